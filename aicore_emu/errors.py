@@ -1,0 +1,107 @@
+"""Refusals, and the faults that a launch can report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class EmulatorError(Exception):
+    """A request that the emulator refuses. The message names the cause."""
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class FaultKind(StrEnum):
+    """Stable names for what can go wrong. `docs/faults.md` explains each."""
+
+    CAPACITY = "capacity"
+    LOCAL_OVERRUN = "local-overrun"
+    GM_OVERRUN = "gm-overrun"
+    GM_TAIL_OVERRUN = "gm-tail-overrun"
+    READ_ONLY = "read-only"
+    MISALIGNED = "misaligned"
+    COPY_ROUNDED_DOWN = "copy-rounded-down"
+    OPERAND_OVERLAP = "operand-overlap"
+    UNSET_REGISTER = "unset-register"
+    USE_AFTER_FREE = "use-after-free"
+    DOUBLE_FREE = "double-free"
+    LEAK = "leak"
+    QUEUE_MISUSE = "queue-misuse"
+    MODE_LEFT_SET = "mode-left-set"
+    DEADLOCK = "deadlock"
+    FLAG_SET_TWICE = "flag-set-twice"
+    FLAG_LEFT_SET = "flag-left-set"
+    FIELD_RANGE = "field-range"
+    INTEGER_WRAP = "integer-wrap"
+    NOT_ON_CHIP = "not-on-chip"
+    NOT_EMULATED = "not-emulated"
+    KERNEL_ERROR = "kernel-error"
+    VENDOR_DIFFERS = "vendor-differs"
+    UNREAD_FIELD = "unread-field"
+
+
+@dataclass(frozen=True)
+class Site:
+    """A line of a kernel."""
+
+    file: str
+    line: int
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" + (f": {self.text}" if self.text else "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault:
+    """One finding, with its repeats folded in. `str(fault)` is the full report."""
+
+    kind: FaultKind
+    severity: Severity
+    message: str
+    core: int | None = None
+    """The first core that met it, or None when it concerns the whole launch."""
+    cores: tuple[int, ...] = ()
+    count: int = 1
+    instruction: str | None = None
+    pipe: str | None = None
+    site: Site | None = None
+    other_site: Site | None = None
+    """The second line involved: the free before a use, the other side of a race."""
+    buffer: str | None = None
+    byte_range: tuple[int, int] | None = None
+    details: tuple[str, ...] = ()
+    repair: str | None = None
+
+    def __str__(self) -> str:
+        where = []
+        if self.core is not None:
+            others = f" and {len(self.cores) - 1} more" if len(self.cores) > 1 else ""
+            where.append(f"core {self.core}{others}")
+        if self.instruction:
+            where.append(self.instruction + (f" on {self.pipe}" if self.pipe else ""))
+        if self.count > 1:
+            where.append(f"{self.count} times")
+        lines = [
+            ", ".join(where),
+            f"at {self.site}" if self.site else "",
+            f"see {self.other_site}" if self.other_site else "",
+            *self.details,
+            f"repair: {self.repair}" if self.repair else "",
+        ]
+        heading = f"{self.severity}[{self.kind}]: {self.message}"
+        return "\n  ".join([heading, *filter(None, lines)])
+
+
+class KernelFault(EmulatorError):
+    """A launch met at least one fault of error severity. `faults` holds the warnings too."""
+
+    def __init__(self, faults: Sequence[Fault]) -> None:
+        super().__init__(faults)
+        self.faults = tuple(faults)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.faults))

@@ -1,0 +1,1 @@
+"""The cores, their state, and the one path by which an instruction runs."""

@@ -1,0 +1,73 @@
+"""What goes into a launch, and what comes out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import Fault
+
+Role = Literal["input", "output", "inout", "workspace"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GlobalMemory:
+    """A tensor in GM, for when a bare array does not say enough."""
+
+    dtype: DType
+    nbytes: int
+    data: np.ndarray | None = None
+    """C-contiguous, `nbytes + slack` bytes. A dry run needs it only where it steers the kernel."""
+    role: Role = "inout"
+    """An input may not be written; an output starts undefined and must be written whole."""
+    slack: int = 0
+    """Bytes after the end that a whole-block copy may touch."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaunchOptions:
+    checks: Literal["basic", "full"] = "basic"
+    threads: int | None = None
+    """Host threads; by default one for each CPU that this process may use."""
+    dry: bool = False
+    """Issue and check every instruction, but move and compute nothing."""
+    saturate: bool = False
+    """Clamp float16 and bfloat16 results where they would overflow to infinity."""
+    python: bool | Collection[int] = False
+    """Run the kernel as Python, on all cores or on those listed, for `print` and `pdb`."""
+    log_writes: bool = False
+    """Fill `Launch.writes`."""
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """`count` buffers of `size` bytes each from one `init_buffer`, or a region of such a buffer."""
+
+    name: str
+    memory: str
+    address: int
+    count: int
+    size: int
+    parent: str | None = None
+    """For a region, the buffer that it is cut from. Regions add nothing to the total."""
+    phase: int = 0
+    """How many times the pipe had been reset."""
+
+
+WRITE = np.dtype(
+    [(name, np.int64) for name in ("core", "load", "start", "length", "rows", "stride")]
+)
+"""A core's `load`-th store to a tensor: `rows` runs of `length` bytes, `stride` apart."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    faults: Sequence[Fault]
+    allocations: Sequence[Sequence[Allocation]]
+    """For each core, its local buffers in the order of allocation."""
+    tiling_reads: frozenset[int]
+    """The byte offsets of the tiling fields that some core read."""
+    writes: Mapping[str, np.ndarray]
+    """For each GM tensor, its `WRITE` records."""

@@ -1,0 +1,1 @@
+"""Device side: for each operator its kernels, NumPy reference and definition."""
