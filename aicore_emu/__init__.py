@@ -1,1 +1,76 @@
-"""An emulator of the Ascend AI Core."""
+"""An emulator of the Ascend AI Core.
+
+import aicore_emu as ae
+
+result = ae.run("dynamic_quant", {"x": x}, soc="Ascend910B1")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity
+
+if TYPE_CHECKING:
+    from aicore_emu.api import launch, run, tile
+    from aicore_emu.chips import Chip, Family, soc
+    from aicore_emu.dtypes import DType
+    from aicore_emu.machine.arguments import GlobalMemory
+    from aicore_emu.operators.case import Case
+    from aicore_emu.operators.definition import Operator, Tolerance
+    from aicore_emu.operators.execute import Result
+    from aicore_emu.operators.registry import find_operator
+    from aicore_emu.tensors import TensorSpec
+    from aicore_emu.tiling import Tiling, TilingData
+
+__all__ = [
+    "Case",
+    "Chip",
+    "DType",
+    "EmulatorError",
+    "Family",
+    "Fault",
+    "FaultKind",
+    "GlobalMemory",
+    "KernelFault",
+    "Operator",
+    "Result",
+    "Severity",
+    "TensorSpec",
+    "Tiling",
+    "TilingData",
+    "Tolerance",
+    "find_operator",
+    "launch",
+    "run",
+    "soc",
+    "tile",
+]
+
+# Loaded on first use, so that the command line starts quickly.
+_MODULES = {
+    "api": ("launch", "run", "tile"),
+    "chips": ("Chip", "Family", "soc"),
+    "dtypes": ("DType",),
+    "machine.arguments": ("GlobalMemory",),
+    "operators.case": ("Case",),
+    "operators.definition": ("Operator", "Tolerance"),
+    "operators.execute": ("Result",),
+    "operators.registry": ("find_operator",),
+    "tensors": ("TensorSpec",),
+    "tiling": ("Tiling", "TilingData"),
+}
+
+if not TYPE_CHECKING:  # so that a type checker still catches a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("aicore-emu")
+        for module, names in _MODULES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,181 @@
+"""The calls that users make: `tile`, `run` and `launch`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from aicore_emu import chips
+from aicore_emu.chips import SocLike
+from aicore_emu.defaults import DEFAULT_CHECKS
+from aicore_emu.errors import EmulatorError
+from aicore_emu.machine.arguments import Launch
+from aicore_emu.operators.case import Case, choose_soc, make_case
+from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.execute import (
+    Arrays,
+    Result,
+    check_inputs,
+    describe_inputs,
+    execute,
+    launch_options,
+    raise_on_error,
+)
+from aicore_emu.operators.params import make_params, parameters
+from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator
+from aicore_emu.tensors import as_array, view_of
+from aicore_emu.tiling import Tiling
+
+_PLAIN = (str, int, float, tuple, list, type, np.dtype, np.generic, type(None))
+"""Values whose `repr` says all there is to say."""
+_KEPT_CASES = 1024
+_cases: dict[tuple[Any, ...], Case[Any]] = {}
+
+
+def tile(
+    op: OperatorLike,
+    /,
+    *,
+    soc: SocLike | None = None,
+    strategy: str | Strategy | None = None,
+    **params: Any,
+) -> Tiling:
+    """The tiling for these parameters. Whether it fits UB is for a run to find."""
+    operator = find_operator(op)
+    values = make_params(operator, params, {})
+    return make_case(operator, choose_soc(operator, values, soc), values, strategy).tiling
+
+
+def run(
+    op: OperatorLike,
+    /,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    soc: SocLike | None = None,
+    strategy: str | Strategy | None = None,
+    tiling: Tiling | None = None,
+    checks: str = DEFAULT_CHECKS,
+    engine: str = "emulated",
+    threads: int | None = None,
+    python: bool | int | Collection[int] = False,
+    saturate: bool | None = None,
+    **params: Any,
+) -> Result:
+    """Run an operator on the emulated chip.
+
+    `inputs` holds NumPy arrays or CPU torch tensors; what they say, such as the shape, need not be
+    repeated in `params`. A `tiling` takes the place of the strategy's. `python` runs the kernel as
+    Python, on all cores or on those given. A fault of error severity raises `KernelFault`.
+    """
+    if engine != "emulated":
+        raise EmulatorError(f"there is no engine {engine!r}; known: emulated")
+    operator = find_operator(op)
+    if saturate is not None and "saturate" in parameters(operator.params):
+        params["saturate"] = saturate
+    if not (inputs is None or hasattr(inputs, "items")):
+        names = ", ".join(operator.inputs)
+        raise EmulatorError(f"inputs must map names ({names}) to tensors")
+    arrays = {name: as_array(name, t) for name, t in (inputs or {}).items() if t is not None}
+    chip = None if soc is None else chips.soc(soc)
+    case = _case_for(operator, arrays, chip, strategy, tiling, params)
+    saturate = getattr(case.params, "saturate", saturate)
+    result = execute(case, arrays, launch_options(checks, threads, python, bool(saturate)))
+    raise_on_error(result.faults)
+    return result
+
+
+def _case_for(
+    op: Operator[Any],
+    inputs: Arrays,
+    soc: chips.Chip | None,
+    strategy: str | Strategy | None,
+    tiling: Tiling | None,
+    given: dict[str, Any],
+) -> Case[Any]:
+    """The case, with the inputs checked against it. A repeated request costs one look-up."""
+    # Identities are safe as keys because the case keeps the chip and the tiling alive; `repr`
+    # tells 1 from 1.0 and True, and 0.0 from -0.0.
+    key = (
+        op,
+        id(soc),
+        id(tiling),
+        strategy if isinstance(strategy, str) else strategy is None,
+        repr(given),
+        *[(name, data.shape, data.dtype) for name, data in inputs.items()],
+    )
+    if case := _cases.get(key):
+        return case
+    params = make_params(op, given, describe_inputs(op, inputs))
+    case = make_case(op, choose_soc(op, params, soc), params, strategy, tiling)
+    check_inputs(case, inputs)
+    # A user's own strategy, or its file, may change between two calls.
+    settled = strategy is None or (isinstance(strategy, str) and strategy in op.strategies)
+    if settled and all(isinstance(value, _PLAIN) for value in given.values()):
+        if len(_cases) >= _KEPT_CASES:
+            _cases.clear()
+        _cases[key] = case
+    return case
+
+
+def launch(
+    kernel: Any,
+    arguments: Mapping[str, Any] | Sequence[Any],
+    /,
+    *,
+    block_dim: int | None = None,
+    tiling_key: int | None = None,
+    soc: SocLike | None = None,
+    checks: str = DEFAULT_CHECKS,
+    threads: int | None = None,
+    python: bool | int | Collection[int] = False,
+    saturate: bool = False,
+    dry: bool = False,
+) -> Launch:
+    """Launch a bare kernel, which writes its outputs in place.
+
+    `arguments` go by name or in order: tensors, None, numbers and a tiling struct. A `Tiling` among
+    them also gives `block_dim` and `tiling_key`. A fault of error severity raises `KernelFault`.
+    """
+    import aicore_emu.machine.launch as machine
+
+    given = _bind(kernel, arguments)
+    passed, copies = dict(given), []
+    for name, value in given.items():
+        if isinstance(value, Tiling):
+            passed[name] = value.data
+            block_dim = value.block_dim if block_dim is None else block_dim
+            tiling_key = value.tiling_key if tiling_key is None else tiling_key
+        elif isinstance(value, np.generic):
+            passed[name] = value.item()
+        elif hasattr(value, "shape"):
+            view = view_of(name, value)
+            passed[name] = array = as_array(name, view)
+            if array is not view:
+                array.flags.writeable = view.flags.writeable
+                copies.append((view, array))
+    if block_dim is None:
+        raise EmulatorError("launch needs block_dim, or a Tiling among the arguments")
+
+    launched = machine.launch(
+        kernel,
+        passed,
+        soc=chips.soc(soc),
+        block_dim=block_dim,
+        tiling_key=tiling_key or 0,
+        options=launch_options(checks, threads, python, saturate, dry),
+    )
+    for view, array in copies:
+        if view.flags.writeable:
+            view[...] = array
+    raise_on_error(tuple(launched.faults))
+    return launched
+
+
+def _bind(kernel: Any, arguments: Mapping[str, Any] | Sequence[Any]) -> Mapping[str, Any]:
+    if not hasattr(kernel, "parameters"):
+        raise EmulatorError(f"launch takes a function marked with @kernel, not {kernel!r}")
+    if isinstance(arguments, Mapping):
+        return arguments
+    if not isinstance(arguments, (list, tuple)) or len(arguments) != len(kernel.parameters):
+        raise EmulatorError(f"the kernel takes these arguments: {', '.join(kernel.parameters)}")
+    return dict(zip(kernel.parameters, arguments, strict=True))

@@ -1,0 +1,93 @@
+"""The command line. A command is one module with a function `command`, listed in `COMMANDS`.
+
+A command's module imports NumPy and the emulator inside its function, so that `--help` is quick.
+"""
+
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from aicore_emu.errors import EmulatorError, KernelFault
+
+COMMANDS = ("run", "tile", "socs", "ops")
+GOOD, FOUND, REFUSED, INTERRUPTED = 0, 1, 2, 130
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(import_module("aicore_emu").__version__)
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Run Ascend AI Core kernels and their tilings on a CPU.
+
+    Exit status: 0 good; 1 a fault or mismatch was found; 2 the request was refused.
+    """
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for name in COMMANDS:
+        module = import_module(f"{__name__}.{name.replace('-', '_')}")
+        if isinstance(module.command, typer.Typer):
+            app.add_typer(module.command, name=name)
+        else:
+            app.command(name, cls=getattr(module, "COMMAND_CLASS", None))(module.command)
+    return app
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command line, and return its exit status."""
+    args = list(sys.argv[1:] if argv is None else argv)
+    try:
+        with _progress_on_stderr():
+            status = build_app()(args or ["--help"], "aicore-emu", standalone_mode=False)
+    except KernelFault as fault:
+        return _fail(str(fault), FOUND, args, prefix="")
+    except EmulatorError as error:
+        return _fail(str(error), REFUSED, args)
+    except typer.TyperException as error:
+        return _fail(getattr(error, "format_message", error.__str__)(), REFUSED, args)
+    except MemoryError:
+        return _fail("the host ran out of memory; try a smaller shape", REFUSED, args)
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    return _fail("interrupted", status, args, "") if status == INTERRUPTED else status or GOOD
+
+
+def _fail(message: str, status: int, args: list[str], prefix: str = "error: ") -> int:
+    print(prefix + message, file=sys.stderr)
+    if "--json" in args:
+        from aicore_emu.reports.output import to_json
+
+        print(to_json({"ok": False, "error": message}))
+    return status
+
+
+@contextmanager
+def _progress_on_stderr() -> Iterator[None]:
+    logger, handler = logging.getLogger("aicore_emu"), logging.StreamHandler(sys.stderr)
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

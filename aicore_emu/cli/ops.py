@@ -1,0 +1,41 @@
+"""`ops`: the operators that are known."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import typer
+
+from aicore_emu.cli import options
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[OP]...", help="Only these: names or FILE.py[:NAME]."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the operators, with their tensors, strategies and flags."""
+    from aicore_emu.operators.registry import find_operator, operator_names
+    from aicore_emu.reports.documents import describe_operator
+
+    with options.keep_stdout_clean(as_json):
+        found = [describe_operator(find_operator(name)) for name in names or operator_names()]
+    options.finish({"ops": found}, _render, as_json)
+
+
+def _render(document: Mapping[str, Any]) -> list[Any]:
+    from rich.text import Text
+
+    from aicore_emu.reports.output import columns, dim
+
+    lines: list[Text] = []
+    for op in document["ops"]:
+        facts = [[dim(key), ", ".join(op[key])] for key in ("inputs", "outputs", "strategies")]
+        flags = [[", ".join(each["flags"]), dim(each["help"])] for each in op["params"]]
+        lines += [Text()] * bool(lines)
+        lines.append(
+            Text.assemble((op["name"], "bold cyan"), op["summary"] and ": ", op["summary"])
+        )
+        lines += [Text.assemble("  ", line) for line in (*columns(facts), *columns(flags))]
+    return lines

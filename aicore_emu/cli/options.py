@@ -1,0 +1,84 @@
+"""The options that several commands share, and how a command ends."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from typing import Annotated, Any
+
+import typer
+
+from aicore_emu.errors import EmulatorError
+
+Op = Annotated[
+    str,
+    typer.Argument(
+        metavar="OP",
+        help="An operator's name, or FILE.py[:NAME]. Put it before --help to see its own flags.",
+    ),
+]
+Soc = Annotated[
+    str | None,
+    typer.Option(
+        "--soc",
+        metavar="CHIP",
+        help="A chip's name or a platform .ini. By default Ascend910B1, or one that has the "
+        "options asked for.",
+    ),
+]
+Cores = Annotated[
+    int | None, typer.Option("--cores", metavar="N", help="What if the chip had N vector cores?")
+]
+UbSize = Annotated[
+    int | None,
+    typer.Option("--ub-size", metavar="BYTES", help="What if a core had this much usable UB?"),
+]
+Strategy = Annotated[
+    str | None,
+    typer.Option("--strategy", metavar="NAME", help="A tiling strategy, or FILE.py:FUNCTION."),
+]
+Set = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="FIELD=VALUE",
+        help="Change a tiling field, block_dim, tiling_key or workspace. May be repeated.",
+    ),
+]
+Checks = Annotated[
+    str, typer.Option("--checks", metavar="basic|full", help="How much the machine checks.")
+]
+Threads = Annotated[
+    int | None,
+    typer.Option("--threads", metavar="N", help="Host threads. By default, one for each CPU."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+
+
+def split_name(text: str) -> tuple[str | None, str]:
+    """`NAME=VALUE` as its two parts, or None and the text where no name comes first."""
+    name, equals, value = text.partition("=")
+    return (name.strip(), value.strip()) if equals and name.strip().isidentifier() else (None, text)
+
+
+def add_once(found: dict[str, Any], name: str, value: Any, flag: str) -> None:
+    if found.setdefault(name, value) != value:
+        raise EmulatorError(f"{flag} gives {name} twice")
+
+
+def keep_stdout_clean(as_json: bool) -> AbstractContextManager[Any]:
+    """With --json, what a user's kernel or strategy prints goes to standard error."""
+    return redirect_stdout(sys.stderr) if as_json else nullcontext()
+
+
+def finish(
+    document: Mapping[str, Any], render: Callable[[Any], Iterable[Any]], as_json: bool
+) -> None:
+    """Print the report, and exit with status 1 if it is not `ok`."""
+    from aicore_emu.reports.output import show, to_json
+
+    if as_json:
+        print(to_json(document))
+    else:
+        show(render(document))
+    if not document.get("ok", True):
+        raise typer.Exit(1)

@@ -1,0 +1,85 @@
+"""From the shared options to a case, and from a launch to the shared part of its report."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.cli.options import add_once
+from aicore_emu.errors import EmulatorError
+from aicore_emu.machine.arguments import LaunchOptions
+from aicore_emu.operators.case import Case, choose_soc, make_case
+from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.execute import Result, has_error, unread_fields
+from aicore_emu.operators.params import make_params
+from aicore_emu.reports.budget import budgets
+from aicore_emu.reports.documents import describe_case, describe_fault
+from aicore_emu.reports.ownership import shares
+from aicore_emu.tensors import TensorSpec
+
+_BESIDE_THE_STRUCT = ("block_dim", "tiling_key", "workspace")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    operator: Operator[Any]
+    given: Mapping[str, Any]
+    soc: str | None = None
+    cores: int | None = None
+    ub_size: int | None = None
+    strategy: str | None = None
+    changes: Mapping[str, Any] = field(default_factory=dict)
+
+    def case(self, inputs: Mapping[str, TensorSpec] | None = None) -> Case[Any]:
+        op = self.operator
+        params = make_params(op, self.given, inputs or {})
+        chip = choose_soc(op, params, self.soc, cores=self.cores, ub_size=self.ub_size)
+        case = make_case(op, chip, params, self.strategy)
+        return case.with_tiling(case.tiling.replace(**self.changes)) if self.changes else case
+
+    def report(
+        self,
+        result: Result,
+        options: LaunchOptions,
+        writes: Mapping[str, np.ndarray] | None,
+        sources: Mapping[str, str],
+    ) -> dict[str, Any]:
+        """The tiling, shares, budgets and faults. `writes` is the log of a launch that ended."""
+        fields = [name for name in self.changes if name not in _BESIDE_THE_STRUCT]
+        faults = [*result.faults, *unread_fields(result, fields)]
+        return {
+            "ok": not has_error(faults),
+            **describe_case(result.case, sources),
+            "changed": list(self.changes),
+            "checks": options.checks,
+            "dry": options.dry,
+            "shares": shares(result.case, writes),
+            "budgets": budgets(result.soc, result.launch.allocations),
+            "faults": [describe_fault(fault) for fault in faults],
+        }
+
+
+def parse_changes(settings: Sequence[str] | None) -> dict[str, Any]:
+    """The values of `--set`: integers in any base, floats, true or false, or lists of them."""
+    changes: dict[str, Any] = {}
+    for setting in settings or ():
+        name, _, text = map(str.strip, setting.partition("="))
+        try:
+            value = _value(text)
+        except (ValueError, RecursionError):
+            value = None
+        if not name or not isinstance(value, (int, float, list)):
+            raise EmulatorError(f"--set takes FIELD=NUMBER or FIELD=[1,2], not {setting!r}")
+        add_once(changes, name, value, "--set")
+    return changes
+
+
+def _value(text: str) -> Any:
+    for read in (int, lambda digits: int(digits, 0), float):
+        try:
+            return read(text)
+        except ValueError:
+            continue
+    return json.loads(text.lower())

@@ -1,0 +1,112 @@
+"""`run`: an operator on random data or files, with a verdict on its outputs."""
+
+from typing import Annotated
+
+import typer
+
+from aicore_emu.cli import options
+from aicore_emu.cli.operator_flags import OperatorCommand, given_params
+from aicore_emu.defaults import DEFAULT_CHECKS
+
+COMMAND_CLASS = OperatorCommand
+
+Input = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--input",
+        metavar="NAME=FILE[:TENSOR]",
+        help="An input from a .npy, .npz, .safetensors or raw .bin file. The rest are random.",
+    ),
+]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The seed of the random inputs.")]
+Expect = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=FILE[:TENSOR]",
+        help="Compare an output with a device dump or golden file instead of the reference.",
+    ),
+]
+Atol = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[NAME=]NUMBER", help="Absolute tolerance, for all outputs or for one."),
+]
+Rtol = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[NAME=]NUMBER", help="Relative tolerance, for all outputs or for one."),
+]
+NoReference = Annotated[
+    bool,
+    typer.Option("--no-reference", help="Skip the reference and the notes, for time and memory."),
+]
+Save = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[NAME=]FILE",
+        help="Write the outputs to .npz or .safetensors, or one tensor to .npy or .bin.",
+    ),
+]
+Python = Annotated[
+    bool, typer.Option("--python", help="Run the kernel as Python, for print and pdb.")
+]
+PythonCore = Annotated[
+    list[int] | None,
+    typer.Option(min=0, metavar="N", help="Run only this core as Python. May be repeated."),
+]
+Saturate = Annotated[
+    bool | None,
+    typer.Option(
+        "--saturate/--no-saturate",
+        help="Clamp float16 and bfloat16 results that would overflow to infinity.",
+        show_default=False,
+    ),
+]
+
+
+def command(
+    ctx: typer.Context,
+    op: options.Op,
+    soc: options.Soc = None,
+    cores: options.Cores = None,
+    ub_size: options.UbSize = None,
+    strategy: options.Strategy = None,
+    settings: options.Set = None,
+    inputs: Input = None,
+    seed: Seed = 0,
+    expect: Expect = None,
+    atol: Atol = None,
+    rtol: Rtol = None,
+    no_reference: NoReference = False,
+    save: Save = None,
+    checks: options.Checks = DEFAULT_CHECKS,
+    saturate: Saturate = None,
+    threads: options.Threads = None,
+    python: Python = False,
+    python_core: PythonCore = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run an operator, and compare its outputs with the reference."""
+    from aicore_emu.cli.request import Request, parse_changes
+    from aicore_emu.cli.run_job import RunJob
+    from aicore_emu.operators.execute import launch_options
+    from aicore_emu.operators.params import parameters
+    from aicore_emu.operators.registry import find_operator
+    from aicore_emu.reports.case_text import render_case
+
+    with options.keep_stdout_clean(as_json):
+        operator, given = find_operator(op), given_params(ctx)
+        if saturate is not None and "saturate" in parameters(operator.params):
+            given["saturate"] = saturate
+        request = Request(
+            operator=operator,
+            given=given,
+            soc=soc,
+            cores=cores,
+            ub_size=ub_size,
+            strategy=strategy,
+            changes=parse_changes(settings),
+        )
+        job = RunJob(request, inputs=inputs, expect=expect, atol=atol, rtol=rtol, save=save)
+        clamp = bool(getattr(job.case.params, "saturate", saturate))
+        launch = launch_options(checks, threads, python_core or python, clamp)
+        report = job.run(launch, seed, use_reference=not no_reference)
+    options.finish(report, render_case, as_json)

@@ -1,0 +1,103 @@
+"""The work behind `run`. All that can be refused is refused before the kernel starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.cli.request import Request
+from aicore_emu.cli.tensor_flags import (
+    load_inputs,
+    parse_destinations,
+    parse_sources,
+    parse_tolerances,
+)
+from aicore_emu.files.tensors import write_tensors
+from aicore_emu.machine.arguments import LaunchOptions
+from aicore_emu.operators.compare import align_expected, compare
+from aicore_emu.operators.execute import (
+    Result,
+    check_inputs,
+    dry_run,
+    execute,
+    has_error,
+    reference_outputs,
+)
+from aicore_emu.operators.inputs import random_inputs
+from aicore_emu.reports.documents import describe_comparison
+from aicore_emu.tensors import require_memory
+
+Flags = Sequence[str] | None
+Writes = Mapping[str, np.ndarray] | None
+
+
+class RunJob:
+    def __init__(
+        self,
+        request: Request,
+        *,
+        inputs: Flags,
+        expect: Flags,
+        atol: Flags,
+        rtol: Flags,
+        save: Flags,
+    ) -> None:
+        self.request = request
+        self.sources = parse_sources(inputs, request.operator.inputs, "--input")
+        self.case, self.loaded = load_inputs(request, self.sources)
+        outputs = self.case.outputs
+
+        self.golden = parse_sources(expect, list(outputs), "--expect")
+        self.expected = {name: self.golden[name].read(name, outputs[name]) for name in self.golden}
+        for name, want in self.expected.items():
+            align_expected(name, outputs[name], want)
+        self.tolerances = parse_tolerances(self.case, atol, rtol)
+        read = [*self.sources.values(), *self.golden.values()]
+        self.destinations = parse_destinations(save, self.case, read)
+
+    def run(self, options: LaunchOptions, seed: int, use_reference: bool) -> dict[str, Any]:
+        case = self.case
+        referenced = use_reference and not self.golden and case.operator.reference is not None
+        self._require_memory(referenced)
+        inputs = self.loaded | random_inputs(case, seed, skip=self.loaded)
+        check_inputs(case, inputs)
+
+        # As Python, a second launch would print and stop at breakpoints all over again.
+        result = execute(case, inputs, replace(options, log_writes=bool(options.python)))
+        writes = self._writes(result, options)
+        sources = {name: str(self.sources.get(name, f"generated, seed {seed}")) for name in inputs}
+        report = self.request.report(result, options, writes, sources)
+        report |= {"comparisons": [], "notes": {}, "saved": []}
+        if not report["ok"]:
+            return report
+
+        tensors = {**inputs, **result.outputs}
+        for path, names in self.destinations.items():
+            write_tensors(path, {name: tensors[name] for name in names})
+            report["saved"].append({"path": str(path), "tensors": names})
+        expected = reference_outputs(case, inputs) if referenced else self.expected
+        for name, spec in case.outputs.items():
+            if name in expected:
+                verdict = compare(name, spec, tensors[name], expected[name], self.tolerances[name])
+                against = str(self.golden.get(name, "the reference"))
+                report["comparisons"].append(describe_comparison(verdict, against, writes))
+                report["ok"] &= bool(verdict)
+        if use_reference and case.operator.notes:
+            report["notes"] = dict(case.operator.notes(case, tensors))
+        return report
+
+    def _require_memory(self, referenced: bool) -> None:
+        made = [spec.nbytes for name, spec in self.case.inputs.items() if name not in self.loaded]
+        needed = sum(made) + self.case.allocated_bytes
+        require_memory(needed, "this shape", "`tile` needs no data")
+        if referenced:
+            with_reference = needed + self.case.allocated_bytes
+            require_memory(with_reference, "this shape and its reference", "try --no-reference")
+
+    def _writes(self, result: Result, options: LaunchOptions) -> Writes:
+        """Who wrote what, unless the launch stopped early or its stores depend on the data."""
+        if not options.python and not has_error(result.faults):
+            dry = replace(options, dry=True, log_writes=True)
+            result = dry_run(self.case, dry, result.inputs)
+        return None if has_error(result.faults) else result.launch.writes

@@ -1,0 +1,109 @@
+"""The flags that name tensor files: `--input`, `--expect` and `--save`."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.cli.options import add_once, split_name
+from aicore_emu.cli.request import Request
+from aicore_emu.errors import EmulatorError
+from aicore_emu.files.tensors import TensorSource, check_destination
+from aicore_emu.operators.case import Case
+from aicore_emu.operators.definition import Tolerance
+from aicore_emu.operators.execute import describe_inputs
+from aicore_emu.operators.params import parameters, read_params
+from aicore_emu.operators.registry import suggest
+
+
+def _check_name(name: str, known: Collection[str], flag: str) -> None:
+    if name not in known:
+        raise EmulatorError(f"{flag}: there is no tensor {name} here; {suggest(name, known)}")
+
+
+def parse_sources(
+    texts: Sequence[str] | None, known: Sequence[str], flag: str
+) -> dict[str, TensorSource]:
+    """From `[NAME=]FILE[:TENSOR]`. With no name: an archive's known tensors, or else the first."""
+    sources: dict[str, TensorSource] = {}
+    for text in texts or ():
+        name, rest = split_name(text)
+        source = TensorSource.parse(rest)
+        names = [name] if name else []
+        if not names and source.is_archive:
+            held = [source.tensor] if source.tensor else source.names()
+            names = [each for each in known if each in held]
+        for each in names or known[:1] or [rest]:
+            _check_name(each, known, flag)
+            add_once(sources, each, source, flag)
+    return sources
+
+
+def load_inputs(
+    request: Request, sources: Mapping[str, TensorSource]
+) -> tuple[Case[Any], dict[str, np.ndarray]]:
+    """Files that describe themselves help to settle the case, which then describes the raw ones."""
+    op = request.operator
+    arrays = {name: source.read(name) for name, source in sources.items() if not source.is_raw}
+    specs = describe_inputs(op, arrays)
+    raw = {name: source for name, source in sources.items() if source.is_raw}
+    # No default here: float16 and bfloat16 have the same size, so a wrong guess would pass.
+    unsaid = {"shape", "dtype"} & parameters(op.params).keys()
+    unsaid -= {*request.given, *read_params(op, specs)}
+    if raw and unsaid:
+        flags = " and ".join(f"--{name}" for name in sorted(unsaid, reverse=True))
+        raise EmulatorError(f"{next(iter(raw.values()))} is raw bytes, so give {flags}")
+
+    case = request.case(specs)
+    for name, source in raw.items():
+        if name not in case.inputs:
+            raise EmulatorError(
+                f"{source} is raw bytes, so also give the flags that call for {name} "
+                f"(`ops {op.name}` lists them)"
+            )
+        arrays[name] = source.read(name, case.inputs[name])
+    return case, arrays
+
+
+def parse_destinations(
+    texts: Sequence[str] | None, case: Case[Any], sources: Collection[TensorSource]
+) -> dict[Path, list[str]]:
+    """From `[NAME=]FILE`: the tensors that go to each file. With no name, all the outputs."""
+    destinations: dict[Path, list[str]] = {}
+    spelling: dict[str, Path] = {}
+    for text in texts or ():
+        name, file = split_name(text)
+        if name:
+            _check_name(name, [*case.outputs, *case.inputs], "--save")
+        path = Path(file).expanduser()
+        if path.exists() and any(path.samefile(source.path) for source in sources):
+            raise EmulatorError(f"--save would overwrite {path}, which this run reads")
+        names = destinations.setdefault(spelling.setdefault(os.path.realpath(path), path), [])
+        names += [each for each in ([name] if name else case.outputs) if each not in names]
+    for path, names in destinations.items():
+        check_destination(path, names)
+    return destinations
+
+
+def parse_tolerances(
+    case: Case[Any], atol: Sequence[str] | None, rtol: Sequence[str] | None
+) -> dict[str, Tolerance]:
+    """From `[NAME=]NUMBER`: each output's tolerance. A named value wins over a general one."""
+
+    def bounds(texts: Sequence[str] | None, flag: str, default: float) -> dict[str, float]:
+        named: dict[str, float] = {}
+        for text in texts or ():
+            name, number = split_name(text)
+            if name:
+                _check_name(name, case.outputs, flag)
+            try:
+                add_once(named, name or "a value", float(number), flag)
+            except ValueError:
+                raise EmulatorError(f"{flag} takes NUMBER or NAME=NUMBER, not {text!r}") from None
+        return {name: named.get(name, named.get("a value", default)) for name in case.outputs}
+
+    absolute = bounds(atol, "--atol", case.operator.tolerance.atol)
+    relative = bounds(rtol, "--rtol", case.operator.tolerance.rtol)
+    return {name: Tolerance(atol=absolute[name], rtol=relative[name]) for name in case.outputs}

@@ -1,0 +1,42 @@
+"""`tile`: a tiling, and what a dry run of it shows."""
+
+import typer
+
+from aicore_emu.cli import options
+from aicore_emu.cli.operator_flags import OperatorCommand, given_params
+
+COMMAND_CLASS = OperatorCommand
+
+
+def command(
+    ctx: typer.Context,
+    op: options.Op,
+    soc: options.Soc = None,
+    cores: options.Cores = None,
+    ub_size: options.UbSize = None,
+    strategy: options.Strategy = None,
+    settings: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show a tiling, each core's share and the UB budget, with no data."""
+    from aicore_emu.cli.request import Request, parse_changes
+    from aicore_emu.machine.arguments import LaunchOptions
+    from aicore_emu.operators.execute import dry_run, has_error
+    from aicore_emu.operators.registry import find_operator
+    from aicore_emu.reports.case_text import render_case
+
+    with options.keep_stdout_clean(as_json):
+        request = Request(
+            operator=find_operator(op),
+            given=given_params(ctx),
+            soc=soc,
+            cores=cores,
+            ub_size=ub_size,
+            strategy=strategy,
+            changes=parse_changes(settings),
+        )
+        launch = LaunchOptions(checks="basic", dry=True, log_writes=True)
+        result = dry_run(request.case(), launch)
+        writes = None if has_error(result.faults) else result.launch.writes
+        report = request.report(result, launch, writes, sources={})
+    options.finish(report, render_case, as_json)

@@ -1,0 +1,42 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from aicore_emu.errors import EmulatorError
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a destination now, rather than after the work that was to go there."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise EmulatorError(f"cannot write {path}: it is not a regular file")
+    if not target.parent.is_dir():
+        raise EmulatorError(f"cannot write {path}: there is no folder {target.parent}")
+    if not all(os.access(p, os.W_OK) for p in (target.parent, target) if p.exists()):
+        raise EmulatorError(f"cannot write {path}: permission denied")
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose bytes replace `path` only once the block has ended without an error."""
+    check_writable(path)
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise EmulatorError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        draft.unlink(missing_ok=True)

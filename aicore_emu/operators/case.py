@@ -1,0 +1,118 @@
+"""A case: an operator with its chip, parameters and tiling all settled."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic
+
+import numpy as np
+
+from aicore_emu import chips
+from aicore_emu.chips import Chip, SocLike
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import EmulatorError
+from aicore_emu.files.python import describe_error
+from aicore_emu.operators.definition import Operator, P
+from aicore_emu.operators.registry import Strategy, find_strategy
+from aicore_emu.tensors import TensorSpec, as_array
+from aicore_emu.tiling import Tiling
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Case(Generic[P]):
+    operator: Operator[P]
+    soc: Chip
+    params: P
+    tiling: Tiling
+    strategy: str | None = None
+    """The strategy's name, or None for a tiling that was handed in."""
+
+    @cached_property
+    def inputs(self) -> Mapping[str, TensorSpec]:
+        return self._present(self.operator.inputs)
+
+    @cached_property
+    def outputs(self) -> Mapping[str, TensorSpec]:
+        return self._present(self.operator.outputs)
+
+    def _present(self, names: tuple[str, ...]) -> dict[str, TensorSpec]:
+        op = self.operator
+        specs = op.tensors(self.soc, self.params)
+        for name in specs.keys() - {*op.inputs, *op.outputs}:
+            raise EmulatorError(f"{op.name} has a tensor {name} that is no input and no output")
+        return {name: specs[name] for name in names if name in specs}
+
+    @cached_property
+    def workspace(self) -> TensorSpec:
+        """The kernel's own part of the workspace, which follows the system's."""
+        return TensorSpec(max(0, self.tiling.workspace - self.soc.system_workspace), DType.uint8)
+
+    @cached_property
+    def allocated_bytes(self) -> int:
+        """What a run takes beyond its inputs."""
+        return sum(spec.nbytes + spec.slack for spec in (*self.outputs.values(), self.workspace))
+
+    @cached_property
+    def steering_inputs(self) -> Mapping[str, np.ndarray]:
+        make = self.operator.steering_inputs
+        made = make(self.params) if make else {}
+        return {name: as_array(name, data) for name, data in made.items()}
+
+    @cached_property
+    def kernel(self) -> Any:
+        kernel = self.operator.kernel
+        if not hasattr(kernel, "parameters"):
+            try:
+                kernel = kernel(self.soc, self.tiling.tiling_key)
+            except TypeError as error:
+                raise self._not_a_kernel() from error
+        if not hasattr(kernel, "parameters"):
+            raise self._not_a_kernel()
+        return kernel
+
+    def _not_a_kernel(self) -> EmulatorError:
+        return EmulatorError(
+            f"the kernel of {self.operator.name} must be marked with @kernel, "
+            "or be a function from a chip and a tiling key to one that is"
+        )
+
+    def with_tiling(self, tiling: Tiling) -> "Case[P]":
+        return dataclasses.replace(self, tiling=tiling)
+
+
+def choose_soc(op: Operator[P], params: P, soc: SocLike | None, **overrides: int | None) -> Chip:
+    """The chip asked for, or else the default, or else one that can serve these parameters."""
+    if soc is None and op.default_soc and (name := op.default_soc(params)):
+        picked = chips.soc(name, **overrides)
+        note = f"picked {picked.name}, since {chips.DEFAULT_SOC} lacks these options"
+        return dataclasses.replace(picked, note=note)
+    return chips.soc(soc, **overrides)
+
+
+def make_case(
+    op: Operator[P],
+    soc: Chip,
+    params: P,
+    strategy: str | Strategy | None = None,
+    tiling: Tiling | None = None,
+) -> Case[P]:
+    """Settle the tiling: the one handed in, or else the strategy's."""
+    if tiling is not None:
+        if not isinstance(tiling, Tiling):
+            raise EmulatorError(f"tiling must be a Tiling, not {type(tiling).__name__}")
+        return Case(operator=op, soc=soc, params=params, tiling=tiling)
+    if strategy is None:
+        choose = op.default_strategy
+        strategy = choose(soc, params) if choose else next(iter(op.strategies))
+    name, function = find_strategy(op, strategy)
+    try:
+        made = function(soc, params)
+    except EmulatorError:
+        raise
+    except Exception as error:
+        file = getattr(getattr(function, "__code__", None), "co_filename", None)
+        raise EmulatorError(f"strategy {name} failed: {describe_error(error, file)}") from error
+    if not isinstance(made, Tiling):
+        raise EmulatorError(f"strategy {name} must return a Tiling, not {type(made).__name__}")
+    return Case(operator=op, soc=soc, params=params, tiling=made, strategy=name)

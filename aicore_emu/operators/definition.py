@@ -1,0 +1,113 @@
+"""The one definition from which an operator's commands, runs and reports are derived."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from aicore_emu.errors import EmulatorError, Fault
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from aicore_emu.chips import Chip
+    from aicore_emu.operators.case import Case
+    from aicore_emu.tensors import TensorSpec
+    from aicore_emu.tiling import Tiling, TilingData
+
+    Arrays = Mapping[str, np.ndarray]
+
+P = TypeVar("P")
+
+# `run` and `tile` take these beside an operator's parameters.
+_RESERVED = {"soc", "strategy", "tiling", "checks", "engine", "threads", "python"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tolerance:
+    """An element passes if `|got - want| <= atol + rtol * |want|`; with both 0, if its bits do."""
+
+    atol: float = 0.0
+    rtol: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (self.atol >= 0 and self.rtol >= 0):
+            raise EmulatorError(f"a tolerance must be 0 or more, not {self}")
+
+    @property
+    def exact(self) -> bool:
+        return not (self.atol or self.rtol)
+
+    def __str__(self) -> str:
+        return "bit for bit" if self.exact else f"atol {self.atol:g}, rtol {self.rtol:g}"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Operator(Generic[P]):
+    """An operator. Derive one from another with `replace`.
+
+    Its functions must be pure: what they return for a request is kept and used again.
+    """
+
+    name: str
+    summary: str = ""
+    params: type[P]
+    """A frozen dataclass. Its fields are the keywords of `run` and `tile`, and their flags."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    tensors: Callable[[Chip, P], Mapping[str, TensorSpec]]
+    """The inputs and outputs that exist for these parameters. The kernel gets None for the rest."""
+
+    strategies: Mapping[str, Callable[[Chip, P], Tiling]]
+    default_strategy: Callable[[Chip, P], str] | None = None
+    """Picks a strategy when the user names none. By default, the first."""
+    default_soc: Callable[[P], str | None] | None = None
+    """A chip for parameters that the usual default cannot serve."""
+    tiling_struct: Callable[[Chip, int], type[TilingData] | None] | None = None
+    """The struct that a chip reads for a tiling key, for tilings that arrive as bytes."""
+
+    kernel: Any
+    """A kernel, or a function from a chip and a tiling key to one, which may import it late."""
+
+    reference: Callable[[Case[P], Arrays], Arrays] | None = None
+    """The outputs that the kernel must give for these inputs."""
+    tolerance: Tolerance = Tolerance()
+
+    params_from_inputs: Callable[[Mapping[str, TensorSpec]], Mapping[str, Any]] | None = None
+    """What the inputs at hand say. By default, the first input gives `shape` and `dtype`."""
+    validate: Callable[[Case[P], Arrays], None] | None = None
+    """Refuses inputs for their values. Shapes and dtypes have been checked already."""
+    steering_inputs: Callable[[P], Arrays] | None = None
+    """The small inputs that decide the kernel's control flow, for runs that are given none."""
+    random_input: Callable[[P, str, np.random.Generator], np.ndarray | None] | None = None
+    """Random data for the input of that name, or None where normal or uniform data will do."""
+
+    warnings: Callable[[Case[P], Arrays], Iterable[Fault]] | None = None
+    """Called after every launch with its inputs and outputs, or with none after a dry run."""
+    notes: Callable[[Case[P], Arrays], Mapping[str, str]] | None = None
+    """Labelled lines for the report of a run, from its inputs and outputs."""
+    shares: Callable[[Case[P]], tuple[str, Sequence[int]]] | None = None
+    """A unit of work, and how many each core takes. By default, what a dry run sees it write."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.params, type) and dataclasses.is_dataclass(self.params)):
+            raise EmulatorError(f"{self.name}: params must be a dataclass, not {self.params!r}")
+        if taken := _RESERVED & {field.name for field in dataclasses.fields(self.params)}:
+            raise EmulatorError(f"{self.name}: a parameter cannot be named {min(taken)}")
+        if isinstance(self.inputs, str) or isinstance(self.outputs, str):
+            raise EmulatorError(f"{self.name}: inputs and outputs are tuples of names, as ('x',)")
+        names = [*self.inputs, *self.outputs, "workspace", "tiling"]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise EmulatorError(f"{self.name}: the tensor name {min(repeated)} is taken")
+        if not self.outputs or not self.strategies:
+            raise EmulatorError(f"{self.name}: an operator needs an output and a strategy")
+
+    def __repr__(self) -> str:
+        return f"<operator {self.name}>"
+
+    def replace(self, **changes: Any) -> Operator[P]:
+        """A copy with some parts replaced."""
+        return dataclasses.replace(self, **changes)

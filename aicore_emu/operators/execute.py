@@ -1,0 +1,213 @@
+"""Launching a case, with data or as a dry run."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.chips import Chip
+from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity
+from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions, Role
+from aicore_emu.operators.case import Case
+from aicore_emu.operators.compare import Comparison, compare
+from aicore_emu.operators.definition import Operator, Tolerance
+from aicore_emu.operators.registry import suggest
+from aicore_emu.tensors import TensorSpec, as_array, dtype_of, require_memory
+from aicore_emu.tiling import Tiling
+
+Arrays = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What a run gave."""
+
+    case: Case[Any] = field(repr=False)
+    inputs: Arrays = field(repr=False)
+    outputs: Arrays
+    faults: tuple[Fault, ...]
+    launch: Launch = field(repr=False)
+
+    @property
+    def tiling(self) -> Tiling:
+        return self.case.tiling
+
+    @property
+    def soc(self) -> Chip:
+        return self.case.soc
+
+    @property
+    def params(self) -> Any:
+        return self.case.params
+
+    def compare(
+        self,
+        expected: Mapping[str, Any] | None = None,
+        *,
+        atol: float | None = None,
+        rtol: float | None = None,
+    ) -> dict[str, Comparison]:
+        """A verdict for each output: against the operator's reference, or else `expected`."""
+        op = self.case.operator
+        if expected is None:
+            expected = reference_outputs(self.case, self.inputs)
+        for name in expected.keys() - self.outputs.keys():
+            raise EmulatorError(f"there is no output {name}; {suggest(name, self.outputs)}")
+        tolerance = Tolerance(
+            atol=op.tolerance.atol if atol is None else atol,
+            rtol=op.tolerance.rtol if rtol is None else rtol,
+        )
+        return {
+            name: compare(name, spec, self.outputs[name], as_array(name, expected[name]), tolerance)
+            for name, spec in self.case.outputs.items()
+            if name in expected
+        }
+
+
+def reference_outputs(case: Case[Any], inputs: Arrays) -> dict[str, np.ndarray]:
+    op = case.operator
+    if op.reference is None:
+        raise EmulatorError(f"{op.name} has no reference to compare with")
+    require_memory(case.allocated_bytes, "the reference")
+    expected = op.reference(case, inputs)
+    for name in case.outputs.keys() - expected.keys():
+        raise EmulatorError(f"the reference of {op.name} gives no {name}")
+    return {name: as_array(name, expected[name]) for name in case.outputs}
+
+
+def has_error(faults: Collection[Fault]) -> bool:
+    return bool(faults) and any(fault.severity is Severity.ERROR for fault in faults)
+
+
+def raise_on_error(faults: tuple[Fault, ...]) -> None:
+    if has_error(faults):
+        raise KernelFault(faults)
+
+
+def launch_options(
+    checks: str, threads: int | None, python: Any, saturate: bool, dry: bool = False
+) -> LaunchOptions:
+    if not isinstance(python, bool):
+        python = tuple(python) if isinstance(python, Collection) else (python,)
+    return _options(checks, threads, python, bool(saturate), dry)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _options(checks: Any, threads: Any, python: Any, saturate: bool, dry: bool) -> LaunchOptions:
+    if checks not in ("basic", "full"):
+        raise EmulatorError(f"checks must be basic or full, not {checks!r}")
+    if threads is not None and not (hasattr(threads, "__index__") and threads >= 1):
+        raise EmulatorError(f"threads must be a whole number of 1 or more, not {threads!r}")
+    if isinstance(python, tuple) and not all(hasattr(core, "__index__") for core in python):
+        raise EmulatorError(f"python must be True, False or some core numbers, not {python!r}")
+    return LaunchOptions(checks=checks, threads=threads, python=python, saturate=saturate, dry=dry)
+
+
+def describe_inputs(op: Operator[Any], inputs: Arrays) -> dict[str, TensorSpec]:
+    for name in inputs.keys() - set(op.inputs):
+        raise EmulatorError(f"{op.name} has no input {name}; {suggest(str(name), op.inputs)}")
+    return {name: TensorSpec(data.shape, dtype_of(name, data)) for name, data in inputs.items()}
+
+
+def check_inputs(case: Case[Any], inputs: Arrays) -> None:
+    """Refuse an input that is missing, surplus, or of the wrong shape or dtype."""
+    for name in inputs.keys() - case.inputs.keys():
+        raise EmulatorError(f"{case.operator.name} takes no {name} with these parameters")
+    for name, spec in case.inputs.items():
+        if name not in inputs:
+            raise EmulatorError(f"{case.operator.name} needs the input {name}, {spec}")
+        data = inputs[name]
+        if data.shape != spec.storage_shape or data.dtype != spec.dtype.storage:
+            raise EmulatorError(f"{name} must be {spec}, not {data.dtype} {list(data.shape)}")
+
+
+def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
+    """Run on inputs that have passed `check_inputs`. Faults are returned, never raised."""
+    op = case.operator
+    if op.validate:
+        op.validate(case, inputs)
+    require_memory(case.allocated_bytes, "the outputs and the workspace")
+
+    tensors: dict[str, Any] = {}
+    for name, spec in case.inputs.items():
+        tensors[name] = _memory(spec, "input", _padded(spec, inputs[name]))
+    outputs = {}
+    for name, spec in case.outputs.items():
+        # Zeros, so that what a faulty kernel leaves unwritten never looks like an earlier result.
+        data = np.zeros(spec.nbytes + spec.slack, np.uint8)
+        outputs[name] = np.ndarray(spec.storage_shape, spec.storage, data)
+        tensors[name] = _memory(spec, "output", data if spec.slack else outputs[name])
+    workspace = np.zeros(case.workspace.nbytes, np.uint8)
+    tensors["workspace"] = _memory(case.workspace, "workspace", workspace)
+
+    launch = _launch(case, tensors, options)
+    return Result(case, inputs, outputs, _faults(case, launch, {**inputs, **outputs}), launch)
+
+
+def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = None) -> Result:
+    """Issue every instruction but move no data. `inputs` replace the operator's steering ones."""
+    assert options.dry
+    steering = {**case.steering_inputs, **(inputs or {})}
+    tensors = {
+        name: _memory(spec, "input", _padded(spec, steering[name]) if name in steering else None)
+        for name, spec in case.inputs.items()
+    }
+    tensors |= {name: _memory(spec, "output", None) for name, spec in case.outputs.items()}
+    tensors["workspace"] = _memory(case.workspace, "workspace", None)
+    launch = _launch(case, tensors, options)
+    return Result(case, steering, {}, _faults(case, launch, {}), launch)
+
+
+def _padded(spec: TensorSpec, data: np.ndarray) -> np.ndarray:
+    return np.pad(data.reshape(-1).view(np.uint8), (0, spec.slack)) if spec.slack else data
+
+
+def _memory(spec: TensorSpec, role: Role, data: np.ndarray | None) -> GlobalMemory:
+    return GlobalMemory(
+        dtype=spec.dtype, nbytes=spec.nbytes, data=data, role=role, slack=spec.slack
+    )
+
+
+def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) -> Launch:
+    # Imported here, so that computing a tiling never loads the machine.
+    import aicore_emu.machine.launch as machine
+
+    op, tiling, kernel = case.operator, case.tiling, case.kernel
+    arguments["tiling"] = tiling.data
+    for name in kernel.parameters:
+        if name not in arguments and name not in op.inputs and name not in op.outputs:
+            known = [*op.inputs, *op.outputs, "workspace", "tiling"]
+            raise EmulatorError(
+                f"the kernel takes {name}, which {op.name} does not supply; {suggest(name, known)}"
+            )
+    return machine.launch(
+        kernel,
+        {name: arguments.get(name) for name in kernel.parameters},
+        soc=case.soc,
+        block_dim=tiling.block_dim,
+        tiling_key=tiling.tiling_key,
+        options=options,
+    )
+
+
+def _faults(case: Case[Any], launch: Launch, tensors: Arrays) -> tuple[Fault, ...]:
+    warnings = case.operator.warnings
+    own = warnings(case, {} if has_error(launch.faults) else tensors) if warnings else ()
+    return (*launch.faults, *case.tiling.warnings, *own)
+
+
+def unread_fields(result: Result, names: Collection[str]) -> list[Fault]:
+    """A warning for each of these tiling fields that no core read."""
+    if has_error(result.faults):  # the kernel may have stopped before it got there
+        return []
+    tiling, warnings = result.tiling, []
+    for name in names:
+        place = tiling.data.layout.field(name)
+        if not any(0 <= at - place.offset < place.size for at in result.launch.tiling_reads):
+            message = f"{tiling.template} never read {name}, so setting it changed nothing"
+            warnings.append(
+                Fault(kind=FaultKind.UNREAD_FIELD, severity=Severity.WARNING, message=message)
+            )
+    return warnings

@@ -1,0 +1,41 @@
+"""Seeded inputs, for runs that are given none."""
+
+import zlib
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.dtypes import DType
+from aicore_emu.operators.case import Case
+from aicore_emu.tensors import TensorSpec, as_array
+
+_CHUNK = 1 << 20
+
+
+def random_inputs(
+    case: Case[Any], seed: int = 0, skip: Collection[str] = ()
+) -> dict[str, np.ndarray]:
+    """Data for each input but those in `skip`. A tensor depends on its name and the seed alone."""
+    special, made = case.operator.random_input, {}
+    for name, spec in case.inputs.items():
+        if name in skip:
+            continue
+        rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
+        data = special(case.params, name, rng) if special else None
+        if data is None:
+            data = case.steering_inputs.get(name)
+        made[name] = _random(spec, rng) if data is None else as_array(name, data)
+    return made
+
+
+def _random(spec: TensorSpec, rng: np.random.Generator) -> np.ndarray:
+    """Standard normal floats, or integers over the whole range."""
+    if spec.dtype is DType.hifloat8 or not spec.dtype.is_float:
+        limits = np.iinfo(spec.dtype.storage)
+        return rng.integers(limits.min, limits.max, spec.storage_shape, limits.dtype, endpoint=True)
+    data = np.empty(spec.size, spec.dtype.storage)
+    for start in range(0, spec.size, _CHUNK):  # never a float32 copy of the whole
+        part = data[start : start + _CHUNK]
+        part[:] = rng.standard_normal(part.size, np.float32)
+    return data.reshape(spec.shape)

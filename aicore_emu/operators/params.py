@@ -1,0 +1,200 @@
+"""An operator's parameters, from what people type or pass."""
+
+import dataclasses
+import numbers
+import operator
+import re
+import types
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum
+from functools import cache, partial
+from typing import Any, Literal
+
+import numpy as np
+
+from aicore_emu.dtypes import DType, as_dtype
+from aicore_emu.errors import EmulatorError
+from aicore_emu.operators.definition import Operator, P
+from aicore_emu.operators.registry import suggest
+from aicore_emu.tensors import TensorSpec
+
+_DIMS = re.compile(r"(?:torch\.Size)?[\[(\s\"']*(.*?)[\])\s\"',]*", re.DOTALL)
+
+
+def parse_shape(value: Any) -> tuple[int, ...]:
+    """From `4096,4096`, `4096x4096`, `[4096, 4096]`, a sequence or one integer."""
+    if isinstance(value, str):
+        text = typing.cast(re.Match[str], _DIMS.fullmatch(value))[1]
+        parts = re.split(r"\s*[,xX\N{MULTIPLICATION SIGN}*;]\s*|\s+", text) if text else []
+        # No leading zero: 1,024 is more likely a thousands separator than two dims.
+        if not all(re.fullmatch(r"0|[1-9][0-9_]{0,30}(?<!_)", part) for part in parts):
+            raise ValueError
+        return tuple(map(int, parts))
+    dims = tuple(map(_integer, [value] if isinstance(value, numbers.Number) else value))
+    if any(dim < 0 for dim in dims):
+        raise ValueError
+    return dims
+
+
+def _integer(value: Any) -> int:
+    if isinstance(value, (bool, np.bool_)):
+        raise ValueError
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    exact = Decimal(value if isinstance(value, str) else float(value))  # so that 1e6 is whole
+    if exact.adjusted() > 40 or exact != exact.to_integral_value():
+        raise ValueError
+    return int(exact)
+
+
+def _number(value: Any) -> int | float:
+    """An integer stays one, since a float cannot hold every int64."""
+    whole = isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9_]+\s*", value)
+    return _integer(value) if whole or isinstance(value, numbers.Integral) else float(value)
+
+
+def _boolean(value: Any) -> bool:
+    words = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    return words[str(value).strip().lower()]
+
+
+def _choice(choices: Mapping[str, Any], value: Any) -> Any:
+    return choices[value.name if isinstance(value, Enum) else str(value)]
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError
+    return value
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One field of a params dataclass."""
+
+    name: str
+    kind: str
+    """`shape`, `dtype`, `flag`, `integer`, `number`, `text`, or the choices joined by `|`."""
+    convert: Callable[[Any], Any]
+    default: Any
+    required: bool
+    nullable: bool
+    help: str
+    negation: str
+    """What the flag is called that turns a boolean off."""
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        names = (self.name, self.negation) if self.kind == "flag" else (self.name,)
+        return tuple("--" + name.replace("_", "-") for name in names)
+
+    def parse(self, value: Any) -> Any:
+        if value is None and self.nullable:
+            return None
+        try:
+            return self.convert(value)
+        except EmulatorError as error:
+            raise EmulatorError(f"{self.name}: {error}") from None
+        except (ValueError, TypeError, KeyError, ArithmeticError):
+            wanted = _WANTED.get(self.kind) or "one of " + self.kind.replace("|", ", ")
+            raise EmulatorError(f"{self.name} must be {wanted}, not {value!r}") from None
+
+
+_WANTED = {
+    "shape": "whole numbers of 0 or more, as in 4096,4096 or 4096x4096",
+    "dtype": "a dtype",
+    "flag": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "text": "text",
+}
+
+
+def _reader(name: str, hints: set[Any]) -> tuple[str, Callable[[Any], Any]]:
+    hint = next(iter(hints))
+    if DType in hints:
+        return "dtype", as_dtype
+    if hints == {int, float}:
+        return "number", _number
+    if len(hints) > 1:
+        return "text", lambda value: value
+    if hint is str and name.endswith("dtype"):
+        return "dtype", lambda value: as_dtype(value).name
+    if typing.get_origin(hint) is tuple or hint is tuple:
+        return "shape", parse_shape
+    if typing.get_origin(hint) is Literal:
+        choices = {str(choice): choice for choice in typing.get_args(hint)}
+        return "|".join(choices), partial(_choice, choices)
+    if isinstance(hint, type) and issubclass(hint, Enum):
+        members = {str(m.value) if isinstance(m, str) else m.name: m for m in hint}
+        return "|".join(members), partial(_choice, {**hint.__members__, **members})
+    plain: dict[Any, tuple[str, Callable[[Any], Any]]] = {
+        bool: ("flag", _boolean),
+        int: ("integer", _integer),
+        float: ("number", float),
+        str: ("text", _text),
+    }
+    return plain.get(hint, ("text", lambda value: value))
+
+
+@cache
+def parameters(params: type) -> dict[str, Parameter]:
+    """The fields of a params dataclass, by name."""
+    hints, found = typing.get_type_hints(params), {}
+    for field in filter(operator.attrgetter("init"), dataclasses.fields(params)):
+        hint = hints[field.name]
+        is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+        members = set(typing.get_args(hint)) if is_union else {hint}
+        kind, convert = _reader(field.name, members - {type(None)})
+        found[field.name] = Parameter(
+            name=field.name,
+            kind=kind,
+            convert=convert,
+            default=None if field.default is dataclasses.MISSING else field.default,
+            required=field.default is field.default_factory is dataclasses.MISSING,
+            nullable=type(None) in members,
+            help=field.metadata.get("help", ""),
+            negation=field.metadata.get("negation", f"no_{field.name}"),
+        )
+    return found
+
+
+def read_params(op: Operator[Any], inputs: Mapping[str, TensorSpec]) -> Mapping[str, Any]:
+    """The parameters that these inputs, perhaps only some of the operator's, already say."""
+    if op.params_from_inputs:
+        return op.params_from_inputs(inputs)
+    if not op.inputs or op.inputs[0] not in inputs:
+        return {}
+    known = parameters(op.params)
+    return {key: getattr(inputs[op.inputs[0]], key) for key in ("shape", "dtype") if key in known}
+
+
+def make_params(op: Operator[P], given: Mapping[str, Any], inputs: Mapping[str, TensorSpec]) -> P:
+    """The params from the user's values and what the inputs say, which must agree."""
+    known = parameters(op.params)
+    for name in given.keys() - known.keys():
+        raise EmulatorError(f"{op.name} has no parameter {name}; {suggest(name, known)}")
+    values = {name: known[name].parse(value) for name, value in given.items()}
+    for name, value in read_params(op, inputs).items():
+        said = known[name].parse(value)
+        if values.setdefault(name, said) != said:
+            raise EmulatorError(
+                f"{name} is given as {plain(values[name])}, but the inputs say {plain(said)}"
+            )
+    if missing := [name for name, each in known.items() if each.required and name not in values]:
+        raise EmulatorError(f"{op.name} needs a value for {' and '.join(missing)}")
+    return op.params(**values)
+
+
+def plain(value: Any) -> Any:
+    """A parameter's value as JSON holds it, and as `Parameter.parse` reads it back."""
+    if isinstance(value, Enum):
+        return value.value if isinstance(value, str) else value.name
+    return list(value) if isinstance(value, tuple) else value
+
+
+def plain_params(params: Any) -> dict[str, Any]:
+    return {name: plain(getattr(params, name)) for name in parameters(type(params))}  # type: ignore[arg-type]

@@ -1,0 +1,123 @@
+"""Finding operators and strategies: installed ones by entry point, and those in users' files."""
+
+import difflib
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from aicore_emu.errors import EmulatorError
+from aicore_emu.files.python import describe_error, load_module, load_object, split_reference
+from aicore_emu.operators.definition import Operator
+
+Strategy = Callable[[Any, Any], Any]
+OperatorLike = Operator[Any] | str | os.PathLike[str]
+
+
+@cache
+def _entry_points(group: str) -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group=f"aicore_emu.{group}")}
+
+
+def _load(point: EntryPoint) -> Any:
+    try:
+        return point.load()
+    except Exception as error:
+        raise EmulatorError(f"cannot load {point.value}: {describe_error(error, None)}") from error
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a refusal of `name`: the nearest known name, or else all of them."""
+    by_lower = {each.lower(): each for each in known}
+    if close := difflib.get_close_matches(name.lower(), by_lower, 1, 0.75):
+        return f"did you mean {by_lower[close[0]]}?"
+    return f"known: {', '.join(by_lower.values()) or 'none'}"
+
+
+def operator_names() -> list[str]:
+    return sorted(_entry_points("operators"))
+
+
+def installed_name(spelling: str) -> str | None:
+    """The installed operator that `DynamicQuant` or `dynamic-quant` means, if there is one."""
+
+    def letters(name: str) -> str:
+        return name.lower().replace("_", "").replace("-", "")
+
+    matches = [name for name in operator_names() if letters(name) == letters(spelling)]
+    return spelling if spelling in matches else next(iter(matches), None)
+
+
+_installed: dict[str, Operator[Any]] = {}
+
+
+def find_operator(op: OperatorLike) -> Operator[Any]:
+    """The operator for an installed name, `file.py` or `file.py:name`."""
+    if isinstance(op, Operator):
+        return op
+    if not isinstance(op, (str, os.PathLike)):
+        raise EmulatorError(f"an operator is a name, a .py file or an Operator, not {op!r}")
+    text = os.fspath(op)
+    if text in _installed:
+        return _installed[text]
+    if reference := split_reference(text):
+        path, attribute = reference
+        if attribute:
+            return _expect_operator(load_object(path, attribute), text)
+        return _only_operator(vars(load_module(path)), text)
+    name = installed_name(text)
+    if name is None:
+        raise EmulatorError(f"unknown operator {text}; {suggest(text, operator_names())}")
+    _installed[text] = _expect_operator(_load(_entry_points("operators")[name]), name)
+    return _installed[text]
+
+
+def _expect_operator(found: object, where: str) -> Operator[Any]:
+    if not isinstance(found, Operator):
+        raise EmulatorError(f"{where} is a {type(found).__name__}, not an Operator")
+    return found
+
+
+def _only_operator(namespace: dict[str, Any], file: str) -> Operator[Any]:
+    found = {name: value for name, value in namespace.items() if isinstance(value, Operator)}
+    if len(found) > 1:  # a file that derives from an installed operator holds that one too
+        installed = [find_operator(name) for name in operator_names()]
+        found = {name: op for name, op in found.items() if op not in installed} or found
+    if not found:
+        raise EmulatorError(f"{file} defines no Operator")
+    if len(set(found.values())) > 1:
+        raise EmulatorError(f"{file} defines {', '.join(found)}; pick one with {file}:NAME")
+    return next(iter(found.values()))
+
+
+def _installed_strategies(operator: Operator[Any]) -> dict[str, EntryPoint]:
+    prefix = f"{operator.name}."
+    points = _entry_points("strategies").items()
+    return {name.removeprefix(prefix): point for name, point in points if name.startswith(prefix)}
+
+
+def strategy_names(operator: Operator[Any]) -> list[str]:
+    return list(dict.fromkeys([*operator.strategies, *_installed_strategies(operator)]))
+
+
+def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> tuple[str, Strategy]:
+    """The name and function for one of the operator's, an entry point, or `file.py:function`."""
+    if callable(strategy):
+        return getattr(strategy, "__name__", repr(strategy)), strategy
+    name = str(strategy)
+    if name in operator.strategies:
+        return name, operator.strategies[name]
+    if reference := split_reference(name):
+        path, attribute = reference
+        if attribute is None:
+            raise EmulatorError(f"name the strategy's function: {name}:FUNCTION")
+        found = load_object(path, attribute)
+    elif point := _installed_strategies(operator).get(name):
+        found = _load(point)
+    else:
+        known = strategy_names(operator)
+        raise EmulatorError(f"{operator.name} has no strategy {name}; {suggest(name, known)}")
+    if not callable(found):
+        raise EmulatorError(f"{name} is a {type(found).__name__}, not a function")
+    return name, found

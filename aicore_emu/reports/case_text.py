@@ -1,0 +1,182 @@
+"""The printed report of `run` and `tile`."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from aicore_emu.operators.definition import Tolerance
+from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
+from aicore_emu.tensors import format_bytes
+
+Document = Mapping[str, Any]
+_WIDTH = 86
+_BAR = 24
+_MOST_ROWS = 8
+
+
+def render_case(report: Document) -> list[Text]:
+    """Whichever parts the document has, with the verdict last, where the eye lands."""
+    chip = f"{counted(report['cores'], 'core')}, {report['ub_size']:,} B of usable UB"
+    title = Text.assemble((report["op"], "bold"), " on ", (report["soc"], "bold"), f" ({chip})")
+    phases = {budget["phase"] for budget in report["budgets"]}
+    parts: list[tuple[str, Sequence[Line]]] = [
+        ("Tensors", _tensors(report)),
+        ("Tiling", _tiling(report)),
+        ("Shares", _shares(report["shares"])),
+        *((budget["memory"], _budget(budget, len(phases) > 1)) for budget in report["budgets"]),
+        ("Notes", columns([[dim(label), text] for label, text in report.get("notes", {}).items()])),
+        ("Faults", [line for fault in report["faults"] for line in _fault(fault)]),
+        ("Saved", [f"{', '.join(s['tensors'])} to {s['path']}" for s in report.get("saved", ())]),
+        ("Verdict", _verdict(report)),
+    ]
+    note = [Text(report["soc_note"], "yellow")] if report["soc_note"] else []
+    return [title, *note, *sections(parts)]
+
+
+def _settings(values: Mapping[str, Any]) -> list[Text]:
+    words = " ".join(f"{name}={value}".replace(" ", "") for name, value in values.items())
+    lines = [Text(line) for line in textwrap.wrap(words, _WIDTH, break_on_hyphens=False)]
+    for line in lines:
+        line.highlight_regex(r"[\w.]+=", "dim")
+    return lines
+
+
+def _tensors(report: Document) -> list[Text]:
+    rows = [
+        [
+            dim("in" if tensor["role"] == "input" else "out"),
+            tensor["name"],
+            tensor["dtype"],
+            str(tensor["shape"]),
+            dim(tensor["source"] or ""),
+        ]
+        for tensor in report["tensors"]
+    ]
+    options = {k: v for k, v in report["params"].items() if k != "shape" and v is not None}
+    return [*columns(rows), *_settings(options)]
+
+
+def _tiling(report: Document) -> list[Text]:
+    facts = f", key {report['tiling_key']}, block dim {report['block_dim']}"
+    if report["workspace"]:
+        facts += f", workspace {report['workspace']:,} B"
+    origin = [f"strategy {report['strategy']}"] if report["strategy"] else []
+    if report["changed"]:
+        origin.append(f"with {', '.join(report['changed'])} set")
+    heading = Text.assemble(
+        (report["template"], "bold cyan"), facts, dim(f"  ({', '.join(origin)})" if origin else "")
+    )
+    fields = {k: v for k, v in report["fields"].items() if v or k in report["changed"]}
+    return [heading, *_settings(fields)]
+
+
+def _shares(shares: Document | None) -> list[Text]:
+    if shares is None:
+        return []
+    rows: list[list[Line]] = []
+    for group in shares["groups"][:_MOST_ROWS]:
+        first, last = group["first_core"], group["last_core"]
+        work = counted(group["amount"], shares["unit"])
+        work += f" of {shares['tensor']}" if shares["tensor"] else ""
+        work += " each" if last > first else ""
+        rows.append(
+            [
+                group["role"],
+                f"cores {first}-{last}" if last > first else f"core {first}",
+                work if group["amount"] else dim("nothing"),
+                dim(f"in {counted(group['loads'], 'load')}" if group["loads"] else ""),
+            ]
+        )
+    return [*columns(rows), *_more(len(shares["groups"]), "group")]
+
+
+def _more(total: int, noun: str) -> list[Text]:
+    rest = total - _MOST_ROWS
+    return [dim(f"and {counted(rest, f'more {noun}')}; --json lists all")] if rest > 0 else []
+
+
+def _budget(budget: Document, phased: bool) -> list[Text]:
+    used, capacity = budget["used"], max(1, budget["capacity"])
+    over = used > capacity
+    heading = Text.assemble(
+        (f"{used:,} of {budget['capacity']:,} B ({used / capacity:.0%})", "bold red" * over),
+        f", {format_bytes(abs(capacity - used))} {'over' if over else 'free'}",
+        dim(f"  (core {budget['core']}" + (f", phase {budget['phase'] + 1})" if phased else ")")),
+    )
+    rows: list[list[Line]] = []
+    for buffer in budget["buffers"]:
+        total = buffer["count"] * buffer["size"]
+        region = buffer["parent"] is not None
+        rows.append(
+            [
+                "  " * region + buffer["name"],
+                dim(f"{buffer['count']} x {buffer['size']:,}" if buffer["count"] > 1 else ""),
+                f"{total:,} B",
+                Text(
+                    "#" * round(_BAR * min(1, total / capacity)), "dim cyan" if region else "cyan"
+                ),
+            ]
+        )
+    return [heading, *columns(rows, "<>><")]
+
+
+def _fault(fault: Document) -> list[Text]:
+    heading, *rest = fault["report"].splitlines()
+    wrapped = textwrap.wrap(heading, _WIDTH, subsequent_indent="  ", break_long_words=False)
+    lines = [Text(line) for line in (*wrapped, *rest)]
+    colour = "bold red" if fault["severity"] == "error" else "bold yellow"
+    lines[0].stylize(colour, 0, heading.index(":"))
+    return lines
+
+
+def _verdict(report: Document) -> list[Line]:
+    errors = sum(fault["severity"] == "error" for fault in report["faults"])
+    warnings = len(report["faults"]) - errors
+    comparisons = report.get("comparisons", ())
+    found = [counted(n, what) for n, what in ((errors, "error"), (warnings, "warning")) if n]
+    summary = f"{' and '.join(found) or 'no faults'} under {report['checks']} checks"
+    if report["dry"]:
+        summary += ", in a dry run"
+    elif not comparisons and not errors:
+        summary += "; the values were not compared with anything"
+    if wrong := [each["name"] for each in comparisons if not each["ok"]]:
+        summary = f"wrong values in {', '.join(wrong)}; {summary}"
+    word = ("ok", "bold green") if report["ok"] else ("FAILED", "bold red")
+    width = max((len(each["name"]) for each in comparisons), default=0) + 2
+    lines: list[Line] = [Text.assemble(word, f": {summary}")]
+    for comparison in comparisons:
+        first, *rest = _comparison(comparison)
+        lines.append(Text.assemble(comparison["name"].ljust(width), first))
+        lines += [Text.assemble(" " * width, line) for line in rest]
+    return lines
+
+
+def _comparison(each: Document) -> list[Line]:
+    tolerance = Tolerance(atol=each["atol"], rtol=each["rtol"])
+    terms = f"{each['against']} ({tolerance})"
+    largest = f"largest difference {each['max_error']:.3g}"
+    if each["ok"]:
+        return [f"matches {terms}" + (f"; {largest}" if each["max_error"] else "")]
+
+    first, origin = each["first"], each["origin"]
+    share = f"{each['mismatches']:,} of {each['elements']:,} differ"
+    got, want = (f"{v:.9g}" if isinstance(v, float) else v for v in (first["got"], first["want"]))
+    where = f"first at {list(first['index'])}: got {got}, want {want}"
+    lines: list[Line] = [Text.assemble((share, "red"), f" from {terms}; {largest}")]
+    if origin is None:
+        return [*lines, where]
+    writer = f"written by core {origin['core']} in load {origin['load']}"
+    lines.append(f"{where}, {'never written' if origin['core'] is None else writer}")
+    rows: list[list[Line]] = [
+        [
+            f"core {core['core']}",
+            f"{core['count']:,} wrong",
+            dim(f"in load{'s' * (len(core['loads']) > 1)} {spans(core['loads'])}"),
+        ]
+        for core in origin["by_core"][:_MOST_ROWS]
+    ]
+    if origin["unwritten"]:
+        rows.insert(0, ["no core", f"{origin['unwritten']:,} wrong", dim("never written")])
+    return [*lines, *columns(rows, "<><"), *_more(len(origin["by_core"]), "core")]

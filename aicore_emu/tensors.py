@@ -1,0 +1,122 @@
+"""Tensors on the host: what an operator declares, and what users hand in."""
+
+import math
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.dtypes import DType, as_dtype
+from aicore_emu.errors import EmulatorError
+
+_ALWAYS_FITS = 64 << 20
+
+
+@dataclass(frozen=True, init=False)
+class TensorSpec:
+    """A tensor without its data. The shape counts elements, also for int4."""
+
+    shape: tuple[int, ...]
+    dtype: DType
+    slack: int
+    """Bytes after the end that the kernel may touch, on a chip that copies only whole blocks."""
+
+    def __init__(self, shape: Any, dtype: Any, slack: int = 0) -> None:
+        dims = (shape,) if isinstance(shape, (int, np.integer)) else tuple(shape)
+        vars(self).update(shape=tuple(map(int, dims)), dtype=as_dtype(dtype), slack=slack)
+        if min((*dims, slack)) < 0:
+            raise EmulatorError(f"a tensor cannot have a negative size: {self}")
+        if self.dtype is DType.int4 and (not dims or dims[-1] % 2):
+            raise EmulatorError(f"int4 needs an even last dim, but the tensor is {self}")
+
+    def __str__(self) -> str:
+        return f"{self.dtype} {list(self.shape)}"
+
+    @cached_property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @cached_property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.bits // 8
+
+    @cached_property
+    def storage(self) -> np.dtype:
+        return self.dtype.storage
+
+    @cached_property
+    def storage_shape(self) -> tuple[int, ...]:
+        """The shape of the array that holds it."""
+        if self.dtype is DType.int4:
+            return (*self.shape[:-1], self.shape[-1] // 2)
+        return self.shape
+
+
+def as_array(name: str, value: Any) -> np.ndarray:
+    """`value` as a C-contiguous array in the host's byte order, copied only if it is not one."""
+    if type(value) is not np.ndarray:
+        value = view_of(name, value)
+    if value.flags.c_contiguous and value.dtype.isnative:
+        return value
+    require_memory(value.nbytes, f"a contiguous copy of {name}")
+    return value.astype(value.dtype.newbyteorder("="), order="C")
+
+
+def view_of(name: str, value: Any) -> np.ndarray:
+    """A NumPy array over the same memory."""
+    torch = sys.modules.get("torch")  # whoever holds a torch tensor has imported torch
+    if torch is not None and isinstance(value, torch.Tensor):
+        if value.device.type != "cpu" or value.layout != torch.strided:
+            raise EmulatorError(f"{name} must be a dense tensor on the CPU")
+        dtype = dtype_of(name, value)
+        # NumPy lacks bfloat16 and the 8-bit floats, so the bits cross as integers.
+        bits = value.detach().resolve_neg().view(getattr(torch, f"int{8 * dtype.sizeof()}"))
+        return bits.numpy().view(dtype.storage)
+    if isinstance(value, np.generic) or hasattr(value, "__array__"):
+        return np.asarray(value)
+    raise EmulatorError(
+        f"{name} must be a NumPy array or a CPU torch tensor, not {type(value).__name__}"
+    )
+
+
+def dtype_of(name: str, tensor: Any) -> DType:
+    try:
+        return as_dtype(tensor.dtype)
+    except EmulatorError:
+        raise EmulatorError(f"{name} is {tensor.dtype}, a dtype that the chip lacks") from None
+
+
+def unpack_int4(packed: np.ndarray) -> np.ndarray:
+    """Two int8 values for each byte, the low nibble first."""
+    signed = packed.view(np.int8)
+    pairs = np.stack([(signed << 4) >> 4, signed >> 4], axis=-1)
+    return pairs.reshape(*packed.shape[:-1], 2 * packed.shape[-1])
+
+
+def format_bytes(count: int) -> str:
+    for power, unit in ((50, "PiB"), (40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if count >= 1 << power:
+            return f"{count / (1 << power):,.1f} {unit}"
+    return f"{count} B"
+
+
+def require_memory(nbytes: int, purpose: str, advice: str = "") -> None:
+    """Refuse what cannot fit. Allocation is lazy, so the system would kill the process instead."""
+    if nbytes > _ALWAYS_FITS and nbytes > (free := available_memory()):
+        raise EmulatorError(
+            f"not enough memory for {purpose}: {format_bytes(nbytes)} needed, "
+            f"{format_bytes(free)} available{advice and '; '}{advice}"
+        )
+
+
+def available_memory() -> int:
+    import psutil
+
+    free = psutil.virtual_memory().available
+    container = Path("/sys/fs/cgroup/memory.max")
+    if container.exists() and (limit := container.read_text().strip()).isdigit():
+        free = min(free, max(0, int(limit) - psutil.Process().memory_info().rss))
+    return free
