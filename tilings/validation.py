@@ -3,6 +3,7 @@
 import math
 import numbers
 import operator
+from contextlib import suppress
 from typing import Any
 
 from aicore_emu.dtypes import DType, as_dtype
@@ -19,13 +20,9 @@ def whole_number(name: str, value: Any) -> int:
 
 def finite_number(name: str, value: Any) -> int | float:
     """Integers stay integers, since float64 would round those above 2^53."""
-    if isinstance(value, numbers.Integral) and abs(int(value)) < 2**1023:
-        return int(value)
-    if isinstance(value, numbers.Real) and -math.inf < value < math.inf:
-        try:
-            return float(value)
-        except OverflowError:
-            pass
+    with suppress(OverflowError):
+        if isinstance(value, numbers.Real) and math.isfinite(value):
+            return int(value) if isinstance(value, numbers.Integral) else float(value)
     raise EmulatorError(f"{name} must be a finite number, not {value!r}")
 
 
