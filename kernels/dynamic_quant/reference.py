@@ -50,7 +50,7 @@ def quantize(
 ) -> dict[str, np.ndarray]:
     """The outputs of one of `RECIPES`, computed a chunk at a time."""
     on_310p = recipe.startswith("310p")
-    matrices = _Matrices(inputs, params, smooth=params.smooth and not on_310p)
+    matrices = Matrices(inputs, params, smooth=params.smooth and not on_310p)
     packing = 2 if params.dst_dtype is DType.int4 else 1
     y = np.empty((*matrices.shape[:2], params.y_shape[-1]), params.dst_dtype.storage)
     scale, offset = np.zeros((2, *matrices.slices), np.float32)
@@ -70,7 +70,7 @@ def quantize(
 Index = tuple[slice, ...]
 
 
-class _Matrices:
+class Matrices:
     """x as [batch, M, N], widened and smoothed a chunk at a time."""
 
     def __init__(self, inputs: Mapping[str, np.ndarray], params: Params, smooth: bool) -> None:

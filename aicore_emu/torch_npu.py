@@ -1,0 +1,109 @@
+"""`torch_npu`'s calls on the emulator, so that NPU code can be tested on a CPU.
+
+    from aicore_emu import torch_npu
+
+    y, scale = torch_npu.npu_dynamic_quant(x)
+
+Faults of warning severity are issued as Python warnings.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from aicore_emu import chips
+from aicore_emu.api import run
+from aicore_emu.dtypes import DType, as_dtype
+from aicore_emu.errors import EmulatorError
+from aicore_emu.tensors import view_of
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+__all__ = ["hifloat8", "npu_dynamic_quant", "npu_dynamic_quant_asymmetric", "set_soc"]
+
+hifloat8 = DType.hifloat8
+"""For `dst_type`, since torch has no such dtype. The result holds uint8 codes."""
+
+_soc: chips.Chip | None = None
+
+
+def set_soc(soc: chips.SocLike | None) -> None:
+    """Choose the chip for later calls. With None: Ascend910B1, or a 950 where a call needs one."""
+    global _soc
+    _soc = None if soc is None else chips.soc(soc)
+
+
+def npu_dynamic_quant(
+    input: Tensor,
+    *,
+    smooth_scales: Tensor | None = None,
+    group_index: Tensor | None = None,
+    dst_type: Any = None,
+    quant_mode: str = "pertoken",
+    dst_type_max: float = 0.0,
+) -> tuple[Tensor, Tensor]:
+    """Symmetric quantisation: `(y, scale)`. `torch.quint4x2` gives int4, eight to an int32."""
+    inputs = {"x": input, "smooth_scales": smooth_scales, "group_index": group_index}
+    out = _dynamic_quant(inputs, dst_type, quant_mode, dst_type_max, symmetric=True)
+    return out["y"], out["scale"]
+
+
+def npu_dynamic_quant_asymmetric(
+    input: Tensor,
+    *,
+    smooth_scales: Tensor | None = None,
+    group_index: Tensor | None = None,
+    dst_type: Any = None,
+    quant_mode: str = "pertoken",
+    dst_type_max: float = 0.0,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Asymmetric quantisation: `(y, scale, offset)`, with `x ~ (y - offset) * scale`."""
+    inputs = {"x": input, "smooth_scales": smooth_scales, "group_index": group_index}
+    out = _dynamic_quant(inputs, dst_type, quant_mode, dst_type_max, symmetric=False)
+    return out["y"], out["scale"], out["offset"]
+
+
+def _dynamic_quant(
+    inputs: Mapping[str, Any], dst_type: Any, mode: str, dst_type_max: float, symmetric: bool
+) -> dict[str, Tensor]:
+    x = view_of("input", inputs["x"])
+    packed = str(dst_type) == "torch.quint4x2"
+    dst_dtype = DType.int4 if packed else as_dtype(DType.int8 if dst_type is None else dst_type)
+    if dst_dtype is DType.int4 and x.ndim and x.shape[-1] % 8:
+        raise EmulatorError(f"int4 needs a last dim that is a multiple of 8, not {x.shape[-1]}")
+
+    soc, a950 = _soc, chips.DEFAULT_PARTS[chips.Family.A950]
+    if dst_type_max and soc and soc.family is not a950.family:
+        raise EmulatorError(f"{soc.name} has no dst_type_max; {a950.name} has")
+    # An empty input returns before any tiling, and only the 950's has a template for that.
+    if not x.size or (dst_type_max and soc is None):
+        soc = a950
+    result = run(
+        "dynamic_quant",
+        {**inputs, "x": x},
+        soc=soc,
+        checks="basic",
+        dst_dtype=dst_dtype,
+        mode=mode,
+        symmetric=symmetric,
+        dst_type_max=dst_type_max,
+    )
+    for fault in result.faults:
+        warnings.warn(str(fault), RuntimeWarning, stacklevel=3)
+    outputs = dict(result.outputs)
+    if dst_dtype is DType.int4:
+        outputs["y"] = outputs["y"].view(np.int32)
+    return {name: _to_torch(array) for name, array in outputs.items()}
+
+
+def _to_torch(array: np.ndarray) -> Tensor:
+    import torch
+
+    # torch takes none of ml_dtypes' types, so the bits cross as integers.
+    bits = torch.from_numpy(array.view(f"i{array.itemsize}"))
+    return bits.view(getattr(torch, as_dtype(array.dtype).name))

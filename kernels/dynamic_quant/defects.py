@@ -1,0 +1,34 @@
+"""The vendor's defects that only the data can bring out. The rest come with the tiling."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from aicore_emu import Case, Fault
+from aicore_tilings.dynamic_quant import Params, nan_warnings
+
+
+def warnings(case: Case[Params], tensors: Mapping[str, np.ndarray]) -> tuple[Fault, ...]:
+    found = nan_warnings(case.tiling) if tensors else ()
+    return found if found and _loses_a_nan(case, tensors) else ()
+
+
+def _loses_a_nan(case: Case[Params], tensors: Mapping[str, np.ndarray]) -> bool:
+    """Whether some row holds a NaN, but none in its last chunk."""
+    params, fields = case.params, case.tiling.data
+    # A NaN in a row shows in its scale or offset, so clean data costs no look at x.
+    suspects = np.flatnonzero(np.isnan(tensors["scale" if params.symmetric else "offset"]))
+    x = tensors["x"].reshape(params.rows, params.row_length)
+    last_chunk = fields["innerLoopTail"] or fields["innerLoopEle"]
+    for row in suspects:
+        values = x[row].astype(np.float32)
+        if params.smooth:
+            smooth = tensors["smooth_scales"]
+            if params.groups:
+                smooth = smooth[np.searchsorted(tensors["group_index"], row, side="right")]
+            with np.errstate(all="ignore"):
+                values *= smooth.astype(np.float32)
+        nans = np.isnan(values)
+        if nans.any() and not nans[-last_chunk:].any():
+            return True
+    return False
