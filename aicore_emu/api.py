@@ -70,7 +70,7 @@ def run(
     if engine != "emulated":
         raise EmulatorError(f"there is no engine {engine!r}; known: emulated")
     operator = find_operator(op)
-    if saturate is not None and "saturate" in parameters(operator.params):
+    if saturate is not None and "saturate" in parameters(operator):
         params["saturate"] = saturate
     if not (inputs is None or hasattr(inputs, "items")):
         names = ", ".join(operator.inputs)

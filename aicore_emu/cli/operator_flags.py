@@ -24,7 +24,7 @@ class OperatorCommand(TyperCommand):
             from aicore_emu.operators.registry import find_operator
 
             with keep_stdout_clean("--json" in args):
-                own = parameters(find_operator(name).params).values()
+                own = parameters(find_operator(name)).values()
             taken = {flag for param in self.params for flag in param.opts}
             # One flag sets both the launch's `saturate` and an operator's.
             self.params[1:1] = _options([each for each in own if each.name != "saturate"], taken)

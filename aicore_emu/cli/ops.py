@@ -27,12 +27,14 @@ def command(
 def _render(document: Mapping[str, Any]) -> list[Any]:
     from rich.text import Text
 
-    from aicore_emu.reports.output import columns, dim
+    from aicore_emu.reports.output import Line, columns, dim
 
     lines: list[Text] = []
     for op in document["ops"]:
-        facts = [[dim(key), ", ".join(op[key])] for key in ("inputs", "outputs", "strategies")]
-        flags = [[", ".join(each["flags"]), dim(each["help"])] for each in op["params"]]
+        facts: list[list[Line]] = [
+            [dim(key), ", ".join(op[key])] for key in ("inputs", "outputs", "strategies")
+        ]
+        flags: list[list[Line]] = [[", ".join(each["flags"]), dim(each["help"])] for each in op["params"]]
         lines += [Text()] * bool(lines)
         lines.append(
             Text.assemble((op["name"], "bold cyan"), op["summary"] and ": ", op["summary"])

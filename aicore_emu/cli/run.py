@@ -94,7 +94,7 @@ def command(
 
     with options.keep_stdout_clean(as_json):
         operator, given = find_operator(op), given_params(ctx)
-        if saturate is not None and "saturate" in parameters(operator.params):
+        if saturate is not None and "saturate" in parameters(operator):
             given["saturate"] = saturate
         request = Request(
             operator=operator,

@@ -50,7 +50,7 @@ def load_inputs(
     specs = describe_inputs(op, arrays)
     raw = {name: source for name, source in sources.items() if source.is_raw}
     # No default here: float16 and bfloat16 have the same size, so a wrong guess would pass.
-    unsaid = {"shape", "dtype"} & parameters(op.params).keys()
+    unsaid = {"shape", "dtype"} & parameters(op).keys()
     unsaid -= {*request.given, *read_params(op, specs)}
     if raw and unsaid:
         flags = " and ".join(f"--{name}" for name in sorted(unsaid, reverse=True))

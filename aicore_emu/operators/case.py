@@ -83,11 +83,10 @@ class Case(Generic[P]):
 
 def choose_soc(op: Operator[P], params: P, soc: SocLike | None, **overrides: int | None) -> Chip:
     """The chip asked for, or else the default, or else one that can serve these parameters."""
-    if soc is None and op.default_soc:
-        soc = op.default_soc(params)
-        if soc.name != chips.DEFAULT_SOC:
-            note = f"picked {soc.name}, since {chips.DEFAULT_SOC} lacks these options"
-            soc = dataclasses.replace(soc, note=note)
+    if soc is None and op.default_soc and (name := op.default_soc(params)):
+        picked = chips.soc(name)
+        note = f"picked {picked.name}, since {chips.DEFAULT_SOC} lacks these options"
+        soc = dataclasses.replace(picked, note=note)
     return chips.soc(soc, **overrides)
 
 

@@ -64,8 +64,8 @@ class Operator(Generic[P]):
     strategies: Mapping[str, Callable[[Chip, P], Tiling]]
     default_strategy: Callable[[Chip, P], str] | None = None
     """Picks a strategy when the user names none. By default, the first."""
-    default_soc: Callable[[P], Chip] | None = None
-    """Picks a chip when the user names none, for parameters that the usual one cannot serve."""
+    default_soc: Callable[[P], str | None] | None = None
+    """Names a chip for parameters that the usual default cannot serve; None for the rest."""
     tiling_struct: Callable[[Chip, int], type[TilingData] | None] | None = None
     """The struct that a chip reads for a tiling key, for tilings that arrive as bytes."""
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import numbers
-import operator
 import re
 import types
 import typing
@@ -10,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -140,11 +139,11 @@ def _reader(name: str, hints: set[Any]) -> tuple[str, Callable[[Any], Any]]:
     return plain.get(hint, ("text", lambda value: value))
 
 
-@cache
-def parameters(params: type) -> dict[str, Parameter]:
-    """The fields of a params dataclass, by name."""
-    hints, found = typing.get_type_hints(params), {}
-    for field in filter(operator.attrgetter("init"), dataclasses.fields(params)):
+@lru_cache(maxsize=256)
+def parameters(op: Operator[Any]) -> dict[str, Parameter]:
+    """The fields of the operator's params dataclass, by name."""
+    hints, found = typing.get_type_hints(op.params), {}
+    for field in (field for field in dataclasses.fields(op.params) if field.init):
         hint = hints[field.name]
         is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
         members = set(typing.get_args(hint)) if is_union else {hint}
@@ -168,13 +167,13 @@ def read_params(op: Operator[Any], inputs: Mapping[str, TensorSpec]) -> Mapping[
         return op.params_from_inputs(inputs)
     if not op.inputs or op.inputs[0] not in inputs:
         return {}
-    known = parameters(op.params)
+    known = parameters(op)
     return {key: getattr(inputs[op.inputs[0]], key) for key in ("shape", "dtype") if key in known}
 
 
 def make_params(op: Operator[P], given: Mapping[str, Any], inputs: Mapping[str, TensorSpec]) -> P:
     """The params from the user's values and what the inputs say, which must agree."""
-    known = parameters(op.params)
+    known = parameters(op)
     for name in given.keys() - known.keys():
         raise EmulatorError(f"{op.name} has no parameter {name}; {suggest(name, known)}")
     values = {name: known[name].parse(value) for name, value in given.items()}
@@ -196,5 +195,5 @@ def plain(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-def plain_params(params: Any) -> dict[str, Any]:
-    return {name: plain(getattr(params, name)) for name in parameters(type(params))}  # type: ignore[arg-type]
+def plain_params(op: Operator[P], params: P) -> dict[str, Any]:
+    return {name: plain(getattr(params, name)) for name in parameters(op)}

@@ -32,7 +32,7 @@ def describe_operator(op: Operator[Any]) -> dict[str, Any]:
                 "flags": each.flags,
                 "help": each.help,
             }
-            for each in parameters(op.params).values()
+            for each in parameters(op).values()
         ],
     }
 
@@ -46,7 +46,7 @@ def describe_case(case: Case[Any], sources: Mapping[str, str]) -> dict[str, Any]
         "cores": case.soc.cores,
         "ub_size": case.soc.ub_size,
         "soc_note": case.soc.note or None,
-        "params": plain_params(case.params),
+        "params": plain_params(case.operator, case.params),
         "tensors": [
             {
                 "name": name,
