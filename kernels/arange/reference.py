@@ -34,6 +34,7 @@ def reference(params: Params, tiling: Tiling) -> dict[str, np.ndarray]:
                 _accumulate(out, start, step, data.unitNum)
             case ArangeFormerTailTilingData() if params.out_dtype is not DType.int32:
                 start, step = map(_widen, params.scalars())
+                # Assumed: ArithProgression, which fills a core's first tile, rounds as above.
                 for first, share in _former_tail_shares(out, data):
                     _accumulate(share, start + np.float32(first) * step, step, data.unitNum)
             case RangeTilingDataFloat():
@@ -87,7 +88,7 @@ def _multiply(out: np.ndarray, params: Params, data: RangeTilingDataFloat) -> No
         unit = np.where(index < last_core_starts, data.perOfPerCore, data.perOfTailCore)
         within = index % share % np.maximum(unit, 1)
         position = within.astype(np.float32) + (index - within).astype(np.float32)
-        part[:] = start + position * step
+        part[:] = start + position * step  # Axpy, assumed not to be fused
 
 
 def _widen(scalar: np.ndarray) -> np.float32:
