@@ -34,7 +34,9 @@ def _render(document: Mapping[str, Any]) -> list[Any]:
         facts: list[list[Line]] = [
             [dim(key), ", ".join(op[key])] for key in ("inputs", "outputs", "strategies")
         ]
-        flags: list[list[Line]] = [[", ".join(each["flags"]), dim(each["help"])] for each in op["params"]]
+        flags: list[list[Line]] = [
+            [", ".join(each["flags"]), dim(each["help"])] for each in op["params"]
+        ]
         lines += [Text()] * bool(lines)
         lines.append(
             Text.assemble((op["name"], "bold cyan"), op["summary"] and ": ", op["summary"])

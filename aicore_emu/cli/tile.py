@@ -7,6 +7,9 @@ from aicore_emu.cli.operator_flags import OperatorCommand, given_params
 
 COMMAND_CLASS = OperatorCommand
 
+_LARGEST_LOGGED = 1 << 34
+"""Bytes of output past which the log of stores, and so the shares, would take gigabytes."""
+
 
 def command(
     ctx: typer.Context,
@@ -35,8 +38,10 @@ def command(
             strategy=strategy,
             changes=parse_changes(settings),
         )
-        launch = LaunchOptions(checks="basic", dry=True, log_writes=True)
-        result = dry_run(request.case(), launch)
-        writes = None if has_error(result.faults) else result.launch.writes
+        case = request.case()
+        logged = case.allocated_bytes <= _LARGEST_LOGGED
+        launch = LaunchOptions(checks="basic", dry=True, log_writes=logged)
+        result = dry_run(case, launch)
+        writes = result.launch.writes if logged and not has_error(result.faults) else None
         report = request.report(result, launch, writes, sources={})
     options.finish(report, render_case, as_json)

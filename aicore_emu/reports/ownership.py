@@ -42,12 +42,12 @@ def _row_bytes(spec: TensorSpec, log: np.ndarray, nbytes: np.ndarray) -> int:
     if len(spec.shape) < 2:
         return 0
     row = spec.shape[-1] * spec.dtype.bits // 8
-    if not row:
+    rows, length = _merged(log)
+    if not row or (log["stride"][rows > 1] % row).any():
         return 0
     # A core that writes whole rows begins as many rows as its bytes would fill.
-    core, _, start, length = _runs(log)
-    begun = np.zeros_like(nbytes)
-    np.add.at(begun, core, (start + length - 1) // row - (start - 1) // row)
+    start, begun = log["start"], np.zeros_like(nbytes)
+    np.add.at(begun, log["core"], rows * ((start + length - 1) // row - (start - 1) // row))
     return row if np.array_equal(begun * row, nbytes) else 0
 
 
@@ -69,11 +69,15 @@ def _groups(amounts: Sequence[int], loads: Sequence[int] | None) -> list[dict[st
     return groups
 
 
+def _merged(log: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many runs each store has and how long they are, taking runs that touch as one."""
+    unbroken = log["stride"] == log["length"]
+    return np.where(unbroken, 1, log["rows"]), log["length"] * np.where(unbroken, log["rows"], 1)
+
+
 def _runs(log: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The core, load, start and length of each unbroken run of bytes."""
-    unbroken = log["stride"] == log["length"]
-    rows = np.where(unbroken, 1, log["rows"])
-    length = np.where(unbroken, log["length"] * log["rows"], log["length"])
+    rows, length = _merged(log)
     store = np.repeat(np.arange(len(log)), rows)
     within = np.arange(len(store)) - (np.cumsum(rows) - rows)[store]
     start = log["start"][store] + within * log["stride"][store]
