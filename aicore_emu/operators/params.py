@@ -185,7 +185,10 @@ def make_params(op: Operator[P], given: Mapping[str, Any], inputs: Mapping[str, 
             )
     if missing := [name for name, each in known.items() if each.required and name not in values]:
         raise EmulatorError(f"{op.name} needs a value for {' and '.join(missing)}")
-    return op.params(**values)
+    try:
+        return op.params(**values)
+    except ValueError as error:  # how a user's own dataclass is likely to refuse
+        raise EmulatorError(f"{op.name}: {error}") from error
 
 
 def plain(value: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from aicore_emu import Case, Chip, DType, EmulatorError, Family, Operator, TensorSpec
+from aicore_emu.tensors import require_memory
 from aicore_kernels.dynamic_quant.accuracy import notes
 from aicore_kernels.dynamic_quant.defects import warnings
 from aicore_kernels.dynamic_quant.reference import reference
@@ -64,8 +65,9 @@ def _validate(case: Case[Params], inputs: Mapping[str, np.ndarray]) -> None:
 def _even_groups(params: Params) -> dict[str, np.ndarray]:
     if not params.groups:
         return {}
-    if max(params.rows, params.groups) >= 2**31:
+    if params.rows >= 2**31:
         raise EmulatorError(f"group_index is int32, so it cannot count {params.rows} rows")
+    require_memory(24 * params.groups, f"{params.groups} groups")
     ends = np.arange(1, params.groups + 1) * params.rows // params.groups
     return {"group_index": ends.astype(np.int32)}
 

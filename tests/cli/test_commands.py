@@ -107,6 +107,30 @@ def test_json_stays_clean_when_a_users_file_prints(cli):
     assert cli("tile mine.py --shape 100,50").out.startswith("[bold]mine on")
 
 
+OWN_PARAMS = """
+from __future__ import annotations
+from dataclasses import dataclass
+import aicore_emu as ae
+
+@dataclass(frozen=True)
+class Params:
+    start: float = 0
+    seed: int = 0
+    saturate: bool = False
+
+    def __post_init__(self):
+        raise ValueError(repr(self))
+
+op = ae.find_operator("dynamic_quant").replace(params=Params)
+"""
+
+
+def test_a_users_parameters_become_flags_even_where_names_clash(cli):
+    Path("own.py").write_text(OWN_PARAMS)
+    line = cli("run --start -5 own.py --seed 1 --param-seed 2 --saturate").refusal
+    assert line.endswith("Params(start=-5.0, seed=2, saturate=True)")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
