@@ -94,7 +94,7 @@ def test_a_wrong_tiling_faults_or_shows_in_the_comparison():
 
 def test_launch_writes_through_a_strided_output():
     tiling = ae.tile("dynamic_quant", shape=X.shape)
-    kernel = ae.find_operator("dynamic_quant").kernel(ae.soc(), tiling.tiling_key)
+    kernel = ae.find_operator("dynamic_quant").kernel(ae.soc(), tiling)
     y = np.zeros(X.shape[::-1], "i1").T
     given = {"x": X, "y": y, "scale": np.zeros(50, "f4"), "tiling": tiling}
     ae.launch(kernel, [given.get(name) for name in kernel.parameters])

@@ -64,7 +64,7 @@ class Case(Generic[P]):
         kernel = self.operator.kernel
         if not hasattr(kernel, "parameters"):
             try:
-                kernel = kernel(self.soc, self.tiling.tiling_key)
+                kernel = kernel(self.soc, self.tiling)
             except TypeError as error:
                 raise self._not_a_kernel() from error
         if not hasattr(kernel, "parameters"):
@@ -74,7 +74,7 @@ class Case(Generic[P]):
     def _not_a_kernel(self) -> EmulatorError:
         return EmulatorError(
             f"the kernel of {self.operator.name} must be marked with @kernel, "
-            "or be a function from a chip and a tiling key to one that is"
+            "or be a function from a chip and a tiling to one that is"
         )
 
     def with_tiling(self, tiling: Tiling) -> "Case[P]":

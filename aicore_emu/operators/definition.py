@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from aicore_emu.tiling import Tiling, TilingData
 
     Arrays = Mapping[str, np.ndarray]
+    Struct = type[TilingData]
 
 P = TypeVar("P")
 
@@ -66,11 +67,16 @@ class Operator(Generic[P]):
     """Picks a strategy when the user names none. By default, the first."""
     default_soc: Callable[[P], str | None] | None = None
     """Names a chip for parameters that the usual default cannot serve; None for the rest."""
-    tiling_struct: Callable[[Chip, int], type[TilingData] | None] | None = None
-    """The struct that a chip reads for a tiling key, for tilings that arrive as bytes."""
+    tiling_struct: Callable[[Chip, int], Struct | Sequence[Struct] | None] | None = None
+    """The struct that a chip reads for a tiling key, for tilings that arrive as bytes.
+
+    Where strategies share a key, it gives all their structs, and the size of the bytes decides.
+    """
+    params_from_tiling: Callable[[Chip, Tiling], Mapping[str, Any]] | None = None
+    """The parameters that a tiling which arrived as bytes implies. The user's own flags win."""
 
     kernel: Any
-    """A kernel, or a function from a chip and a tiling key to one, which may import it late."""
+    """A kernel, or a function from a chip and a tiling to one, which may import it late."""
 
     reference: Callable[[Case[P], Arrays], Arrays] | None = None
     """The outputs that the kernel must give for these inputs."""

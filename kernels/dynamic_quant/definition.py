@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from aicore_emu import Case, Chip, DType, EmulatorError, Family, Operator, TensorSpec
+from aicore_emu import Case, Chip, DType, EmulatorError, Family, Operator, TensorSpec, Tiling
 from aicore_emu.tensors import require_memory
 from aicore_kernels.dynamic_quant.accuracy import notes
 from aicore_kernels.dynamic_quant.defects import warnings
@@ -78,10 +78,10 @@ def _random_input(params: Params, name: str, rng: np.random.Generator) -> np.nda
     return rng.uniform(0.5, 1.5, params.smooth_shape).astype(params.dtype.storage)
 
 
-def _kernel(soc: Chip, tiling_key: int) -> Any:
+def _kernel(soc: Chip, tiling: Tiling) -> Any:
     from aicore_kernels.dynamic_quant.templates import kernel_for
 
-    return kernel_for(soc, tiling_key)
+    return kernel_for(soc, tiling.tiling_key)
 
 
 operator = Operator(
