@@ -1,5 +1,6 @@
 """Refusals, and the faults that a launch can report."""
 
+import linecache
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -39,6 +40,7 @@ class FaultKind(StrEnum):
     NOT_ON_CHIP = "not-on-chip"
     NOT_EMULATED = "not-emulated"
     KERNEL_ERROR = "kernel-error"
+    RUNAWAY = "runaway"
     VENDOR_DIFFERS = "vendor-differs"
     UNREAD_FIELD = "unread-field"
 
@@ -51,8 +53,24 @@ class Site:
     line: int
     text: str = ""
 
+    @classmethod
+    def at(cls, file: str, line: int) -> "Site":
+        linecache.checkcache(file)
+        return cls(file, line, linecache.getline(file, line).strip())
+
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" + (f": {self.text}" if self.text else "")
+
+
+class SourceError(EmulatorError):
+    """A kernel says something that the kernel language does not allow."""
+
+    def __init__(self, message: str, site: Site) -> None:
+        super().__init__(message, site)
+        self.message, self.site = message, site
+
+    def __str__(self) -> str:
+        return f"{self.message}\n  at {self.site}"
 
 
 @dataclass(frozen=True, kw_only=True)

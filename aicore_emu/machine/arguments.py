@@ -30,7 +30,7 @@ class GlobalMemory:
 class LaunchOptions:
     checks: Literal["basic", "full"] = "basic"
     threads: int | None = None
-    """Host threads; by default one for each CPU that this process may use."""
+    """Host threads; by default one for a small launch, else one for each usable CPU."""
     dry: bool = False
     """Issue and check every instruction, but move and compute nothing."""
     saturate: bool = False
@@ -39,6 +39,9 @@ class LaunchOptions:
     """Run the kernel as Python, on all cores or on those listed, for `print` and `pdb`."""
     log_writes: bool = False
     """Fill `Launch.writes`."""
+    work_limit: int | None = None
+    """Instructions plus 256-byte pieces touched, after which a core counts as running away.
+    By default 2**26, plus four for each byte of GM."""
 
 
 @dataclass(frozen=True)

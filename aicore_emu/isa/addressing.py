@@ -1,0 +1,188 @@
+"""How a vector instruction addresses its operands: masks, repeats and strides. For plans."""
+
+from dataclasses import dataclass
+
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.hardware import BLOCK, U8, U16, Operand
+from aicore_emu.machine.state import Access, Core
+from aicore_emu.native.primitives import bit_length
+
+_MOST_ELEMENTS = 2**31 - 1
+_LARGEST_WHOLE = 2.0**63 - 1024
+
+
+@dataclass(frozen=True)
+class Number:
+    """A scalar operand, before its instruction's dtype is known."""
+
+    real: float
+    whole: int
+
+    @staticmethod
+    def from_int(value: int) -> "Number":
+        return Number(float(value), value)
+
+    @staticmethod
+    def from_float(value: float) -> "Number":
+        whole = int(max(min(value, _LARGEST_WHOLE), -_LARGEST_WHOLE)) if value == value else 0
+        return Number(value, whole)
+
+    from_bool = from_int
+
+
+@dataclass(frozen=True)
+class Mask:
+    """A number of lanes, or `(low, high)` with a bit for each lane."""
+
+    low: int
+    high: int
+    by_bits: int
+
+    @staticmethod
+    def from_int(lanes: int) -> "Mask":
+        return Mask(lanes, 0, 0)
+
+    @staticmethod
+    def from_tuple(bits: tuple[int, int]) -> "Mask":
+        low, high = bits
+        return Mask(low, high, 1)
+
+
+@dataclass(frozen=True)
+class UnaryRepeatParams:
+    """Strides in 32-byte blocks, start to start: between the blocks of a repeat, and repeats."""
+
+    dst_blk_stride: U16 = 1
+    src_blk_stride: U16 = 1
+    dst_rep_stride: U8 = 8
+    src_rep_stride: U8 = 8
+
+
+@dataclass(frozen=True)
+class BinaryRepeatParams:
+    dst_blk_stride: U8 = 1
+    src0_blk_stride: U8 = 1
+    src1_blk_stride: U8 = 1
+    dst_rep_stride: U8 = 8
+    src0_rep_stride: U8 = 8
+    src1_rep_stride: U8 = 8
+
+
+def _log_lanes(dtype: DType) -> int:
+    """log2 of the lanes in a repeat. Shifts, since a division would cost more than the rest."""
+    return 11 - (dtype & 7)  # a repeat is 2**11 bits
+
+
+def _ones(count: int) -> int:
+    return -1 if count >= 64 else 0 if count <= 0 else (1 << count) - 1
+
+
+def _spread(core: Core, count: int, widest: DType) -> bool:
+    walk, shift = core.walk, _log_lanes(widest)
+    walk.lanes = walk.active = 1 << shift
+    walk.whole = count >> shift
+    walk.repeats = (count + walk.lanes - 1) >> shift
+    walk.last_active = count - ((walk.repeats - 1) << shift)
+    walk.low = walk.high = -1
+    walk.sparse = False
+    return count > 0
+
+
+def walk_count(core: Core, count: int, widest: DType) -> bool:
+    """Set `core.walk` for the count form. False when there is nothing to do."""
+    core.mask_low = core.mask_high = -1
+    core.counter_mode, core.mask_site = False, 0
+    return _spread(core, count, widest)
+
+
+def set_mask(core: Core, mask: Mask, lanes: int) -> None:
+    if core.counter_mode:
+        if mask.low < 0 or mask.low > _MOST_ELEMENTS or mask.high:
+            core.fail(MASK_RANGE, mask.low, _MOST_ELEMENTS)
+        core.mask_low, core.mask_high = mask.low, 0
+    elif mask.by_bits:
+        if mask.low & ~_ones(lanes) or mask.high & ~_ones(lanes - 64):
+            core.fail(MASK_BITS, lanes)
+        core.mask_low, core.mask_high = mask.low, mask.high
+    else:
+        if mask.low < 0 or mask.low > lanes:
+            core.fail(MASK_RANGE, mask.low, lanes)
+        core.mask_low, core.mask_high = _ones(mask.low), _ones(mask.low - 64)
+
+
+def walk_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool, widest: DType) -> bool:
+    """Set `core.walk` for the repeat form. False when there is nothing to do."""
+    lanes = 1 << _log_lanes(widest)
+    if is_set_mask:
+        set_mask(core, mask, lanes)
+        core.mask_site = core.mask_site if core.counter_mode else 0
+    if core.counter_mode:
+        if core.mask_low < 0 or core.mask_low > _MOST_ELEMENTS:
+            core.fail(MASK_RANGE, core.mask_low, _MOST_ELEMENTS)
+        return _spread(core, core.mask_low, widest)
+    low, high = core.mask_low & _ones(lanes), core.mask_high & _ones(lanes - 64)
+    active = 64 + bit_length(high) if high else bit_length(low)
+    walk = core.walk
+    walk.sparse = low != _ones(active) or high != _ones(active - 64)
+    if lanes > 128:  # 8-bit types have more lanes than the mask has bits
+        if is_set_mask and not mask.by_bits:
+            active = mask.low
+        elif active == 128 and not walk.sparse and not is_set_mask:
+            active = lanes
+    walk.low, walk.high = (low, high) if walk.sparse else (-1, -1)
+    walk.lanes, walk.repeats = lanes, repeats
+    walk.active = walk.last_active = active
+    walk.whole = repeats if active == lanes and not walk.sparse else 0
+    return repeats > 0 and active > 0
+
+
+def _bytes(lanes: int, dtype: DType) -> int:
+    return ((lanes << (dtype & 7)) + 7) >> 3
+
+
+def touch_dense(core: Core, tensor: Operand, write: bool) -> Access:
+    """An operand of the count form."""
+    walk = core.walk
+    access = core.touch(tensor, write, _bytes(walk.lanes, tensor.dtype))
+    access.rows, access.row_stride = walk.repeats, access.length
+    access.last_length = _bytes(walk.last_active, tensor.dtype)
+    access.extent = (walk.repeats - 1) * access.length + access.last_length
+    return access
+
+
+def _reach(length: int, block_stride: int) -> int:
+    """From the start of a row to the end of its last byte."""
+    last_block = (length - 1) >> 5
+    return max(last_block * block_stride + length - last_block * BLOCK, min(length, BLOCK))
+
+
+def touch_strided(
+    core: Core, tensor: Operand, write: bool, block_stride: int, repeat_stride: int
+) -> Access:
+    """An operand of the repeat form, with its strides in blocks."""
+    walk = core.walk
+    access = core.touch(tensor, write, _bytes(walk.active, tensor.dtype))
+    access.last_length = _bytes(walk.last_active, tensor.dtype)
+    access.rows, access.row_stride = walk.repeats, repeat_stride * BLOCK
+    access.block_stride, access.sparse = block_stride * BLOCK, walk.sparse
+    last_row = (walk.repeats - 1) * access.row_stride
+    access.extent = last_row + _reach(access.last_length, access.block_stride)
+    if walk.repeats > 1:
+        before_last = last_row - access.row_stride + _reach(access.length, access.block_stride)
+        access.extent = max(access.extent, before_last)
+    if block_stride == 0 and write:
+        core.fail(ZERO_STRIDE)
+    if block_stride != 1:
+        walk.whole = 0
+    return access
+
+
+MASK_RANGE = Check(
+    FaultKind.FIELD_RANGE, "mask is {a}, and here it holds 0 to {b}", "use more repeats, or a count"
+)
+MASK_BITS = Check(FaultKind.FIELD_RANGE, "the mask has a bit beyond the {a} lanes of a repeat")
+ZERO_STRIDE = Check(
+    FaultKind.FIELD_RANGE, "the block stride of dst is 0, which the chip leaves undefined"
+)

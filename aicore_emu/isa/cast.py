@@ -1,0 +1,161 @@
+"""Cast: which pairs and rounding modes each chip has, and what they compute."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
+from aicore_emu.isa import numerics, rules
+from aicore_emu.isa.addressing import Mask, UnaryRepeatParams
+from aicore_emu.isa.lanewise import lanewise_loop, plan_unary_count, plan_unary_repeats
+from aicore_emu.isa.numerics import RoundMode
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.hardware import U8, Count, Operand, PipeID
+from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
+from aicore_emu.machine.state import Core
+from aicore_emu.native.lanes import Lanes
+
+# N, then E, F, C, R, T for RINT (to even), FLOOR, CEIL, ROUND and TRUNC, then O for ODD.
+_MODES = dict(zip("NEFCRTO", RoundMode, strict=False))
+_TABLE = """
+    from      to        A2       310P     950
+    float16   float32   N        N        N
+    bfloat16  float32   N        -        N
+    float32   float16   NEFCRTO  NO       NEFCRTO
+    float32   bfloat16  EFCRT    -        EFCRT
+    float32   float32   EFCRT    -        EFCRT
+    float32   int32     EFCRT    EFCRT    EFCRT
+    float32   int16     EFCRT    -        EFCRT
+    float32   int64     EFCRT    -        EFCRT
+    float16   int8      NEFCRT   NFCRT    EFCRT
+    float16   uint8     NEFCRT   NFCRT    EFCRT
+    float16   int4      NEFCRT   N        EFCRT
+    float16   int16     EFCRT    E        EFCRT
+    float16   int32     EFCRT    EFCRT    EFCRT
+    bfloat16  int32     EFCRT    -        EFCRT
+    int8      float16   N        N        N
+    uint8     float16   N        N        N
+    int4      float16   N        -        N
+    int16     float16   NEFCRT   N        EFCRT
+    int16     float32   N        -        N
+    int32     float32   NEFCRT   N        EFCRT
+    int32     float16   NEFCRTO  NEFCRTO  NEFCRTO
+    int32     int16     N        N        N
+    int32     int64     N        -        N
+    int64     int32     N        -        N
+    int64     float32   EFCRT    -        EFCRT
+"""
+
+
+def _read_table() -> Mapping[Family, Mapping[tuple[DType, DType], tuple[RoundMode, ...]]]:
+    (_, _, *families), *rows = (line.split() for line in _TABLE.strip().splitlines())
+    return {
+        Family(family): {
+            (DType[row[0]], DType[row[1]]): tuple(_MODES[letter] for letter in row[2 + column])
+            for row in rows
+            if row[2 + column] != "-"
+        }
+        for column, family in enumerate(families)
+    }
+
+
+CASTS = _read_table()
+
+
+def convert(raw: Lanes, source: DType, target: DType, mode: RoundMode, saturate: bool) -> Lanes:
+    wide = numerics.widen(raw, source)
+    if not target.is_float:
+        if source.is_float:
+            return numerics.to_integer(wide, target, mode)
+        return numerics.saturate_integer(wide, target)
+    if source == target:
+        return numerics.integral(wide, mode) + 0.0  # the sum turns -0 into +0
+    if not source.is_float:
+        wide = numerics.from_integer(wide, mode)
+    return numerics.narrow(wide, target, mode, saturate)
+
+
+def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable[[Core], None]:
+    saturate = call.saturate and target in numerics.FORMATS
+    if (source, target) == (DType.int32, DType.float16):
+        mode = RoundMode.CAST_RINT
+        # With a scale of 1, whatever float32 has to round overflows float16 anyway.
+        if not call.unit_deq_scale:
+
+            def scaled(raw: Lanes, scale: Lanes) -> Lanes:
+                product = numerics.from_double(raw.astype(np.float64) * scale, RoundMode.CAST_ODD)
+                return numerics.narrow(product, target, mode, saturate)
+
+            return lanewise_loop(scaled, target, [source], lambda real, _: real)
+    return lanewise_loop(lambda raw: convert(raw, source, target, mode, saturate), target, [source])
+
+
+def _decode(call: Call) -> Variant:
+    if rules.lacks_vector_unit(call):
+        return Variant(ignored=True)
+    rules.require_ub(call)
+    source, target, mode = call.op.src.dtype, call.op.dst.dtype, call.op.round_mode
+    pairs = CASTS[call.family]
+    if (source, target) not in pairs:
+        targets = ", ".join(str(to) for start, to in pairs if start == source) or "nothing"
+        what = f"cast {source} to {target}; it casts {source} to {targets}"
+        raise not_on_chip(call, what, "chain two casts, through float16 or float32")
+    if mode not in pairs[source, target]:
+        modes = ", ".join(map(str, pairs[source, target]))
+        raise not_on_chip(call, f"cast {source} to {target} with {mode}; it takes {modes}")
+    return Variant(PipeID.PIPE_V, _loop(call, source, target, mode), Cost.CAST)
+
+
+def _check(core: Core, dst: Operand, src: Operand) -> None:
+    if not core.access_count:
+        return
+    if src.dtype == DType.int32 and dst.dtype == DType.float16:
+        if not core.deq_scale_set:
+            core.fail(NO_DEQ_SCALE)
+        core.real = core.deq_scale
+    if (src.dtype == DType.int4 or dst.dtype == DType.int4) and core.walk.last_active & 1:
+        core.fail(ODD_COUNT)
+
+
+@dataclass(frozen=True)
+class CastCount:
+    dst: Operand
+    src: Operand
+    round_mode: RoundMode
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        plan_unary_count(core, self.dst, self.src, self.count)
+        _check(core, self.dst, self.src)
+
+
+@dataclass(frozen=True)
+class CastRepeats:
+    dst: Operand
+    src: Operand
+    round_mode: RoundMode
+    mask: Mask
+    repeat_times: U8
+    repeat_params: UnaryRepeatParams
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        strides = self.repeat_params
+        plan_unary_repeats(
+            core, self.dst, self.src, self.mask, self.repeat_times, strides, self.is_set_mask
+        )
+        _check(core, self.dst, self.src)
+
+
+cast: Instruction[None] = Instruction(
+    "cast", "Cast", "Convert to the dtype of dst", CastCount, CastRepeats, decode=_decode
+)
+NO_DEQ_SCALE = Check(
+    FaultKind.UNSET_REGISTER,
+    "a cast from int32 to float16 multiplies by the DEQSCALE register, which has not been set",
+    "call set_deq_scale(1.0) first",
+)
+ODD_COUNT = Check(FaultKind.FIELD_RANGE, "a cast of int4 needs an even number of elements")

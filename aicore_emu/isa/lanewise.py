@@ -1,0 +1,209 @@
+"""The forms and the loop of instructions in which lane i of dst comes from lane i of the rest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from aicore_emu.dtypes import DType
+from aicore_emu.isa import repeats
+from aicore_emu.isa.addressing import (
+    BinaryRepeatParams,
+    Mask,
+    Number,
+    UnaryRepeatParams,
+    touch_dense,
+    touch_strided,
+    walk_count,
+    walk_repeats,
+)
+from aicore_emu.isa.repeats import Cursor
+from aicore_emu.machine.hardware import U8, Count, Operand
+from aicore_emu.machine.state import Core
+from aicore_emu.native.lanes import Lanes, splat, traced
+from aicore_emu.native.structs import address_of
+
+UNARY_STRIDES = UnaryRepeatParams()
+BINARY_STRIDES = BinaryRepeatParams()
+
+
+def wider(first: Operand, second: Operand) -> DType:
+    return first.dtype if first.dtype & 7 >= second.dtype & 7 else second.dtype
+
+
+def plan_unary_count(core: Core, dst: Operand, src: Operand, count: int) -> None:
+    if walk_count(core, count, wider(dst, src)):
+        touch_dense(core, dst, True)
+        touch_dense(core, src, False)
+
+
+def plan_unary_repeats(
+    core: Core,
+    dst: Operand,
+    src: Operand,
+    mask: Mask,
+    repeat_times: int,
+    strides: UnaryRepeatParams,
+    is_set_mask: bool,
+) -> None:
+    if walk_repeats(core, mask, repeat_times, is_set_mask, wider(dst, src)):
+        touch_strided(core, dst, True, strides.dst_blk_stride, strides.dst_rep_stride)
+        touch_strided(core, src, False, strides.src_blk_stride, strides.src_rep_stride)
+
+
+@dataclass(frozen=True)
+class UnaryCount:
+    dst: Operand
+    src: Operand
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        plan_unary_count(core, self.dst, self.src, self.count)
+
+
+@dataclass(frozen=True)
+class UnaryRepeats:
+    dst: Operand
+    src: Operand
+    mask: Mask
+    repeat_times: U8
+    repeat_params: UnaryRepeatParams = UNARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        strides = self.repeat_params
+        plan_unary_repeats(
+            core, self.dst, self.src, self.mask, self.repeat_times, strides, self.is_set_mask
+        )
+
+
+@dataclass(frozen=True)
+class ScalarCount:
+    dst: Operand
+    src: Operand
+    scalar: Number
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        core.real, core.whole = self.scalar.real, self.scalar.whole
+        plan_unary_count(core, self.dst, self.src, self.count)
+
+
+@dataclass(frozen=True)
+class ScalarRepeats:
+    dst: Operand
+    src: Operand
+    scalar: Number
+    mask: Mask
+    repeat_times: U8
+    repeat_params: UnaryRepeatParams = UNARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        core.real, core.whole = self.scalar.real, self.scalar.whole
+        strides = self.repeat_params
+        plan_unary_repeats(
+            core, self.dst, self.src, self.mask, self.repeat_times, strides, self.is_set_mask
+        )
+
+
+@dataclass(frozen=True)
+class BinaryCount:
+    dst: Operand
+    src0: Operand
+    src1: Operand
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        if walk_count(core, self.count, wider(self.dst, self.src0)):
+            touch_dense(core, self.dst, True)
+            touch_dense(core, self.src0, False)
+            touch_dense(core, self.src1, False)
+
+
+@dataclass(frozen=True)
+class BinaryRepeats:
+    dst: Operand
+    src0: Operand
+    src1: Operand
+    mask: Mask
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams = BINARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        strides, widest = self.repeat_params, wider(self.dst, self.src0)
+        if walk_repeats(core, self.mask, self.repeat_times, self.is_set_mask, widest):
+            touch_strided(core, self.dst, True, strides.dst_blk_stride, strides.dst_rep_stride)
+            touch_strided(core, self.src0, False, strides.src0_blk_stride, strides.src0_rep_stride)
+            touch_strided(core, self.src1, False, strides.src1_blk_stride, strides.src1_rep_stride)
+
+
+UNARY = (UnaryCount, UnaryRepeats)
+WITH_SCALAR = (ScalarCount, ScalarRepeats)
+BINARY = (BinaryCount, BinaryRepeats)
+
+
+def lanewise_loop(
+    compute: Callable[..., Lanes],
+    dst: DType,
+    sources: Sequence[DType],
+    scalar: Callable[[Lanes, Lanes], Lanes] | None = None,
+    accumulates: bool = False,
+) -> Callable[[Core], None]:
+    """`compute` maps the sources' raw lanes, and then any scalar, to raw lanes of `dst`.
+
+    `scalar` makes that operand from `core.real` and `core.whole`. `accumulates` adds a fast path
+    for folding many repeats of src0 into one of src1.
+    """
+    sources, count = tuple(sources), repeats.lanes_of(dst, *sources)
+
+    @traced
+    def begin(accesses: Lanes, real: Lanes, whole: Lanes) -> tuple[tuple[Cursor, ...], Lanes]:
+        return repeats.cursors(accesses, 1 + len(sources)), scalar(real, whole) if scalar else whole
+
+    def result(raws: Sequence[Lanes], operand: Lanes) -> Lanes:
+        return splat(compute(*raws, operand) if scalar else compute(*raws), count)
+
+    @traced
+    def step(at: Sequence[Cursor], operand: Lanes, repeat: Lanes) -> None:
+        raws = [repeats.load_whole(at[1 + i], repeat, t, count) for i, t in enumerate(sources)]
+        repeats.store_whole(at[0], repeat, result(raws, operand), dst)
+
+    @traced
+    def step_masked(
+        at: Sequence[Cursor], operand: Lanes, repeat: Lanes, active: Lanes, low: Lanes, high: Lanes
+    ) -> None:
+        raws = [
+            repeats.load_blocks(at[1 + i], repeat, t, count, active) for i, t in enumerate(sources)
+        ]
+        on = repeats.enabled(count, active, low, high)
+        repeats.store_blocks(at[0], repeat, result(raws, operand), dst, active, on)
+
+    @traced
+    def load(cursor: Cursor, repeat: Lanes) -> Lanes:
+        return repeats.load_whole(cursor, repeat, dst, count)
+
+    @traced
+    def store(cursor: Cursor, repeat: Lanes, raw: Lanes) -> None:
+        repeats.store_whole(cursor, repeat, raw, dst)
+
+    combine = traced(compute)
+
+    def loop(core: Core) -> None:
+        walk = core.walk
+        at, operand = begin(address_of(core.accesses), core.real, core.whole)
+        whole, last, low, high = walk.whole, walk.repeats - 1, walk.low, walk.high
+        first = 0
+        if accumulates:  # noqa: SIM102 (decided at compile time)
+            if at[0][0] == at[2][0] and at[0][1] == 0 and at[2][1] == 0 and whole > 1:
+                total = load(at[0], 0)
+                for repeat in range(whole):
+                    total = combine(load(at[1], repeat), total)
+                store(at[0], 0, total)
+                first = whole
+        for repeat in range(first, whole):
+            step(at, operand, repeat)
+        for repeat in range(whole, last + 1):
+            active = walk.last_active if repeat == last else walk.active
+            step_masked(at, operand, repeat, active, low, high)
+
+    return loop

@@ -1,0 +1,231 @@
+"""The chip's number formats and roundings, on lanes. Every conversion is defined here, once.
+
+*Raw* lanes hold elements as memory does: small floats as unsigned bits, int4 as int8.
+*Wide* lanes hold them as arithmetic does: every float as float32. Rounding a float32 result to a
+16-bit float gives the correctly rounded result of +, -, *, / and square root.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aicore_emu.dtypes import DType
+from aicore_emu.machine.hardware import Named
+from aicore_emu.native import host, lanes
+from aicore_emu.native.lanes import Lanes, larger, smaller, where
+
+
+class RoundMode(Named):
+    CAST_NONE = 0
+    CAST_RINT = 1
+    CAST_FLOOR = 2
+    CAST_CEIL = 3
+    CAST_ROUND = 4
+    CAST_TRUNC = 5
+    CAST_ODD = 6
+
+
+NEAREST_EVEN = (RoundMode.CAST_NONE, RoundMode.CAST_RINT)
+
+
+class Format(NamedTuple):
+    mantissa: int
+    bias: int
+    largest: int
+    """The code of the largest finite value. The next is infinity, where the format has one."""
+    nan: int
+
+
+FORMATS = {
+    DType.float16: Format(10, 15, 0x7BFF, 0x7E00),
+    DType.bfloat16: Format(7, 127, 0x7F7F, 0x7FC0),
+    DType.float8_e4m3fn: Format(3, 7, 0x7E, 0x7F),
+    DType.float8_e5m2: Format(2, 15, 0x7B, 0x7E),
+}
+_TO_INTEGRAL = {
+    RoundMode.CAST_NONE: "rint",
+    RoundMode.CAST_RINT: "rint",
+    RoundMode.CAST_FLOOR: "floor",
+    RoundMode.CAST_CEIL: "ceil",
+    RoundMode.CAST_ROUND: "round",
+    RoundMode.CAST_TRUNC: "trunc",
+}
+_MAGNITUDE = 0x7FFFFFFF
+_INFINITY = 0x7F800000
+_SMALLEST_NORMAL = 2.0**-126
+
+
+def raw_type(dtype: DType) -> np.dtype:
+    if dtype.is_float and dtype != DType.float32:
+        return np.dtype(f"u{dtype.sizeof()}")
+    return np.dtype(np.int8) if dtype == DType.int4 else dtype.storage
+
+
+def limits(dtype: DType) -> tuple[int, int]:
+    if dtype == DType.int4:
+        return -8, 7
+    return int(np.iinfo(dtype.name).min), int(np.iinfo(dtype.name).max)
+
+
+def unpack(data: Lanes, dtype: DType) -> Lanes:
+    """Raw lanes from a vector of bytes."""
+    if dtype != DType.int4:
+        return data.view(raw_type(dtype))
+    spread = data.astype(np.uint16)
+    return ((spread | spread << 4) << 4).view(np.int8) >> 4
+
+
+def pack(raw: Lanes, dtype: DType) -> Lanes:
+    if dtype != DType.int4:
+        return raw.view(np.uint8)
+    pairs = raw.view(np.uint16) & 0x0F0F
+    return (pairs | pairs >> 4).astype(np.uint8)
+
+
+def load_raw(address: Lanes, dtype: DType, count: int) -> Lanes:
+    return unpack(lanes.load(address, np.uint8, count * dtype.bits // 8), dtype)
+
+
+def store_raw(address: Lanes, raw: Lanes, dtype: DType) -> None:
+    lanes.store(address, pack(raw, dtype))
+
+
+def widen(raw: Lanes, dtype: DType) -> Lanes:
+    if dtype == DType.bfloat16:
+        return (raw.astype(np.uint32) << 16).view(np.float32)
+    if dtype == DType.float16 and host.converts_half():
+        return lanes.opaque(raw.view(np.float16).astype(np.float32))
+    if dtype not in FORMATS:
+        return raw
+    form, sign_bit = FORMATS[dtype], 1 << (dtype.bits - 1)
+    code = raw.astype(np.int32)
+    magnitude = code & (sign_bit - 1)
+    placed = magnitude << (23 - form.mantissa)
+    subnormal = magnitude.astype(np.float32) * 2.0 ** (1 - form.bias - form.mantissa)
+    bits = where(
+        magnitude >> form.mantissa == 0,
+        subnormal.view(np.int32),
+        placed + ((127 - form.bias) << 23),
+    )
+    special = placed | _INFINITY
+    special = where(special == _INFINITY, special, special | 0x400000)
+    bits = where(magnitude > form.largest, special, bits)
+    return (bits | (code & sign_bit) << (32 - dtype.bits)).view(np.float32)
+
+
+def narrow(
+    wide: Lanes, dtype: DType, mode: RoundMode = RoundMode.CAST_RINT, saturate: bool = False
+) -> Lanes:
+    """Raw lanes from wide ones. Saturating turns infinity into the largest value, NaN into 0."""
+    if dtype not in FORMATS:
+        return wide
+    if saturate:
+        largest = float(np.array(FORMATS[dtype].largest, raw_type(dtype)).view(dtype.storage))
+        wide = where(wide == wide, smaller(larger(wide, -largest), largest), 0)
+    if mode in NEAREST_EVEN and dtype == DType.float16 and host.converts_half():
+        return lanes.opaque(wide).astype(np.float16).view(np.uint16)
+    return _round_to(wide, dtype, mode).astype(raw_type(dtype))
+
+
+def _round_to(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
+    form, bits = FORMATS[dtype], wide.view(np.int32)
+    magnitude, dropped = bits & _MAGNITUDE, 23 - form.mantissa
+    if dtype == DType.bfloat16:
+        code = _shift_rounding(magnitude, dropped, bits < 0, mode)
+    else:
+        exponent = larger(magnitude >> 23, 1)
+        above_subnormal = exponent - (128 - form.bias)
+        shift = smaller(dropped - smaller(above_subnormal, 0), 26)
+        significand = magnitude - ((exponent - 1) << 23)
+        code = _shift_rounding(significand, shift, bits < 0, mode)
+        code += larger(above_subnormal, 0) << form.mantissa
+        # Only a rounding that could go up in magnitude overflows to infinity.
+        rises = {RoundMode.CAST_FLOOR: bits < 0, RoundMode.CAST_CEIL: bits >= 0}.get(mode)
+        ceiling: Any = form.largest + 1
+        if mode in (RoundMode.CAST_TRUNC, RoundMode.CAST_ODD):
+            ceiling = form.largest + (magnitude == _INFINITY).astype(np.int32)
+        elif rises is not None:
+            ceiling = form.largest + (rises | (magnitude == _INFINITY)).astype(np.int32)
+        code = smaller(code, ceiling)
+    sign_bit = 1 << (dtype.bits - 1)
+    code = where(magnitude > _INFINITY, form.nan | (magnitude >> dropped) & (sign_bit - 1), code)
+    return code | (bits >> 31) & sign_bit
+
+
+def _shift_rounding(magnitude: Lanes, shift: Any, negative: Lanes, mode: RoundMode) -> Lanes:
+    """`magnitude >> shift`, rounded."""
+    below = (1 << shift) - 1
+    match mode:
+        case RoundMode.CAST_TRUNC:
+            return magnitude >> shift
+        case RoundMode.CAST_ODD:
+            return magnitude >> shift | (magnitude & below != 0).astype(magnitude.dtype)
+        case RoundMode.CAST_ROUND:
+            return (magnitude + (below >> 1) + 1) >> shift
+        case RoundMode.CAST_FLOOR | RoundMode.CAST_CEIL:
+            rises = negative if mode == RoundMode.CAST_FLOOR else ~negative
+            return where(rises, magnitude + below, magnitude) >> shift
+    return (magnitude + (below >> 1) + (magnitude >> shift & 1)) >> shift
+
+
+def from_double(values: Lanes, mode: RoundMode) -> Lanes:
+    """float64 to float32. CAST_ODD lets a second rounding, to fewer bits, act as the only one."""
+    if mode not in NEAREST_EVEN:
+        bits = values.view(np.int64)
+        magnitude = _shift_rounding(bits & (2**63 - 1), 29, bits < 0, mode) << 29
+        values = (magnitude | bits & -(2**63)).view(np.float64)
+    return values.astype(np.float32)
+
+
+def from_integer(values: Lanes, mode: RoundMode) -> Lanes:
+    """Integers to float32."""
+    if values.dtype.itemsize < 4 or mode in NEAREST_EVEN:
+        return values.astype(np.float32)
+    if values.dtype.itemsize == 8:
+        # Rounded to odd where float64 would have to round.
+        sticky = (values & 0x7FF != 0).astype(values.dtype) << 11
+        values = where(
+            abs(values.astype(np.float64)) < 2.0**53, values, values >> 11 << 11 | sticky
+        )
+    return from_double(values.astype(np.float64), mode)
+
+
+def integral(wide: Lanes, mode: RoundMode) -> Lanes:
+    return wide.intrinsic(_TO_INTEGRAL[mode])
+
+
+def to_integer(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
+    """Floats to raw integers: rounded, then saturated. NaN gives 0."""
+    low, high = limits(dtype)
+    rounded = integral(where(wide == wide, wide, 0), mode)
+    if dtype.bits < 32:
+        return smaller(larger(rounded, low), high).astype(np.int32).astype(raw_type(dtype))
+    return where(rounded >= high + 1, high, larger(rounded, low).astype(raw_type(dtype)))
+
+
+def saturate_integer(values: Lanes, dtype: DType) -> Lanes:
+    (low, high), own = limits(dtype), np.iinfo(values.dtype.name)
+    return smaller(larger(values, max(low, own.min)), min(high, own.max)).astype(raw_type(dtype))
+
+
+def encode(real: Lanes, whole: Lanes, dtype: DType) -> Lanes:
+    """A scalar operand as a raw element, converted as C++ would."""
+    if not dtype.is_float:
+        return whole.astype(raw_type(dtype))
+    mode = RoundMode.CAST_RINT if dtype == DType.float32 else RoundMode.CAST_ODD
+    return narrow(from_double(real, mode), dtype)
+
+
+def flush(wide: Lanes) -> Lanes:
+    """A float32 subnormal becomes a zero of the same sign."""
+    zero = (wide.view(np.int32) & ~_MAGNITUDE).view(np.float32)
+    return where(abs(wide) < _SMALLEST_NORMAL, zero, wide)
+
+
+def maximum(first: Lanes, second: Any) -> Lanes:
+    """NaN wins, and +0 is above -0."""
+    return first.intrinsic("maximum", second) if first.dtype.kind == "f" else larger(first, second)
+
+
+def minimum(first: Lanes, second: Any) -> Lanes:
+    return first.intrinsic("minimum", second) if first.dtype.kind == "f" else smaller(first, second)

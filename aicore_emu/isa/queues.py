@@ -1,0 +1,278 @@
+"""TQue and TQueBind: buffers that pass from one pipe to another, with the flags that order them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
+from aicore_emu.isa import buffers, positions
+from aicore_emu.isa.buffers import Handle
+from aicore_emu.isa.tensors import Tensor
+from aicore_emu.machine.faults import Check, site_at
+from aicore_emu.machine.hardware import EVENT_IDS, Operand, Range, TPosition
+from aicore_emu.machine.instruction import Call, Constructed, Instruction, Variant, not_emulated
+from aicore_emu.machine.state import Buffer, Core, Finding, Queue, SyncKind, Tenure
+from aicore_emu.machine.variants import constant
+
+Depth = Annotated[int, Range(0, buffers.MAX_LOCAL_BUFFERS)]
+
+
+def _declare(core: Core, depth: int, name: str) -> None:
+    if depth == 0:
+        core.fail(IN_PLACE)
+    buffers.declare(core, constant(core, 0), constant(core, 1), constant(core, 2), depth, name)
+
+
+@dataclass(frozen=True)
+class NewQueue:
+    pos: TPosition
+    depth: Depth = 1
+    name: str = ""
+
+    def plan(self, core: Core) -> None:
+        _declare(core, self.depth, self.name)
+
+
+@dataclass(frozen=True)
+class NewBoundQueue:
+    src: TPosition
+    dst: TPosition
+    depth: Depth = 1
+    name: str = ""
+
+    def plan(self, core: Core) -> None:
+        _declare(core, self.depth, self.name)
+
+
+def _decode_route(call: Call) -> Variant:
+    """The constants are the position, its memory and the ready event."""
+    op = call.op
+    if isinstance(op, Enque | Deque):
+        return Variant()
+    src, dst = (op.pos, op.pos) if isinstance(op, NewQueue) else (op.src, op.dst)
+    home = positions.home(call, src, dst)
+    return Variant(
+        constants=(home, positions.MEMORIES[home], positions.ready_event(call, src, dst))
+    )
+
+
+def _next_free(core: Core, queue: Queue) -> int:
+    for _ in range(queue.count):
+        index = queue.first + queue.next
+        queue.next = 0 if queue.next + 1 == queue.count else queue.next + 1
+        if core.buffers[index].tenure == Tenure.FREE:
+            return index
+    return -1
+
+
+@dataclass(frozen=True)
+class AllocTensor:
+    queue: Handle
+    dtype: DType
+
+    def plan(self, core: Core) -> None:
+        queue = buffers.initialised(core, self.queue)
+        index = _next_free(core, queue)
+        if index < 0:
+            core.fail(NONE_FREE, self.queue.index)
+        core.held[queue.position] += 1
+        if core.held[queue.position] > EVENT_IDS:
+            core.fail(TOO_MANY_HELD, self.queue.index, queue.position)
+        buffer = core.buffers[index]
+        buffers.settle(core, buffer)
+        buffer.tenure, buffer.taken_site = Tenure.HELD, core.site
+        core.sync(SyncKind.FRESH, index)
+        buffers.give_tensor(core, index, self.dtype, buffer.start, buffer.stop)
+
+
+def _held(core: Core, handle: Handle, tensor: Operand, if_freed: int) -> Buffer:
+    """The buffer of a tensor that the kernel holds from this queue."""
+    queue = buffers.initialised(core, handle)
+    if (
+        not queue.first <= tensor.buffer < queue.first + queue.count
+        or tensor.lease < core.first_lease
+    ):
+        core.fail(FOREIGN_TENSOR, handle.index)
+    buffer = core.buffers[tensor.buffer]
+    if tensor.lease != buffer.lease:
+        core.fail(if_freed, handle.index, buffer=tensor.buffer, other_site=buffer.freed_site)
+    if buffer.tenure != Tenure.HELD:
+        core.fail(STILL_ENQUEUED, handle.index, buffer=tensor.buffer)
+    return buffer
+
+
+def _enque(core: Core, handle: Handle, tensor: Operand, event: int) -> None:
+    buffer, queue = _held(core, handle, tensor, ENQUEUE_FREED), core.queues[handle.index]
+    if queue.enqueued - queue.dequeued == queue.depth:
+        core.fail(FULL, handle.index, queue.depth)
+    buffer.tenure, buffer.ticket = Tenure.ENQUEUED, queue.enqueued
+    queue.enqueued += 1
+    buffers.signal(core, buffer, event if event else queue.ready_event)
+
+
+def _first_in_line(core: Core, queue: Queue) -> int:
+    for index in range(queue.first, queue.first + queue.count):
+        buffer = core.buffers[index]
+        if buffer.tenure == Tenure.ENQUEUED and buffer.ticket == queue.dequeued:
+            return index
+    return -1
+
+
+def _deque(core: Core, handle: Handle, dtype: DType, event: int) -> None:
+    queue = buffers.initialised(core, handle)
+    index = _first_in_line(core, queue)
+    if index < 0:
+        core.fail(EMPTY, handle.index)
+    buffer, event = core.buffers[index], event if event else queue.ready_event
+    if buffer.flag >= 0 and buffer.flag >> 3 != event:
+        core.fail(OTHER_ROUTE, handle.index, buffer.flag >> 3, event)
+    queue.dequeued += 1
+    buffer.tenure = Tenure.HELD
+    buffers.settle(core, buffer)
+    buffers.give_tensor(core, index, dtype, buffer.start, buffer.stop)
+
+
+@dataclass(frozen=True)
+class Enque:
+    queue: Handle
+    tensor: Operand
+
+    def plan(self, core: Core) -> None:
+        _enque(core, self.queue, self.tensor, 0)
+
+
+@dataclass(frozen=True)
+class EnqueVia:
+    queue: Handle
+    src: TPosition
+    dst: TPosition
+    tensor: Operand
+
+    def plan(self, core: Core) -> None:
+        _enque(core, self.queue, self.tensor, constant(core, 2))
+
+
+@dataclass(frozen=True)
+class Deque:
+    queue: Handle
+    dtype: DType
+
+    def plan(self, core: Core) -> None:
+        _deque(core, self.queue, self.dtype, 0)
+
+
+@dataclass(frozen=True)
+class DequeVia:
+    queue: Handle
+    src: TPosition
+    dst: TPosition
+    dtype: DType
+
+    def plan(self, core: Core) -> None:
+        _deque(core, self.queue, self.dtype, constant(core, 2))
+
+
+@dataclass(frozen=True)
+class FreeTensor:
+    queue: Handle
+    tensor: Operand
+
+    def plan(self, core: Core) -> None:
+        buffer = _held(core, self.queue, self.tensor, DOUBLE_FREE)
+        queue = core.queues[self.queue.index]
+        buffer.tenure, buffer.freed_site = Tenure.FREE, core.site
+        core.held[queue.position] -= 1
+        buffers.renew(core, buffer)
+        buffers.signal(core, buffer, (queue.ready_event & 7) << 3 | queue.ready_event >> 3)
+
+
+@dataclass(frozen=True)
+class FreeAllEvents:
+    queue: Handle
+
+    def plan(self, core: Core) -> None:
+        queue = buffers.initialised(core, self.queue)
+        for index in range(queue.first, queue.first + queue.count):
+            if core.buffers[index].tenure == Tenure.FREE:
+                buffers.settle(core, core.buffers[index])
+
+
+@dataclass(frozen=True, init=False)
+class TQue(Constructed, Handle):
+    """`TQue(pos, depth=1, name="")`. Reports use the name, or else the variable's."""
+
+    create: ClassVar[Instruction[Any]]
+    alloc_tensor: ClassVar[Instruction[Tensor]] = Instruction(
+        "TQue.alloc_tensor", "AllocTensor", "The next free buffer", AllocTensor, returns=Tensor
+    )
+    enque: ClassVar[Instruction[None]] = Instruction(
+        "TQue.enque",
+        "EnQue",
+        "Hand a tensor to the next pipe",
+        Enque,
+        EnqueVia,
+        decode=_decode_route,
+    )
+    deque: ClassVar[Instruction[Tensor]] = Instruction(
+        "TQue.deque",
+        "DeQue",
+        "The oldest enqueued buffer, once it is ready",
+        Deque,
+        DequeVia,
+        decode=_decode_route,
+        returns=Tensor,
+    )
+    free_tensor: ClassVar[Instruction[None]] = Instruction(
+        "TQue.free_tensor", "FreeTensor", "Give a buffer back", FreeTensor
+    )
+    free_all_event: ClassVar[Instruction[None]] = Instruction(
+        "TQue.free_all_event", "FreeAllEvent", "Wait for the freed buffers", FreeAllEvents
+    )
+
+
+TQue.create = Instruction(
+    "TQue", "TQue", "A queue at a position", NewQueue, decode=_decode_route, returns=TQue
+)
+TQueBind: Instruction[TQue] = Instruction(
+    "TQueBind",
+    "TQueBind",
+    "A queue between two positions",
+    NewBoundQueue,
+    decode=_decode_route,
+    returns=TQue,
+)
+
+
+def _states(core: Core, finding: Finding) -> Iterator[str]:
+    queue = core.queues[finding.values[0]]
+    for number, buffer in enumerate(core.buffers[queue.first : queue.first + queue.count]):
+        taken = (
+            "" if buffer.tenure == Tenure.FREE else f", allocated at {site_at(buffer.taken_site)}"
+        )
+        yield f"buffer {number}: {Tenure(buffer.tenure).name.lower()}{taken}"
+
+
+def _misuse(message: str, repair: str) -> Check:
+    return Check(FaultKind.QUEUE_MISUSE, message, repair, details=_states)
+
+
+NONE_FREE = _misuse(
+    "{a:queue} has no free buffer, so a chip would spin for ever",
+    "free a tensor first, or give the queue more buffers",
+)
+TOO_MANY_HELD = _misuse(
+    "with this one of {a:queue}, over 8 tensors are held at {b:position}, which hangs a chip",
+    "free one first, or keep some in a TBuf",
+)
+EMPTY = _misuse("{a:queue} is empty", "enque before each deque")
+FULL = _misuse("{a:queue} already holds its depth of {b}", "deque first, or raise the depth")
+FOREIGN_TENSOR = _misuse("the tensor is not from {a:queue}", "use the queue that allocated it")
+STILL_ENQUEUED = _misuse("the tensor is still in {a:queue}", "deque it first")
+OTHER_ROUTE = _misuse(
+    "{a:queue} set {b:event} for this tensor, but deque waits for {c:event}",
+    "give enque and deque the same positions",
+)
+ENQUEUE_FREED = Check(FaultKind.USE_AFTER_FREE, "a freed tensor is enqueued to {a:queue}")
+DOUBLE_FREE = Check(FaultKind.DOUBLE_FREE, "this tensor of {a:queue} has been freed before")
+IN_PLACE = Check(FaultKind.NOT_EMULATED, not_emulated("a queue of depth 0").message, "use depth 1")

@@ -1,0 +1,61 @@
+"""What `decode` functions require of operands, worded once."""
+
+from collections.abc import Mapping, Sequence
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
+from aicore_emu.machine.hardware import CoreKind, Memory, Operand
+from aicore_emu.machine.instruction import Call, Refusal, not_on_chip
+
+DTypes = Mapping[Family, Sequence[DType]]
+"""What an instruction takes on each chip. A chip that is left out lacks the instruction."""
+
+FLOATS = (DType.float16, DType.float32)
+SIGNED = (DType.int16, DType.int32)
+UNSIGNED = (DType.uint16, DType.uint32)
+BYTES = (DType.int8, DType.uint8)
+LONGS = (DType.int64, DType.uint64)
+BFLOAT = (DType.bfloat16,)
+
+
+def everywhere(common: Sequence[DType], on_950: Sequence[DType] = ()) -> DTypes:
+    return {Family.A2: common, Family.P310: common, Family.A950: (*common, *on_950)}
+
+
+def operands(call: Call) -> dict[str, Operand]:
+    return {name: value for name, value in vars(call.op).items() if isinstance(value, Operand)}
+
+
+def lacks_vector_unit(call: Call) -> bool:
+    """True on the cube core of a mixed kernel, which passes over vector instructions."""
+    if call.kind == CoreKind.CUBE and not call.mixed:
+        raise not_on_chip(call, f"run {call.name} on a cube core", 'launch with cores="mixed"')
+    return call.kind == CoreKind.CUBE
+
+
+def require_ub(call: Call) -> None:
+    for name, tensor in operands(call).items():
+        if tensor.memory != Memory.UB:
+            what = f"run {call.name} with {name} in {tensor.memory}; the operands must be in UB"
+            raise not_on_chip(call, what, "copy the data to a VECIN or VECCALC buffer first")
+
+
+def require_dtype(call: Call, dtype: DType, allowed: DTypes) -> DType:
+    if call.family not in allowed:
+        raise not_on_chip(call, f"run {call.name}; {' and '.join(allowed)} chips can")
+    if dtype not in allowed[call.family]:
+        known = ", ".join(map(str, allowed[call.family]))
+        raise not_on_chip(call, f"run {call.name} on {dtype}; it takes {known}", "cast first")
+    return dtype
+
+
+def common_dtype(call: Call, *names: str) -> DType:
+    """The dtype that the operands named, or else all, must share."""
+    tensors = {name: t for name, t in operands(call).items() if name in names or not names}
+    dtypes = {tensor.dtype for tensor in tensors.values()}
+    if len(dtypes) > 1:
+        given = ", ".join(f"{name} is {tensor.dtype}" for name, tensor in tensors.items())
+        message = f"the chip cannot mix dtypes in {call.name}: {given}"
+        raise Refusal(FaultKind.NOT_ON_CHIP, message, "use cast, or reinterpret_cast")
+    return dtypes.pop()

@@ -1,0 +1,99 @@
+"""The loops that move bursts of bytes: plainly, with padding, or combining atomically with GM."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from aicore_emu.dtypes import DType
+from aicore_emu.isa import numerics
+from aicore_emu.machine.hardware import Atomic
+from aicore_emu.machine.state import POISON, Core, Request
+from aicore_emu.native import lanes
+from aicore_emu.native.lanes import Lanes, traced
+from aicore_emu.native.primitives import exchange, fill_bytes, move_bytes, peek, poke
+
+LEFT, RIGHT, FROM_BITS, SETS_REGISTER = range(4)
+"""What the plan of a padded copy leaves in `core.immediates`. LEFT and RIGHT are bytes."""
+_STEP = 16
+
+
+def move(core: Core) -> None:
+    dst, src = core.accesses[0], core.accesses[1]
+    length = min(dst.length, src.length)
+    if dst.row_stride == length and src.row_stride == length:
+        move_bytes(dst.host, src.host, dst.rows * length)
+        return
+    for row in range(dst.rows):
+        move_bytes(dst.host + row * dst.row_stride, src.host + row * src.row_stride, length)
+
+
+def padding_loop(dtype: DType) -> Callable[[Core], None]:
+    size = dtype.sizeof()
+    element = np.dtype(f"i{size}").type
+
+    @traced
+    def encode(real: Lanes, whole: Lanes) -> Lanes:
+        return numerics.encode(real, whole, dtype).view(element).astype(np.int64)
+
+    def fill(start: int, stop: int, bits: int) -> None:
+        for address in range(start, stop, size):
+            poke(address, element, bits)
+
+    def loop(core: Core) -> None:
+        dst, src = core.accesses[0], core.accesses[1]
+        left, padded = core.immediates[LEFT], core.immediates[LEFT] + core.immediates[RIGHT] > 0
+        if core.immediates[SETS_REGISTER]:
+            core.pad = core.whole if core.immediates[FROM_BITS] else encode(core.real, core.whole)
+        if dst.length == src.length:
+            move(core)
+            return
+        for row in range(dst.rows):
+            slot = dst.host + row * dst.row_stride
+            if padded and not core.pad_set:
+                fill_bytes(slot, POISON, dst.length)
+            move_bytes(slot + left, src.host + row * src.row_stride, src.length)
+            if core.pad_set or not padded:
+                bits = core.pad if padded else peek(slot, element)
+                fill(slot, slot + left, bits)
+                fill(slot + left + src.length, slot + dst.length, bits)
+
+    return loop
+
+
+def atomic_loop(operation: Atomic, dtype: DType, saturate: bool) -> Callable[[Core], None]:
+    size = dtype.sizeof()
+    # Only a float sum depends on the order of the cores, so only that waits for its turn.
+    in_turn = operation == Atomic.ADD and dtype.is_float
+    compute = {
+        Atomic.ADD: Lanes.__add__,
+        Atomic.MAX: numerics.maximum,
+        Atomic.MIN: numerics.minimum,
+    }[operation]
+
+    def combining(count: int) -> lanes.Traced:
+        @traced
+        def combine(target: Lanes, source: Lanes) -> None:
+            raws = (numerics.load_raw(address, dtype, count) for address in (target, source))
+            wide = compute(*(numerics.widen(raw, dtype) for raw in raws))
+            numerics.store_raw(target, numerics.narrow(wide, dtype, saturate=saturate), dtype)
+
+        return combine
+
+    combine_many, combine_one = combining(_STEP), combining(1)
+
+    def loop(core: Core) -> None:
+        dst, src = core.accesses[0], core.accesses[1]
+        if in_turn and not core.has_turn:
+            core.ask_host(Request.TURN)
+        bulk = dst.length - dst.length % (_STEP * size)
+        while exchange(core.atomic_lock, 1):
+            pass
+        for row in range(dst.rows):
+            target, source = dst.host + row * dst.row_stride, src.host + row * src.row_stride
+            for offset in range(0, bulk, _STEP * size):
+                combine_many(target + offset, source + offset)
+            for offset in range(bulk, dst.length - size + 1, size):
+                combine_one(target + offset, source + offset)
+        exchange(core.atomic_lock, 0)
+
+    return loop

@@ -1,0 +1,68 @@
+"""The kernel language: Ascend C's vocabulary, under pyasc's names.
+
+import aicore_emu.lang as asc
+"""
+
+from aicore_emu.dtypes import DType
+from aicore_emu.isa.addressing import BinaryRepeatParams, UnaryRepeatParams
+from aicore_emu.isa.arithmetic import abs_ as abs
+from aicore_emu.isa.arithmetic import add, adds, div, maxs, mins, mul, muls, sub
+from aicore_emu.isa.arithmetic import max_ as max
+from aicore_emu.isa.arithmetic import min_ as min
+from aicore_emu.isa.cast import cast
+from aicore_emu.isa.copies import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    data_copy,
+    data_copy_pad,
+)
+from aicore_emu.isa.flags import (
+    alloc_event_id,
+    fetch_event_id,
+    pipe_barrier,
+    release_event_id,
+    set_flag,
+    wait_flag,
+)
+from aicore_emu.isa.modes import (
+    reset_mask,
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_deq_scale,
+    set_mask_count,
+    set_mask_norm,
+    set_vector_mask,
+)
+from aicore_emu.isa.moves import duplicate
+from aicore_emu.isa.narrowing import f16, f32
+from aicore_emu.isa.numerics import RoundMode
+from aicore_emu.isa.pipe import TBuf, TPipe
+from aicore_emu.isa.queues import TQue, TQueBind
+from aicore_emu.isa.system import (
+    get_block_idx,
+    get_block_num,
+    get_sub_block_idx,
+    get_task_ratio,
+    get_tiling_key,
+    i32,
+    sync_all,
+    u32,
+)
+from aicore_emu.isa.tensors import Tensor
+from aicore_emu.lang.kernels import Kernel, kernel
+from aicore_emu.machine.hardware import HardEvent, PipeID, TPosition
+from aicore_emu.machine.instruction import routine
+from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
+
+# Both are `Tensor`: the names say which a parameter expects.
+GlobalTensor = LocalTensor = Tensor
+
+int4, int8, int16, int32, int64 = DType.int4, DType.int8, DType.int16, DType.int32, DType.int64
+uint8, uint16, uint32, uint64 = DType.uint8, DType.uint16, DType.uint32, DType.uint64
+half = float16 = DType.float16
+bfloat16, float32 = DType.bfloat16, DType.float32
+float8_e4m3fn, float8_e5m2, hifloat8 = DType.float8_e4m3fn, DType.float8_e5m2, DType.hifloat8

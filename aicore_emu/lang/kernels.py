@@ -1,0 +1,111 @@
+"""`@kernel`: one function, run compiled or as Python."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from aicore_emu.errors import EmulatorError
+from aicore_emu.isa.system import end
+from aicore_emu.isa.tensors import Tensor
+from aicore_emu.lang.tiling_view import view_class
+from aicore_emu.machine.hardware import Operand
+from aicore_emu.machine.instruction import routine
+from aicore_emu.machine.launch import Program
+from aicore_emu.machine.state import Core
+from aicore_emu.native import words
+from aicore_emu.native.cache import Native
+from aicore_emu.tiling import TilingData
+
+Cores = Literal["vector", "cube", "mixed"]
+
+
+class Kernel:
+    """A function that every core runs. Whatever it calls is compiled with it."""
+
+    def __init__(self, function: Callable[..., None], cores: Cores, auto_sync: bool) -> None:
+        if not inspect.isfunction(function):
+            raise EmulatorError(f"@kernel goes on a function, not on {function!r}")
+        if cores not in ("vector", "cube", "mixed"):
+            raise EmulatorError(f'cores must be "vector", "cube" or "mixed", not {cores!r}')
+        parameters = inspect.signature(function).parameters
+        if any(p.kind > p.POSITIONAL_OR_KEYWORD for p in parameters.values()):
+            raise EmulatorError(
+                f"the parameters of {function.__name__} must be plain positional ones"
+            )
+        functools.update_wrapper(self, function)
+        self.function, self.cores, self.auto_sync = function, str(cores), auto_sync
+        self.name, self.parameters = function.__name__, tuple(parameters)
+        self._compiled: dict[tuple[type, ...], Native] = {}
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.name}({', '.join(self.parameters)})>"
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        """From another kernel. The host uses `aicore_emu.launch`."""
+        self.function(*args, **kwargs)
+
+    def __callee__(self) -> Any:
+        from aicore_emu.native.compiler.callees import Function
+
+        return Function(self.function)
+
+    def program(self, kinds: tuple[type, ...], python: bool) -> Program:
+        if python:
+            return functools.partial(_interpret, _entry(self.function, kinds))
+        native = self._compiled.get(kinds)
+        if native is None or not native.fingerprint.is_current():
+            native = Native(_entry(self.function, kinds), Core, self.name, source=self.function)
+            self._compiled[kinds] = native
+        return native.call
+
+
+@functools.cache
+def _arguments_class(kinds: tuple[type, ...]) -> type:
+    def seen_as(kind: type) -> type:
+        if issubclass(kind, TilingData):
+            return view_class(kind.layout)
+        return Tensor if kind is Operand else kind
+
+    fields = [(f"argument{index}", seen_as(kind)) for index, kind in enumerate(kinds)]
+    namespace = {"__module__": __name__}
+    return dataclasses.make_dataclass("Arguments", fields, frozen=True, namespace=namespace)
+
+
+def _entry(function: Callable[..., None], kinds: tuple[type, ...]) -> Callable[[Core], None]:
+    arguments = _arguments_class(kinds)
+    start = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+
+    @routine
+    def entry(core: Core) -> None:
+        core.site = words.text_address(start)
+        function(*words.fields(words.read(arguments, core.arguments)))
+        core.site = words.text_address(start)
+        end()
+
+    return entry
+
+
+def _interpret(entry: Callable[[Core], None], core: int) -> None:
+    with np.errstate(all="ignore"):
+        entry(Core.at(core))
+
+
+@overload
+def kernel(function: Callable[..., None], /) -> Kernel: ...
+@overload
+def kernel(
+    *, cores: Cores = "vector", auto_sync: bool = True
+) -> Callable[[Callable[..., None]], Kernel]: ...
+def kernel(function: Any = None, /, *, cores: Cores = "vector", auto_sync: bool = True) -> Any:
+    """Marks the entry of a kernel.
+
+    `cores` says where it runs; a mixed block is one cube core and two vector cores. `auto_sync`
+    is the compiler's `--cce-auto-sync`, which orders the scalar and vector pipes for the kernel.
+    """
+    if function is None:
+        return functools.partial(Kernel, cores=cores, auto_sync=auto_sync)
+    return Kernel(function, cores, auto_sync)

@@ -1,0 +1,65 @@
+"""A tiling struct as a kernel sees it: each field is read from the bytes when it is used."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.isa.system import check_index
+from aicore_emu.machine.instruction import routine
+from aicore_emu.native.primitives import peek, poke
+from aicore_emu.tiling.layout import Layout
+from aicore_emu.tiling.scalars import Scalar
+
+
+@dataclass(frozen=True)
+class _View:
+    _address: int
+    _marks: int
+    """A byte for each byte of the struct, set at the start of every field that is read."""
+
+
+@cache
+def view_class(layout: Layout) -> type:
+    properties = {f.name: _property(_reader(f.type, f.shape), f.offset) for f in layout.fields}
+    return dataclass(frozen=True)(type(layout.name, (_View,), properties))
+
+
+def _property(read: Any, offset: int) -> property:
+    def field(view: _View) -> Any:
+        return read(view._address + offset, view._marks + offset)
+
+    return property(field)
+
+
+@cache
+def _reader(kind: Scalar | Layout, shape: tuple[int, ...]) -> Any:
+    """Makes the value, or the view, that lies at an address."""
+    if shape:
+        return _array_class(_reader(kind, shape[1:]), shape[0], kind.size * math.prod(shape[1:]))
+    if isinstance(kind, Layout):
+        return view_class(kind)
+    stored = np.uint8 if kind.name == "bool" else kind.dtype.type
+
+    def read(address: int, mark: int) -> Any:
+        if not peek(mark, np.uint8):  # cores share the marks, so most only read them
+            poke(mark, np.uint8, 1)
+        return peek(address, stored)
+
+    return read
+
+
+def _array_class(read: Any, length: int, stride: int) -> type:
+    @dataclass(frozen=True)
+    class TilingArray(_View):
+        def __len__(self) -> int:
+            return length
+
+        @routine
+        def __getitem__(self, index: int) -> Any:
+            check_index(index, length)
+            return read(self._address + index * stride, self._marks + index * stride)
+
+    return TilingArray

@@ -1,0 +1,83 @@
+"""The call of an instruction from compiled code: fill in the record, and call `issue`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from numba.core import types
+
+from aicore_emu.machine.instruction import KEY_FACTOR, ROUTINES, Form, Instruction, Source
+from aicore_emu.machine.state import Core
+from aicore_emu.native import words
+from aicore_emu.native.compiler.attributes import method
+from aicore_emu.native.compiler.callees import Function, of_annotation
+from aicore_emu.native.compiler.kinds import (
+    INT,
+    Callee,
+    Mistake,
+    Reference,
+    Typed,
+    modelled,
+    python_class,
+)
+from aicore_emu.native.compiler.lowering import Emitter
+
+
+@modelled
+class InstructionCall(Callee):
+    def __init__(self, instruction: Instruction[Any]) -> None:
+        self.instruction = instruction
+        super().__init__(instruction.name, instruction)
+
+    def _choose(
+        self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]
+    ) -> tuple[Form, list[Source]]:
+        try:
+            return self.instruction.choose(
+                [python_class(arg) for arg in args], {k: python_class(v) for k, v in kwargs.items()}
+            )
+        except TypeError as error:
+            raise Mistake(str(error)) from None
+
+    def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
+        self._choose(args, kwargs)
+        returns = self.instruction.returns
+        return types.none if returns is None else of_annotation(returns)
+
+    def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
+        form, sources = self._choose([a.type for a in args], {k: v.type for k, v in kwargs.items()})
+        given: dict[Any, Typed] = {**dict(enumerate(args)), **kwargs}
+        flat = []
+        for source, annotation in zip(sources, words.members(form.cls).values(), strict=True):
+            value = given.get(source.argument) or out.constant(source.default)
+            if source.convert:
+                value = method(source.convert).emit(out, [value], {})
+            if words.is_scalar(annotation):
+                value = out.cast(value, of_annotation(annotation))
+            flat += out.flatten(value)[: len(words.words(annotation))]
+        key = INT(form.id)
+        for index in form.selectors:
+            key = out.builder.mul(out.builder.add(key, flat[index]), INT(KEY_FACTOR))
+
+        core = Typed(Reference(Core), out.state)
+        out.write_words(out.attribute(core, "operands").value, flat)
+        out.set_attribute(core, "key", Typed(types.int64, key))
+        out.set_attribute(core, "form", out.constant(form.id))
+        _note_site(out)
+        out.call_native(out.attribute(core, "issue").value, out.state)
+        if self.instruction.returns is None:
+            return out.constant(None)
+        result = out.attribute(core, "result").value
+        return out.read_words(of_annotation(self.instruction.returns), result)
+
+
+@modelled
+class RoutineCall(Function):
+    def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
+        _note_site(out)
+        return super().emit(out, args, kwargs)
+
+
+def _note_site(out: Emitter) -> None:
+    if out.func_ir.func_id.func.__code__ not in ROUTINES:
+        (site,) = out.flatten(out.constant(f"{out.loc.filename}:{out.loc.line}"))
+        out.set_attribute(Typed(Reference(Core), out.state), "site", Typed(types.int64, site))

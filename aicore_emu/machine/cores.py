@@ -1,0 +1,217 @@
+"""One core during one launch: its state, its local memories, and its requests to the host."""
+
+from __future__ import annotations
+
+import ctypes
+import traceback
+from bdb import BdbQuit
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from greenlet import getcurrent, greenlet
+
+from aicore_emu.errors import Fault, FaultKind, Severity, Site, SourceError
+from aicore_emu.machine import variants
+from aicore_emu.machine.faults import describe, site_at, site_of
+from aicore_emu.machine.hardware import REPEAT
+from aicore_emu.machine.instruction import FORMS, Refusal, current_core
+from aicore_emu.machine.state import AllocationRecord, Buffer, Core, Request
+from aicore_emu.native.cache import Native
+from aicore_emu.native.primitives import Halt
+from aicore_emu.native.words import text_address
+
+_PAGE = 4096
+_PACKAGE = str(Path(__file__).parents[1])
+_KEPT_BYTES = 64 << 20
+_running: ContextVar[CoreRun] = ContextVar("running")
+
+
+class Observer(Protocol):
+    """Sees every instruction of a launch, after its checks and before its loop."""
+
+    native: Native
+    """Called with the core, whose `observing` is what `start` returned."""
+
+    def start(self, run: CoreRun) -> int: ...
+
+    def finish(self, run: CoreRun) -> None:
+        """The core has ended, well or badly. Its state is still there. Any thread may call."""
+
+    def meet(self, runs: Sequence[CoreRun]) -> None:
+        """These cores are about to leave one `sync_all`. No core is running."""
+
+
+class _Hardware:
+    """A `Core` with its local memories. The next core reuses both while they are in cache."""
+
+    def __init__(self, capacity: Sequence[int]) -> None:
+        self.core = Core()
+        # A loop may load, and store back unchanged, the rest of its last repeat.
+        sizes = [-(-(size + 2 * REPEAT) // _PAGE) * _PAGE if size else 0 for size in capacity]
+        self.storage = np.zeros(sum(sizes) + _PAGE, np.uint8)
+        address = -(-self.storage.ctypes.data // _PAGE) * _PAGE
+        for memory, size in enumerate(sizes):
+            self.core.memories[memory] = address
+            address += size
+
+
+@lru_cache(maxsize=4)
+def _spares(capacity: tuple[int, ...]) -> list[_Hardware]:
+    return []
+
+
+class Prototype:
+    """The state in which every core of one kind starts."""
+
+    def __init__(self, core: Core) -> None:
+        core.variants, core.host = ctypes.addressof(variants.table), _HOST
+        core.rekey()
+        self.core = core
+        self.capacity = tuple(core.capacity)
+        self.size = Core.buffers.offset + core.tensor_count * ctypes.sizeof(Buffer)  # type: ignore[attr-defined]
+        self.spares = _spares(self.capacity)
+
+
+class CoreRun:
+    """Each core runs in a greenlet, so one that waits for others does not hold up its thread."""
+
+    core: Core
+    """Valid from the start to the end of the run."""
+
+    def __init__(
+        self,
+        index: int,
+        block: int,
+        sub_block: int,
+        prototype: Prototype,
+        program: Callable[[int], bytes | None],
+        observers: Sequence[Observer],
+    ) -> None:
+        self.index, self.block, self.sub_block = index, block, sub_block
+        self.prototype, self.program, self.observers = prototype, program, observers
+        self.faults: list[Fault] = []
+        self.allocations = b""
+        self.error: BaseException | None = None
+        """Raised on the host, and to be raised again by the launch."""
+        self.waiting = Request.NONE
+        self.live = self.halted = self.cancelled = False
+        self.thread = 0
+
+    def advance(self) -> None:
+        """Run until the core ends or waits."""
+        if not self.live:
+            self._greenlet = greenlet(self._run)
+        self._greenlet.switch()
+
+    def cancel(self) -> None:
+        """Any thread may call. The core stops at its next instruction, with nothing to report."""
+        self.cancelled = True
+        if self.live:
+            self.core.work_limit = 0
+
+    def fault(self, kind: FaultKind, message: str, site: Site | None, **more: object) -> Fault:
+        cores = (self.index,)
+        return Fault(
+            kind=kind,
+            severity=Severity.ERROR,
+            message=message,
+            core=self.index,
+            cores=cores,
+            site=site,
+            **more,  # type: ignore[arg-type]
+        )
+
+    def _run(self) -> None:
+        prototype = self.prototype
+        try:
+            hardware = prototype.spares.pop()
+        except IndexError:
+            hardware = _Hardware(prototype.capacity)
+        self.core = core = hardware.core
+        address = ctypes.addressof(core)
+        ctypes.memmove(address, ctypes.addressof(prototype.core), prototype.size)
+        core.index, core.block, core.sub_block = self.index, self.block, self.sub_block
+        for slot, observer in enumerate(self.observers):
+            core.observer_states[slot] = observer.start(self)
+        _running.set(self)
+        current_core.set(core)
+        self.live = True
+        try:
+            self._execute(address)
+            self._collect()
+        except BaseException as error:
+            self.error = self.error or error
+        self.live = False
+        # `cancel` may still write to the state of a cancelled core.
+        if not self.cancelled and len(prototype.spares) * hardware.storage.size < _KEPT_BYTES:
+            prototype.spares.append(hardware)
+
+    def _execute(self, address: int) -> None:
+        try:
+            reason = b"" if self.cancelled else self.program(address)
+        except Halt as halt:
+            reason = halt.args[0]
+        except (SourceError, BdbQuit):
+            raise
+        except Exception as error:  # from a kernel that runs as Python
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if not frame.filename.startswith(_PACKAGE)] or frames
+            where = f"{own[-1].filename}:{own[-1].lineno}"
+            reason = f"{where}\n{type(error).__name__}: {error}".encode(errors="surrogateescape")
+        self.halted = reason is not None
+        if reason:
+            where, _, message = reason.decode(errors="surrogateescape").partition("\n")
+            site = site_of(where) or site_at(self.core.site)
+            self.faults.append(self.fault(FaultKind.KERNEL_ERROR, message, site))
+
+    def _collect(self) -> None:
+        core = self.core
+        for observer in self.observers:
+            observer.finish(self)
+        if core.finding_count:
+            found = (describe(core, finding) for finding in core.findings[: core.finding_count])
+            # Cancelling works by leaving the core no work to do.
+            self.faults += (f for f in found if core.work_limit or f.kind != FaultKind.RUNAWAY)
+        size = core.allocation_count * ctypes.sizeof(AllocationRecord)
+        self.allocations = ctypes.string_at(core.allocations, size)  # type: ignore[arg-type]
+
+    def serve(self) -> bool:
+        """Meet the core's request. False stops the core."""
+        core = self.core
+        if core.request == Request.DECODE:
+            try:
+                variants.decode(core)
+            except Refusal as refusal:
+                name, repair = FORMS[core.form].instruction.name, refusal.repair
+                site = site_at(core.site)
+                fault = self.fault(
+                    refusal.kind, refusal.message, site, instruction=name, repair=repair
+                )
+                self.faults.append(fault)
+                return False
+        elif not self.cancelled:
+            self.waiting, core.has_turn = Request(core.request), False
+            scheduler = getcurrent().parent
+            assert scheduler is not None
+            scheduler.switch()
+            self.waiting = Request.NONE
+        core.request = Request.NONE
+        return not self.cancelled
+
+
+@ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
+def _serve(_core: int) -> int | None:
+    run = _running.get()
+    try:
+        if run.serve():
+            return None
+    except BaseException as error:  # ctypes would swallow it
+        run.error = error
+    return text_address("")
+
+
+_HOST = ctypes.cast(_serve, ctypes.c_void_p).value or 0

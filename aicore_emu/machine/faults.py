@@ -1,0 +1,126 @@
+"""Checks, declared beside the code that makes them, and their findings put into words."""
+
+import re
+import string
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import Fault, FaultKind, Severity, Site
+from aicore_emu.machine.hardware import HardEvent, Memory, PipeID, TPosition
+from aicore_emu.machine.instruction import FORMS
+from aicore_emu.machine.state import Core, Finding
+from aicore_emu.native.fingerprint import stable_number
+from aicore_emu.native.words import text_at, words
+
+_checks: dict[int, "Check"] = {}
+_ASSIGNED = re.compile(r"(\w+)\s*(?::[^=]+)?=\s*[\w.]+\(")
+
+
+class Check(int):
+    """One way to go wrong. Compiled code knows it by its number.
+
+    The texts are format strings over `{a}` to `{d}` and `{buffer}`. A format of `dtype`, `memory`,
+    `pipe`, `event`, `flag`, `position`, `queue` or `field` spells a number as that.
+    """
+
+    kind: FaultKind
+    severity: Severity
+    message: str
+    repair: str
+    details: Callable[[Core, Finding], Iterable[str]] | None
+
+    def __new__(
+        cls,
+        kind: FaultKind,
+        message: str,
+        repair: str = "",
+        *,
+        severity: Severity = Severity.ERROR,
+        details: Callable[[Core, Finding], Iterable[str]] | None = None,
+    ) -> Self:
+        check = super().__new__(cls, stable_number(f"{kind} {severity} {message} {repair}"))
+        check.kind, check.severity, check.message, check.repair = kind, severity, message, repair
+        check.details = details
+        _checks[check] = check
+        return check
+
+
+def site_of(text: str) -> Site | None:
+    file, _, line = text.rpartition(":")
+    return Site.at(file, int(line)) if file else None
+
+
+def site_at(address: int) -> Site | None:
+    return site_of(text_at(address))
+
+
+@lru_cache(maxsize=4096)
+def name_of(name: int, site: int) -> str:
+    """The name given, or else the variable that its line assigns it to."""
+    declared = site_at(site)
+    if text_at(name) or declared is None:
+        return text_at(name)
+    assigned = _ASSIGNED.match(declared.text)
+    return assigned[1] if assigned else f"{Path(declared.file).name}:{declared.line}"
+
+
+class _Wording(string.Formatter):
+    def __init__(self, core: Core, finding: Finding) -> None:
+        self.spellings: dict[str, Callable[[int], Any]] = {
+            "dtype": DType,
+            "memory": Memory,
+            "pipe": PipeID,
+            "position": TPosition,
+            "event": HardEvent,
+            "flag": lambda flag: f"{HardEvent(flag >> 3)} id {flag & 7}",
+            "queue": lambda queue: name_of(core.queues[queue].name, core.queues[queue].site),
+            "field": lambda word: words(FORMS[finding.form].cls)[word].path[-1],
+        }
+
+    def format_field(self, value: Any, spec: str) -> str:
+        return str(self.spellings[spec](value)) if spec in self.spellings else format(value, spec)
+
+
+def describe(core: Core, finding: Finding) -> Fault:
+    check, form = _checks[finding.check], FORMS.get(finding.form)
+    buffer = name_of(finding.buffer_name, finding.buffer_site) if finding.buffer >= 0 else None
+    values = dict(zip("abcd", finding.values, strict=True), buffer=buffer)
+    wording = _Wording(core, finding)
+    return Fault(
+        kind=check.kind,
+        severity=check.severity,
+        message=wording.format(check.message, **values),
+        core=core.index,
+        cores=(core.index,),
+        count=finding.count,
+        instruction=form.instruction.name if form else None,
+        pipe=str(PipeID(finding.pipe)) if form else None,
+        site=site_at(finding.site),
+        other_site=site_at(finding.other_site),
+        buffer=buffer,
+        byte_range=(finding.start, finding.stop) if finding.stop != finding.start else None,
+        details=tuple(check.details(core, finding)) if check.details else (),
+        repair=wording.format(check.repair, **values) or None,
+    )
+
+
+def fold(faults: Iterable[Fault]) -> list[Fault]:
+    """One report for each kind and pair of lines, as the first core met it; errors first."""
+    groups: dict[Any, list[Fault]] = {}
+    for fault in faults:
+        subject = fault.buffer if fault.site else fault.message
+        key = fault.kind, fault.severity, fault.site, fault.other_site, subject
+        groups.setdefault(key, []).append(fault)
+    folded = [
+        replace(
+            group[0],
+            count=sum(fault.count for fault in group),
+            cores=tuple(sorted({core for fault in group for core in fault.cores})),
+        )
+        for group in groups.values()
+    ]
+    return sorted(folded, key=lambda fault: fault.severity is not Severity.ERROR)

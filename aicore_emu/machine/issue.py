@@ -1,0 +1,191 @@
+"""The one way in: every instruction of every kernel passes through `issue`."""
+
+from collections.abc import Iterator
+
+from aicore_emu.errors import FaultKind
+from aicore_emu.machine.faults import Check, name_of
+from aicore_emu.machine.hardware import BLOCK, Memory
+from aicore_emu.machine.instruction import When
+from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request
+from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
+from aicore_emu.native.primitives import call_native
+
+
+def issue(core: Core) -> None:
+    """Decode the core's record, check it, show it to the observers, and carry it out."""
+    core.work += 1
+    if core.work > core.work_limit:
+        core.fail(RUNAWAY, core.work_limit)
+    core.variant = _look_up(core)
+    variant = Decoded.at(core.variant)
+    if not variant.plan:
+        return
+    core.pipe = variant.pipe
+    for index in range(variant.limit_count):
+        limit = variant.limits[index]
+        value = core.operands[limit.word]
+        if value < limit.low or value > limit.high:
+            core.fail(OUT_OF_RANGE, limit.word, value, limit.low, limit.high)
+    core.access_count = core.sync_count = 0
+    call_native(variant.plan, core)
+    for index in range(core.access_count):
+        _admit(core, core.accesses[index])
+    for index in range(core.observer_count):
+        core.observing = core.observer_states[index]
+        call_native(core.observers[index], core)
+    if variant.loop and _runs(core, variant.when):
+        call_native(variant.loop, core)
+
+
+def _look_up(core: Core) -> int:
+    slots = Table.at(core.variants).slots
+    slot = first_slot(core.key, core.mode_key)
+    while True:
+        address = slots[slot]
+        if not address:
+            core.ask_host(Request.DECODE)
+            slot = first_slot(core.key, core.mode_key)
+        elif Decoded.at(address).key == core.key and Decoded.at(address).mode_key == core.mode_key:
+            return address
+        else:
+            slot = (slot + 1) & (SLOTS - 1)
+
+
+def _runs(core: Core, when: int) -> bool:
+    if when == When.ALWAYS or not core.dry:
+        return when == When.ALWAYS or core.access_count > 0
+    known = when == When.STEERING and core.access_count > 0
+    for index in range(core.access_count):
+        access = core.accesses[index]
+        buffer = core.buffers[access.buffer]
+        if access.write:
+            known &= access.memory != Memory.GM  # a dry run never changes the caller's arrays
+        else:
+            known &= buffer.host != 0 and not buffer.unknown
+    for index in range(core.access_count):
+        access = core.accesses[index]
+        buffer = core.buffers[access.buffer]
+        # The last write speaks for the whole buffer. Being wrong lets poison through, no more.
+        if access.write:
+            buffer.unknown = not known
+    return known
+
+
+def _admit(core: Core, access: Access) -> None:
+    """Nothing reaches host memory without passing here."""
+    if access.buffer < 0 or access.buffer >= core.buffer_count:
+        core.fail(RESET)
+    buffer = core.buffers[access.buffer]
+    start = access.start >> 3
+    room = min(access.stop >> 3, buffer.stop) - start
+    if (
+        (access.lease != buffer.lease)
+        | (access.memory != buffer.memory)
+        | (access.write & buffer.read_only)
+        | (access.start & (8 * access.alignment - 1) != 0)
+        | (start < buffer.start)
+        | (access.extent > room)
+        | (access.extent <= 0)
+    ):
+        _object(core, access)
+    access.host = buffer.host + start
+    core.work += access.length * access.rows * access.planes >> 8
+
+
+def _object(core: Core, access: Access) -> None:
+    """Say what is wrong with an access. Returns only when it ends in declared slack."""
+    index, buffer = access.buffer, core.buffers[access.buffer]
+    start, end = access.start >> 3, min(access.stop >> 3, buffer.stop)
+    stop = start + access.extent
+    in_gm = buffer.memory == Memory.GM
+    if access.lease == ABSENT:
+        core.fail(NOT_GIVEN, buffer=index)
+    if access.lease < core.first_lease and not in_gm:
+        core.fail(RESET)
+    if access.lease != buffer.lease or access.memory != buffer.memory:
+        core.fail(FREED, buffer=index, other_site=buffer.freed_site)
+    # Reports count bytes from the start of the buffer.
+    first, last = start - buffer.start, stop - buffer.start
+    if access.write and buffer.read_only:
+        core.fail(READ_ONLY, buffer=index, start=first, stop=last)
+    if access.start & (8 * access.alignment - 1):
+        check = MISALIGNED if access.start & 7 == 0 else HALF_BYTE
+        core.fail(check, first, access.alignment, buffer=index, start=first, stop=last)
+    if first < 0:
+        check = GM_UNDERRUN if in_gm else LOCAL_UNDERRUN
+        core.fail(check, -first, buffer=index, start=first, stop=last)
+    excess, size = stop - end, end - buffer.start
+    if end < buffer.stop:
+        check = GM_VIEW_OVERRUN if in_gm else LOCAL_VIEW_OVERRUN
+    elif not in_gm:
+        check = LOCAL_OVERRUN
+    elif 0 < excess <= buffer.slack and access.extent > 0:
+        return
+    else:
+        check = GM_TAIL_OVERRUN if excess < BLOCK and access.length % BLOCK == 0 else GM_OVERRUN
+    core.fail(check, excess, size, buffer=index, start=first, stop=last)
+
+
+def _neighbours(core: Core, finding: Finding) -> Iterator[str]:
+    """The buffers that a chip would have hit in silence."""
+    own = core.buffers[finding.buffer]
+    start, stop = own.start + finding.start, own.start + finding.stop
+    for index in range(core.tensor_count, core.buffer_count):
+        other = core.buffers[index]
+        beside = other.stop <= own.start or other.start >= own.stop
+        if other.memory == own.memory and beside and other.start < stop and start < other.stop:
+            yield f"on a chip it would land in {name_of(other.name, other.site)}"
+
+
+_PAST_END = "the access runs {a} B past the end of {buffer}, which holds {b} B"
+_PAST_VIEW = "the access runs {a} B past the end of a view of {buffer}, which ends at byte {b}"
+_BEFORE = "the access starts {a} B before {buffer}"
+_SHORTEN = "shorten the last tile, and check each core's offset and share"
+RUNAWAY = Check(
+    FaultKind.RUNAWAY,
+    "the core is still running after {a} units of work, far more than its tensors call for",
+    "check the loop bounds in the tiling; if the work is real, raise work_limit",
+)
+OUT_OF_RANGE = Check(
+    FaultKind.FIELD_RANGE,
+    "{a:field} is {b}, and the field holds {c} to {d}",
+    "split the instruction, or check how the value is derived",
+)
+NOT_GIVEN = Check(
+    FaultKind.GM_OVERRUN, "{buffer} was not given", "test an optional tensor with `if {buffer}:`"
+)
+RESET = Check(
+    FaultKind.USE_AFTER_FREE,
+    "the tensor's buffer went when the pipe was reset",
+    "call init_buffer again, and take a new tensor",
+)
+FREED = Check(
+    FaultKind.USE_AFTER_FREE,
+    "this tensor of {buffer} has been freed",
+    "free it after its last use, or use what the next alloc_tensor returns",
+)
+READ_ONLY = Check(FaultKind.READ_ONLY, "{buffer} is read-only, and this writes to it")
+MISALIGNED = Check(
+    FaultKind.MISALIGNED,
+    "the operand starts {a} B into {buffer}, and its address must be a multiple of {b} B",
+    "pad rows and offsets to that multiple",
+)
+HALF_BYTE = Check(FaultKind.MISALIGNED, "the operand starts in the middle of byte {a} of {buffer}")
+GM_UNDERRUN = Check(FaultKind.GM_OVERRUN, _BEFORE, _SHORTEN)
+GM_OVERRUN = Check(FaultKind.GM_OVERRUN, _PAST_END, _SHORTEN)
+GM_VIEW_OVERRUN = Check(FaultKind.GM_OVERRUN, _PAST_VIEW, _SHORTEN)
+GM_TAIL_OVERRUN = Check(
+    FaultKind.GM_TAIL_OVERRUN,
+    _PAST_END,
+    "copy the exact bytes with data_copy_pad, or declare that the tensor has slack",
+)
+LOCAL_UNDERRUN = Check(FaultKind.LOCAL_OVERRUN, _BEFORE, details=_neighbours)
+LOCAL_OVERRUN = Check(
+    FaultKind.LOCAL_OVERRUN,
+    _PAST_END,
+    "enlarge the buffer, or lower the count",
+    details=_neighbours,
+)
+LOCAL_VIEW_OVERRUN = Check(
+    FaultKind.LOCAL_OVERRUN, _PAST_VIEW, "widen the view, or lower the count"
+)

@@ -1,0 +1,144 @@
+"""Launching a kernel on every core of a chip."""
+
+import ctypes
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, Protocol
+
+from aicore_emu.chips import Chip
+from aicore_emu.errors import EmulatorError
+from aicore_emu.machine.allocations import Allocations
+from aicore_emu.machine.arguments import Launch, LaunchOptions
+from aicore_emu.machine.binding import Binding, whole_number
+from aicore_emu.machine.cores import CoreRun, Observer, Prototype
+from aicore_emu.machine.faults import fold
+from aicore_emu.machine.hardware import CoreKind, Memory
+from aicore_emu.machine.issue import issue
+from aicore_emu.machine.scheduler import Scheduler
+from aicore_emu.machine.state import Core
+from aicore_emu.machine.threads import usable_cpus
+from aicore_emu.machine.variants import FAMILIES
+from aicore_emu.machine.write_log import WriteLog
+from aicore_emu.native.cache import Native
+from aicore_emu.native.words import signed
+
+MAX_BLOCK_DIM = 65535
+MAX_THREADS = 1024
+_SMALL_LAUNCH = 1 << 19
+"""Bytes of GM below which waking threads costs more than it saves."""
+_BASE_WORK = 1 << 26
+_DEFAULT_OPTIONS = LaunchOptions()
+_atomic_lock = ctypes.c_int64()
+
+Program = Callable[[int], bytes | None]
+"""Runs a kernel on the core at that address, as a `Native` does."""
+
+
+class Launchable(Protocol):
+    name: str
+    parameters: tuple[str, ...]
+    cores: str
+
+    def program(self, kinds: tuple[type, ...], python: bool) -> Program:
+        """`kinds` has, for each parameter, `Operand`, int, float, bool or a tiling struct."""
+
+
+def launch(
+    kernel: Launchable,
+    arguments: Mapping[str, Any],
+    *,
+    soc: Chip,
+    block_dim: int,
+    tiling_key: int = 0,
+    options: LaunchOptions = _DEFAULT_OPTIONS,
+) -> Launch:
+    """Faults are returned, never raised. A request that cannot be met raises `EmulatorError`."""
+    if options.checks != "basic":
+        raise EmulatorError('checks="full" is not available yet; use checks="basic"')
+    block_dim = whole_number("block_dim", block_dim, 1, MAX_BLOCK_DIM)
+    bound = Binding(kernel.name, kernel.parameters, arguments, options.dry)
+    observers: list[Observer] = []
+    if options.log_writes:
+        observers.append(write_log := WriteLog(list(bound.tensors)))
+
+    core = bound.core
+    core.issue, core.atomic_lock = _issue().address, ctypes.addressof(_atomic_lock)
+    core.block_dim, core.tiling_key = (
+        block_dim,
+        signed(whole_number("tiling_key", tiling_key, 0, 2**64 - 1)),
+    )
+    core.family, core.saturate = FAMILIES.index(soc.family), options.saturate
+    core.work_limit = min(options.work_limit or _BASE_WORK + 4 * bound.bytes, 2**62)
+    core.observer_count = len(observers)
+    for slot, observer in enumerate(observers):
+        core.observers[slot] = observer.native.address
+
+    places = _places(kernel.cores, soc, block_dim, core)
+    in_python = _python_cores(options.python, len(places))
+    modes = {index in in_python for index in range(len(places))} if in_python else {False}
+    programs = {python: kernel.program(bound.kinds, python) for python in modes}
+    runs = [
+        CoreRun(index, *place, programs[index in in_python], observers)
+        for index, place in enumerate(places)
+    ]
+    threads = 0 if in_python else _threads(options.threads, len(runs), bound.bytes)
+    scheduler = Scheduler(runs, observers, threads, keep_alive=bound)
+    shared_faults = scheduler.run()
+    for run in runs:
+        if run.error:
+            raise run.error
+    return Launch(
+        faults=fold([*(fault for run in runs for fault in run.faults), *shared_faults]),
+        allocations=Allocations([run.allocations for run in runs]),
+        tiling_reads=bound.tiling_reads(),
+        writes=write_log.writes() if options.log_writes else {},
+    )
+
+
+@cache
+def _issue() -> Native:
+    return Native(issue, Core, "the machine")
+
+
+def _threads(asked: int | None, cores: int, size: int) -> int:
+    """0 stands for the calling thread, which will do where nobody would need Ctrl-C."""
+    if size < _SMALL_LAUNCH and asked in (None, 1):
+        return 0
+    return min(asked or usable_cpus(), cores, MAX_THREADS)
+
+
+def _python_cores(python: Any, cores: int) -> Sequence[int]:
+    if isinstance(python, bool):
+        return range(cores if python else 0)
+    return [whole_number("a core to run as Python", core, 0, cores - 1) for core in python]
+
+
+def _places(cores: str, soc: Chip, block_dim: int, base: Core) -> list[tuple[int, int, Prototype]]:
+    """Each core's block, sub-block and first state. A mixed block is a cube core, then two more."""
+    if not soc.split_cores:
+        kinds = [CoreKind.UNIFIED]
+    elif cores == "mixed":
+        kinds = [CoreKind.CUBE, CoreKind.VECTOR, CoreKind.VECTOR]
+    else:
+        kinds = [CoreKind[cores.upper()]]
+    base.mixed = len(kinds) > 1
+    base.physical_blocks = soc.cube_cores if kinds[0] == CoreKind.CUBE else soc.cores
+    prototypes = {}
+    for kind in set(kinds):
+        core = Core.from_buffer_copy(base) if base.mixed else base
+        core.kind, core.task_ratio = kind, kinds.count(kind)
+        if kind != CoreKind.CUBE:
+            core.capacity[Memory.UB] = soc.ub_physical
+        if kind != CoreKind.VECTOR:
+            sizes = (
+                soc.l1_physical,
+                soc.l0a_size,
+                soc.l0b_size,
+                soc.l0c_size,
+                soc.bt_size,
+                soc.fb_size,
+            )
+            core.capacity[Memory.L1 :] = sizes
+        prototypes[kind] = Prototype(core)
+    block = [(kinds[:at].count(kind), prototypes[kind]) for at, kind in enumerate(kinds)]
+    return [(index, *place) for index in range(block_dim) for place in block]

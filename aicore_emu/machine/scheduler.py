@@ -1,0 +1,127 @@
+"""Runs any number of cores on a few host threads, in rounds.
+
+In a round, cores run until each has ended or waits. What they wait for is settled between rounds.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+
+from aicore_emu.errors import Fault, FaultKind
+from aicore_emu.machine import meetings
+from aicore_emu.machine.cores import CoreRun, Observer
+from aicore_emu.machine.state import Request
+from aicore_emu.machine.threads import Worker
+
+_SECONDS_TO_STOP = 1
+
+
+class Scheduler:
+    def __init__(
+        self,
+        runs: Sequence[CoreRun],
+        observers: Sequence[Observer],
+        threads: int,
+        keep_alive: object,
+    ) -> None:
+        """With no threads, the calling one runs the cores, and hears Ctrl-C only between them.
+
+        `keep_alive` owns the memory that the cores use, for a thread that outlasts the launch.
+        """
+        self.runs, self.observers, self.keep_alive = runs, observers, keep_alive
+        self.workers = [Worker.hire() for _ in range(threads)]
+        self.unstarted = deque(runs)
+        self.suspended: list[set[CoreRun]] = [set() for _ in range(max(threads, 1))]
+        self.share = -(-len(runs) // len(self.suspended))
+        self.done: SimpleQueue[BaseException | None] = SimpleQueue()
+        self.busy = 0
+        self.turn_wanted = False
+
+    def run(self) -> list[Fault]:
+        """Returns the faults that belong to no single core."""
+        try:
+            return self._rounds()
+        finally:
+            self._wind_up()
+
+    def _rounds(self) -> list[Fault]:
+        while True:
+            waiting = [run for runs in self.suspended for run in runs]
+            if in_line := [run for run in waiting if run.waiting == Request.TURN]:
+                first = min(in_line, key=lambda run: run.index)
+                first.core.has_turn = True
+                self._round([first], start=False)
+            elif self.unstarted:
+                self.turn_wanted = False
+                self._round([], start=True)
+            elif not waiting or any(run.halted or run.error for run in self.runs):
+                return []
+            elif released := meetings.release(self.runs, self.observers):
+                self._round(released, start=False)
+            else:
+                return [meetings.deadlock(self.runs)]
+
+    def _round(self, ready: Sequence[CoreRun], start: bool, timeout: float | None = None) -> None:
+        if not self.workers:
+            self._work(0, ready, start)
+        for thread, worker in enumerate(self.workers):
+            own = [run for run in ready if run.thread == thread]
+            if own or start:
+                self.busy += 1
+                worker.submit(partial(self._job, thread, own, start))
+        self._await_workers(timeout)
+
+    def _await_workers(self, timeout: float | None) -> None:
+        while self.busy:
+            error = self.done.get(timeout=timeout)
+            self.busy -= 1
+            if error:
+                raise error
+
+    def _job(self, thread: int, ready: Sequence[CoreRun], start: bool) -> None:
+        try:
+            self._work(thread, ready, start)
+        except BaseException as error:
+            self.done.put(error)
+        else:
+            self.done.put(None)
+
+    def _work(self, thread: int, ready: Sequence[CoreRun], start: bool) -> None:
+        for run in ready:
+            self._advance(run)
+        # Suspended cores stay on their thread, so each thread takes only its share of them.
+        while start and not self.turn_wanted and len(self.suspended[thread]) < self.share:
+            try:
+                run = self.unstarted.popleft()
+            except IndexError:
+                return
+            run.thread = thread
+            self._advance(run)
+
+    def _advance(self, run: CoreRun) -> None:
+        run.advance()
+        if run.waiting:
+            self.suspended[run.thread].add(run)
+            self.turn_wanted |= run.waiting == Request.TURN
+            return
+        self.suspended[run.thread].discard(run)
+        if run.error or (run.halted and any(f.kind == FaultKind.RUNAWAY for f in run.faults)):
+            self._cancel()
+
+    def _cancel(self) -> None:
+        self.unstarted.clear()
+        for run in self.runs:
+            run.cancel()
+
+    def _wind_up(self) -> None:
+        # A thread in a loop that issues nothing cannot be stopped, and is left behind.
+        with suppress(Empty):
+            if self.busy or any(self.suspended):
+                self._cancel()
+                self._await_workers(_SECONDS_TO_STOP)
+                waiting = [run for runs in self.suspended for run in runs]
+                self._round(waiting, start=False, timeout=_SECONDS_TO_STOP)
+            for worker in self.workers:
+                worker.dismiss()

@@ -1,0 +1,388 @@
+"""Everything that one core holds."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, Named, Operand
+from aicore_emu.native.primitives import Halt, call_native
+from aicore_emu.native.structs import Struct, address_of, struct
+
+RECORD_WORDS = 128
+MAX_TENSORS = 64
+MAX_BUFFERS = 256
+"""GM tensors, then local buffers and their regions."""
+MAX_QUEUES = 128
+MAX_ACCESSES = 40
+MAX_SYNCS = 160
+MAX_FINDINGS = 64
+MAX_ALLOCATIONS = 512
+MAX_OBSERVERS = 4
+ABSENT = -1
+"""The lease of a GM tensor that was not given."""
+POISON = 0xFF
+"""What fresh local memory holds: NaN in every float type, and -1."""
+
+
+class Tenure(Named):
+    FIXED = 0
+    """A GM tensor, a TBuf or a region: never freed."""
+    FREE = 1
+    HELD = 2
+    ENQUEUED = 3
+
+
+@struct
+class Buffer(Struct):
+    memory: int
+    start: int
+    stop: int
+    lease: int
+    host: int
+    """Where address 0 of its memory lies on the host. 0 for a GM tensor in a dry run."""
+    slack: int
+    read_only: bool
+    unknown: bool
+    """In a dry run: its contents depend on data that is not there."""
+    tenure: int
+    queue: int
+    parent: int
+    """For a region, the buffer that it is cut from; else -1."""
+    ticket: int
+    """Its place in the queue's order."""
+    flag: int
+    """`event * 8 + id` of the flag that its queue has set for it, or -1."""
+    name: int
+    site: int
+    taken_site: int
+    freed_site: int
+
+
+@struct
+class Queue(Struct):
+    """A TQue or a TBuf."""
+
+    position: int
+    memory: int
+    ready_event: int
+    depth: int
+    first: int
+    count: int
+    """Its buffers; none before `init_buffer`."""
+    next: int
+    enqueued: int
+    dequeued: int
+    name: int
+    site: int
+
+
+@struct
+class Access(Struct):
+    """The bytes of one operand that an instruction touches.
+
+    They are `planes` times `rows` rows. A row has `length` bytes (the very last, `last_length`),
+    in 32-byte blocks that start `block_stride` bytes apart. All strides are bytes, start to start.
+    """
+
+    buffer: int
+    lease: int
+    start: int
+    stop: int
+    dtype: int
+    memory: int
+    pipe: int
+    alignment: int
+    extent: int
+    """From the start to the end of the last byte touched."""
+    length: int
+    last_length: int
+    block_stride: int
+    rows: int
+    row_stride: int
+    planes: int
+    plane_stride: int
+    host: int
+    """The host address of the start, once the access has been admitted."""
+    write: bool
+    sparse: bool
+    """Only the lanes that `Core.walk` enables are touched."""
+
+    @property
+    def address(self) -> int:
+        return self.start >> 3
+
+    def in_rows(self, rows: int, stride: int) -> "Access":
+        self.rows, self.row_stride = rows, stride
+        self.extent += (rows - 1) * stride
+        return self
+
+    def in_planes(self, planes: int, stride: int) -> "Access":
+        self.planes, self.plane_stride = planes, stride
+        self.extent += (planes - 1) * stride
+        return self
+
+
+class SyncKind(IntEnum):
+    SET = 0
+    """`subject` is `event * 8 + id`."""
+    WAIT = 1
+    BARRIER = 2
+    """`subject` is a pipe, or PIPE_ALL."""
+    ORDER = 3
+    """A set and its wait inside one instruction; `subject` is the event."""
+    FRESH = 4
+    """Buffer `subject` now holds nothing defined."""
+    MEET = 5
+    """The core waits for all others; `subject` is 1 when cube cores take part."""
+    END = 6
+
+
+@struct
+class Sync(Struct):
+    """An effect of an instruction on order or lifetime."""
+
+    kind: int
+    subject: int
+    after: int
+    """How many of the instruction's accesses come before it."""
+
+
+@struct
+class Walk(Struct):
+    """How the present vector instruction steps through its operands."""
+
+    repeats: int
+    lanes: int
+    active: int
+    """Lanes up to the last enabled one, in every repeat but the last."""
+    last_active: int
+    low: int
+    high: int
+    """Mask bits, where `sparse`; otherwise all ones."""
+    whole: int
+    """Leading repeats with every lane enabled and all blocks adjacent."""
+    sparse: bool
+
+
+@struct
+class Finding(Struct):
+    """A fault, as numbers. `faults.describe` puts it into words."""
+
+    check: int
+    count: int
+    site: int
+    other_site: int
+    form: int
+    pipe: int
+    buffer: int
+    buffer_name: int
+    buffer_site: int
+    start: int
+    stop: int
+    values: Annotated[list[int], 4]
+
+
+@struct
+class AllocationRecord(Struct):
+    name: int
+    site: int
+    memory: int
+    address: int
+    count: int
+    size: int
+    parent_name: int
+    parent_site: int
+    phase: int
+
+
+class Request(IntEnum):
+    """What a core asks of the host."""
+
+    NONE = 0
+    DECODE = 1
+    TURN = 2
+    """To go on alone, after every core before it."""
+    SYNC_ALL = 3
+
+
+@struct
+class Core(Struct):
+    # The instruction. Compiled kernels write these, call `issue`, and read the result.
+    issue: int
+    key: int
+    form: int
+    site: int
+
+    # The launch.
+    index: int
+    block: int
+    sub_block: int
+    block_dim: int
+    task_ratio: int
+    physical_blocks: int
+    tiling_key: int
+    arguments: int
+    variants: int
+    host: int
+    work: int
+    work_limit: int
+    dry: bool
+    has_turn: bool
+    request: int
+    request_value: int
+    atomic_lock: int
+    observer_count: int
+    observers: Annotated[list[int], MAX_OBSERVERS]
+    observer_states: Annotated[list[int], MAX_OBSERVERS]
+    observing: int
+    """The state of the observer that is being called."""
+
+    # Modes that choose among an instruction's variants; `rekey` must follow a change.
+    family: int
+    kind: int
+    mixed: bool
+    saturate: bool
+    wrap_casts: bool
+    unit_deq_scale: bool
+    atomic: int
+    atomic_dtype: int
+    mode_key: int
+
+    # Registers.
+    mask_low: int
+    mask_high: int
+    counter_mode: bool
+    mask_site: int
+    """Where the kernel itself last set the mask, while that is not the default."""
+    atomic_site: int
+    deq_scale: float
+    deq_scale_set: bool
+    pad: int
+    pad_set: bool
+    accumulator: float
+
+    # What the plan of the present instruction found.
+    variant: int
+    pipe: int
+    access_count: int
+    sync_count: int
+    walk: Walk
+    real: float
+    whole: int
+    """With `real`, the scalar operand."""
+    immediates: Annotated[list[int], 8]
+    """Whatever else a plan tells its loop."""
+
+    # Buffers and flags.
+    tensor_count: int
+    buffer_count: int
+    queue_count: int
+    local_count: int
+    leases: int
+    first_lease: int
+    """Leases below this ended with a reset of the pipe."""
+    phase: int
+    pipe_site: int
+    finding_count: int
+    allocation_count: int
+    capacity: Annotated[list[int], 8]
+    used: Annotated[list[int], 8]
+    held: Annotated[list[int], 16]
+    raised: Annotated[list[int], 64]
+    """For each event, a bit for each id."""
+    reserved: Annotated[list[int], 64]
+    buffers: Annotated[list[Buffer], MAX_BUFFERS]
+
+    # A launch resets what lies above, as far as its GM tensors; the counts guard the rest.
+    memories: Annotated[list[int], 8]
+    operands: Annotated[list[int], RECORD_WORDS]
+    result: Annotated[list[int], 16]
+    accesses: Annotated[list[Access], MAX_ACCESSES]
+    syncs: Annotated[list[Sync], MAX_SYNCS]
+    queues: Annotated[list[Queue], MAX_QUEUES]
+    flag_sites: Annotated[list[int], 64 * EVENT_IDS]
+    findings: Annotated[list[Finding], MAX_FINDINGS]
+    allocations: Annotated[list[AllocationRecord], MAX_ALLOCATIONS]
+
+    def rekey(self) -> None:
+        flags = self.saturate + 2 * self.wrap_casts + 4 * self.unit_deq_scale
+        chip = self.family + 8 * self.kind + 32 * self.mixed
+        self.mode_key = flags + 8 * self.atomic + 32 * self.atomic_dtype + 4096 * chip
+
+    def touch(self, tensor: Operand, write: bool, length: int, alignment: int = BLOCK) -> Access:
+        """Declare that the instruction reads or writes `length` bytes. `issue` checks them."""
+        access = self.accesses[self.access_count]
+        self.access_count += 1
+        access.buffer, access.lease = tensor.buffer, tensor.lease
+        access.start, access.stop = tensor.start, tensor.stop
+        access.dtype, access.memory = tensor.dtype, tensor.memory
+        access.pipe, access.alignment = self.pipe, alignment
+        access.extent = access.length = access.last_length = length
+        access.block_stride = BLOCK
+        access.rows = access.planes = 1
+        access.row_stride = access.plane_stride = 0
+        access.write, access.sparse = write, False
+        return access
+
+    def sync(self, kind: int, subject: int) -> None:
+        sync = self.syncs[self.sync_count]
+        self.sync_count += 1
+        sync.kind, sync.subject, sync.after = kind, subject, self.access_count
+
+    def ask_host(self, request: int, value: int = 0) -> None:
+        """Returns once the host has met the request. Other cores may run meanwhile."""
+        self.request, self.request_value = request, value
+        while self.request != Request.NONE:
+            call_native(self.host, self)
+
+    @property
+    def result_address(self) -> int:
+        return address_of(self.result)
+
+    def report(
+        self,
+        check: int,
+        a: int = 0,
+        b: int = 0,
+        c: int = 0,
+        d: int = 0,
+        buffer: int = -1,
+        start: int = 0,
+        stop: int = 0,
+        site: int = 0,
+        other_site: int = 0,
+    ) -> None:
+        """Record a fault and go on. `a` to `d` fill in the check's message."""
+        site = site if site else self.site
+        for index in range(self.finding_count):
+            finding = self.findings[index]
+            if finding.check == check and finding.site == site and finding.other_site == other_site:
+                finding.count += 1
+                return
+        # When the list is full the last entry gives way, so the fault that ends a run is kept.
+        self.finding_count = min(self.finding_count + 1, MAX_FINDINGS)
+        finding = self.findings[self.finding_count - 1]
+        finding.check, finding.count = check, 1
+        finding.site, finding.other_site = site, other_site
+        finding.form, finding.pipe = self.form if site == self.site else 0, self.pipe
+        finding.buffer, finding.start, finding.stop = buffer, start, stop
+        finding.values[0], finding.values[1], finding.values[2], finding.values[3] = a, b, c, d
+        if buffer >= 0:
+            finding.buffer_name = self.buffers[buffer].name
+            finding.buffer_site = self.buffers[buffer].site
+
+    def fail(
+        self,
+        check: int,
+        a: int = 0,
+        b: int = 0,
+        c: int = 0,
+        d: int = 0,
+        buffer: int = -1,
+        start: int = 0,
+        stop: int = 0,
+        other_site: int = 0,
+    ) -> None:
+        """Record a fault and stop the core."""
+        self.report(check, a, b, c, d, buffer, start, stop, 0, other_site)
+        if check:  # always; a function that cannot return has no type
+            raise Halt

@@ -1,0 +1,124 @@
+"""The table of decoded instructions, which all cores share, and how a miss fills it."""
+
+import threading
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType
+from aicore_emu.machine.hardware import Atomic, CoreKind, Range
+from aicore_emu.machine.instruction import FORMS, KEY_FACTOR, Call, Form, Variant
+from aicore_emu.machine.state import Core
+from aicore_emu.native import words
+from aicore_emu.native.cache import Native
+from aicore_emu.native.structs import Struct, address_of, struct
+
+FAMILIES = tuple(Family)
+_SLOT_BITS = 14
+SLOTS = 1 << _SLOT_BITS
+
+
+@struct
+class Limit(Struct):
+    word: int
+    low: int
+    high: int
+
+
+@struct
+class Decoded(Struct):
+    """A `Variant`, compiled."""
+
+    key: int
+    mode_key: int
+    plan: int
+    loop: int
+    pipe: int
+    cost: int
+    when: int
+    limit_count: int
+    limits: Annotated[list[Limit], 24]
+    constants: Annotated[list[int], 8]
+
+
+@struct
+class Table(Struct):
+    """Open addressing. A slot holds the address of a `Decoded` that is never changed or freed."""
+
+    slots: Annotated[list[int], SLOTS]
+
+
+table = Table()
+_entries: list[Decoded] = []
+_plans: dict[type, int] = {}
+_lock = threading.Lock()
+
+
+def first_slot(key: int, mode_key: int) -> int:
+    return ((key + mode_key) * KEY_FACTOR >> (64 - _SLOT_BITS)) & (SLOTS - 1)
+
+
+def constant(core: Core, index: int) -> int:
+    """One of `Variant.constants`, for the present instruction."""
+    return Decoded.at(core.variant).constants[index]
+
+
+def decode(core: Core) -> None:
+    """Enter the core's present instruction in the table. Raises `Refusal`."""
+    form = FORMS[core.form]
+    call = Call(
+        name=form.instruction.name,
+        op=words.read(form.cls, address_of(core.operands)),
+        family=FAMILIES[core.family],
+        kind=CoreKind(core.kind),
+        mixed=core.mixed,
+        saturate=core.saturate,
+        wrap_casts=core.wrap_casts,
+        unit_deq_scale=core.unit_deq_scale,
+        atomic=Atomic(core.atomic),
+        atomic_dtype=DType(core.atomic_dtype),
+    )
+    with _lock:
+        if table.slots[_find(core)]:
+            return
+        decoded = _compile(form, form.instruction.decode(call))
+        decoded.key, decoded.mode_key = core.key, core.mode_key
+        _entries.append(decoded)
+        if len(_entries) % (SLOTS // 2) == 0:
+            table.slots[:] = [0] * SLOTS  # probes stay short, and what is in use comes back
+        table.slots[_find(core)] = address_of(decoded)
+
+
+def _find(core: Core) -> int:
+    slot = first_slot(core.key, core.mode_key)
+    while address := table.slots[slot]:
+        if (Decoded.at(address).key, Decoded.at(address).mode_key) == (core.key, core.mode_key):
+            break
+        slot = (slot + 1) % SLOTS
+    return slot
+
+
+def _compile(form: Form, variant: Variant) -> Decoded:
+    decoded = Decoded(pipe=variant.pipe, cost=variant.cost, when=variant.when)
+    if variant.ignored:
+        return decoded
+    name = form.instruction.name
+    if form.cls not in _plans:
+        _plans[form.cls] = Native(_planner(form.cls), Core, name).address
+    decoded.plan = _plans[form.cls]
+    if variant.loop:
+        decoded.loop = Native(variant.loop, Core, name).address
+    decoded.constants[: len(variant.constants)] = variant.constants
+    for index, word in enumerate(words.words(form.cls)):
+        annotated = next((note for note in word.notes if isinstance(note, Range)), None)
+        if allowed := variant.ranges.get(str(word.path[-1]), annotated):
+            decoded.limits[decoded.limit_count] = Limit(index, allowed.low, allowed.high)
+            decoded.limit_count += 1
+    return decoded
+
+
+def _planner(cls: Any) -> Callable[[Core], None]:
+    def plan(core: Core) -> None:
+        words.read(cls, address_of(core.operands)).plan(core)
+
+    return plan

@@ -1,0 +1,68 @@
+"""An observer that notes which core wrote which bytes of GM."""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated
+
+import numpy as np
+
+from aicore_emu.machine.arguments import WRITE
+from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.hardware import Memory
+from aicore_emu.machine.state import MAX_TENSORS, Core
+from aicore_emu.native import words
+from aicore_emu.native.cache import Native
+from aicore_emu.native.growing import Growing
+from aicore_emu.native.structs import Struct, struct
+
+_RECORD_SIZE = WRITE.itemsize
+
+
+@struct
+class _Log(Struct):
+    stores: Annotated[list[int], MAX_TENSORS]
+    records: Annotated[list[Growing], MAX_TENSORS]
+
+
+def _note_writes(core: Core) -> None:
+    log = _Log.at(core.observing)
+    for index in range(core.access_count):
+        access = core.accesses[index]
+        if access.write and access.memory == Memory.GM:
+            for plane in range(access.planes):
+                start = access.address + plane * access.plane_stride
+                load = log.stores[access.buffer]
+                record = core.index, load, start, access.length, access.rows, access.row_stride
+                words.write(log.records[access.buffer].append(_RECORD_SIZE), record)
+            log.stores[access.buffer] += 1
+
+
+@cache
+def _native() -> Native:
+    return Native(_note_writes, Core, "the write log")
+
+
+class WriteLog:
+    def __init__(self, tensors: Sequence[str]) -> None:
+        self.native, self.tensors = _native(), tensors
+        self.logs: dict[int, _Log] = {}
+        self.records: dict[int, list[bytes]] = {}
+
+    def start(self, run: CoreRun) -> int:
+        self.logs[run.index] = _Log()
+        return ctypes.addressof(self.logs[run.index])
+
+    def finish(self, run: CoreRun) -> None:
+        log = self.logs.pop(run.index)
+        self.records[run.index] = [records.take() for records in log.records[: len(self.tensors)]]
+
+    def meet(self, runs: Sequence[CoreRun]) -> None:
+        """Barriers change nothing here."""
+
+    def writes(self) -> dict[str, np.ndarray]:
+        by_core = [self.records[core] for core in sorted(self.records)]
+        return {
+            name: np.frombuffer(b"".join(records[index] for records in by_core), WRITE)
+            for index, name in enumerate(self.tensors)
+        }

@@ -1,0 +1,85 @@
+"""An entry function, with all that it calls, to one optimised object file."""
+
+import ctypes
+import logging
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+
+from aicore_emu.errors import Site, SourceError
+from aicore_emu.native import host
+from aicore_emu.native.compiler import pipeline, unwinding
+from aicore_emu.native.compiler.kinds import Reference
+from aicore_emu.native.fingerprint import Fingerprint
+from aicore_emu.native.structs import Struct
+
+_log = logging.getLogger("aicore_emu.assembly")
+_sources: list[Fingerprint] = []
+
+
+@global_compiler_lock
+def compile_object(
+    function: Any, state: type[Struct], symbol: str, sources: Fingerprint, blamed: Any
+) -> bytes:
+    if not all(earlier.is_current() for earlier in _sources):
+        pipeline.compiled.clear()
+        _sources.clear()
+    _sources.append(sources)
+    cpu_target.typing_context.refresh()
+    cpu_target.target_context.refresh()
+
+    compiled = pipeline.compile_function(function, (Reference(state),))
+    module = _link(_entry(compiled, symbol), symbol)
+    machine = host.target_machine()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = True
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    _refuse_missing_symbols(module, blamed)
+    if _log.isEnabledFor(logging.DEBUG):
+        _log.debug("%s\n%s", function.__qualname__, machine.emit_assembly(module.clone()))
+    return bytes(machine.emit_object(module))
+
+
+def _entry(compiled: pipeline.Compiled, symbol: str) -> pipeline.Library:
+    library, context = pipeline.Library(), unwinding.device_context()
+    module = library.create_ir_module(symbol)
+    entry = ir.Function(module, unwinding.ENTRY, symbol)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    status, _ = context.call_internal_no_propagate(
+        builder, compiled.descriptor, compiled.signature, [entry.args[0]] * 2
+    )
+    builder.ret(unwinding.reason_of(builder, status))
+    library.add_ir_module(module)
+    library.add_linking_library(compiled.library)
+    return library
+
+
+def _link(entry: pipeline.Library, symbol: str) -> llvm.ModuleRef:
+    libraries: list[Any] = [entry]
+    for library in libraries:  # grows as it goes
+        libraries += [need for need in getattr(library, "needs", ()) if need not in libraries]
+    module = entry._get_module_for_linking()
+    for library in libraries[1:]:
+        module.link_in(library._get_module_for_linking(), preserve=True)
+    for defined in (*module.functions, *module.global_variables):
+        if not defined.is_declaration and defined.name != symbol:
+            defined.linkage = "internal"
+    return module
+
+
+def _refuse_missing_symbols(module: llvm.ModuleRef, function: Any) -> None:
+    """LLVM ends the process on a symbol that it cannot find, and the cache loads without Numba."""
+    process = ctypes.CDLL(None)
+    for needed in (*module.functions, *module.global_variables):
+        if not needed.is_declaration or needed.name.startswith("llvm."):
+            continue
+        if needed.name.startswith(("Py", "_Py")) or not hasattr(process, needed.name):
+            code = function.__code__
+            raise SourceError(
+                f"this needs Python or a heap ({needed.name}), which compiled code lacks",
+                Site.at(code.co_filename, code.co_firstlineno),
+            )

@@ -1,0 +1,220 @@
+"""One Python function to LLVM IR, through as few of Numba's passes as device code needs."""
+
+import dataclasses
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+from numba.core import (
+    bytecode,
+    errors,
+    funcdesc,
+    targetconfig,
+    typed_passes,
+    types,
+    untyped_passes,
+)
+from numba.core import ir as nir
+from numba.core.analysis import dead_branch_prune
+from numba.core.compiler import Flags, StateDict
+from numba.core.cpu_options import ParallelOptions
+from numba.core.ir_utils import build_definitions
+from numba.core.postproc import PostProcessor
+from numba.core.registry import cpu_target
+from numba.core.typing import Signature, signature
+
+from aicore_emu.errors import Site, SourceError
+from aicore_emu.native import words
+from aicore_emu.native.compiler import unwinding
+from aicore_emu.native.compiler.callees import adopt
+from aicore_emu.native.compiler.kinds import Mistake, plain
+from aicore_emu.native.compiler.lowering import Constant, Emitter
+from aicore_emu.native.fingerprint import is_library
+
+_FRONT_END = (
+    untyped_passes.ExtractByteCode,
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    untyped_passes.IRProcessing,
+    untyped_passes.InlineClosureLikes,
+)
+_SIMPLIFY = (
+    untyped_passes.GenericRewrites,
+    untyped_passes.RewriteDynamicRaises,
+    untyped_passes.ReconstructSSA,
+)
+
+
+class Library:
+    """Collects a function's IR. Numba's own would optimise every callee again in each caller."""
+
+    def __init__(self) -> None:
+        self.needs: dict[Any, None] = {}
+        self.codegen = cpu_target.target_context.codegen()
+
+    def create_ir_module(self, name: str) -> ir.Module:
+        return self.codegen._create_empty_module(name)
+
+    def add_ir_module(self, module: ir.Module) -> None:
+        self._module = llvm.parse_assembly(str(module))
+
+    def add_linking_library(self, library: Any) -> None:
+        self.needs[library] = None
+
+    def _get_module_for_linking(self) -> llvm.ModuleRef:
+        return self._module
+
+
+@dataclass(frozen=True)
+class Compiled:
+    descriptor: funcdesc.FunctionDescriptor
+    library: Library
+
+    @property
+    def result(self) -> types.Type:
+        return self.descriptor.restype
+
+    @cached_property
+    def signature(self) -> Signature:
+        return signature(self.result, *self.descriptor.argtypes)
+
+
+compiled: dict[tuple[FunctionType, tuple[types.Type, ...]], Compiled] = {}
+_in_progress: set[FunctionType] = set()
+
+
+def compile_function(function: FunctionType, args: tuple[types.Type, ...]) -> Compiled:
+    if (function, args) not in compiled:
+        if function in _in_progress:
+            raise Mistake(f"{function.__name__}() calls itself, which a kernel cannot do")
+        _in_progress.add(function)
+        try:
+            with targetconfig.ConfigStack().enter(_flags()), warnings.catch_warnings():
+                warnings.simplefilter("ignore", errors.NumbaWarning)
+                compiled[function, args] = _lower(_infer(_translate(function, args)))
+        except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+            raise _at_source(error, function) from error
+        finally:
+            _in_progress.remove(function)
+    return compiled[function, args]
+
+
+def _flags() -> Flags:
+    flags = Flags()
+    flags.nrt = False
+    flags.auto_parallel = ParallelOptions(False)
+    return flags
+
+
+def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDict:
+    state = StateDict(
+        typingctx=cpu_target.typing_context,
+        targetctx=unwinding.device_context(),
+        func_id=bytecode.FunctionIdentity.from_function(function),
+        flags=_flags(),
+        status=SimpleNamespace(can_fallback=False),
+        args=args,
+        locals={},
+        metadata={},
+        typemap=None,
+        calltypes=None,
+        return_type=None,
+        parfor_diagnostics=SimpleNamespace(replaced_fns={}),
+    )
+    for step in _FRONT_END:
+        step().run_pass(state)
+    _fold_constants(state.func_ir)
+    state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+    dead_branch_prune(state.func_ir, args)
+    for step in _SIMPLIFY:
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        step().run_pass(state)
+    return state
+
+
+def _assignments(function: nir.FunctionIR) -> list[nir.Assign]:
+    return [inst for block in function.blocks.values() for inst in block.find_insts(nir.Assign)]
+
+
+def _fold_constants(function: nir.FunctionIR) -> None:
+    """Look up `module.name` and `Class.name` now, and make lists tuples, as there is no heap."""
+    known: dict[str, Any] = {}
+    for inst in _assignments(function):
+        value = inst.value
+        if isinstance(value, nir.Expr) and value.op == "build_list":
+            inst.value = nir.Expr.build_tuple(value.items, value.loc)
+        elif isinstance(value, nir.Expr) and value.op == "getattr" and value.value.name in known:
+            try:
+                found = getattr(known[value.value.name], value.attr)
+            except AttributeError as error:
+                raise Mistake(str(error), loc=value.loc) from None
+            inst.value = nir.Global(value.attr, found, value.loc)
+        if isinstance(inst.value, nir.Global | nir.FreeVar) and inst.target.is_temp:
+            found = inst.value.value
+            if isinstance(found, ModuleType | type):
+                known[inst.target.name] = found
+
+
+def _infer(state: StateDict) -> StateDict:
+    for inst in _assignments(state.func_ir):
+        if isinstance(inst.value, nir.Global | nir.FreeVar):
+            inst.value = nir.Global(inst.value.name, _as_constant(inst.value), inst.loc)
+    state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+    state.typemap, result, state.calltypes, _ = typed_passes.type_inference_stage(
+        state.typingctx, state.targetctx, state.func_ir, state.args, None
+    )
+    state.return_type = result if isinstance(result, types.StringLiteral) else plain(result)
+    typed_passes.PreLowerStripPhis().run_pass(state)
+    PostProcessor(state.func_ir).run(emit_dels=False)
+    return state
+
+
+def _as_constant(source: nir.Global | nir.FreeVar) -> Any:
+    value = source.value
+    if isinstance(value, list):
+        value = tuple(value)
+    if kind := adopt(value):
+        return Constant(value, kind)
+    if isinstance(value, type) and not is_library(value) and not issubclass(value, Exception):
+        if dataclasses.is_dataclass(value) and not words.is_value_class(value):
+            raise Mistake(f"a kernel can use {value.__name__} only if it is frozen", loc=source.loc)
+        return None  # an enum or a struct, whose attributes are folded by now
+    return value
+
+
+def _lower(state: StateDict) -> Compiled:
+    descriptor = funcdesc.PythonFunctionDescriptor.from_specialized_function(
+        state.func_ir,
+        state.typemap,
+        state.return_type,
+        state.calltypes,
+        mangler=lambda name, *_, uid, **__: f"{name}.{uid}",
+        inline=False,
+        noalias=False,
+        abi_tags=(),
+    )
+    descriptor.args = (*descriptor.args, "state")
+    descriptor.argtypes = (*descriptor.argtypes, types.voidptr)
+    library = Library()
+    with state.targetctx.push_code_library(library):
+        Emitter(state.targetctx, library, descriptor, state.func_ir, state.metadata).lower()
+    return Compiled(descriptor, library)
+
+
+def _at_source(error: Exception, function: FunctionType) -> SourceError:
+    """Numba's pages of diagnosis, cut to the line that says what is wrong."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    message = lines[0] if lines else type(error).__name__
+    if message.startswith("No implementation of function"):
+        reasons = [lines[i + 1] for i, line in enumerate(lines) if "specific error" in line]
+        call = next(line for line in lines if line.startswith(">>>")).removeprefix(">>> ")
+        ours = [r.removeprefix("TypingError: ") for r in reasons if "native/compiler" in str(error)]
+        message = ours[0] if ours else f"compiled code cannot do {call}"
+    where = getattr(error, "loc", None)
+    code = function.__code__
+    file, line = (where.filename, where.line) if where else (code.co_filename, code.co_firstlineno)
+    return SourceError(message, Site.at(file, line))

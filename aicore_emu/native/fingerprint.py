@@ -1,0 +1,205 @@
+"""A digest of everything that a function reaches, so that stale code never runs."""
+
+import dataclasses
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from functools import cache, partial
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, get_args, get_origin
+
+import numpy as np
+
+from aicore_emu.native.words import is_value_class, members
+
+# Covered by version numbers and by the digest of this package's own files.
+_LIBRARIES = {*sys.stdlib_module_names, "llvmlite", "ml_dtypes", "numba", "numpy"}
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic, np.dtype)
+_MISSING = object()
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_EMULATOR = str(Path(__file__).parents[1]) + os.sep
+
+
+def is_library(value: Any) -> bool:
+    """Whether a function, class or module comes from Python itself or a library of ours."""
+    name = value.__name__ if isinstance(value, ModuleType) else value.__module__
+    return (name or "").partition(".")[0] in _LIBRARIES
+
+
+class Fingerprint:
+    """Walks code, defaults, closures, globals, module attributes and classes.
+
+    An object with a `__fingerprint__` method stands for what that method returns.
+    """
+
+    def __init__(self, root: Any) -> None:
+        self._parts: list[str] = []
+        self._seen: dict[int, tuple[int, Any]] = {}
+        self._names: dict[tuple[int, str], tuple[Mapping[str, Any], str, Any]] = {}
+        self._cells: list[tuple[CellType, Any]] = []
+        self._codes: list[tuple[FunctionType, CodeType]] = []
+        self._mutable: list[tuple[Any, Any]] = []
+        self._walk(root)
+        self.digest = _digest("\0".join(self._parts).encode(errors="surrogateescape"))
+        del self._parts, self._seen
+
+    def is_current(self) -> bool:
+        """False once a name has been rebound or a table changed, as happens in a notebook."""
+        for namespace, name, value in self._names.values():
+            if namespace.get(name, _MISSING) is not value:
+                return False
+        return (
+            all(cell.cell_contents is value for cell, value in self._cells)
+            and all(function.__code__ is code for function, code in self._codes)
+            and all(_contents(table) == before for table, before in self._mutable)
+        )
+
+    def _walk(self, value: Any) -> None:
+        if isinstance(value, Enum):
+            self._parts.append(value.name)
+            value = type(value)
+        if isinstance(value, _PLAIN):
+            self._parts.append(repr(value))
+        elif type(value) is not tuple and id(value) in self._seen:
+            self._parts.append(f"#{self._seen[id(value)][0]}")
+        else:
+            if type(value) is not tuple:  # whether equal tuples are one object is an accident
+                self._seen[id(value)] = len(self._seen), value
+            self._parts.append(f"({type(value).__name__}")
+            for part in self._reached_from(value):
+                self._walk(part)
+            self._parts.append(")")
+
+    def _reached_from(self, value: Any) -> Iterator[Any]:
+        if isinstance(value, list | dict | np.ndarray):
+            self._mutable.append((value, _contents(value)))
+        if isinstance(value, ModuleType):
+            yield value.__name__
+        elif get_origin(value):
+            yield from (get_origin(value), *get_args(value))
+        elif isinstance(value, type | FunctionType):
+            yield f"{value.__module__}.{value.__qualname__}"
+            if not is_library(value) and not value.__module__.startswith(f"{__package__}."):
+                yield from self._class(value) if isinstance(value, type) else self._function(value)
+        elif hasattr(value, "__fingerprint__"):
+            yield value.__fingerprint__()
+        else:
+            yield from self._object(value)
+
+    def _object(self, value: Any) -> Iterator[Any]:
+        match value:
+            case tuple() | list():
+                yield from value
+            case dict():
+                yield from value.items()
+            case set() | frozenset():
+                yield from sorted(value, key=repr)
+            case np.ndarray():
+                yield _contents(value)
+            case property():
+                yield value.fget
+            case partial():
+                yield from (value.func, value.args, tuple(value.keywords.items()))
+            case MethodType():
+                yield from (value.__func__, value.__self__)
+            case _ if hasattr(value, "__wrapped__"):
+                yield value.__wrapped__
+            case _ if dataclasses.is_dataclass(value):
+                yield type(value)
+                yield from (getattr(value, field.name) for field in dataclasses.fields(value))
+            case _ if not is_library(type(value)) and hasattr(value, "__dict__"):
+                yield type(value)
+                yield from (self._bound(vars(value), name) for name in tuple(vars(value)))
+            case _:
+                yield _ADDRESS.sub("", repr(value))
+
+    def _class(self, cls: type) -> Iterator[Any]:
+        yield cls.__bases__
+        if issubclass(cls, Enum):
+            yield tuple((member.name, member.value) for member in cls)
+        if is_value_class(cls):
+            yield tuple(members(cls).items())
+        fields = dict(vars(cls).get("_fields_", ()))
+        yield tuple((name, _element_type(c_type)) for name, c_type in fields.items())
+        for name, attribute in vars(cls).items():
+            if name.startswith("_") and not isinstance(attribute, FunctionType):
+                continue
+            generated = getattr(attribute, "__code__", None) and not _has_source(attribute)
+            if not (
+                generated or name in fields or (issubclass(cls, Enum) and name in cls.__members__)
+            ):
+                yield name, self._bound(vars(cls), name)
+
+    def _function(self, function: FunctionType) -> Iterator[Any]:
+        digest, names = _code(function.__code__, function.__code__.co_filename)
+        self._codes.append((function, function.__code__))
+        yield digest, function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
+        yield tuple(vars(function)), repr(function.__annotations__)
+        reached = [cell.cell_contents for cell in function.__closure__ or ()]
+        self._cells += zip(function.__closure__ or (), reached, strict=True)
+        namespace = function.__globals__
+        reached += [self._bound(namespace, name) for name in names if name in namespace]
+        modules: set[ModuleType] = set()
+        for value in reached:  # grows as modules give up their attributes
+            yield value
+            if isinstance(value, ModuleType) and not is_library(value) and value not in modules:
+                modules.add(value)
+                reached += [self._bound(vars(value), n) for n in names if _exports(value, n)]
+
+    def _bound(self, namespace: Mapping[str, Any], name: str) -> Any:
+        value = namespace[name]
+        self._names[id(namespace), name] = namespace, name, value
+        return value
+
+
+def _exports(module: ModuleType, name: str) -> bool:
+    # Which submodules a package shows depends on what has been imported so far.
+    value = vars(module).get(name, _MISSING)
+    internal = isinstance(value, ModuleType) and value.__name__.startswith("aicore_emu.")
+    return value is not _MISSING and not (internal and value.__name__ != "aicore_emu.lang")
+
+
+def _has_source(function: FunctionType) -> bool:
+    """False for the methods that `dataclass` writes."""
+    return function.__code__.co_filename != "<string>" and not hasattr(function, "__wrapped__")
+
+
+def _element_type(c_type: Any) -> Any:
+    return (
+        (c_type._length_, _element_type(c_type._type_)) if hasattr(c_type, "_length_") else c_type
+    )
+
+
+def _contents(table: Any) -> Any:
+    if isinstance(table, np.ndarray):
+        return table.dtype, table.shape, _digest(table.tobytes())
+    return [id(item) for item in ((*table, *table.values()) if isinstance(table, dict) else table)]
+
+
+@cache
+def _code(code: CodeType, file: str) -> tuple[str, tuple[str, ...]]:
+    """A digest of the code, and the names that it uses."""
+    names = dict.fromkeys(code.co_names)
+    constants: list[Any] = []
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            constant, inner = _code(constant, file)
+            names.update(dict.fromkeys(inner))
+        constants.append(sorted(map(repr, constant)) if type(constant) is frozenset else constant)
+    shape = code.co_varnames, code.co_freevars, code.co_argcount, code.co_kwonlyargcount
+    # Reports quote a kernel's lines, but never the emulator's own.
+    lines = () if file.startswith(_EMULATOR) else (file, code.co_firstlineno, code.co_linetable)
+    return _digest(repr((code.co_code, constants, code.co_names, shape, lines)).encode()), (*names,)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
+
+
+def stable_number(text: str) -> int:
+    """A positive int64 that every process derives from the same text."""
+    return int(_digest(text.encode(errors="surrogateescape"))[:15], 16) + 1

@@ -1,0 +1,33 @@
+"""The host CPU that code is compiled for. Numba's own environment variables choose it."""
+
+import os
+from functools import cache
+
+import llvmlite.binding as llvm
+
+
+@cache
+def cpu() -> tuple[str, str]:
+    """LLVM's name for the CPU, and its list of features."""
+    name = os.environ.get("NUMBA_CPU_NAME")
+    features = os.environ.get("NUMBA_CPU_FEATURES")
+    if features is None:
+        features = "" if name else llvm.get_host_cpu_features().flatten()
+    return name or llvm.get_host_cpu_name(), features
+
+
+def has_feature(name: str) -> bool:
+    return f"+{name}" in cpu()[1].split(",")
+
+
+def converts_half() -> bool:
+    """Whether float16 conversions are instructions. Otherwise LLVM calls a library we lack."""
+    return has_feature("f16c") or llvm.get_process_triple().startswith(("aarch64", "arm64"))
+
+
+def target_machine() -> llvm.TargetMachine:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    name, features = cpu()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(name, features, opt=2, codemodel="jitdefault", jit=True)

@@ -1,0 +1,148 @@
+"""Immutable values, and their form in memory: one 64-bit word for each scalar.
+
+A value is an int, a float, a bool, an `IntEnum` member, a string, a tuple of values, or a frozen
+dataclass of values. A string is stored as the address of its text.
+"""
+
+import ctypes
+import dataclasses
+import operator
+import struct
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+
+WORD = 8
+
+
+class Word(NamedTuple):
+    path: tuple[str | int, ...]
+    kind: type
+    notes: tuple[Any, ...]
+    """What `Annotated` added to the type."""
+
+
+def is_value_class(cls: Any) -> bool:
+    return isinstance(cls, type) and dataclasses.is_dataclass(cls) and _is_frozen(cls)
+
+
+def _is_frozen(cls: Any) -> bool:
+    return bool(cls.__dataclass_params__.frozen)
+
+
+def bare(annotation: Any) -> Any:
+    return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+
+
+@cache
+def members(annotation: Any) -> dict[Any, Any]:
+    """The annotation of each part of a tuple or a dataclass. A scalar has none."""
+    if get_origin(annotation) is tuple:
+        return dict(enumerate(get_args(annotation)))
+    if not is_value_class(annotation):
+        return {}
+    hints = get_type_hints(annotation, include_extras=True)
+    return {field.name: hints[field.name] for field in dataclasses.fields(annotation)}
+
+
+def is_scalar(annotation: Any) -> bool:
+    kind = bare(annotation)
+    return kind in (int, float, bool, str) or (isinstance(kind, type) and issubclass(kind, IntEnum))
+
+
+@cache
+def words(annotation: Any) -> tuple[Word, ...]:
+    if is_scalar(annotation):
+        return (Word((), bare(annotation), get_args(annotation)[1:]),)
+    return tuple(
+        word._replace(path=(name, *word.path))
+        for name, member in members(bare(annotation)).items()
+        for word in words(member)
+    )
+
+
+@cache
+def text_address(text: str) -> int:
+    return ctypes.addressof(_text_buffer(text))
+
+
+@cache
+def _text_buffer(text: str) -> ctypes.Array[ctypes.c_char]:
+    return ctypes.create_string_buffer(text.encode(errors="surrogateescape"))
+
+
+def text_at(address: int) -> str:
+    return ctypes.string_at(address).decode(errors="surrogateescape") if address else ""
+
+
+@cache
+def packing(annotation: Any) -> struct.Struct:
+    return struct.Struct("".join("d" if w.kind is float else "q" for w in words(annotation)))
+
+
+def signed(value: int) -> int:
+    """The int64 with the same low 64 bits."""
+    return (value + (1 << 63)) % (1 << 64) - (1 << 63)
+
+
+def flatten(annotation: Any, value: Any) -> list[Any]:
+    flat: list[Any] = []
+    for path, kind, _ in words(annotation):
+        part = value
+        for step in path:
+            part = part[step] if isinstance(step, int) else getattr(part, step)
+        if kind in (str, bool):
+            part = text_address(part) if kind is str else bool(part)
+        flat.append(part if kind is float else signed(operator.index(part)))
+    return flat
+
+
+def pack(annotation: Any, value: Any) -> bytes:
+    return packing(annotation).pack(*flatten(annotation, value))
+
+
+def read(annotation: Any, address: int) -> Any:
+    """The value of that class stored at a host address."""
+    layout = packing(annotation)
+    return _rebuild(annotation, iter(layout.unpack(ctypes.string_at(address, layout.size))))
+
+
+def write(address: int, value: Any) -> None:
+    cls: Any = type(value)
+    data = pack(cls, value)
+    ctypes.memmove(address, data, len(data))
+
+
+def assemble(cls: Any, fields: dict[str, Any]) -> Any:
+    """A value with these fields, made without its constructor."""
+    value = object.__new__(cls)
+    for name, part in fields.items():
+        object.__setattr__(value, name, part)
+    return value
+
+
+def _rebuild(annotation: Any, flat: Iterator[Any]) -> Any:
+    kind = bare(annotation)
+    if is_scalar(kind):
+        return text_at(next(flat)) if kind is str else kind(next(flat))
+    parts = {name: _rebuild(member, flat) for name, member in members(kind).items()}
+    return tuple(parts.values()) if get_origin(kind) is tuple else assemble(kind, parts)
+
+
+def fields(value: Any) -> tuple[Any, ...]:
+    return tuple(getattr(value, name) for name in members(type(value)))
+
+
+def stands_for(given: type, wanted: type) -> bool:
+    """Whether a value of one class may be passed for the other. Nothing is truncated."""
+    if issubclass(given, IntEnum):
+        return given is wanted or wanted is int
+    if wanted in (bool, int, float):
+        return given in (bool, int, wanted)
+    return issubclass(given, wanted)
+
+
+def mismatch(what: str, given: type, wanted: type) -> str:
+    hint = "; for a whole quotient use //" if (given, wanted) == (float, int) else ""
+    return f"{what} must be {wanted.__name__}, not {given.__name__}{hint}"
