@@ -1,9 +1,10 @@
 """The device's element types."""
 
 from enum import IntEnum
+from functools import cache
+from importlib import import_module
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from aicore_emu.errors import EmulatorError
@@ -49,9 +50,16 @@ class DType(IntEnum):
     @property
     def storage(self) -> np.dtype:
         """How the host holds it: hifloat8 as uint8 codes, int4 as uint8 with two to a byte."""
-        if self in (DType.int4, DType.hifloat8):
-            return np.dtype(np.uint8)
-        return np.dtype(getattr(ml_dtypes, self.name, self.name))
+        return _storage(self)
+
+
+@cache
+def _storage(dtype: DType) -> np.dtype:
+    if dtype in (DType.int4, DType.hifloat8):
+        return np.dtype(np.uint8)
+    # ml_dtypes takes longer to import than all the rest, so only its users pay.
+    home = np if hasattr(np, dtype.name) else import_module("ml_dtypes")
+    return np.dtype(getattr(home, dtype.name))
 
 
 _ALIASES = {
@@ -69,7 +77,7 @@ _ALIASES = {
     "fp8_e5m2": "float8_e5m2",
     "hif8": "hifloat8",
 }
-_BY_STORAGE = {d.storage: d for d in DType if d not in (DType.int4, DType.hifloat8)}
+_name_of = cache(str)
 
 
 def as_dtype(spelling: Any) -> DType:
@@ -78,9 +86,7 @@ def as_dtype(spelling: Any) -> DType:
         return spelling
     if isinstance(spelling, type):
         spelling = np.dtype(spelling)
-    if isinstance(spelling, np.dtype) and spelling in _BY_STORAGE:
-        return _BY_STORAGE[spelling]
-    name = str(spelling).strip().lower()
+    name = _name_of(spelling) if isinstance(spelling, np.dtype) else str(spelling).strip().lower()
     name = name.removeprefix("torch.").removeprefix("dt_").removesuffix("_t")
     try:
         return DType[_ALIASES.get(name, name)]

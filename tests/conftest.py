@@ -1,6 +1,7 @@
 import json
 from dataclasses import dataclass
 
+import ml_dtypes  # noqa: F401 (lets tests name bfloat16 to NumPy)
 import pytest
 from hypothesis import settings
 

@@ -25,7 +25,7 @@ _SOURCE = re.compile(r"(.*?\.(?:npy|npz|safetensors|bin))(?::(.+))?", re.IGNOREC
 
 # NumPy's format has no name for these, so they are stored as a record of one field that names them.
 _RECORDS = {
-    dtype.storage: np.dtype([(dtype.name, f"<u{dtype.sizeof()}")])
+    dtype.name: np.dtype([(dtype.name, f"<u{dtype.sizeof()}")])
     for dtype in (DType.bfloat16, DType.float8_e4m3fn, DType.float8_e5m2)
 }
 _SAFETENSORS_FP8 = {"F8_E4M3": DType.float8_e4m3fn, "F8_E5M2": DType.float8_e5m2}
@@ -147,6 +147,8 @@ def _read_npz(path: Path, name: str) -> np.ndarray:
 def _read_safetensors(path: Path, name: str) -> np.ndarray:
     with safetensors.safe_open(path, "np") as file:
         code = file.get_slice(name).get_dtype()
+        if code == "BF16":
+            import ml_dtypes  # noqa: F401 (teaches NumPy the name that safetensors asks for)
         if not code.startswith(("F4", "F6", "F8")):
             return file.get_tensor(name)
     if code not in _SAFETENSORS_FP8:
@@ -158,9 +160,9 @@ def _read_safetensors(path: Path, name: str) -> np.ndarray:
 
 
 def _restore_dtype(array: np.ndarray) -> np.ndarray:
-    for dtype, record in _RECORDS.items():
+    for name, record in _RECORDS.items():
         if array.dtype == record:
-            return array.view(dtype)
+            return array.view(DType[name].storage)
     # What `np.save` makes of bfloat16, the only 2-byte type that it has no name for, and of fp8.
     if array.dtype == np.dtype("V2"):
         return array.view(DType.bfloat16.storage)
@@ -183,7 +185,7 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray]) -> None:
     """Write the format that the file's name calls for, atomically."""
     check_destination(path, tensors)
     arrays = {name: as_array(name, tensor) for name, tensor in tensors.items()}
-    records = {name: a.view(_RECORDS.get(a.dtype, a.dtype)) for name, a in arrays.items()}
+    records = {name: a.view(_RECORDS.get(a.dtype.name, a.dtype)) for name, a in arrays.items()}
     with atomic_write(path) as stream:
         match _format(path):
             case ".safetensors":
