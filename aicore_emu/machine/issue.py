@@ -8,7 +8,7 @@ from aicore_emu.machine.hardware import BLOCK, Memory
 from aicore_emu.machine.instruction import When
 from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
-from aicore_emu.native.primitives import call_native
+from aicore_emu.native.primitives import call_native, rarely
 
 
 def issue(core: Core) -> None:
@@ -92,6 +92,7 @@ def _admit(core: Core, access: Access) -> None:
     core.work += access.length * access.rows * access.planes >> 8
 
 
+@rarely
 def _object(core: Core, access: Access) -> None:
     """Say what is wrong with an access. Returns only when it ends in declared slack."""
     index, buffer = access.buffer, core.buffers[access.buffer]

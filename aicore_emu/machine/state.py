@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, Named, Operand
-from aicore_emu.native.primitives import Halt, call_native
+from aicore_emu.native.primitives import Halt, call_native, rarely
 from aicore_emu.native.structs import Struct, address_of, struct
 
 RECORD_WORDS = 128
@@ -328,6 +328,7 @@ class Core(Struct):
         self.sync_count += 1
         sync.kind, sync.subject, sync.after = kind, subject, self.access_count
 
+    @rarely
     def ask_host(self, request: int, value: int = 0) -> None:
         """Returns once the host has met the request. Other cores may run meanwhile."""
         self.request, self.request_value = request, value
@@ -338,6 +339,7 @@ class Core(Struct):
     def result_address(self) -> int:
         return address_of(self.result)
 
+    @rarely
     def report(
         self,
         check: int,

@@ -1,7 +1,8 @@
 """What compiled code can do that plain Python cannot: raw memory, locks and native calls."""
 
 import ctypes
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -10,6 +11,7 @@ from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced, traced_twin_of
 from aicore_emu.native.structs import Struct
 
+F = TypeVar("F", bound=Callable[..., Any])
 _BYTE = ir.IntType(8)
 _SIZE = ir.IntType(64)
 
@@ -19,6 +21,12 @@ class Halt(Exception):
 
     After any other exception the text is `file:line`, a newline, and the message.
     """
+
+
+def rarely(function: F) -> F:
+    """Keeps a function out of line, so that its callers stay small and quick to compile."""
+    vars(function)["is_rare"] = True
+    return function
 
 
 def call_native(address: int, state: Struct) -> None:

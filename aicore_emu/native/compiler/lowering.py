@@ -50,6 +50,12 @@ class Emitter(Lower):
     def state(self) -> ir.Value:
         return self.fnargs[-1]
 
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        if hasattr(self.func_ir.func_id.func, "is_rare"):
+            self.function.attributes.add("noinline")
+            self.function.attributes.add("cold")
+
     def typed(self, variable: nir.Var) -> Typed:
         return Typed(self.typeof(variable.name), self.loadvar(variable.name))
 
