@@ -53,6 +53,7 @@ _TO_INTEGRAL = {
 _MAGNITUDE = 0x7FFFFFFF
 _INFINITY = 0x7F800000
 _SMALLEST_NORMAL = 2.0**-126
+_HIFLOAT8_INFINITY, _HIFLOAT8_NAN = 0x6F, 0x80
 
 
 def raw_type(dtype: DType) -> np.dtype:
@@ -95,6 +96,8 @@ def widen(raw: Lanes, dtype: DType) -> Lanes:
         return (raw.astype(np.uint32) << 16).view(np.float32)
     if dtype == DType.float16 and host.converts_half():
         return lanes.opaque(raw.view(np.float16).astype(np.float32))
+    if dtype == DType.hifloat8:
+        return _from_hifloat8(raw)
     if dtype not in FORMATS:
         return raw
     form, sign_bit = FORMATS[dtype], 1 << (dtype.bits - 1)
@@ -116,7 +119,12 @@ def widen(raw: Lanes, dtype: DType) -> Lanes:
 def narrow(
     wide: Lanes, dtype: DType, mode: RoundMode = RoundMode.CAST_RINT, saturate: bool = False
 ) -> Lanes:
-    """Raw lanes from wide ones. Saturating turns infinity into the largest value, NaN into 0."""
+    """Raw lanes from wide ones. Saturating turns infinity into the largest value, NaN into 0.
+
+    hifloat8 rounds to nearest with ties away from zero, whatever the mode.
+    """
+    if dtype == DType.hifloat8:
+        return _to_hifloat8(wide, saturate)
     if dtype not in FORMATS:
         return wide
     if saturate:
@@ -125,6 +133,45 @@ def narrow(
     if mode in NEAREST_EVEN and dtype == DType.float16 and host.converts_half():
         return lanes.opaque(wide).astype(np.float16).view(np.uint16)
     return _round_to(wide, dtype, mode).astype(raw_type(dtype))
+
+
+def _from_hifloat8(raw: Lanes) -> Lanes:
+    """After the sign, a prefix shares out the bits between the exponent and the mantissa.
+
+    `11 skkk m`, `10 skk mm`, `01 sk mmm`, `001 s mmm` and `0001 mmm`, where s is the exponent's
+    sign and k its size without the leading 1. `0000 nnn` is 2^(n - 23), or zero.
+    """
+    code = raw.astype(np.int32)
+    body = code & 0x7F
+    width, has_k = 4 - larger(body >> 5, 1), body >= 0x20
+    size = where(has_k, (16 | body & 15) >> width, body >> 4)
+    exponent = where(where(has_k, body & 16, body & 8) != 0, -size, size)
+    bits = (exponent + 127) << 23 | (body << (23 - width)) & 0x7FFFFF
+    bits = where(body < 8, where(body == 0, 0, (body + 104) << 23), bits)
+    bits = where(body == _HIFLOAT8_INFINITY, _INFINITY, bits) | code >> 7 << 31
+    return where(code == _HIFLOAT8_NAN, np.nan, bits.view(np.float32))
+
+
+def _to_hifloat8(wide: Lanes, saturate: bool) -> Lanes:
+    def parts(magnitude: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+        """The exponent, its size, and how many mantissa bits go with it."""
+        exponent = (magnitude >> 23) - 127
+        size = abs(exponent)
+        return exponent, size, where(size < 4, 3, where(size < 8, 2, (size < 16).astype(np.int32)))
+
+    # The code of infinity is the one that 49152 would have.
+    magnitude = smaller(abs(wide), 32768 if saturate else 49152).view(np.int32)
+    dropped = 23 - parts(magnitude)[2]
+    rounded = _shift_rounding(magnitude, dropped, wide < 0, RoundMode.CAST_ROUND) << dropped
+    exponent, size, width = parts(rounded)
+    sign = (exponent < 0).astype(np.int32)
+    head = where(
+        size > 1, (4 - width) << 5 | sign << 4 | (size << width) & 15, 8 << size | sign << 3
+    )
+    body = head | (rounded & 0x7FFFFF) >> (23 - width)
+    body = where(size > 15, larger(exponent + 23, 1), body)
+    code = where(abs(wide) < 2.0**-23, 0, where(wide < 0, body | 0x80, body))
+    return where(wide == wide, code, 0 if saturate else _HIFLOAT8_NAN).astype(np.uint8)
 
 
 def _round_to(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
