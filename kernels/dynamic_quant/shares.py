@@ -1,0 +1,133 @@
+"""Who does what: a core's share of the work, its loads, and the group that a row belongs to.
+
+A share rule is a function from the tiling and a core's index to that core's `Share`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import aicore_emu.lang as asc
+from aicore_tilings.dynamic_quant import DynamicQuantTilingData
+
+
+@dataclass(frozen=True)
+class Span:
+    """Consecutive units: rows, or the elements of a row."""
+
+    start: int
+    count: int
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.count
+
+
+@dataclass(frozen=True)
+class Share(Span):
+    """A span that is worked off `per_load` units at a time. The last load may be shorter."""
+
+    per_load: int
+
+    @property
+    def loads(self) -> int:
+        return asc.ceil_div(self.count, self.per_load) if self.count > 0 else 0
+
+    def load(self, index: int) -> Span:
+        start = self.start + index * self.per_load
+        return Span(start, min(self.per_load, self.stop - start))
+
+
+ShareRule = Callable[[DynamicQuantTilingData, int], Share]
+IDLE = Share(0, 0, 0)
+
+
+def deal(core: int, head_cores: int, head: int, tail: int) -> Span:
+    """The first `head_cores` cores take `head` units each, and the others `tail`."""
+    if core < head_cores:
+        return Span(core * head, head)
+    return Span(head_cores * head + (core - head_cores) * tail, tail)
+
+
+def head_and_tail(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """The usual rule: head and tail cores each have their own rows, and their own rows a load."""
+    if core >= tiling.coreNum:
+        return IDLE
+    rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tiling.rowPerTailCore)
+    is_head = core < tiling.headCoreNum
+    per_load = tiling.multiRowNumHeadCore if is_head else tiling.multiRowNumTailCore
+    return Share(rows.start, rows.count, per_load)
+
+
+def equal_loads(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """Tail cores load as many rows at a time as head cores."""
+    if core >= tiling.coreNum:
+        return IDLE
+    rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tiling.rowPerTailCore)
+    return Share(rows.start, rows.count, tiling.multiRowNumHeadCore)
+
+
+def tail_one_fewer(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """Equal loads, and a tail core takes one row fewer than a head core."""
+    if core >= tiling.coreNum:
+        return IDLE
+    head = tiling.rowPerHeadCore
+    rows = deal(core, tiling.headCoreNum, head, asc.u32(head - 1))
+    return Share(rows.start, rows.count, tiling.multiRowNumHeadCore)
+
+
+def patches(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """The 310P deals out whole patches of rows, and loads one at a time."""
+    if core >= tiling.coreNum:
+        return IDLE
+    own = deal(core, tiling.numHeadCore, tiling.numHeadTimes, tiling.numTailTimes)
+    patch = tiling.numCopyRow
+    return Share(own.start * patch, own.count * patch, patch)
+
+
+def patches_and_rest(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """The last core also takes the rows that fill no patch."""
+    own = patches(tiling, core)
+    rest = tiling.numLastTailRow if core == tiling.coreNum - 1 else 0
+    return Share(own.start, own.count + rest, own.per_load)
+
+
+@dataclass(frozen=True)
+class Chunks:
+    """A row that is too long for UB: `whole` chunks of `size` elements, and then `tail` more."""
+
+    size: int
+    whole: int
+    tail: int
+
+    @property
+    def count(self) -> int:
+        return self.whole + (1 if self.tail else 0)
+
+    def chunk(self, index: int) -> Span:
+        return Span(index * self.size, self.size if index < self.whole else self.tail)
+
+
+def row_chunks(tiling: DynamicQuantTilingData) -> Chunks:
+    chunks = Chunks(tiling.innerLoopEle, tiling.innerLoopTimes, tiling.innerLoopTail)
+    if chunks.size == 0 or chunks.count == 0:
+        raise ValueError("innerLoopEle, innerLoopTimes and innerLoopTail leave a row no elements")
+    return chunks
+
+
+@dataclass(frozen=True)
+class Group:
+    """An expert group: its row of `smooth_scales`, and the row of x at which it ends."""
+
+    index: int
+    end: int
+
+    def advance_to(self, row: int, ends: asc.Tensor) -> "Group":
+        """The group of `row`, which is this one or a later. `ends` is `group_index`."""
+        index, end = self.index, self.end
+        while end <= row:
+            index += 1
+            end = ends.get_int(index)
+        return Group(index, end)
+
+
+BEFORE_GROUPS = Group(-1, 0)
