@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from aicore_emu.api import launch, run, tile
     from aicore_emu.chips import Chip, Family, soc
     from aicore_emu.dtypes import DType
+    from aicore_emu.headers.header import parse_tiling_header
     from aicore_emu.machine.arguments import GlobalMemory
     from aicore_emu.operators.case import Case
     from aicore_emu.operators.definition import Operator, Tolerance
@@ -41,6 +42,7 @@ __all__ = [
     "Tolerance",
     "find_operator",
     "launch",
+    "parse_tiling_header",
     "run",
     "soc",
     "tile",
@@ -51,6 +53,7 @@ _MODULES = {
     "api": ("launch", "run", "tile"),
     "chips": ("Chip", "Family", "soc"),
     "dtypes": ("DType",),
+    "headers.header": ("parse_tiling_header",),
     "machine.arguments": ("GlobalMemory",),
     "operators.case": ("Case",),
     "operators.definition": ("Operator", "Tolerance"),

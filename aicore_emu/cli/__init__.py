@@ -14,7 +14,7 @@ import typer
 
 from aicore_emu.errors import EmulatorError, KernelFault
 
-COMMANDS = ("run", "tile", "socs", "ops")
+COMMANDS = ("run", "tile", "tiling-data", "socs", "ops")
 GOOD, FOUND, REFUSED, INTERRUPTED = 0, 1, 2, 130
 
 

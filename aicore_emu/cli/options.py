@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from typing import Annotated, Any
 
 import typer
@@ -58,6 +58,14 @@ def split_name(text: str) -> tuple[str | None, str]:
     """`NAME=VALUE` as its two parts, or None and the text where no name comes first."""
     name, equals, value = text.partition("=")
     return (name.strip(), value.strip()) if equals and name.strip().isidentifier() else (None, text)
+
+
+def parse_number(text: str) -> int | float:
+    """An integer in any base, or a float."""
+    for base in (10, 0):
+        with suppress(ValueError):
+            return int(text, base)
+    return float(text)
 
 
 def add_once(found: dict[str, Any], name: str, value: Any, flag: str) -> None:

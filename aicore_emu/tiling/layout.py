@@ -26,6 +26,8 @@ class Member(NamedTuple):
     name: str
     type: Scalar | Layout
     shape: tuple[int, ...] = ()
+    alignment: int | None = None
+    """In place of its type's, as `alignas` or `packed` on a member gives."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Field:
     """Empty unless the field is an array."""
 
     def read(self, buffer: bytes, base: int = 0) -> Any:
-        """A number, a tuple for an array, or a dict for a struct."""
+        """A number, a tuple for an array, or a dict for a struct. None past the buffer's end."""
         return _read(self.type, self.shape, buffer, base + self.offset)
 
 
@@ -75,7 +77,8 @@ class Layout:
             if member.name in fields:
                 raise EmulatorError(f"{name} has two fields named {member.name}")
             _check_member(name, member, macro)
-            needs = min(member.type.alignment, pack or member.type.alignment)
+            needs = member.alignment or member.type.alignment
+            needs = min(needs, pack or needs)
             alignment = max(alignment, needs)
             if macro and isinstance(member.type, Layout):
                 needs = _MACRO_ALIGNMENT

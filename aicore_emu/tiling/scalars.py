@@ -43,6 +43,8 @@ class Scalar:
             ) from None
 
     def read(self, buffer: bytes, offset: int) -> Any:
+        if offset + self.size > len(buffer):
+            return None
         return struct.unpack_from(self.format, buffer, offset)[0]
 
     def _values(self) -> str:

@@ -1,0 +1,127 @@
+"""The structs of the vendor's kernel library, which headers nest without defining them."""
+
+from aicore_emu.tiling.layout import Layout, Member
+from aicore_emu.tiling.scalars import SCALARS, int32, uint32
+from aicore_emu.tiling.structs import TilingData
+
+
+class TCubeTiling(TilingData):
+    usedCoreNum: int32
+    M: int32
+    N: int32
+    Ka: int32
+    Kb: int32
+    singleCoreM: int32
+    singleCoreN: int32
+    singleCoreK: int32
+    baseM: int32
+    baseN: int32
+    baseK: int32
+    depthA1: int32
+    depthB1: int32
+    stepM: int32
+    stepN: int32
+    isBias: int32
+    transLength: int32
+    iterateOrder: int32
+    shareMode: int32
+    shareL1Size: int32
+    shareL0CSize: int32
+    shareUbSize: int32
+    batchM: int32
+    batchN: int32
+    singleBatchM: int32
+    singleBatchN: int32
+    stepKa: int32
+    stepKb: int32
+    depthAL1CacheUB: int32
+    depthBL1CacheUB: int32
+    dbL0A: int32
+    dbL0B: int32
+    dbL0C: int32
+    ALayoutInfoB: int32
+    ALayoutInfoS: int32
+    ALayoutInfoN: int32
+    ALayoutInfoG: int32
+    ALayoutInfoD: int32
+    BLayoutInfoB: int32
+    BLayoutInfoS: int32
+    BLayoutInfoN: int32
+    BLayoutInfoG: int32
+    BLayoutInfoD: int32
+    CLayoutInfoB: int32
+    CLayoutInfoS1: int32
+    CLayoutInfoN: int32
+    CLayoutInfoG: int32
+    CLayoutInfoS2: int32
+    BatchNum: int32
+    mxTypePara: int32  # `reserved` in CANN 8.1
+
+
+class SoftMaxTiling(TilingData):
+    srcM: uint32
+    srcK: uint32
+    srcSize: uint32
+    outMaxM: uint32
+    outMaxK: uint32
+    outMaxSize: uint32
+    splitM: uint32
+    splitK: uint32
+    splitSize: uint32
+    reduceM: uint32
+    reduceK: uint32
+    reduceSize: uint32
+    rangeM: uint32
+    tailM: uint32
+    tailSplitSize: uint32
+    tailReduceSize: uint32
+
+
+class LayerNormGradBetaTiling(TilingData):
+    """Sizes and positions count elements: float32 ones in the temporary buffer."""
+
+    stackBufferSize: uint32
+    bLength: uint32
+    sLength: uint32
+    hLength: uint32
+    originalHLength: uint32
+    bshLength: uint32
+    bsLength: uint32
+    oneCalSize: uint32
+    numberOfTmpBuf: uint32
+    loopRound: uint32  # full chunks only
+    inputTailSize: uint32
+    inputTailPos: uint32
+    bsTailSize: uint32
+    bshCurLength: uint32
+    bsCurLength: uint32  # rows in a chunk
+    gammaTempTensorPos: uint32
+    betaTempTensorPos: uint32
+    inputDyTmpTensorPos: uint32
+    resForGammaTmpTensorPos: uint32
+    reserved: uint32
+
+
+_SIZES = {
+    "BatchNormTiling": 80,
+    "ConfusionTransposeTiling": 72,
+    "DeepNormTiling": 104,
+    "GroupNormTiling": 120,
+    "LayerNormGradTiling": 120,
+    "LayerNormSeparateTiling": 104,
+    "LayerNormTiling": 104,
+    "LogSoftMaxTiling": 64,
+    "PadTiling": 104,
+    "RmsNormTiling": 48,
+    "TopkTiling": 112,
+    "UnPadTiling": 32,
+}
+"""Those whose fields are not listed here, and which are held as 32-bit words."""
+
+LIBRARY = {
+    struct.layout.name: struct.layout
+    for struct in (TCubeTiling, SoftMaxTiling, LayerNormGradBetaTiling)
+} | {
+    name: Layout.of(name, [Member("words", SCALARS["uint32"], (size // 4,))])
+    for name, size in _SIZES.items()
+}
