@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from aicore_emu.cli.options import add_once
+from aicore_emu.cli.options import add_once, parse_number
 from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.dump import Dump
 from aicore_emu.operators.execute import Result, has_error, unread_fields
 from aicore_emu.operators.params import make_params
 from aicore_emu.reports.budget import budgets
 from aicore_emu.reports.documents import describe_case, describe_fault
+from aicore_emu.reports.dump import describe_dump
 from aicore_emu.reports.ownership import shares
 from aicore_emu.tensors import TensorSpec
 
@@ -31,12 +33,16 @@ class Request:
     ub_size: int | None = None
     strategy: str | None = None
     changes: Mapping[str, Any] = field(default_factory=dict)
+    dump: Dump | None = None
 
     def case(self, inputs: Mapping[str, TensorSpec] | None = None) -> Case[Any]:
         op = self.operator
-        params = make_params(op, self.given, inputs or {})
-        chip = choose_soc(op, params, self.soc, cores=self.cores, ub_size=self.ub_size)
-        case = make_case(op, chip, params, self.strategy)
+        if self.dump:
+            case = self.dump.case(self.given, inputs or {}, self.strategy)
+        else:
+            params = make_params(op, self.given, inputs or {})
+            chip = choose_soc(op, params, self.soc, cores=self.cores, ub_size=self.ub_size)
+            case = make_case(op, chip, params, self.strategy)
         return case.with_tiling(case.tiling.replace(**self.changes)) if self.changes else case
 
     def report(
@@ -53,6 +59,7 @@ class Request:
             "ok": not has_error(faults),
             **describe_case(result.case, sources),
             "changed": list(self.changes),
+            "dump": self.dump and describe_dump(self.dump, result, self.strategy),
             "checks": options.checks,
             "dry": options.dry,
             "shares": shares(result.case, writes),
@@ -77,9 +84,7 @@ def parse_changes(settings: Sequence[str] | None) -> dict[str, Any]:
 
 
 def _value(text: str) -> Any:
-    for read in (int, lambda digits: int(digits, 0), float):
-        try:
-            return read(text)
-        except ValueError:
-            continue
-    return json.loads(text.lower())
+    try:
+        return parse_number(text)
+    except ValueError:
+        return json.loads(text.lower())

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from aicore_emu.cli import options
+from aicore_emu.cli import dump_flags, options
 from aicore_emu.cli.operator_flags import OperatorCommand, given_params
 from aicore_emu.defaults import DEFAULT_CHECKS
 
@@ -70,6 +70,11 @@ def command(
     ub_size: options.UbSize = None,
     strategy: options.Strategy = None,
     settings: options.Set = None,
+    tiling: dump_flags.File = None,
+    tiling_key: dump_flags.Key = None,
+    block_dim: dump_flags.BlockDim = None,
+    tiling_form: dump_flags.Form = None,
+    tiling_struct: dump_flags.Struct = None,
     inputs: Input = None,
     seed: Seed = 0,
     expect: Expect = None,
@@ -96,6 +101,17 @@ def command(
         operator, given = find_operator(op), given_params(ctx)
         if saturate is not None and "saturate" in parameters(operator):
             given["saturate"] = saturate
+        dump = dump_flags.read_dump(
+            operator,
+            tiling,
+            soc=soc,
+            cores=cores,
+            ub_size=ub_size,
+            key=tiling_key,
+            block_dim=block_dim,
+            form=tiling_form,
+            struct=tiling_struct,
+        )
         request = Request(
             operator=operator,
             given=given,
@@ -104,6 +120,7 @@ def command(
             ub_size=ub_size,
             strategy=strategy,
             changes=parse_changes(settings),
+            dump=dump,
         )
         job = RunJob(request, inputs=inputs, expect=expect, atol=atol, rtol=rtol, save=save)
         clamp = bool(getattr(job.case.params, "saturate", saturate))

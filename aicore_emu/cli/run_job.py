@@ -53,7 +53,8 @@ class RunJob:
         for name, want in self.expected.items():
             align_expected(name, outputs[name], want)
         self.tolerances = parse_tolerances(self.case, atol, rtol)
-        read = [*self.sources.values(), *self.golden.values()]
+        read = [source.path for source in (*self.sources.values(), *self.golden.values())]
+        read += [request.dump.path] if request.dump else []
         self.destinations = parse_destinations(save, self.case, read)
 
     def run(self, options: LaunchOptions, seed: int, use_reference: bool) -> dict[str, Any]:

@@ -51,7 +51,11 @@ def load_inputs(
     raw = {name: source for name, source in sources.items() if source.is_raw}
     # No default here: float16 and bfloat16 have the same size, so a wrong guess would pass.
     unsaid = {"shape", "dtype"} & parameters(op).keys()
-    unsaid -= {*request.given, *read_params(op, specs)}
+    unsaid -= {
+        *request.given,
+        *read_params(op, specs),
+        *(request.dump.implied if request.dump else ()),
+    }
     if raw and unsaid:
         flags = " and ".join(f"--{name}" for name in sorted(unsaid, reverse=True))
         raise EmulatorError(f"{next(iter(raw.values()))} is raw bytes, so give {flags}")
@@ -68,7 +72,7 @@ def load_inputs(
 
 
 def parse_destinations(
-    texts: Sequence[str] | None, case: Case[Any], sources: Collection[TensorSource]
+    texts: Sequence[str] | None, case: Case[Any], read: Collection[Path]
 ) -> dict[Path, list[str]]:
     """From `[NAME=]FILE`: the tensors that go to each file. With no name, all the outputs."""
     destinations: dict[Path, list[str]] = {}
@@ -78,7 +82,7 @@ def parse_destinations(
         if name:
             _check_name(name, [*case.outputs, *case.inputs], "--save")
         path = Path(file).expanduser()
-        if path.exists() and any(path.samefile(source.path) for source in sources):
+        if path.exists() and any(map(path.samefile, read)):
             raise EmulatorError(f"--save would overwrite {path}, which this run reads")
         names = destinations.setdefault(spelling.setdefault(os.path.realpath(path), path), [])
         names += [each for each in ([name] if name else case.outputs) if each not in names]

@@ -2,7 +2,7 @@
 
 import typer
 
-from aicore_emu.cli import options
+from aicore_emu.cli import dump_flags, options
 from aicore_emu.cli.operator_flags import OperatorCommand, given_params
 
 COMMAND_CLASS = OperatorCommand
@@ -19,6 +19,12 @@ def command(
     ub_size: options.UbSize = None,
     strategy: options.Strategy = None,
     settings: options.Set = None,
+    tiling: dump_flags.File = None,
+    tiling_key: dump_flags.Key = None,
+    block_dim: dump_flags.BlockDim = None,
+    tiling_form: dump_flags.Form = None,
+    tiling_struct: dump_flags.Struct = None,
+    save: dump_flags.Save = None,
     as_json: options.Json = False,
 ) -> None:
     """Show a tiling, each core's share and the UB budget, with no data."""
@@ -29,19 +35,33 @@ def command(
     from aicore_emu.reports.case_text import render_case
 
     with options.keep_stdout_clean(as_json):
+        operator = find_operator(op)
+        dump = dump_flags.read_dump(
+            operator,
+            tiling,
+            soc=soc,
+            cores=cores,
+            ub_size=ub_size,
+            key=tiling_key,
+            block_dim=block_dim,
+            form=tiling_form,
+            struct=tiling_struct,
+        )
         request = Request(
-            operator=find_operator(op),
+            operator=operator,
             given=given_params(ctx),
             soc=soc,
             cores=cores,
             ub_size=ub_size,
             strategy=strategy,
             changes=parse_changes(settings),
+            dump=dump,
         )
         case = request.case()
+        saved = [dump_flags.save_tiling(case.tiling, save, tiling)] if save else []
         logged = case.allocated_bytes <= _LARGEST_LOGGED
         launch = LaunchOptions(checks="basic", dry=True, log_writes=logged)
         result = dry_run(case, launch)
         writes = result.launch.writes if logged and not has_error(result.faults) else None
-        report = request.report(result, launch, writes, sources={})
+        report = request.report(result, launch, writes, sources={}) | {"saved": saved}
     options.finish(report, render_case, as_json)

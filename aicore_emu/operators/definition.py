@@ -74,6 +74,8 @@ class Operator(Generic[P]):
     """
     params_from_tiling: Callable[[Chip, Tiling], Mapping[str, Any]] | None = None
     """The parameters that a tiling which arrived as bytes implies. The user's own flags win."""
+    complete_tiling: Callable[[Chip, P, Tiling], Tiling] | None = None
+    """Adds the template names and the workspace, which bytes lack. By default, a strategy's."""
 
     kernel: Any
     """A kernel, or a function from a chip and a tiling to one, which may import it late."""

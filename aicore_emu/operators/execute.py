@@ -202,12 +202,20 @@ def unread_fields(result: Result, names: Collection[str]) -> list[Fault]:
     """A warning for each of these tiling fields that no core read."""
     if has_error(result.faults):  # the kernel may have stopped before it got there
         return []
-    tiling, warnings = result.tiling, []
-    for name in names:
-        place = tiling.data.layout.field(name)
-        if not any(0 <= at - place.offset < place.size for at in result.launch.tiling_reads):
-            message = f"{tiling.template} never read {name}, so setting it changed nothing"
-            warnings.append(
-                Fault(kind=FaultKind.UNREAD_FIELD, severity=Severity.WARNING, message=message)
-            )
-    return warnings
+    return [
+        Fault(
+            kind=FaultKind.UNREAD_FIELD,
+            severity=Severity.WARNING,
+            message=f"{result.tiling.template} never read {name}, so setting it changed nothing",
+        )
+        for name in never_read(result, names)
+    ]
+
+
+def never_read(result: Result, names: Collection[str]) -> list[str]:
+    places = {name: result.tiling.data.layout.field(name) for name in names}
+    return [
+        name
+        for name, place in places.items()
+        if result.launch.tiling_reads.isdisjoint(range(place.offset, place.offset + place.size))
+    ]

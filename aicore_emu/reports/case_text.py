@@ -7,6 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from aicore_emu.operators.definition import Tolerance
+from aicore_emu.reports.dump import render_dump
 from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
 from aicore_emu.tensors import format_bytes
 
@@ -24,6 +25,7 @@ def render_case(report: Document) -> list[Text]:
     parts: list[tuple[str, Sequence[Line]]] = [
         ("Tensors", _tensors(report)),
         ("Tiling", _tiling(report)),
+        ("Dump", render_dump(report["dump"], report["fields"]) if report.get("dump") else []),
         ("Shares", _shares(report["shares"])),
         *((budget["memory"], _budget(budget, len(phases) > 1)) for budget in report["budgets"]),
         ("Notes", columns([[dim(label), text] for label, text in report.get("notes", {}).items()])),

@@ -10,7 +10,7 @@ from aicore_emu.tensors import require_memory
 from aicore_kernels.dynamic_quant.accuracy import notes
 from aicore_kernels.dynamic_quant.defects import warnings
 from aicore_kernels.dynamic_quant.reference import reference
-from aicore_tilings.dynamic_quant import STRATEGIES, Params, check_support, default_soc, struct_for
+from aicore_tilings.dynamic_quant import STRATEGIES, Params, check_support, default_soc, dumps
 
 
 def _tensors(soc: Chip, params: Params) -> dict[str, TensorSpec]:
@@ -93,7 +93,9 @@ operator = Operator(
     tensors=_tensors,
     strategies=STRATEGIES,
     default_soc=default_soc,
-    tiling_struct=struct_for,
+    tiling_struct=dumps.struct_of_key,
+    params_from_tiling=dumps.implied_params,
+    complete_tiling=dumps.complete,
     kernel=_kernel,
     reference=lambda case, inputs: reference(inputs, case.params, case.soc, case.tiling),
     params_from_inputs=_params_from_inputs,

@@ -28,19 +28,22 @@ def tile(soc: Chip, params: Params) -> Tiling:
         return make_tiling(soc, EMPTY_KEY, workspace=soc.system_workspace)
     choose = _per_channel if params.mode == "perchannel" else _row_wise
     template, fields, double_buffer = choose(soc, params)
-    # Partial results meet in the workspace: one for each column in split-M, else for each core.
-    split_m = template == "arch35_perchannel_split_m"
-    slots = math.prod(params.scale_shape) if split_m else fields["coreNum"]
     is_default = np.float32(params.dst_type_max) < np.float32(1e-6)
     return make_tiling(
         soc,
         key_for(template, params, double_buffer=double_buffer),
-        workspace=soc.system_workspace + 4 * slots * (1 if params.symmetric else 2),
+        workspace=workspace(soc, params, template, fields["coreNum"]),
         hasSmooth=params.smooth,
         groupNum=params.groups if params.moe else 0,
         dstTypeMax=32768.0 if is_default else params.dst_type_max,
         **fields,
     )
+
+
+def workspace(soc: Chip, params: Params, template: str, cores: int) -> int:
+    """Partial results meet there: one for each column in split-M, else for each core."""
+    slots = math.prod(params.scale_shape) if template == "arch35_perchannel_split_m" else cores
+    return soc.system_workspace + 4 * slots * (1 if params.symmetric else 2)
 
 
 def _row_wise(soc: Chip, params: Params) -> Choice:

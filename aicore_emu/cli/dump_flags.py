@@ -1,0 +1,97 @@
+"""The flags that read a tiling from a file, such as a device's dump, and write one."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aicore_emu.errors import EmulatorError
+
+if TYPE_CHECKING:
+    from aicore_emu.operators.definition import Operator
+    from aicore_emu.operators.dump import Dump
+    from aicore_emu.tiling import Tiling
+
+File = Annotated[
+    Path | None,
+    typer.Option(
+        "--tiling",
+        metavar="FILE",
+        help="Take the tiling from a file, such as a device's dump. Needs --tiling-key and --soc.",
+    ),
+]
+Key = Annotated[
+    int | None, typer.Option("--tiling-key", min=0, metavar="KEY", help="The file's tiling key.")
+]
+BlockDim = Annotated[
+    int | None,
+    typer.Option(
+        "--block-dim", metavar="N", help="The file's block dim. By default, its core count."
+    ),
+]
+Form = Annotated[
+    str | None,
+    typer.Option(
+        "--tiling-form", metavar="FORM", help="bin, hex, int64, int32 or header, if in doubt."
+    ),
+]
+Struct = Annotated[
+    str | None,
+    typer.Option(
+        "--tiling-struct", metavar="NAME", help="The file's struct, if a key has several."
+    ),
+]
+Save = Annotated[
+    Path | None,
+    typer.Option("--save", metavar="FILE", help="Write the tiling's bytes to a .bin or .hex file."),
+]
+
+
+def read_dump(
+    op: "Operator[Any]",
+    file: Path | None,
+    *,
+    soc: str | None,
+    cores: int | None,
+    ub_size: int | None,
+    key: int | None,
+    block_dim: int | None,
+    form: str | None,
+    struct: str | None,
+) -> "Dump | None":
+    from aicore_emu import chips
+    from aicore_emu.operators.dump import Dump
+    from aicore_emu.tiling.forms import check_form
+
+    if file is None:
+        if any(each is not None for each in (key, block_dim, form, struct)):
+            raise EmulatorError(
+                "--tiling-key, --block-dim, --tiling-form and --tiling-struct describe a --tiling "
+                "file; to change a strategy's tiling, use --set"
+            )
+        return None
+    if soc is None:
+        raise EmulatorError("--tiling needs --soc, since a key's meaning depends on the chip")
+    if key is None:
+        raise EmulatorError("--tiling needs --tiling-key, which a tiling's bytes do not hold")
+    chip = chips.soc(soc, cores=cores, ub_size=ub_size)
+    known = check_form(form.lower()) if form else None
+    return Dump.read(
+        op, chip, file.expanduser(), key, block_dim=block_dim, form=known, struct=struct
+    )
+
+
+def save_tiling(tiling: "Tiling", file: Path, read: Path | None) -> dict[str, Any]:
+    from aicore_emu.files.atomic import atomic_write
+    from aicore_emu.tiling.forms import form_by_suffix
+
+    path, data = file.expanduser(), tiling.to_bytes()
+    form = form_by_suffix(path)
+    if form not in ("bin", "hex"):
+        raise EmulatorError(f"a tiling is saved as .bin or .hex, not as {path.name}")
+    if read and os.path.realpath(read.expanduser()) == os.path.realpath(path):
+        raise EmulatorError(f"--save would overwrite {path}, which this command reads")
+    with atomic_write(path) as stream:
+        stream.write(data if form == "bin" else f"{data.hex()}\n".encode())
+    return {"path": str(path), "tensors": ["tiling"]}

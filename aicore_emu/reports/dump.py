@@ -1,0 +1,83 @@
+"""What a dumped tiling implies, and how it differs from a strategy's."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from rich.text import Text
+
+from aicore_emu.errors import EmulatorError
+from aicore_emu.operators.dump import Dump
+from aicore_emu.operators.execute import Result, has_error, never_read
+from aicore_emu.operators.params import parameters, plain
+from aicore_emu.reports.output import Line, columns, counted, dim
+from aicore_emu.tiling import Tiling
+
+
+def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str, Any]:
+    tiling = result.tiling
+    names = [leaf.name for leaf in tiling.data.layout.leaves()]
+    document = {
+        "path": str(dump.path),
+        "form": dump.form,
+        "struct": tiling.data.layout.name,
+        "surplus": dump.surplus,
+        "implied": {name: plain(value) for name, value in dump.implied.items()},
+        "not_implied": [name for name in parameters(dump.operator) if name not in dump.implied],
+        "unread": None if has_error(result.faults) else never_read(result, names),
+    }
+    try:
+        usual = dump.counterpart(result.params, strategy)
+    except EmulatorError as error:
+        if strategy is not None:
+            raise
+        return document | {"compared_with": None, "refusal": str(error), "differences": []}
+    ours, theirs = _values(tiling), _values(usual.tiling)
+    differences = [
+        {"name": name, "dump": value, "strategy": theirs.get(name)}
+        for name, value in ours.items()
+        if repr(value) != repr(theirs.get(name))  # so that NaN equals NaN
+    ]
+    return document | {"compared_with": usual.strategy, "refusal": None, "differences": differences}
+
+
+def _values(tiling: Tiling) -> dict[str, Any]:
+    beside = {name: getattr(tiling, name) for name in ("template", "tiling_key", "block_dim")}
+    data = tiling.to_bytes()
+    return beside | {leaf.name: leaf.read(data) for leaf in tiling.data.layout.leaves()}
+
+
+def render_dump(dump: Mapping[str, Any], fields: Mapping[str, Any]) -> list[Line]:
+    origin = f"{dump['path']}, as {dump['struct']}"
+    if dump["surplus"]:
+        origin += f"; {counted(dump['surplus'], 'surplus byte')} ignored"
+    implied = " ".join(f"{k}={v}".replace(" ", "") for k, v in dump["implied"].items())
+    unread = dump["unread"] or ()
+    lists = {
+        "implies": implied,
+        "does not say": ", ".join(dump["not_implied"]),
+        "set but never read:": ", ".join(name for name in unread if _is_set(fields[name])),
+    }
+    lines: list[Line] = [origin]
+    for label, words in lists.items():
+        lines += textwrap.wrap(f"{label} {words}", 86, subsequent_indent="  ") if words else []
+
+    strategy, differences = dump["compared_with"], dump["differences"]
+    if strategy is None:
+        return [*lines, f"no strategy tiles this case: {dump['refusal']}"]
+    if not differences:
+        return [*lines, Text(f"the same as strategy {strategy}", "green")]
+    harmless = all(each["name"] in unread for each in differences)
+    heading = f"differs from strategy {strategy}" + " only in fields never read" * harmless
+    rows: list[list[Line]] = [["", dim("dump"), dim(strategy), ""]]
+    for each in differences:
+        theirs = "-" if each["strategy"] is None else str(each["strategy"])
+        note = dim("never read" * (each["name"] in unread))
+        rows.append([f"  {each['name']}", str(each["dump"]), theirs, note])
+    return [*lines, Text(heading, "green" if harmless else "yellow"), *columns(rows, "<>>")]
+
+
+def _is_set(value: Any) -> bool:
+    if isinstance(value, (tuple, Mapping)):
+        return any(map(_is_set, value.values() if isinstance(value, Mapping) else value))
+    return bool(value)
