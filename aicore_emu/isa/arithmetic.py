@@ -3,10 +3,12 @@
 import operator
 from collections.abc import Callable
 
+from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics, rules
 from aicore_emu.isa.lanewise import BINARY, UNARY, WITH_SCALAR, lanewise_loop
 from aicore_emu.isa.numerics import maximum, minimum
 from aicore_emu.isa.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, UNSIGNED, DTypes, everywhere
+from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
 from aicore_emu.native.lanes import Lanes
@@ -42,8 +44,13 @@ def elementwise(
         loop = lanewise_loop(
             on_raw, dtype, sources, scalar if forms is WITH_SCALAR else None, accumulates
         )
+        folds = accumulates and dtype in (*FLOATS, DType.int32)
         return Variant(
-            PipeID.PIPE_V, loop, cost or (Cost.BINARY if forms is BINARY else Cost.UNARY)
+            PipeID.PIPE_V,
+            loop,
+            cost or (Cost.BINARY if forms is BINARY else Cost.UNARY),
+            flow=Flow.LANES,
+            overlap=Overlap.ACCUMULATE if folds else Overlap.IN_PLACE,
         )
 
     return Instruction(name, ascend_c, summary, *forms, decode=decode, dtypes=dtypes)

@@ -13,6 +13,7 @@ from aicore_emu.isa.addressing import Mask, UnaryRepeatParams
 from aicore_emu.isa.lanewise import lanewise_loop, plan_unary_count, plan_unary_repeats
 from aicore_emu.isa.numerics import RoundMode
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import U8, Count, Operand, PipeID
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
 from aicore_emu.machine.state import Core
@@ -106,7 +107,8 @@ def _decode(call: Call) -> Variant:
     if mode not in pairs[source, target]:
         modes = ", ".join(map(str, pairs[source, target]))
         raise not_on_chip(call, f"cast {source} to {target} with {mode}; it takes {modes}")
-    return Variant(PipeID.PIPE_V, _loop(call, source, target, mode), Cost.CAST)
+    loop = _loop(call, source, target, mode)
+    return Variant(PipeID.PIPE_V, loop, Cost.CAST, flow=Flow.LANES, overlap=Overlap.IN_PLACE)
 
 
 def _check(core: Core, dst: Operand, src: Operand) -> None:

@@ -8,6 +8,7 @@ from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa import rules, transfers
 from aicore_emu.isa.addressing import Number
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import (
     BLOCK,
     U8,
@@ -135,11 +136,13 @@ def _plan_padded(
         touch_bursts(core, src, False, count, length, pitch)
         return
     slot = left + length + right + BLOCK - 1 & -BLOCK
-    touch_bursts(core, dst, True, count, slot, slot + params.dst_stride * BLOCK)
+    slots = touch_bursts(core, dst, True, count, slot, slot + params.dst_stride * BLOCK)
     touch_bursts(core, src, False, count, length, length + params.src_stride)
     core.immediates[transfers.LEFT], core.immediates[transfers.RIGHT] = left, right
     core.immediates[transfers.SETS_REGISTER] = pad.is_pad
     core.pad_set |= pad.is_pad
+    if not (core.pad_set and left + right):
+        slots.with_junk(left, slot - left - length)
 
 
 _NO_PADDING = DataCopyPadExtParams()
@@ -195,10 +198,16 @@ def _decode_copy(call: Call) -> Variant:
     pipe = ROUTES[route]
     if route[1] == Memory.GM and call.atomic != Atomic.NONE:
         saturate = call.saturate and call.atomic_dtype.is_float
-        return Variant(
-            pipe, transfers.atomic_loop(call.atomic, call.atomic_dtype, saturate), Cost.TRANSFER
-        )
-    return Variant(pipe, transfers.move, Cost.TRANSFER, When.STEERING)
+        loop = transfers.atomic_loop(call.atomic, call.atomic_dtype, saturate)
+        return Variant(pipe, loop, Cost.TRANSFER, flow=Flow.BYTES)
+    return Variant(
+        pipe,
+        transfers.move,
+        Cost.TRANSFER,
+        When.STEERING,
+        flow=Flow.BYTES,
+        overlap=Overlap.IN_PLACE if route[0] == route[1] else Overlap.ANY,
+    )
 
 
 def _decode_padded(call: Call) -> Variant:
@@ -209,7 +218,8 @@ def _decode_padded(call: Call) -> Variant:
         raise not_on_chip(call, f"pad a copy from {route[0]} to {route[1]}; only between GM and UB")
     variant, inward = _decode_copy(call), route[0] == Memory.GM
     if inward and not variant.ignored:
-        variant = replace(variant, loop=transfers.padding_loop(call.op.src.dtype))
+        loop = transfers.padding_loop(call.op.src.dtype)
+        variant = replace(variant, loop=loop, flow=transfers.padding_flow)
     if call.family == Family.A950 and isinstance(call.op, CopyPadded):
         in_ub, in_gm = Range(0, 2**16 - 1), Range(-_LONGEST_BURST, 2**32 - 1)
         ranges = {"src_stride": in_gm, "dst_stride": in_ub} if inward else {"src_stride": in_ub}

@@ -10,6 +10,7 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.isa import numerics, rules
 from aicore_emu.isa.addressing import Number
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.flow import Flow
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.instruction import (
     Call,
@@ -98,7 +99,7 @@ def _decode_get_value(call: Call) -> Variant:
     def loop(core: Core) -> None:
         words.write(core.result_address, read(core.accesses[0].host))
 
-    return Variant(loop=loop, cost=Cost.SCALAR_ACCESS, when=When.STEERING)
+    return Variant(loop=loop, cost=Cost.SCALAR_ACCESS, when=When.STEERING, flow=Flow.SCALAR)
 
 
 def _decode_get_int(call: Call) -> Variant:
@@ -114,7 +115,7 @@ def _decode_get_int(call: Call) -> Variant:
             core.fail(NO_DATA, buffer=access.buffer)
         words.write(core.result_address, read(access.host))
 
-    return Variant(loop=loop, cost=Cost.SCALAR_ACCESS, when=When.ALWAYS)
+    return Variant(loop=loop, cost=Cost.SCALAR_ACCESS, when=When.ALWAYS, flow=Flow.SCALAR)
 
 
 def _decode_set_value(call: Call) -> Variant:

@@ -6,6 +6,7 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics
+from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import Atomic
 from aicore_emu.machine.state import POISON, Core, Request
 from aicore_emu.native import lanes
@@ -25,6 +26,15 @@ def move(core: Core) -> None:
         return
     for row in range(dst.rows):
         move_bytes(dst.host + row * dst.row_stride, src.host + row * src.row_stride, length)
+
+
+def padding_flow(core: Core) -> None:
+    dst, src = core.accesses[0], core.accesses[1]
+    size = 1 << max((src.dtype & 7) - 3, 0)
+    for row in range(dst.rows):
+        slot, burst = row * dst.row_stride + core.immediates[LEFT], row * src.row_stride
+        for offset in range(0, src.length, size):
+            depends(core, dst, slot + offset, size, src, burst + offset, size)
 
 
 def padding_loop(dtype: DType) -> Callable[[Core], None]:

@@ -26,6 +26,7 @@ import numpy as np
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, FaultKind, Site, SourceError
+from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import Atomic, CoreKind, Named, PipeID, Range
 from aicore_emu.machine.state import RECORD_WORDS, Core
 from aicore_emu.native import words
@@ -89,6 +90,9 @@ class Variant:
     """Replaces the range that a field is annotated with."""
     ignored: bool = False
     """Does nothing at all on this kind of core."""
+    flow: Flow | Callable[[Core], None] = Flow.ALL
+    """How undefined bytes pass from what is read to what is written; see `machine.flow`."""
+    overlap: Overlap = Overlap.ANY
 
 
 class Call(NamedTuple):

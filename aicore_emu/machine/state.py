@@ -102,6 +102,8 @@ class Access(Struct):
     plane_stride: int
     host: int
     """The host address of the start, once the access has been admitted."""
+    junk_head: int
+    junk_tail: int
     write: bool
     sparse: bool
     """Only the lanes that `Core.walk` enables are touched."""
@@ -113,6 +115,11 @@ class Access(Struct):
     def in_rows(self, rows: int, stride: int) -> "Access":
         self.rows, self.row_stride = rows, stride
         self.extent += (rows - 1) * stride
+        return self
+
+    def with_junk(self, head: int, tail: int) -> "Access":
+        """So many bytes at each end of every row are written with nothing defined."""
+        self.junk_head, self.junk_tail = head, tail
         return self
 
     def in_planes(self, planes: int, stride: int) -> "Access":
@@ -134,6 +141,9 @@ class SyncKind(IntEnum):
     MEET = 5
     """The core waits for all others; `subject` is 1 when cube cores take part."""
     END = 6
+    CLEAN = 20
+    """The scalar cache writes back and drops a line: `subject` is `byte * MAX_TENSORS + tensor`,
+    or -1 for every line."""
 
 
 @struct
@@ -319,7 +329,7 @@ class Core(Struct):
         access.extent = access.length = access.last_length = length
         access.block_stride = BLOCK
         access.rows = access.planes = 1
-        access.row_stride = access.plane_stride = 0
+        access.row_stride = access.plane_stride = access.junk_head = access.junk_tail = 0
         access.write, access.sparse = write, False
         return access
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
+from aicore_emu.machine.flow import Flow
 from aicore_emu.machine.hardware import Atomic, CoreKind, Range
 from aicore_emu.machine.instruction import FORMS, KEY_FACTOR, Call, Form, Variant
 from aicore_emu.machine.state import Core
@@ -36,6 +37,9 @@ class Decoded(Struct):
     pipe: int
     cost: int
     when: int
+    overlap: int
+    flow: int
+    custom_flow: int
     limit_count: int
     limits: Annotated[list[Limit], 24]
     constants: Annotated[list[int], 8]
@@ -108,6 +112,11 @@ def _compile(form: Form, variant: Variant) -> Decoded:
     decoded.plan = _plans[form.cls]
     if variant.loop:
         decoded.loop = Native(variant.loop, Core, name).address
+    decoded.overlap = variant.overlap
+    if isinstance(variant.flow, Flow):
+        decoded.flow = variant.flow
+    else:
+        decoded.flow, decoded.custom_flow = Flow.CUSTOM, Native(variant.flow, Core, name).address
     decoded.constants[: len(variant.constants)] = variant.constants
     for index, word in enumerate(words.words(form.cls)):
         annotated = next((note for note in word.notes if isinstance(note, Range)), None)
