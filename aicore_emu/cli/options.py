@@ -69,8 +69,9 @@ def parse_number(text: str) -> int | float:
 
 
 def add_once(found: dict[str, Any], name: str, value: Any, flag: str) -> None:
-    if found.setdefault(name, value) != value:
+    if name in found and found[name] != value:
         raise EmulatorError(f"{flag} gives {name} twice")
+    found[name] = value
 
 
 def keep_stdout_clean(as_json: bool) -> AbstractContextManager[Any]:

@@ -112,6 +112,12 @@ def test_bad_values_are_refused(cli, values, reason):
     assert reason in cli("tiling-data encode five.h", values).refusal
 
 
+@pytest.mark.parametrize("nan", ["NaN", '"nan"'])
+def test_nan_is_a_value(cli, nan):
+    Path("f.h").write_text("struct F { float f; };")
+    assert cli("tiling-data encode f.h", f'{{"f": {nan}}}').out == "0000c07f\n"
+
+
 def test_a_static_header_is_read_back(cli):
     cli("tiling-data header nested.h -o static.h", json.dumps(REFERENCE["values"]))
     alone = cli("tiling-data decode static.h --json").json["fields"]
