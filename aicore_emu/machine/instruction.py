@@ -61,6 +61,8 @@ class Cost(Named):
     SCALAR = 1
     SCALAR_ACCESS = 2
     TRANSFER = 3
+    """The first access is the destination and the second the source. A copy from ND to NZ has
+    more in those two memories where rows end in a part of a block, or there are many matrices."""
     UNARY = 4
     BINARY = 5
     CAST = 6
@@ -74,7 +76,12 @@ class Cost(Named):
     GATHER_MASK = 14
     VECTOR_FUNCTION = 15
     MMAD = 16
+    """`core.immediates[0:3]` hold m, n and k, and `constant(core, 0)` the elements of k that the
+    cube takes in one step. The accesses are C, A, B, then any bias or the C that is added to.
+    One that the chip orders before the next by itself ends with a BARRIER on PIPE_M."""
     FIXPIPE = 17
+    """`core.immediates[0]` holds the count of elements. Words for each column, if any, are the
+    first access, and a BARRIER on PIPE_FIX follows them. Each access to L0C is a source."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ MAX_SYNCS = 160
 MAX_FINDINGS = 64
 MAX_ALLOCATIONS = 512
 MAX_OBSERVERS = 4
+CROSS_IDS = 16
+CROSS_MODES = 3
 ABSENT = -1
 """The lease of a GM tensor that was not given."""
 POISON = 0xFF
@@ -141,6 +143,13 @@ class SyncKind(IntEnum):
     MEET = 5
     """The core waits for all others; `subject` is 1 when cube cores take part."""
     END = 6
+    CROSS_SET = 7
+    """`subject` is `mode * CROSS_IDS + id`. It takes effect once `Core.pipe` has drained, and
+    blocks nothing."""
+    CROSS_WAIT = 8
+    """`subject` is the id. It holds the scalar pipe, and so all that is issued later. Observers
+    see it before the core waits. Once the core has gone on, `meetings.sets_behind` names the sets
+    that satisfied its k-th wait on that id: the n-th CROSS_SET with one subject, on some cores."""
     CLEAN = 20
     """The scalar cache writes back and drops a line: `subject` is `byte * MAX_TENSORS + tensor`,
     or -1 for every line."""
@@ -212,6 +221,22 @@ class Request(IntEnum):
     TURN = 2
     """To go on alone, after every core before it."""
     SYNC_ALL = 3
+    CROSS_WAIT = 4
+    """For the counter of the cross-core flag `request_value` to be positive."""
+
+
+@struct
+class CrossFlags(Struct):
+    """Running totals. A core's counter for an id is what has arrived, less its waits."""
+
+    sets: Annotated[list[int], CROSS_MODES * CROSS_IDS]
+    waits: Annotated[list[int], CROSS_IDS]
+    arrived: Annotated[list[int], CROSS_IDS]
+    """Written by the host, and only between rounds."""
+    set_sites: Annotated[list[int], CROSS_IDS]
+    used: bool
+    met: bool
+    """Whether the core has called `sync_all`, which takes some of the ids for itself."""
 
 
 @struct
@@ -300,6 +325,7 @@ class Core(Struct):
     raised: Annotated[list[int], 64]
     """For each event, a bit for each id."""
     reserved: Annotated[list[int], 64]
+    cross: CrossFlags
     buffers: Annotated[list[Buffer], MAX_BUFFERS]
 
     # A launch resets what lies above, as far as its GM tensors; the counts guard the rest.
