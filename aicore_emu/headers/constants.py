@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from aicore_emu.headers import arithmetic, limits
 from aicore_emu.headers.arithmetic import BOOL, INT, LONG, SIZE
+from aicore_emu.headers.limits import HeaderError
 from aicore_emu.headers.source import Source, brief, part, text
 from aicore_emu.headers.symbols import Function, Scope, Symbol, Type, Value
 from aicore_emu.tiling import Scalar
@@ -21,6 +22,7 @@ class Constants:
     def __init__(self, source: Source, resolve: Resolve, *, wide: bool = False) -> None:
         self._source, self._resolve, self._wide = source, resolve, wide
         self._depth = 0
+        self._is_untaken = False
 
     def integer(self, node: Node, scope: Scope) -> int:
         value = self.value(node, scope)
@@ -64,7 +66,7 @@ class Constants:
             case "binary_expression":
                 return self._binary(node, scope)
             case "conditional_expression" if len(inner) == 3:
-                return self.value(inner[1 if self.value(inner[0], scope).number else 2], scope)
+                return self._conditional(inner[0], inner[1], inner[2], scope)
             case "cast_expression" | "compound_literal_expression":
                 return self._cast(part(node, "type"), part(node, "value"), scope)
             case "sizeof_expression":
@@ -85,6 +87,20 @@ class Constants:
             return arithmetic.convert(left, BOOL)
         return arithmetic.convert(self.value(part(node, "right"), scope), BOOL)
 
+    def _conditional(self, condition: Node, taken: Node, other: Node, scope: Scope) -> Value:
+        """The branch that is not taken still has a say in the type, if it has a value at all."""
+        if not self.value(condition, scope).number:
+            taken, other = other, taken
+        value = self.value(taken, scope)
+        outer, self._is_untaken = self._is_untaken, True
+        try:
+            rival = self.value(other, scope)
+        except HeaderError:
+            rival = value
+        self._is_untaken = outer
+        same = rival.type is value.type
+        return value if same else arithmetic.convert(value, arithmetic.common_type(value, rival))
+
     def _type(self, node: Node, scope: Scope) -> Type:
         """The type that is named, or that of the constant that is."""
         found = self._resolve(_unbracketed(node), scope)
@@ -97,9 +113,9 @@ class Constants:
     def _scalar(self, node: Node, scope: Scope) -> Scalar | None:
         if text(node) == "auto":
             return None
-        kind = self._type(node, scope)
-        if kind.shape or not isinstance(kind.element, Scalar):
-            raise ArithmeticError("is not a number")
+        kind = self._resolve(_unbracketed(node), scope)
+        if not isinstance(kind, Type) or kind.shape or not isinstance(kind.element, Scalar):
+            raise ArithmeticError(f"takes {brief(node)} for a type of number, which it is not")
         return kind.element
 
     def _cast(self, kind: Node, operand: Node, scope: Scope) -> Value:
@@ -129,6 +145,8 @@ class Constants:
         parameters = part(part(definition, "declarator"), "parameters").named_children
         if [each.type for each in body] != ["return_statement"] or not body[0].named_children:
             raise ArithmeticError("calls a function that is more than one return statement")
+        if self._is_untaken:  # only its type matters, and a recursion has to end
+            return Value(1, self._scalar(part(definition, "type"), local) or INT)
         if len(arguments) != len(parameters):
             raise ArithmeticError(f"needs {len(parameters)} arguments")
         for parameter, argument in zip(parameters, arguments, strict=True):

@@ -31,7 +31,8 @@ class Definition:
     file: str
     result: Struct | HeaderError
     is_macro_style: bool = False
-    has_functions: bool = False
+    is_other_code: bool = False
+    """A union, or a class with functions, which may well not be meant as tiling data."""
 
 
 class Declarations:
@@ -222,7 +223,8 @@ class Declarations:
                 file=self.source.line_of(node)[0],
                 result=result,
                 is_macro_style=is_macro_style(node),
-                has_functions=any(map(_declares_function, part(node, "body").named_children)),
+                is_other_code=node.type == "union_specifier"
+                or any(map(_declares_function, part(node, "body").named_children)),
             )
             self.definitions.append(definition)
         return found

@@ -75,7 +75,7 @@ class TilingHeader(Mapping[str, Layout]):
         good = [d.result for d in found if isinstance(d.result, Struct)]
         failed = [(d, d.result) for d in found if isinstance(d.result, HeaderError)]
         for definition, error in failed:
-            if not (good and definition.has_functions):
+            if not (good and definition.is_other_code):
                 hint = "; to read one of the other structs, name it" * bool(good)
                 raise HeaderError(error.place, error.reason + hint)
         if not good:

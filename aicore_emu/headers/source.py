@@ -16,6 +16,8 @@ REGISTRATION = "tiling_registered_as_"
 """With a key after it, the alias that stands for `REGISTER_TILING_DATA_CLASS`."""
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_BRACKETED_NAME = re.compile(rb"\(\s*((?:::)?[A-Za-z_][\w:]*)\s*\)\s*\Z")
+_BUILT_IN_TYPE = re.compile(rb"[\w:]+_t|bool|char|short|int|long|signed|unsigned|float|double")
 _PACK = re.compile(r"pack\((?:(push|pop),?)?([A-Za-z_]\w*)?,?(1|2|4|8|16|0)?\)")
 
 
@@ -58,8 +60,7 @@ class Source:
         if not self._lines or self._lines[-1] != (file, line):
             self._starts.append(len(self._text))
             self._lines.append((file, line))
-        if token == ":" and self._word == "enum":  # the grammar wants a name before the type
-            self._text += b" unnamed_enum_%d " % len(self._text)
+        self._help_the_grammar(token)
         self._word = token.strip() or self._word
         self._text += (token or " ").encode(errors="replace")
         if token in _CLOSERS:
@@ -73,6 +74,17 @@ class Source:
             if _CLOSERS[self._brackets[-1][0]] != token:
                 self.close()
             self._brackets.pop()
+
+    def _help_the_grammar(self, token: str) -> None:
+        """Respell, before `token`, what the parser would refuse or misread."""
+        if token == ":" and self._word == "enum":
+            self._text += b" unnamed_enum_%d " % len(self._text)
+        elif token in ("+", "-", "*", "&", "&&") and self._word == ")":
+            # Not knowing what N is, it may take `(N) + 1` for a cast, but never `((N)) + 1`.
+            match = _BRACKETED_NAME.search(self._text, max(0, len(self._text) - 200))
+            if match and not _BUILT_IN_TYPE.fullmatch(match[1]):
+                self._text[match.start() :] = b"(%b)" % match[0].rstrip()
+                self._starts[-1] = min(self._starts[-1], len(self._text))
 
     def close(self) -> None:
         """Refuse a bracket left open, from which the parser would recover by guessing."""

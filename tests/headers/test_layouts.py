@@ -115,6 +115,23 @@ def test_random_plain_structs_are_laid_out_as_by_gxx(tmp_path):
     run_cpp(tmp_path, f'#include "tiling.h"\n{checks}int main() {{}}', "-w")
 
 
+@needs_gxx
+def test_random_lengths_are_those_of_gxx(tmp_path):
+    rng = random.Random(0)
+
+    def expression(depth):
+        if not depth:
+            return rng.choice(["A", "(A)", "(B)", "3", "(ns::C)", "(Index)(A)", "(-2)", "5U"])
+        sign = rng.choice(["+", "-", "*", "&", "|", "^", "==", "<", ">", "&&", "? 7 :"])
+        joined = f"{expression(depth - 1)} {sign} {expression(rng.randrange(depth))}"
+        return rng.choice([joined, joined, f"({joined})"])
+
+    text = "using Index = long; const int A = 4, B = 9; namespace ns { const size_t C = 6; }"
+    fields = "".join(f"char m{n}[(({expression(3)}) & 63) + 1];\n" for n in range(300))
+    checks = layout_checks("T", parse(tmp_path, f"{text} struct T {{ {fields} }};")["T"])
+    run_cpp(tmp_path, f'#include "tiling.h"\n{checks}int main() {{}}', "-w")
+
+
 def test_a_gbk_character_that_ends_in_a_backslash_hides_no_field(tmp_path):
     text = "struct T {\r\n int a; // 運算 乗\r\n int b;\r\n};".encode("gbk")
     assert b"\\\r\n" in text
