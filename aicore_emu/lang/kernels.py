@@ -39,7 +39,7 @@ class Kernel:
         functools.update_wrapper(self, function)
         self.function, self.cores, self.auto_sync = function, str(cores), auto_sync
         self.name, self.parameters = function.__name__, tuple(parameters)
-        self._compiled: dict[tuple[type, ...], Native] = {}
+        self._compiled: dict[tuple[tuple[type, ...], bool], Native] = {}
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}({', '.join(self.parameters)})>"
@@ -53,13 +53,15 @@ class Kernel:
 
         return Function(self.function)
 
-    def program(self, kinds: tuple[type, ...], python: bool) -> Program:
-        if python:
-            return functools.partial(_interpret, _entry(self.function, kinds))
-        native = self._compiled.get(kinds)
+    def interpreted(self, kinds: tuple[type, ...]) -> Program:
+        return functools.partial(_interpret, _entry(self.function, kinds))
+
+    def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
+        native = self._compiled.get((kinds, skip_debugging))
         if native is None or not native.fingerprint.is_current():
-            native = Native(_entry(self.function, kinds), Core, self.name, source=self.function)
-            self._compiled[kinds] = native
+            entry = _entry(self.function, kinds)
+            native = Native(entry, Core, self.name, self.function, skip_debugging)
+            self._compiled[kinds, skip_debugging] = native
         return native.call
 
 

@@ -39,8 +39,11 @@ class Launchable(Protocol):
     parameters: tuple[str, ...]
     cores: str
 
-    def program(self, kinds: tuple[type, ...], python: bool) -> Program:
+    def interpreted(self, kinds: tuple[type, ...]) -> Program:
         """`kinds` has, for each parameter, `Operand`, int, float, bool or a tiling struct."""
+
+    def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
+        """`skip_debugging` leaves out `print`, then meant for the cores that are Python."""
 
 
 def launch(
@@ -76,12 +79,17 @@ def launch(
     places = _places(kernel.cores, soc, block_dim, core)
     in_python = _python_cores(options.python, len(places))
     modes = {index in in_python for index in range(len(places))} if in_python else {False}
-    programs = {python: kernel.program(bound.kinds, python) for python in modes}
+    programs = {
+        python: kernel.interpreted(bound.kinds)
+        if python
+        else kernel.compiled(bound.kinds, bool(in_python))
+        for python in modes
+    }
     runs = [
         CoreRun(index, *place, programs[index in in_python], observers)
         for index, place in enumerate(places)
     ]
-    threads = 0 if in_python else _threads(options.threads, len(runs), bound.bytes)
+    threads = 0 if in_python else _threads(options, len(runs), bound.bytes)
     scheduler = Scheduler(runs, observers, threads, keep_alive=bound)
     shared_faults = scheduler.run()
     for run in runs:
@@ -100,11 +108,11 @@ def _issue() -> Native:
     return Native(issue, Core, "the machine")
 
 
-def _threads(asked: int | None, cores: int, size: int) -> int:
+def _threads(options: LaunchOptions, cores: int, size: int) -> int:
     """0 stands for the calling thread, which will do where nobody would need Ctrl-C."""
-    if size < _SMALL_LAUNCH and asked in (None, 1):
+    if size < _SMALL_LAUNCH and options.threads in (None, 1) and not options.work_limit:
         return 0
-    return min(asked or usable_cpus(), cores, MAX_THREADS)
+    return min(options.threads or usable_cpus(), cores, MAX_THREADS)
 
 
 def _python_cores(python: Any, cores: int) -> Sequence[int]:

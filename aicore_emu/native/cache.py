@@ -39,10 +39,18 @@ class Native:
     """A function of one struct, compiled. Calling it releases the GIL."""
 
     def __init__(
-        self, function: Callable[[Any], None], state: type[Struct], label: str, source: Any = None
+        self,
+        function: Callable[[Any], None],
+        state: type[Struct],
+        label: str,
+        source: Any = None,
+        skip_debugging: bool = False,
     ) -> None:
-        """`label` is shown while compiling. `source` is the user's function that this one wraps."""
-        self.fingerprint = Fingerprint((function, state, _toolchain()))
+        """`label` is shown while compiling. `source` is the user's function that this one wraps.
+
+        Calls of `print` and the debugger are refused, or with `skip_debugging` left out.
+        """
+        self.fingerprint = Fingerprint((function, state, skip_debugging, _toolchain()))
         symbol = f"aicore_{self.fingerprint.digest}"
         with _lock:
             if symbol not in _addresses:
@@ -52,7 +60,12 @@ class Native:
                     from aicore_emu.native.compiler.linking import compile_object
 
                     code = compile_object(
-                        function, state, symbol, self.fingerprint, source or function
+                        function,
+                        state,
+                        symbol,
+                        self.fingerprint,
+                        source or function,
+                        skip_debugging,
                     )
                     _store(symbol, code)
                 _addresses[symbol] = _load(symbol, code)

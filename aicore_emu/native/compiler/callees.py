@@ -229,12 +229,6 @@ class _Fields(_Primitive):
         return out.assemble(self.result([args[0].type], {}), dict(enumerate(out.parts(args[0]))))
 
 
-@modelled
-class _Print(_Primitive):
-    def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
-        raise Mistake(f"{self.name}() works only when the kernel runs as Python: pass python=True")
-
-
 _PRIMITIVES: tuple[tuple[Any, type[_Primitive]], ...] = (
     (ctypes.addressof, _AddressOf),
     (words.text_address, _AddressOf),
@@ -242,6 +236,4 @@ _PRIMITIVES: tuple[tuple[Any, type[_Primitive]], ...] = (
     (words.write, _Write),
     (words.fields, _Fields),
     (primitives.call_native, _CallNative),
-    (print, _Print),
-    (breakpoint, _Print),
 )

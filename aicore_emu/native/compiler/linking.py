@@ -22,8 +22,14 @@ _sources: list[Fingerprint] = []
 
 @global_compiler_lock
 def compile_object(
-    function: Any, state: type[Struct], symbol: str, sources: Fingerprint, blamed: Any
+    function: Any,
+    state: type[Struct],
+    symbol: str,
+    sources: Fingerprint,
+    blamed: Any,
+    skip_debugging: bool,
 ) -> bytes:
+    pipeline.skips_debugging.set(skip_debugging)
     if not all(earlier.is_current() for earlier in _sources):
         pipeline.compiled.clear()
         _sources.clear()

@@ -227,6 +227,11 @@ class Emitter(Lower):
 
     def lower_inst(self, inst: nir.Inst) -> Any:
         self.context.location = inst.loc
+        if isinstance(inst, nir.Return) and not isinstance(self.fndesc.restype, types.Optional):
+            kind = self.fndesc.restype
+            value = self.cast(self.typed(inst.value), kind).value
+            returned = self.context.get_return_value(self.builder, kind, value)
+            return self.call_conv.return_value(self.builder, returned)
         if isinstance(inst, nir.SetAttr) and self._is_ours(inst.target):
             return self.set_attribute(self.typed(inst.target), inst.attr, self.typed(inst.value))
         if isinstance(inst, nir.SetItem | nir.StaticSetItem) and self._is_ours(inst.target):

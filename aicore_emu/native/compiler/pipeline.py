@@ -2,9 +2,10 @@
 
 import dataclasses
 import warnings
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -29,7 +30,7 @@ from numba.core.typing import Signature, signature
 
 from aicore_emu.errors import Site, SourceError
 from aicore_emu.native import words
-from aicore_emu.native.compiler import unwinding
+from aicore_emu.native.compiler import rewrites, unwinding
 from aicore_emu.native.compiler.callees import adopt
 from aicore_emu.native.compiler.kinds import Mistake, plain
 from aicore_emu.native.compiler.lowering import Constant, Emitter
@@ -83,24 +84,26 @@ class Compiled:
         return signature(self.result, *self.descriptor.argtypes)
 
 
-compiled: dict[tuple[FunctionType, tuple[types.Type, ...]], Compiled] = {}
+skips_debugging: ContextVar[bool] = ContextVar("skips_debugging")
+compiled: dict[tuple[FunctionType, tuple[types.Type, ...], bool], Compiled] = {}
 _in_progress: set[FunctionType] = set()
 
 
 def compile_function(function: FunctionType, args: tuple[types.Type, ...]) -> Compiled:
-    if (function, args) not in compiled:
+    key = function, args, skips_debugging.get()
+    if key not in compiled:
         if function in _in_progress:
             raise Mistake(f"{function.__name__}() calls itself, which a kernel cannot do")
         _in_progress.add(function)
         try:
             with targetconfig.ConfigStack().enter(_flags()), warnings.catch_warnings():
                 warnings.simplefilter("ignore", errors.NumbaWarning)
-                compiled[function, args] = _lower(_infer(_translate(function, args)))
+                compiled[key] = _lower(_infer(_translate(function, args)))
         except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
             raise _at_source(error, function) from error
         finally:
             _in_progress.remove(function)
-    return compiled[function, args]
+    return compiled[key]
 
 
 def _flags() -> Flags:
@@ -127,7 +130,8 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
     )
     for step in _FRONT_END:
         step().run_pass(state)
-    _fold_constants(state.func_ir)
+    rewrites.fold_constants(state.func_ir)
+    rewrites.remove_debugging(state.func_ir, skips_debugging.get())
     state.func_ir._definitions = build_definitions(state.func_ir.blocks)
     dead_branch_prune(state.func_ir, args)
     for step in _SIMPLIFY:
@@ -136,38 +140,15 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
     return state
 
 
-def _assignments(function: nir.FunctionIR) -> list[nir.Assign]:
-    return [inst for block in function.blocks.values() for inst in block.find_insts(nir.Assign)]
-
-
-def _fold_constants(function: nir.FunctionIR) -> None:
-    """Look up `module.name` and `Class.name` now, and make lists tuples, as there is no heap."""
-    known: dict[str, Any] = {}
-    for inst in _assignments(function):
-        value = inst.value
-        if isinstance(value, nir.Expr) and value.op == "build_list":
-            inst.value = nir.Expr.build_tuple(value.items, value.loc)
-        elif isinstance(value, nir.Expr) and value.op == "getattr" and value.value.name in known:
-            try:
-                found = getattr(known[value.value.name], value.attr)
-            except AttributeError as error:
-                raise Mistake(str(error), loc=value.loc) from None
-            inst.value = nir.Global(value.attr, found, value.loc)
-        if isinstance(inst.value, nir.Global | nir.FreeVar) and inst.target.is_temp:
-            found = inst.value.value
-            if isinstance(found, ModuleType | type):
-                known[inst.target.name] = found
-
-
 def _infer(state: StateDict) -> StateDict:
-    for inst in _assignments(state.func_ir):
+    for inst in rewrites.assignments(state.func_ir):
         if isinstance(inst.value, nir.Global | nir.FreeVar):
             inst.value = nir.Global(inst.value.name, _as_constant(inst.value), inst.loc)
     state.func_ir._definitions = build_definitions(state.func_ir.blocks)
     state.typemap, result, state.calltypes, _ = typed_passes.type_inference_stage(
         state.typingctx, state.targetctx, state.func_ir, state.args, None
     )
-    state.return_type = result if isinstance(result, types.StringLiteral) else plain(result)
+    state.return_type = plain(result)
     typed_passes.PreLowerStripPhis().run_pass(state)
     PostProcessor(state.func_ir).run(emit_dels=False)
     return state

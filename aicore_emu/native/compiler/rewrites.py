@@ -1,0 +1,75 @@
+"""Changes to a function's Numba IR before its types are inferred."""
+
+from collections import Counter
+from types import ModuleType
+from typing import Any
+
+from numba.core import ir as nir
+
+from aicore_emu.native.compiler.kinds import Mistake
+
+_DEBUGGING = {("builtins", "print"), ("builtins", "breakpoint"), ("pdb", "set_trace")}
+
+
+def assignments(function: nir.FunctionIR) -> list[nir.Assign]:
+    return [inst for block in function.blocks.values() for inst in block.find_insts(nir.Assign)]
+
+
+def fold_constants(function: nir.FunctionIR) -> None:
+    """Look up `module.name` and `Class.name` now, and make lists tuples, as there is no heap."""
+    known: dict[str, Any] = {}
+    for inst in assignments(function):
+        value = inst.value
+        if isinstance(value, nir.Expr) and value.op == "build_list":
+            inst.value = nir.Expr.build_tuple(value.items, value.loc)
+        elif isinstance(value, nir.Expr) and value.op == "getattr" and value.value.name in known:
+            try:
+                found = getattr(known[value.value.name], value.attr)
+            except AttributeError as error:
+                raise Mistake(str(error), loc=value.loc) from None
+            inst.value = nir.Global(value.attr, found, value.loc)
+        if isinstance(inst.value, nir.Global | nir.FreeVar) and inst.target.is_temp:
+            found = inst.value.value
+            if isinstance(found, ModuleType | type):
+                known[inst.target.name] = found
+
+
+def remove_debugging(function: nir.FunctionIR, allowed: bool) -> None:
+    """Take out calls of `print` and the debugger, and the expressions that are their arguments."""
+    callees = {
+        inst.target.name: inst.value.name
+        for inst in assignments(function)
+        if isinstance(inst.value, nir.Global) and _origin(inst.value.value) in _DEBUGGING
+    }
+    orphans: set[str] = set()
+    for inst in assignments(function):
+        value = inst.value
+        if isinstance(value, nir.Expr) and value.op == "call" and value.func.name in callees:
+            if not allowed:
+                raise Mistake(
+                    f"{callees[value.func.name]}() works only where the kernel runs as Python: "
+                    "pass python=True, or the number of a core",
+                    loc=inst.loc,
+                )
+            orphans.update(variable.name for variable in value.list_vars())
+            inst.value = nir.Const(None, inst.loc)
+    while orphans:
+        body = [inst for block in function.blocks.values() for inst in block.body]
+        mentions = Counter(variable.name for inst in body for variable in inst.list_vars())
+        mentions.subtract(inst.target.name for inst in assignments(function))
+        dead = [
+            inst
+            for inst in assignments(function)
+            if inst.target.name in orphans
+            and inst.target.is_temp
+            and not mentions[inst.target.name]
+        ]
+        orphans = {variable.name for inst in dead for variable in inst.list_vars()}
+        for block in function.blocks.values():
+            block.body = [inst for inst in block.body if not any(inst is gone for gone in dead)]
+
+
+def _origin(value: Any) -> tuple[str, str] | None:
+    if not callable(value):
+        return None
+    return getattr(value, "__module__", ""), getattr(value, "__name__", "")
