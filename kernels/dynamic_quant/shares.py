@@ -30,7 +30,11 @@ class Share(Span):
 
     @property
     def loads(self) -> int:
-        return asc.ceil_div(self.count, self.per_load) if self.count > 0 else 0
+        if self.count <= 0:
+            return 0
+        if self.per_load <= 0:
+            raise ValueError("the tiling gives this core work, but none of it in a load")
+        return asc.ceil_div(self.count, self.per_load)
 
     def load(self, index: int) -> Span:
         start = self.start + index * self.per_load
@@ -64,6 +68,14 @@ def equal_loads(tiling: DynamicQuantTilingData, core: int) -> Share:
         return IDLE
     rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tiling.rowPerTailCore)
     return Share(rows.start, rows.count, tiling.multiRowNumHeadCore)
+
+
+def single_rows(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """For rows that are too long to load whole."""
+    if core >= tiling.coreNum:
+        return IDLE
+    rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tiling.rowPerTailCore)
+    return Share(rows.start, rows.count, 1)
 
 
 def tail_one_fewer(tiling: DynamicQuantTilingData, core: int) -> Share:
