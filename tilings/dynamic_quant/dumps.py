@@ -7,6 +7,7 @@ from aicore_emu.chips import Chip, Family
 from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling import Tiling, TilingData
 from aicore_tilings.dynamic_quant import arch35
+from aicore_tilings.dynamic_quant.defects import shape_warnings
 from aicore_tilings.dynamic_quant.params import Params
 from aicore_tilings.dynamic_quant.structs import DynamicQuantTilingDataArch35
 from aicore_tilings.dynamic_quant.templates import (
@@ -38,7 +39,7 @@ def implied_params(soc: Chip, tiling: Tiling) -> dict[str, Any]:
         return {"shape": (0, 0)}
     implied = {"shape": _shape(template, data), "groups": data.groupNum * ("_moe" in template)}
     if soc.family is Family.A2:
-        implied["smooth"] = bool(data.hasSmooth)
+        implied |= {"mode": "pertoken", "smooth": bool(data.hasSmooth)}
         if template in ("b910_single_buffer", "b910_double_buffer"):
             implied["dtype"] = "float16" if key % 2 else "bfloat16"
         if template in ("b910_single_row", "b910_multi_row"):
@@ -70,8 +71,9 @@ def _shape(template: str, data: Fields) -> tuple[int, ...]:
 
 
 def complete(soc: Chip, params: Params, tiling: Tiling) -> Tiling:
-    """With the template names, and the workspace that the vendor gives this template."""
+    """With the template names, the vendor's workspace, and the defects that the device met."""
     tiling = replace(tiling, templates=TEMPLATES[soc.family])
+    tiling = replace(tiling, warnings=shape_warnings(soc, params, tiling))
     if soc.family is Family.P310:
         return tiling
     if soc.family is Family.A2 or tiling.tiling_key == EMPTY_KEY:
