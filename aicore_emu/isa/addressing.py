@@ -7,7 +7,7 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Operand
 from aicore_emu.machine.state import Access, Core
-from aicore_emu.native.primitives import bit_length
+from aicore_emu.native.primitives import bit_length, inlined
 
 _MOST_ELEMENTS = 2**31 - 1
 _LARGEST_WHOLE = 2.0**63 - 1024
@@ -90,6 +90,7 @@ def _spread(core: Core, count: int, widest: DType) -> bool:
     return count > 0
 
 
+@inlined
 def walk_count(core: Core, count: int, widest: DType) -> bool:
     """Set `core.walk` for the count form. False when there is nothing to do."""
     core.mask_low = core.mask_high = -1
@@ -97,6 +98,12 @@ def walk_count(core: Core, count: int, widest: DType) -> bool:
     return _spread(core, count, widest)
 
 
+def walk_unmasked(core: Core, repeats: int, widest: DType) -> bool:
+    """Set `core.walk` for an instruction that takes whole repeats, whatever the mask."""
+    return _spread(core, repeats << _log_lanes(widest), widest)
+
+
+@inlined
 def set_mask(core: Core, mask: Mask, lanes: int) -> None:
     if core.counter_mode:
         if mask.low < 0 or mask.low > _MOST_ELEMENTS or mask.high:
@@ -112,6 +119,7 @@ def set_mask(core: Core, mask: Mask, lanes: int) -> None:
         core.mask_low, core.mask_high = _ones(mask.low), _ones(mask.low - 64)
 
 
+@inlined
 def walk_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool, widest: DType) -> bool:
     """Set `core.walk` for the repeat form. False when there is nothing to do."""
     lanes = 1 << _log_lanes(widest)
@@ -138,10 +146,18 @@ def walk_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool, widest
     return repeats > 0 and active > 0
 
 
+def walk_long_repeats(core: Core, repeats: int) -> None:
+    """After `walk_repeats` in counter mode, where the count is that of each repeat."""
+    walk = core.walk
+    walk.lanes = walk.active = walk.last_active = core.mask_low
+    walk.repeats, walk.whole = repeats, 0
+
+
 def _bytes(lanes: int, dtype: DType) -> int:
     return ((lanes << (dtype & 7)) + 7) >> 3
 
 
+@inlined
 def touch_dense(core: Core, tensor: Operand, write: bool) -> Access:
     """An operand of the count form."""
     walk = core.walk
@@ -158,6 +174,7 @@ def _reach(length: int, block_stride: int) -> int:
     return max(last_block * block_stride + length - last_block * BLOCK, min(length, BLOCK))
 
 
+@inlined
 def touch_strided(
     core: Core, tensor: Operand, write: bool, block_stride: int, repeat_stride: int
 ) -> Access:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics, rules
-from aicore_emu.isa.lanewise import BINARY, UNARY, WITH_SCALAR, lanewise_loop
+from aicore_emu.isa.lanewise import BINARY, UNARY, WITH_SCALAR, Fold, lanewise_loop
 from aicore_emu.isa.numerics import maximum, minimum
+from aicore_emu.isa.ranking import Ranking
 from aicore_emu.isa.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, UNSIGNED, DTypes, everywhere
 from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
-from aicore_emu.native.lanes import Lanes
+from aicore_emu.native.lanes import Lanes, larger
 
 
 def elementwise(
@@ -40,10 +41,12 @@ def elementwise(
         def scalar(real: Lanes, whole: Lanes) -> Lanes:
             return numerics.encode(real, whole, dtype)
 
+        fold = Fold(on_raw) if accumulates else None
+        if fold and compute in (maximum, minimum) and not saturate:
+            ranking = Ranking(dtype, compute is maximum)
+            fold = Fold(larger, ranking.keys, ranking.values)
         sources = [dtype] * (2 if forms is BINARY else 1)
-        loop = lanewise_loop(
-            on_raw, dtype, sources, scalar if forms is WITH_SCALAR else None, accumulates
-        )
+        loop = lanewise_loop(on_raw, dtype, sources, scalar if forms is WITH_SCALAR else None, fold)
         folds = accumulates and dtype in (*FLOATS, DType.int32)
         return Variant(
             PipeID.PIPE_V,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import repeats
@@ -15,12 +16,16 @@ from aicore_emu.isa.addressing import (
     walk_count,
     walk_repeats,
 )
+from aicore_emu.isa.look_ahead import next_stretch
 from aicore_emu.isa.repeats import Cursor
-from aicore_emu.machine.hardware import U8, Count, Operand
+from aicore_emu.machine.hardware import BLOCK, U8, Count, Operand
 from aicore_emu.machine.state import Core
 from aicore_emu.native.lanes import Lanes, splat, traced
+from aicore_emu.native.primitives import prefetch
 from aicore_emu.native.structs import address_of
 
+_PACE = 32
+"""Bytes prefetched for each repeat: about what the host's memory delivers in that time."""
 UNARY_STRIDES = UnaryRepeatParams()
 BINARY_STRIDES = BinaryRepeatParams()
 
@@ -142,19 +147,40 @@ WITH_SCALAR = (ScalarCount, ScalarRepeats)
 BINARY = (BinaryCount, BinaryRepeats)
 
 
+class Fold(NamedTuple):
+    """How to fold many repeats into one: raw lanes `enter` a form that is quick to `combine`."""
+
+    combine: Callable[[Lanes, Lanes], Lanes]
+    enter: Callable[[Lanes], Lanes] = lambda raw: raw
+    leave: Callable[[Lanes], Lanes] = lambda raw: raw
+
+
+def _unmasked_repeats(core: Core, sources: int) -> int:
+    """Leading repeats with every lane on, if dst is dense and each source dense or one block."""
+    walk = core.walk
+    if walk.sparse or walk.active < walk.lanes or core.accesses[0].block_stride != BLOCK:
+        return 0
+    for index in range(1, 1 + sources):
+        if core.accesses[index].block_stride > BLOCK:
+            return 0
+    return walk.repeats - (walk.last_active < walk.lanes)
+
+
 def lanewise_loop(
     compute: Callable[..., Lanes],
     dst: DType,
     sources: Sequence[DType],
     scalar: Callable[[Lanes, Lanes], Lanes] | None = None,
-    accumulates: bool = False,
+    fold: Fold | None = None,
 ) -> Callable[[Core], None]:
     """`compute` maps the sources' raw lanes, and then any scalar, to raw lanes of `dst`.
 
-    `scalar` makes that operand from `core.real` and `core.whole`. `accumulates` adds a fast path
+    `scalar` makes that operand from `core.real` and `core.whole`. `fold` adds a fast path
     for folding many repeats of src0 into one of src1.
     """
     sources, count = tuple(sources), repeats.lanes_of(dst, *sources)
+    source_count, accumulates = len(sources), fold is not None
+    combine, enter, leave = map(traced, fold or Fold(compute))
 
     @traced
     def begin(accesses: Lanes, real: Lanes, whole: Lanes) -> tuple[tuple[Cursor, ...], Lanes]:
@@ -165,7 +191,7 @@ def lanewise_loop(
 
     @traced
     def step(at: Sequence[Cursor], operand: Lanes, repeat: Lanes) -> None:
-        raws = [repeats.load_whole(at[1 + i], repeat, t, count) for i, t in enumerate(sources)]
+        raws = [repeats.load_spread(at[1 + i], repeat, t, count) for i, t in enumerate(sources)]
         repeats.store_whole(at[0], repeat, result(raws, operand), dst)
 
     @traced
@@ -180,27 +206,29 @@ def lanewise_loop(
 
     @traced
     def load(cursor: Cursor, repeat: Lanes) -> Lanes:
-        return repeats.load_whole(cursor, repeat, dst, count)
+        return enter(repeats.load_whole(cursor, repeat, dst, count))
 
     @traced
     def store(cursor: Cursor, repeat: Lanes, raw: Lanes) -> None:
-        repeats.store_whole(cursor, repeat, raw, dst)
-
-    combine = traced(compute)
+        repeats.store_whole(cursor, repeat, leave(raw), dst)
 
     def loop(core: Core) -> None:
         walk = core.walk
         at, operand = begin(address_of(core.accesses), core.real, core.whole)
         whole, last, low, high = walk.whole, walk.repeats - 1, walk.low, walk.high
         first = 0
+        ahead, pace = next_stretch(core, whole, _PACE)
         if accumulates:  # noqa: SIM102 (decided at compile time)
             if at[0][0] == at[2][0] and at[0][1] == 0 and at[2][1] == 0 and whole > 1:
                 total = load(at[0], 0)
                 for repeat in range(whole):
+                    prefetch(ahead + repeat * pace)
                     total = combine(load(at[1], repeat), total)
                 store(at[0], 0, total)
                 first = whole
+        whole = whole if whole else _unmasked_repeats(core, source_count)
         for repeat in range(first, whole):
+            prefetch(ahead + repeat * pace)
             step(at, operand, repeat)
         for repeat in range(whole, last + 1):
             active = walk.last_active if repeat == last else walk.active

@@ -1,7 +1,13 @@
 """Vector instructions that fill or rearrange, and compute nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
+import numpy as np
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics, rules
 from aicore_emu.isa.addressing import (
     Mask,
@@ -9,15 +15,23 @@ from aicore_emu.isa.addressing import (
     touch_dense,
     touch_strided,
     walk_count,
+    walk_long_repeats,
     walk_repeats,
+    walk_unmasked,
 )
 from aicore_emu.isa.lanewise import lanewise_loop
-from aicore_emu.isa.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, UNSIGNED, everywhere
-from aicore_emu.machine.hardware import U8, U16, Count, Operand, PipeID
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
+from aicore_emu.isa.rules import BYTES, LONGS, WORDS, everywhere, vector_instruction
+from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
+from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.state import Core
+from aicore_emu.native import lanes
+from aicore_emu.native.lanes import Lanes, traced
+from aicore_emu.native.primitives import move_bytes
 
-_FILLS = everywhere((*FLOATS, *BFLOAT, *SIGNED, *UNSIGNED), (*BYTES, *LONGS))
+_FILLS = everywhere(WORDS, (*BYTES, *LONGS))
+_BROADCASTS = everywhere(WORDS)
+_COPIES = dict.fromkeys((Family.A2, Family.A950), WORDS)
+U12 = Annotated[int, Range(0, 4095)]
 
 
 @dataclass(frozen=True)
@@ -49,17 +63,14 @@ class DuplicateRepeats:
 
 
 def _decode_duplicate(call: Call) -> Variant:
-    if rules.lacks_vector_unit(call):
-        return Variant(ignored=True)
-    rules.require_ub(call)
-    dtype = rules.require_dtype(call, call.op.dst.dtype, _FILLS)
+    dtype = rules.shared_dtype(call, _FILLS)
     loop = lanewise_loop(
         lambda raw: raw, dtype, (), lambda real, whole: numerics.encode(real, whole, dtype)
     )
-    return Variant(PipeID.PIPE_V, loop, Cost.UNARY)
+    return Variant(loop=loop, cost=Cost.UNARY)
 
 
-duplicate: Instruction[None] = Instruction(
+duplicate = vector_instruction(
     "duplicate",
     "Duplicate",
     "Fill with a scalar",
@@ -67,4 +78,143 @@ duplicate: Instruction[None] = Instruction(
     DuplicateRepeats,
     decode=_decode_duplicate,
     dtypes=_FILLS,
+)
+
+
+@dataclass(frozen=True)
+class CopyRepeatParams:
+    """In 32-byte blocks, start to start: between the blocks of a repeat, then between repeats."""
+
+    dst_stride: U16 = 1
+    src_stride: U16 = 1
+    dst_repeat_size: U12 = 8
+    src_repeat_size: U12 = 8
+
+
+_COPY_STRIDES = CopyRepeatParams()
+
+
+@dataclass(frozen=True)
+class CopyRepeats:
+    dst: Operand
+    src: Operand
+    mask: Mask
+    repeat_times: U8
+    repeat_params: CopyRepeatParams = _COPY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        strides, walk = self.repeat_params, core.walk
+        work = walk_repeats(core, self.mask, self.repeat_times, self.is_set_mask, self.dst.dtype)
+        if work and self.repeat_times:
+            passes = walk.repeats * self.repeat_times if core.counter_mode else walk.repeats
+            if core.counter_mode:
+                walk_long_repeats(core, self.repeat_times)
+            touch_strided(core, self.dst, True, strides.dst_stride, strides.dst_repeat_size)
+            touch_strided(core, self.src, False, strides.src_stride, strides.src_repeat_size)
+            walk.repeats = passes
+
+
+@traced
+def _fill_repeat(target: Lanes, source: Lanes) -> None:
+    block = lanes.load(source, np.uint64, BLOCK // 8)
+    lanes.store(target, lanes.concatenate([block] * (REPEAT // BLOCK)))
+
+
+def _copy_long_repeats(core: Core) -> None:
+    dst, src = core.accesses[0], core.accesses[1]
+    spreads = dst.block_stride == BLOCK and src.block_stride == 0
+    bulk = dst.length & -REPEAT if spreads else 0
+    for row in range(dst.rows):
+        target, source = dst.host + row * dst.row_stride, src.host + row * src.row_stride
+        for done in range(0, bulk, REPEAT):
+            _fill_repeat(target + done, source)
+        target += bulk
+        for done in range(bulk, dst.length, BLOCK):
+            move_bytes(target, source, min(dst.length - done, BLOCK))
+            target, source = target + dst.block_stride, source + src.block_stride
+
+
+def _as_bits(dtype: DType) -> DType:
+    """Moves of one width share a loop."""
+    return DType[f"uint{dtype.bits}"]
+
+
+def _decode_copy(call: Call) -> Variant:
+    bits = _as_bits(rules.shared_dtype(call, _COPIES))
+    by_lanes = lanewise_loop(lambda raw: raw, bits, [bits])
+
+    def loop(core: Core) -> None:
+        if core.counter_mode:
+            _copy_long_repeats(core)
+        else:
+            by_lanes(core)
+
+    return Variant(loop=loop, cost=Cost.UNARY)
+
+
+copy = vector_instruction(
+    "copy",
+    "Copy",
+    "Copy lanes within UB. In counter mode the count is that of each repeat",
+    CopyRepeats,
+    decode=_decode_copy,
+    dtypes=_COPIES,
+)
+
+
+@dataclass(frozen=True)
+class BrcbRepeatParams:
+    dst_blk_stride: U16 = 1
+    dst_rep_stride: U16 = 8
+
+
+_BRCB_STRIDES = BrcbRepeatParams()
+
+
+@dataclass(frozen=True)
+class Broadcast:
+    dst: Operand
+    src: Operand
+    repeat_times: U8
+    repeat_params: BrcbRepeatParams = _BRCB_STRIDES
+
+    def plan(self, core: Core) -> None:
+        strides = self.repeat_params
+        if walk_unmasked(core, self.repeat_times, self.dst.dtype):
+            touch_strided(core, self.dst, True, strides.dst_blk_stride, strides.dst_rep_stride)
+            length = 8 * self.src.dtype.sizeof()
+            core.touch(self.src, False, length).in_rows(self.repeat_times, length)
+
+
+def _broadcast_loop(size: int) -> Callable[[Core], None]:
+    element = np.dtype(f"u{size}")
+
+    @traced
+    def step(target: Lanes, block_stride: Lanes, source: Lanes) -> None:
+        for block in range(8):
+            value = lanes.load(source + block * size, element)
+            lanes.store(target + block * block_stride, lanes.splat(value, BLOCK // size))
+
+    def loop(core: Core) -> None:
+        dst, source = core.accesses[0], core.accesses[1].host
+        target, row_stride, block_stride = dst.host, dst.row_stride, dst.block_stride
+        for repeat in range(dst.rows):
+            step(target + repeat * row_stride, block_stride, source + repeat * 8 * size)
+
+    return loop
+
+
+def _decode_brcb(call: Call) -> Variant:
+    dtype = rules.shared_dtype(call, _BROADCASTS)
+    return Variant(loop=_broadcast_loop(dtype.sizeof()), cost=Cost.UNARY)
+
+
+brcb = vector_instruction(
+    "brcb",
+    "Brcb",
+    "Fill a block with each element, eight to a repeat",
+    Broadcast,
+    decode=_decode_brcb,
+    dtypes=_BROADCASTS,
 )

@@ -46,6 +46,16 @@ def load_whole(cursor: Cursor, repeat: Lanes, dtype: DType, count: int) -> Lanes
     return numerics.load_raw(cursor[0] + repeat * cursor[1], dtype, count)
 
 
+def load_spread(cursor: Cursor, repeat: Lanes, dtype: DType, count: int) -> Lanes:
+    """`load_whole`, for a source that may also have a block stride of 0."""
+    width = 8 * BLOCK // dtype.bits
+    return lanes.branch(
+        cursor[2] == 0,
+        lambda: load_whole(cursor, repeat, dtype, width)[[i % width for i in range(count)]],
+        lambda: load_whole(cursor, repeat, dtype, count),
+    )
+
+
 def store_whole(cursor: Cursor, repeat: Lanes, raw: Lanes, dtype: DType) -> None:
     numerics.store_raw(cursor[0] + repeat * cursor[1], raw, dtype)
 

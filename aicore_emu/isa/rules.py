@@ -1,12 +1,14 @@
 """What `decode` functions require of operands, worded once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
-from aicore_emu.machine.hardware import CoreKind, Memory, Operand
-from aicore_emu.machine.instruction import Call, Refusal, not_on_chip
+from aicore_emu.machine.hardware import CoreKind, Memory, Operand, PipeID
+from aicore_emu.machine.instruction import Call, Instruction, Refusal, Variant, not_on_chip
 
 DTypes = Mapping[Family, Sequence[DType]]
 """What an instruction takes on each chip. A chip that is left out lacks the instruction."""
@@ -17,6 +19,8 @@ UNSIGNED = (DType.uint16, DType.uint32)
 BYTES = (DType.int8, DType.uint8)
 LONGS = (DType.int64, DType.uint64)
 BFLOAT = (DType.bfloat16,)
+WORDS = (*FLOATS, *BFLOAT, *SIGNED, *UNSIGNED)
+"""Every type of 16 or 32 bits."""
 
 
 def everywhere(common: Sequence[DType], on_950: Sequence[DType] = ()) -> DTypes:
@@ -59,3 +63,35 @@ def common_dtype(call: Call, *names: str) -> DType:
         message = f"the chip cannot mix dtypes in {call.name}: {given}"
         raise Refusal(FaultKind.NOT_ON_CHIP, message, "use cast, or reinterpret_cast")
     return dtypes.pop()
+
+
+def vector_instruction(
+    name: str,
+    ascend_c: str,
+    summary: str,
+    *forms: type,
+    decode: Callable[[Call], Variant],
+    dtypes: DTypes | None = None,
+    returns: Any = None,
+) -> Instruction[Any]:
+    """An instruction of PIPE_V. `decode` meets only a core that has one, and operands in UB."""
+
+    def on_vector_unit(call: Call) -> Variant:
+        if lacks_vector_unit(call):
+            return Variant(ignored=True)
+        require_ub(call)
+        return replace(decode(call), pipe=PipeID.PIPE_V)
+
+    return Instruction(
+        name, ascend_c, summary, *forms, decode=on_vector_unit, dtypes=dtypes, returns=returns
+    )
+
+
+def shared_dtype(call: Call, allowed: DTypes, *names: str) -> DType:
+    """The one dtype of the operands named, or else of all, which the chip must take."""
+    return require_dtype(call, common_dtype(call, *names), allowed)
+
+
+def saturates(call: Call, dtype: DType) -> bool:
+    """Saturation mode concerns only 16-bit float results."""
+    return call.saturate and dtype in (DType.float16, DType.bfloat16)

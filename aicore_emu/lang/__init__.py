@@ -37,11 +37,18 @@ from aicore_emu.isa.modes import (
     set_mask_norm,
     set_vector_mask,
 )
-from aicore_emu.isa.moves import duplicate
+from aicore_emu.isa.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
 from aicore_emu.isa.narrowing import f16, f32
-from aicore_emu.isa.numerics import RoundMode
+from aicore_emu.isa.numerics import RoundMode, maximum, minimum
 from aicore_emu.isa.pipe import TBuf, TPipe
 from aicore_emu.isa.queues import TQue, TQueBind
+from aicore_emu.isa.reductions import reduce_max, reduce_min, reduce_sum
+from aicore_emu.isa.repeat_reductions import (
+    ReduceOrder,
+    whole_reduce_max,
+    whole_reduce_min,
+    whole_reduce_sum,
+)
 from aicore_emu.isa.system import (
     get_block_idx,
     get_block_num,
@@ -53,9 +60,11 @@ from aicore_emu.isa.system import (
     u32,
 )
 from aicore_emu.isa.tensors import Tensor
+from aicore_emu.isa.vector_functions import NO_TENSOR, Per, Tile, vector_map, vector_reduce
 from aicore_emu.lang.kernels import Kernel, kernel
 from aicore_emu.machine.hardware import HardEvent, PipeID, TPosition
 from aicore_emu.machine.instruction import routine
+from aicore_emu.native.lanes import Lanes, where
 from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 
 # Both are `Tensor`: the names say which a parameter expects.

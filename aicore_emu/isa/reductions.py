@@ -1,0 +1,282 @@
+"""ReduceSum, ReduceMax and ReduceMin: library routines on a chip, one instruction each here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from aicore_emu.chips import Family
+from aicore_emu.errors import FaultKind
+from aicore_emu.isa import numerics, repeats, rules, trees
+from aicore_emu.isa.addressing import Mask, touch_dense, touch_strided, walk_count, walk_repeats
+from aicore_emu.isa.ranking import Ranking, best, first_lane
+from aicore_emu.isa.repeats import Cursor
+from aicore_emu.isa.rules import FLOATS, LONGS, SIGNED, UNSIGNED, everywhere, vector_instruction
+from aicore_emu.isa.trees import Adder, Enabled
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.hardware import BLOCK, REPEAT, U16, Count, HardEvent, Operand, PipeID
+from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
+from aicore_emu.machine.state import POISON, Core, SyncKind
+from aicore_emu.machine.variants import constant
+from aicore_emu.native import lanes
+from aicore_emu.native.lanes import Lanes, larger, traced
+from aicore_emu.native.primitives import fill_bytes
+from aicore_emu.native.structs import address_of
+
+_DTYPES = everywhere(FLOATS, (*SIGNED, *UNSIGNED, *LONGS))
+_PARTIALS, _SCALAR_STORE = range(2)
+"""The variant's constants: the elements of tmp for each repeat, and whether PIPE_S stores dst."""
+_LANEWISE_REPEATS = 4
+"""Up to here the 950 adds repeats lane by lane."""
+
+
+class Order(IntEnum):
+    """How the sums of the repeats are added up."""
+
+    LEFT_TO_RIGHT = 0
+    TREES = 1
+    TREES_THEN_TAIL = 2
+    LANEWISE_IF_SHORT = 3
+
+
+def _tmp_bytes(partials: int, count: int, size: int, with_index: bool) -> int:
+    """To trace an index back, the partial results of every round are kept."""
+    total = count * partials * size + BLOCK - 1 & -BLOCK
+    while with_index and count > 1:
+        count = (count * partials * size + REPEAT - 1) // REPEAT
+        total += count * partials * size + BLOCK - 1 & -BLOCK
+    return total
+
+
+def _plan_result(core: Core, dst: Operand, tmp: Operand, with_index: bool) -> None:
+    """Follows the access to src. That to dst comes last."""
+    size = dst.dtype.sizeof()
+    if with_index and size == 2 and core.accesses[0].extent > size << 16:
+        core.fail(INDEX_TOO_LARGE, core.accesses[0].extent // size)
+    needed = _tmp_bytes(constant(core, _PARTIALS), core.walk.repeats, size, with_index)
+    if needed:
+        if needed > (tmp.stop - tmp.start) >> 3:
+            held = max(tmp.stop - tmp.start, 0) >> 3
+            core.fail(SMALL_TMP, needed // size, held // size, buffer=tmp.buffer)
+        core.touch(tmp, True, needed)
+    size = 2 * size if with_index else size
+    if constant(core, _SCALAR_STORE):
+        core.sync(SyncKind.ORDER, HardEvent.V_S)
+        core.touch(dst, True, size, size).pipe = PipeID.PIPE_S
+        core.sync(SyncKind.ORDER, HardEvent.S_V)
+        core.sync(SyncKind.ORDER, HardEvent.S_MTE3)
+    else:
+        core.touch(dst, True, size, size)
+
+
+@dataclass(frozen=True)
+class SumCount:
+    dst: Operand
+    src: Operand
+    shared_tmp_buffer: Operand
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        _plan_count(core, self, False)
+
+
+@dataclass(frozen=True)
+class SumRepeats:
+    dst: Operand
+    src: Operand
+    shared_tmp_buffer: Operand
+    mask: Mask
+    repeat_times: Count
+    src_rep_stride: U16
+
+    def plan(self, core: Core) -> None:
+        _plan_repeats(core, self, False)
+
+
+@dataclass(frozen=True)
+class ExtremeCount(SumCount):
+    cal_index: bool = False
+
+    def plan(self, core: Core) -> None:
+        _plan_count(core, self, self.cal_index)
+
+
+@dataclass(frozen=True)
+class ExtremeRepeats(SumRepeats):
+    cal_index: bool = False
+
+    def plan(self, core: Core) -> None:
+        _plan_repeats(core, self, self.cal_index)
+
+
+def _plan_count(core: Core, op: SumCount, with_index: bool) -> None:
+    if walk_count(core, op.count, op.src.dtype):
+        touch_dense(core, op.src, False)
+        _plan_result(core, op.dst, op.shared_tmp_buffer, with_index)
+
+
+def _plan_repeats(core: Core, op: SumRepeats, with_index: bool) -> None:
+    if walk_repeats(core, op.mask, op.repeat_times, True, op.src.dtype):
+        touch_strided(core, op.src, False, 1, op.src_rep_stride)
+        _plan_result(core, op.dst, op.shared_tmp_buffer, with_index)
+
+
+@traced
+def _source(accesses: Lanes) -> Cursor:
+    return repeats.cursors(accesses, 1)[0]
+
+
+def _clobber_tmp(core: Core) -> int:
+    """What a chip leaves in tmp is not defined, so nothing may come to rely on it. Gives dst."""
+    if core.access_count == 3:
+        fill_bytes(core.accesses[1].host, POISON, core.accesses[1].length)
+    return core.accesses[core.access_count - 1].host
+
+
+def _sum_loop(adder: Adder, order: Order, keeps_sum: bool) -> Callable[[Core], None]:
+    dtype, size, count = adder.dtype, adder.dtype.sizeof(), repeats.lanes_of(adder.dtype)
+    load, add, tree = traced(adder.load), traced(adder.add), traced(adder.tree)
+    store = traced(lanes.store)
+    in_a_row, tail_apart = order == Order.LEFT_TO_RIGHT, order == Order.TREES_THEN_TAIL
+    lanewise = order == Order.LANEWISE_IF_SHORT
+
+    @traced
+    def as_real(raw: Lanes) -> Lanes:
+        return numerics.widen(raw, dtype)[0].astype(np.float64)
+
+    def sum_of(core: Core, repeat: int) -> Lanes:
+        src = _source(address_of(core.accesses))
+        return tree(load(src, repeat, trees.enabled(core.walk, repeat)))
+
+    def by_trees(core: Core, sums: int) -> Lanes:
+        tmp = core.accesses[1].host
+        total = sum_of(core, 0)
+        for repeat in range(sums):
+            store(tmp + repeat * size, sum_of(core, repeat) if repeat else total)
+        while sums > 1:
+            for group in range((sums + count - 1) // count):
+                on = min(sums - group * count, count), -1, -1
+                total = tree(load((tmp, REPEAT, BLOCK), group, on))
+                store(tmp + group * size, total)
+            sums = (sums + count - 1) // count
+        return total
+
+    def total_of(core: Core) -> Lanes:
+        walk = core.walk
+        if in_a_row:
+            total = sum_of(core, 0)
+            for repeat in range(1, walk.repeats):
+                total = add(total, sum_of(core, repeat))
+            return total
+        if lanewise:  # noqa: SIM102 (decided at compile time)
+            if walk.repeats <= _LANEWISE_REPEATS:
+                src = _source(address_of(core.accesses))
+                sums = load(src, 0, trees.enabled(walk, 0))
+                for repeat in range(1, walk.repeats):
+                    sums = add(sums, load(src, repeat, trees.enabled(walk, repeat)))
+                return tree(sums)
+        if tail_apart:  # noqa: SIM102
+            if 0 < walk.whole < walk.repeats:
+                tail = sum_of(core, walk.whole)
+                return add(by_trees(core, walk.whole), tail)
+        return by_trees(core, walk.repeats)
+
+    def loop(core: Core) -> None:
+        total = total_of(core)
+        store(_clobber_tmp(core), total)
+        if keeps_sum:
+            core.accumulator = as_real(total)
+
+    return loop
+
+
+def _decode_sum(call: Call) -> Variant:
+    dtype, by_count = rules.shared_dtype(call, _DTYPES), isinstance(call.op, SumCount)
+    order = _COUNT_ORDERS[call.family] if by_count else Order.TREES
+    in_a_row = order == Order.LEFT_TO_RIGHT
+    loop = _sum_loop(Adder(dtype, rules.saturates(call, dtype)), order, by_count)
+    return Variant(loop=loop, cost=Cost.FULL_REDUCE, constants=(not in_a_row, in_a_row))
+
+
+_COUNT_ORDERS = {
+    Family.A2: Order.LEFT_TO_RIGHT,
+    Family.P310: Order.TREES_THEN_TAIL,
+    Family.A950: Order.LANEWISE_IF_SHORT,
+}
+
+
+def _extreme_loop(ranking: Ranking, saturate: bool, with_index: bool) -> Callable[[Core], None]:
+    dtype, size, count = ranking.dtype, ranking.dtype.sizeof(), repeats.lanes_of(ranking.dtype)
+    merge, best_of = traced(larger), traced(lambda keys: best(keys).astype(np.int64))
+
+    @traced
+    def load(src: Cursor, repeat: Lanes, on: Enabled) -> Lanes:
+        return trees.load(src, repeat, on, dtype, ranking.keys, ranking.last)
+
+    @traced
+    def find(src: Cursor, repeat: Lanes, on: Enabled, winner: Lanes) -> Lanes:
+        keys = load(src, repeat, on)
+        return first_lane((keys == winner.astype(keys.dtype)) & trees.lanes_on(on, count))
+
+    @traced
+    def store(dst: Lanes, winner: Lanes, index: Lanes) -> None:
+        lanes.store(dst, trees.finish(ranking.values(winner.astype(f"i{size}")), dtype, saturate))
+        if with_index:
+            lanes.store(dst + size, index.astype(f"i{size}"))
+
+    def loop(core: Core) -> None:
+        walk, src = core.walk, _source(address_of(core.accesses))
+        keys = load(src, walk.repeats - 1, trees.enabled(walk, walk.repeats - 1))
+        for repeat in range(walk.whole):
+            keys = merge(keys, load(src, repeat, (0, -1, -1)))
+        for repeat in range(walk.whole, walk.repeats - 1):
+            keys = merge(keys, load(src, repeat, trees.enabled(walk, repeat)))
+        winner, index = best_of(keys), 0
+        if with_index:
+            for repeat in range(walk.repeats):
+                lane = find(src, repeat, trees.enabled(walk, repeat), winner)
+                if lane < count:
+                    index = repeat * src[1] // size + lane
+                    break
+        store(_clobber_tmp(core), winner, index)
+
+    return loop
+
+
+def _extreme(name: str, ascend_c: str, largest: bool) -> Instruction[None]:
+    def decode(call: Call) -> Variant:
+        dtype, with_index = rules.shared_dtype(call, _DTYPES), call.op.cal_index
+        loop = _extreme_loop(Ranking(dtype, largest), rules.saturates(call, dtype), with_index)
+        partials = 0 if call.family == Family.A950 else 2
+        scalar_store = call.family == Family.A2 and not with_index
+        return Variant(loop=loop, cost=Cost.FULL_REDUCE, constants=(partials, scalar_store))
+
+    summary = f"The {'largest' if largest else 'smallest'} element; with `cal_index`, its index too"
+    return vector_instruction(
+        name, ascend_c, summary, ExtremeCount, ExtremeRepeats, decode=decode, dtypes=_DTYPES
+    )
+
+
+reduce_max = _extreme("reduce_max", "ReduceMax", True)
+reduce_min = _extreme("reduce_min", "ReduceMin", False)
+reduce_sum = vector_instruction(
+    "reduce_sum",
+    "ReduceSum",
+    "The sum of all elements",
+    SumCount,
+    SumRepeats,
+    decode=_decode_sum,
+    dtypes=_DTYPES,
+)
+
+SMALL_TMP = Check(
+    FaultKind.LOCAL_OVERRUN,
+    "the reduction needs {a} elements of shared_tmp_buffer, and this view of {buffer} has {b}",
+    "enlarge it, or pass src itself if that may be overwritten",
+)
+INDEX_TOO_LARGE = Check(
+    FaultKind.FIELD_RANGE,
+    "src spans {a} elements, and a 16-bit index reaches only 65535",
+    "reduce it in parts",
+)
