@@ -166,3 +166,13 @@ def test_what_cannot_be_compiled_is_refused_in_two_lines(function):
     assert len(str(caught.value).splitlines()) == 2
     assert caught.value.site.file == __file__
     assert caught.value.site.line - function.__code__.co_firstlineno in (0, 1)
+
+
+def membership(state):
+    state.out[0] = state.given in (3, 5, 8)
+    state.out[1] = state.given not in (4, 6)
+
+
+@pytest.mark.parametrize(("given", "found"), [(5, [1, 1]), (6, [0, 0])])
+def test_a_built_in_that_numba_writes_in_python(given, found):
+    assert run(membership, given=given)[1].out[:2] == found

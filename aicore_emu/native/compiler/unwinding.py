@@ -69,6 +69,12 @@ class _Context(CPUContext):
     def error_model(self) -> _Division:
         return _Division(self.call_conv)
 
+    def compile_subroutine(self, *args: Any, **kwargs: Any) -> Any:
+        """Numba writes some built-ins in Python, and compiles those under its own conventions."""
+        stock = copy.copy(self)
+        stock.__class__ = CPUContext
+        return stock.compile_subroutine(*args, **kwargs)
+
     def post_lowering(self, module: ir.Module, library: Any) -> None:
         """Numba would link its heap here."""
 
