@@ -10,6 +10,7 @@ from aicore_tilings.dynamic_quant import TEMPLATES
 _PACKAGES = {
     Family.A2: "b910",
     Family.P310: "p310",
+    Family.A950: "arch35",
 }
 
 

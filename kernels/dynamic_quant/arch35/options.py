@@ -1,0 +1,33 @@
+"""What the tiling key says besides the template."""
+
+from dataclasses import dataclass
+
+import aicore_emu.lang as asc
+from aicore_emu import Family
+from aicore_tilings.dynamic_quant.templates import (
+    DOUBLE_BUFFER_BIT,
+    SMOOTH_BIT,
+    SYMMETRIC_BIT,
+    TEMPLATES,
+)
+
+_MOE_KEYS = tuple(key for key, name in TEMPLATES[Family.A950].items() if "_moe_" in name)
+
+
+@dataclass(frozen=True)
+class Options:
+    depth: int
+    """Of every queue."""
+    smooth: bool
+    asymmetric: bool
+    moe: bool
+
+
+def read_options() -> Options:
+    key = asc.get_tiling_key()
+    return Options(
+        depth=2 if key & DOUBLE_BUFFER_BIT else 1,
+        smooth=key & SMOOTH_BIT != 0,
+        asymmetric=key & SYMMETRIC_BIT == 0,
+        moe=key in _MOE_KEYS,
+    )
