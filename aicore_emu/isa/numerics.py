@@ -244,7 +244,9 @@ def integral(wide: Lanes, mode: RoundMode) -> Lanes:
 def to_integer(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
     """Floats to raw integers: rounded, then saturated. NaN gives 0."""
     low, high = limits(dtype)
-    rounded = integral(where(wide == wide, wide, 0), mode)
+    rounded = where(wide == wide, wide, 0)
+    if mode != RoundMode.CAST_TRUNC:  # which the conversion does by itself
+        rounded = integral(rounded, mode)
     if dtype.bits < 32:
         return smaller(larger(rounded, low), high).astype(np.int32).astype(raw_type(dtype))
     return where(rounded >= high + 1, high, larger(rounded, low).astype(raw_type(dtype)))

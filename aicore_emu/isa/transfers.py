@@ -7,7 +7,8 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics
 from aicore_emu.machine.flow import depends
-from aicore_emu.machine.hardware import Atomic
+from aicore_emu.isa.look_ahead import expect_more
+from aicore_emu.machine.hardware import Atomic, Memory
 from aicore_emu.machine.state import POISON, Core, Request
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
@@ -21,6 +22,8 @@ _STEP = 16
 def move(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     length = min(dst.length, src.length)
+    if dst.memory == Memory.GM or src.memory == Memory.GM:
+        expect_more(core, dst if dst.memory == Memory.GM else src)
     if dst.row_stride == length and src.row_stride == length:
         move_bytes(dst.host, src.host, dst.rows * length)
         return

@@ -295,6 +295,10 @@ class Core(Struct):
     pad_set: bool
     accumulator: float
 
+    ahead: Annotated[list[int], 2]
+    ahead_left: Annotated[list[int], 2]
+    """The GM bytes that are likely to be read, and written, next. See `isa.look_ahead`."""
+
     # What the plan of the present instruction found.
     variant: int
     pipe: int

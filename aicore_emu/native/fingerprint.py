@@ -138,7 +138,7 @@ class Fingerprint:
         digest, names = _code(function.__code__, function.__code__.co_filename)
         self._codes.append((function, function.__code__))
         yield digest, function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
-        yield tuple(vars(function)), repr(function.__annotations__)
+        yield (*vars(function), vars(function).get("attributes")), repr(function.__annotations__)
         reached = [cell.cell_contents for cell in function.__closure__ or ()]
         self._cells += zip(function.__closure__ or (), reached, strict=True)
         namespace = function.__globals__

@@ -25,7 +25,13 @@ class Halt(Exception):
 
 def rarely(function: F) -> F:
     """Keeps a function out of line, so that its callers stay small and quick to compile."""
-    vars(function)["is_rare"] = True
+    vars(function)["attributes"] = ("noinline", "cold")
+    return function
+
+
+def inlined(function: F) -> F:
+    """For what runs at every instruction, where a call would cost as much as the work."""
+    vars(function)["attributes"] = ("alwaysinline",)
     return function
 
 
@@ -69,6 +75,15 @@ def fill_bytes(target: Lanes, byte: Lanes, length: Lanes) -> None:
     function = builder.module.declare_intrinsic("llvm.memset", [_BYTE.as_pointer(), _SIZE])
     operands = [lanes.pointer(target, _BYTE), byte.astype(np.uint8).value, length.value]
     builder.call(function, [*operands, ir.IntType(1)(0)])
+
+
+@traced
+def prefetch(address: Lanes) -> None:
+    """Ask for a cache line, as far as L2. Any address will do."""
+    builder, word = lanes.builder(), ir.IntType(32)
+    signature = ir.FunctionType(ir.VoidType(), [_BYTE.as_pointer(), word, word, word])
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
+    builder.call(function, [lanes.pointer(address, _BYTE), word(0), word(2), word(1)])
 
 
 @traced

@@ -52,9 +52,8 @@ class Emitter(Lower):
 
     def pre_lower(self) -> None:
         super().pre_lower()
-        if hasattr(self.func_ir.func_id.func, "is_rare"):
-            self.function.attributes.add("noinline")
-            self.function.attributes.add("cold")
+        for attribute in getattr(self.func_ir.func_id.func, "attributes", ()):
+            self.function.attributes.add(attribute)
 
     def typed(self, variable: nir.Var) -> Typed:
         return Typed(self.typeof(variable.name), self.loadvar(variable.name))
