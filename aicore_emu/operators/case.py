@@ -60,6 +60,11 @@ class Case(Generic[P]):
         return {name: as_array(name, data) for name, data in made.items()}
 
     @cached_property
+    def extra_arguments(self) -> Mapping[str, Any]:
+        make = self.operator.extra_arguments
+        return make(self) if make else {}
+
+    @cached_property
     def kernel(self) -> Any:
         kernel = self.operator.kernel
         if not hasattr(kernel, "parameters"):

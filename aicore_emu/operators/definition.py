@@ -79,6 +79,8 @@ class Operator(Generic[P]):
 
     kernel: Any
     """A kernel, or a function from a chip and a tiling to one, which may import it late."""
+    extra_arguments: Callable[[Case[P]], Mapping[str, Any]] | None = None
+    """What else the kernel may take by name: numbers, and small arrays that it only reads."""
 
     reference: Callable[[Case[P], Arrays], Arrays] | None = None
     """The outputs that the kernel must give for these inputs."""

@@ -176,9 +176,13 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
 
     op, tiling, kernel = case.operator, case.tiling, case.kernel
     arguments["tiling"] = tiling.data
+    for name, value in case.extra_arguments.items():
+        if isinstance(value, np.ndarray):
+            value = _memory(TensorSpec(value.shape, dtype_of(name, value)), "input", value)
+        arguments.setdefault(name, value)
     for name in kernel.parameters:
         if name not in arguments and name not in op.inputs and name not in op.outputs:
-            known = [*op.inputs, *op.outputs, "workspace", "tiling"]
+            known = [*op.inputs, *op.outputs, "workspace", "tiling", *case.extra_arguments]
             raise EmulatorError(
                 f"the kernel takes {name}, which {op.name} does not supply; {suggest(name, known)}"
             )
