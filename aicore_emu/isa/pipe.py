@@ -1,5 +1,6 @@
 """TPipe, which hands out local memory, and TBuf, a buffer that implies no synchronisation."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
@@ -9,10 +10,10 @@ from aicore_emu.isa import buffers, flags, positions
 from aicore_emu.isa.buffers import Handle
 from aicore_emu.isa.queues import TQue
 from aicore_emu.isa.tensors import Tensor
-from aicore_emu.machine.faults import Check
+from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.hardware import BLOCK, U32, CoreKind, HardEvent, PipeID, Range, TPosition
 from aicore_emu.machine.instruction import Call, Constructed, Instruction, Variant, routine
-from aicore_emu.machine.state import Core, SyncKind, Tenure
+from aicore_emu.machine.state import Core, Finding, SyncKind, Tenure
 from aicore_emu.machine.variants import constant
 from aicore_emu.native import words
 
@@ -198,6 +199,16 @@ class TPipe(Constructed, PipeHandle):
 
 TPipe.create = Instruction[Any]("TPipe", "TPipe", "The allocator", NewPipe, returns=TPipe)
 
+
+def _regions(core: Core, finding: Finding) -> Iterator[str]:
+    """What fills a slab: the regions named so far, and the view that did not fit."""
+    regions = [b for b in core.buffers[: core.buffer_count] if b.parent == finding.buffer]
+    for region in regions:
+        yield f"{name_of(region.name, region.site)}: {region.stop - region.start} B"
+    if regions:
+        yield f"this view: {finding.stop - finding.start} B, from byte {finding.start}"
+
+
 SECOND_PIPE = Check(
     FaultKind.QUEUE_MISUSE, "a TPipe is still live", "pass that one on, or destroy it"
 )
@@ -208,4 +219,5 @@ LONG_VIEW = Check(
     FaultKind.LOCAL_OVERRUN,
     "the view runs {a} B past the end of {buffer}, which holds {b} B",
     "enlarge the buffer, or take fewer rows or elements a load",
+    details=_regions,
 )
