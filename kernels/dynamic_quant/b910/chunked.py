@@ -60,7 +60,7 @@ class _Passes:
     chunks: Chunks
     symmetric: bool
     smooth: bool
-    ahead: int
+    prefetch: bool
     x_in: Inlet
     smooth_in: Inlet
     y_out: Outlet
@@ -94,10 +94,11 @@ class _Passes:
 
     def _take(self, row: _Row, index: int, count: int) -> Span:
         """Bring one of a pass's `count` chunks into `values`, widened and smoothed."""
-        newest = index + self.ahead
-        for wanted in range(newest if index else 0, min(newest + 1, count)):
-            self._fetch(row, self.chunks.chunk(wanted))
         chunk = self.chunks.chunk(index)
+        if index == 0 or not self.prefetch:
+            self._fetch(row, chunk)
+        if self.prefetch and index + 1 < count:
+            self._fetch(row, self.chunks.chunk(index + 1))
         widen_next(self.values, self.x_in, chunk.count)
         if self.smooth:
             widen_next(self.spare, self.smooth_in, chunk.count)
@@ -126,7 +127,7 @@ def _new_passes(
         chunks,
         gm.symmetric,
         smooth,
-        ahead=buffers - 1 if gm.symmetric else 0,
+        prefetch=buffers > 1 and gm.symmetric,
         x_in=new_inlet(pipe, "x", gm.x, 2 * chunks.size, buffers),
         smooth_in=new_inlet(pipe, "smooth_scales", gm.smooth_scales, smooth_size, buffers),
         y_out=new_outlet(pipe, "y", gm.y, chunks.size, buffers),

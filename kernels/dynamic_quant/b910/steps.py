@@ -4,7 +4,7 @@ Each ends with a barrier, so its result is ready for the next. `store` alone doe
 """
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.buffers import Inlet
+from aicore_kernels.dynamic_quant.buffers import BLOCK, Inlet, size_of
 from aicore_kernels.dynamic_quant.ordering import barrier, hand_over
 from aicore_kernels.dynamic_quant.scalars import Affine, Extremes
 
@@ -36,9 +36,11 @@ def find_peaks(
     peaks: asc.LocalTensor, values: asc.LocalTensor, spare: asc.LocalTensor, rows: int, length: int
 ) -> None:
     """The largest magnitude in each of some adjacent rows. `spare` is overwritten."""
+    lanes, row_bytes = REPEAT_BYTES // values.dtype.sizeof(), size_of(length, values.dtype)
+    if rows > 1 and row_bytes % BLOCK:
+        raise ValueError("rows that lie end to end must each be whole 32-byte blocks")
     asc.abs(spare, values, rows * length)
     barrier()
-    lanes = REPEAT_BYTES // values.dtype.sizeof()
     for row in range(rows):
         _fold(spare[row * length :], length, lanes)
     asc.whole_reduce_max(
@@ -48,7 +50,7 @@ def find_peaks(
         repeat_times=rows,
         dst_rep_stride=1,
         src_blk_stride=1,
-        src_rep_stride=length * 8 // lanes,
+        src_rep_stride=row_bytes // BLOCK,
         order=asc.ReduceOrder.ORDER_ONLY_VALUE,
     )
     barrier()

@@ -244,8 +244,6 @@ def _spread(
     row_stride: int,
 ) -> None:
     """Write adjacent rows, reading `src` with these strides in blocks."""
-    if length % FLOATS_PER_BLOCK:
-        raise ValueError("rows that lie end to end need a rowLen that is a multiple of 8")
     strides = asc.CopyRepeatParams(1, block_stride, length // FLOATS_PER_BLOCK, row_stride)
     asc.set_mask_count()  # the mask is now the length of a repeat, so a repeat is a row
     asc.copy(dst, src, length, rows, strides)
