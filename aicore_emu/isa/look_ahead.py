@@ -4,10 +4,17 @@ A large copy guesses that the next one goes on where it ended. Vector loops then
 of that at every step. A wrong guess costs nothing but time, as a prefetch cannot fault.
 """
 
-from aicore_emu.machine.state import Access, Core
-from aicore_emu.native.primitives import inlined
+import numpy as np
 
+from aicore_emu.machine.state import Access, Core
+from aicore_emu.native import lanes
+from aicore_emu.native.lanes import Lanes, traced
+from aicore_emu.native.primitives import inlined, prefetch
+
+LINE = 64
+"""Bytes in a line of the host's cache."""
 _LEAST_BYTES = 2048
+_ROWS_AHEAD = 48
 
 
 @inlined
@@ -27,3 +34,29 @@ def next_stretch(core: Core, steps: int, pace: int) -> tuple[int, int]:
     core.ahead[stream] += steps * pace
     core.ahead_left[stream] -= steps * pace
     return start, pace
+
+
+@inlined
+def is_scattered(in_gm: Access) -> bool:
+    """Whether it is many short rows, which the host's own prefetcher does not follow."""
+    return in_gm.rows > _ROWS_AHEAD and LINE <= in_gm.length < min(_LEAST_BYTES, in_gm.row_stride)
+
+
+@traced
+def _move_line(target: Lanes, source: Lanes) -> None:
+    lanes.store(target, lanes.load(source, np.uint8, LINE))
+
+
+def move_scattered(dst: Access, src: Access, in_gm: Access) -> None:
+    """Between GM and a local memory, asking for each row well before its turn."""
+    target, source, coming = dst.host, src.host, in_gm.host + _ROWS_AHEAD * in_gm.row_stride
+    dst_stride, src_stride, gm_stride = dst.row_stride, src.row_stride, in_gm.row_stride
+    last = min(dst.length, src.length) - LINE
+    for _ in range(dst.rows):
+        for offset in range(0, last, LINE):
+            prefetch(coming + offset)
+            _move_line(target + offset, source + offset)
+        prefetch(coming + last)
+        prefetch(coming + last + LINE - 1)
+        _move_line(target + last, source + last)
+        target, source, coming = target + dst_stride, source + src_stride, coming + gm_stride

@@ -7,6 +7,7 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics, repeats
+from aicore_emu.isa.look_ahead import LINE, next_stretch
 from aicore_emu.isa.vector_functions.folds import COMBINE
 from aicore_emu.isa.vector_functions.jobs import Job, Slot
 from aicore_emu.isa.vector_functions.registers import LANES, Registers
@@ -14,20 +15,36 @@ from aicore_emu.isa.vector_functions.tiles import ARGUMENT_BYTES, Per
 from aicore_emu.machine.state import Core
 from aicore_emu.native import lanes, words
 from aicore_emu.native.lanes import Lanes, traced, where
+from aicore_emu.native.primitives import prefetch
 from aicore_emu.native.structs import address_of
 
 State = Sequence[Lanes]
+Stretch = tuple[Lanes, Lanes]
+_LOG_LANES = LANES.bit_length() - 1
 
 
 def loop_of(job: Job, arguments: int) -> Callable[[Core], None]:
     """The record holds so many arguments, and then the rows and the columns."""
 
+    # A map is slow enough to hide the wait for the next tiles, taken to be as large as its own.
+    read_pace, write_pace = (
+        0 if job.folds else sum(LANES * s.dtype.bits // 8 for s in slots if s.per == Per.ELEMENT)
+        for slots in (job.given, job.results)
+    )
+
     @traced
-    def sweep(accesses: Lanes, record: Lanes) -> None:
-        _Sweep(job, accesses, record, record + arguments * ARGUMENT_BYTES).run()
+    def sweep(accesses: Lanes, record: Lanes, reads: Stretch, writes: Stretch) -> None:
+        coming = [
+            (start, pace, offset)
+            for (start, pace), most in ((reads, read_pace), (writes, write_pace))
+            for offset in range(0, most, LINE)
+        ]
+        _Sweep(job, accesses, record, record + arguments * ARGUMENT_BYTES, coming).run()
 
     def loop(core: Core) -> None:
-        sweep(address_of(core.accesses), address_of(core.operands))
+        reads = next_stretch(core, core.walk.repeats, read_pace)
+        writes = next_stretch(core, core.walk.repeats, write_pace)
+        sweep(address_of(core.accesses), address_of(core.operands), reads, writes)
 
     return loop
 
@@ -55,8 +72,16 @@ class _Sweep:
     """In a short last step, `on` says which lanes count. The others may read past the tile, and
     past UB into the margin that the host keeps there."""
 
-    def __init__(self, job: Job, accesses: Lanes, record: Lanes, shape: Lanes) -> None:
-        self.job, self.record = job, record
+    def __init__(
+        self,
+        job: Job,
+        accesses: Lanes,
+        record: Lanes,
+        shape: Lanes,
+        coming: Sequence[tuple[Lanes, Lanes, int]],
+    ) -> None:
+        """`coming` has a start, a pace and an offset for each line that a step prefetches."""
+        self.job, self.record, self.coming = job, record, coming
         self.rows = lanes.load(shape, np.int64)
         self.columns = lanes.load(shape + words.WORD, np.int64)
         self.cursors = repeats.cursors(accesses, len(job.results) + len(job.given))
@@ -77,7 +102,7 @@ class _Sweep:
         """`body(column, on, state)`, for every 64 columns."""
         rest = self.columns & (LANES - 1)
         on = lanes.constant(range(LANES), np.int8) < rest.astype(np.int8)
-        whole = self.columns >> (LANES.bit_length() - 1)
+        whole = self.columns >> _LOG_LANES
         state = _repeat(whole, lambda step, state: body(step * LANES, None, state), state)
         once = (rest != 0).astype(np.int64)
         return _repeat(once, lambda _, state: body(whole * LANES, on, state), state)
@@ -106,6 +131,10 @@ class _Sweep:
 
     def step(self, row: Lanes, column: Lanes, on: Lanes | None, state: State) -> State:
         job, registers = self.job, Registers()
+        strip, strips = column >> _LOG_LANES, (self.columns + LANES - 1) >> _LOG_LANES
+        steps_done = strip * self.rows + row if job.goes_down else row * strips + strip
+        for start, pace, offset in self.coming:
+            prefetch(start + steps_done * pace + offset)
         raw = {s: self.held[s] if s in self.held else self.load(s, row, column) for s in job.given}
         sources = [slot and registers.widen(raw[slot], slot.dtype) for slot in job.sources]
         values = registers.compute(job.arithmetic, sources)
