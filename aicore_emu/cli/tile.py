@@ -1,11 +1,20 @@
 """`tile`: a tiling, and what a dry run of it shows."""
 
+from typing import Annotated
+
 import typer
 
 from aicore_emu.cli import dump_flags, options
 from aicore_emu.cli.operator_flags import OperatorCommand, given_params
 
 COMMAND_CLASS = OperatorCommand
+
+Check = Annotated[
+    bool,
+    typer.Option(
+        "--check", help="Also look for races, overlap between cores and outputs left unwritten."
+    ),
+]
 
 _LARGEST_LOGGED = 1 << 34
 """Bytes of output past which the log of stores, and so the shares, would take gigabytes."""
@@ -25,6 +34,7 @@ def command(
     tiling_form: dump_flags.Form = None,
     tiling_struct: dump_flags.Struct = None,
     save: dump_flags.Save = None,
+    check: Check = False,
     as_json: options.Json = False,
 ) -> None:
     """Show a tiling, each core's share and the UB budget, with no data."""
@@ -60,7 +70,7 @@ def command(
         case = request.case()
         saved = [dump_flags.save_tiling(case.tiling, save, tiling)] if save else []
         logged = case.allocated_bytes <= _LARGEST_LOGGED
-        launch = LaunchOptions(checks="basic", dry=True, log_writes=logged)
+        launch = LaunchOptions(checks="full" if check else "basic", dry=True, log_writes=logged)
         result = dry_run(case, launch)
         writes = result.launch.writes if logged and not has_error(result.faults) else None
         report = request.report(result, launch, writes, sources={}) | {"saved": saved}

@@ -2,12 +2,17 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import Fault
+from aicore_emu.errors import EmulatorError, Fault
+
+if TYPE_CHECKING:
+    from aicore_emu.timing.calibration import CalibrationLike
+    from aicore_emu.timing.profile import Profile
+    from aicore_emu.timing.recorder import Recording
 
 Role = Literal["input", "output", "inout", "workspace"]
 
@@ -24,6 +29,8 @@ class GlobalMemory:
     """An input may not be written; an output starts undefined and must be written whole."""
     slack: int = 0
     """Bytes after the end that a whole-block copy may touch."""
+    shape: tuple[int, ...] = ()
+    """Lets reports speak of rows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +44,14 @@ class LaunchOptions:
     """Clamp float16 and bfloat16 results where they would overflow to infinity."""
     python: bool | Collection[int] = False
     """Run the kernel as Python, on all cores or on those listed, for `print` and `pdb`."""
+    auto_sync: bool | None = None
+    """Overrides the kernel's own setting."""
     log_writes: bool = False
     """Fill `Launch.writes`."""
+    clock: bool = False
+    """Fill `Launch.recording`."""
+    traced: int = 0
+    """How many instructions of a recording, of all cores together, keep their names and lines."""
     work_limit: int | None = None
     """Instructions plus 256-byte pieces touched, after which a core counts as running away.
     By default 2**26, plus four for each byte of GM."""
@@ -74,3 +87,18 @@ class Launch:
     """The byte offsets of the tiling fields that some core read."""
     writes: Mapping[str, np.ndarray]
     """For each GM tensor, its `WRITE` records."""
+    recording: "Recording | None" = None
+    """What the cores issued, for `predict`."""
+
+    @property
+    def profile(self) -> "Profile":
+        """The predicted time on the chip, with a cold L2."""
+        return self.predict()
+
+    def predict(self, *, l2: str = "cold", calibration: "CalibrationLike" = None) -> "Profile":
+        """The profile under other conditions."""
+        from aicore_emu.timing.predict import predict
+
+        if self.recording is None:
+            raise EmulatorError("this launch was not timed; launch it with clock=True")
+        return predict(self.recording, l2, calibration)

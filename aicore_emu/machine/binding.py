@@ -65,7 +65,8 @@ class Binding:
             word = struct.pack("q", signed(whole_number(name, value, -(2**63), 2**64 - 1)))
             return type(value) if isinstance(value, bool | DType) else int, word
         if isinstance(value, np.ndarray):
-            value = GlobalMemory(dtype=dtype_of(name, value), nbytes=value.nbytes, data=value)
+            dtype = dtype_of(name, value)
+            value = GlobalMemory(dtype=dtype, nbytes=value.nbytes, data=value, shape=value.shape)
         if value is None or isinstance(value, GlobalMemory):
             return Operand, self._add_tensor(name, value)
         raise EmulatorError(

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, Protocol
 
+from aicore_emu.checks.observer import FullChecks
 from aicore_emu.chips import Chip
-from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.allocations import Allocations
 from aicore_emu.machine.arguments import Launch, LaunchOptions
 from aicore_emu.machine.binding import Binding, whole_number
@@ -21,6 +21,7 @@ from aicore_emu.machine.variants import FAMILIES
 from aicore_emu.machine.write_log import WriteLog
 from aicore_emu.native.cache import Native
 from aicore_emu.native.words import signed
+from aicore_emu.timing.recorder import Recorder
 
 MAX_BLOCK_DIM = 65535
 MAX_THREADS = 1024
@@ -38,6 +39,7 @@ class Launchable(Protocol):
     name: str
     parameters: tuple[str, ...]
     cores: str
+    auto_sync: bool
 
     def interpreted(self, kinds: tuple[type, ...]) -> Program:
         """`kinds` has, for each parameter, `Operand`, int, float, bool or a tiling struct."""
@@ -56,13 +58,18 @@ def launch(
     options: LaunchOptions = _DEFAULT_OPTIONS,
 ) -> Launch:
     """Faults are returned, never raised. A request that cannot be met raises `EmulatorError`."""
-    if options.checks != "basic":
-        raise EmulatorError('checks="full" is not available yet; use checks="basic"')
     block_dim = whole_number("block_dim", block_dim, 1, MAX_BLOCK_DIM)
     bound = Binding(kernel.name, kernel.parameters, arguments, options.dry)
+    runs: list[CoreRun] = []
     observers: list[Observer] = []
+    auto_sync = kernel.auto_sync if options.auto_sync is None else options.auto_sync
+    if options.checks == "full":
+        observers.append(checks := FullChecks(bound.tensors, runs, auto_sync))
     if options.log_writes:
         observers.append(write_log := WriteLog(list(bound.tensors)))
+    if options.clock:
+        cores = block_dim * (3 if kernel.cores == "mixed" and soc.split_cores else 1)
+        observers.append(clock := Recorder(soc, bound.tensors, auto_sync, cores, options.traced))
 
     core = bound.core
     core.issue, core.atomic_lock = _issue().address, ctypes.addressof(_atomic_lock)
@@ -85,7 +92,7 @@ def launch(
         else kernel.compiled(bound.kinds, bool(in_python))
         for python in modes
     }
-    runs = [
+    runs += [
         CoreRun(index, *place, programs[index in in_python], observers)
         for index, place in enumerate(places)
     ]
@@ -95,11 +102,15 @@ def launch(
     for run in runs:
         if run.error:
             raise run.error
+    faults = [*(fault for run in runs for fault in run.faults), *shared_faults]
+    if options.checks == "full":
+        faults += checks.conclude()
     return Launch(
-        faults=fold([*(fault for run in runs for fault in run.faults), *shared_faults]),
+        faults=fold(faults),
         allocations=Allocations([run.allocations for run in runs]),
         tiling_reads=bound.tiling_reads(),
         writes=write_log.writes() if options.log_writes else {},
+        recording=clock.recording(core.physical_blocks) if options.clock else None,
     )
 
 

@@ -1,0 +1,1 @@
+"""`checks="full"`: races, undefined data and outputs left unwritten. `observer` is the way in."""

@@ -1,0 +1,261 @@
+"""Races within a core: each access is held against the earlier ones that may not have finished.
+
+A buffer has a ledger, with a log for each pipe and use. A later deed in a log stands for any
+earlier one that it covers, since whatever waits for the later has waited for both.
+"""
+
+import ctypes
+from typing import Annotated
+
+from aicore_emu.checks.heap import Series, mix
+from aicore_emu.checks.patches import Patch, shared
+from aicore_emu.checks.state import Checker, Deed, Problem, Use, conflict
+from aicore_emu.machine.hardware import Memory, PipeID
+from aicore_emu.machine.state import MAX_BUFFERS, Access, Core
+from aicore_emu.native.primitives import fill_bytes, lowest_bit, move_bytes, rarely
+from aicore_emu.native.structs import Struct, address_of, struct
+
+_PRUNED_FROM = 256
+"""Entries. Pruning a shorter log would cost more than it saves."""
+
+
+@struct
+class Entry(Struct):
+    deed: Deed
+    climb: int
+    """From this index up to the entry's own, each starts after the one before has stopped."""
+
+
+@struct
+class Log(Struct):
+    entries: Series
+    latest: int
+    low: int
+    high: int
+
+
+@struct
+class Ledger(Struct):
+    space: int
+    """A local memory, or the complement of a GM tensor's index."""
+    start: int
+    stop: int
+    aliased: bool
+    """Whether a buffer from before or after a reset of the pipe shares its bytes."""
+    used: int
+    """A bit for each log that holds something: `use * 8 + pipe`."""
+    logs: Annotated[list[Log], 40]
+
+
+@struct
+class _Pointer(Struct):
+    address: int
+
+
+_ENTRY_SIZE, _LEDGER_SIZE = ctypes.sizeof(Entry), ctypes.sizeof(Ledger)
+
+
+def _ledger_at(checker: Checker, index: int) -> Ledger:
+    return Ledger.at(_Pointer.at(checker.ledgers.address, index).address)
+
+
+def forget_buffers(checker: Checker) -> None:
+    """A reset of the pipe gives their numbers to others, but orders nothing by itself."""
+    fill_bytes(address_of(checker.ledger_of), 0, 8 * MAX_BUFFERS)
+
+
+@rarely
+def _open_ledger(checker: Checker, core: Core, index: int) -> int:
+    buffer = core.buffers[index]
+    if buffer.parent >= 0:
+        buffer = core.buffers[buffer.parent]
+    space = ~index if buffer.memory == Memory.GM else buffer.memory
+    aliased = False
+    for number in range(checker.ledgers.count):
+        other = _ledger_at(checker, number)
+        if other.space == space and other.start == buffer.start and other.stop == buffer.stop:
+            return address_of(other)
+        if other.space == space and other.start < buffer.stop and buffer.start < other.stop:
+            aliased = other.aliased = True
+    ledger = Ledger.at(checker.arena.take(_LEDGER_SIZE))
+    ledger.space, ledger.start, ledger.stop = space, buffer.start, buffer.stop
+    ledger.aliased = aliased
+    _Pointer.at(checker.ledgers.append(checker.arena, 8)).address = address_of(ledger)
+    return address_of(ledger)
+
+
+def _is_suspect(checker: Checker, ledger: Ledger, number: int, pipe: int, patch: Patch) -> bool:
+    log = ledger.logs[number]
+    return (
+        (log.latest > checker.clocks.known[pipe].stamps[number & 7])
+        & (log.low < patch.stop)
+        & (patch.start < log.high)
+    )
+
+
+def _rivals(checker: Checker, ledger: Ledger, pipe: int, use: int) -> int:
+    """The logs that this use could race with."""
+    logs = ledger.used if conflict(use, use) else ledger.used & ~(0xFF << 8 * use)
+    if checker.automatic >> 9 * pipe & 1:
+        logs &= ~(0x0101010101 << pipe)
+    return logs
+
+
+def check(checker: Checker, core: Core, access: Access, use: int, patch: Patch) -> None:
+    if not checker.ledger_of[access.buffer]:
+        checker.ledger_of[access.buffer] = _open_ledger(checker, core, access.buffer)
+    ledger = Ledger.at(checker.ledger_of[access.buffer])
+    logs, suspect = _rivals(checker, ledger, access.pipe, use), ledger.aliased
+    while logs:
+        suspect |= _is_suspect(checker, ledger, lowest_bit(logs), access.pipe, patch)
+        logs &= logs - 1
+    while suspect:
+        suspect = _settle_latest(checker, core, access, use, patch)
+
+
+@rarely
+def _settle_latest(checker: Checker, core: Core, access: Access, use: int, patch: Patch) -> bool:
+    """Order the access after the latest deed that it races with, if any, as the compiler or the
+    repair would. One missing flag then makes one report, without those that follow from it."""
+    own, pipe = Ledger.at(checker.ledger_of[access.buffer]), access.pipe
+    found = found_in = latest = 0
+    for index in range(checker.ledgers.count if own.aliased else 1):
+        ledger = _ledger_at(checker, index) if own.aliased else own
+        logs = _rivals(checker, ledger, pipe, use) if ledger.space == own.space else 0
+        while logs:
+            number = lowest_bit(logs)
+            logs &= logs - 1
+            if _is_suspect(checker, ledger, number, pipe, patch):
+                after = max(latest - 1, checker.clocks.known[pipe].stamps[number & 7])
+                address = _search(ledger.logs[number], patch, after)
+                if address:
+                    found, found_in, latest = address, number, Deed.at(address).stamp
+    if not found:
+        return False
+    deed, first = Deed.at(found), found_in & 7
+    if not checker.automatic >> 8 * first + pipe & 1:
+        start, stop = shared(deed.patch, patch)
+        other = mix(mix(deed.site, found_in), use)
+        note = checker.note(core, Problem.RACE, access, start, stop, other)
+        if note.count == 1:
+            note.other.site, note.other.form = deed.site, deed.form
+            note.other.pipe, note.other.use = first, found_in >> 3
+            if note.other.use and _reads(core, access.memory, start):
+                note.mention.party.use = Use.READ  # in place, and the read is what goes wrong first
+    checker.clocks.order(first, pipe)
+    return True
+
+
+def _reads(core: Core, memory: int, address: int) -> bool:
+    for index in range(core.access_count):
+        access = core.accesses[index]
+        inside = access.address <= address < access.address + access.extent
+        if inside and access.memory == memory != Memory.GM and not access.write:
+            return True
+    return False
+
+
+def _search(log: Log, patch: Patch, after: int) -> int:
+    """The address of the latest deed that shares a byte and is stamped after that, or 0."""
+    entries, index = log.entries.address, log.entries.count - 1
+    while index >= 0:
+        entry = Entry.at(entries, index)
+        if entry.deed.stamp <= after:
+            break
+        if entry.deed.stop <= patch.start:
+            index = entry.climb - 1
+        elif entry.deed.start >= patch.stop:
+            below = entry.climb - 1
+            while index - below > 1:
+                middle = index + below >> 1
+                if Entry.at(entries, middle).deed.start >= patch.stop:
+                    index = middle
+                else:
+                    below = middle
+            index = below
+        elif shared(entry.deed.patch, patch)[1]:
+            return address_of(entry)
+        else:
+            index -= 1
+    return 0
+
+
+def record(
+    checker: Checker, core: Core, access: Access, use: int, patch: Patch, stamp: int
+) -> None:
+    ledger, number = Ledger.at(checker.ledger_of[access.buffer]), 8 * use + access.pipe
+    log = ledger.logs[number]
+    covers_all = patch.is_solid & (patch.start <= log.low) & (log.high <= patch.stop)
+    if covers_all or not ledger.used >> number & 1:
+        ledger.used |= 1 << number
+        log.entries.count, log.low, log.high = 0, patch.start, patch.stop
+    else:
+        log.low, log.high = min(log.low, patch.start), max(log.high, patch.stop)
+        last = Entry.at(log.entries.address, log.entries.count - 1).deed
+        if (
+            (last.site == core.site)
+            & (last.stop == patch.start)
+            & (last.stamp > checker.clocks.published[access.pipe])
+            & (last.length == last.stride)
+            & patch.is_solid
+        ):
+            last.stop = patch.stop
+            last.length = last.stride = last.stop - last.start
+            last.stamp = log.latest = stamp
+            return
+        if log.entries.count == log.entries.capacity and log.entries.count >= _PRUNED_FROM:
+            _prune(checker, log, access.memory)
+    deed = Deed.at(log.entries.append(checker.arena, _ENTRY_SIZE))
+    deed.cover(patch)
+    deed.site, deed.form = core.site, core.form
+    deed.stamp = log.latest = stamp
+    _link(log, log.entries.count - 1)
+
+
+def _link(log: Log, index: int) -> None:
+    entry = Entry.at(log.entries.address, index)
+    entry.climb = index
+    if index:
+        before = Entry.at(log.entries.address, index - 1)
+        if before.deed.stop <= entry.deed.start:
+            entry.climb = before.climb
+
+
+@rarely
+def _prune(checker: Checker, log: Log, memory: int) -> None:
+    """Keep only the latest deed on each patch. Tiles come round to the same local bytes."""
+    entries, latest = log.entries, checker.scratch
+    if memory == Memory.GM and Entry.at(entries.address, entries.count - 1).climb == 0:
+        return
+    latest.count = 0
+    fill_bytes(latest.slots, 0, 16 * latest.capacity)
+    kept = entries.count
+    for index in range(entries.count - 1, -1, -1):
+        deed = Entry.at(entries.address, index).deed
+        key = mix(mix(mix(mix(0, deed.start), deed.stop), deed.length), deed.stride)
+        if not latest.get(key):
+            latest.put(checker.arena, key, 1)
+            kept -= 1
+            move_bytes(entries.address + kept * _ENTRY_SIZE, address_of(deed), _ENTRY_SIZE)
+    entries.count -= kept
+    move_bytes(entries.address, entries.address + kept * _ENTRY_SIZE, entries.count * _ENTRY_SIZE)
+    for index in range(entries.count):
+        _link(log, index)
+    if 2 * entries.count > entries.capacity:
+        entries.grow(checker.arena, _ENTRY_SIZE)
+
+
+def forget_all(checker: Checker) -> None:
+    """Every pipe has drained."""
+    for index in range(checker.ledgers.count):
+        _ledger_at(checker, index).used = 0
+
+
+def automatic_pairs(auto_sync: bool, vector_is_ordered: bool) -> int:
+    """The value of `Checker.automatic`."""
+    scalar, vector = 1 << 9 * PipeID.PIPE_S, 1 << 9 * PipeID.PIPE_V
+    pairs = scalar | vector if auto_sync or vector_is_ordered else scalar
+    if auto_sync:
+        for pipe in (PipeID.PIPE_V, PipeID.PIPE_MTE2, PipeID.PIPE_MTE3):
+            pairs |= 1 << pipe | 1 << 8 * pipe
+    return pairs

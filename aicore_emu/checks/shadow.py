@@ -1,0 +1,150 @@
+"""Which bytes of one memory or tensor are defined, and where the junk in the others came from."""
+
+import numpy as np
+from llvmlite import ir
+
+from aicore_emu.checks.heap import Arena, Lock, Map
+from aicore_emu.native import lanes
+from aicore_emu.native.lanes import Lanes, traced
+from aicore_emu.native.primitives import fill_bytes, lowest_bit, peek, poke, rarely
+from aicore_emu.native.structs import Struct, struct
+
+_PAGE = 512
+"""Bytes whose origins are allocated together."""
+
+
+@traced
+def _change_atomically(address: Lanes, mask: Lanes, value: Lanes) -> None:
+    word = lanes.pointer(address, ir.IntType(64))
+    lanes.builder().atomic_rmw("and", word, (~mask | value).value, "monotonic")
+    lanes.builder().atomic_rmw("or", word, (mask & value).value, "monotonic")
+
+
+def _change(address: int, mask: int, value: int, contended: bool) -> None:
+    old = peek(address, np.int64)
+    if contended and mask != -1:  # the rest of the word may be another core's
+        _change_atomically(address, mask, value)
+    else:
+        poke(address, np.int64, old & ~mask | value & mask)
+
+
+def _fill(bits: int, start: int, stop: int, value: int, contended: bool) -> None:
+    """`value` is 0 or -1."""
+    first, last = bits + 8 * (start >> 6), bits + 8 * (stop - 1 >> 6)
+    head, tail = -1 << (start & 63), ~(-2 << (stop - 1 & 63))
+    if first == last:
+        _change(first, head & tail, value, contended)
+        return
+    _change(first, head, value, contended)
+    _change(last, tail, value, contended)
+    if last > first + 8:
+        fill_bytes(first + 8, value, last - first - 8)
+
+
+@traced
+def _eight_equal(address: Lanes, value: Lanes) -> Lanes:
+    return ~(lanes.load(address, np.int64, 8) != value).any()
+
+
+def _skip(bits: int, start: int, stop: int, value: int) -> int:
+    """The first bit from `start` that differs from `value`, which is 0 or -1; or `stop`."""
+    while start + 512 <= stop and _eight_equal(bits + (start >> 3), value):
+        start = start + 512 & -8
+    while start < stop:
+        differing = (peek(bits + 8 * (start >> 6), np.int64) ^ value) >> (start & 63)
+        if differing:
+            return min(start + lowest_bit(differing), stop)
+        start = (start | 63) + 1
+    return stop
+
+
+@struct
+class Shadow(Struct):
+    """Nothing is allocated until the bytes differ from how they started."""
+
+    size: int
+    starts_defined: bool
+    contended: bool
+    """Whether several cores use it."""
+    arena: int
+    lock: Lock
+    defined: int
+    """The address of a bit for each byte."""
+    traced: int
+    """Likewise: whether the byte, if it is undefined, has an origin."""
+    pages: Map
+
+    def first_undefined(self, start: int, stop: int) -> int:
+        """`stop` if there is none."""
+        if not self.defined:
+            return stop if self.starts_defined else start
+        return _skip(self.defined, start, stop, -1)
+
+    def define(self, start: int, stop: int) -> None:
+        if not self.defined:
+            if self.starts_defined:
+                return
+            self.allocate(False)
+        _fill(self.defined, start, stop, -1, self.contended)
+
+    @rarely
+    def forget(self, start: int, stop: int) -> None:
+        if self.defined and start < stop:
+            _fill(self.defined, start, stop, 0, False)
+            if self.traced:
+                _fill(self.traced, start, stop, 0, False)
+
+    @rarely
+    def spoil(self, start: int, stop: int, origin: int) -> None:
+        if not self.traced:
+            self.allocate(True)
+        while start < stop:
+            end, slot = min(stop, (start | _PAGE - 1) + 1), self.origin_slot(start)
+            for offset in range(end - start):
+                poke(slot + 8 * offset, np.int64, origin)
+            _fill(self.traced, start, end, -1, self.contended)
+            _fill(self.defined, start, end, 0, self.contended)
+            start = end
+
+    @rarely
+    def junk_at(self, start: int, stop: int) -> tuple[int, int]:
+        """The origin of an undefined byte, or 0; and where the bytes like it end."""
+        if self.defined:
+            stop = _skip(self.defined, start, stop, 0)
+        if not self.traced:
+            return 0, stop
+        end = _skip(self.traced, start, stop, 0)
+        if end > start:
+            return 0, end
+        stop = _skip(self.traced, start, stop, -1)
+        slot = self.origin_slot(start)
+        origin = peek(slot, np.int64)
+        while start < stop and peek(slot, np.int64) == origin:
+            start += 1
+            slot = slot + 8 if start & (_PAGE - 1) else self.origin_slot(start)
+        return origin, start
+
+    @rarely
+    def origin_slot(self, address: int) -> int:
+        if self.contended:
+            self.lock.acquire()
+        page = self.pages.get(address // _PAGE)
+        if not page:
+            page = Arena.at(self.arena).take(8 * _PAGE)
+            self.pages.put(Arena.at(self.arena), address // _PAGE, page)
+        if self.contended:
+            self.lock.release()
+        return page + 8 * (address & _PAGE - 1)
+
+    @rarely
+    def allocate(self, with_origins: bool) -> None:
+        length, arena = (self.size >> 3) + 8, Arena.at(self.arena)
+        self.lock.acquire()
+        if not self.defined:
+            bits = arena.take(length)
+            if self.starts_defined:
+                fill_bytes(bits, -1, length)
+            self.defined = bits
+        if with_origins and not self.traced:
+            self.traced = arena.take(length)
+        self.lock.release()

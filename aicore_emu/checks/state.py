@@ -1,0 +1,226 @@
+"""What the checker holds: for a launch, and for each of its cores."""
+
+import ctypes
+from enum import IntEnum
+from typing import Annotated
+
+from aicore_emu.checks.clocks import Clock, Clocks
+from aicore_emu.checks.heap import Arena, Map, Series, mix
+from aicore_emu.checks.patches import Patch
+from aicore_emu.checks.shadow import Shadow
+from aicore_emu.machine.flow import Dependence
+from aicore_emu.machine.hardware import Memory
+from aicore_emu.machine.state import MAX_ACCESSES, MAX_BUFFERS, MAX_TENSORS, Access, Core
+from aicore_emu.native.primitives import rarely
+from aicore_emu.native.structs import Struct, struct
+
+
+class Use(IntEnum):
+    """What an access does to its bytes. An atomic write is WRITE plus its `Atomic`."""
+
+    READ = 0
+    WRITE = 1
+    CACHED_READ = 5
+    """A scalar read, counted from when its line was loaded."""
+    UNFLUSHED = 6
+    """A scalar store, counted until its line is written back."""
+    DIRTY_LINE = 7
+    """The whole of that line, from its loading to its writing back."""
+
+
+def conflict(first: int, second: int) -> bool:
+    """For reads, writes and atomic writes."""
+    return first != second or first == Use.WRITE
+
+
+@struct
+class Deed(Struct):
+    """One instruction's use of a patch of bytes."""
+
+    start: int
+    stop: int
+    length: int
+    stride: int
+    stamp: int
+    site: int
+    form: int
+
+    @property
+    def patch(self) -> Patch:
+        return Patch(self.start, self.stop, self.length, self.stride)
+
+    def cover(self, patch: Patch) -> None:
+        self.start, self.stop = patch.start, patch.stop
+        self.length, self.stride = patch.length, patch.stride
+
+
+@struct
+class Visit(Struct):
+    """Uses of GM by one line of a kernel on one core, which other cores must keep clear of."""
+
+    deed: Deed
+    """With the stamp at which its pipe has finished it."""
+    core: int
+    tensor: int
+    use: int
+    pipe: int
+    signals: int
+    """How many signals the core had given and taken before it began."""
+    last_signals: int
+    """And before it ended."""
+
+
+@struct
+class Signal(Struct):
+    """A `sync_all`, or a set of or a wait for a cross-core flag."""
+
+    kind: int
+    subject: int
+    finished: Clock
+
+
+class Problem(IntEnum):
+    RACE = 0
+    OVERLAP = 1
+    UNDEFINED_SCALAR = 2
+    UNDEFINED_TOTAL = 3
+    UNFLUSHED = 4
+    STALE = 5
+
+
+@struct
+class Party(Struct):
+    site: int
+    form: int
+    pipe: int
+    use: int
+
+
+@struct
+class Mention(Struct):
+    """An instruction, and some bytes counted from the start of a buffer."""
+
+    party: Party
+    buffer_name: int
+    buffer_site: int
+    dtype: int
+    start: int
+    stop: int
+
+    def point_at(self, core: Core, access: Access, start: int, stop: int) -> None:
+        buffer = core.buffers[access.buffer]
+        self.party.site, self.party.form = core.site, core.form
+        self.party.pipe, self.party.use = access.pipe, access.write
+        self.buffer_name, self.buffer_site, self.dtype = buffer.name, buffer.site, access.dtype
+        self.start, self.stop = start - buffer.start, stop - buffer.start
+
+
+class Stage(IntEnum):
+    """Of junk, on its way to a result."""
+
+    LEFT = 0
+    """By an instruction, as filler or scratch."""
+    READ = 1
+    STORED = 2
+    """To GM."""
+
+
+@struct
+class Origin(Struct):
+    stage: int
+    before: int
+    """The address of the origin that it had until then, or 0."""
+    core: int
+    mention: Mention
+
+
+@struct
+class Note(Struct):
+    """A fault within one core. `wording` puts it into words."""
+
+    problem: int
+    count: int
+    mention: Mention
+    other: Party
+    detail: int
+
+
+@struct
+class Shared(Struct):
+    arena: Arena
+    auto_sync: bool
+    relay: int
+    """Hands a core's `signal` to the host."""
+    tensors: Annotated[list[Shadow], MAX_TENSORS]
+    results: Annotated[list[bool], MAX_TENSORS]
+
+
+NOTE_SIZE, ORIGIN_SIZE = ctypes.sizeof(Note), ctypes.sizeof(Origin)
+VISIT_SIZE = ctypes.sizeof(Visit)
+
+
+@struct
+class Checker(Struct):
+    """All zeros but for the first two fields when a core starts."""
+
+    dependence: Dependence
+    shared: int
+    arena: Arena
+    started: bool
+    notes: Series
+    noted: Map
+
+    # The present instruction.
+    patches: Series
+    patch_ends: Annotated[list[int], MAX_ACCESSES + 1]
+    stamps: Annotated[list[int], MAX_ACCESSES]
+    spoilt: Series
+    recent_origin: int
+    recent_source: int
+
+    # Order within the core.
+    automatic: int
+    """Bit `first * 8 + second` is set for pipes that need nothing from the kernel."""
+    phase: int
+    ledgers: Series
+    ledger_of: Annotated[list[int], MAX_BUFFERS]
+    scratch: Map
+
+    # Undefined data.
+    memories: Annotated[list[Shadow], 8]
+    origins: Map
+
+    # What other cores will be held against.
+    visits: Series
+    open_visits: Map
+    signals: int
+    signal: Signal
+    waiting: bool
+    lines: Series
+    line_of: Map
+    cached: Annotated[list[int], MAX_TENSORS]
+    """How many lines of each tensor the scalar cache holds."""
+
+    clocks: Clocks
+
+    def shadow(self, access: Access) -> Shadow:
+        if access.memory == Memory.GM:
+            return Shared.at(self.shared).tensors[access.buffer]
+        return self.memories[access.memory]
+
+    @rarely
+    def note(
+        self, core: Core, problem: int, access: Access, start: int, stop: int, other: int
+    ) -> Note:
+        """Count a problem. `other` tells it from others of this line and buffer. If its count is
+        now 1 it is new, and the caller fills in the rest."""
+        buffer = core.buffers[access.buffer]
+        key = mix(mix(mix(mix(mix(0, problem), core.site), other), buffer.name), buffer.site)
+        if not self.noted.get(key):
+            note = Note.at(self.notes.append(self.arena, NOTE_SIZE))
+            note.problem = problem
+            note.mention.point_at(core, access, start, stop)
+            self.noted.put(self.arena, key, self.notes.count)
+        note = Note.at(self.notes.address, self.noted.get(key) - 1)
+        note.count += 1
+        return note

@@ -1,0 +1,244 @@
+"""The checker's findings, put into words."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aicore_emu.checks.scalar_cache import LINE
+from aicore_emu.checks.state import Mention, Note, Origin, Party, Problem, Stage, Use, Visit
+from aicore_emu.checks.sweeps import Clash, Spill
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.machine.arguments import GlobalMemory
+from aicore_emu.machine.faults import name_of, site_at
+from aicore_emu.machine.flow import Overlap
+from aicore_emu.machine.hardware import HardEvent, PipeID
+from aicore_emu.machine.instruction import FORMS
+from aicore_emu.machine.meetings import spell_cores
+
+_CLEAN = "data_cache_clean_and_invalid"
+
+
+def _span(noun: str, first: int, last: int) -> str:
+    return f"{noun} {first}" if first == last else f"{noun}s {first} to {last}"
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Some bytes of a buffer or a tensor."""
+
+    buffer: str
+    start: int
+    stop: int
+    dtype: DType
+    shape: Sequence[int] = ()
+
+    @classmethod
+    def of(cls, mention: Mention) -> "Stretch":
+        buffer = name_of(mention.buffer_name, mention.buffer_site)
+        return cls(buffer, mention.start, mention.stop, DType(mention.dtype))
+
+    @classmethod
+    def within(cls, name: str, tensor: GlobalMemory, start: int, stop: int) -> "Stretch":
+        return cls(name, start, stop, DType(tensor.dtype), tensor.shape)
+
+    def __str__(self) -> str:
+        first, last = 8 * self.start // self.dtype.bits, (8 * self.stop - 1) // self.dtype.bits
+        measures = [_span("element", first, last), _span("byte", self.start, self.stop - 1)]
+        if len(self.shape) > 1 and last < math.prod(self.shape):
+            row = self.shape[-1]
+            whole = first % row == 0 and (last + 1) % row == 0
+            rows = _span("row", first // row, last // row)
+            measures.insert(0 if whole else 1, rows if whole else f"in {rows}")
+        return f"{measures[0]} of {self.buffer} ({', '.join(measures[1:])})"
+
+
+def _name(party: Party) -> str:
+    return FORMS[party.form].instruction.name
+
+
+def _on_pipe(party: Party) -> str:
+    return f"{_name(party)} on {PipeID(party.pipe)}"
+
+
+def _fault(
+    kind: FaultKind, message: str, core: int, party: Party, stretch: Stretch, **more: Any
+) -> Fault:
+    return Fault(
+        kind=kind,
+        severity=Severity.ERROR,
+        message=message,
+        core=core,
+        instruction=_name(party),
+        pipe=str(PipeID(party.pipe)),
+        site=site_at(party.site),
+        buffer=stretch.buffer,
+        byte_range=(stretch.start, stretch.stop),
+        **{"cores": (core,), **more},
+    )
+
+
+def _ordering(first: int, second: int) -> str:
+    if first == second:
+        return f"add pipe_barrier(PipeID.{PipeID(first)}) between the two"
+    if 8 * first + second not in list(HardEvent):
+        return "add pipe_barrier(PipeID.PIPE_ALL) between the two; no event joins these pipes"
+    return f"add set_flag and wait_flag with HardEvent.{HardEvent(8 * first + second)} between them"
+
+
+def _race(note: Note, stretch: Stretch) -> tuple[FaultKind, str, str]:
+    own, other = note.mention.party, note.other
+    verb = "overwrite" if own.use else "read"
+    done = "written" if other.use else "read"
+    hazard = f"{'write' if own.use else 'read'} after {'write' if other.use else 'read'}"
+    message = f"{hazard}: {_on_pipe(own)} may {verb} {stretch} before {_on_pipe(other)} has {done}"
+    return FaultKind.RACE, f"{message} there", _ordering(other.pipe, own.pipe)
+
+
+def _verdict(note: Note, stretch: Stretch) -> tuple[FaultKind, str, str]:
+    name = _name(note.mention.party)
+    match note.problem:
+        case Problem.RACE:
+            return _race(note, stretch)
+        case Problem.OVERLAP if note.detail == Overlap.NONE:
+            message = f"dst shares {stretch} with a source, which {name} does not allow"
+            return FaultKind.OPERAND_OVERLAP, message, "give dst a place of its own"
+        case Problem.OVERLAP:
+            message = f"dst overwrites {stretch}, which {name} has yet to read"
+            repair = (
+                "give dst a place of its own, or the very bytes of a source no narrower than it"
+            )
+            return FaultKind.OPERAND_OVERLAP, message, repair
+        case Problem.UNDEFINED_TOTAL:
+            message = f"an atomic write combines with {stretch}, where nothing has been written"
+            repair = "write the starting values and sync_all first, or pass the tensor as inout"
+            return FaultKind.UNDEFINED_DATA, message, repair
+        case Problem.UNFLUSHED:
+            message = f"{name} goes to GM for {stretch}, while a scalar store is still in the cache"
+            return FaultKind.STALE_CACHE, message, f"call {_CLEAN} after the store"
+        case _:
+            message = f"the scalar cache may hold {stretch} from before {_name(note.other)} wrote"
+            return FaultKind.STALE_CACHE, f"{message} there", f"call {_CLEAN} before the read"
+
+
+def within_core(note: Note, core: int) -> Fault:
+    stretch = Stretch.of(note.mention)
+    if note.problem == Problem.UNDEFINED_SCALAR:
+        reached = f"the scalar that {_name(note.mention.party)} takes from {stretch}"
+        return _junk(Origin.at(note.detail), reached, note.mention.party, core, note.count)
+    kind, message, repair = _verdict(note, stretch)
+    other = site_at(note.other.site)
+    party = note.mention.party
+    return _fault(
+        kind, message, core, party, stretch, count=note.count, other_site=other, repair=repair
+    )
+
+
+def _junk(read: Origin, reached: str, taker: Party, core: int, count: int = 1) -> Fault:
+    stretch, details = Stretch.of(read.mention), []
+    repair = "lower the count or the mask to what was written, or give the rest a value first"
+    left = Origin.at(read.before) if read.before else read
+    if left.stage == Stage.LEFT:
+        party = left.mention.party
+        details.append(f"left as filler or scratch by {_name(party)} at {site_at(party.site)}")
+        if party.pipe == PipeID.PIPE_MTE2:
+            pitch = left.mention.stop - left.mention.start
+            details.append(f"each burst fills whole 32 B blocks, here {pitch} B")
+            repair = "address the rows at that pitch, mask off the filler, or give it a value"
+    reader = read.mention.party
+    return _fault(
+        FaultKind.UNDEFINED_DATA,
+        f"{_name(reader)} reads {stretch}, where nothing is defined, and that reaches {reached}",
+        read.core,
+        reader,
+        stretch,
+        cores=tuple(sorted({read.core, core})),
+        count=count,
+        other_site=site_at(taker.site) if taker.site != reader.site else None,
+        details=tuple(details),
+        repair=repair,
+    )
+
+
+def spilt(spill: Spill, name: str, tensor: GlobalMemory) -> Fault:
+    stored = Origin.at(spill.origin)
+    reached = str(Stretch.within(name, tensor, spill.start, spill.stop))
+    if spill.size > spill.stop - spill.start:
+        reached += f" and {spill.size - (spill.stop - spill.start)} B more"
+    return _junk(Origin.at(stored.before), reached, stored.mention.party, stored.core)
+
+
+def unwritten(name: str, tensor: GlobalMemory, gaps: Sequence[int], missing: int) -> Fault:
+    """`gaps` has the start and the stop of the first few."""
+    first, *others = (
+        Stretch.within(name, tensor, *gaps[i : i + 2]) for i in range(0, len(gaps), 2)
+    )
+
+    def details() -> Iterator[str]:
+        yield from (f"nor {stretch}" for stretch in others)
+        yield f"{missing} of its {tensor.nbytes} B are left unwritten"
+
+    return Fault(
+        kind=FaultKind.OUTPUT_UNWRITTEN,
+        severity=Severity.ERROR,
+        message=f"no core writes {first}",
+        buffer=name,
+        byte_range=(first.start, first.stop),
+        details=tuple(details()),
+        repair="check that the cores' shares add up, tails included, and where each one starts",
+    )
+
+
+def _party(visit: Visit) -> Party:
+    return Party(visit.deed.site, visit.deed.form, visit.pipe, visit.use)
+
+
+def between_cores(clash: Clash, cores: Sequence[int], name: str, tensor: GlobalMemory) -> Fault:
+    # The one that is reported comes first: the reader, the scalar store, or the lower core.
+    rank = {Use.READ: 0, Use.CACHED_READ: 0, Use.DIRTY_LINE: 1}
+    own, other = sorted(
+        map(Visit.at, (clash.first, clash.second)), key=lambda v: (rank.get(v.use, 2), v.core)
+    )
+    start, stop = clash.start, clash.stop
+    if own.use == Use.DIRTY_LINE:
+        start = start // LINE * LINE
+        stop = min(start + LINE, tensor.nbytes + tensor.slack)
+    stretch = Stretch.within(name, tensor, start, stop)
+    both = f"cores {min(own.core, other.core)} and {max(own.core, other.core)}"
+    if own.use == Use.DIRTY_LINE:
+        kind = FaultKind.SHARED_CACHE_LINE
+        message = (
+            f"{both} write within one {LINE} B cache line, {stretch}; after a scalar store a core"
+            " writes back its own copy of the whole line, so values are lost"
+        )
+        repair = f"give each core aligned {LINE} B of its own, or store with data_copy_pad"
+    elif own.use == Use.CACHED_READ:
+        kind, repair = FaultKind.STALE_CACHE, f"call {_CLEAN} between the sync and the read"
+        message = f"core {own.core} may have {stretch} in its cache from before core {other.core}"
+        message += " wrote there"
+    elif other.use == Use.UNFLUSHED:
+        kind, repair = FaultKind.STALE_CACHE, f"call {_CLEAN} between the store and the sync"
+        message = f"core {own.core} reads {stretch}, while core {other.core}'s scalar store may"
+        message += " still be in its cache"
+    elif own.use == Use.READ:
+        kind, repair = FaultKind.CORE_RACE, "put sync_all between the two, on every core"
+        message = f"core {own.core} reads {stretch} and core {other.core} writes there, in no order"
+    else:
+        kind, message = FaultKind.CORE_RACE, f"{both} both write {stretch}, in no order"
+        repair = "check each core's offset and share, and copy exact bytes with data_copy_pad"
+    details = [f"the other is {_on_pipe(_party(other))}, on core {other.core}"]
+    if len(cores) > 2:
+        details.append(f"it concerns {spell_cores(cores)}")
+    return _fault(
+        kind,
+        message,
+        own.core,
+        _party(own),
+        stretch,
+        cores=tuple(cores),
+        count=clash.count,
+        other_site=site_at(other.deed.site),
+        details=tuple(details),
+        repair=repair,
+    )
