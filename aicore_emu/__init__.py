@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity
 
 if TYPE_CHECKING:
-    from aicore_emu.api import launch, run, tile
+    from aicore_emu.api import estimate, launch, run, tile
     from aicore_emu.chips import Chip, Family, soc
     from aicore_emu.dtypes import DType
     from aicore_emu.headers.header import parse_tiling_header
@@ -22,8 +22,11 @@ if TYPE_CHECKING:
     from aicore_emu.operators.registry import find_operator
     from aicore_emu.tensors import TensorSpec
     from aicore_emu.tiling import Tiling, TilingData
+    from aicore_emu.timing.calibration import Calibration, find_calibration
+    from aicore_emu.timing.profile import Profile
 
 __all__ = [
+    "Calibration",
     "Case",
     "Chip",
     "DType",
@@ -34,12 +37,15 @@ __all__ = [
     "GlobalMemory",
     "KernelFault",
     "Operator",
+    "Profile",
     "Result",
     "Severity",
     "TensorSpec",
     "Tiling",
     "TilingData",
     "Tolerance",
+    "estimate",
+    "find_calibration",
     "find_operator",
     "launch",
     "parse_tiling_header",
@@ -50,7 +56,7 @@ __all__ = [
 
 # Loaded on first use, so that the command line starts quickly.
 _MODULES = {
-    "api": ("launch", "run", "tile"),
+    "api": ("estimate", "launch", "run", "tile"),
     "chips": ("Chip", "Family", "soc"),
     "dtypes": ("DType",),
     "headers.header": ("parse_tiling_header",),
@@ -61,6 +67,8 @@ _MODULES = {
     "operators.registry": ("find_operator",),
     "tensors": ("TensorSpec",),
     "tiling": ("Tiling", "TilingData"),
+    "timing.calibration": ("Calibration", "find_calibration"),
+    "timing.profile": ("Profile",),
 }
 
 if not TYPE_CHECKING:  # so that a type checker still catches a misspelt name

@@ -1,7 +1,8 @@
-"""The calls that users make: `tile`, `run` and `launch`."""
+"""The calls that users make: `tile`, `run`, `estimate` and `launch`."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from aicore_emu.operators.execute import (
     Result,
     check_inputs,
     describe_inputs,
+    dry_run,
     execute,
     launch_options,
     raise_on_error,
@@ -25,6 +27,10 @@ from aicore_emu.operators.params import make_params, parameters
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator
 from aicore_emu.tensors import as_array, view_of
 from aicore_emu.tiling import Tiling
+
+if TYPE_CHECKING:
+    from aicore_emu.timing.calibration import CalibrationLike
+    from aicore_emu.timing.profile import Profile
 
 _PLAIN = (str, int, float, tuple, list, type, np.dtype, np.generic, type(None))
 """Values whose `repr` says all there is to say."""
@@ -59,6 +65,7 @@ def run(
     threads: int | None = None,
     python: bool | int | Collection[int] = False,
     saturate: bool | None = None,
+    clock: bool = False,
     **params: Any,
 ) -> Result:
     """Run an operator on the emulated chip.
@@ -66,6 +73,7 @@ def run(
     `inputs` holds NumPy arrays or CPU torch tensors; what they say, such as the shape, need not be
     repeated in `params`. A `tiling` takes the place of the strategy's. `python` runs the kernel as
     Python, on all cores or on those given. A fault of error severity raises `KernelFault`.
+    `clock` makes `result.profile` time this very run, and not a dry run of it.
     """
     if engine != "emulated":
         raise EmulatorError(f"there is no engine {engine!r}; known: emulated")
@@ -79,9 +87,35 @@ def run(
     chip = None if soc is None else chips.soc(soc)
     case = _case_for(operator, arrays, chip, strategy, tiling, params)
     saturate = getattr(case.params, "saturate", saturate)
-    result = execute(case, arrays, launch_options(checks, threads, python, bool(saturate)))
+    options = launch_options(checks, threads, python, bool(saturate), clock=clock)
+    result = execute(case, arrays, options)
     raise_on_error(result.faults)
     return result
+
+
+def estimate(
+    op: OperatorLike,
+    /,
+    *,
+    soc: SocLike | None = None,
+    strategy: str | Strategy | None = None,
+    tiling: Tiling | None = None,
+    l2: str = "cold",
+    calibration: "CalibrationLike" = None,
+    checks: str = "basic",
+    threads: int | None = None,
+    **params: Any,
+) -> "Profile":
+    """Predict the time on the chip from a dry run, which needs no data.
+
+    `l2` is "cold", or "warm" for a launch whose tensors are in L2 as far as they fit.
+    A fault of error severity raises `KernelFault`; warnings are in the profile's `faults`.
+    """
+    operator = find_operator(op)
+    values = make_params(operator, params, {})
+    case = make_case(operator, choose_soc(operator, values, soc), values, strategy, tiling)
+    result = dry_run(case, launch_options(checks, threads, False, False, dry=True, clock=True))
+    return replace(result.predict(l2=l2, calibration=calibration), faults=result.faults)
 
 
 def _case_for(
@@ -130,11 +164,13 @@ def launch(
     python: bool | int | Collection[int] = False,
     saturate: bool = False,
     dry: bool = False,
+    clock: bool = False,
 ) -> Launch:
     """Launch a bare kernel, which writes its outputs in place.
 
     `arguments` go by name or in order: tensors, None, numbers and a tiling struct. A `Tiling` among
     them also gives `block_dim` and `tiling_key`. A fault of error severity raises `KernelFault`.
+    `clock` gives the launch a `profile`.
     """
     import aicore_emu.machine.launch as machine
 
@@ -162,7 +198,7 @@ def launch(
         soc=chips.soc(soc),
         block_dim=block_dim,
         tiling_key=tiling_key or 0,
-        options=launch_options(checks, threads, python, saturate, dry),
+        options=launch_options(checks, threads, python, saturate, dry, clock),
     )
     for view, array in copies:
         if view.flags.writeable:

@@ -8,7 +8,7 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
-from aicore_emu.isa import scalar
+from aicore_emu.isa import l2_hint, scalar
 from aicore_emu.machine.faults import name_of
 from aicore_emu.machine.hardware import Operand
 from aicore_emu.machine.instruction import current_core
@@ -28,6 +28,7 @@ class Tensor(Operand):
     get_value = scalar.get_value
     get_int = scalar.get_int
     set_value = scalar.set_value
+    set_l2_cache_hint = l2_hint.set_l2_cache_hint
 
     def span(self, start: int, stop: int) -> "Tensor":
         first = self.start + scalar.offset_bits(start, self.dtype)

@@ -61,8 +61,8 @@ class Cost(Named):
     SCALAR = 1
     SCALAR_ACCESS = 2
     TRANSFER = 3
-    """The first access is the destination and the second the source. A copy from ND to NZ has
-    more in those two memories where rows end in a part of a block, or there are many matrices."""
+    """The first access is the destination and the second the source. From ND to NZ, the
+    source's rows are those of the matrix, and the destination's are its strips."""
     UNARY = 4
     BINARY = 5
     CAST = 6
@@ -77,11 +77,13 @@ class Cost(Named):
     VECTOR_FUNCTION = 15
     MMAD = 16
     """`core.immediates[0:3]` hold m, n and k, and `constant(core, 0)` the elements of k that the
-    cube takes in one step. The accesses are C, A, B, then any bias or the C that is added to.
+    cube takes in one step. Its accesses leave out the padding that it does not use.
     One that the chip orders before the next by itself ends with a BARRIER on PIPE_M."""
     FIXPIPE = 17
     """`core.immediates[0]` holds the count of elements. Words for each column, if any, are the
     first access, and a BARRIER on PIPE_FIX follows them. Each access to L0C is a source."""
+    L2_HINT = 24
+    """`core.immediates[0:2]` hold a GM tensor, and whether it now bypasses L2."""
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,11 @@ from aicore_emu.operators.definition import Operator, Tolerance
 from aicore_emu.operators.registry import suggest
 from aicore_emu.tensors import TensorSpec, as_array, dtype_of, require_memory
 from aicore_emu.tiling import Tiling
+
+if TYPE_CHECKING:
+    from aicore_emu.timing.calibration import CalibrationLike
+    from aicore_emu.timing.profile import Profile
+    from aicore_emu.timing.recorder import Recording
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -41,6 +46,32 @@ class Result:
     @property
     def params(self) -> Any:
         return self.case.params
+
+    @cached_property
+    def profile(self) -> "Profile":
+        """The predicted time on the chip, with a cold L2."""
+        return self.predict()
+
+    def predict(self, *, l2: str = "cold", calibration: "CalibrationLike" = None) -> "Profile":
+        """The profile under other conditions."""
+        from aicore_emu.timing.predict import predict
+
+        return predict(self._recording, l2, calibration, self.case)
+
+    @cached_property
+    def _recording(self) -> "Recording":
+        """A run without the clock is repeated as a dry run, so only those who look pay."""
+        raise_on_error(self.faults)
+        if self.launch.recording:
+            return self.launch.recording
+        steering = {name: self.inputs[name] for name in self.case.steering_inputs}
+        again = dry_run(self.case, LaunchOptions(dry=True, clock=True), steering)
+        if has_error(again.faults):
+            raise EmulatorError(
+                "the kernel needs its data, so a dry run cannot time it; run it with clock=True\n"
+                f"{again.faults[0]}"
+            )
+        return again._recording
 
     def compare(
         self,
@@ -87,22 +118,31 @@ def raise_on_error(faults: tuple[Fault, ...]) -> None:
 
 
 def launch_options(
-    checks: str, threads: int | None, python: Any, saturate: bool, dry: bool = False
+    checks: str,
+    threads: int | None,
+    python: Any,
+    saturate: bool,
+    dry: bool = False,
+    clock: bool = False,
 ) -> LaunchOptions:
     if not isinstance(python, bool):
         python = tuple(python) if isinstance(python, Collection) else (python,)
-    return _options(checks, threads, python, bool(saturate), dry)
+    return _options(checks, threads, python, bool(saturate), dry, bool(clock))
 
 
 @lru_cache(maxsize=64, typed=True)
-def _options(checks: Any, threads: Any, python: Any, saturate: bool, dry: bool) -> LaunchOptions:
+def _options(
+    checks: Any, threads: Any, python: Any, saturate: bool, dry: bool, clock: bool
+) -> LaunchOptions:
     if checks not in ("basic", "full"):
         raise EmulatorError(f"checks must be basic or full, not {checks!r}")
     if threads is not None and not (hasattr(threads, "__index__") and threads >= 1):
         raise EmulatorError(f"threads must be a whole number of 1 or more, not {threads!r}")
     if isinstance(python, tuple) and not all(hasattr(core, "__index__") for core in python):
         raise EmulatorError(f"python must be True, False or some core numbers, not {python!r}")
-    return LaunchOptions(checks=checks, threads=threads, python=python, saturate=saturate, dry=dry)
+    return LaunchOptions(
+        checks=checks, threads=threads, python=python, saturate=saturate, dry=dry, clock=clock
+    )
 
 
 def describe_inputs(op: Operator[Any], inputs: Arrays) -> dict[str, TensorSpec]:
@@ -166,7 +206,12 @@ def _padded(spec: TensorSpec, data: np.ndarray) -> np.ndarray:
 
 def _memory(spec: TensorSpec, role: Role, data: np.ndarray | None) -> GlobalMemory:
     return GlobalMemory(
-        dtype=spec.dtype, nbytes=spec.nbytes, data=data, role=role, slack=spec.slack
+        dtype=spec.dtype,
+        nbytes=spec.nbytes,
+        data=data,
+        role=role,
+        slack=spec.slack,
+        shape=spec.shape,
     )
 
 

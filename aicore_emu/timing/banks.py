@@ -1,0 +1,55 @@
+"""UB bank conflicts of a vector instruction, from its addresses. The geometry is the A2's.
+
+There are 16 groups of banks, 32 bytes wide. In a cycle a group serves one read and one write, and
+each of its banks, one for every 64 KiB of addresses, only one of the two.
+"""
+
+from enum import IntEnum
+
+from aicore_emu.machine.hardware import BLOCK, REPEAT
+from aicore_emu.machine.state import Access, Core
+from aicore_emu.native.primitives import lowest_bit
+
+_ROW = 16 * BLOCK
+_BANK_SHIFT = 16
+
+
+class Clash(IntEnum):
+    NONE = 0
+    ALTERNATE = 1
+    """Two sources meet in every second repeat."""
+    WRITE = 2
+    """The write, which trails by a repeat, meets a read in the same bank."""
+    SOURCES = 3
+
+
+def conflicts(core: Core) -> int:
+    """A `Clash`, and above its two bits log2 of how many blocks of a repeat share a group."""
+    crowding = 0
+    for index in range(core.access_count):
+        stride = core.accesses[index].block_stride
+        if stride > BLOCK:
+            crowding = max(crowding, min(lowest_bit(stride // BLOCK), 4) - 1)
+    return _clash(core) + 4 * crowding
+
+
+def _clash(core: Core) -> int:
+    dst, first = core.accesses[0], core.accesses[1]
+    clash = Clash.NONE + 0
+    for index in range(1, core.access_count):
+        src = core.accesses[index]
+        if index > 1:
+            clash = max(clash, _between_sources(first, src))
+        same_bank = dst.address >> _BANK_SHIFT == src.address >> _BANK_SHIFT
+        in_step = dst.row_stride == REPEAT and src.row_stride == REPEAT and src.rows > 1
+        if same_bank and in_step and (dst.address - src.address) % _ROW:
+            clash = max(clash, Clash.WRITE + 0)
+    return clash
+
+
+def _between_sources(first: Access, second: Access) -> int:
+    if first.rows > 1 and (first.row_stride - second.row_stride) % _ROW:
+        return Clash.ALTERNATE + 0
+    if first.address == second.address or (first.address - second.address) % _ROW == REPEAT:
+        return Clash.NONE + 0
+    return Clash.SOURCES + 0

@@ -1,0 +1,157 @@
+"""GM as all cores share it: what L2 holds, each core's share of the bandwidth, a copy's time.
+
+Nothing here follows the order in which cores happen to ask. L2 gives each tensor one hit rate for
+the whole launch, and a core gets its fair share, so time moves smoothly with a tiling.
+"""
+
+from aicore_emu.machine.hardware import BLOCK
+from aicore_emu.machine.instruction import KEY_FACTOR
+from aicore_emu.machine.state import MAX_TENSORS
+from aicore_emu.native.structs import Struct, struct
+from aicore_emu.timing import tape
+from aicore_emu.timing.state import Player, Replay, Track
+from aicore_emu.timing.tape import Transfer
+
+_PROBES = 8
+
+
+@struct
+class Line(Struct):
+    """The last use of a tile, which is known by its first address."""
+
+    key: int
+    filled: int
+    """How many bytes had entered L2 by then."""
+    turn: int
+
+
+def _line(replay: Replay, key: int) -> Line:
+    slot = key * KEY_FACTOR >> 32
+    for probe in range(_PROBES):
+        line = Line.at(replay.lines, slot + probe & replay.line_mask)
+        if line.key == key or line.key == 0:
+            return line
+    return Line.at(replay.lines, slot & replay.line_mask)
+
+
+def find_hit_rates(replay: Replay) -> None:
+    """Cores take turns, a transfer each. A tile stays until as much as L2 holds has come in."""
+    l2_size, filled, footprint, turn = replay.rates.l2_size, 0, 0, 0
+    for first in range(0, replay.track_count, replay.player_count):
+        last, longest = min(first + replay.player_count, replay.track_count), 0
+        for index in range(first, last):
+            longest = max(longest, Track.at(replay.tracks, index).transfer_count)
+        for position in range(longest):
+            turn += 1
+            for index in range(first, last):
+                track = Track.at(replay.tracks, index)
+                if position < track.transfer_count:
+                    transfer = Transfer.at(track.transfers, position)
+                    if transfer.runs:
+                        entered, new = _visit(replay, transfer, filled, turn)
+                        filled, footprint = filled + entered, footprint + new
+    # A working set that outgrows L2 pushes out first some, then all of what it wrote or found.
+    replay.spilled = min(max(footprint / max(l2_size, 1) - 1, 0.0), 1.0)
+    replay.memory_bytes = replay.spilled * replay.bytes_written
+    for index in range(MAX_TENSORS):
+        traffic = replay.traffic[index]
+        if traffic.read:
+            if replay.warm:
+                traffic.missed *= replay.spilled
+            traffic.missed += traffic.bypassed
+            replay.bytes_read += traffic.read
+            replay.memory_bytes += traffic.missed
+            traffic.missed /= traffic.read
+            traffic.contested /= traffic.read
+
+
+def _visit(replay: Replay, transfer: Transfer, filled: int, turn: int) -> tuple[int, int]:
+    """The bytes that enter L2, and those of them that the launch had not touched before."""
+    tensor, size = transfer.place % MAX_TENSORS, transfer.length * transfer.runs
+    traffic, line = replay.traffic[tensor], _line(replay, transfer.place + 1)
+    seen = line.key == transfer.place + 1
+    held, together = seen and filled - line.filled < replay.rates.l2_size, line.turn == turn
+    line.key, line.filled, line.turn = transfer.place + 1, filled, turn
+    if transfer.traits & tape.WRITES:
+        replay.bytes_written += size
+    else:
+        traffic.read += size
+        if transfer.traits & tape.BYPASSES_L2:
+            traffic.bypassed += size
+            traffic.contested += size if seen and together else 0
+            return 0, 0
+        if not seen and replay.outputs >> tensor & 1:  # written by this launch, in other tiles
+            seen, held = True, traffic.written < replay.rates.l2_size
+        traffic.missed += 0 if held else size
+    if transfer.traits & tape.WRITES and not seen:
+        traffic.written += size
+    return 0 if held else size, 0 if seen else size
+
+
+def _paid_bytes(replay: Replay, transfer: Transfer) -> float:
+    """A run pays for the lines that it straddles beyond those that it needs."""
+    line, alignment = replay.rates.line_bytes, transfer.traits >> tape.ALIGNMENT_SHIFT
+    size = float(transfer.length * transfer.runs)
+    if alignment >= line:
+        return size
+    touched = (transfer.length + alignment - 1 & -alignment) + line - alignment
+    return size * touched / (transfer.length + line - 1 & -line)
+
+
+def _service(replay: Replay, transfer: Transfer, size: float) -> float:
+    """Cycles of the whole chip's bandwidth. Writes that stay in L2 pass beside the reads."""
+    rates = replay.rates
+    if transfer.traits & tape.WRITES:
+        spilled = 1.0 if transfer.traits & tape.BYPASSES_L2 else replay.spilled
+        return size * spilled * rates.memory_pace
+    traffic = replay.traffic[transfer.place % MAX_TENSORS]
+    slowdown = rates.same_line_l1 if transfer.traits & tape.FOR_CUBE else rates.same_line_ub
+    from_memory = traffic.missed + traffic.contested * (slowdown - 1)
+    return size * (from_memory * rates.memory_pace + (1 - traffic.missed) * rates.l2_pace)
+
+
+def find_demand(replay: Replay, player: Player) -> None:
+    """For a core that starts, or leaves a `sync_all`."""
+    track, demand = Track.at(player.track), 0.0
+    for index in range(player.transfer, track.transfer_count):
+        transfer = Transfer.at(track.transfers, index)
+        if not transfer.runs:
+            break
+        demand += _service(replay, transfer, _paid_bytes(replay, transfer))
+    player.demand, player.served = demand, player.free[0]
+
+
+def share_bandwidth(replay: Replay) -> None:
+    """Cores are served equally, so each waits for no more of another's demand than its own."""
+    for index in range(replay.active):
+        player, total = replay.player(index), 0.0
+        for other in range(replay.active):
+            total += min(replay.player(other).demand, player.demand)
+        player.stretch = total / player.demand if player.demand else 1.0
+
+
+def time_transfer(replay: Replay, player: Player, start: float) -> tuple[float, float]:
+    """When the core's next transfer leaves its pipe, and its latency from then."""
+    rates, track = replay.rates, Track.at(player.track)
+    transfer = Transfer.at(track.transfers, player.transfer)
+    player.transfer += 1
+    size, for_cube = _paid_bytes(replay, transfer), transfer.traits & tape.FOR_CUBE
+    if transfer.traits & tape.WRITES:
+        pace = rates.fixpipe_write_pace if for_cube else rates.ub_write_pace
+        latency = rates.write_latency
+    else:
+        missed = replay.traffic[transfer.place % MAX_TENSORS].missed
+        pace = rates.l1_hit_pace if for_cube else rates.ub_hit_pace
+        if transfer.traits & tape.CONVERTS:
+            pace = rates.convert_pace
+        pace += missed * max(rates.miss_pace - pace, 0.0)
+        latency = rates.hit_latency + missed * (rates.miss_latency - rates.hit_latency)
+    alone = max(size * pace, rates.copy_least)
+    if for_cube and transfer.traits >> tape.ALIGNMENT_SHIFT < BLOCK:
+        alone = max(alone, transfer.runs * rates.ragged_run)
+    shared = _service(replay, transfer, size) * player.stretch
+    track.memory_bound += shared
+    player.served += shared
+    # One copy may beat the core's share while other cores compute, but all together cannot.
+    end = start + max(alone, shared * min(rates.lockstep, 1.0))
+    return max(end, player.served) if shared else end, latency

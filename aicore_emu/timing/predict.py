@@ -1,0 +1,123 @@
+"""From a recording to a profile, and to the timeline behind it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from aicore_emu.chips import Chip
+from aicore_emu.errors import EmulatorError
+from aicore_emu.machine.hardware import CoreKind
+from aicore_emu.operators.case import Case
+from aicore_emu.operators.params import plain_params
+from aicore_emu.timing.calibration import Calibration, CalibrationLike, find_calibration
+from aicore_emu.timing.profile import PIPE_NAMES, PIPES_OF, Bound, CoreTime, Profile
+from aicore_emu.timing.rates import Rates, make_rates
+from aicore_emu.timing.recorder import Recording
+from aicore_emu.timing.replay import Played, replay
+
+_KINDS = {kind.value: kind.name.lower() for kind in CoreKind}
+_COLUMNS = {kind: [PIPE_NAMES.index(pipe) for pipe in pipes] for kind, pipes in PIPES_OF.items()}
+_BOUNDS: tuple[Bound, ...] = ("scalar", "vector", "cube", *["memory"] * 4)  # type: ignore[assignment]
+
+
+def check_l2(l2: Any) -> str:
+    if not isinstance(l2, str) or l2.lower() not in ("cold", "warm"):
+        raise EmulatorError(f"l2 must be cold or warm, not {l2!r}")
+    return l2.lower()
+
+
+@lru_cache(maxsize=32)
+def _settings(soc: Chip, calibration: Calibration) -> tuple[dict[str, float], Rates]:
+    values = calibration.values(soc.family)
+    return values, make_rates(soc, values)
+
+
+def play(recording: Recording, l2: str, calibration: Calibration) -> tuple[Played, float]:
+    """The replay, and the launch cost in microseconds."""
+    values, rates = _settings(recording.soc, calibration)
+    played = replay(recording, rates, l2 == "warm")
+    starting = values["launch_per_core_us"] * played.totals.player_count
+    return played, values[f"{l2}_launch_us"] + starting
+
+
+def predict(
+    recording: Recording,
+    l2: str = "cold",
+    calibration: CalibrationLike = None,
+    case: Case[Any] | None = None,
+) -> Profile:
+    """`case` lets the profile say whether such launches have been checked."""
+    soc, l2, calibration = recording.soc, check_l2(l2), find_calibration(calibration)
+    (tracks, _, totals), launch_us = play(recording, l2, calibration)
+    start, end, busy = (tracks[name] / soc.frequency_mhz for name in ("start", "end", "busy"))
+    times, slowest = end - start, int(end.argmax())
+    pipes, imbalance = {}, 0.0
+    for number, kind in _KINDS.items():
+        if (own := tracks["kind"] == number).any():
+            shares = busy[own].sum(axis=0) / (times[own].sum() or 1)
+            pipes[kind] = dict(zip(PIPES_OF[kind], shares[_COLUMNS[kind]].tolist(), strict=True))
+            if own[slowest] and end[slowest]:
+                last_blocks = end[-totals.player_count :][own[-totals.player_count :]]
+                imbalance = float(1 - last_blocks.min() / end[slowest])
+    profile = Profile(
+        us=launch_us + float(end[slowest]),
+        launch_us=launch_us,
+        bound="launch" if launch_us > end[slowest] else _BOUNDS[busy.max(axis=0).argmax()],
+        pipes=pipes,
+        imbalance=imbalance,
+        soc=soc.name,
+        frequency_mhz=soc.frequency_mhz,
+        l2=l2,
+        calibration=str(calibration),
+        bytes_read=round(totals.bytes_read),
+        bytes_written=round(totals.bytes_written),
+        memory_bytes=round(totals.memory_bytes),
+        vector_operations=sum(tape.vector_operations for tape in recording.tapes),
+        cube_operations=sum(tape.cube_operations for tape in recording.tapes),
+        cores=_cores(recording, start.tolist(), times.tolist(), busy.tolist()),
+    )
+    if case is None:
+        return profile
+    checked, basis = _basis(case, l2, calibration)
+    return replace(profile, checked=checked, basis=basis)
+
+
+def _cores(
+    recording: Recording, starts: list[float], times: list[float], busy: Sequence[list[float]]
+) -> tuple[CoreTime, ...]:
+    return tuple(
+        CoreTime(
+            _KINDS[tape.kind],
+            tape.block,
+            tape.sub_block,
+            start,
+            time,
+            dict(zip(PIPE_NAMES, pipes, strict=True)),
+        )
+        for tape, start, time, pipes in zip(recording.tapes, starts, times, busy, strict=True)
+    )
+
+
+def _basis(case: Case[Any], l2: str, calibration: Calibration) -> tuple[bool, str]:
+    op, soc = case.operator, case.soc
+    found = [a for a in calibration.accuracy if (a.op, a.family) == (op.name, soc.family)]
+    if not found:
+        return False, f"no measurement of {op.name} on the {soc.family} family"
+    entry = max(found, key=lambda entry: (entry.l2 == l2, entry.soc == soc.name))
+    if entry.l2 != l2:
+        return False, f"no measurement with a {l2} L2"
+    for name, value in plain_params(op, case.params).items():
+        if value not in entry.options.get(name, [value]):
+            return False, f"no measurement with {name}={value}"
+    usual = (
+        op.default_strategy(soc, case.params) if op.default_strategy else next(iter(op.strategies))
+    )
+    if case.strategy != usual:
+        return False, "no measurement under this tiling"
+    if entry.soc != soc.name:
+        return False, f"measured only on {entry.soc}, where the median error is {entry.median:.0%}"
+    return True, (
+        f"error {entry.median:.0%} at the median and {entry.p90:.0%} at the 90th percentile, "
+        f"over {entry.rows} fitted measurements"
+    )

@@ -1,0 +1,296 @@
+"""The observer that writes each core's tape."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from aicore_emu.chips import Chip
+from aicore_emu.dtypes import DType
+from aicore_emu.machine.arguments import GlobalMemory
+from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.hardware import HardEvent, Memory, PipeID
+from aicore_emu.machine.instruction import Cost
+from aicore_emu.machine.state import MAX_BUFFERS, MAX_TENSORS, Access, Core, SyncKind
+from aicore_emu.machine.variants import Decoded, constant
+from aicore_emu.native.cache import Native
+from aicore_emu.native.growing import Growing
+from aicore_emu.native.primitives import lowest_bit, peek, poke
+from aicore_emu.native.structs import Struct, struct
+from aicore_emu.timing import banks, tape
+from aicore_emu.timing.tape import STEP_SIZE, Control, Label, Transfer
+
+MAX_TAPE_BYTES = 2 << 30
+"""For all cores together."""
+_TRANSFER_SIZE, _LABEL_SIZE = ctypes.sizeof(Transfer), ctypes.sizeof(Label)
+_PAGE = 4096
+
+
+@struct
+class _Head(Struct):
+    """A core's tape while it is being written."""
+
+    steps: Growing
+    transfers: Growing
+    labels: Growing
+    room: int
+    labels_wanted: int
+    calls: int
+    bypassed: int
+    """A bit for each GM tensor."""
+    cross_sets: int
+    vector_operations: int
+    cube_operations: int
+
+    # Where the compiler synchronises, its barriers are found from each buffer's last use.
+    auto_sync: bool
+    tick: int
+    barrier_tick: int
+    trip_tick: int
+    read_ticks: Annotated[list[int], MAX_BUFFERS]
+    write_ticks: Annotated[list[int], MAX_BUFFERS]
+
+    def add(self, kind: int, pipe: int, detail: int, amount: int) -> None:
+        step = tape.pack(kind, pipe, self.calls, detail, min(amount, tape.MOST_AMOUNT))
+        poke(self.steps.append(STEP_SIZE), np.int64, step)
+        self.calls = 0
+
+    def add_work(self, core: Core, kind: int, detail: int, amount: int) -> None:
+        self.add(kind, core.pipe, detail, amount)
+        if self.labels_wanted:
+            self.labels_wanted -= 1
+            label = Label.at(self.labels.append(_LABEL_SIZE))
+            label.form, label.site = core.form, core.site
+
+
+def _record(core: Core) -> None:
+    head, cost = _Head.at(core.observing), Decoded.at(core.variant).cost
+    if cost == Cost.NONE or head.steps.size + head.transfers.size > head.room:
+        return
+    if head.calls == tape.MOST_CALLS:
+        head.add(Cost.SCALAR, PipeID.PIPE_S, 0, 0)
+    head.calls += 1
+    if cost == Cost.L2_HINT:
+        tensor = core.immediates[0]
+        head.bypassed = head.bypassed & ~(1 << tensor) | core.immediates[1] << tensor
+    worked = core.access_count == 0
+    for index in range(core.sync_count):
+        sync = core.syncs[index]
+        if sync.after and not worked:
+            _record_work(head, core, cost)
+            worked = True
+        _record_sync(head, core, sync.kind, sync.subject)
+    if not worked:
+        _record_work(head, core, cost)
+
+
+def _record_sync(head: _Head, core: Core, kind: int, subject: int) -> None:
+    if kind == SyncKind.BARRIER:
+        head.add(Control.BARRIER, subject, 0, 0)
+        if subject == PipeID.PIPE_V or subject == PipeID.PIPE_ALL:
+            head.barrier_tick = head.tick
+    elif kind == SyncKind.SET or kind == SyncKind.WAIT:
+        by_queue = tape.BY_QUEUE if core.pipe == PipeID.PIPE_S and subject >> 6 else 0
+        if kind == SyncKind.SET:
+            head.add(Control.SET, subject >> 6, by_queue, subject)
+        else:
+            head.add(Control.WAIT, subject >> 3 & 7, by_queue, subject)
+    elif kind == SyncKind.ORDER:
+        head.add(Control.ORDER, subject & 7, 0, subject)
+    elif kind == SyncKind.MEET:
+        head.add(Control.MEET, PipeID.PIPE_S, 0, subject)
+        Transfer.at(head.transfers.append(_TRANSFER_SIZE)).runs = 0
+    elif kind == SyncKind.CROSS_SET:
+        head.add(Control.CROSS_SET, core.pipe, 0, subject)
+        head.cross_sets += 1
+    elif kind == SyncKind.CROSS_WAIT:
+        head.add(Control.CROSS_WAIT, PipeID.PIPE_S, 0, subject)
+
+
+def _record_work(head: _Head, core: Core, cost: int) -> None:
+    if head.auto_sync:
+        _synchronise(head, core)
+    if cost == Cost.TRANSFER or cost == Cost.FIXPIPE:
+        _record_copy(head, core, cost)
+    elif cost == Cost.MMAD:
+        m, n, k = core.immediates[0], core.immediates[1], core.immediates[2]
+        depth = constant(core, 0)
+        fractals = (m + 15 >> 4) * (n + 15 >> 4) * ((k + depth - 1) // depth)
+        head.cube_operations += 2 * m * n * k
+        wide = tape.WIDE if core.accesses[1].dtype == DType.float32 else 0
+        head.add_work(core, cost, wide, fractals)
+    elif core.pipe == PipeID.PIPE_V:
+        _record_vector(head, core, cost)
+    else:
+        _record_scalar_access(head, core)
+
+
+def _record_vector(head: _Head, core: Core, cost: int) -> None:
+    walk = core.walk
+    head.vector_operations += (walk.repeats - 1) * walk.active + walk.last_active
+    detail = banks.conflicts(core) << tape.DETAIL_SHIFT
+    detail |= tape.NARROW if walk.lanes > 64 else 0
+    detail |= tape.PARTIAL if walk.last_active != walk.lanes else 0
+    head.add_work(core, cost, detail, walk.repeats)
+
+
+def _record_scalar_access(head: _Head, core: Core) -> None:
+    """A run of them is one step, or a scalar loop over a tensor would fill the tape."""
+    if head.steps.size and head.calls == 1:
+        address = head.steps.address + head.steps.size - STEP_SIZE
+        kind, pipe, calls, detail, amount = tape.unpack(peek(address, np.int64))
+        if kind == Cost.SCALAR_ACCESS and amount < tape.MOST_AMOUNT:
+            poke(address, np.int64, tape.pack(kind, pipe, calls, detail, amount + 1))
+            head.calls = 0
+            return
+    head.add_work(core, Cost.SCALAR_ACCESS, 0, 1)
+
+
+def _record_copy(head: _Head, core: Core, cost: int) -> None:
+    written = read = core.access_count - 1
+    for index in range(core.access_count - 1, -1, -1):
+        if core.accesses[index].write:
+            written = index
+        elif cost == Cost.TRANSFER or core.accesses[index].memory == Memory.L0C:
+            read = index
+    dst, src = core.accesses[written], core.accesses[read]
+    outer = src if src.memory == Memory.GM else dst
+    size = 0
+    for index in range(core.access_count):
+        access = core.accesses[index]
+        if access.memory == outer.memory and access.write == outer.write:
+            size += access.length * access.rows * access.planes
+    detail = dst.memory << tape.DETAIL_SHIFT
+    if outer.memory == Memory.GM:
+        detail |= tape.WITH_GM
+        _record_transfer(head, outer, src if outer.write else dst, size)
+    if cost == Cost.FIXPIPE:
+        size = core.immediates[0]
+        detail |= tape.WIDE if dst.dtype & 7 > 4 else 0
+    head.add_work(core, cost, detail, size)
+
+
+def _record_transfer(head: _Head, outer: Access, local: Access, size: int) -> None:
+    runs, strides = outer.rows * outer.planes, _PAGE
+    if outer.row_stride == outer.length:
+        runs = outer.planes
+    elif outer.rows > 1:
+        strides |= outer.row_stride
+    if outer.planes > 1:
+        strides |= outer.plane_stride
+    traits = 1 << lowest_bit(outer.address | strides) << tape.ALIGNMENT_SHIFT
+    traits |= tape.WRITES if outer.write else 0
+    traits |= tape.BYPASSES_L2 if head.bypassed >> outer.buffer & 1 else 0
+    if local.memory != Memory.UB:
+        traits |= tape.FOR_CUBE
+        traits |= tape.CONVERTS if local.length != outer.length else 0
+    transfer = Transfer.at(head.transfers.append(_TRANSFER_SIZE))
+    transfer.place, transfer.traits = outer.address * MAX_TENSORS + outer.buffer, traits
+    transfer.runs, transfer.length = runs, size // runs
+
+
+def _synchronise(head: _Head, core: Core) -> None:
+    """Add the barrier, or the trip to the scalar pipe, that `--cce-auto-sync` would."""
+    on_vector, last_use = core.pipe == PipeID.PIPE_V, 0
+    if not on_vector and core.pipe != PipeID.PIPE_S:
+        return
+    for index in range(core.access_count):
+        access = core.accesses[index]
+        last_use = max(last_use, head.write_ticks[access.buffer])
+        if access.write:
+            last_use = max(last_use, head.read_ticks[access.buffer])
+    if on_vector:
+        if last_use > head.barrier_tick:
+            head.add(Control.BARRIER, PipeID.PIPE_V, 0, 0)
+            head.barrier_tick = head.tick
+        head.tick += 1
+        for index in range(core.access_count):
+            access = core.accesses[index]
+            if access.write:
+                head.write_ticks[access.buffer] = head.tick
+            else:
+                head.read_ticks[access.buffer] = head.tick
+    elif last_use > head.trip_tick:
+        head.add(Control.ORDER, PipeID.PIPE_S, 0, HardEvent.V_S)
+        head.trip_tick = head.tick
+
+
+@cache
+def _native() -> Native:
+    return Native(_record, Core, "the clock")
+
+
+class Tape(NamedTuple):
+    kind: int
+    block: int
+    sub_block: int
+    steps: bytes
+    transfers: bytes
+    labels: bytes
+    cross_sets: int
+    vector_operations: int
+    cube_operations: int
+    complete: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Recording:
+    """A launch, ready to be timed under any calibration and state of L2."""
+
+    soc: Chip
+    tapes: Sequence[Tape]
+    blocks_at_once: int
+    outputs: int
+    """A bit for each GM tensor that holds nothing before the launch."""
+
+
+class Recorder:
+    def __init__(
+        self,
+        soc: Chip,
+        tensors: Mapping[str, GlobalMemory | None],
+        auto_sync: bool,
+        cores: int,
+        labels: int,
+    ) -> None:
+        """`labels` says how many instructions a trace may show, of all cores together."""
+        self.native, self.soc, self.tensors, self.auto_sync = _native(), soc, tensors, auto_sync
+        self.room, self.labels = MAX_TAPE_BYTES // cores, -(-labels // cores)
+        self.heads: dict[int, _Head] = {}
+        self.tapes: dict[int, Tape] = {}
+
+    def start(self, run: CoreRun) -> int:
+        head = self.heads[run.index] = _Head()
+        head.room, head.labels_wanted, head.auto_sync = self.room, self.labels, self.auto_sync
+        return ctypes.addressof(head)
+
+    def finish(self, run: CoreRun) -> None:
+        head = self.heads.pop(run.index)
+        steps, transfers = head.steps.take(), head.transfers.take()
+        self.tapes[run.index] = Tape(
+            run.core.kind,
+            run.block,
+            run.sub_block,
+            steps,
+            transfers,
+            head.labels.take() if self.labels else b"",
+            head.cross_sets,
+            head.vector_operations,
+            head.cube_operations,
+            len(steps) + len(transfers) <= self.room,
+        )
+
+    def meet(self, runs: Sequence[CoreRun]) -> None:
+        """The tapes say where each core met the others."""
+
+    def recording(self, blocks_at_once: int) -> Recording:
+        outputs = sum(
+            1 << index
+            for index, tensor in enumerate(self.tensors.values())
+            if tensor and tensor.role in ("output", "workspace")
+        )
+        tapes = [self.tapes[index] for index in sorted(self.tapes)]
+        return Recording(self.soc, tapes, blocks_at_once, outputs)

@@ -1,0 +1,110 @@
+"""What a replay holds: for each core, for each GM tensor, and for the launch."""
+
+from typing import Annotated
+
+from aicore_emu.machine.hardware import EVENT_IDS
+from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, MAX_TENSORS
+from aicore_emu.native.structs import Struct, struct
+from aicore_emu.timing.rates import Rates
+
+PIPES = 7
+SUBJECTS = CROSS_MODES * CROSS_IDS
+
+
+@struct
+class Track(Struct):
+    """One core's tape, and what came of it. Every field has 8 bytes, so NumPy can fill a row."""
+
+    kind: int
+    steps: int
+    step_count: int
+    transfers: int
+    transfer_count: int
+    cross_sets: int
+    span_room: int
+
+    spans: int
+    """Where the `Span`s of its first `span_room` steps of work go."""
+    work_count: int
+    start: float
+    end: float
+    memory_bound: float
+    """Cycles for which memory or L2 served it, at its share of their rate."""
+    busy: Annotated[list[float], PIPES]
+
+
+@struct
+class Span(Struct):
+    pipe: int
+    start: float
+    end: float
+
+
+@struct
+class Player(Struct):
+    """A physical core, playing one track. Times are cycles from the start of the first core."""
+
+    track: int
+    step: int
+    transfer: int
+    meeting: int
+    """1 more than the subject of the MEET at which it waits, or 0."""
+    free: Annotated[list[float], PIPES]
+    """When each pipe can start its next instruction."""
+    drained: Annotated[list[float], PIPES]
+    """When all that each pipe has started will have finished."""
+    flags: Annotated[list[float], 64 * EVENT_IDS]
+
+    demand: float
+    """Cycles of the whole chip's bandwidth that it needs before its next `sync_all`."""
+    stretch: float
+    """How much longer they take it, since other cores have their turns."""
+    served: float
+    """The earliest that its transfers so far can have ended, at its share of the bandwidth."""
+
+    set_times: int
+    """The times of its cross-core sets, by subject: `set_totals` of them from `set_starts`."""
+    set_starts: Annotated[list[int], SUBJECTS]
+    set_totals: Annotated[list[int], SUBJECTS]
+    sets_made: Annotated[list[int], SUBJECTS]
+    sets_taken: Annotated[list[int], SUBJECTS]
+
+
+@struct
+class Traffic(Struct):
+    """Bytes of one GM tensor. Once all are counted, the last two become shares of `read`."""
+
+    read: float
+    written: float
+    bypassed: float
+    missed: float
+    contested: float
+    """Read past L2 while another core read the same address."""
+
+
+@struct
+class Replay(Struct):
+    rates: Rates
+    warm: bool
+    outputs: int
+    tracks: int
+    track_count: int
+    block_size: int
+    """Cores in a block."""
+    players: int
+    player_count: int
+    active: int
+    """Players in the present wave."""
+    set_times: int
+    lines: int
+    line_mask: int
+
+    traffic: Annotated[list[Traffic], MAX_TENSORS]
+    spilled: float
+    """The share of written bytes that reach memory before the launch ends."""
+    bytes_read: float
+    bytes_written: float
+    memory_bytes: float
+
+    def player(self, index: int) -> Player:
+        return Player.at(self.players, index)
