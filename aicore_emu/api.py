@@ -10,7 +10,7 @@ from aicore_emu import chips
 from aicore_emu.chips import SocLike
 from aicore_emu.defaults import DEFAULT_CHECKS
 from aicore_emu.errors import EmulatorError
-from aicore_emu.machine.arguments import Launch
+from aicore_emu.machine.arguments import GlobalMemory, Launch
 from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.execute import (
@@ -183,7 +183,7 @@ def launch(
             tiling_key = value.tiling_key if tiling_key is None else tiling_key
         elif isinstance(value, np.generic):
             passed[name] = value.item()
-        elif hasattr(value, "shape"):
+        elif hasattr(value, "shape") and not isinstance(value, GlobalMemory):
             view = view_of(name, value)
             passed[name] = array = as_array(name, view)
             if array is not view:
