@@ -1,6 +1,7 @@
 """A digest of everything that a function reaches, so that stale code never runs."""
 
 import dataclasses
+import dis
 import hashlib
 import os
 import re
@@ -20,6 +21,7 @@ from aicore_emu.native.words import is_value_class, members
 _LIBRARIES = {*sys.stdlib_module_names, "llvmlite", "ml_dtypes", "numba", "numpy"}
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic, np.dtype)
 _MISSING = object()
+_LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _EMULATOR = str(Path(__file__).parents[1]) + os.sep
 
@@ -135,14 +137,14 @@ class Fingerprint:
                 yield name, self._bound(vars(cls), name)
 
     def _function(self, function: FunctionType) -> Iterator[Any]:
-        digest, names = _code(function.__code__, function.__code__.co_filename)
+        digest, names, global_names = _code(function.__code__, function.__code__.co_filename)
         self._codes.append((function, function.__code__))
         yield digest, function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
         yield (*vars(function), vars(function).get("attributes")), repr(function.__annotations__)
         reached = [cell.cell_contents for cell in function.__closure__ or ()]
         self._cells += zip(function.__closure__ or (), reached, strict=True)
         namespace = function.__globals__
-        reached += [self._bound(namespace, name) for name in names if name in namespace]
+        reached += [self._bound(namespace, name) for name in global_names if name in namespace]
         modules: set[ModuleType] = set()
         for value in reached:  # grows as modules give up their attributes
             yield value
@@ -181,19 +183,31 @@ def _contents(table: Any) -> Any:
 
 
 @cache
-def _code(code: CodeType, file: str) -> tuple[str, tuple[str, ...]]:
-    """A digest of the code, and the names that it uses."""
-    names = dict.fromkeys(code.co_names)
+def _code(code: CodeType, file: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """A digest of the code, all the names that it uses, and those of them that are globals."""
+    names, global_names = dict.fromkeys(code.co_names), dict.fromkeys(_globals_read(code))
     constants: list[Any] = []
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            constant, inner = _code(constant, file)
+            constant, inner, inner_globals = _code(constant, file)
+            global_names.update(dict.fromkeys(inner_globals))
             names.update(dict.fromkeys(inner))
         constants.append(sorted(map(repr, constant)) if type(constant) is frozenset else constant)
     shape = code.co_varnames, code.co_freevars, code.co_argcount, code.co_kwonlyargcount
     # Reports quote a kernel's lines, but never the emulator's own.
     lines = () if file.startswith(_EMULATOR) else (file, code.co_firstlineno, code.co_linetable)
-    return _digest(repr((code.co_code, constants, code.co_names, shape, lines)).encode()), (*names,)
+    digest = _digest(repr((code.co_code, constants, code.co_names, shape, lines)).encode())
+    return digest, (*names,), (*global_names,)
+
+
+def _globals_read(code: CodeType) -> Iterator[str]:
+    """`asc.add` does not reach a global `add`. `dis.get_instructions` would slow the start."""
+    argument = 0
+    for operation, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        argument |= low
+        if operation == _LOAD_GLOBAL:
+            yield code.co_names[argument >> 1]
+        argument = argument << 8 if operation == dis.EXTENDED_ARG else 0
 
 
 def _digest(data: bytes) -> str:

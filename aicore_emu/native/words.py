@@ -145,4 +145,6 @@ def stands_for(given: type, wanted: type) -> bool:
 
 def mismatch(what: str, given: type, wanted: type) -> str:
     hint = "; for a whole quotient use //" if (given, wanted) == (float, int) else ""
+    if wanted.__name__ == "DType":
+        hint = "; use a tensor's dtype, or one such as asc.float32"
     return f"{what} must be {wanted.__name__}, not {given.__name__}{hint}"

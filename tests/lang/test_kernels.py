@@ -175,6 +175,23 @@ def unknown_name(x):
     asc.abs(x, nowhere, 8)  # noqa: F821
 
 
+def ascend_c_name(x):
+    asc.DataCopy(x, x, 8)
+
+
+def float_range(x):
+    for _ in range(x.get_size() / 2):
+        pass
+
+
+def numpy_dtype(x):
+    asc.set_atomic_add(np.float32)
+
+
+def changed_field(x):
+    x.dtype = asc.half
+
+
 def tensor_sum(x):
     asc.abs(x, x + x, 8)
 
@@ -192,6 +209,10 @@ def tensor_sum(x):
         (no_such_method, "no attribute 'shape'"),
         (unknown_name, "'nowhere' is not defined"),
         (tensor_sum, "Tensor"),
+        (ascend_c_name, "did you mean data_copy?"),
+        (float_range, "float"),
+        (numpy_dtype, "one such as asc.float32"),
+        (changed_field, "cannot assign to field 'dtype'"),
     ],
 )
 def test_a_mistake_gets_a_short_message_at_its_line(function, words, python):

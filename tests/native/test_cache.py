@@ -86,6 +86,8 @@ def scaled(factor):
 double = scaled(2)
 def unused():
     return 10
+def area():
+    return 12
 def entry():
     return LIMIT + TABLE[0] + SIZES[0] + Mode.FAST + Tile().area() + double(1)
 """
@@ -113,6 +115,7 @@ def module_of(source):
         ("scaled(2)", "scaled(3)", True),
         ("def entry", "\ndef entry", True),  # reports quote lines
         ("return 10", "return 11", False),
+        ("return 12", "return 13", False),  # only an attribute has that name
     ],
 )
 def test_the_digest_covers_what_a_function_reaches_and_no_more(old, new, matters):

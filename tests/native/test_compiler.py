@@ -176,3 +176,45 @@ def membership(state):
 @pytest.mark.parametrize(("given", "found"), [(5, [1, 1]), (6, [0, 0])])
 def test_a_built_in_that_numba_writes_in_python(given, found):
     assert run(membership, given=given)[1].out[:2] == found
+
+
+class Plain:
+    pass
+
+
+def makes_an_object(state):
+    Plain()
+
+
+def appends(state):
+    [1].append(2)
+
+
+def changes_type(state):
+    value = 0
+    if state.given:
+        value = Span(1)
+    state.given = value
+
+
+def formats(state):
+    raise ValueError(f"{state.given}")
+
+
+def generates(state):
+    state.given = sum(n for n in range(3))
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (makes_an_object, "frozen dataclasses, but no other class"),
+        (appends, "a list is a tuple, which has no 'append'"),
+        (changes_type, "keeps one type, but value is both"),
+        (formats, "cannot format text"),
+        (generates, "no generators"),
+    ],
+)
+def test_numbas_refusals_are_reworded(function, message):
+    with pytest.raises(SourceError, match=message):
+        run(function)

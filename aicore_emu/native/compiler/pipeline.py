@@ -1,6 +1,7 @@
 """One Python function to LLVM IR, through as few of Numba's passes as device code needs."""
 
 import dataclasses
+import re
 import warnings
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ from aicore_emu.errors import Site, SourceError
 from aicore_emu.native import words
 from aicore_emu.native.compiler import rewrites, unwinding
 from aicore_emu.native.compiler.callees import adopt
-from aicore_emu.native.compiler.kinds import Mistake, plain
+from aicore_emu.native.compiler.kinds import Mistake, Value, plain
 from aicore_emu.native.compiler.lowering import Constant, Emitter
 from aicore_emu.native.fingerprint import is_library
 
@@ -48,6 +49,20 @@ _SIMPLIFY = (
     untyped_passes.RewriteDynamicRaises,
     untyped_passes.ReconstructSSA,
 )
+_REWORDINGS = {
+    r"Literal\[(\w+)\]\([^)]*\)": r"\1",
+    r"^Cannot unify (.+) and (.+) for '(\w+)[.\d]*'.*": (
+        r"in compiled code a variable keeps one type, but \3 is both \1 and \2"
+    ),
+    r"^Invalid use of none with .*": (
+        "compiled code can call functions and frozen dataclasses, but no other class, nor None"
+    ),
+    r"^Unknown attribute ('\w+') of type (Uni)?Tuple.*": (
+        r"in compiled code a list is a tuple, which has no \1"
+    ),
+    r"^The use of yield in a closure.*": "compiled code has no generators; write a for loop",
+    r"^compiled code cannot do str\(.*": "compiled code cannot format text; give a constant string",
+}
 
 
 class Library:
@@ -148,10 +163,24 @@ def _infer(state: StateDict) -> StateDict:
     state.typemap, result, state.calltypes, _ = typed_passes.type_inference_stage(
         state.typingctx, state.targetctx, state.func_ir, state.args, None
     )
+    _refuse_what_python_would(state)
     state.return_type = plain(result)
     typed_passes.PreLowerStripPhis().run_pass(state)
     PostProcessor(state.func_ir).run(emit_dels=False)
     return state
+
+
+def _refuse_what_python_would(state: StateDict) -> None:
+    """Numba would cut a float down for `range`, and has no word for a change to a frozen value."""
+    for inst in (inst for block in state.func_ir.blocks.values() for inst in block.body):
+        if isinstance(inst, nir.SetAttr) and isinstance(state.typemap[inst.target.name], Value):
+            raise Mistake(f"cannot assign to field {inst.attr!r}", loc=inst.loc)
+        call = inst.value if isinstance(inst, nir.Assign) else None
+        if not (isinstance(call, nir.Expr) and call.op == "call"):
+            continue
+        is_range = getattr(state.typemap[call.func.name], "typing_key", None) is range
+        if is_range and any(isinstance(state.typemap[a.name], types.Float) for a in call.args):
+            raise Mistake(words.mismatch("an argument of range", float, int), loc=inst.loc)
 
 
 def _as_constant(source: nir.Global | nir.FreeVar) -> Any:
@@ -195,6 +224,8 @@ def _at_source(error: Exception, function: FunctionType) -> SourceError:
         call = next(line for line in lines if line.startswith(">>>")).removeprefix(">>> ")
         ours = [r.removeprefix("TypingError: ") for r in reasons if "native/compiler" in str(error)]
         message = ours[0] if ours else f"compiled code cannot do {call}"
+    for pattern, plainer in _REWORDINGS.items():
+        message = re.sub(pattern, plainer, message)
     where = getattr(error, "loc", None)
     code = function.__code__
     file, line = (where.filename, where.line) if where else (code.co_filename, code.co_firstlineno)
