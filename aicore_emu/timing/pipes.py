@@ -33,7 +33,9 @@ def play(replay: Replay, index: int) -> None:
             issuing += rates.queue_call
         player.free[_S] += issuing
         track.busy[_S] += issuing
-        if kind >= Control.SET:
+        if kind == Control.SWEEP:
+            player.sweep, player.line_operations = detail, amount
+        elif kind >= Control.SET:
             _control(rates, player, kind, pipe, amount)
         elif kind != Cost.SCALAR:
             _work(replay, player, kind, pipe, detail, amount)
@@ -74,7 +76,10 @@ def _control(rates: Rates, player: Player, kind: int, pipe: int, subject: int) -
 def _work(replay: Replay, player: Player, kind: int, pipe: int, detail: int, amount: int) -> None:
     rates, track = replay.rates, Track.at(player.track)
     start = max(player.free[pipe], player.free[_S])
-    held, latency = _cycles(rates, kind, pipe, detail, amount)
+    if kind == Cost.VECTOR_FUNCTION:
+        held, latency = _function_cycles(rates, player, detail, amount), rates.function_drain
+    else:
+        held, latency = _cycles(rates, kind, pipe, detail, amount)
     left = start + held
     if (kind == Cost.TRANSFER or kind == Cost.FIXPIPE) and detail & tape.WITH_GM:
         moved, latency = memory.time_transfer(replay, player, start)
@@ -106,6 +111,16 @@ def _cycles(rates: Rates, kind: int, pipe: int, detail: int, amount: int) -> tup
     if kind == Cost.FIXPIPE:
         return amount * rates.fixpipe_pace[detail & tape.WIDE], rates.local_latency
     return max(amount * rates.scalar_access - rates.call, 0.0), 0.0
+
+
+def _function_cycles(rates: Rates, player: Player, detail: int, sweeps: int) -> float:
+    plain, slow_casts = tape.unpair(detail)
+    divisions, stores = tape.unpair(player.sweep)
+    each = plain * rates.register_op + slow_casts * rates.slow_cast + stores * rates.register_store
+    each += divisions * rates.repeat[2 * Cost.DIVIDE]
+    if not stores:  # a reduction, in which each step waits for the accumulator
+        each = max(each, rates.fold_step)
+    return rates.function_start + sweeps * each + player.line_operations * rates.line_op
 
 
 def _vector_cycles(rates: Rates, kind: int, detail: int, repeats: int) -> tuple[float, float]:

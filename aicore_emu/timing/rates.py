@@ -24,6 +24,13 @@ class Rates(Struct):
     vector_least: float
     partial_drain: float
     barrier: float
+    function_start: float
+    function_drain: float
+    register_op: float
+    slow_cast: float
+    register_store: float
+    fold_step: float
+    line_op: float
     mmad_head: float
     mmad_drain: float
     mmad_float32: float

@@ -122,6 +122,8 @@ def _record_work(head: _Head, core: Core, cost: int) -> None:
         head.cube_operations += 2 * m * n * k
         wide = tape.WIDE if core.accesses[1].dtype == DType.float32 else 0
         head.add_work(core, cost, wide, fractals)
+    elif cost == Cost.VECTOR_FUNCTION:
+        _record_vector_function(head, core)
     elif core.pipe == PipeID.PIPE_V:
         _record_vector(head, core, cost)
     else:
@@ -135,6 +137,14 @@ def _record_vector(head: _Head, core: Core, cost: int) -> None:
     detail |= tape.NARROW if walk.lanes > 64 else 0
     detail |= tape.PARTIAL if walk.last_active != walk.lanes else 0
     head.add_work(core, cost, detail, walk.repeats)
+
+
+def _record_vector_function(head: _Head, core: Core) -> None:
+    work, sweeps = core.immediates, core.walk.repeats
+    plain, slow_casts, divisions, stores = work[0], work[1], work[2], work[3]
+    head.vector_operations += 64 * sweeps * (plain + slow_casts + divisions)
+    head.add(Control.SWEEP, PipeID.PIPE_V, tape.pair(divisions, stores), work[4] * work[5])
+    head.add_work(core, Cost.VECTOR_FUNCTION, tape.pair(plain, slow_casts), sweeps)
 
 
 def _record_scalar_access(head: _Head, core: Core) -> None:

@@ -54,6 +54,9 @@ class Player(Struct):
     drained: Annotated[list[float], PIPES]
     """When all that each pipe has started will have finished."""
     flags: Annotated[list[float], 64 * EVENT_IDS]
+    sweep: int
+    line_operations: int
+    """With `sweep`, the detail and amount of the last SWEEP."""
 
     demand: float
     """Cycles of the whole chip's bandwidth that it needs before its next `sync_all`."""

@@ -19,6 +19,10 @@ class Control(IntEnum):
     MEET = 36
     CROSS_SET = 37
     CROSS_WAIT = 38
+    SWEEP = 39
+    """Comes before a vector function, whose figures need two steps. `amount` counts the operations
+    at the ends of its lines, and `detail` is a `pair` of the divisions and stores for 64 lanes. The
+    function's own has the plain operations and the slow casts."""
 
 
 # Bits of a step's `detail`. A vector instruction has its `banks.conflicts` above these.
@@ -38,6 +42,14 @@ DETAIL_SHIFT = 2
 def pack(kind: int, pipe: int, calls: int, detail: int, amount: int) -> int:
     """One step. `calls` counts the instructions issued since the last, its own included."""
     return pipe | kind << 3 | calls << 9 | detail << 16 | amount << 32
+
+
+def pair(high: int, low: int) -> int:
+    return min(high, 1023) << 6 | min(low, 63)
+
+
+def unpair(detail: int) -> tuple[int, int]:
+    return detail >> 6, detail & 63
 
 
 def unpack(step: int) -> tuple[int, int, int, int, int]:
