@@ -75,6 +75,10 @@ class Cost(Named):
     GATHER = 13
     GATHER_MASK = 14
     VECTOR_FUNCTION = 15
+    """`core.walk.repeats` counts steps of 64 lanes. `core.immediates[0:4]` hold the register
+    operations of one step: plain ones (loads and 64-lane casts among them), casts of 32 lanes a
+    cycle, divisions and stores. `[4]` holds those of each line (a row, or 64 columns from top to
+    bottom), and `[5]` the lines."""
     MMAD = 16
     """`core.immediates[0:3]` hold m, n and k, and `constant(core, 0)` the elements of k that the
     cube takes in one step. Its accesses leave out the padding that it does not use.
