@@ -7,6 +7,8 @@ from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa import rules, transfers
 from aicore_emu.isa.addressing import Number
+from aicore_emu.isa.cube import nd2nz, tables
+from aicore_emu.isa.cube.fractals import lacks_cube_unit
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import (
@@ -20,7 +22,15 @@ from aicore_emu.machine.hardware import (
     PipeID,
     Range,
 )
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, When, not_on_chip
+from aicore_emu.machine.instruction import (
+    Call,
+    Cost,
+    Instruction,
+    Variant,
+    When,
+    not_emulated,
+    not_on_chip,
+)
 from aicore_emu.machine.state import Access, Core
 
 Bursts = Annotated[int, Range(0, 4095)]
@@ -29,6 +39,16 @@ ROUTES = {
     (Memory.GM, Memory.UB): PipeID.PIPE_MTE2,
     (Memory.UB, Memory.GM): PipeID.PIPE_MTE3,
     (Memory.UB, Memory.UB): PipeID.PIPE_V,
+    (Memory.GM, Memory.L1): PipeID.PIPE_MTE2,
+    (Memory.L1, Memory.GM): PipeID.PIPE_MTE3,
+    (Memory.L1, Memory.BT): PipeID.PIPE_MTE1,
+    (Memory.L1, Memory.FB): PipeID.PIPE_FIX,
+}
+_BESIDE_L1 = {(Memory.UB, Memory.L1), (Memory.L1, Memory.UB)}
+_ROUTES_NOT_EMULATED = {
+    Family.A2: {(Memory.L0C, Memory.GM), (Memory.L0C, Memory.L1)},
+    Family.P310: {*_BESIDE_L1, (Memory.L0C, Memory.UB), (Memory.UB, Memory.L0C)},
+    Family.A950: {*_BESIDE_L1, (Memory.L0C, Memory.GM), (Memory.L0C, Memory.L1)},
 }
 
 
@@ -88,12 +108,15 @@ class CopyCount:
     count: U32
 
     def plan(self, core: Core) -> None:
-        per_block = 8 * BLOCK >> (self.src.dtype & 7)
+        to_table = self.dst.memory >= Memory.BT
+        per_block = 8 * (tables.unit(core) if to_table else BLOCK) >> (self.src.dtype & 7)
         dropped = self.count & (per_block - 1)
         if dropped:
             core.report(ROUNDED_DOWN, self.count, dropped, per_block)
         length = (self.count - dropped) * self.src.dtype.bits >> 3
-        if length:
+        if to_table:
+            tables.plan(core, self.dst, self.src, 1, length // tables.unit(core), 0, 0)
+        elif length:
             touch_bursts(core, self.dst, True, 1, length, length)
             touch_bursts(core, self.src, False, 1, length, length)
 
@@ -106,7 +129,10 @@ class CopyBursts:
 
     def plan(self, core: Core) -> None:
         count, length = self.params.block_count, self.params.block_len * BLOCK
-        if count and length:
+        if self.dst.memory >= Memory.BT:
+            gaps = self.params.src_stride, self.params.dst_stride
+            tables.plan(core, self.dst, self.src, count, self.params.block_len, *gaps)
+        elif count and length:
             touch_bursts(
                 core, self.dst, True, count, length, length + self.params.dst_stride * BLOCK
             )
@@ -188,14 +214,21 @@ class CopyPaddedShort:
 
 
 def _decode_copy(call: Call) -> Variant:
+    if isinstance(call.op, nd2nz.CopyToNz):
+        return nd2nz.decode(call)
     route = call.op.src.memory, call.op.dst.memory
+    if route in _ROUTES_NOT_EMULATED[call.family]:
+        repair = "use fixpipe" if route[0] == Memory.L0C and call.family != Family.P310 else None
+        raise not_emulated(f"data_copy from {route[0]} to {route[1]}", repair)
     if route not in ROUTES:
         known = ", ".join(f"{source} to {target}" for source, target in ROUTES)
         raise not_on_chip(call, f"copy from {route[0]} to {route[1]}; it copies {known}")
-    if rules.lacks_vector_unit(call):
+    if (lacks_cube_unit if Memory.L1 in route else rules.lacks_vector_unit)(call):
         return Variant(ignored=True)
-    rules.common_dtype(call)
     pipe = ROUTES[route]
+    if route[1] in (Memory.BT, Memory.FB):
+        return tables.variant(call, pipe)
+    rules.common_dtype(call)
     if route[1] == Memory.GM and call.atomic != Atomic.NONE:
         saturate = call.saturate and call.atomic_dtype.is_float
         loop = transfers.atomic_loop(call.atomic, call.atomic_dtype, saturate)
@@ -228,7 +261,13 @@ def _decode_padded(call: Call) -> Variant:
 
 
 data_copy: Instruction[None] = Instruction(
-    "data_copy", "DataCopy", "Copy whole 32-byte blocks", CopyCount, CopyBursts, decode=_decode_copy
+    "data_copy",
+    "DataCopy",
+    "Copy whole 32-byte blocks, or matrices from ND to NZ",
+    CopyCount,
+    CopyBursts,
+    nd2nz.CopyToNz,
+    decode=_decode_copy,
 )
 data_copy_pad: Instruction[None] = Instruction(
     "data_copy_pad",

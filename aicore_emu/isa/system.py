@@ -44,6 +44,7 @@ class SyncAll:
     def plan(self, core: Core) -> None:
         if core.block_dim > core.physical_blocks:
             core.fail(TOO_MANY_BLOCKS, core.block_dim, core.physical_blocks)
+        core.cross.met = True
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
         core.sync(SyncKind.MEET, constant(core, 0))
 
@@ -123,6 +124,6 @@ TOO_MANY_BLOCKS = Check(
 WRAPS = Check(
     FaultKind.INTEGER_WRAP,
     "{a} does not fit 32 bits ({b} to {c}); on a chip it wraps to {d}",
-    "hold the quantity in 64 bits",
+    "hold the quantity in 64 bits, or correct what it is computed from",
 )
 OUTSIDE_ARRAY = Check(FaultKind.GM_OVERRUN, "element {a} is read of a tiling array of {b}")

@@ -7,7 +7,7 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics
 from aicore_emu.machine.flow import depends
-from aicore_emu.isa.look_ahead import expect_more
+from aicore_emu.isa.look_ahead import expect_more, is_scattered, move_scattered
 from aicore_emu.machine.hardware import Atomic, Memory
 from aicore_emu.machine.state import POISON, Core, Request
 from aicore_emu.native import lanes
@@ -23,7 +23,11 @@ def move(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     length = min(dst.length, src.length)
     if dst.memory == Memory.GM or src.memory == Memory.GM:
-        expect_more(core, dst if dst.memory == Memory.GM else src)
+        in_gm = dst if dst.memory == Memory.GM else src
+        if is_scattered(in_gm) and length == in_gm.length:
+            move_scattered(dst, src, in_gm)
+            return
+        expect_more(core, in_gm)
     if dst.row_stride == length and src.row_stride == length:
         move_bytes(dst.host, src.host, dst.rows * length)
         return
@@ -73,26 +77,27 @@ def padding_loop(dtype: DType) -> Callable[[Core], None]:
     return loop
 
 
-def atomic_loop(operation: Atomic, dtype: DType, saturate: bool) -> Callable[[Core], None]:
-    size = dtype.sizeof()
-    # Only a float sum depends on the order of the cores, so only that waits for its turn.
-    in_turn = operation == Atomic.ADD and dtype.is_float
+def combining(operation: Atomic, dtype: DType, saturate: bool, count: int) -> lanes.Traced:
     compute = {
         Atomic.ADD: Lanes.__add__,
         Atomic.MAX: numerics.maximum,
         Atomic.MIN: numerics.minimum,
     }[operation]
 
-    def combining(count: int) -> lanes.Traced:
-        @traced
-        def combine(target: Lanes, source: Lanes) -> None:
-            raws = (numerics.load_raw(address, dtype, count) for address in (target, source))
-            wide = compute(*(numerics.widen(raw, dtype) for raw in raws))
-            numerics.store_raw(target, numerics.narrow(wide, dtype, saturate=saturate), dtype)
+    @traced
+    def combine(target: Lanes, source: Lanes) -> None:
+        raws = (numerics.load_raw(address, dtype, count) for address in (target, source))
+        wide = compute(*(numerics.widen(raw, dtype) for raw in raws))
+        numerics.store_raw(target, numerics.narrow(wide, dtype, saturate=saturate), dtype)
 
-        return combine
+    return combine
 
-    combine_many, combine_one = combining(_STEP), combining(1)
+
+def atomic_loop(operation: Atomic, dtype: DType, saturate: bool) -> Callable[[Core], None]:
+    size = dtype.sizeof()
+    # Only a float sum depends on the order of the cores, so only that waits for its turn.
+    in_turn = operation == Atomic.ADD and dtype.is_float
+    combine_many, combine_one = (combining(operation, dtype, saturate, n) for n in (_STEP, 1))
 
     def loop(core: Core) -> None:
         dst, src = core.accesses[0], core.accesses[1]

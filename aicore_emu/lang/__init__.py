@@ -9,6 +9,7 @@ from aicore_emu.isa.arithmetic import abs_ as abs
 from aicore_emu.isa.arithmetic import add, adds, div, maxs, mins, mul, muls, sub
 from aicore_emu.isa.arithmetic import max_ as max
 from aicore_emu.isa.arithmetic import min_ as min
+from aicore_emu.isa.bench import NzMatrix, preload, read_back
 from aicore_emu.isa.cast import cast
 from aicore_emu.isa.copies import (
     DataCopyExtParams,
@@ -18,6 +19,30 @@ from aicore_emu.isa.copies import (
     data_copy,
     data_copy_pad,
 )
+from aicore_emu.isa.cross_core import (
+    cross_core_set_flag,
+    cross_core_wait_flag,
+    is_cube_core,
+    is_vector_core,
+)
+from aicore_emu.isa.cube.fixpipe import (
+    FixpipeConfig,
+    FixpipeParams,
+    FixpipeParamsV220,
+    Nz2NdParams,
+    QuantParams,
+    fixpipe,
+)
+from aicore_emu.isa.cube.loads import (
+    LoadData2DParams,
+    LoadData2dTransposeParams,
+    load_data,
+    load_data_with_transpose,
+)
+from aicore_emu.isa.cube.mmad import MmadParams, mmad
+from aicore_emu.isa.cube.nd2nz import Nd2NzParams
+from aicore_emu.isa.cube.quantisation import QuantModes
+from aicore_emu.isa.data_cache import CacheLine, data_cache_clean_and_invalid
 from aicore_emu.isa.flags import (
     alloc_event_id,
     fetch_event_id,
@@ -26,6 +51,7 @@ from aicore_emu.isa.flags import (
     set_flag,
     wait_flag,
 )
+from aicore_emu.isa.l2_hint import CacheMode
 from aicore_emu.isa.modes import (
     reset_mask,
     set_atomic_add,
@@ -62,16 +88,21 @@ from aicore_emu.isa.system import (
 from aicore_emu.isa.tensors import Tensor
 from aicore_emu.isa.vector_functions import NO_TENSOR, Per, Tile, vector_map, vector_reduce
 from aicore_emu.lang.kernels import Kernel, kernel
+from aicore_emu.lang.spelling import refuse_missing as _refuse_missing
 from aicore_emu.machine.hardware import HardEvent, PipeID, TPosition
 from aicore_emu.machine.instruction import routine
 from aicore_emu.native.lanes import Lanes, where
 from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 
 # Both are `Tensor`: the names say which a parameter expects.
-GlobalTensor = LocalTensor = Tensor
+GlobalTensor = Tensor
+LocalTensor = Tensor
 
 int4, int8, int16, int32, int64 = DType.int4, DType.int8, DType.int16, DType.int32, DType.int64
 uint8, uint16, uint32, uint64 = DType.uint8, DType.uint16, DType.uint32, DType.uint64
 half = float16 = DType.float16
 bfloat16, float32 = DType.bfloat16, DType.float32
 float8_e4m3fn, float8_e5m2, hifloat8 = DType.float8_e4m3fn, DType.float8_e5m2, DType.hifloat8
+
+# Out of a type checker's sight, so that it still catches a misspelt name.
+globals()["__getattr__"] = _refuse_missing(globals())

@@ -19,7 +19,7 @@ from aicore_emu.machine import variants
 from aicore_emu.machine.faults import describe, site_at, site_of
 from aicore_emu.machine.hardware import REPEAT
 from aicore_emu.machine.instruction import FORMS, Refusal, current_core
-from aicore_emu.machine.state import AllocationRecord, Buffer, Core, Request
+from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
 from aicore_emu.native.cache import Native
 from aicore_emu.native.primitives import Halt
 from aicore_emu.native.words import text_address
@@ -100,6 +100,14 @@ class CoreRun:
         self.waiting = Request.NONE
         self.live = self.halted = self.cancelled = False
         self.thread = 0
+        self.arrivals: dict[int, list[tuple[int, int]]] = {}
+        """For each cross-core id, the mode and number of the sets that raised its counter."""
+        self._last_flags: CrossFlags | None = None
+
+    @property
+    def cross_flags(self) -> CrossFlags | None:
+        """None if the core has used none. They outlast the run."""
+        return self.core.cross if self.live and self.core.cross.used else self._last_flags
 
     def advance(self) -> None:
         """Run until the core ends or waits."""
@@ -159,7 +167,8 @@ class CoreRun:
             raise
         except Exception as error:  # from a kernel that runs as Python
             frames = traceback.extract_tb(error.__traceback__)
-            own = [frame for frame in frames if not frame.filename.startswith(_PACKAGE)] or frames
+            foreign = (_PACKAGE, "<string>")  # the second is code that `dataclass` wrote
+            own = [frame for frame in frames if not frame.filename.startswith(foreign)] or frames
             where = f"{own[-1].filename}:{own[-1].lineno}"
             reason = f"{where}\n{type(error).__name__}: {error}".encode(errors="surrogateescape")
         self.halted = reason is not None
@@ -176,6 +185,8 @@ class CoreRun:
             found = (describe(core, finding) for finding in core.findings[: core.finding_count])
             # Cancelling works by leaving the core no work to do.
             self.faults += (f for f in found if core.work_limit or f.kind != FaultKind.RUNAWAY)
+        if core.cross.used:
+            self._last_flags = CrossFlags.from_buffer_copy(core.cross)
         size = core.allocation_count * ctypes.sizeof(AllocationRecord)
         self.allocations = ctypes.string_at(core.allocations, size)  # type: ignore[arg-type]
 

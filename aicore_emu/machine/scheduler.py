@@ -47,6 +47,7 @@ class Scheduler:
             self._wind_up()
 
     def _rounds(self) -> list[Fault]:
+        counters = meetings.Counters(self.runs)
         while True:
             waiting = [run for runs in self.suspended for run in runs]
             if in_line := [run for run in waiting if run.waiting == Request.TURN]:
@@ -56,8 +57,12 @@ class Scheduler:
             elif self.unstarted:
                 self.turn_wanted = False
                 self._round([], start=True)
-            elif not waiting or any(run.halted or run.error for run in self.runs):
+            elif any(run.halted or run.error for run in self.runs):
                 return []
+            elif overflow := counters.deliver():
+                return overflow
+            elif not waiting:
+                return counters.leftovers()
             elif released := meetings.release(self.runs, self.observers):
                 self._round(released, start=False)
             else:
