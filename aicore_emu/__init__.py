@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from aicore_emu.chips import Chip, Family, soc
     from aicore_emu.dtypes import DType
     from aicore_emu.headers.header import parse_tiling_header
+    from aicore_emu.isa.cube.quantisation import trans_quant_param
     from aicore_emu.machine.arguments import GlobalMemory
     from aicore_emu.operators.case import Case
     from aicore_emu.operators.definition import Operator, Tolerance
     from aicore_emu.operators.execute import Result
     from aicore_emu.operators.registry import find_operator
+    from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
     from aicore_emu.tensors import TensorSpec
     from aicore_emu.tiling import Tiling, TilingData
     from aicore_emu.timing.calibration import Calibration, find_calibration
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Calibration",
+    "Axis",
     "Case",
     "Chip",
     "DType",
@@ -38,8 +41,10 @@ __all__ = [
     "KernelFault",
     "Operator",
     "Profile",
+    "ProfiledCall",
     "Result",
     "Severity",
+    "Space",
     "TensorSpec",
     "Tiling",
     "TilingData",
@@ -52,6 +57,7 @@ __all__ = [
     "run",
     "soc",
     "tile",
+    "trans_quant_param",
 ]
 
 # Loaded on first use, so that the command line starts quickly.
@@ -60,11 +66,13 @@ _MODULES = {
     "chips": ("Chip", "Family", "soc"),
     "dtypes": ("DType",),
     "headers.header": ("parse_tiling_header",),
+    "isa.cube.quantisation": ("trans_quant_param",),
     "machine.arguments": ("GlobalMemory",),
     "operators.case": ("Case",),
     "operators.definition": ("Operator", "Tolerance"),
     "operators.execute": ("Result",),
     "operators.registry": ("find_operator",),
+    "operators.sweeping": ("Axis", "ProfiledCall", "Space"),
     "tensors": ("TensorSpec",),
     "tiling": ("Tiling", "TilingData"),
     "timing.calibration": ("Calibration", "find_calibration"),

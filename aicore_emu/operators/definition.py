@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
     from aicore_emu.chips import Chip
     from aicore_emu.operators.case import Case
+    from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
     from aicore_emu.tensors import TensorSpec
     from aicore_emu.tiling import Tiling, TilingData
 
     Arrays = Mapping[str, np.ndarray]
     Struct = type[TilingData]
+    TryTiling = Callable[[Mapping[str, Any]], Tiling | None]
 
 P = TypeVar("P")
 
@@ -80,6 +82,11 @@ class Operator(Generic[P]):
 
     kernel: Any
     """A kernel, or a function from a chip and a tiling to one, which may import it late."""
+    prepare: Callable[[Case[P], Arrays], Mapping[str, np.ndarray | TensorSpec]] | None = None
+    """Work on the host, such as packing: what the kernel gets in place of some of these inputs.
+
+    A dry run has only the steering inputs to offer, and takes a `TensorSpec` for the rest.
+    """
     extra_arguments: Callable[[Case[P]], Mapping[str, Any]] | None = None
     """What else the kernel may take by name: numbers, and small arrays that it only reads."""
 
@@ -102,6 +109,17 @@ class Operator(Generic[P]):
     """Labelled lines for the report of a run, from its inputs and outputs."""
     shares: Callable[[Case[P]], tuple[str, Sequence[int]]] | None = None
     """A unit of work, and how many each core takes. By default, what a dry run sees it write."""
+
+    params_for_layer: Callable[[int, int, int], Mapping[str, Any]] | None = None
+    """For presets: the parameters for so many tokens, and a linear layer's inputs and outputs."""
+    edges: Callable[[Chip, TryTiling], Iterable[Axis]] | None = None
+    """Where to look for edge shapes. It may try parameters on the strategy that is swept."""
+    profiler_types: tuple[str, ...] = ()
+    """What the profiler calls it. By default, its name in any letter case."""
+    params_from_profile: Callable[[ProfiledCall], Mapping[str, Any]] | None = None
+    """The parameters of a profiled call. By default, what its inputs say."""
+    tuning_spaces: Callable[[Chip, P], Iterable[Space]] | None = None
+    """What `tune` searches. Without it, `tune` picks among the strategies."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.params, type) and dataclasses.is_dataclass(self.params)):

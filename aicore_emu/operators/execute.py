@@ -182,7 +182,7 @@ def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
     workspace = np.zeros(case.workspace.nbytes, np.uint8)
     tensors["workspace"] = _memory(case.workspace, "workspace", workspace)
 
-    launch = _launch(case, tensors, options)
+    launch = _launch(case, tensors | _prepared(case, inputs), options)
     return Result(case, inputs, outputs, _faults(case, launch, {**inputs, **outputs}), launch)
 
 
@@ -196,8 +196,18 @@ def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = Non
     }
     tensors |= {name: _memory(spec, "output", None) for name, spec in case.outputs.items()}
     tensors["workspace"] = _memory(case.workspace, "workspace", None)
-    launch = _launch(case, tensors, options)
+    launch = _launch(case, tensors | _prepared(case, steering), options)
     return Result(case, steering, {}, _faults(case, launch, {}), launch)
+
+
+def _prepared(case: Case[Any], inputs: Arrays) -> dict[str, GlobalMemory]:
+    prepare = case.operator.prepare
+    return {
+        name: _memory(made, "input", None)
+        if isinstance(made, TensorSpec)
+        else _memory(TensorSpec(made.shape, dtype_of(name, made)), "input", as_array(name, made))
+        for name, made in (prepare(case, inputs) if prepare else {}).items()
+    }
 
 
 def _padded(spec: TensorSpec, data: np.ndarray) -> np.ndarray:
