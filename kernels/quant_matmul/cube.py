@@ -1,0 +1,169 @@
+"""The cube core's part: the int32 sums of one tile, through double buffers in L1 and L0."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import aicore_emu.lang as asc
+from aicore_emu.lang import TPosition
+from aicore_kernels.library import load_row
+from aicore_kernels.quant_matmul.tiles import Tile
+
+_BLOCK, _SIDE, _FRACTAL = 32, 16, 512
+_SELF_ORDERING_FRACTALS = 10
+
+
+@dataclass(frozen=True)
+class Cube:
+    """Operands move as bytes, and take their dtype only where it matters."""
+
+    x1: asc.Tensor
+    x2: asc.Tensor
+    bias: asc.Tensor
+    adds_bias: bool
+    a_l1: asc.TQue
+    b_l1: asc.TQue
+    bias_l1: asc.TQue
+    a_l0: asc.TQue
+    b_l0: asc.TQue
+    bias_table: asc.TQue
+    sums: asc.TQue
+
+    def bytes_of(self, elements: int) -> int:
+        return elements * self.x1.dtype.bits // 8
+
+    @property
+    def per_block(self) -> int:
+        return 8 * _BLOCK // self.x1.dtype.bits
+
+
+def open_cube(
+    pipe: asc.TPipe, x1: asc.Tensor, x2: asc.Tensor, bias: asc.Tensor, tiling: Any
+) -> Cube:
+    base_m, base_n, step = tiling.baseM, tiling.baseN, tiling.stepK
+    depth = tiling.baseK * x1.dtype.bits // 8
+    adds_bias = bool(bias) and bias.dtype == asc.int32
+    a_l1 = asc.TQue(TPosition.A1)
+    b_l1 = asc.TQue(TPosition.B1)
+    bias_l1 = asc.TQue(TPosition.C1)
+    a_l0 = asc.TQue(TPosition.A2)
+    b_l0 = asc.TQue(TPosition.B2)
+    bias_table = asc.TQue(TPosition.C2)
+    sums = asc.TQue(TPosition.CO1)
+    pipe.init_buffer(a_l1, 2, base_m * depth * step)
+    pipe.init_buffer(b_l1, 2, base_n * depth * step)
+    pipe.init_buffer(a_l0, 2, base_m * depth)
+    pipe.init_buffer(b_l0, 2, base_n * depth)
+    pipe.init_buffer(sums, tiling.dbL0C, base_m * base_n * 4)
+    if adds_bias:
+        pipe.init_buffer(bias_l1, 1, base_n * 4)
+        pipe.init_buffer(bias_table, 1, base_n * 4)
+    return Cube(x1, x2, bias, adds_bias, a_l1, b_l1, bias_l1, a_l0, b_l0, bias_table, sums)
+
+
+def _fetch_a(cube: Cube, tiling: Any, tile: Tile, first: int, depth: int) -> asc.Tensor:
+    """A lone row stays a plain vector, which is how Mmad reads it."""
+    a, stride = cube.a_l1.alloc_tensor(asc.int8), cube.bytes_of(tiling.k)
+    start = (tile.x1_matrix * tiling.m + tile.top) * stride + cube.bytes_of(first)
+    pitch = 1 if tile.rows == 1 else asc.align_up(tile.rows, _SIDE)
+    params = asc.Nd2NzParams(1, tile.rows, cube.bytes_of(depth), 0, stride, pitch)
+    asc.data_copy(a, cube.x1.reinterpret_cast(asc.int8)[start:], params)
+    cube.a_l1.enque(a)
+    return cube.a_l1.deque(asc.int8)
+
+
+def _fetch_b(cube: Cube, tiling: Any, tile: Tile, first: int, depth: int) -> asc.Tensor:
+    b, x2 = cube.b_l1.alloc_tensor(asc.int8), cube.x2.reinterpret_cast(asc.int8)
+    pitch, stride = asc.align_up(depth, cube.per_block), cube.bytes_of(tiling.n)
+    if tiling.isWeightNz:
+        height, rows = asc.align_up(tiling.k, _SIDE), asc.align_up(depth, _SIDE)
+        strip = tile.x2_matrix * asc.ceil_div(stride, _BLOCK) + tile.left // cube.per_block
+        strips = asc.ceil_div(tile.columns, cube.per_block)
+        bursts = asc.DataCopyParams(strips, rows, height - rows, pitch - rows)
+        asc.data_copy(b, x2[(strip * height + first) * _BLOCK :], bursts)
+    else:
+        start = (tile.x2_matrix * tiling.k + first) * stride + cube.bytes_of(tile.left)
+        params = asc.Nd2NzParams(1, depth, cube.bytes_of(tile.columns), 0, stride, pitch)
+        asc.data_copy(b, x2[start:], params)
+    cube.b_l1.enque(b)
+    return cube.b_l1.deque(cube.x1.dtype)
+
+
+def _fetch_bias(cube: Cube, tile: Tile) -> asc.Tensor:
+    row = cube.bias_l1.alloc_tensor(asc.int32)
+    load_row(row, cube.bias[tile.bias_start :], tile.columns)
+    cube.bias_l1.enque(row)
+    row = cube.bias_l1.deque(asc.int32)
+    table = cube.bias_table.alloc_tensor(asc.int32)
+    asc.data_copy(table, row, asc.align_up(tile.columns, cube.per_block))
+    cube.bias_l1.free_tensor(row)
+    cube.bias_table.enque(table)
+    return cube.bias_table.deque(asc.int32)
+
+
+def _load_a(cube: Cube, source: asc.Tensor, rows: int, first: int, steps: int) -> asc.Tensor:
+    """NZ to zZ, along whichever side takes fewer calls. `first` and `steps` count blocks of k."""
+    a, groups = cube.a_l0.alloc_tensor(asc.int8), asc.ceil_div(rows, _SIDE)
+    if rows == 1:
+        fractals = asc.ceil_div(steps, _SIDE)
+        asc.load_data(a, source[first * _BLOCK :], asc.LoadData2DParams(0, fractals, 1))
+    elif groups <= steps:
+        for group in range(groups):
+            params = asc.LoadData2DParams(first * groups + group, steps, groups)
+            asc.load_data(a[group * steps * _FRACTAL :], source, params)
+    else:
+        for step in range(steps):
+            params = asc.LoadData2DParams((first + step) * groups, groups, 1, 0, steps - 1)
+            asc.load_data(a[step * _FRACTAL :], source, params)
+    cube.a_l0.enque(a)
+    return cube.a_l0.deque(cube.x1.dtype)
+
+
+def _load_b(
+    cube: Cube, source: asc.Tensor, columns: int, first: int, steps: int, pitch: int
+) -> asc.Tensor:
+    """NZ to nZ, by squares that are one block on a side. A strip in L1 is `pitch` squares long."""
+    b, side = cube.b_l0.alloc_tensor(source.dtype), cube.per_block
+    strips, parts = asc.ceil_div(columns, side), side // _SIDE
+    if steps <= strips:
+        for step in range(steps):
+            params = asc.LoadData2dTransposeParams(first + step, strips, pitch, parts - 1)
+            asc.load_data_with_transpose(b[step * strips * side * side :], source, params)
+    else:
+        for strip in range(strips):
+            start = strip * pitch + first
+            params = asc.LoadData2dTransposeParams(start, steps, 1, strips * parts - 1)
+            asc.load_data_with_transpose(b[strip * side * side :], source, params)
+    cube.b_l0.enque(b)
+    return cube.b_l0.deque(source.dtype)
+
+
+def multiply(cube: Cube, tiling: Any, tile: Tile) -> asc.Tensor:
+    """The tile's sums in L0C, ready for Fixpipe. The caller frees them in `cube.sums`."""
+    k, base_k, side = tiling.k, tiling.baseK, cube.per_block
+    rows, width = tile.rows, asc.align_up(tile.columns, side)
+    needs_barrier = (rows // _SIDE) * (width // _SIDE) < _SELF_ORDERING_FRACTALS
+    sums = cube.sums.alloc_tensor(asc.int32)
+    for outer in range(0, k, base_k * tiling.stepK):
+        depth = min(base_k * tiling.stepK, k - outer)
+        a_l1 = _fetch_a(cube, tiling, tile, outer, depth)
+        b_l1 = _fetch_b(cube, tiling, tile, outer, depth)
+        for inner in range(0, depth, base_k):
+            part, fresh = min(base_k, depth - inner), outer + inner == 0
+            first, steps = inner // side, asc.ceil_div(part, side)
+            a = _load_a(cube, a_l1, rows, first, steps)
+            b = _load_b(cube, b_l1, width, first, steps, asc.ceil_div(depth, side))
+            if fresh and cube.adds_bias:
+                bias = _fetch_bias(cube, tile)
+                params = asc.MmadParams(rows, width, part, cmatrix_init_val=False)
+                asc.mmad(sums, a, b, bias, params)
+                cube.bias_table.free_tensor(bias)
+            else:
+                asc.mmad(sums, a, b, asc.MmadParams(rows, width, part, cmatrix_init_val=fresh))
+            if needs_barrier:
+                asc.pipe_barrier(asc.PipeID.PIPE_M)
+            cube.a_l0.free_tensor(a)
+            cube.b_l0.free_tensor(b)
+        cube.a_l1.free_tensor(a_l1)
+        cube.b_l1.free_tensor(b_l1)
+    cube.sums.enque(sums)
+    return cube.sums.deque(asc.int32)

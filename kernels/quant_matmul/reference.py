@@ -1,0 +1,48 @@
+"""The quantised matmul in NumPy."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from aicore_emu import Case, DType, Family
+from aicore_emu.tensors import unpack_int4
+from aicore_kernels.fixpipe_dequant.reference import dequantise
+from aicore_kernels.quant_matmul.operands import packed_scale
+from aicore_tilings.quant_matmul import Params
+
+_EXACT_K = 1024
+"""So many products of int8 sum exactly in float32, where BLAS is quick."""
+
+
+def _sums(x1: np.ndarray, x2: np.ndarray) -> np.ndarray:
+    def part(first: int) -> np.ndarray:
+        a, b = x1[..., first : first + _EXACT_K], x2[..., first : first + _EXACT_K, :]
+        return (a.astype(np.float32) @ b.astype(np.float32)).astype(np.int32)
+
+    total = part(0)
+    for first in range(_EXACT_K, x1.shape[-1], _EXACT_K):
+        total += part(first)
+    return total
+
+
+def reference(case: Case[Params], inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    params, x1, x2 = case.params, inputs["x1"], inputs["x2"]
+    if params.dtype is DType.int4:
+        x1, x2 = unpack_int4(x1), unpack_int4(x2)
+    acc = _sums(x1, x2)
+    if params.bias_dtype is DType.int32:
+        limits = np.iinfo(np.int32)
+        biased = acc + inputs["bias"].astype(np.int64)
+        acc = np.clip(biased, limits.min, limits.max).astype(np.int32)
+    if params.out_dtype is DType.int32:
+        return {"y": acc}
+    if not params.on_vector_cores:
+        words, shifts = packed_scale(params, inputs), case.soc.family is not Family.A950
+        return {"y": dequantise(acc, words, params.out_dtype, shifts=shifts)}
+    with np.errstate(all="ignore"):
+        y = acc.astype(np.float32) * inputs["scale"].astype(np.float32)
+        if params.pertoken_scale:
+            y *= inputs["pertoken_scale"][:, None]
+        if params.bias_dtype and params.bias_dtype.is_float:
+            y += inputs["bias"].astype(np.float32)
+        return {"y": y.astype(params.out_dtype.storage)}
