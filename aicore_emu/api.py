@@ -65,6 +65,7 @@ def run(
     threads: int | None = None,
     python: bool | int | Collection[int] = False,
     saturate: bool | None = None,
+    auto_sync: bool | None = None,
     clock: bool = False,
     **params: Any,
 ) -> Result:
@@ -74,6 +75,7 @@ def run(
     repeated in `params`. A `tiling` takes the place of the strategy's. `python` runs the kernel as
     Python, on all cores or on those given. A fault of error severity raises `KernelFault`.
     `clock` makes `result.profile` time this very run, and not a dry run of it.
+    `auto_sync` overrides the kernel's own setting.
     """
     if engine != "emulated":
         raise EmulatorError(f"there is no engine {engine!r}; known: emulated")
@@ -87,7 +89,7 @@ def run(
     chip = None if soc is None else chips.soc(soc)
     case = _case_for(operator, arrays, chip, strategy, tiling, params)
     saturate = getattr(case.params, "saturate", saturate)
-    options = launch_options(checks, threads, python, bool(saturate), clock=clock)
+    options = launch_options(checks, threads, python, bool(saturate), False, clock, auto_sync)
     result = execute(case, arrays, options)
     raise_on_error(result.faults)
     return result
@@ -163,6 +165,7 @@ def launch(
     threads: int | None = None,
     python: bool | int | Collection[int] = False,
     saturate: bool = False,
+    auto_sync: bool | None = None,
     dry: bool = False,
     clock: bool = False,
 ) -> Launch:
@@ -170,7 +173,7 @@ def launch(
 
     `arguments` go by name or in order: tensors, None, numbers and a tiling struct. A `Tiling` among
     them also gives `block_dim` and `tiling_key`. A fault of error severity raises `KernelFault`.
-    `clock` gives the launch a `profile`.
+    `clock` gives the launch a `profile`. `auto_sync` overrides the kernel's own setting.
     """
     import aicore_emu.machine.launch as machine
 
@@ -198,7 +201,7 @@ def launch(
         soc=chips.soc(soc),
         block_dim=block_dim,
         tiling_key=tiling_key or 0,
-        options=launch_options(checks, threads, python, saturate, dry, clock),
+        options=launch_options(checks, threads, python, saturate, dry, clock, auto_sync),
     )
     for view, array in copies:
         if view.flags.writeable:

@@ -51,8 +51,8 @@ def track(checker: Checker, core: Core) -> None:
                     start += patch.stride
         elif access.write:
             _check_total(checker, core, index)
-    if tainted:
-        _apply(checker, core)
+        if tainted and access.write:  # in order, since a result may land in its own scratch
+            _apply(checker, core, access)
 
 
 def _reads_junk(checker: Checker, access: Access, index: int) -> bool:
@@ -245,10 +245,12 @@ def follow(core: Core) -> None:
 
 
 @rarely
-def _apply(checker: Checker, core: Core) -> None:
+def _apply(checker: Checker, core: Core, dst: Access) -> None:
     for index in range(checker.spoilt.count):
         spoilt = _Spoilt.at(checker.spoilt.address, index)
-        dst, origin = Access.at(spoilt.access), spoilt.origin
+        origin = spoilt.origin
+        if spoilt.access != address_of(dst):
+            continue
         if dst.memory == Memory.GM:
             if Origin.at(origin).stage == Stage.STORED:
                 origin = Origin.at(origin).before

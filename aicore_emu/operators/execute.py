@@ -1,7 +1,7 @@
 """Launching a case, with data or as a dry run."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -124,10 +124,14 @@ def launch_options(
     saturate: bool,
     dry: bool = False,
     clock: bool = False,
+    auto_sync: bool | None = None,
 ) -> LaunchOptions:
     if not isinstance(python, bool):
         python = tuple(python) if isinstance(python, Collection) else (python,)
-    return _options(checks, threads, python, bool(saturate), dry, bool(clock))
+    if auto_sync not in (None, True, False):
+        raise EmulatorError(f"auto_sync must be True, False or None, not {auto_sync!r}")
+    options = _options(checks, threads, python, bool(saturate), dry, bool(clock))
+    return options if auto_sync is None else replace(options, auto_sync=bool(auto_sync))
 
 
 @lru_cache(maxsize=64, typed=True)
