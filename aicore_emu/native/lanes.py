@@ -190,6 +190,8 @@ def _shuffle(first: Lanes, second: Lanes, picks: Sequence[int]) -> Lanes:
 
 def constant(values: Any, dtype: DTypeLike) -> Lanes:
     """A scalar from a number, or a vector from a sequence."""
+    if values is None:  # NumPy would make it NaN
+        raise TypeError("None is not a number")
     array = np.asarray(values, dtype)
     count = array.size if array.ndim else 0
     return Lanes(ir.Constant(llvm_type(array.dtype, count), array.tolist()), array.dtype, count)
