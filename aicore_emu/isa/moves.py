@@ -21,6 +21,7 @@ from aicore_emu.isa.addressing import (
 )
 from aicore_emu.isa.lanewise import lanewise_loop
 from aicore_emu.isa.rules import BYTES, LONGS, WORDS, everywhere, vector_instruction
+from aicore_emu.machine.flow import Flow, Overlap, depends
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
 from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.state import Core
@@ -150,7 +151,7 @@ def _decode_copy(call: Call) -> Variant:
         else:
             by_lanes(core)
 
-    return Variant(loop=loop, cost=Cost.UNARY)
+    return Variant(loop=loop, cost=Cost.UNARY, flow=Flow.LANES, overlap=Overlap.IN_PLACE)
 
 
 copy = vector_instruction(
@@ -205,9 +206,18 @@ def _broadcast_loop(size: int) -> Callable[[Core], None]:
     return loop
 
 
+def _broadcast_flow(core: Core) -> None:
+    dst, src = core.accesses[0], core.accesses[1]
+    size = src.length >> 3
+    for element in range(8 * dst.rows):
+        block = (element >> 3) * dst.row_stride + (element & 7) * dst.block_stride
+        depends(core, dst, block, BLOCK, src, element * size, size)
+
+
 def _decode_brcb(call: Call) -> Variant:
     dtype = rules.shared_dtype(call, _BROADCASTS)
-    return Variant(loop=_broadcast_loop(dtype.sizeof()), cost=Cost.UNARY)
+    loop = _broadcast_loop(dtype.sizeof())
+    return Variant(loop=loop, cost=Cost.UNARY, flow=_broadcast_flow, overlap=Overlap.NONE)
 
 
 brcb = vector_instruction(

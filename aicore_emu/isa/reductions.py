@@ -59,7 +59,7 @@ def _plan_result(core: Core, dst: Operand, tmp: Operand, with_index: bool) -> No
         if needed > (tmp.stop - tmp.start) >> 3:
             held = max(tmp.stop - tmp.start, 0) >> 3
             core.fail(SMALL_TMP, needed // size, held // size, buffer=tmp.buffer)
-        core.touch(tmp, True, needed)
+        core.touch(tmp, True, needed).with_junk(0, needed)
     size = 2 * size if with_index else size
     if constant(core, _SCALAR_STORE):
         core.sync(SyncKind.ORDER, HardEvent.V_S)

@@ -12,6 +12,7 @@ from aicore_emu.isa.ranking import Ranking, best, first_lane
 from aicore_emu.isa.repeats import Cursor
 from aicore_emu.isa.rules import FLOATS, SIGNED, UNSIGNED, everywhere, vector_instruction
 from aicore_emu.isa.trees import Adder, Enabled
+from aicore_emu.machine.flow import Flow
 from aicore_emu.machine.hardware import U8, U16, Named, Operand
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
 from aicore_emu.machine.state import Core
@@ -95,7 +96,7 @@ def _decode_whole_sum(call: Call) -> Variant:
     dtype = rules.shared_dtype(call, _DTYPES)
     adder = Adder(dtype, rules.saturates(call, dtype))
     loop = _whole_loop(lambda src, repeat, on: adder.tree(adder.load(src, repeat, on)))
-    return Variant(loop=loop, cost=Cost.WHOLE_REDUCE, constants=(dtype.sizeof(),))
+    return Variant(loop=loop, cost=Cost.WHOLE_REDUCE, constants=(dtype.sizeof(),), flow=Flow.ROWS)
 
 
 def _whole_extreme(name: str, ascend_c: str, largest: bool) -> Instruction[None]:
@@ -119,7 +120,8 @@ def _whole_extreme(name: str, ascend_c: str, largest: bool) -> Instruction[None]
             return lanes.stack(pair if order == ReduceOrder.ORDER_VALUE_INDEX else pair[::-1])
 
         size = alone.get(order, 2 * dtype.sizeof())
-        return Variant(loop=_whole_loop(reduce), cost=Cost.WHOLE_REDUCE, constants=(size,))
+        loop = _whole_loop(reduce)
+        return Variant(loop=loop, cost=Cost.WHOLE_REDUCE, constants=(size,), flow=Flow.ROWS)
 
     summary = f"The {'largest' if largest else 'smallest'} lane of each repeat, and its index"
     return vector_instruction(name, ascend_c, summary, WholeExtreme, decode=decode, dtypes=_DTYPES)
