@@ -71,7 +71,7 @@ def rehearse(job: Job, result_count: int, reductions: tuple[str, ...]) -> tuple[
     scratch = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "scratch")
     with lanes.tracing(ir.IRBuilder(scratch.append_basic_block())):
         registers, nowhere = Registers(), lanes.constant(0, np.int64)
-        sources = [slot and lanes.load(nowhere, np.float32, LANES) for slot in job.sources]
+        sources = [lanes.load(nowhere, np.float32, LANES) if s else None for s in job.sources]
         values = registers.compute(job.arithmetic, sources)
     if len(values) != result_count:
         raise TypeError(f"it returns {len(values)} values, for {result_count} results")

@@ -136,7 +136,7 @@ class _Sweep:
         for start, pace, offset in self.coming:
             prefetch(start + steps_done * pace + offset)
         raw = {s: self.held[s] if s in self.held else self.load(s, row, column) for s in job.given}
-        sources = [slot and registers.widen(raw[slot], slot.dtype) for slot in job.sources]
+        sources = [registers.widen(raw[s], s.dtype) if s else None for s in job.sources]
         values = registers.compute(job.arithmetic, sources)
         if not job.folds:
             for slot in job.results:

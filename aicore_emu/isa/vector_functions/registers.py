@@ -56,7 +56,7 @@ class Registers:
 
     def compute(self, arithmetic: Arithmetic, sources: Sequence[Lanes | None]) -> list[Any]:
         """The results, each float32 lanes or None."""
-        with lanes.tracing(self):  # type: ignore[arg-type]
+        with lanes.tracing(self):
             returned = arithmetic(*sources)
         results = returned if isinstance(returned, tuple) else (returned,)
         return [None if result is None else self._as_lanes(result) for result in results]

@@ -118,12 +118,18 @@ def _clash(result: Access, other: Access) -> bool:
     apart, stride = other.address - result.address, result.row_stride
     if apart >= result.extent or -apart >= other.extent:
         return False
+    if _overruns(result) or _overruns(other):  # the better report, which `issue` will make
+        return False
     if stride != other.row_stride:
         return True
     if apart == 0:
         return other.write or result.length != other.length
     # Rows of one pitch may lie side by side.
     return stride == 0 or not result.length <= apart % stride <= stride - other.length
+
+
+def _overruns(access: Access) -> bool:
+    return access.address + access.extent > access.stop >> 3
 
 
 ODD_INT4 = Check(FaultKind.FIELD_RANGE, "a tile of int4 needs even columns and an even pitch")

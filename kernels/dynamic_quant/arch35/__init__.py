@@ -1,4 +1,4 @@
-"""DynamicQuant on the 950. The key's low and high bits are read at run time; see `options`."""
+"""DynamicQuant on the 950. One kernel serves a template's keys, and its form with groups too."""
 
 import aicore_emu.lang as asc
 from aicore_emu import Family
@@ -7,8 +7,12 @@ from aicore_tilings.dynamic_quant import TEMPLATES
 
 
 @asc.kernel(auto_sync=False)
-def empty() -> None:
-    """An empty x leaves nothing to do."""
+def empty(y: asc.Tensor) -> None:
+    """An empty x leaves nothing to do.
+
+    A kernel answers for the outputs that it takes. So this one takes y, which must be empty too,
+    and not scale or offset, which may have elements and are left alone.
+    """
 
 
 _KERNELS = {

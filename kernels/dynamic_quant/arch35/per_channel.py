@@ -36,8 +36,10 @@ def full_load(
     tiling: Tiling,
 ) -> None:
     """All rows of some batches fit UB, so x is read once."""
-    layout, target = Layout(asc.TPipe(), read_options()), target_of(y.dtype, tiling.dstTypeMax)
     m, most, blocks = tiling.mLen, tiling.batchBlockSize, own_blocks(tiling)
+    if not blocks.count:
+        return
+    layout, target = Layout(asc.TPipe(), read_options()), target_of(y.dtype, tiling.dstTypeMax)
     matrices = open_matrices(layout, x, smooth_scales, y, tiling, m, most)
     size = 4 * most * tiling.nBlockSize
     scales_out = layout.pair("scale", "offset", OUT, Pair(scale, offset), size)
@@ -70,8 +72,10 @@ def recompute(
     tiling: Tiling,
 ) -> None:
     """A core has all rows of its columns, and streams them through UB twice."""
-    layout, target = Layout(asc.TPipe(), read_options()), target_of(y.dtype, tiling.dstTypeMax)
     blocks, size, outputs = own_blocks(tiling), 4 * tiling.nBlockSize, Pair(scale, offset)
+    if not blocks.count:
+        return
+    layout, target = Layout(asc.TPipe(), read_options()), target_of(y.dtype, tiling.dstTypeMax)
     matrices = open_matrices(layout, x, smooth_scales, y, tiling, tiling.mBlockSize)
     running = layout.pair("max", "min", CALC, outputs, size)
     scales_out = layout.pair("scale", "offset", OUT, outputs, size)

@@ -5,7 +5,7 @@ from aicore_kernels.dynamic_quant.arch35.exchange import quantise_together
 from aicore_kernels.dynamic_quant.arch35.options import read_options
 from aicore_kernels.dynamic_quant.arch35.ports import Layout, Pair
 from aicore_kernels.dynamic_quant.arch35.rows import open_rows
-from aicore_kernels.dynamic_quant.shares import Chunks, Share, Span, head_and_tail, row_chunks
+from aicore_kernels.dynamic_quant.shares import Chunks, Span, head_and_tail, row_chunks, single_rows
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
 
@@ -28,12 +28,11 @@ def _template(whole_rows: bool) -> asc.Kernel:
             asc.sync_all()
             return
         layout = Layout(asc.TPipe(), read_options())
-        share, holds_groups = head_and_tail(tiling, core), whole_rows and layout.options.moe
         if whole_rows:
-            chunks = Chunks(tiling.rowLen, 1, 0)
+            share, chunks = head_and_tail(tiling, core), Chunks(tiling.rowLen, 1, 0)
         else:
-            share, chunks = Share(share.start, share.count, 1), row_chunks(tiling)
-        ends = group_index
+            share, chunks = single_rows(tiling, core), row_chunks(tiling)
+        ends, holds_groups = group_index, whole_rows and layout.options.moe
         if holds_groups:
             ends = _fetch_group_ends(layout.pipe, group_index, tiling.groupNum)
         rows = open_rows(

@@ -12,6 +12,7 @@ from aicore_kernels.dynamic_quant.shares import (
     deal,
     head_and_tail,
     row_chunks,
+    single_rows,
 )
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
@@ -28,6 +29,8 @@ def full_load(
 ) -> None:
     """Whole rows fit UB, so x is read once."""
     share, length = head_and_tail(tiling, asc.get_block_idx()), tiling.rowLen
+    if not share.count:
+        return
     layout = Layout(asc.TPipe(), read_options())
     rows = open_rows(
         layout, x, smooth_scales, group_index, y, tiling, share.per_load, length, asc.Per.ROW
@@ -51,7 +54,9 @@ def large_shape(
     tiling: Tiling,
 ) -> None:
     """A row passes through UB twice, in chunks. The last may be quantised on its first visit."""
-    share, chunks = head_and_tail(tiling, asc.get_block_idx()), row_chunks(tiling)
+    share, chunks = single_rows(tiling, asc.get_block_idx()), row_chunks(tiling)
+    if not share.count:
+        return
     layout = Layout(asc.TPipe(), read_options())
     rows = open_rows(layout, x, smooth_scales, group_index, y, tiling, 1, chunks.size, asc.Per.ROW)
     scales_out = layout.pair("scale", "offset", OUT, Pair(scale, offset), 256)
