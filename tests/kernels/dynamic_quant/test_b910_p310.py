@@ -1,6 +1,8 @@
 """The 910B's and the 310P's templates compute what the reference does."""
 
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -21,8 +23,11 @@ MOE = {"smooth": True, "groups": 4}
 
 
 def run(soc, shape, inputs=None, tiling=None, threads=None, **params):
+    """Under the full checks, so that every test also looks for races and undefined data."""
     inputs = inputs_for(operator, soc=soc, shape=shape, **params) | (inputs or {})
-    return ae.run(operator, inputs, soc=soc, tiling=tiling, threads=threads, **params)
+    return ae.run(
+        operator, inputs, soc=soc, tiling=tiling, threads=threads, checks="full", **params
+    )
 
 
 def assert_right(result, template=None):
@@ -114,7 +119,7 @@ def test_head_tail_and_idle_cores(template, soc, shape, options):
 @each_template
 def test_a_dry_run_asks_for_the_same_buffers(template, soc, shape, options):
     wet = run(soc, shape, **options)
-    dry = dry_run(wet.case, LaunchOptions(dry=True, log_writes=True))
+    dry = dry_run(wet.case, LaunchOptions(checks="full", dry=True, log_writes=True))
     assert dry.faults == wet.faults
     assert list(dry.launch.allocations) == list(wet.launch.allocations)
     assert np.bincount(dry.launch.writes["y"]["core"]).min() >= 3
@@ -126,6 +131,15 @@ def test_python_gives_the_same_bits(case):
     inputs = inputs_for(operator, soc=soc, shape=shape, **options)
     inputs["x"][1] = 0  # the scalar unit divides by it
     assert_right(ae.run(operator, inputs, soc=soc, python=True, **options), template)
+
+
+def test_a_cpu_without_float16_gives_the_same_bits():
+    line = "-m aicore_emu run dynamic_quant --shape 100,1000 --checks basic"
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    done = subprocess.run(
+        [sys.executable, *line.split()], env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout.count("bit for bit")) == (0, 2), done.stderr
 
 
 def assert_right_on_any_threads(soc, shape, **options):

@@ -37,7 +37,7 @@ def run(template, options=None, op=operator, python=False, **fields):
     tiling = ae.tile(op, soc=soc, **params).replace(**fields)
     assert tiling.template == template
     inputs = inputs_for(op, soc=soc, **params)
-    return ae.run(op, inputs, soc=soc, tiling=tiling, python=python, **params)
+    return ae.run(op, inputs, soc=soc, tiling=tiling, python=python, checks="full", **params)
 
 
 def fields_of(template):
@@ -119,6 +119,12 @@ def test_any_tiling_ends_and_never_in_a_bare_exception(template, data):
     for fault in faults:
         assert fault.kind != "runaway"
         assert "Error" not in fault.message.removeprefix("ValueError")
+
+
+@each_template
+def test_nothing_but_their_own_barriers_keeps_the_templates_from_racing(template, monkeypatch):
+    monkeypatch.setattr(asc, "pipe_barrier", lambda pipe: None)
+    assert "race" in error_of(template, python=True).kind
 
 
 def test_an_unknown_key_is_refused():
