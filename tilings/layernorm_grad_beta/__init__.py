@@ -6,7 +6,6 @@ from aicore_tilings.layernorm_grad_beta.strategies import (
     TEMPLATES,
     default_strategy,
     split_h,
-    struct_for,
     vendor,
 )
 from aicore_tilings.layernorm_grad_beta.structs import LayerNormGradBetaTiling, SplitHTilingData
@@ -23,7 +22,6 @@ __all__ = [
     "default_strategy",
     "routine_tiling",
     "split_h",
-    "struct_for",
     "tmp_size",
     "vendor",
 ]

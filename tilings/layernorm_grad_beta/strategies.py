@@ -3,10 +3,10 @@
 from aicore_emu.chips import DEFAULT_SOC, Chip, Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
-from aicore_emu.tiling import Tiling, TilingData, align_down, ceil_div, vendor_differs
+from aicore_emu.tiling import Tiling, align_down, ceil_div, vendor_differs
 from aicore_tilings.layernorm_grad_beta.params import Params
 from aicore_tilings.layernorm_grad_beta.routine import routine_obstacle, routine_tiling, tmp_size
-from aicore_tilings.layernorm_grad_beta.structs import LayerNormGradBetaTiling, SplitHTilingData
+from aicore_tilings.layernorm_grad_beta.structs import SplitHTilingData
 
 IN_UB_KEY, SPLIT_H_KEY = 0, 1
 TEMPLATES = {IN_UB_KEY: "in_ub", SPLIT_H_KEY: "split_h"}
@@ -15,10 +15,6 @@ LANES = 64  # float32 elements in one repeat
 # With these, one repeated add can walk down a load: its count and its stride are one byte each.
 MAX_ROWS_PER_LOAD = 255
 MAX_COLUMNS_PER_LOAD = 1024
-
-
-def struct_for(soc: Chip, tiling_key: int) -> type[TilingData]:
-    return SplitHTilingData if tiling_key == SPLIT_H_KEY else LayerNormGradBetaTiling
 
 
 def default_strategy(soc: Chip, params: Params) -> str:
