@@ -116,7 +116,8 @@ def estimate(
     operator = find_operator(op)
     values = make_params(operator, params, {})
     case = make_case(operator, choose_soc(operator, values, soc), values, strategy, tiling)
-    result = dry_run(case, launch_options(checks, threads, False, False, dry=True, clock=True))
+    options = launch_options(checks, threads, False, False, dry=True, clock=True)
+    result = dry_run(case, replace(options, traced=0))
     return replace(result.predict(l2=l2, calibration=calibration), faults=result.faults)
 
 

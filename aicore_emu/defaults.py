@@ -2,4 +2,6 @@
 
 from typing import Final
 
+DEFAULT_TRACED: Final = 100_000
+"""Instructions that a trace shows, of all cores together."""
 DEFAULT_CHECKS: Final = "basic"

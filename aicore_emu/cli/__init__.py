@@ -3,8 +3,10 @@
 A command's module imports NumPy and the emulator inside its function, so that `--help` is quick.
 """
 
+import itertools
 import logging
 import sys
+from bdb import BdbQuit
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -14,7 +16,7 @@ import typer
 
 from aicore_emu.errors import EmulatorError, KernelFault
 
-COMMANDS = ("run", "tile", "tiling-data", "socs", "ops")
+COMMANDS = ("run", "tile", "estimate", "calibrate", "tiling-data", "socs", "ops")
 GOOD, FOUND, REFUSED, INTERRUPTED = 0, 1, 2, 130
 
 
@@ -66,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(getattr(error, "format_message", error.__str__)(), REFUSED, args)
     except MemoryError:
         return _fail("the host ran out of memory; try a smaller shape", REFUSED, args)
-    except (KeyboardInterrupt, typer.Abort):
+    except (KeyboardInterrupt, typer.Abort, BdbQuit):
         status = INTERRUPTED
     return _fail("interrupted", status, args, "") if status == INTERRUPTED else status or GOOD
 
@@ -83,7 +85,9 @@ def _fail(message: str, status: int, args: list[str], prefix: str = "error: ") -
 @contextmanager
 def _progress_on_stderr() -> Iterator[None]:
     logger, handler = logging.getLogger("aicore_emu"), logging.StreamHandler(sys.stderr)
-    level = logger.level
+    level, compilations = logger.level, itertools.count()
+    # A cold cache means dozens of small compilations, and the first says enough.
+    handler.addFilter(lambda line: not (line.msg == "compiling %s" and next(compilations)))
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:

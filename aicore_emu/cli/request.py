@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.dump import Dump
-from aicore_emu.operators.execute import Result, has_error, unread_fields
+from aicore_emu.operators.execute import Result, dry_run, has_error, unread_fields
 from aicore_emu.operators.params import make_params
 from aicore_emu.reports.budget import budgets
 from aicore_emu.reports.documents import describe_case, describe_fault
@@ -22,6 +22,8 @@ from aicore_emu.reports.ownership import shares
 from aicore_emu.tensors import TensorSpec
 
 _BESIDE_THE_STRUCT = ("block_dim", "tiling_key", "workspace")
+_LARGEST_LOGGED = 1 << 34
+"""Bytes of output past which the log of stores, and so the shares, would take gigabytes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,12 @@ class Request:
             chip = choose_soc(op, params, self.soc, cores=self.cores, ub_size=self.ub_size)
             case = make_case(op, chip, params, self.strategy)
         return case.with_tiling(case.tiling.replace(**self.changes)) if self.changes else case
+
+    def dry_run(self, case: Case[Any], options: LaunchOptions) -> tuple[Result, dict[str, Any]]:
+        logged = case.allocated_bytes <= _LARGEST_LOGGED
+        result = dry_run(case, replace(options, log_writes=logged))
+        writes = result.launch.writes if logged and not has_error(result.faults) else None
+        return result, self.report(result, options, writes, sources={})
 
     def report(
         self,

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from aicore_emu.cli import dump_flags, options
+from aicore_emu.cli import dump_flags, options, time_flags
 from aicore_emu.cli.operator_flags import OperatorCommand, given_params
-from aicore_emu.defaults import DEFAULT_CHECKS
+from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
 
 COMMAND_CLASS = OperatorCommand
 
@@ -82,6 +82,12 @@ def command(
     rtol: Rtol = None,
     no_reference: NoReference = False,
     save: Save = None,
+    l2: time_flags.L2 = "cold",
+    calibration: time_flags.Calibration = None,
+    trace: time_flags.Trace = None,
+    trace_limit: time_flags.TraceLimit = DEFAULT_TRACED,
+    pipe_csv: time_flags.PipeCsv = None,
+    page: time_flags.Report = None,
     checks: options.Checks = DEFAULT_CHECKS,
     saturate: Saturate = None,
     threads: options.Threads = None,
@@ -89,7 +95,7 @@ def command(
     python_core: PythonCore = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run an operator, and compare its outputs with the reference."""
+    """Run an operator, compare its outputs with the reference, and predict its time."""
     from aicore_emu.cli.request import Request, parse_changes
     from aicore_emu.cli.run_job import RunJob
     from aicore_emu.operators.execute import launch_options
@@ -98,6 +104,7 @@ def command(
     from aicore_emu.reports.case_text import render_case
 
     with options.keep_stdout_clean(as_json):
+        timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page)
         operator, given = find_operator(op), given_params(ctx)
         if saturate is not None and "saturate" in parameters(operator):
             given["saturate"] = saturate
@@ -125,5 +132,5 @@ def command(
         job = RunJob(request, inputs=inputs, expect=expect, atol=atol, rtol=rtol, save=save)
         clamp = bool(getattr(job.case.params, "saturate", saturate))
         launch = launch_options(checks, threads, python_core or python, clamp)
-        report = job.run(launch, seed, use_reference=not no_reference)
+        report = job.run(launch, timing, seed, use_reference=not no_reference)
     options.finish(report, render_case, as_json)

@@ -13,6 +13,7 @@ from aicore_emu.cli.tensor_flags import (
     parse_sources,
     parse_tolerances,
 )
+from aicore_emu.cli.time_flags import Timing
 from aicore_emu.files.tensors import write_tensors
 from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.compare import align_expected, compare
@@ -56,8 +57,19 @@ class RunJob:
         read = [source.path for source in (*self.sources.values(), *self.golden.values())]
         read += [request.dump.path] if request.dump else []
         self.destinations = parse_destinations(save, self.case, read)
+        self.files = [*read, *self.destinations]
 
-    def run(self, options: LaunchOptions, seed: int, use_reference: bool) -> dict[str, Any]:
+    def run(
+        self, options: LaunchOptions, timing: Timing, seed: int, use_reference: bool
+    ) -> dict[str, Any]:
+        timing.avoid(self.files)
+        result, report = self._judge(timing.options(options), seed, use_reference)
+        timing.complete(report, result)
+        return report
+
+    def _judge(
+        self, options: LaunchOptions, seed: int, use_reference: bool
+    ) -> tuple[Result, dict[str, Any]]:
         case = self.case
         referenced = use_reference and not self.golden and case.operator.reference is not None
         self._require_memory(referenced)
@@ -71,7 +83,7 @@ class RunJob:
         report = self.request.report(result, options, writes, sources)
         report |= {"comparisons": [], "notes": {}, "saved": []}
         if not report["ok"]:
-            return report
+            return result, report
 
         tensors = {**inputs, **result.outputs}
         for path, names in self.destinations.items():
@@ -86,7 +98,7 @@ class RunJob:
                 report["ok"] &= bool(verdict)
         if use_reference and case.operator.notes:
             report["notes"] = dict(case.operator.notes(case, tensors))
-        return report
+        return result, report
 
     def _require_memory(self, referenced: bool) -> None:
         made = [spec.nbytes for name, spec in self.case.inputs.items() if name not in self.loaded]
@@ -99,6 +111,6 @@ class RunJob:
     def _writes(self, result: Result, options: LaunchOptions) -> Writes:
         """Who wrote what, unless the launch stopped early or its stores depend on the data."""
         if not options.python and not has_error(result.faults):
-            dry = replace(options, dry=True, log_writes=True)
+            dry = replace(options, dry=True, log_writes=True, clock=False)
             result = dry_run(self.case, dry, result.inputs)
         return None if has_error(result.faults) else result.launch.writes

@@ -16,9 +16,6 @@ Check = Annotated[
     ),
 ]
 
-_LARGEST_LOGGED = 1 << 34
-"""Bytes of output past which the log of stores, and so the shares, would take gigabytes."""
-
 
 def command(
     ctx: typer.Context,
@@ -40,7 +37,6 @@ def command(
     """Show a tiling, each core's share and the UB budget, with no data."""
     from aicore_emu.cli.request import Request, parse_changes
     from aicore_emu.machine.arguments import LaunchOptions
-    from aicore_emu.operators.execute import dry_run, has_error
     from aicore_emu.operators.registry import find_operator
     from aicore_emu.reports.case_text import render_case
 
@@ -69,9 +65,6 @@ def command(
         )
         case = request.case()
         saved = [dump_flags.save_tiling(case.tiling, save, tiling)] if save else []
-        logged = case.allocated_bytes <= _LARGEST_LOGGED
-        launch = LaunchOptions(checks="full" if check else "basic", dry=True, log_writes=logged)
-        result = dry_run(case, launch)
-        writes = result.launch.writes if logged and not has_error(result.faults) else None
-        report = request.report(result, launch, writes, sources={}) | {"saved": saved}
+        launch = LaunchOptions(checks="full" if check else "basic", dry=True)
+        report = request.dry_run(case, launch)[1] | {"saved": saved}
     options.finish(report, render_case, as_json)

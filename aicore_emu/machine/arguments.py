@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from aicore_emu.defaults import DEFAULT_TRACED
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, Fault
 
 if TYPE_CHECKING:
+    from os import PathLike
+
     from aicore_emu.timing.calibration import CalibrationLike
     from aicore_emu.timing.profile import Profile
     from aicore_emu.timing.recorder import Recording
@@ -50,7 +53,7 @@ class LaunchOptions:
     """Fill `Launch.writes`."""
     clock: bool = False
     """Fill `Launch.recording`."""
-    traced: int = 0
+    traced: int = DEFAULT_TRACED
     """How many instructions of a recording, of all cores together, keep their names and lines."""
     work_limit: int | None = None
     """Instructions plus 256-byte pieces touched, after which a core counts as running away.
@@ -99,6 +102,21 @@ class Launch:
         """The profile under other conditions."""
         from aicore_emu.timing.predict import predict
 
+        return predict(self._recorded(), l2, calibration)
+
+    def save_trace(
+        self,
+        path: "str | PathLike[str]",
+        *,
+        l2: str = "cold",
+        calibration: "CalibrationLike" = None,
+    ) -> None:
+        """Write the predicted timeline as a Chrome trace, for Perfetto."""
+        from aicore_emu.reports.profiler_files import save_trace
+
+        save_trace(path, self._recorded(), l2, calibration)
+
+    def _recorded(self) -> "Recording":
         if self.recording is None:
             raise EmulatorError("this launch was not timed; launch it with clock=True")
-        return predict(self.recording, l2, calibration)
+        return self.recording

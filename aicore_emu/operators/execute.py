@@ -10,7 +10,7 @@ import numpy as np
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity
 from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions, Role
-from aicore_emu.operators.case import Case
+from aicore_emu.operators.case import Case, call_authors
 from aicore_emu.operators.compare import Comparison, compare
 from aicore_emu.operators.definition import Operator, Tolerance
 from aicore_emu.operators.registry import suggest
@@ -18,6 +18,8 @@ from aicore_emu.tensors import TensorSpec, as_array, dtype_of, require_memory
 from aicore_emu.tiling import Tiling
 
 if TYPE_CHECKING:
+    from os import PathLike
+
     from aicore_emu.timing.calibration import CalibrationLike
     from aicore_emu.timing.profile import Profile
     from aicore_emu.timing.recorder import Recording
@@ -57,6 +59,18 @@ class Result:
         from aicore_emu.timing.predict import predict
 
         return predict(self._recording, l2, calibration, self.case)
+
+    def save_trace(
+        self,
+        path: "str | PathLike[str]",
+        *,
+        l2: str = "cold",
+        calibration: "CalibrationLike" = None,
+    ) -> None:
+        """Write the predicted timeline as a Chrome trace, for Perfetto."""
+        from aicore_emu.reports.profiler_files import save_trace
+
+        save_trace(path, self._recording, l2, calibration, self.case)
 
     @cached_property
     def _recording(self) -> "Recording":
@@ -102,7 +116,9 @@ def reference_outputs(case: Case[Any], inputs: Arrays) -> dict[str, np.ndarray]:
     if op.reference is None:
         raise EmulatorError(f"{op.name} has no reference to compare with")
     require_memory(case.allocated_bytes, "the reference")
-    expected = op.reference(case, inputs)
+    expected = call_authors(f"the reference of {op.name}", op.reference, case, inputs)
+    if not isinstance(expected, Mapping):
+        raise EmulatorError(f"the reference of {op.name} must map the outputs' names to arrays")
     for name in case.outputs.keys() - expected.keys():
         raise EmulatorError(f"the reference of {op.name} gives no {name}")
     return {name: as_array(name, expected[name]) for name in case.outputs}

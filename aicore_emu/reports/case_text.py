@@ -1,4 +1,4 @@
-"""The printed report of `run` and `tile`."""
+"""The printed report of `run`, `tile` and `estimate`."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ from rich.text import Text
 from aicore_emu.operators.definition import Tolerance
 from aicore_emu.reports.dump import render_dump
 from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
+from aicore_emu.reports.time_text import render_time
 from aicore_emu.tensors import format_bytes
 
 Document = Mapping[str, Any]
@@ -28,9 +29,11 @@ def render_case(report: Document) -> list[Text]:
         ("Dump", render_dump(report["dump"], report["fields"]) if report.get("dump") else []),
         ("Shares", _shares(report["shares"])),
         *((budget["memory"], _budget(budget, len(phases) > 1)) for budget in report["budgets"]),
+        ("Time", render_time(report)),
         ("Notes", columns([[dim(label), text] for label, text in report.get("notes", {}).items()])),
         ("Faults", [line for fault in report["faults"] for line in _fault(fault)]),
         ("Saved", [f"{', '.join(s['tensors'])} to {s['path']}" for s in report.get("saved", ())]),
+        ("Written", [f"{each['what']} to {each['path']}" for each in report.get("written", ())]),
         ("Verdict", _verdict(report)),
     ]
     note = [Text(report["soc_note"], "yellow")] if report["soc_note"] else []

@@ -63,10 +63,10 @@ _TABLE: dict[str, tuple[str, float, Origin, float, Origin]] = {
     # Vector functions, which only the 950 has.
     "function_start": ("Starting a vector function", 0, G, 23, D),
     "function_drain": ("From its last step to its result", 0, G, 12, D),
-    "register_op": ("A load, a plain cast or arithmetic on 64 lanes", 0, G, 0.5, F),
+    "register_op": ("Issuing a load, a cast or arithmetic on 64 lanes", 0, G, 0.5, F),
     "slow_cast": ("A cast between float32 and an integer or 8-bit float", 0, G, 2, D),
-    "register_store": ("A store of 64 lanes", 0, G, 1, D),
-    "fold_step": ("The least that a step of a reduction takes", 0, G, 6, F),
+    "register_store": ("Issuing a store of 64 lanes", 0, G, 1, D),
+    "fold_step": ("The least that a step of a reduction takes", 0, G, 3, F),
     "line_op": ("An operation at the start or end of a row", 0, G, 1, F),
     # The cube.
     "mmad_head": ("Added to each Mmad, whose fractals take a cycle each", 9, M, 9, M),

@@ -150,7 +150,6 @@ def time_transfer(replay: Replay, player: Player, start: float) -> tuple[float, 
     if for_cube and transfer.traits >> tape.ALIGNMENT_SHIFT < BLOCK:
         alone = max(alone, transfer.runs * rates.ragged_run)
     shared = _service(replay, transfer, size) * player.stretch
-    track.memory_bound += shared
     player.served += shared
     # One copy may beat the core's share while other cores compute, but all together cannot.
     end = start + max(alone, shared * min(rates.lockstep, 1.0))

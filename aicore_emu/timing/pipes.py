@@ -116,8 +116,9 @@ def _cycles(rates: Rates, kind: int, pipe: int, detail: int, amount: int) -> tup
 def _function_cycles(rates: Rates, player: Player, detail: int, sweeps: int) -> float:
     plain, slow_casts = tape.unpair(detail)
     divisions, stores = tape.unpair(player.sweep)
-    each = plain * rates.register_op + slow_casts * rates.slow_cast + stores * rates.register_store
-    each += divisions * rates.repeat[2 * Cost.DIVIDE]
+    # Steps overlap, so the slowest of issuing, dividing and casting sets the pace.
+    each = (plain + slow_casts + divisions) * rates.register_op + stores * rates.register_store
+    each = max(each, max(divisions * rates.repeat[2 * Cost.DIVIDE], slow_casts * rates.slow_cast))
     if not stores:  # a reduction, in which each step waits for the accumulator
         each = max(each, rates.fold_step)
     return rates.function_start + sweeps * each + player.line_operations * rates.line_op

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from aicore_emu.chips import Chip
+from aicore_emu.chips.parts import PARTS
 from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.operators.case import Case
@@ -99,6 +100,13 @@ def _cores(
     )
 
 
+def measured_options(case: Case[Any]) -> dict[str, Any]:
+    """What, beside its sizes, must have been measured for a case to count as checked."""
+    params = plain_params(case.operator, case.params)
+    options = {name: value for name, value in params.items() if name != "shape"}
+    return options | {"strategy": case.strategy}
+
+
 def _basis(case: Case[Any], l2: str, calibration: Calibration) -> tuple[bool, str]:
     op, soc = case.operator, case.soc
     found = [a for a in calibration.accuracy if (a.op, a.family) == (op.name, soc.family)]
@@ -107,14 +115,15 @@ def _basis(case: Case[Any], l2: str, calibration: Calibration) -> tuple[bool, st
     entry = max(found, key=lambda entry: (entry.l2 == l2, entry.soc == soc.name))
     if entry.l2 != l2:
         return False, f"no measurement with a {l2} L2"
-    for name, value in plain_params(op, case.params).items():
+    for name, value in measured_options(case).items():
         if value not in entry.options.get(name, [value]):
-            return False, f"no measurement with {name}={value}"
-    usual = (
-        op.default_strategy(soc, case.params) if op.default_strategy else next(iter(op.strategies))
-    )
-    if case.strategy != usual:
+            what = "under this tiling" if name == "strategy" else f"with {name}={value}"
+            return False, f"no measurement {what}"
+    strategy = op.strategies.get(case.strategy or "")
+    if strategy and strategy(soc, case.params) != case.tiling:
         return False, "no measurement under this tiling"
+    if soc != PARTS.get(soc.name):
+        return False, "no measurement of a chip with these figures"
     if entry.soc != soc.name:
         return False, f"measured only on {entry.soc}, where the median error is {entry.median:.0%}"
     return True, (

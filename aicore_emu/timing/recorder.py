@@ -256,6 +256,10 @@ class Recording:
     outputs: int
     """A bit for each GM tensor that holds nothing before the launch."""
 
+    @property
+    def complete(self) -> bool:
+        return all(tape.complete for tape in self.tapes)
+
 
 class Recorder:
     def __init__(

@@ -74,7 +74,7 @@ class Played(NamedTuple):
 
 def replay(recording: Recording, rates: Rates, warm: bool) -> Played:
     tapes = recording.tapes
-    if not all(tape.complete for tape in tapes):
+    if not recording.complete:
         raise EmulatorError(
             f"the launch issues too much to be timed: the limit is {MAX_TAPE_BYTES >> 30} GiB of "
             "records, about 8 bytes an instruction, shared equally by the cores"

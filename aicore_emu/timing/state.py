@@ -28,8 +28,6 @@ class Track(Struct):
     work_count: int
     start: float
     end: float
-    memory_bound: float
-    """Cycles for which memory or L2 served it, at its share of their rate."""
     busy: Annotated[list[float], PIPES]
 
 

@@ -148,7 +148,9 @@ def predict_row(row):
     if row["op"] == "data_copy":
         kernel = copy_to_l1 if params["dst"] == "L1" else copy_to_ub
         walk = *params["shape"], *params["tile"], PATTERNS.index(params["pattern"])
-        return dry(kernel, [halves(params["shape"]), *walk, row["l2"] == "bypass"], soc, block_dim).us
+        return dry(
+            kernel, [halves(params["shape"]), *walk, row["l2"] == "bypass"], soc, block_dim
+        ).us
     names = "src0", "src1", "dst", "src0_blk_stride", "src0_rep_stride"
     arguments = [params["calls"], params["shape"][0] // 64, *map(params.get, names)]
     profile = dry(add_loop, [*arguments, ae.soc(soc).ub_physical], soc, 1)

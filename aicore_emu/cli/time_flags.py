@@ -1,0 +1,116 @@
+"""The options with which `run` and `estimate` time a launch, and the files that they write."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aicore_emu.errors import EmulatorError
+
+if TYPE_CHECKING:
+    from aicore_emu.machine.arguments import LaunchOptions
+    from aicore_emu.operators.execute import Result
+
+L2 = Annotated[
+    str,
+    typer.Option("--l2", metavar="cold|warm", help="Whether L2 holds the tensors at the start."),
+]
+Calibration = Annotated[
+    Path | None,
+    typer.Option("--calibration", metavar="FILE", help="Constants that `calibrate` wrote."),
+]
+Trace = Annotated[
+    Path | None,
+    typer.Option("--trace", metavar="FILE", help="Write a Chrome trace, for Perfetto."),
+]
+TraceLimit = Annotated[
+    int,
+    typer.Option(
+        "--trace-limit", min=1, max=2_000_000, metavar="N", help="The most instructions in a trace."
+    ),
+]
+PipeCsv = Annotated[
+    Path | None,
+    typer.Option("--pipe-csv", metavar="FILE", help="Write msprof's PipeUtilization.csv."),
+]
+Report = Annotated[
+    Path | None,
+    typer.Option("--report", metavar="FILE", help="Write one self-contained HTML page."),
+]
+
+
+class Timing:
+    """Refuses what it can when it is made, which is before the kernel runs."""
+
+    def __init__(
+        self,
+        l2: str,
+        calibration: Path | None,
+        trace: Path | None,
+        trace_limit: int,
+        pipe_csv: Path | None,
+        report: Path | None,
+    ) -> None:
+        from aicore_emu.files.atomic import check_writable
+        from aicore_emu.timing.calibration import find_calibration
+        from aicore_emu.timing.predict import check_l2
+
+        self.l2, self.calibration = check_l2(l2), find_calibration(calibration)
+        self.traced = trace_limit if trace or report else 0
+        if pipe_csv and pipe_csv.is_dir():
+            pipe_csv /= "PipeUtilization.csv"
+        asked = {"--trace": trace, "--pipe-csv": pipe_csv, "--report": report}
+        self.paths = {flag: path.expanduser() for flag, path in asked.items() if path}
+        for path in self.paths.values():
+            check_writable(path)
+        self.avoid([calibration] if calibration else [])
+        if report:
+            from aicore_emu.reports.page import require_libraries
+
+            require_libraries()
+
+    def avoid(self, others: Iterable[Path]) -> None:
+        """Refuse to write over a file that the command also reads or writes."""
+        taken = set(map(os.path.realpath, others))
+        for flag, path in self.paths.items():
+            if os.path.realpath(path) in taken:
+                raise EmulatorError(f"{flag} would overwrite {path}, which this command also uses")
+            taken.add(os.path.realpath(path))
+
+    def options(self, options: "LaunchOptions") -> "LaunchOptions":
+        return replace(options, clock=True, traced=self.traced)
+
+    def complete(self, report: dict[str, Any], result: "Result") -> None:
+        """Add the prediction to a finished report, and write the files."""
+        from aicore_emu.operators.execute import has_error
+        from aicore_emu.reports.profiler_files import write_pipe_csv, write_trace
+        from aicore_emu.timing.timeline import timelines
+
+        recording, profile, lines = result.launch.recording, None, []
+        assert recording is not None
+        if has_error(result.faults):
+            report["untimed"] = "a launch with errors is not timed"
+        elif not (recording.complete or report["dry"]):  # the values still deserve their verdict
+            report["untimed"] = "the launch issues too much to be timed"
+        else:
+            profile = result.predict(l2=self.l2, calibration=self.calibration)
+            lines = timelines(recording, self.l2, self.calibration) if self.traced else []
+        report["profile"] = profile and profile.to_json()
+
+        written = report.setdefault("written", [])
+        if profile and (path := self.paths.get("--trace")):
+            write_trace(path, profile, lines)
+            left_out = sum(line.left_out for line in lines)
+            note = f" (less {left_out:,} instructions; see --trace-limit)" if left_out else ""
+            written.append({"path": str(path), "what": f"the trace{note}"})
+        if profile and (path := self.paths.get("--pipe-csv")):
+            write_pipe_csv(path, profile)
+            written.append({"path": str(path), "what": "pipe utilisation"})
+        if path := self.paths.get("--report"):
+            from aicore_emu.reports.page import write_page
+
+            write_page(path, report, result.soc, profile, lines, self.calibration)
+            written.append({"path": str(path), "what": "the report"})
