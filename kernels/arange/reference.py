@@ -20,10 +20,11 @@ from aicore_tilings.arange import (
 CHUNK_ELEMENTS = 1 << 17
 
 
-def reference(params: Params, tiling: Tiling) -> dict[str, np.ndarray]:
+def reference(params: Params, tiling: Tiling, fused: bool = False) -> dict[str, np.ndarray]:
     """`out`. The tiling says where cores and tiles begin, since the roundings depend on that.
 
     The length and the scalars come from `params`, so a tiling that has those wrong does not match.
+    `fused` says that the chip's Axpy rounds only once.
     """
     out = np.empty(params.length, params.out_dtype.storage)
     data = tiling.data
@@ -38,7 +39,7 @@ def reference(params: Params, tiling: Tiling) -> dict[str, np.ndarray]:
                 for first, share in _former_tail_shares(out, data):
                     _accumulate(share, start + np.float32(first) * step, step, data.unitNum)
             case RangeTilingDataFloat():
-                _multiply(out, params, data)
+                _multiply(out, params, data, fused)
             case ArangeFormerTailTilingData() | RangeTilingDataInt():
                 starts, steps = params.scalars()
                 for part, index in _chunks(out):
@@ -79,7 +80,7 @@ def _accumulate(out: np.ndarray, start: np.float32, step: np.float32, unit: int)
         part[:] = _round_ties_away(values, out.dtype)
 
 
-def _multiply(out: np.ndarray, params: Params, data: RangeTilingDataFloat) -> None:
+def _multiply(out: np.ndarray, params: Params, data: RangeTilingDataFloat, fused: bool) -> None:
     """Nothing accumulates: an element's index is a float32 sum, which is then scaled."""
     start, step = params.scalars(DType.float32)
     share = max(1, data.numOfPerCore)
@@ -88,7 +89,18 @@ def _multiply(out: np.ndarray, params: Params, data: RangeTilingDataFloat) -> No
         unit = np.where(index < last_core_starts, data.perOfPerCore, data.perOfTailCore)
         within = index % share % np.maximum(unit, 1)
         position = within.astype(np.float32) + (index - within).astype(np.float32)
-        part[:] = start + position * step  # Axpy, assumed not to be fused
+        part[:] = _fused_sum(start, position, step) if fused else start + position * step
+
+
+def _fused_sum(start: np.ndarray, position: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """`start + position * step`, rounded once to float32."""
+    product = position.astype(np.float64) * step  # exact
+    total = product + start
+    taken = total - product
+    lost = (product - (total - taken)) + (start - taken)
+    # An inexact float64 sum is made odd, so that it cannot pass for a float32 tie.
+    nudge = (lost != 0) & np.isfinite(total) & (total.view(np.int64) & 1 == 0)
+    return np.where(nudge, np.nextafter(total, np.copysign(np.inf, lost)), total).astype(np.float32)
 
 
 def _widen(scalar: np.ndarray) -> np.float32:

@@ -89,7 +89,8 @@ def test_the_vendors_ub_plan():
 def test_the_default_is_the_vendors_where_that_serves():
     half = Params(end=9, dtype="float16")
     assert default_strategy(soc("910B1"), half) == "vendor"
-    assert default_strategy(soc("310P3"), half) == "former_tail"
+    assert default_strategy(soc("310P3"), half) == "range"
+    assert default_strategy(soc("910B1", ub_size=196608), half) == "former_tail"
     assert default_strategy(soc("910B1"), Params(end=2**32)) == "former_tail"
     assert default_strategy(soc("910B1"), Params(end=9, dtype="int8")) == "former_tail"
 

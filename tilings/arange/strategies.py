@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aicore_emu.chips import Chip
+from aicore_emu.chips import Chip, Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling import Tiling, align_down, align_up, ceil_div, vendor_differs
@@ -33,6 +33,8 @@ RANGE_TEMPLATES = {key: f"range_{dtype}" for dtype, key in RANGE_KEYS.items()}
 
 def default_strategy(soc: Chip, params: Params) -> str:
     """`vendor` where it serves."""
+    if soc.family is Family.P310 and params.out_dtype in (DType.float16, DType.int64):
+        return "range"  # the others need casts that this chip lacks
     serves = (
         params.out_dtype in COMMON_DTYPES
         and params.length < 2**32
