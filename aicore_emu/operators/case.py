@@ -1,7 +1,8 @@
 """A case: an operator with its chip, parameters and tiling all settled."""
 
 import dataclasses
-from collections.abc import Mapping
+from bdb import BdbQuit
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic
@@ -38,9 +39,13 @@ class Case(Generic[P]):
 
     def _present(self, names: tuple[str, ...]) -> dict[str, TensorSpec]:
         op = self.operator
-        specs = op.tensors(self.soc, self.params)
+        specs = call_authors(f"tensors of {op.name}", op.tensors, self.soc, self.params)
+        if not (isinstance(specs, Mapping) and {*map(type, specs.values())} <= {TensorSpec}):
+            raise EmulatorError(f"tensors of {op.name} must map names to TensorSpec, not {specs!r}")
         for name in specs.keys() - {*op.inputs, *op.outputs}:
             raise EmulatorError(f"{op.name} has a tensor {name} that is no input and no output")
+        if specs.keys().isdisjoint(op.outputs):
+            raise EmulatorError(f"tensors of {op.name} lacks the output {op.outputs[0]}")
         return {name: specs[name] for name in names if name in specs}
 
     @cached_property
@@ -86,6 +91,17 @@ class Case(Generic[P]):
         return dataclasses.replace(self, tiling=tiling)
 
 
+def call_authors(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a part of an operator. A bug in it becomes a refusal that names its line."""
+    try:
+        return function(*arguments)
+    except (EmulatorError, MemoryError, BdbQuit):
+        raise
+    except Exception as error:
+        file = getattr(getattr(function, "__code__", None), "co_filename", None)
+        raise EmulatorError(f"{what} failed: {describe_error(error, file)}") from error
+
+
 def choose_soc(op: Operator[P], params: P, soc: SocLike | None, **overrides: int | None) -> Chip:
     """The chip asked for, or else the default, or else one that can serve these parameters."""
     if soc is None and op.default_soc and (name := op.default_soc(params)):
@@ -111,13 +127,7 @@ def make_case(
         choose = op.default_strategy
         strategy = choose(soc, params) if choose else next(iter(op.strategies))
     name, function = find_strategy(op, strategy)
-    try:
-        made = function(soc, params)
-    except EmulatorError:
-        raise
-    except Exception as error:
-        file = getattr(getattr(function, "__code__", None), "co_filename", None)
-        raise EmulatorError(f"strategy {name} failed: {describe_error(error, file)}") from error
+    made = call_authors(f"strategy {name}", function, soc, params)
     if not isinstance(made, Tiling):
         raise EmulatorError(f"strategy {name} must return a Tiling, not {type(made).__name__}")
     return Case(operator=op, soc=soc, params=params, tiling=made, strategy=name)
