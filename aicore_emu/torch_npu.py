@@ -10,7 +10,7 @@ Faults of warning severity are issued as Python warnings.
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,12 +19,20 @@ from aicore_emu import chips
 from aicore_emu.api import run
 from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError
-from aicore_emu.tensors import view_of
+from aicore_emu.isa.cube.quantisation import trans_quant_param
+from aicore_emu.tensors import as_array, unpack_int4, view_of
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-__all__ = ["hifloat8", "npu_dynamic_quant", "npu_dynamic_quant_asymmetric", "set_soc"]
+__all__ = [
+    "hifloat8",
+    "npu_dynamic_quant",
+    "npu_dynamic_quant_asymmetric",
+    "npu_quant_matmul",
+    "npu_trans_quant_param",
+    "set_soc",
+]
 
 hifloat8 = DType.hifloat8
 """For `dst_type`, since torch has no such dtype. The result holds uint8 codes."""
@@ -99,6 +107,56 @@ def _dynamic_quant(
     if dst_dtype is DType.int4:
         outputs["y"] = outputs["y"].view(np.int32)
     return {name: _to_torch(array) for name, array in outputs.items()}
+
+
+def npu_trans_quant_param(
+    scale: Tensor, offset: Tensor | None = None, round_mode: int = 0
+) -> Tensor:
+    """Pack float32 scales and offsets into the int64 words that `npu_quant_matmul` takes."""
+    given = {"scale": scale} | ({} if offset is None else {"offset": offset})
+    arrays = {name: view_of(name, tensor) for name, tensor in given.items()}
+    for name, array in arrays.items():
+        if array.dtype != np.float32:
+            raise EmulatorError(f"{name} must be float32, not {array.dtype}")
+    return _to_torch(trans_quant_param(**arrays, round_mode=round_mode).view(np.int64))
+
+
+def npu_quant_matmul(
+    x1: Tensor,
+    x2: Tensor,
+    scale: Tensor,
+    *,
+    offset: Tensor | None = None,
+    pertoken_scale: Tensor | None = None,
+    bias: Tensor | None = None,
+    output_dtype: Any = None,
+    group_sizes: Sequence[int] | None = None,
+) -> Tensor:
+    """`x1 @ x2`, scaled. The result is int8 by default. int32 operands hold eight int4 each."""
+    if group_sizes is not None and any(group_sizes):
+        raise EmulatorError("quantisation by groups (group_sizes) is not emulated")
+    a, b = as_array("x1", x1), as_array("x2", x2)
+    if a.dtype != b.dtype or a.dtype not in (np.int8, np.int32):
+        raise EmulatorError(f"x1 and x2 must both be int8 or int32, not {a.dtype} and {b.dtype}")
+    if a.dtype == np.int32 and min(a.ndim, b.ndim) >= 2:
+        a, b = a.view(np.uint8), _int4_weights(b, depth=8 * a.shape[-1])
+    inputs = {"scale": scale, "offset": offset, "pertoken_scale": pertoken_scale, "bias": bias}
+    out_dtype = as_dtype(DType.int8 if output_dtype is None else output_dtype)
+    result = run(
+        "quant_matmul", {"x1": a, "x2": b, **inputs}, soc=_soc, checks="basic", out_dtype=out_dtype
+    )
+    for fault in result.faults:
+        warnings.warn(str(fault), RuntimeWarning, stacklevel=2)
+    return _to_torch(result.outputs["y"])
+
+
+def _int4_weights(words: np.ndarray, depth: int) -> np.ndarray:
+    """Packed along n. The transpose of a packed `[n, k]`, which is `[k / 8, n]`, is repacked."""
+    if 8 * words.shape[-2] != depth or words.shape[-1] % 2:
+        return words.view(np.uint8)
+    values = unpack_int4(np.ascontiguousarray(words.swapaxes(-1, -2)).view(np.uint8))
+    nibbles = values.swapaxes(-1, -2).view(np.uint8) & 0x0F
+    return nibbles[..., 0::2] | nibbles[..., 1::2] << 4
 
 
 def _to_torch(array: np.ndarray) -> Tensor:

@@ -97,6 +97,7 @@ operator = Operator(
     kernel=_kernel,
     reference=_reference,
     params_from_inputs=_params_from_inputs,
+    params_for_layer=lambda tokens, inputs, outputs: {"shape": (tokens, outputs)},
     prepare=_prepare,
     random_input=_random_input,
 )

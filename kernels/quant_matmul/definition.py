@@ -80,6 +80,11 @@ def _params_from_inputs(inputs: Mapping[str, TensorSpec]) -> dict[str, Any]:
     return said
 
 
+def _params_for_layer(tokens: int, inputs: int, outputs: int) -> dict[str, Any]:
+    """A W8A8 layer, after DynamicQuant."""
+    return {"shape": (tokens, inputs, outputs), "out_dtype": "float16", "pertoken_scale": True}
+
+
 def _random_input(params: Params, name: str, rng: np.random.Generator) -> np.ndarray | None:
     m, k, n = params.shape
     # The spread of a sum of k products of uniform operands.
@@ -121,6 +126,7 @@ operator = Operator(
     kernel=_kernel,
     reference=reference,
     params_from_inputs=_params_from_inputs,
+    params_for_layer=_params_for_layer,
     prepare=prepare,
     random_input=_random_input,
 )
