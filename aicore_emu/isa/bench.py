@@ -20,7 +20,7 @@ from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
-from aicore_emu.native.primitives import move_bytes
+from aicore_emu.native.primitives import move_bytes, prefetch
 
 _BAND = 8
 
@@ -99,6 +99,7 @@ def _matrix_loop(inward: bool, width: int) -> Callable[[Core], None]:
             for strip in range(strips):
                 there, here = outer.host + strip * width, local.host + strip * pitch
                 for row in range(top, min(top + _BAND, rows)):
+                    prefetch(there + (row + _BAND) * stride)
                     move(there + row * stride, here + row * width)
         last = core.accesses[core.access_count - 1].host
         for row in range(rows if rest else 0):

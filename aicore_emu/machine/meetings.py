@@ -109,7 +109,8 @@ class Counters:
                     FaultKind.FLAG_LEFT_SET, Severity.WARNING, message, repair, setter, flag
                 )
             )
-        shared = sets[:, :, _IDS_OF_SYNC_ALL].any(axis=1) & [[bool(f and f.met)] for f in flags]
+        met = np.array([[bool(own and own.met)] for own in flags])
+        shared = sets[:, :, _IDS_OF_SYNC_ALL].any(axis=1) & met
         for index, offset in np.argwhere(shared)[:1].tolist():
             flag = _IDS_OF_SYNC_ALL.start + offset
             message = f"cross-core flag {flag} is set, but sync_all takes ids 11 to 14 for itself"

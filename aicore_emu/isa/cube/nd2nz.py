@@ -16,7 +16,7 @@ from aicore_emu.machine.instruction import Call, Cost, Variant, not_emulated, no
 from aicore_emu.machine.state import Core
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
-from aicore_emu.native.primitives import fill_bytes, move_bytes
+from aicore_emu.native.primitives import fill_bytes, move_bytes, prefetch
 
 _ROWS_AT_ONCE = 8
 
@@ -82,6 +82,7 @@ def _move_block(target: Lanes, source: Lanes) -> None:
 @traced
 def _move_blocks(target: Lanes, target_step: Lanes, source: Lanes, source_step: Lanes) -> None:
     for row in range(_ROWS_AT_ONCE):
+        prefetch(source + (row + 2 * _ROWS_AT_ONCE) * source_step)
         _move_block(target + row * target_step, source + row * source_step)
 
 

@@ -1,0 +1,167 @@
+import ml_dtypes
+import numpy as np
+import pytest
+
+import aicore_emu as ae
+import aicore_emu.lang as asc
+from aicore_emu.lang import FixpipeConfig, QuantModes
+from aicore_emu.lang import FixpipeParamsV220 as Params
+from support.cube import cube_faults, local, nz, run, staged
+from support.faults import only
+
+rng = np.random.default_rng(0)
+ONE = int(ae.trans_quant_param(1.0)[0])
+
+
+def fix(l0c, out, *rest, words=None, atomic=False, **options):
+    def kernel(l0c, words, out):
+        pipe = asc.TPipe()
+        source = staged(pipe, "CO1", l0c)
+        if atomic:
+            asc.set_atomic_add(out.dtype)
+        asc.fixpipe(out, source, *([staged(pipe, "C1", words)] if words else []), *rest)
+        asc.set_atomic_none()
+
+    run(kernel, l0c, words, out, **options)
+    return out
+
+
+def converted(values, source, target, mode, word=0, relu=False, **options):
+    l0c, out = nz(np.array([values], source), 16), np.zeros(len(values), target)
+    return fix(l0c, out, Params(len(values), 1, 16, 16, relu, mode, word), **options).tolist()
+
+
+@pytest.mark.parametrize(
+    ("acc", "scale", "y"),
+    [
+        ([-7], 0.3, [-2.09765625]),
+        ([2049, 2051, 65519, 65520], 1, [2048, 2052, 65504, np.inf]),
+        ([1, 3], 2**-25, [0, 2**-23]),
+        ([33570817], 2**-10, [32768]),
+    ],
+)
+def test_half_results(acc, scale, y):
+    word = int(np.float32(scale).view(np.uint32)) | 5 << 37  # the offset is ignored
+    assert converted(acc, np.int32, np.float16, QuantModes.DEQF16, word) == y
+
+
+@pytest.mark.parametrize(("soc", "y"), [("910B1", [5, -2, 32768]), ("950", [21, -5, np.inf])])
+def test_the_words_shift(soc, y):
+    word = ONE | 1 << 36 | 1 << 32
+    assert converted([21, -5, 2**20], np.int32, np.float16, QuantModes.DEQF16, word, soc=soc) == y
+
+
+def test_float_sources():
+    values = [-1.5, 1 + 2**-8, 1 + 3 * 2**-8, 1e6]
+    half = converted(values, np.float32, np.float16, QuantModes.F322F16, relu=True, saturate=True)
+    assert half == [0, 1 + 2**-8, 1 + 3 * 2**-8, 65504]
+    brain = converted(values, np.float32, ml_dtypes.bfloat16, QuantModes.F322BF16)
+    assert brain == [-1.5, 1, 1 + 2**-6, 999424]
+    word = int(ae.trans_quant_param(1, -200, signed=False)[0])
+    whole = converted([202.5, 203.5, 1e6, -3], np.float32, np.uint8, QuantModes.QF322B8_PRE, word)
+    assert whole == [2, 4, 55, 0]
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        Params(21, 11, 16, 25, nd_num=2, src_nd_stride=3, dst_nd_stride=300),
+        asc.FixpipeParams(2, 22, 0, 25, nz2nd_params=asc.Nz2NdParams(True, 2, 3, 300, 21)),
+    ],
+)
+def test_row_major_writes_exactly_its_columns(params):
+    l0c = rng.integers(1, 99, (2, 3, 16, 16), np.int32)
+    expected = np.zeros((2, 12, 25), np.int32)
+    expected[:, :11, :21] = np.concatenate([l0c[:, 0], l0c[:, 1]], axis=-1)[:, :11, :21]
+    np.testing.assert_array_equal(fix(l0c, np.zeros_like(expected), params), expected)
+
+
+@pytest.mark.parametrize("n", [16, 48, 64])
+def test_8_bit_strips_merge_except_an_odd_last_one(n):
+    acc, offsets = rng.integers(-50, 50, (5, n), np.int32), np.arange(n)
+    i, j = np.indices(acc.shape)
+    narrow = j >= n // 32 * 32
+    expected = np.zeros(2 * 7 * 32, np.int8)
+    expected[j // 32 * 7 * 32 + np.where(narrow, i * 16 + j % 16, i * 32 + j % 32)] = acc + offsets
+    params, words = (
+        Params(n, 5, 16, 7, quant_pre=QuantModes.VREQ8),
+        ae.trans_quant_param(1, offsets),
+    )
+    out = fix(nz(acc, 16), np.zeros_like(expected), params, FixpipeConfig.CFG_NZ, words=words)
+    np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize(("n", "width"), [(32, 16), (24, 8)])
+def test_float32_strips_may_be_split(n, width):
+    acc = rng.standard_normal((5, n), np.float32)
+    params, expected = (
+        Params(n, 5, 16, 7 * width // 8, is_channel_split=width == 8),
+        nz(acc, width, 7),
+    )
+    out = fix(nz(acc, 16), np.zeros_like(expected), params, FixpipeConfig.CFG_NZ)
+    np.testing.assert_array_equal(out, expected)
+
+
+def test_atomics_apply():
+    acc, before = (rng.integers(-99, 99, (3, 20), np.int32) for _ in range(2))
+    out = fix(nz(acc, 16), before.copy(), Params(20, 3, 16, 20), atomic=True)
+    np.testing.assert_array_equal(out, acc + before)
+
+
+@pytest.mark.parametrize(
+    ("soc", "dtype", "params", "kind", "words"),
+    [
+        ("310P3", asc.half, Params(16, 16, 16, 16), "not-on-chip", "no Fixpipe"),
+        ("910B1", asc.half, Params(16, 16, 16, 16), "not-on-chip", "DEQF16"),
+        ("910B1", asc.int32, Params(16, 16, 16, 32), "not-on-chip", "without a conversion"),
+        ("910B1", asc.bfloat16, Params(16, 16, 16, 16), "not-on-chip", "vector core"),
+        ("950", asc.bfloat16, Params(16, 16, 16, 16), "not-emulated", "bfloat16"),
+        ("910B1", asc.half, Params(16, 1, 16, 1, False, QuantModes.VDEQF16), "not-on-chip", "cbuf"),
+        ("910B1", asc.half, Params(17, 1, 16, 1, False, QuantModes.DEQF16), "field-range", "16"),
+        ("910B1", asc.half, Params(16, 1, 16, 0, False, QuantModes.DEQF16), "field-range", "0"),
+    ],
+)
+def test_refusals(soc, dtype, params, kind, words):
+    def kernel():
+        pipe = asc.TPipe()
+        asc.fixpipe(local(pipe, "A1", 4096, dtype), local(pipe, "CO1", 4096, asc.int32), params)
+
+    fault = only(cube_faults(kernel, soc=soc), kind)
+    assert words in f"{fault.message} {fault.repair}"
+
+
+def test_words_need_a_flag_on_each_side():
+    def kernel(acc, deq, out, flags):
+        pipe = asc.TPipe()
+        l0c, words = staged(pipe, "CO1", acc), local(pipe, "C1", 128, asc.uint64)
+        asc.data_copy(words, deq, 16)
+        for event in [asc.HardEvent.MTE2_FIX][:flags]:
+            asc.set_flag(event)
+            asc.wait_flag(event)
+        asc.fixpipe(out, l0c, words, Params(16, 1, 16, 16, quant_pre=QuantModes.VDEQF16))
+        for event in [asc.HardEvent.FIX_MTE2][: max(flags - 1, 0)]:
+            asc.set_flag(event)
+            asc.wait_flag(event)
+        asc.data_copy(words, deq, 16)
+
+    tensors = np.zeros(16, np.int32), np.full(16, ONE, np.uint64), np.zeros(16, np.float16)
+    reports = [str(cube_faults(kernel, *tensors, flags, checks="full")) for flags in range(3)]
+    assert "MTE2_FIX" in reports[0]
+    assert "FIX_MTE2" in reports[1]
+    assert reports[2] == "[]"
+
+
+def test_packing():
+    assert ae.trans_quant_param(0.1, -3).tolist() == [0x00007FA03DCCC000]
+    offsets = ae.trans_quant_param(1.0, [2.5, 3.5, -1000, np.inf]) >> 37
+    assert offsets.tolist() == [512 + 2, 512 + 4, 512 + 256, 512 + 255]
+    bits = [0x3F801000, 0x3F803000, 0x3F801001, 0x7F7FFFFF, 0x807FFFFF, 0x7FFFFFFF]
+    rounded = ae.trans_quant_param(np.array(bits, np.uint32).view(np.float32), round_mode=1)
+    expected = [0x3F800000, 0x3F804000, 0x3F802000, 0x7F800000, 0x80000000, 0x7FFFE000]
+    assert (rounded & 0xFFFFFFFF).tolist() == expected
+
+
+@pytest.mark.parametrize("arguments", [(1, None, 2), ([1, 2], [1, 2, 3]), (1, np.nan), ("one",)])
+def test_what_cannot_be_packed(arguments):
+    with pytest.raises(ae.EmulatorError):
+        ae.trans_quant_param(*arguments)
