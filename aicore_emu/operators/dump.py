@@ -52,15 +52,19 @@ class Dump:
         block_dim: int | None = None,
         form: Form | None = None,
         struct: str | None = None,
+        content: str | bytes | None = None,
     ) -> Self:
-        """Of the key's structs, takes the largest that the bytes fill, since dumps often run on."""
+        """Of the key's structs, takes the largest that the bytes fill, since dumps often run on.
+
+        With `content`, `path` is only a name for it.
+        """
         structs = {each.layout.name: each for each in _structs(op, soc, tiling_key)}
         if struct is not None:
             if struct not in structs:
                 raise EmulatorError(f"key {tiling_key} has no {struct}; {suggest(struct, structs)}")
             structs = {struct: structs[struct]}
         sizes = {name: each.layout.size for name, each in structs.items()}
-        raw, form = read_form(path, form, sizes.values())
+        raw, form = read_form(path if content is None else content, form, sizes.values())
         filled = [name for name, size in sizes.items() if size <= len(raw)]
         if not filled:
             wanted = " or ".join(f"{name} ({size} bytes)" for name, size in sizes.items())
@@ -104,15 +108,17 @@ class Dump:
         except EmulatorError as error:
             values = ", ".join(f"{name}={value}" for name, value in implied.items()) or "nothing"
             raise EmulatorError(f"{error} ({self.path} implies {values})") from None
-        if op.complete_tiling:
-            tiling = op.complete_tiling(self.soc, params, self._bare)
-        else:
-            usual = self.counterpart(params, strategy).tiling
-            block_dim = self.block_dim or usual.block_dim
-            tiling = replace(
-                usual, data=self.data, tiling_key=self.tiling_key, block_dim=block_dim, warnings=()
-            )
-        return make_case(op, self.soc, params, tiling=tiling)
+        return make_case(op, self.soc, params, tiling=self.tiling(params, strategy))
+
+    def tiling(self, params: Any, strategy: str | None) -> Tiling:
+        """With the template names and the workspace, which bytes lack."""
+        if complete := self.operator.complete_tiling:
+            return complete(self.soc, params, self._bare)
+        usual = self.counterpart(params, strategy).tiling
+        block_dim = self.block_dim or usual.block_dim
+        return replace(
+            usual, data=self.data, tiling_key=self.tiling_key, block_dim=block_dim, warnings=()
+        )
 
     def counterpart(self, params: Any, strategy: str | None) -> Case[Any]:
         """The case of `strategy`, or else of the first one that fills this struct."""

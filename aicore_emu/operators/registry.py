@@ -5,9 +5,11 @@ import os
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.files.lines import JSON_SUFFIXES
 from aicore_emu.files.python import describe_error, load_module, load_object, split_reference
 from aicore_emu.operators.definition import Operator
 
@@ -102,12 +104,16 @@ def strategy_names(operator: Operator[Any]) -> list[str]:
 
 
 def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> tuple[str, Strategy]:
-    """The name and function for one of the operator's, an entry point, or `file.py:function`."""
+    """One of the operator's, an entry point, `file.py:function`, or a file of recorded tilings."""
     if callable(strategy):
         return getattr(strategy, "__name__", repr(strategy)), strategy
     name = str(strategy)
     if name in operator.strategies:
         return name, operator.strategies[name]
+    if name.lower().endswith(JSON_SUFFIXES):
+        from aicore_emu.operators.recorded import load_recording
+
+        return name, load_recording(operator, Path(name).expanduser())
     if reference := split_reference(name):
         path, attribute = reference
         if attribute is None:

@@ -1,0 +1,60 @@
+"""Text files that are read a line at a time, however long they are."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aicore_emu.errors import EmulatorError
+
+MAX_LINE = 4 << 20
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line with its number. Bytes that are not UTF-8 become U+FFFD."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as stream:
+            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), ""), 1):
+                if "\0" in line:
+                    raise EmulatorError(f"{path} is binary or UTF-16; save it as UTF-8 text or CSV")
+                if len(line) == MAX_LINE:
+                    raise EmulatorError(f"{path}, line {number}: over {MAX_LINE:,} characters")
+                yield number, line
+    except OSError as error:
+        raise EmulatorError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def at_line(path: Path, number: int) -> Iterator[None]:
+    """Adds the place to a refusal."""
+    try:
+        yield
+    except EmulatorError as error:
+        raise EmulatorError(f"{path}, line {number}: {error}") from None
+
+
+def read_objects(path: Path, *, among_text: bool = False) -> Iterator[tuple[int, dict[str, Any]]]:
+    """JSON Lines. With `among_text`, lines that hold no object, as in a test's log, are skipped."""
+    for number, line in read_lines(path):
+        text = line.strip().lstrip("\ufeff")
+        if not text or text.startswith(("#", "//")):
+            continue
+        if among_text and not text.startswith("{"):
+            if '{"' not in text:
+                continue
+            text = text[text.index('{"') :]
+        try:
+            found = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            found = getattr(error, "msg", None)
+        if not isinstance(found, dict):
+            cause = f" ({found})" if isinstance(found, str) else ""
+            if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+                cause = " (a merge conflict)"
+            raise EmulatorError(
+                f"{path}, line {number}: each line must be one whole JSON object{cause}"
+            )
+        yield number, found
