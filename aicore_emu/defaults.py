@@ -4,4 +4,6 @@ from typing import Final
 
 DEFAULT_TRACED: Final = 100_000
 """Instructions that a trace shows, of all cores together."""
-DEFAULT_CHECKS: Final = "basic"
+DEFAULT_CHECKS: Final = "full"
+DEFAULT_BUDGET: Final = 400
+"""Tilings that `tune` times for one template."""

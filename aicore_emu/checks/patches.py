@@ -135,7 +135,15 @@ def cut(access: Access, walk: Walk, patches: Series, arena: Arena) -> None:
 def _cut_rows(
     access: Access, walk: Walk, row: int, rows: int, length: int, patches: Series, arena: Arena
 ) -> None:
-    start, stop = piece(access, walk, 0, length)
+    blocks, done = length // BLOCK, 0
+    if access.block_stride == 0 and not access.sparse:
+        length = min(length, BLOCK)
+    elif access.block_stride != BLOCK and not access.sparse and rows < blocks:
+        for each in range(row, row + rows):
+            patch = spaced(place(access, each, 0), BLOCK, blocks, access.block_stride)
+            words.write(patches.append(arena, PATCH_SIZE), patch)
+        done = blocks * BLOCK
+    start, stop = piece(access, walk, done, length)
     while start < stop and rows:
         patch = spaced(place(access, row, start), stop - start, rows, access.row_stride)
         words.write(patches.append(arena, PATCH_SIZE), patch)

@@ -1,0 +1,71 @@
+"""What the full checks cost, beside the basic ones."""
+
+import subprocess
+import sys
+
+import pytest
+
+import aicore_emu as ae
+from aicore_emu.machine.arguments import LaunchOptions
+from aicore_emu.operators.execute import dry_run
+from baselines import normal
+from support.operators import case_for
+
+# The peak of this process alone: ru_maxrss would start from that of its parent.
+_PEAK = """
+import sys
+import aicore_emu as ae
+import numpy as np
+
+def peak():
+    return int(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
+
+x = np.ones((int(sys.argv[1]), 128), np.float16)
+ae.run("dynamic_quant", {"x": x[:4096]}, checks="full")
+ae.run("dynamic_quant", {"x": x}, checks="basic")
+before = peak()
+ae.run("dynamic_quant", {"x": x}, checks="full")
+print(peak() - before)
+"""
+
+
+def quantise(x, checks, soc=None):
+    return lambda: ae.run("dynamic_quant", {"x": x}, checks=checks, soc=soc)
+
+
+@pytest.mark.parametrize("soc", ["910B1", "310P3", "950"])
+@pytest.mark.parametrize(("rows", "length", "slowdown"), [(4096, 4096, 3), (65536, 128, 6)])
+def test_beside_basic(compare, soc, rows, length, slowdown):
+    x, work = normal((rows, length)), f"Full checks, DynamicQuant {rows}x{length}, {soc}"
+    full, basic = quantise(x, "full", soc), quantise(x, "basic", soc)
+    compare(work, full, "basic checks", basic, slowdown=slowdown)
+
+
+def test_ten_times_the_rows(compare):
+    x = normal((655360, 128))
+    tenths = [quantise(part, "full") for part in x.reshape(10, -1, 128)]
+    work, baseline = "Full checks, DynamicQuant 655360x128", "ten runs of 65536x128"
+    compare(work, quantise(x, "full"), baseline, lambda: [run() for run in tenths], slowdown=1.5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_memory_at_ten_times_the_rows(figure):
+    def beyond_basic(rows):
+        command = [sys.executable, "-c", _PEAK, str(rows)]
+        return 1024 * int(subprocess.run(command, capture_output=True, check=True).stdout) / 1e6
+
+    small, large = beyond_basic(655360), beyond_basic(6553600)
+    work = "Full checks, DynamicQuant 655360x128 and ten times the rows: peak memory beyond basic"
+    target = "linear" + ": **missed**" * (large > 12 * small)
+    figure(work, f"{small:.0f} MB and {large:.0f} MB", target)
+
+
+@pytest.mark.parametrize("shape", [(4096, 4096), (2**20, 4096)])
+def test_a_checked_dry_run(compare, shape):
+    case = case_for("dynamic_quant", shape=shape)
+
+    def vet(checks):
+        assert not dry_run(case, LaunchOptions(checks=checks, dry=True)).launch.faults
+
+    work = f"Dry run with full checks, DynamicQuant {shape[0]}x{shape[1]}"
+    compare(work, lambda: vet("full"), "basic checks", lambda: vet("basic"))
