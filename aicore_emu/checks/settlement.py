@@ -80,7 +80,7 @@ class Settlement:
         if not sweep.found.count:
             return
         numbers, cores = np.frombuffer(sweep.involved.to_bytes(8), np.int64).reshape(-1, 2).T
-        clashes = {}
+        clashes: dict[object, Fault] = {}
         for number in range(sweep.found.count):
             clash = Clash.at(sweep.found.address, number)
             involved = sorted(cores[numbers == number].tolist())

@@ -196,7 +196,7 @@ def _party(visit: Visit) -> Party:
 
 def between_cores(clash: Clash, cores: Sequence[int], name: str, tensor: GlobalMemory) -> Fault:
     # The one that is reported comes first: the reader, the scalar store, or the lower core.
-    rank = {Use.READ: 0, Use.CACHED_READ: 0, Use.DIRTY_LINE: 1}
+    rank: dict[int, int] = {Use.READ: 0, Use.CACHED_READ: 0, Use.DIRTY_LINE: 1}
     own, other = sorted(
         map(Visit.at, (clash.first, clash.second)), key=lambda v: (rank.get(v.use, 2), v.core)
     )

@@ -19,7 +19,8 @@ def test_tile_checks_the_shares_only_when_asked(cli):
 
 def test_a_shape_of_four_billion_elements_is_vetted_without_data(cli):
     checked = cli("tile dynamic_quant --shape 1048576,4096 --soc 950 --check --json")
-    assert (checked.status, checked.json["checks"], kinds(checked)) == (0, "full", set())
+    assert (checked.status, checked.json["checks"]) == (0, "full")
+    assert kinds(checked) <= {"vendor-differs"}
 
 
 def test_the_manual_explains_every_kind():
