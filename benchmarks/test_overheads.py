@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from baselines import assert_same_quantisation, normal, numpy_quant
 
 import aicore_emu as ae
+from baselines import assert_same_quantisation, normal, numpy_quant
 
 
 def quantiser(x):

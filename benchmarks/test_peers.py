@@ -4,9 +4,9 @@ import os
 
 import numpy as np
 import pytest
-from baselines import assert_same_quantisation, normal, numpy_quant, torch_quant
 
 import aicore_emu as ae
+from baselines import assert_same_quantisation, normal, numpy_quant, torch_quant
 
 torch = pytest.importorskip("torch", reason="needs the peers extra")
 THREADS = torch.get_num_threads()

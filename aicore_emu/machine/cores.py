@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+import threading
 import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from greenlet import getcurrent, greenlet
@@ -27,6 +28,7 @@ from aicore_emu.native.words import text_address
 _PAGE = 4096
 _PACKAGE = str(Path(__file__).parents[1])
 _KEPT_BYTES = 64 << 20
+_carriers = threading.local()
 _running: ContextVar[CoreRun] = ContextVar("running")
 
 
@@ -76,6 +78,24 @@ class Prototype:
         self.spares = _spares(self.capacity)
 
 
+def _new_carrier() -> greenlet:
+    """A greenlet that runs one core after another: making one costs more than a small core."""
+
+    def carry() -> None:
+        while True:
+            Context().run(_yield_to_scheduler())
+
+    carrier = greenlet(carry)
+    carrier.switch()
+    return carrier
+
+
+def _yield_to_scheduler() -> Any:
+    scheduler = getcurrent().parent
+    assert scheduler is not None
+    return scheduler.switch()
+
+
 class CoreRun:
     """Each core runs in a greenlet, so one that waits for others does not hold up its thread."""
 
@@ -112,8 +132,12 @@ class CoreRun:
     def advance(self) -> None:
         """Run until the core ends or waits."""
         if not self.live:
-            self._greenlet = greenlet(self._run)
-        self._greenlet.switch()
+            idle = vars(_carriers).setdefault("idle", [])
+            self._carrier = idle.pop() if idle else _new_carrier()
+        self._carrier.parent = getcurrent()
+        self._carrier.switch(self._run)
+        if not self.live:
+            _carriers.idle.append(self._carrier)
 
     def cancel(self) -> None:
         """Any thread may call. The core stops at its next instruction, with nothing to report."""
@@ -206,9 +230,7 @@ class CoreRun:
                 return False
         elif not self.cancelled:
             self.waiting, core.has_turn = Request(core.request), False
-            scheduler = getcurrent().parent
-            assert scheduler is not None
-            scheduler.switch()
+            _yield_to_scheduler()
             self.waiting = Request.NONE
         core.request = Request.NONE
         return not self.cancelled

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from functools import cache, partial
+from operator import getitem, is_
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, get_args, get_origin
@@ -42,22 +43,29 @@ class Fingerprint:
         self._parts: list[str] = []
         self._seen: dict[int, tuple[int, Any]] = {}
         self._names: dict[tuple[int, str], tuple[Mapping[str, Any], str, Any]] = {}
-        self._cells: list[tuple[CellType, Any]] = []
-        self._codes: list[tuple[FunctionType, CodeType]] = []
+        self._holders: list[FunctionType | CellType] = []
+        self._attributes: list[str] = []
         self._mutable: list[tuple[Any, Any]] = []
         self._walk(root)
         self.digest = _digest("\0".join(self._parts).encode(errors="surrogateescape"))
-        del self._parts, self._seen
+        self._namespaces = [namespace for namespace, _, _ in self._names.values()]
+        self._keys = [name for _, name, _ in self._names.values()]
+        self._values = [value for _, _, value in self._names.values()]
+        self._values += map(getattr, self._holders, self._attributes)
+        del self._parts, self._seen, self._names
 
     def is_current(self) -> bool:
         """False once a name has been rebound or a table changed, as happens in a notebook."""
-        for namespace, name, value in self._names.values():
-            if namespace.get(name, _MISSING) is not value:
-                return False
-        return (
-            all(cell.cell_contents is value for cell, value in self._cells)
-            and all(function.__code__ is code for function, code in self._codes)
-            and all(_contents(table) == before for table, before in self._mutable)
+        # Every launch asks, so the loops are left to `map`.
+        try:
+            now = (
+                *map(getitem, self._namespaces, self._keys),
+                *map(getattr, self._holders, self._attributes),
+            )
+        except (KeyError, ValueError):  # the name has been deleted
+            return False
+        return all(map(is_, now, self._values)) and all(
+            _contents(table) == before for table, before in self._mutable
         )
 
     def _walk(self, value: Any) -> None:
@@ -138,11 +146,12 @@ class Fingerprint:
 
     def _function(self, function: FunctionType) -> Iterator[Any]:
         digest, names, global_names = _code(function.__code__, function.__code__.co_filename)
-        self._codes.append((function, function.__code__))
+        cells = function.__closure__ or ()
+        self._holders += (function, *cells)
+        self._attributes += ("__code__", *["cell_contents"] * len(cells))
         yield digest, function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
         yield (*vars(function), vars(function).get("attributes")), repr(function.__annotations__)
-        reached = [cell.cell_contents for cell in function.__closure__ or ()]
-        self._cells += zip(function.__closure__ or (), reached, strict=True)
+        reached = [cell.cell_contents for cell in cells]
         namespace = function.__globals__
         reached += [self._bound(namespace, name) for name in global_names if name in namespace]
         modules: set[ModuleType] = set()
