@@ -1,14 +1,19 @@
 """How a vector instruction addresses its operands: masks, repeats and strides. For plans."""
 
+import ctypes
 from dataclasses import dataclass
+
+import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Operand
-from aicore_emu.machine.state import Access, Core
-from aicore_emu.native.primitives import bit_length, inlined
+from aicore_emu.machine.state import Access, Core, Walk
+from aicore_emu.native.primitives import bit_length, inlined, move_bytes, peek
+from aicore_emu.native.structs import address_of
 
+_ACCESS_SIZE = ctypes.sizeof(Access)
 _MOST_ELEMENTS = 2**31 - 1
 _LARGEST_WHOLE = 2.0**63 - 1024
 
@@ -146,10 +151,10 @@ def walk_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool, widest
     return repeats > 0 and active > 0
 
 
-def walk_long_repeats(core: Core, repeats: int) -> None:
-    """After `walk_repeats` in counter mode, where the count is that of each repeat."""
+def walk_long_repeats(core: Core, count: int, repeats: int) -> None:
+    """Change `core.walk` to repeats of `count` lanes each, however many that is."""
     walk = core.walk
-    walk.lanes = walk.active = walk.last_active = core.mask_low
+    walk.lanes = walk.active = walk.last_active = count
     walk.repeats, walk.whole = repeats, 0
 
 
@@ -194,6 +199,49 @@ def touch_strided(
     if block_stride != 1:
         walk.whole = 0
     return access
+
+
+def touch_bits(
+    core: Core, tensor: Operand, write: bool, last_lanes: int, stride: int = -1
+) -> Access:
+    """An operand with a bit for each lane. Its repeats are adjacent, or `stride` bytes apart."""
+    walk = core.walk
+    access = core.touch(tensor, write, (walk.lanes if write else walk.active) + 7 >> 3)
+    access.in_rows(walk.repeats, walk.lanes >> 3 if stride < 0 else stride)
+    access.last_length = last_lanes + 7 >> 3
+    shortfall = access.length - access.last_length
+    access.extent -= min(shortfall, access.row_stride) if walk.repeats > 1 else shortfall
+    return access
+
+
+def touch_again(core: Core, written: Access) -> None:
+    """Declare that the bytes of an access are read too."""
+    read = core.accesses[core.access_count]
+    core.access_count += 1
+    move_bytes(address_of(read), address_of(written), _ACCESS_SIZE)
+    read.write = False
+
+
+def advance(access: Access, offset: int) -> None:
+    """Start so many bytes into the operand. One that is misaligned stays, for `issue` to report."""
+    if offset and not access.start & (8 * access.alignment - 1):
+        access.start, access.alignment = access.start + 8 * offset, 1
+
+
+def is_on(walk: Walk, repeat: int, lane: int) -> bool:
+    if lane >= (walk.last_active if repeat == walk.repeats - 1 else walk.active):
+        return False
+    return (walk.low if lane < 64 else walk.high) >> (lane & 63) & 1 != 0
+
+
+def lane_offset(access: Access, repeat: int, lane: int) -> int:
+    """Bytes from the start of an access to a lane of one of its repeats."""
+    byte = lane << (access.dtype & 7) >> 3
+    return repeat * access.row_stride + (byte >> 5) * access.block_stride + (byte & BLOCK - 1)
+
+
+def bit_at(address: int, lane: int) -> int:
+    return peek(address + (lane >> 3), np.uint8) >> (lane & 7) & 1
 
 
 MASK_RANGE = Check(

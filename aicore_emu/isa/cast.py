@@ -8,16 +8,28 @@ import numpy as np
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa import numerics, rules
+from aicore_emu.isa import elementary, numerics, rules
 from aicore_emu.isa.addressing import Mask, UnaryRepeatParams
-from aicore_emu.isa.lanewise import lanewise_loop, plan_unary_count, plan_unary_repeats
+from aicore_emu.isa.lanewise import (
+    BINARY,
+    followed_by,
+    lanewise_loop,
+    plan_unary_count,
+    plan_unary_repeats,
+)
 from aicore_emu.isa.numerics import RoundMode
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Flow, Overlap
-from aicore_emu.machine.hardware import U8, Count, Operand, PipeID
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
+from aicore_emu.machine.hardware import U8, Count, Operand
+from aicore_emu.machine.instruction import (
+    Call,
+    Cost,
+    Variant,
+    not_emulated,
+    not_on_chip,
+)
 from aicore_emu.machine.state import Core
-from aicore_emu.native.lanes import Lanes
+from aicore_emu.native.lanes import Lanes, larger, where
 
 # N, then E, F, C, R, T for RINT (to even), FLOOR, CEIL, ROUND and TRUNC, then O for ODD.
 _MODES = dict(zip("NEFCRTO", RoundMode, strict=False))
@@ -49,11 +61,29 @@ _TABLE = """
     int64     int32     N        -        N
     int64     float32   EFCRT    -        EFCRT
 """
+_ONLY_950 = """
+    from           to                  modes
+    float16        bfloat16            EFCRT
+    bfloat16       float16             EFCRT
+    float32        float8_e4m3fn       E
+    float32        float8_e5m2         E
+    float32        hifloat8            R
+    float16        hifloat8            R
+    float8_e4m3fn  float32             N
+    float8_e5m2    float32             N
+    hifloat8       float16,float32     N
+    int8           int16,int32         N
+    uint8          uint16,uint32       N
+    int16          uint8,int32,uint32  N
+    uint16         uint8,uint32        N
+    int32          uint8,uint16        N
+    uint32         uint8,int16,uint16  N
+"""
 
 
 def _read_table() -> Mapping[Family, Mapping[tuple[DType, DType], tuple[RoundMode, ...]]]:
     (_, _, *families), *rows = (line.split() for line in _TABLE.strip().splitlines())
-    return {
+    casts = {
         Family(family): {
             (DType[row[0]], DType[row[1]]): tuple(_MODES[letter] for letter in row[2 + column])
             for row in rows
@@ -61,17 +91,39 @@ def _read_table() -> Mapping[Family, Mapping[tuple[DType, DType], tuple[RoundMod
         }
         for column, family in enumerate(families)
     }
+    for source, targets, letters in map(str.split, _ONLY_950.strip().splitlines()[1:]):
+        for target in targets.split(","):
+            casts[Family.A950][DType[source], DType[target]] = tuple(
+                map(_MODES.__getitem__, letters)
+            )
+    return casts
 
 
 CASTS = _read_table()
 
 
-def convert(raw: Lanes, source: DType, target: DType, mode: RoundMode, saturate: bool) -> Lanes:
+def _wrapped(wide: Lanes, target: DType, mode: RoundMode) -> Lanes:
+    """Floats to the low bits of their rounded value. Infinities still give the limits."""
+    finite = abs(wide) < np.inf
+    whole = numerics.integral(where(finite, wide, 0), mode).astype(np.float64)
+    rest = whole - 2.0**64 * (whole * 2.0**-64).intrinsic("rint")
+    low_bits = where(rest < 2.0**63, rest, -(2.0**63)).astype(np.int64)
+    limits = numerics.to_integer(wide, target, mode)
+    return where(finite, low_bits.astype(limits.dtype), limits)
+
+
+def convert(
+    raw: Lanes, source: DType, target: DType, mode: RoundMode, saturate: bool, wrap: bool = False
+) -> Lanes:
     wide = numerics.widen(raw, source)
     if not target.is_float:
         if source.is_float:
-            return numerics.to_integer(wide, target, mode)
-        return numerics.saturate_integer(wide, target)
+            return (_wrapped if wrap else numerics.to_integer)(wide, target, mode)
+        return (
+            wide.astype(numerics.raw_type(target))
+            if wrap
+            else numerics.saturate_integer(wide, target)
+        )
     if source == target:
         return numerics.integral(wide, mode) + 0.0  # the sum turns -0 into +0
     if not source.is_float:
@@ -79,45 +131,54 @@ def convert(raw: Lanes, source: DType, target: DType, mode: RoundMode, saturate:
     return numerics.narrow(wide, target, mode, saturate)
 
 
+def _dequantised(exact: Lanes, scale: Lanes, saturate: bool) -> Lanes:
+    return elementary.rounded(exact * scale, DType.float16, saturate)
+
+
 def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable[[Core], None]:
-    saturate = call.saturate and target in numerics.FORMATS
+    saturate = call.saturate and target.is_float and target.bits < 32
+    wrap = call.wrap_casts and not target.is_float
     if (source, target) == (DType.int32, DType.float16):
         mode = RoundMode.CAST_RINT
         # With a scale of 1, whatever float32 has to round overflows float16 anyway.
         if not call.unit_deq_scale:
 
             def scaled(raw: Lanes, scale: Lanes) -> Lanes:
-                product = numerics.from_double(raw.astype(np.float64) * scale, RoundMode.CAST_ODD)
-                return numerics.narrow(product, target, mode, saturate)
+                return _dequantised(raw.astype(np.float64), scale, saturate)
 
             return lanewise_loop(scaled, target, [source], lambda real, _: real)
-    return lanewise_loop(lambda raw: convert(raw, source, target, mode, saturate), target, [source])
+    return lanewise_loop(
+        lambda raw: convert(raw, source, target, mode, saturate, wrap), target, [source]
+    )
 
 
 def _decode(call: Call) -> Variant:
-    if rules.lacks_vector_unit(call):
-        return Variant(ignored=True)
-    rules.require_ub(call)
     source, target, mode = call.op.src.dtype, call.op.dst.dtype, call.op.round_mode
     pairs = CASTS[call.family]
     if (source, target) not in pairs:
         targets = ", ".join(str(to) for start, to in pairs if start == source) or "nothing"
         what = f"cast {source} to {target}; it casts {source} to {targets}"
         raise not_on_chip(call, what, "chain two casts, through float16 or float32")
+    if (target, mode) == (DType.hifloat8, RoundMode.CAST_HYBRID):
+        raise not_emulated(f"a cast to hifloat8 with {mode}", "use CAST_ROUND")
     if mode not in pairs[source, target]:
         modes = ", ".join(map(str, pairs[source, target]))
         raise not_on_chip(call, f"cast {source} to {target} with {mode}; it takes {modes}")
     loop = _loop(call, source, target, mode)
-    return Variant(PipeID.PIPE_V, loop, Cost.CAST, flow=Flow.LANES, overlap=Overlap.IN_PLACE)
+    return Variant(loop=loop, cost=Cost.CAST, flow=Flow.LANES, overlap=Overlap.IN_PLACE)
+
+
+def _take_deq_scale(core: Core) -> None:
+    if core.access_count and not core.deq_scale_set:
+        core.fail(NO_DEQ_SCALE)
+    core.real = core.deq_scale
 
 
 def _check(core: Core, dst: Operand, src: Operand) -> None:
     if not core.access_count:
         return
     if src.dtype == DType.int32 and dst.dtype == DType.float16:
-        if not core.deq_scale_set:
-            core.fail(NO_DEQ_SCALE)
-        core.real = core.deq_scale
+        _take_deq_scale(core)
     if (src.dtype == DType.int4 or dst.dtype == DType.int4) and core.walk.last_active & 1:
         core.fail(ODD_COUNT)
 
@@ -152,8 +213,32 @@ class CastRepeats:
         _check(core, self.dst, self.src)
 
 
-cast: Instruction[None] = Instruction(
+cast = rules.vector_instruction(
     "cast", "Cast", "Convert to the dtype of dst", CastCount, CastRepeats, decode=_decode
+)
+
+_DEQUANTISED = rules.everywhere((DType.int32,))
+
+
+def _decode_add_deq_relu(call: Call) -> Variant:
+    source = rules.shared_dtype(call, _DEQUANTISED, "src0", "src1")
+    rules.require_operand(call, "dst", DType.float16)
+    saturate = call.saturate
+
+    def compute(first: Lanes, second: Lanes, scale: Lanes) -> Lanes:
+        return _dequantised(larger(first + second, 0).astype(np.float64), scale, saturate)
+
+    loop = lanewise_loop(compute, DType.float16, [source, source], lambda real, _: real)
+    return Variant(loop=loop, cost=Cost.BINARY, flow=Flow.LANES, overlap=Overlap.IN_PLACE)
+
+
+add_deq_relu = rules.vector_instruction(
+    "add_deq_relu",
+    "AddDeqRelu",
+    "`max(src0 + src1, 0)` times the scale of `set_deq_scale`, as float16",
+    *followed_by(BINARY, _take_deq_scale),
+    decode=_decode_add_deq_relu,
+    dtypes=_DEQUANTISED,
 )
 NO_DEQ_SCALE = Check(
     FaultKind.UNSET_REGISTER,

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from aicore_emu.dtypes import DType
-from aicore_emu.isa import repeats
+from aicore_emu.isa import numerics, repeats
 from aicore_emu.isa.addressing import (
     BinaryRepeatParams,
     Mask,
@@ -20,6 +22,7 @@ from aicore_emu.isa.look_ahead import next_stretch
 from aicore_emu.isa.repeats import Cursor
 from aicore_emu.machine.hardware import BLOCK, U8, Count, Operand
 from aicore_emu.machine.state import Core
+from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, splat, traced
 from aicore_emu.native.primitives import prefetch
 from aicore_emu.native.structs import address_of
@@ -147,6 +150,26 @@ WITH_SCALAR = (ScalarCount, ScalarRepeats)
 BINARY = (BinaryCount, BinaryRepeats)
 
 
+def followed_by(forms: Sequence[type], step: Callable[[Core], None]) -> tuple[type, ...]:
+    """Forms with the same arguments, whose plans end with one more step."""
+
+    def extended(form: type) -> type:
+        first_steps = vars(form)["plan"]
+
+        def plan(op: object, core: Core) -> None:
+            first_steps(op, core)
+            step(core)
+
+        body = {"plan": plan, "__module__": __name__}
+        return dataclass(frozen=True)(type(form.__name__ + step.__name__, (form,), body))
+
+    return tuple(map(extended, forms))
+
+
+def scalar_of(dtype: DType) -> Callable[[Lanes, Lanes], Lanes]:
+    return lambda real, whole: numerics.encode(real, whole, dtype)
+
+
 class Fold(NamedTuple):
     """How to fold many repeats into one: raw lanes `enter` a form that is quick to `combine`."""
 
@@ -172,11 +195,13 @@ def lanewise_loop(
     sources: Sequence[DType],
     scalar: Callable[[Lanes, Lanes], Lanes] | None = None,
     fold: Fold | None = None,
+    takes_bits: bool = False,
 ) -> Callable[[Core], None]:
     """`compute` maps the sources' raw lanes, and then any scalar, to raw lanes of `dst`.
 
     `scalar` makes that operand from `core.real` and `core.whole`. `fold` adds a fast path
-    for folding many repeats of src0 into one of src1.
+    for folding many repeats of src0 into one of src1. With `takes_bits`, the access after the
+    sources has a bit for each lane, and `compute` gets those last.
     """
     sources, count = tuple(sources), repeats.lanes_of(dst, *sources)
     source_count, accumulates = len(sources), fold is not None
@@ -184,15 +209,20 @@ def lanewise_loop(
 
     @traced
     def begin(accesses: Lanes, real: Lanes, whole: Lanes) -> tuple[tuple[Cursor, ...], Lanes]:
-        return repeats.cursors(accesses, 1 + len(sources)), scalar(real, whole) if scalar else whole
+        operand = scalar(real, whole) if scalar else whole
+        return repeats.cursors(accesses, 1 + len(sources) + takes_bits), operand
 
-    def result(raws: Sequence[Lanes], operand: Lanes) -> Lanes:
-        return splat(compute(*raws, operand) if scalar else compute(*raws), count)
+    def result(raws: list[Lanes], operand: Lanes, last: Cursor, repeat: Lanes) -> Lanes:
+        if scalar:
+            raws.append(operand)
+        if takes_bits:
+            raws.append(lanes.load(last[0] + repeat * last[1], np.uint8, count // 8).view(bool))
+        return splat(compute(*raws), count)
 
     @traced
     def step(at: Sequence[Cursor], operand: Lanes, repeat: Lanes) -> None:
         raws = [repeats.load_spread(at[1 + i], repeat, t, count) for i, t in enumerate(sources)]
-        repeats.store_whole(at[0], repeat, result(raws, operand), dst)
+        repeats.store_whole(at[0], repeat, result(raws, operand, at[-1], repeat), dst)
 
     @traced
     def step_masked(
@@ -202,7 +232,7 @@ def lanewise_loop(
             repeats.load_blocks(at[1 + i], repeat, t, count, active) for i, t in enumerate(sources)
         ]
         on = repeats.enabled(count, active, low, high)
-        repeats.store_blocks(at[0], repeat, result(raws, operand), dst, active, on)
+        repeats.store_blocks(at[0], repeat, result(raws, operand, at[-1], repeat), dst, active, on)
 
     @traced
     def load(cursor: Cursor, repeat: Lanes) -> Lanes:

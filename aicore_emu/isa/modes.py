@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind, Severity
-from aicore_emu.isa import rules
-from aicore_emu.isa.addressing import Mask, set_mask
+from aicore_emu.isa import numerics, rules
+from aicore_emu.isa.addressing import Mask, Number, set_mask
 from aicore_emu.isa.narrowing import f16
-from aicore_emu.isa.rules import BFLOAT, FLOATS, SIGNED, DTypes
+from aicore_emu.isa.rules import BFLOAT, BYTES, FLOATS, SIGNED, WORDS, DTypes
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.hardware import Atomic
-from aicore_emu.machine.instruction import Call, Instruction, Variant
+from aicore_emu.machine.hardware import Atomic, Named
+from aicore_emu.machine.instruction import Call, Instruction, Variant, When, not_emulated
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
+from aicore_emu.native import words
+from aicore_emu.native.lanes import Lanes, traced
 
 _MASK_BITS = 128
 
@@ -93,6 +97,117 @@ set_deq_scale: Instruction[None] = Instruction(
 )
 
 
+class SaturationMode(Named):
+    FLOAT = 0
+    """float16 and bfloat16 results: infinity becomes the largest value, and NaN 0."""
+    INT = 1
+    CAST = 2
+    """Casts to integers, which wrap when this is off."""
+
+
+@dataclass(frozen=True)
+class SetSaturation:
+    mode: SaturationMode
+    enable: bool
+
+    def plan(self, core: Core) -> None:
+        if self.mode == SaturationMode.FLOAT:
+            core.saturate = self.enable
+        elif self.mode == SaturationMode.CAST:
+            core.wrap_casts = not self.enable
+        core.rekey()
+
+
+@dataclass(frozen=True)
+class GetSaturation:
+    mode: SaturationMode
+
+    def plan(self, core: Core) -> None:
+        on = self.mode == SaturationMode.FLOAT and core.saturate
+        on |= self.mode == SaturationMode.CAST and not core.wrap_casts
+        words.write(core.result_address, int(on))
+
+
+def _decode_saturation(call: Call) -> Variant:
+    if call.op.mode == SaturationMode.INT and call.op.enable:
+        raise not_emulated("saturating integer arithmetic", "compute in a wider type, then cast")
+    return Variant()
+
+
+set_saturation_flag: Instruction[None] = Instruction(
+    "set_saturation_flag",
+    "SetSaturationFlag",
+    "Turn saturation on or off, for `FLOAT` results or for a `CAST` to integers",
+    SetSaturation,
+    decode=_decode_saturation,
+)
+get_saturation_flag: Instruction[int] = Instruction(
+    "get_saturation_flag",
+    "GetSaturationFlag",
+    "1 where that saturation is on",
+    GetSaturation,
+    returns=int,
+)
+
+
+@dataclass(frozen=True)
+class SetControl:
+    start_bit: int
+    end_bit: int
+    value: int
+
+    def plan(self, core: Core) -> None:
+        if self.start_bit != self.end_bit or self.start_bit != constant(core, 0):
+            core.fail(OTHER_CONTROL, self.start_bit, self.end_bit, constant(core, 0))
+        core.saturate = self.value & 1 == constant(core, 1)
+        core.rekey()
+
+
+set_ctrl_spr: Instruction[None] = Instruction(
+    "set_ctrl_spr",
+    "SetCtrlSpr",
+    "Float saturation by its bit of CTRL: 0 in bit 48, or on the 310P 1 in bit 53",
+    SetControl,
+    decode=lambda call: Variant(constants=(53, 1) if call.family == Family.P310 else (48, 0)),
+)
+
+
+@dataclass(frozen=True)
+class PadValue:
+    padding_value: Number
+    dtype: DType
+
+    def plan(self, core: Core) -> None:
+        core.real, core.whole = self.padding_value.real, self.padding_value.whole
+        core.pad_set = True
+
+
+_PADDINGS = dict.fromkeys((Family.A2, Family.A950), (*BYTES, *WORDS))
+
+
+def _decode_pad_value(call: Call) -> Variant:
+    dtype = rules.require_dtype(call, call.op.dtype, _PADDINGS)
+
+    @traced
+    def bits(real: Lanes, whole: Lanes) -> Lanes:
+        return numerics.encode(real, whole, dtype).view(f"i{dtype.sizeof()}").astype(np.int64)
+
+    def loop(core: Core) -> None:
+        core.pad = bits(core.real, core.whole)
+
+    return Variant(loop=loop, when=When.ALWAYS)
+
+
+set_pad_value: Instruction[None] = Instruction(
+    "set_pad_value",
+    "SetPadValue",
+    "The padding of `data_copy_pad` with `is_pad=False`",
+    PadValue,
+    decode=_decode_pad_value,
+    dtypes=_PADDINGS,
+)
+
+
 @dataclass(frozen=True)
 class AtomicOn:
     dtype: DType
@@ -153,4 +268,9 @@ ATOMIC_LEFT_SET = Check(
     "the kernel ends with copies still atomic, and the next kernel inherits that",
     "end with set_atomic_none()",
     severity=Severity.WARNING,
+)
+OTHER_CONTROL = Check(
+    FaultKind.NOT_EMULATED,
+    not_emulated("setting bits {a} to {b} of CTRL").message,
+    "only bit {c} can be set; for casts use set_saturation_flag",
 )

@@ -8,7 +8,7 @@ import numpy as np
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
-from aicore_emu.isa import numerics, rules
+from aicore_emu.isa import rules
 from aicore_emu.isa.addressing import (
     Mask,
     Number,
@@ -19,7 +19,7 @@ from aicore_emu.isa.addressing import (
     walk_repeats,
     walk_unmasked,
 )
-from aicore_emu.isa.lanewise import lanewise_loop
+from aicore_emu.isa.lanewise import lanewise_loop, scalar_of
 from aicore_emu.isa.rules import BYTES, LONGS, WORDS, everywhere, vector_instruction
 from aicore_emu.machine.flow import Flow, Overlap, depends
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
@@ -65,9 +65,7 @@ class DuplicateRepeats:
 
 def _decode_duplicate(call: Call) -> Variant:
     dtype = rules.shared_dtype(call, _FILLS)
-    loop = lanewise_loop(
-        lambda raw: raw, dtype, (), lambda real, whole: numerics.encode(real, whole, dtype)
-    )
+    loop = lanewise_loop(lambda raw: raw, dtype, (), scalar_of(dtype))
     return Variant(loop=loop, cost=Cost.UNARY)
 
 
@@ -110,7 +108,7 @@ class CopyRepeats:
         if work and self.repeat_times:
             passes = walk.repeats * self.repeat_times if core.counter_mode else walk.repeats
             if core.counter_mode:
-                walk_long_repeats(core, self.repeat_times)
+                walk_long_repeats(core, core.mask_low, self.repeat_times)
             touch_strided(core, self.dst, True, strides.dst_stride, strides.dst_repeat_size)
             touch_strided(core, self.src, False, strides.src_stride, strides.src_repeat_size)
             walk.repeats = passes
@@ -209,15 +207,20 @@ def _broadcast_loop(size: int) -> Callable[[Core], None]:
 def _broadcast_flow(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     size = src.length >> 3
-    for element in range(8 * dst.rows):
-        block = (element >> 3) * dst.row_stride + (element & 7) * dst.block_stride
-        depends(core, dst, block, BLOCK, src, element * size, size)
+    for repeat in range(dst.rows):
+        for block in range(8):
+            target = repeat * dst.row_stride + block * dst.block_stride
+            depends(core, dst, target, BLOCK, src, (8 * repeat + block) * size, size)
 
 
 def _decode_brcb(call: Call) -> Variant:
     dtype = rules.shared_dtype(call, _BROADCASTS)
-    loop = _broadcast_loop(dtype.sizeof())
-    return Variant(loop=loop, cost=Cost.UNARY, flow=_broadcast_flow, overlap=Overlap.NONE)
+    return Variant(
+        loop=_broadcast_loop(dtype.sizeof()),
+        cost=Cost.UNARY,
+        flow=_broadcast_flow,
+        overlap=Overlap.NONE,
+    )
 
 
 brcb = vector_instruction(

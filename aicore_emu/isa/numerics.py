@@ -23,6 +23,7 @@ class RoundMode(Named):
     CAST_ROUND = 4
     CAST_TRUNC = 5
     CAST_ODD = 6
+    CAST_HYBRID = 7
 
 
 NEAREST_EVEN = (RoundMode.CAST_NONE, RoundMode.CAST_RINT)
@@ -217,6 +218,11 @@ def _shift_rounding(magnitude: Lanes, shift: Any, negative: Lanes, mode: RoundMo
 
 def from_double(values: Lanes, mode: RoundMode) -> Lanes:
     """float64 to float32. CAST_ODD lets a second rounding, to fewer bits, act as the only one."""
+    if mode == RoundMode.CAST_ODD:  # from the nearest, which is right for subnormals too
+        nearest = values.astype(np.float32)
+        excess = abs(nearest.astype(np.float64)) - abs(values)
+        toward_zero = nearest.view(np.int32) - (excess > 0).astype(np.int32)
+        return (toward_zero | (abs(excess) > 0).astype(np.int32)).view(np.float32)
     if mode not in NEAREST_EVEN:
         bits = values.view(np.int64)
         magnitude = _shift_rounding(bits & (2**63 - 1), 29, bits < 0, mode) << 29

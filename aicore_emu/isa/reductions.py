@@ -19,7 +19,7 @@ from aicore_emu.machine.hardware import BLOCK, REPEAT, U16, Count, HardEvent, Op
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
 from aicore_emu.machine.state import POISON, Core, SyncKind
 from aicore_emu.machine.variants import constant
-from aicore_emu.native import lanes
+from aicore_emu.native import lanes, words
 from aicore_emu.native.lanes import Lanes, larger, traced
 from aicore_emu.native.primitives import fill_bytes
 from aicore_emu.native.structs import address_of
@@ -52,6 +52,7 @@ def _tmp_bytes(partials: int, count: int, size: int, with_index: bool) -> int:
 def _plan_result(core: Core, dst: Operand, tmp: Operand, with_index: bool) -> None:
     """Follows the access to src. That to dst comes last."""
     size = dst.dtype.sizeof()
+    result = 2 * size if with_index else size
     if with_index and size == 2 and core.accesses[0].extent > size << 16:
         core.fail(INDEX_TOO_LARGE, core.accesses[0].extent // size)
     needed = _tmp_bytes(constant(core, _PARTIALS), core.walk.repeats, size, with_index)
@@ -59,15 +60,17 @@ def _plan_result(core: Core, dst: Operand, tmp: Operand, with_index: bool) -> No
         if needed > (tmp.stop - tmp.start) >> 3:
             held = max(tmp.stop - tmp.start, 0) >> 3
             core.fail(SMALL_TMP, needed // size, held // size, buffer=tmp.buffer)
-        core.touch(tmp, True, needed).with_junk(0, needed)
-    size = 2 * size if with_index else size
+        # All of it is junk afterwards, but for dst where that lies inside.
+        at = (dst.start - tmp.start) >> 3
+        before, after = (at, needed - at - result) if 0 <= at < needed else (needed, 0)
+        core.touch(tmp, True, needed).with_junk(before, max(after, 0))
     if constant(core, _SCALAR_STORE):
         core.sync(SyncKind.ORDER, HardEvent.V_S)
-        core.touch(dst, True, size, size).pipe = PipeID.PIPE_S
+        core.touch(dst, True, result, result).pipe = PipeID.PIPE_S
         core.sync(SyncKind.ORDER, HardEvent.S_V)
         core.sync(SyncKind.ORDER, HardEvent.S_MTE3)
     else:
-        core.touch(dst, True, size, size)
+        core.touch(dst, True, result, result)
 
 
 @dataclass(frozen=True)
@@ -268,6 +271,21 @@ reduce_sum = vector_instruction(
     SumRepeats,
     decode=_decode_sum,
     dtypes=_DTYPES,
+)
+
+
+@dataclass(frozen=True)
+class LastSum:
+    def plan(self, core: Core) -> None:
+        words.write(core.result_address, np.nan if core.dry else core.accumulator)
+
+
+get_acc_val: Instruction[float] = Instruction(
+    "get_acc_val",
+    "GetAccVal",
+    "The result of the last `reduce_sum` in count form",
+    LastSum,
+    returns=float,
 )
 
 SMALL_TMP = Check(

@@ -1,4 +1,4 @@
-"""Reductions within each repeat: of all its lanes, of each block, or of each pair."""
+"""Reductions of all the lanes of each repeat."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from aicore_emu.isa.ranking import Ranking, best, first_lane
 from aicore_emu.isa.repeats import Cursor
 from aicore_emu.isa.rules import FLOATS, SIGNED, UNSIGNED, everywhere, vector_instruction
 from aicore_emu.isa.trees import Adder, Enabled
-from aicore_emu.machine.flow import Flow
+from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import U8, U16, Named, Operand
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
 from aicore_emu.machine.state import Core
@@ -92,11 +92,21 @@ def _whole_loop(reduce: Callable[[Cursor, Lanes, Enabled], Lanes]) -> Callable[[
     return loop
 
 
+def _variant(loop: Callable[[Core], None], size: int) -> Variant:
+    return Variant(
+        loop=loop,
+        cost=Cost.WHOLE_REDUCE,
+        constants=(size,),
+        flow=Flow.ROWS,
+        overlap=Overlap.IN_PLACE,
+    )
+
+
 def _decode_whole_sum(call: Call) -> Variant:
     dtype = rules.shared_dtype(call, _DTYPES)
     adder = Adder(dtype, rules.saturates(call, dtype))
     loop = _whole_loop(lambda src, repeat, on: adder.tree(adder.load(src, repeat, on)))
-    return Variant(loop=loop, cost=Cost.WHOLE_REDUCE, constants=(dtype.sizeof(),), flow=Flow.ROWS)
+    return _variant(loop, dtype.sizeof())
 
 
 def _whole_extreme(name: str, ascend_c: str, largest: bool) -> Instruction[None]:
@@ -120,8 +130,7 @@ def _whole_extreme(name: str, ascend_c: str, largest: bool) -> Instruction[None]
             return lanes.stack(pair if order == ReduceOrder.ORDER_VALUE_INDEX else pair[::-1])
 
         size = alone.get(order, 2 * dtype.sizeof())
-        loop = _whole_loop(reduce)
-        return Variant(loop=loop, cost=Cost.WHOLE_REDUCE, constants=(size,), flow=Flow.ROWS)
+        return _variant(_whole_loop(reduce), size)
 
     summary = f"The {'largest' if largest else 'smallest'} lane of each repeat, and its index"
     return vector_instruction(name, ascend_c, summary, WholeExtreme, decode=decode, dtypes=_DTYPES)

@@ -27,6 +27,10 @@ def everywhere(common: Sequence[DType], on_950: Sequence[DType] = ()) -> DTypes:
     return {Family.A2: common, Family.P310: common, Family.A950: (*common, *on_950)}
 
 
+def only_950(dtypes: DTypes) -> DTypes:
+    return {Family.A950: dtypes[Family.A950]}
+
+
 def operands(call: Call) -> dict[str, Operand]:
     return {name: value for name, value in vars(call.op).items() if isinstance(value, Operand)}
 
@@ -52,6 +56,14 @@ def require_dtype(call: Call, dtype: DType, allowed: DTypes) -> DType:
         known = ", ".join(map(str, allowed[call.family]))
         raise not_on_chip(call, f"run {call.name} on {dtype}; it takes {known}", "cast first")
     return dtype
+
+
+def require_operand(call: Call, name: str, *allowed: DType) -> None:
+    """For an operand whose dtype is its own, such as a mask."""
+    dtype = getattr(call.op, name).dtype
+    if dtype not in allowed:
+        what = f"run {call.name} with {name} as {dtype}; it takes {', '.join(map(str, allowed))}"
+        raise not_on_chip(call, what, "use reinterpret_cast")
 
 
 def common_dtype(call: Call, *names: str) -> DType:

@@ -4,13 +4,38 @@ import aicore_emu.lang as asc
 """
 
 from aicore_emu.dtypes import DType
+from aicore_emu.isa.absent import refuse as __getattr__
 from aicore_emu.isa.addressing import BinaryRepeatParams, UnaryRepeatParams
 from aicore_emu.isa.arithmetic import abs_ as abs
-from aicore_emu.isa.arithmetic import add, adds, div, maxs, mins, mul, muls, sub
+from aicore_emu.isa.arithmetic import (
+    add,
+    add_relu,
+    adds,
+    bitwise_and,
+    bitwise_not,
+    bitwise_or,
+    div,
+    divs,
+    exp,
+    leaky_relu,
+    ln,
+    maxs,
+    mins,
+    mul,
+    muls,
+    reciprocal,
+    relu,
+    rsqrt,
+    sqrt,
+    sub,
+    sub_relu,
+    subs,
+)
 from aicore_emu.isa.arithmetic import max_ as max
 from aicore_emu.isa.arithmetic import min_ as min
 from aicore_emu.isa.bench import NzMatrix, preload, read_back
-from aicore_emu.isa.cast import cast
+from aicore_emu.isa.cast import add_deq_relu, cast
+from aicore_emu.isa.compare import CMPMODE, compare, compare_scalar
 from aicore_emu.isa.copies import (
     DataCopyExtParams,
     DataCopyPadExtParams,
@@ -51,30 +76,46 @@ from aicore_emu.isa.flags import (
     set_flag,
     wait_flag,
 )
+from aicore_emu.isa.gather import GatherMaskParams, gather, gather_mask
+from aicore_emu.isa.group_reductions import (
+    block_reduce_max,
+    block_reduce_min,
+    block_reduce_sum,
+    pair_reduce_sum,
+)
+from aicore_emu.isa.indices import create_vec_index
 from aicore_emu.isa.l2_hint import CacheMode
 from aicore_emu.isa.modes import (
+    SaturationMode,
+    get_saturation_flag,
     reset_mask,
     set_atomic_add,
     set_atomic_max,
     set_atomic_min,
     set_atomic_none,
+    set_ctrl_spr,
     set_deq_scale,
     set_mask_count,
     set_mask_norm,
+    set_pad_value,
+    set_saturation_flag,
     set_vector_mask,
 )
 from aicore_emu.isa.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
+from aicore_emu.isa.multiply_add import axpy, fused_mul_add, fused_mul_add_relu, mul_add_dst
 from aicore_emu.isa.narrowing import f16, f32
 from aicore_emu.isa.numerics import RoundMode, maximum, minimum
 from aicore_emu.isa.pipe import TBuf, TPipe
 from aicore_emu.isa.queues import TQue, TQueBind
-from aicore_emu.isa.reductions import reduce_max, reduce_min, reduce_sum
+from aicore_emu.isa.reductions import get_acc_val, reduce_max, reduce_min, reduce_sum
 from aicore_emu.isa.repeat_reductions import (
     ReduceOrder,
     whole_reduce_max,
     whole_reduce_min,
     whole_reduce_sum,
 )
+from aicore_emu.isa.select import SelMode, select
+from aicore_emu.isa.shifts import shift_left, shift_right
 from aicore_emu.isa.system import (
     get_block_idx,
     get_block_num,
@@ -86,6 +127,7 @@ from aicore_emu.isa.system import (
     u32,
 )
 from aicore_emu.isa.tensors import Tensor
+from aicore_emu.isa.transpose import TransDataTo5HDParams, trans_data_to_5hd, transpose
 from aicore_emu.isa.vector_functions import NO_TENSOR, Per, Tile, vector_map, vector_reduce
 from aicore_emu.lang.kernels import Kernel, kernel
 from aicore_emu.lang.spelling import refuse_missing as _refuse_missing

@@ -29,7 +29,7 @@ def issue(core: Core) -> None:
     core.access_count = core.sync_count = 0
     call_native(variant.plan, core)
     for index in range(core.access_count):
-        _admit(core, core.accesses[index])
+        admit(core, core.accesses[index])
     for index in range(core.observer_count):
         core.observing = core.observer_states[index]
         call_native(core.observers[index], core)
@@ -71,7 +71,7 @@ def _runs(core: Core, when: int) -> bool:
     return known
 
 
-def _admit(core: Core, access: Access) -> None:
+def admit(core: Core, access: Access) -> None:
     """Nothing reaches host memory without passing here."""
     if access.buffer < 0 or access.buffer >= core.buffer_count:
         core.fail(RESET)

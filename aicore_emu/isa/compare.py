@@ -1,0 +1,221 @@
+"""Comparisons, which write one bit for each lane."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
+from aicore_emu.isa import numerics, repeats, rules, trees
+from aicore_emu.isa.addressing import (
+    BinaryRepeatParams,
+    Mask,
+    Number,
+    UnaryRepeatParams,
+    is_on,
+    lane_offset,
+    touch_bits,
+    touch_dense,
+    touch_strided,
+    walk_count,
+    walk_repeats,
+    walk_unmasked,
+)
+from aicore_emu.isa.lanewise import BINARY_STRIDES, UNARY_STRIDES
+from aicore_emu.isa.repeats import Cursor
+from aicore_emu.isa.rules import FLOATS
+from aicore_emu.isa.trees import Enabled
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.flow import Overlap, depends
+from aicore_emu.machine.hardware import U8, Count, Named, Operand
+from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import constant
+from aicore_emu.native import lanes
+from aicore_emu.native.lanes import Lanes, traced
+from aicore_emu.native.structs import address_of
+
+_DTYPES = {
+    Family.A2: (*FLOATS, DType.int32),
+    Family.P310: FLOATS,
+    Family.A950: (*FLOATS, DType.int32),
+}
+_HONOURS_MASK = 0
+
+
+class CMPMODE(Named):
+    LT = 0
+    GT = 1
+    EQ = 2
+    LE = 3
+    GE = 4
+    NE = 5
+
+
+_TESTS: dict[CMPMODE, Callable[[Lanes, Lanes], Lanes]] = {
+    CMPMODE.LT: operator.lt,
+    CMPMODE.GT: operator.gt,
+    CMPMODE.EQ: operator.eq,
+    CMPMODE.LE: operator.le,
+    CMPMODE.GE: operator.ge,
+    CMPMODE.NE: lambda first, second: (first < second) | (first > second),  # so 0 for NaN
+}
+
+
+def _begin_count(core: Core, dst: Operand, count: int, dtype: DType) -> bool:
+    if not walk_count(core, count, dtype):
+        return False
+    if core.walk.last_active != core.walk.lanes:
+        core.fail(PART_OF_A_REPEAT, count, core.walk.lanes, core.walk.last_active)
+    touch_bits(core, dst, True, core.walk.lanes)
+    return True
+
+
+def _begin_repeats(
+    core: Core, dst: Operand, mask: Mask, times: int, is_set_mask: bool, dtype: DType
+) -> bool:
+    work = walk_repeats(core, mask, times, is_set_mask, dtype)
+    if not constant(core, _HONOURS_MASK):
+        work = walk_unmasked(core, times, dtype)
+    if work:
+        touch_bits(core, dst, True, core.walk.lanes)
+    return work
+
+
+@dataclass(frozen=True)
+class CompareCount:
+    dst: Operand
+    src0: Operand
+    src1: Operand
+    cmp_mode: CMPMODE
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        if _begin_count(core, self.dst, self.count, self.src0.dtype):
+            touch_dense(core, self.src0, False)
+            touch_dense(core, self.src1, False)
+
+
+@dataclass(frozen=True)
+class CompareRepeats:
+    dst: Operand
+    src0: Operand
+    src1: Operand
+    cmp_mode: CMPMODE
+    mask: Mask
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams = BINARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        strides, dtype = self.repeat_params, self.src0.dtype
+        if _begin_repeats(core, self.dst, self.mask, self.repeat_times, self.is_set_mask, dtype):
+            touch_strided(core, self.src0, False, strides.src0_blk_stride, strides.src0_rep_stride)
+            touch_strided(core, self.src1, False, strides.src1_blk_stride, strides.src1_rep_stride)
+
+
+@dataclass(frozen=True)
+class CompareScalarCount:
+    dst: Operand
+    src0: Operand
+    src1_scalar: Number
+    cmp_mode: CMPMODE
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        core.real, core.whole = self.src1_scalar.real, self.src1_scalar.whole
+        if _begin_count(core, self.dst, self.count, self.src0.dtype):
+            touch_dense(core, self.src0, False)
+
+
+@dataclass(frozen=True)
+class CompareScalarRepeats:
+    dst: Operand
+    src0: Operand
+    src1_scalar: Number
+    cmp_mode: CMPMODE
+    mask: Mask
+    repeat_times: U8
+    repeat_params: UnaryRepeatParams = UNARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        core.real, core.whole = self.src1_scalar.real, self.src1_scalar.whole
+        strides, dtype = self.repeat_params, self.src0.dtype
+        if _begin_repeats(core, self.dst, self.mask, self.repeat_times, self.is_set_mask, dtype):
+            touch_strided(core, self.src0, False, strides.src_blk_stride, strides.src_rep_stride)
+
+
+def _loop(dtype: DType, mode: CMPMODE, sources: int) -> Callable[[Core], None]:
+    test = _TESTS[mode]
+
+    @traced
+    def step(accesses: Lanes, repeat: Lanes, on: Enabled, real: Lanes, whole: Lanes) -> None:
+        at: tuple[Cursor, ...] = repeats.cursors(accesses, 1 + sources)
+        raws = [trees.load(cursor, repeat, on, dtype, lambda raw: raw, 0) for cursor in at[1:]]
+        raws.append(numerics.encode(real, whole, dtype))
+        bits = test(numerics.widen(raws[0], dtype), numerics.widen(raws[1], dtype))
+        bits &= trees.lanes_on(on, bits.count)
+        lanes.store(at[0][0] + repeat * at[0][1], bits.view(np.uint8))
+
+    def loop(core: Core) -> None:
+        for repeat in range(core.walk.repeats):
+            on = trees.enabled(core.walk, repeat)
+            step(address_of(core.accesses), repeat, on, core.real, core.whole)
+
+    return loop
+
+
+def _flow(core: Core) -> None:
+    """A byte counts as undefined when its first lane is. A row's last byte usually covers some
+    padding as well, since only whole repeats are compared, and its other bits are good."""
+    dst = core.accesses[0]
+    for index in range(1, core.access_count):
+        source = core.accesses[index]
+        for repeat in range(dst.rows):
+            for byte in range(dst.length):
+                if is_on(core.walk, repeat, 8 * byte):
+                    offset = lane_offset(source, repeat, 8 * byte)
+                    depends(core, dst, repeat * dst.length + byte, 1, source, offset, 1)
+
+
+def _decode(call: Call) -> Variant:
+    dtype, mode = rules.shared_dtype(call, _DTYPES, "src0", "src1"), call.op.cmp_mode
+    rules.require_operand(call, "dst", DType.uint8, DType.int8)
+    if not dtype.is_float and mode != CMPMODE.EQ:
+        raise not_on_chip(call, f"compare {dtype} by {mode}; only by EQ", "cast to float32 first")
+    return Variant(
+        loop=_loop(dtype, mode, len(rules.operands(call)) - 1),
+        cost=Cost.BINARY,
+        constants=(call.family == Family.A950,),
+        flow=_flow,
+        overlap=Overlap.IN_PLACE,
+    )
+
+
+compare = rules.vector_instruction(
+    "compare",
+    "Compare",
+    "One bit of dst for each pair of elements; 0 where either is NaN",
+    CompareCount,
+    CompareRepeats,
+    decode=_decode,
+    dtypes=_DTYPES,
+)
+compare_scalar = rules.vector_instruction(
+    "compare_scalar",
+    "CompareScalar",
+    "`compare` with a scalar",
+    CompareScalarCount,
+    CompareScalarRepeats,
+    decode=_decode,
+    dtypes=_DTYPES,
+)
+PART_OF_A_REPEAT = Check(
+    FaultKind.FIELD_RANGE,
+    "count is {a}, and the chip compares only whole repeats of {b}, so it would drop the last {c}",
+    "round the count up to a multiple of {b}",
+)

@@ -1,0 +1,190 @@
+"""Select: a bit for each lane picks one of two sources."""
+
+from dataclasses import dataclass
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
+from aicore_emu.isa import lanewise, rules
+from aicore_emu.isa.addressing import (
+    BinaryRepeatParams,
+    Mask,
+    Number,
+    UnaryRepeatParams,
+    bit_at,
+    is_on,
+    lane_offset,
+    touch_bits,
+)
+from aicore_emu.isa.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
+from aicore_emu.isa.rules import FLOATS, UNSIGNED, everywhere
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.flow import Overlap, depends
+from aicore_emu.machine.hardware import U8, Count, Memory, Named, Operand
+from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.state import Core, Tenure
+from aicore_emu.machine.variants import constant
+from aicore_emu.native.lanes import where
+
+_DTYPES = everywhere(FLOATS)
+_SCRATCH_START = {Family.A2: 184 << 10, Family.P310: 248 << 10, Family.A950: 248 << 10}
+"""The library keeps 8 KiB of UB from here on. The 950's lie past what a kernel can allocate."""
+
+
+class SelMode(Named):
+    VSEL_CMPMASK_SPR = 0
+    """Every repeat uses the bits of the first."""
+    VSEL_TENSOR_SCALAR_MODE = 1
+    VSEL_TENSOR_TENSOR_MODE = 2
+
+
+def _plan_bits(core: Core, bits: Operand, mode: SelMode) -> None:
+    """Follows the accesses to dst and the sources."""
+    if not core.access_count:
+        return
+    if mode == SelMode.VSEL_CMPMASK_SPR:
+        lanes = core.walk.active if core.walk.repeats > 1 else core.walk.last_active
+        core.touch(bits, False, lanes + 7 >> 3)
+        return
+    touch_bits(core, bits, False, core.walk.last_active)
+    scratch = constant(core, 0)
+    if core.used[Memory.UB] > scratch:
+        for index in range(core.tensor_count, core.buffer_count):
+            buffer = core.buffers[index]
+            if (
+                buffer.memory == Memory.UB
+                and buffer.stop > scratch
+                and buffer.tenure != Tenure.FREE
+            ):
+                core.fail(IN_SCRATCH, scratch, buffer.stop - scratch, buffer=index)
+
+
+@dataclass(frozen=True)
+class SelectCount:
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Operand
+    sel_mode: SelMode
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        lanewise.BinaryCount(self.dst, self.src0, self.src1, self.count).plan(core)
+        _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+@dataclass(frozen=True)
+class SelectRepeats:
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Operand
+    sel_mode: SelMode
+    mask: Mask
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams = BINARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        dst, times, strides = self.dst, self.repeat_times, self.repeat_params
+        lanewise.BinaryRepeats(
+            dst, self.src0, self.src1, self.mask, times, strides, self.is_set_mask
+        ).plan(core)
+        _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+@dataclass(frozen=True)
+class SelectScalarCount:
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Number
+    sel_mode: SelMode
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        lanewise.ScalarCount(self.dst, self.src0, self.src1, self.count).plan(core)
+        _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+@dataclass(frozen=True)
+class SelectScalarRepeats:
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Number
+    sel_mode: SelMode
+    mask: Mask
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams = BINARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        dst, times, given = self.dst, self.repeat_times, self.repeat_params
+        strides = UnaryRepeatParams(
+            given.dst_blk_stride, given.src0_blk_stride, given.dst_rep_stride, given.src0_rep_stride
+        )
+        lanewise.ScalarRepeats(
+            dst, self.src0, self.src1, self.mask, times, strides, self.is_set_mask
+        ).plan(core)
+        _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+def _flow(core: Core) -> None:
+    """A lane depends on its bit and on the source that the bit picks, not on the other."""
+    dst, bits = core.accesses[0], core.accesses[core.access_count - 1]
+    size = 1 << (dst.dtype & 7) >> 3
+    for repeat in range(core.walk.repeats):
+        for lane in range(core.walk.active):
+            if is_on(core.walk, repeat, lane):
+                target, row = lane_offset(dst, repeat, lane), repeat * bits.row_stride
+                depends(core, dst, target, size, bits, row + (lane >> 3), 1)
+                picked = 2 - bit_at(bits.host + row, lane)
+                if picked < core.access_count - 1:
+                    source = core.accesses[picked]
+                    depends(
+                        core, dst, target, size, source, lane_offset(source, repeat, lane), size
+                    )
+
+
+def _decode(call: Call) -> Variant:
+    dtype = rules.shared_dtype(call, _DTYPES, "dst", "src0", "src1")
+    rules.require_operand(call, "sel_mask", DType.uint8, *UNSIGNED, DType.uint64)
+    with_scalar, mode = isinstance(call.op.src1, Number), call.op.sel_mode
+    if with_scalar != (mode == SelMode.VSEL_TENSOR_SCALAR_MODE):
+        what = f"select by {mode} with a {'scalar' if with_scalar else 'tensor'} as src1"
+        raise not_on_chip(
+            call, what, "a scalar goes with VSEL_TENSOR_SCALAR_MODE, and only with it"
+        )
+    loop = lanewise_loop(
+        lambda first, second, bits: where(bits, first, second),
+        dtype,
+        [dtype] * (2 - with_scalar),
+        scalar_of(dtype) if with_scalar else None,
+        takes_bits=True,
+    )
+    return Variant(
+        loop=loop,
+        cost=Cost.BINARY,
+        constants=(_SCRATCH_START[call.family],),
+        flow=_flow,
+        overlap=Overlap.IN_PLACE,
+    )
+
+
+select = rules.vector_instruction(
+    "select",
+    "Select",
+    "src0 where the lane's bit of `sel_mask` is 1, else src1, a tensor or a scalar",
+    SelectCount,
+    SelectRepeats,
+    SelectScalarCount,
+    SelectScalarRepeats,
+    decode=_decode,
+    dtypes=_DTYPES,
+)
+IN_SCRATCH = Check(
+    FaultKind.CAPACITY,
+    "select in this mode uses UB from byte {a} on as scratch, and {buffer} reaches {b} B into that",
+    "leave the last 8 KiB of UB unallocated",
+)

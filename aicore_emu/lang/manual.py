@@ -1,0 +1,87 @@
+"""The tables of `docs/instructions.md`, from the instructions that the language exposes."""
+
+import inspect
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from aicore_emu import lang
+from aicore_emu.chips import Family
+from aicore_emu.isa.absent import ABSENT
+from aicore_emu.isa.cast import CASTS
+from aicore_emu.machine.instruction import Instruction
+
+COMMAND = "python -m aicore_emu.lang.manual docs/instructions.md"
+_MARK = f"<!-- The rest is generated: {COMMAND} -->"
+_CHIPS = (Family.A2, Family.P310, Family.A950)
+
+
+def instructions() -> Iterator[tuple[str, Instruction[Any]]]:
+    for name, value in sorted(vars(lang).items(), key=lambda item: item[0].lower()):
+        if isinstance(value, Instruction):
+            yield name, value
+        elif inspect.isclass(value) and value.__name__ == name:
+            for method, member in inspect.getmembers_static(value):
+                if isinstance(member, Instruction):
+                    yield name if method == "create" else f"{name}.{method}", member
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join(
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines
+    )
+
+
+def _forms(name: str, instruction: Instruction[Any]) -> str:
+    forms = (str(form).partition("(")[2][:-1].split(", ") for form in instruction.forms)
+    own = 1 if "." in name else 0  # a method's first operand is its object
+    return "<br>".join(dict.fromkeys(f"`({', '.join(form[own:])})`" for form in forms))
+
+
+def _listed(values: Iterable[object]) -> str:
+    return ", ".join(str(value).removeprefix("CAST_") for value in values) or "-"
+
+
+def tables() -> dict[str, str]:
+    by_dtypes: dict[tuple[str, ...], list[str]] = {}
+    for name, instruction in instructions():
+        if instruction.dtypes:
+            cells = tuple(_listed(instruction.dtypes.get(chip, ())) for chip in _CHIPS)
+            by_dtypes.setdefault(cells, []).append(f"`{name}`")
+    pairs = sorted({pair for casts in CASTS.values() for pair in casts})
+    return {
+        "Instructions": _table(
+            ("Name", "Ascend C", "Forms; `[x]` is optional", "Effect"),
+            (
+                (f"`{name}`", one.ascend_c, _forms(name, one), one.__doc__ or "")
+                for name, one in instructions()
+            ),
+        ),
+        "Dtypes": _table(
+            ("Instructions", *_CHIPS),
+            ((", ".join(names), *cells) for cells, names in by_dtypes.items()),
+        ),
+        "Casts": _table(
+            ("From", "To", *_CHIPS),
+            (
+                (*map(str, pair), *(_listed(CASTS[chip].get(pair, ())) for chip in _CHIPS))
+                for pair in pairs
+            ),
+        ),
+        "Calls that are not emulated": _table(
+            ("Name", "Use instead"), ((f"`{name}`", other or "-") for name, other in ABSENT.items())
+        ),
+    }
+
+
+def refreshed(page: str) -> str:
+    """The page with its own text kept and its tables made anew."""
+    sections = (f"\n## {title}\n\n{table}\n" for title, table in tables().items())
+    return f"{page.partition(_MARK)[0]}{_MARK}\n{''.join(sections)}"
+
+
+if __name__ == "__main__":
+    path = Path(sys.argv[1])
+    path.write_text(refreshed(path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,0 +1,126 @@
+"""Masks, strides, reductions and moves, against NumPy."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import aicore_emu as ae
+import aicore_emu.lang as asc
+from support.vector_unit import assert_same, random, run
+
+X, Y, Z = (random("f4", 2048, seed) for seed in range(3))
+
+
+def at(repeats, block_stride, repeat_stride):
+    repeat, lane = np.ogrid[:repeats, :64]
+    return (repeat * repeat_stride + lane // 8 * block_stride) * 8 + lane % 8
+
+
+def tree(values):
+    values = np.pad(values, (0, -values.size % 64))
+    while values.size > 1:
+        values = np.pad(values, (0, values.size % 2)).reshape(-1, 2).sum(1)
+    return values[0]
+
+
+@pytest.mark.parametrize("bits", [2**64 - 1, 2**21 - 1, 0x8000_00F0_0000_5501])
+@pytest.mark.parametrize("strides", [(1, 1, 0, 8, 8, 1), (2, 3, 1, 17, 1, 0)])
+def test_masks_and_strides(bits, strides):
+    on = [lane for lane in range(64) if bits >> lane & 1]
+    dst, first, second = (at(3, strides[i], strides[3 + i])[:, on] for i in range(3))
+    expected = Z.copy()
+    expected[dst] = X[first] * Y[second]
+    assert_same(
+        run(lambda *t: asc.mul(*t, [bits, 0], 3, asc.BinaryRepeatParams(*strides)), Z, X, Y)[0],
+        expected,
+    )
+
+
+def test_counter_mode_counts_each_repeat_of_a_copy():
+    def body(dst, src):
+        asc.set_mask_count()
+        asc.copy(dst, src, 75, 2, asc.CopyRepeatParams(1, 0, 10, 1))
+
+    expected = Z.copy()
+    expected[:160].reshape(2, 80)[:, :75] = np.tile(X[:16].reshape(2, 8), 10)[:, :75]
+    assert_same(run(body, Z, X)[0], expected)
+
+
+@pytest.mark.parametrize("soc", ["910B", "310P", "950"])
+@pytest.mark.parametrize("count", [200, 2000])
+def test_order_of_a_sum(soc, count):
+    rows = np.pad(X[:count], (0, -count % 64)).reshape(-1, 64)
+    sums = np.array([tree(row) for row in rows])
+    expected = {
+        "910B": functools.reduce(np.add, sums),
+        "310P": tree(sums[:-1]) + sums[-1],
+        "950": tree(functools.reduce(np.add, rows) if count <= 256 else sums),
+    }[soc]
+    assert run(lambda *t: asc.reduce_sum(*t, count), Z, X, Y, soc=soc)[0][0] == expected
+
+
+def test_blocks_with_no_lane_on_are_not_written():
+    expected = Z.copy()
+    expected[[1, 3]] = X[8:16].max(), X[24]
+    assert_same(
+        run(lambda *t: asc.block_reduce_max(*t, 1, [0x100FF00, 0]), Z, X, checks="full")[0],
+        expected,
+    )
+
+
+def test_compare_then_select():
+    def body(dst, x, y, bits):
+        asc.compare(bits, x, y, asc.CMPMODE.LT, 128)
+        asc.select(dst, bits, x, 7.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 100)
+
+    dst = run(body, Z, X, Y, np.zeros(32, "u1"), checks="full")[0]
+    assert_same(dst, np.append(np.where(X < Y, X, 7)[:100], Z[100:]))
+
+
+def test_gather_mask_packs_and_counts():
+    def body(dst, src, bits):
+        assert asc.gather_mask(dst, src, 2, False, 0, asc.GatherMaskParams(1, 2, 8, 0)) == 64
+        assert asc.gather_mask(dst[64:], src, bits, True, 70, asc.GatherMaskParams()) == 3
+
+    dst = run(body, Z, X, np.array([1, 2, 0x84], "u4"), checks="full")[0]
+    assert_same(dst, [*X[1:128:2], *X[[0, 33, 66]], *Z[67:]])
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (lambda d, s, i: asc.gather(d, s, i, 0, 2), r"src_offset\[1\] is 4294967292"),
+        (lambda d, s, i: asc.gather(d, s, i, 2, 1), "src_base is 2"),
+        (lambda d, s, i: asc.shift_left(i, i, 33, 1), "0 to 32"),
+        (lambda d, s, i: asc.reduce_max(d, s, d[:8], 2048), "needs 64 elements"),
+        (
+            lambda d, s, i: asc.compare(i.reinterpret_cast(asc.uint8), d, s, asc.CMPMODE.LT, 70),
+            "whole repeats",
+        ),
+        (lambda d, s, i: asc.subs(d, s, 1, 8), "chip cannot"),
+        (lambda d, s, i: asc.set_ctrl_spr(60, 60, 0), "not emulated"),
+    ],
+)
+def test_faults(body, message):
+    with pytest.raises(ae.KernelFault, match=message):
+        run(body, Z, X, np.array([0, 2**32 - 4], "u4"))
+
+
+def test_padding_and_atomics():
+    @asc.kernel
+    def kernel(x, total):
+        pipe, buffer = asc.TPipe(), asc.TBuf()
+        pipe.init_buffer(buffer, 64)
+        local = buffer.get(x.dtype)
+        asc.set_pad_value(9, x.dtype)
+        asc.data_copy_pad(
+            local, x, asc.DataCopyExtParams(2, 8, 4), asc.DataCopyPadExtParams(False, 1, 0)
+        )
+        asc.set_atomic_add(x.dtype)
+        asc.data_copy(total, local, 16)
+        asc.set_atomic_none()
+
+    total = np.ones(16, "f4")
+    ae.launch(kernel, [np.arange(5, dtype="f4"), total], block_dim=2, python=True, checks="basic")
+    assert_same(total, 1 + 2 * np.array([9, 0, 1, 9, 9, 9, 9, 9, 9, 3, 4, 9, 9, 9, 9, 9]))
