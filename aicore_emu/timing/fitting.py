@@ -1,4 +1,4 @@
-"""Moving a few constants until predictions meet measurements, and finding the error that is left."""
+"""Moving a few constants until predictions meet measurements, and finding the error left."""
 
 import logging
 from collections import defaultdict

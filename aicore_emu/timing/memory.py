@@ -13,6 +13,7 @@ from aicore_emu.timing.state import Player, Replay, Track
 from aicore_emu.timing.tape import Transfer
 
 _PROBES = 8
+_PIECE = 512
 
 
 @struct
@@ -137,16 +138,19 @@ def time_transfer(replay: Replay, player: Player, start: float) -> tuple[float, 
     player.transfer += 1
     size, for_cube = _paid_bytes(replay, transfer), transfer.traits & tape.FOR_CUBE
     if transfer.traits & tape.WRITES:
-        pace = rates.fixpipe_write_pace if for_cube else rates.ub_write_pace
+        crowded = rates.fixpipe_shared_pace * (replay.active // replay.block_size)
+        alone = size * (max(rates.fixpipe_write_pace, crowded) if for_cube else rates.ub_write_pace)
         latency = rates.write_latency
     else:
         missed = replay.traffic[transfer.place % MAX_TENSORS].missed
         pace = rates.l1_hit_pace if for_cube else rates.ub_hit_pace
+        alone = size * pace
         if transfer.traits & tape.CONVERTS:
-            pace = rates.convert_pace
-        pace += missed * max(rates.miss_pace - pace, 0.0)
+            pieces = transfer.runs * ((transfer.length + _PIECE - 1) // _PIECE)
+            alone = max(alone, pieces * rates.convert_piece)
+        alone += missed * size * max(rates.miss_pace - pace, 0.0)
         latency = rates.hit_latency + missed * (rates.miss_latency - rates.hit_latency)
-    alone = max(size * pace, rates.copy_least)
+    alone = max(alone, rates.copy_least)
     if for_cube and transfer.traits >> tape.ALIGNMENT_SHIFT < BLOCK:
         alone = max(alone, transfer.runs * rates.ragged_run)
     shared = _service(replay, transfer, size) * player.stretch

@@ -55,11 +55,8 @@ def _control(rates: Rates, player: Player, kind: int, pipe: int, subject: int) -
         if pipe == PipeID.PIPE_ALL:
             for other in range(PIPES):
                 _hold(player, _S, _idle_at(player, other))
-        elif player.drained[pipe] > player.free[pipe]:
-            extra = rates.barrier if pipe == PipeID.PIPE_V else 0.0
-            player.free[pipe] = player.drained[pipe] + extra
-            Track.at(player.track).busy[pipe] += extra
-            player.drained[pipe] = player.free[pipe]
+        else:
+            _hold(player, pipe, player.drained[pipe])
     elif kind == Control.SET:
         player.flags[subject] = _idle_at(player, pipe)
     elif kind == Control.WAIT:

@@ -55,6 +55,7 @@ class Profile:
     memory_bytes: int
     """Of those read and written, the ones that L2 does not absorb."""
     vector_operations: int
+    """64 for each repeat, whatever its dtype and mask."""
     cube_operations: int
     cores: tuple[CoreTime, ...] = field(repr=False)
     faults: tuple[Fault, ...] = field(default=(), repr=False, compare=False)

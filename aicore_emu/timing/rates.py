@@ -23,7 +23,6 @@ class Rates(Struct):
     cross_flag: float
     vector_least: float
     partial_drain: float
-    barrier: float
     function_start: float
     function_drain: float
     register_op: float
@@ -40,6 +39,7 @@ class Rates(Struct):
     miss_latency: float
     write_latency: float
     ragged_run: float
+    convert_piece: float
     same_line_ub: float
     same_line_l1: float
     lockstep: float
@@ -53,13 +53,13 @@ class Rates(Struct):
     fixpipe_pace: Annotated[list[float], 2]
     ub_hit_pace: float
     l1_hit_pace: float
-    convert_pace: float
     miss_pace: float
     ub_write_pace: float
     fixpipe_write_pace: float
+    fixpipe_shared_pace: float
     memory_pace: float
     l2_pace: float
-    """With `memory_pace`, for the whole chip."""
+    """With the two before it, for the whole chip."""
     line_bytes: int
     l2_size: int
 
@@ -91,7 +91,7 @@ def make_rates(soc: Chip, values: Mapping[str, float]) -> Rates:
     rates.local_pace[Memory.L0B] = 1 / values["l0b_rate"]
     rates.local_pace[Memory.BT] = rates.local_pace[Memory.FB] = 1 / values["table_rate"]
     rates.fixpipe_pace[:] = [1 / values["fixpipe_rate"], 1 / values["fixpipe_rate_32"]]
-    for route in ("ub_hit", "l1_hit", "convert", "miss", "ub_write", "fixpipe_write"):
+    for route in ("ub_hit", "l1_hit", "miss", "ub_write", "fixpipe_write", "fixpipe_shared"):
         setattr(rates, f"{route}_pace", 1 / values[f"{route}_rate"])
     hertz = soc.frequency_mhz * 1e6
     rates.memory_pace = hertz / (soc.memory_bandwidth * values["memory_efficiency"])

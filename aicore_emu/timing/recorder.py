@@ -27,6 +27,7 @@ MAX_TAPE_BYTES = 2 << 30
 """For all cores together."""
 _TRANSFER_SIZE, _LABEL_SIZE = ctypes.sizeof(Transfer), ctypes.sizeof(Label)
 _PAGE = 4096
+_LANES = 64
 
 
 @struct
@@ -132,9 +133,9 @@ def _record_work(head: _Head, core: Core, cost: int) -> None:
 
 def _record_vector(head: _Head, core: Core, cost: int) -> None:
     walk = core.walk
-    head.vector_operations += (walk.repeats - 1) * walk.active + walk.last_active
+    head.vector_operations += _LANES * walk.repeats
     detail = banks.conflicts(core) << tape.DETAIL_SHIFT
-    detail |= tape.NARROW if walk.lanes > 64 else 0
+    detail |= tape.NARROW if walk.lanes > _LANES else 0
     detail |= tape.PARTIAL if walk.last_active != walk.lanes else 0
     head.add_work(core, cost, detail, walk.repeats)
 
@@ -142,7 +143,7 @@ def _record_vector(head: _Head, core: Core, cost: int) -> None:
 def _record_vector_function(head: _Head, core: Core) -> None:
     work, sweeps = core.immediates, core.walk.repeats
     plain, slow_casts, divisions, stores = work[0], work[1], work[2], work[3]
-    head.vector_operations += 64 * sweeps * (plain + slow_casts + divisions)
+    head.vector_operations += _LANES * sweeps * (plain + slow_casts + divisions)
     head.add(Control.SWEEP, PipeID.PIPE_V, tape.pair(divisions, stores), work[4] * work[5])
     head.add_work(core, Cost.VECTOR_FUNCTION, tape.pair(plain, slow_casts), sweeps)
 

@@ -90,7 +90,7 @@ def load_matrix(x, rows, columns, height, width, pattern, bypass, to_l1):
         first, count = first if pattern == STAGGERED else 0, rows
     part = columns // 4 if pattern == QUARTERS else columns
     for left in range(0, columns, part):
-        for _ in range(4 if pattern == WHOLE or pattern == QUARTERS else 1):
+        for _ in range(4 if WHOLE <= pattern <= QUARTERS else 1):
             done = 0
             while done < count:
                 top = (first + done) % rows
@@ -155,3 +155,11 @@ def predict_row(row):
     arguments = [params["calls"], params["shape"][0] // 64, *map(params.get, names)]
     profile = dry(add_loop, [*arguments, ae.soc(soc).ub_physical], soc, 1)
     return profile.us - profile.launch_us  # timed on the chip
+
+
+def predict_linear(row):
+    """DynamicQuant and then the matmul, each estimated with the defaults."""
+    m, k, n = row["params"]["shape"]
+    quant = ae.estimate("dynamic_quant", soc=row["soc"], shape=(m, k), dtype="bfloat16")
+    options = {"out_dtype": "bfloat16", "weight_format": "NZ", "pertoken_scale": True}
+    return quant.us + ae.estimate("quant_matmul", soc=row["soc"], shape=(m, k, n), **options).us
