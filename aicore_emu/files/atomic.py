@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,6 +20,11 @@ def check_writable(path: Path) -> None:
         raise EmulatorError(f"cannot write {path}: there is no folder {target.parent}")
     if not all(os.access(p, os.W_OK) for p in (target.parent, target) if p.exists()):
         raise EmulatorError(f"cannot write {path}: permission denied")
+
+
+def remove_quietly(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 @contextmanager

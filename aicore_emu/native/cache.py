@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ import llvmlite.binding as llvm
 import platformdirs
 
 from aicore_emu.errors import EmulatorError
-from aicore_emu.files.atomic import atomic_write
+from aicore_emu.files.atomic import atomic_write, remove_quietly
 from aicore_emu.native import host
 from aicore_emu.native.fingerprint import Fingerprint
 from aicore_emu.native.structs import Struct
@@ -31,6 +31,7 @@ _log = logging.getLogger("aicore_emu")
 _lock = threading.RLock()
 _addresses: dict[str, int] = {}
 _CHECKSUM_SIZE = 16
+_SECONDS_TO_WAIT = 30
 # After Ctrl-C another thread may be inside LLVM, which must not be torn down under it.
 atexit.register(_lock.acquire, timeout=10)
 
@@ -56,18 +57,21 @@ class Native:
             if symbol not in _addresses:
                 code = _fetch(symbol)
                 if code is None:
-                    _log.info("compiling %s", label)
-                    from aicore_emu.native.compiler.linking import compile_object
+                    with _sole_compiler(symbol):
+                        code = _fetch(symbol)
+                        if code is None:
+                            _log.info("compiling %s", label)
+                            from aicore_emu.native.compiler.linking import compile_object
 
-                    code = compile_object(
-                        function,
-                        state,
-                        symbol,
-                        self.fingerprint,
-                        source or function,
-                        skip_debugging,
-                    )
-                    _store(symbol, code)
+                            code = compile_object(
+                                function,
+                                state,
+                                symbol,
+                                self.fingerprint,
+                                source or function,
+                                skip_debugging,
+                            )
+                            _store(symbol, code)
                 _addresses[symbol] = _load(symbol, code)
         self.address = _addresses[symbol]
         self.call = Entry(self.address)
@@ -99,6 +103,18 @@ def _fetch(symbol: str) -> bytes | None:
         return None
     code, checksum = stored[:-_CHECKSUM_SIZE], stored[-_CHECKSUM_SIZE:]
     return code if checksum == _checksum(code) else None
+
+
+def _sole_compiler(symbol: str) -> ExitStack:
+    """Processes that miss the same code wait for the first, and then read what it compiled."""
+    from filelock import FileLock
+
+    held, path = ExitStack(), cache_folder() / f"{symbol}.lock"
+    with suppress(OSError, NotImplementedError):  # without the lock, each compiles for itself
+        cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        held.enter_context(FileLock(path, timeout=_SECONDS_TO_WAIT))
+        held.callback(remove_quietly, path)
+    return held
 
 
 def _store(symbol: str, code: bytes) -> None:
