@@ -16,7 +16,19 @@ import typer
 
 from aicore_emu.errors import EmulatorError, KernelFault
 
-COMMANDS = ("run", "tile", "estimate", "calibrate", "tiling-data", "socs", "ops")
+COMMANDS = (
+    "run",
+    "tile",
+    "estimate",
+    "calibrate",
+    "sweep",
+    "regress",
+    "compare",
+    "tune",
+    "tiling-data",
+    "socs",
+    "ops",
+)
 GOOD, FOUND, REFUSED, INTERRUPTED = 0, 1, 2, 130
 
 

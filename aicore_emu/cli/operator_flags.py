@@ -18,6 +18,9 @@ _PREFIX = "param_"
 class OperatorCommand(TyperCommand):
     """Finds the operator among the arguments first, then parses with its flags added."""
 
+    repeatable = False
+    """Whether each of those flags gives a list."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if (name := self._operator_name(args)) is not None:
             from aicore_emu.operators.params import parameters
@@ -27,10 +30,12 @@ class OperatorCommand(TyperCommand):
                 own = parameters(find_operator(name)).values()
             taken = {flag for param in self.params for flag in param.opts}
             # One flag sets both the launch's `saturate` and an operator's.
-            self.params[1:1] = _options([each for each in own if each.name != "saturate"], taken)
+            added = [each for each in own if each.name != "saturate" or self.repeatable]
+            self.params[1:1] = _options(added, taken, self.repeatable)
         rest = super().parse_args(ctx, args)
         flags = {key: ctx.params.pop(key) for key in list(ctx.params) if key.startswith(_PREFIX)}
-        ctx.meta[__name__] = {k.removeprefix(_PREFIX): v for k, v in flags.items() if v is not None}
+        typed = {key: value for key, value in flags.items() if value not in (None, (), [])}
+        ctx.meta[__name__] = {key.removeprefix(_PREFIX): value for key, value in typed.items()}
         return rest
 
     def _operator_name(self, args: list[str]) -> str | None:
@@ -57,7 +62,7 @@ def given_params(ctx: typer.Context) -> dict[str, Any]:
     return dict(ctx.meta[__name__])
 
 
-def _options(own: Collection["Parameter"], taken: Collection[str]) -> list[Any]:
+def _options(own: Collection["Parameter"], taken: Collection[str], repeat: bool) -> list[Any]:
     """Typer builds options only from a function's signature, so make one up."""
     from aicore_emu.operators.params import plain
 
@@ -75,12 +80,13 @@ def _options(own: Collection["Parameter"], taken: Collection[str]) -> list[Any]:
             help=each.help + ("" if default is None else f"  [default: {default}]"),
             show_default=False,
         )
+        kind: Any = bool if is_flag else str
         signature.append(
             inspect.Parameter(
                 _PREFIX + each.name,
                 inspect.Parameter.KEYWORD_ONLY,
                 default=option,
-                annotation=bool | None if is_flag else str | None,
+                annotation=(list[kind] if repeat else kind) | None,
             )
         )
     holder.__signature__ = inspect.Signature(signature)  # type: ignore[attr-defined]

@@ -50,3 +50,15 @@ class ProfiledCall:
 
     def output(self, index: int) -> TensorSpec | None:
         return self.outputs[index] if index < len(self.outputs) else None
+
+
+def ladder(most: int, grain: int = 1) -> list[int]:
+    """For a knob: multiples of `grain` up to `most`, all of the first 8 and then 4 to an octave."""
+    top = most // grain
+    steps = {n << shift for n in range(1, 8) for shift in range(top.bit_length())}
+    return [grain * step for step in sorted({top, *steps}) if 1 <= step <= top]
+
+
+def core_counts(most: int) -> list[int]:
+    """For a knob: a ladder, and the counts that divide `most`."""
+    return sorted({*ladder(most), *(n for n in range(1, most) if most % n == 0)})

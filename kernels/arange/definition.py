@@ -7,7 +7,14 @@ import numpy as np
 
 from aicore_emu import Case, Chip, DType, EmulatorError, Family, Operator, TensorSpec, Tiling
 from aicore_kernels.arange.reference import departure, reference
-from aicore_tilings.arange import STRATEGIES, ArangeTilingData, Params, default_strategy, dumps
+from aicore_tilings.arange import (
+    STRATEGIES,
+    ArangeTilingData,
+    Params,
+    default_strategy,
+    dumps,
+    sweeping,
+)
 from aicore_tilings.arange.strategies import BLOCK
 
 # What the 310P's casts leave possible: by way of CAST_ROUND, and in the strategy `range`.
@@ -84,4 +91,6 @@ operator = Operator(
     extra_arguments=_extra_arguments,
     reference=_reference,
     notes=_notes,
+    params_for_layer=lambda tokens, inputs, outputs: {"end": tokens},  # their positions
+    edges=sweeping.edges,
 )

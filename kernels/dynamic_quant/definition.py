@@ -10,7 +10,15 @@ from aicore_emu.tensors import require_memory
 from aicore_kernels.dynamic_quant.accuracy import notes
 from aicore_kernels.dynamic_quant.defects import warnings
 from aicore_kernels.dynamic_quant.reference import reference
-from aicore_tilings.dynamic_quant import STRATEGIES, Params, check_support, default_soc, dumps
+from aicore_tilings.dynamic_quant import (
+    STRATEGIES,
+    Params,
+    check_support,
+    default_soc,
+    dumps,
+    sweeping,
+    tuning,
+)
 
 
 def _tensors(soc: Chip, params: Params) -> dict[str, TensorSpec]:
@@ -104,4 +112,9 @@ operator = Operator(
     random_input=_random_input,
     warnings=warnings,
     notes=notes,
+    params_for_layer=sweeping.params_for_layer,
+    edges=sweeping.edges,
+    profiler_types=sweeping.PROFILER_TYPES,
+    params_from_profile=sweeping.params_from_profile,
+    tuning_spaces=tuning.spaces,
 )

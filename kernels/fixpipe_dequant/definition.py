@@ -13,6 +13,7 @@ from aicore_tilings.fixpipe_dequant import (
     FixpipeDequantTilingData,
     Params,
     check_support,
+    sweeping,
 )
 
 Arrays = Mapping[str, np.ndarray]
@@ -100,4 +101,6 @@ operator = Operator(
     params_for_layer=lambda tokens, inputs, outputs: {"shape": (tokens, outputs)},
     prepare=_prepare,
     random_input=_random_input,
+    params_for_layer=lambda tokens, inputs, outputs: {"shape": (tokens, outputs)},
+    edges=sweeping.edges,
 )

@@ -10,6 +10,7 @@ from aicore_tilings.layernorm_grad_beta import (
     SplitHTilingData,
     default_strategy,
     dumps,
+    sweeping,
 )
 
 
@@ -51,4 +52,6 @@ operator = Operator(
     kernel=_kernel,
     extra_arguments=_extra_arguments,
     reference=lambda case, inputs: reference(inputs, case.params),
+    params_for_layer=lambda tokens, inputs, outputs: {"shape": (1, tokens, inputs)},
+    edges=sweeping.edges,
 )

@@ -17,6 +17,7 @@ from aicore_tilings.quant_matmul import (
     Params,
     QuantMatmulTilingData,
     check_support,
+    sweeping,
 )
 
 
@@ -129,4 +130,8 @@ operator = Operator(
     params_for_layer=_params_for_layer,
     prepare=prepare,
     random_input=_random_input,
+    params_for_layer=lambda tokens, inputs, outputs: {"shape": (tokens, inputs, outputs)},
+    profiler_types=sweeping.PROFILER_TYPES,
+    params_from_profile=sweeping.params_from_profile,
+    edges=sweeping.edges,
 )

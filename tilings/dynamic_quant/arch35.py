@@ -27,7 +27,11 @@ def tile(soc: Chip, params: Params) -> Tiling:
     if 0 in params.shape:
         return make_tiling(soc, EMPTY_KEY, workspace=soc.system_workspace)
     choose = _per_channel if params.mode == "perchannel" else _row_wise
-    template, fields, double_buffer = choose(soc, params)
+    return finish(soc, params, choose(soc, params))
+
+
+def finish(soc: Chip, params: Params, choice: Choice) -> Tiling:
+    template, fields, double_buffer = choice
     is_default = np.float32(params.dst_type_max) < np.float32(1e-6)
     return make_tiling(
         soc,
@@ -53,7 +57,7 @@ def _row_wise(soc: Chip, params: Params) -> Choice:
     chunk = align_down((soc.ub_size - 2048) // (12 if params.smooth else 8), 128)
     per_token = params.mode == "pertoken"
     if row_cost >= 4 * room and per_token and not params.moe and rows <= soc.cores // 2:
-        return _large_multicore(soc, params, chunk)
+        return large_multicore(soc, params, soc.cores // rows, chunk)
 
     stem = "arch35" + ("_moe" if params.moe else "") + ("" if per_token else "_pertensor")
     # The split is over all cores, so with fewer rows than cores every started one is a head core.
@@ -66,9 +70,8 @@ def _row_wise(soc: Chip, params: Params) -> Choice:
     return Choice(f"{stem}_full_load", fields, double_buffer)
 
 
-def _large_multicore(soc: Chip, params: Params, chunk: int) -> Choice:
+def large_multicore(soc: Chip, params: Params, slices: int, chunk: int) -> Choice:
     """Each row is cut into slices, one a core, and the row fields describe those slices."""
-    slices = soc.cores // params.rows
     step = 2 if params.dst_dtype is DType.int4 else 1
     short = align_down(params.row_length // slices, step)
     rest = params.row_length - slices * short
@@ -92,31 +95,37 @@ def _per_channel(soc: Chip, params: Params) -> Choice:
     if steps_that_fit >= 1:
         template = "arch35_perchannel_full_load"
         width = LANES * min(MAX_STEPS, steps_that_fit, ceil_div(n, LANES))
-        m_block, m_blocks = 0, 1
-        batch_block = (room - 4 * m) // (width * (6 * m + 16))
-        batch_blocks = ceil_div(batches, batch_block)
-        batch_tail = batches - (batch_blocks - 1) * batch_block
-        blocks_per_column = batch_blocks
+        block = (room - 4 * m) // (width * (6 * m + 16))
     else:
         recompute = batches * ceil_div(n, LANES) >= soc.cores
+        template = "arch35_perchannel_recompute" if recompute else "arch35_perchannel_split_m"
         width = _fullest_width(soc.cores, batches, n) if recompute else LANES
-        m_block = (room - 32 * width) // (6 * width + 4)
-        if m_block < 1:
+        block = (room - 32 * width) // (6 * width + 4)
+        if block < 1:
             raise too_small(soc, f"one row of {width} channels")
-        m_blocks, batch_tail = ceil_div(m, m_block), 1
-        if recompute:
-            template = "arch35_perchannel_recompute"
+    return channel_blocks(params, template, soc.cores, width, block)
+
+
+def channel_blocks(params: Params, template: str, cores: int, width: int, block: int) -> Choice:
+    """A load is `width` channels of `block` batches in full load, and else of `block` rows."""
+    batches, (m, n) = math.prod(params.shape[:-2]), params.shape[-2:]
+    if template == "arch35_perchannel_full_load":
+        m_block, m_blocks, batch_block = 0, 1, block
+        blocks_per_column = batch_blocks = ceil_div(batches, batch_block)
+        batch_tail = batches - (batch_blocks - 1) * batch_block
+    else:
+        m_block, m_blocks, batch_tail = block, ceil_div(m, block), 1
+        if template == "arch35_perchannel_recompute":
             batch_block, batch_blocks, blocks_per_column = batches, 1, batches
         else:
-            template = "arch35_perchannel_split_m"
             batch_block, batch_blocks, blocks_per_column = 1, batches, batches * m_blocks
 
     n_blocks = ceil_div(n, width)
     blocks = blocks_per_column * n_blocks
-    head_blocks = ceil_div(blocks, soc.cores)
+    head_blocks = ceil_div(blocks, cores)
     fields = {
-        "coreNum": soc.cores,
-        "headCoreNum": blocks % soc.cores or soc.cores,  # an even split has only head cores
+        "coreNum": cores,
+        "headCoreNum": blocks % cores or cores,  # an even split has only head cores
         "totalBatchLen": batches,
         "mLen": m,
         "mBlockSize": m_block,

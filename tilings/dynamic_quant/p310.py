@@ -17,13 +17,20 @@ def tile(soc: Chip, params: Params) -> Tiling:
     else:
         even_share = align_up(max(1, ceil_div(params.rows, soc.cores)), SCALES_PER_BLOCK)
         patch, chunks = min(_most_rows(soc, length), even_share), {}
+    return deal_patches(soc, params, soc.cores, patch, chunks)
+
+
+def deal_patches(
+    soc: Chip, params: Params, cores: int, patch: int, chunks: dict[str, int]
+) -> Tiling:
+    length = params.row_length
     patches, rows_left = divmod(params.rows, patch)
-    tail_patches, head_cores = divmod(patches, soc.cores)
+    tail_patches, head_cores = divmod(patches, cores)
     template = "p310_large" if chunks else "p310_unaligned" if rows_left else "p310_aligned"
     return make_tiling(
         soc,
         key_for(template, params),
-        coreNum=soc.cores,
+        coreNum=cores,
         sizeH=length,
         sizeX=length,
         sizeZOut=length,

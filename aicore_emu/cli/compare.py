@@ -1,0 +1,41 @@
+"""`compare`: two strategies side by side."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aicore_emu.cli import options, sweep_flags
+from aicore_emu.errors import EmulatorError
+
+Sweeps = Annotated[
+    list[Path],
+    typer.Argument(metavar="SWEEP [SWEEP]", help="One sweep of two strategies, or two sweeps."),
+]
+Strategies = Annotated[
+    list[str] | None, sweep_flags.many("--strategy", "NAME", "Which two, and in which order.")
+]
+Plot = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Plot the speed-up, as .png, .svg, .pdf or .html."),
+]
+
+
+def command(
+    sweeps: Sweeps, strategies: Strategies = None, plot: Plot = None, as_json: options.Json = False
+) -> None:
+    """Show the predicted times of two strategies side by side."""
+    from aicore_emu.reports.sweep_text import render_side_by_side
+    from aicore_emu.sweeps.side_by_side import side_by_side
+
+    sweeps, plot = [path.expanduser() for path in sweeps], plot and plot.expanduser()
+    sweep_flags.check_destinations([plot], sweeps)
+    report = side_by_side(sweeps, sweep_flags.listed(strategies))
+    if plot:
+        try:
+            from aicore_emu.reports.speedup_plot import write_plot
+        except ModuleNotFoundError as error:
+            raise EmulatorError(f"{error}; for plots: pip install 'aicore-emu[report]'") from None
+
+        write_plot(plot, report)
+    options.finish(report | {"saved": [str(plot)] if plot else []}, render_side_by_side, as_json)

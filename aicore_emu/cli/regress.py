@@ -1,0 +1,84 @@
+"""`regress`: a saved sweep run again, and what has changed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aicore_emu.cli import options, sweep_flags, time_flags
+from aicore_emu.errors import EmulatorError
+
+Baseline = Annotated[Path, typer.Argument(metavar="BASELINE", help="A file that `sweep` wrote.")]
+Strategy = Annotated[
+    str | None,
+    typer.Option("--strategy", metavar="NAME", help="Run this one in place of the baseline's."),
+]
+FailOn = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CAUSE,CAUSE",
+        help="Of faults, values, refusals, template, fields, block-dim, ub, warnings and time; "
+        "or all, none, default. The default is the first six.",
+    ),
+]
+Tolerance = Annotated[
+    str, typer.Option(metavar="PERCENT", help="The change in predicted time that is ignored.")
+]
+Update = Annotated[bool, typer.Option("--update", help="Accept the changes into the baseline.")]
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")]
+NoShrink = Annotated[bool, typer.Option("--no-shrink", help="Leave failing shapes as they are.")]
+
+
+def _share(percent: str) -> float:
+    try:
+        number = float(percent.strip().removesuffix("%"))
+    except ValueError:
+        raise EmulatorError(f"--tolerance takes a percentage, as in 5%, not {percent!r}") from None
+    if 0 < number < 1 and "%" not in percent:
+        raise EmulatorError(f"--tolerance {percent}: write {percent}% or {100 * number:g}%")
+    return number / 100
+
+
+def command(
+    baseline: Baseline,
+    strategy: Strategy = None,
+    fail_on: FailOn = None,
+    tolerance: Tolerance = "5%",
+    calibration: time_flags.Calibration = None,
+    update: Update = False,
+    junit: Junit = None,
+    no_shrink: NoShrink = False,
+    jobs: sweep_flags.Jobs = None,
+    scheduler: sweep_flags.Scheduler = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a saved sweep again, and explain what has changed."""
+    from aicore_emu.reports.sweep_files import JUnit
+    from aicore_emu.reports.sweep_text import render_regression
+    from aicore_emu.sweeps.changes import parse_causes
+    from aicore_emu.sweeps.evaluate import Evaluator
+    from aicore_emu.sweeps.references import References
+    from aicore_emu.sweeps.regress import Regression, regress
+    from aicore_emu.sweeps.runner import Workers
+    from aicore_emu.timing.calibration import find_calibration
+
+    baseline, junit = baseline.expanduser(), junit and junit.expanduser()
+    sweep_flags.check_destinations([junit], [baseline, strategy, calibration])
+    references = References(baseline.resolve().parent)
+    regression = Regression(fail_on=parse_causes(fail_on or None), tolerance=_share(tolerance))
+    xml = JUnit(baseline.name, frozenset() if update else regression.fail_on, references)
+    if junit:
+        regression.listener = xml.add
+    with options.keep_stdout_clean(as_json), sweep_flags.progress("cases") as progress:
+        report = regress(
+            baseline,
+            Evaluator(references, find_calibration(calibration)),
+            Workers(jobs=jobs, scheduler=scheduler, progress=progress),
+            regression,
+            strategy=strategy,
+            update=update,
+            shrinking=not no_shrink,
+        )
+    if junit:
+        xml.write(junit, report)
+    options.finish(report, render_regression, as_json)

@@ -1,0 +1,99 @@
+"""`sweep`: many shapes, crossed with chips, options and strategies, into one file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aicore_emu.cli import options, sweep_flags, time_flags
+from aicore_emu.errors import EmulatorError
+
+COMMAND_CLASS = sweep_flags.CrossingCommand
+
+Out = Annotated[Path, typer.Option(metavar="FILE", help="The rows, as JSON Lines or as .csv.")]
+Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write them as CSV.")]
+Strategies = Annotated[
+    list[str] | None,
+    sweep_flags.many("--strategy", "NAME", "A strategy, FILE.py:FUNCTION or RECORDED.jsonl."),
+]
+Depth = Annotated[
+    str,
+    typer.Option(
+        metavar="tiling|dry|values",
+        help="The tiling alone; also a checked, timed dry run; also values against the reference.",
+    ),
+]
+Data = Annotated[
+    str,
+    typer.Option(
+        metavar="normal|extremes", help="For values: add zero, constant, huge, NaN and inf rows."
+    ),
+]
+Restart = Annotated[bool, typer.Option("--restart", help="Discard an interrupted sweep's rows.")]
+
+
+def command(
+    ctx: typer.Context,
+    op: options.Op,
+    out: Out,
+    shapes: sweep_flags.Shapes = None,
+    tokens: sweep_flags.Tokens = None,
+    socs: sweep_flags.Socs = None,
+    cores: sweep_flags.Cores = None,
+    ub_sizes: sweep_flags.UbSizes = None,
+    strategies: Strategies = None,
+    settings: options.Set = None,
+    depth: Depth = "dry",
+    data: Data = "normal",
+    l2: time_flags.L2 = "cold",
+    calibration: time_flags.Calibration = None,
+    csv: Csv = None,
+    jobs: sweep_flags.Jobs = None,
+    scheduler: sweep_flags.Scheduler = None,
+    restart: Restart = False,
+    as_json: options.Json = False,
+) -> None:
+    """Tile, check and time many shapes, and save the rows. Flags that are repeated are crossed."""
+    from aicore_emu.cli.request import parse_changes
+    from aicore_emu.reports.sweep_files import write_csv
+    from aicore_emu.reports.sweep_text import render_sweep
+    from aicore_emu.sweeps.evaluate import Evaluator
+    from aicore_emu.sweeps.references import References
+    from aicore_emu.sweeps.rows import read_own
+    from aicore_emu.sweeps.runner import Workers, run_sweep
+    from aicore_emu.sweeps.summary import summarise
+    from aicore_emu.timing.calibration import find_calibration
+
+    out, csv = out.expanduser(), csv and csv.expanduser()
+    rows = out
+    if only_csv := out.suffix.lower() == ".csv":
+        if csv:
+            raise EmulatorError("--out is CSV already; with --csv, name it .jsonl")
+        csv, rows = out, out.with_name(f"{out.name}.rows")
+    with options.keep_stdout_clean(as_json):
+        named = sweep_flags.listed(strategies)
+        plan = sweep_flags.make_plan(
+            *(ctx, op, shapes, tokens, socs, cores, ub_sizes),
+            strategies=named,
+            changes=parse_changes(settings),
+            depth=depth,
+            data=data,
+            l2=l2,
+        )
+        read = [op, calibration, *named, *sweep_flags.listed([*(shapes or ()), *(socs or ())])]
+        sweep_flags.check_destinations([rows, csv], read)
+        references = References(out.resolve().parent)
+        evaluator = Evaluator(references, find_calibration(calibration))
+        with sweep_flags.progress("cases") as progress:
+            workers = Workers(jobs=jobs, scheduler=scheduler, progress=progress)
+            resumed = run_sweep(
+                plan.requests(references), evaluator, rows, workers, restart=restart
+            )
+        report = summarise(read_own(rows), references)
+        if csv:
+            write_csv(csv, lambda: read_own(rows))
+        if only_csv:
+            rows.unlink()
+    saved = [str(path) for path in dict.fromkeys((out, csv)) if path]
+    report |= {"depth": depth.lower(), "resumed": resumed, "saved": saved}
+    options.finish(report, render_sweep, as_json)

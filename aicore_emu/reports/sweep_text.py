@@ -1,0 +1,197 @@
+"""The printed reports of `sweep`, `regress`, `compare` and `tune`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from aicore_emu.reports.output import Line, columns, counted, dim, sections
+
+Document = Mapping[str, Any]
+_MOST_GROUPS = 5
+_MOST_PAIRS = 30
+_STYLES = {"fail": "bold red", "warn": "yellow", "note": "green"}
+
+
+def printable(text: str) -> str:
+    """A label from a user's file must not steer a terminal, or be illegal in XML."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
+
+
+def _groups(groups: Sequence[Document], style: str, commands: bool = True) -> list[Line]:
+    lines: list[Line] = []
+    for group in groups[:_MOST_GROUPS]:
+        what = printable(group["what"])
+        lines.append(Text.assemble((counted(group["count"], "case"), style), f"  {what}"))
+        example = group.get("shrunk", group)
+        lines.append(Text.assemble(dim("  smallest  "), printable(group["case"])))
+        if "shrunk" in group:
+            lines.append(Text.assemble(dim("  shrunk to "), printable(example["case"])))
+        if example["detail"] != group["what"]:
+            lines.append(f"  {printable(example['detail'])}")
+        if commands:
+            lines.append(Text(f"  {printable(example['command'])}", "cyan"))
+    if rest := groups[_MOST_GROUPS:]:
+        cases = counted(sum(group["count"] for group in rest), "case")
+        lines.append(dim(f"and {cases} in {counted(len(rest), 'more group')}; --json lists them"))
+    return lines
+
+
+def _counts(counts: Mapping[str, int]) -> list[Text]:
+    return columns([[f"{count:,}", name] for name, count in counts.items()], ">")
+
+
+def render_sweep(report: Document) -> list[Text]:
+    resumed = f" ({report['resumed']:,} from an earlier try)" if report["resumed"] else ""
+    verdict = Text("no faults", "green")
+    if report["broken"]:
+        verdict = Text(f"{counted(report['broken'], 'case')} failed", "bold red")
+    elif report["refused"] == report["cases"]:
+        verdict = Text("every case was refused", "yellow")
+    elif report["depth"] == "tiling":
+        verdict = dim("tilings only; nothing was run")
+    return [
+        Text(f"{counted(report['cases'], 'row')} in {' and '.join(report['saved'])}{resumed}"),
+        *sections(
+            [
+                ("Templates", _counts(report["templates"])),
+                ("Warnings", _counts(report["warnings"])),
+                ("Refused", _groups(report["refusals"], "yellow", commands=False)),
+                ("Faults", _groups(report["faults"], "bold red")),
+                ("Values", _groups(report["values"], "bold red")),
+                ("Verdict", [verdict]),
+            ]
+        ),
+    ]
+
+
+def render_regression(report: Document) -> list[Text]:
+    parts: list[tuple[str, Sequence[Line]]] = []
+    for cause in report["causes"]:
+        fails = cause["verdict"] == "fail"
+        lines = _groups(cause["groups"], _STYLES[cause["verdict"]], commands=fails)
+        parts.append((cause["title"] + " (fails)" * fails, lines))
+    time: list[Line] = []
+    if report["calibrations"]:
+        was, now = map(printable, report["calibrations"])
+        time.append(Text(f"not compared: the calibration was {was}, and is {now}", "yellow"))
+    if report["time_ratio"] not in (None, 1):
+        time.append(f"{report['time_ratio'] - 1:+.1%} predicted, as a geometric mean")
+    cases = counted(report["cases"], "case")
+    if report.get("updated"):
+        verdict = [Text(f"accepted: {report['changed']:,} of {cases} changed", "green")]
+    elif report["failed"]:
+        verdict = [Text(f"{report['failed']:,} of {cases} regressed", "bold red")]
+    else:
+        changed = f"{report['changed']:,} of {cases} changed" if report["changed"] else cases
+        verdict = [Text(f"no regression: {changed}", "green")]
+    if report["broken"] and report["ok"]:
+        broken = counted(report["broken"], "case")
+        verdict.append(Text(f"the baseline holds faults or wrong values in {broken}", "yellow"))
+    return sections([*parts, ("Time", time), ("Verdict", verdict)])[1:]
+
+
+def _speedup(value: float | None) -> Text:
+    if value is None:
+        return Text("")
+    return Text(f"{value:.2f}x", "green" if value >= 1.01 else "red" if value <= 0.99 else "")
+
+
+def _side(side: Document) -> list[Line]:
+    if side["problem"]:
+        return [side["template"] or "", "", Text(side["problem"], "red")]
+    return [side["template"], str(side["block_dim"]), f"{side['us']:,.2f}" if side["us"] else ""]
+
+
+def _heading(*titles: str) -> list[Line]:
+    return [dim(title) for title in titles]
+
+
+def render_side_by_side(report: Document) -> list[Text]:
+    pairs, overall = report["pairs"], report["overall"]
+    more = []
+    if len(pairs) > _MOST_PAIRS:
+        ranked, half = sorted(pairs, key=lambda pair: pair["speedup"] or 0), _MOST_PAIRS // 2
+        more = [dim(f"the {half} worst and best of {len(pairs):,}; --json lists all")]
+        pairs = ranked[:half] + ranked[-half:]
+    cases = [_heading("case", "A", "cores", "us", "B", "cores", "us", "speed-up")] + [
+        [printable(p["case"]), *_side(p["first"]), *_side(p["second"]), _speedup(p["speedup"])]
+        for p in pairs
+    ]
+    templates = [_heading("A", "B", "cases", "least", "mean", "most")] + [
+        [t["first"], t["second"], f"{t['cases']:,}"]
+        + [_speedup(t[key]) for key in ("least", "mean", "most")]
+        for t in report["templates"]
+    ]
+    verdict: list[Line] = [
+        Text.assemble("B is predicted at ", _speedup(overall["mean"]), " the speed of A")
+        + dim(" (geometric mean; unchecked on a chip)"),
+        f"faster in {overall['faster']:,} and slower in {overall['slower']:,} of "
+        + counted(overall["cases"], "case"),
+    ]
+    if report["profiled_us"]:
+        verdict.append("all profiled calls: {:,.1f} -> {:,.1f} us".format(*report["profiled_us"]))
+    if left_out := report["unpaired"] + len(report["pairs"]) - overall["cases"]:
+        verdict.append(Text(f"{counted(left_out, 'case')} had no time on one side", "yellow"))
+    return [
+        Text(f"A  {printable(report['first'])}"),
+        Text(f"B  {printable(report['second'])}"),
+        *sections(
+            [
+                ("Cases", [*columns(cases, "  >> >>>"), *more]),
+                ("Templates", columns(templates, "  >>>>")),
+                ("Saved", report["saved"]),
+                ("Verdict", verdict),
+            ]
+        ),
+    ]
+
+
+def _tuned(side: Document | None, problem: str) -> list[Line]:
+    if side is None:
+        return ["", "", Text(problem, "red")]
+    return _side({**side, "problem": None if side["us"] else "faults"})
+
+
+def render_tuning(report: Document) -> list[Text]:
+    results = report["results"]
+    rows = [_heading("case", "start", "cores", "us", "tuned", "cores", "us", "gain")] + [
+        [
+            printable(each["case"]),
+            *_tuned(each["start"], "refused"),
+            *_tuned(each["best"], "none sound"),
+            _speedup(each["gain"]),
+        ]
+        for each in results
+    ]
+    fields: list[Line] = []
+    if len(results) == 1 and (best := results[0]["best"]):
+        before = results[0]["start"]["fields"]
+        fields = [f"key {best['tiling_key']}, block dim {best['block_dim']}"]
+        fields += columns(
+            [
+                [name, str(now), dim(f"was {was}" if (was := before.get(name, 0)) != now else "")]
+                for name in before | best["fields"]
+                for now in [best["fields"].get(name, 0)]
+            ],
+            " >",
+        )
+    searched = [each for each in results if each["start"]]
+    how = "exhaustively" if all(each["exhaustive"] for each in searched) else "as a sample"
+    search = f"{counted(sum(each['tried'] for each in searched), 'tiling')} timed, {how}"
+    if rejected := sum(each["rejected"] for each in searched):
+        search += f"; {rejected:,} faster than the winner had faults or wrong values"
+    verdict = Text("no gain to report", "yellow")
+    if report["gain"]:
+        mean = ", as a geometric mean" * (len(results) > 1)
+        verdict = _speedup(report["gain"]) + f"{mean}: predicted, and unchecked on a chip"
+    return sections(
+        [
+            ("Cases", columns(rows, "  >> >>>")),
+            ("Refused", [printable(each["why"]) for each in results if each.get("why")]),
+            ("Winner", fields),
+            ("Search", [search]),
+            ("Saved", report["saved"]),
+            ("Gain", [verdict]),
+        ]
+    )[1:]

@@ -1,0 +1,107 @@
+"""A sweep on a Dask cluster. The user's files travel with it, so no disk need be shared."""
+
+import dataclasses
+import logging
+import secrets
+import shutil
+import sys
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed.comm import CommClosedError
+
+import aicore_emu
+from aicore_emu.errors import EmulatorError
+from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.pools import Batch, Done, Pool
+from aicore_emu.sweeps.references import References, file_of
+
+_log = logging.getLogger("aicore_emu")
+_AHEAD = 4
+_BATCHES_BETWEEN_COUNTS = 50
+
+
+class _Visit(WorkerPlugin):
+    """One sweep's stay on a worker. Dask also sets it up on workers that join or restart."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.name = f"aicore-emu-{secrets.token_hex(8)}"
+        self.version = aicore_emu.__version__  # type: ignore[attr-defined]
+        self.evaluator = evaluator
+        files = evaluator.references.loaded_files()
+        self.contents = {_below_root(path): path.read_bytes() for path in files}
+
+    def setup(self, worker: Any) -> None:
+        if (own := aicore_emu.__version__) != self.version:  # type: ignore[attr-defined]
+            raise EmulatorError(f"a worker has aicore-emu {own}, and this is {self.version}")
+        self.root = Path(worker.local_directory, self.name).resolve()
+        for name, content in self.contents.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(content)
+        files = {
+            name: f"{self.root / _below_root(found[0])}{found[1]}"
+            for name, reference in self.evaluator.references.files.items()
+            if (found := file_of(reference))
+        }
+        self.local = dataclasses.replace(self.evaluator, references=References(self.root, files))
+
+    def teardown(self, worker: Any) -> None:
+        """The next sweep may bring other text under the same module names."""
+        root = str(self.root)
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(root):
+                del sys.modules[name]
+        sys.path[:] = [folder for folder in sys.path if not folder.startswith(root)]
+        shutil.rmtree(root, ignore_errors=True)
+
+
+def _below_root(path: Path) -> str:
+    return path.relative_to(path.anchor).as_posix()
+
+
+def _run_batch(visit: str, batch: Batch) -> Done:
+    plugin: Any = get_worker().plugins[visit]
+    return plugin.local.run_batch(batch)
+
+
+class ClusterPool(Pool):
+    deaths = (KilledWorker,)
+    losses = (CancelledError, CommClosedError)
+    attempts = 1  # Dask has tried several workers before it says so
+
+    def __init__(self, evaluator: Evaluator, address: str) -> None:
+        super().__init__(evaluator)
+        try:
+            self._client = Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise EmulatorError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        self._visit = _Visit(evaluator)
+        self._submitted = 0
+        try:
+            self._client.register_plugin(self._visit)
+        except Exception as error:
+            self.close()
+            raise EmulatorError(f"the cluster cannot run this sweep: {error}") from error
+        if not self._count_threads():
+            _log.warning("the cluster has no workers yet; waiting")
+
+    def _count_threads(self) -> int:
+        self._threads = sum(self._client.nthreads().values())
+        return self._threads
+
+    def submit(self, batch: Batch) -> Any:
+        self._submitted += 1
+        if self._submitted % _BATCHES_BETWEEN_COUNTS == 0:
+            self._count_threads()
+        return self._client.submit(_run_batch, self._visit.name, tuple(batch), pure=False)
+
+    def window(self) -> int:
+        return _AHEAD * max(2, self._threads)
+
+    def close(self) -> None:
+        with suppress(Exception):  # the scheduler may be gone
+            self._client.unregister_worker_plugin(self._visit.name)
+        self._client.close()

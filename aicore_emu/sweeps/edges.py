@@ -1,0 +1,102 @@
+"""Edge shapes: both sides of each threshold of a strategy, and the sizes that often go wrong."""
+
+import bisect
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from aicore_emu.chips import Chip
+from aicore_emu.errors import EmulatorError
+from aicore_emu.operators.case import make_case
+from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.params import make_params
+from aicore_emu.operators.registry import Strategy
+from aicore_emu.operators.stored import parse_params
+from aicore_emu.operators.sweeping import Axis
+from aicore_emu.sweeps.rows import Row
+from aicore_emu.tiling import Tiling
+
+NAME = "edges"
+_REPEATS = 3
+"""How often one change of key is followed along an axis, since some recur without end."""
+_EXTREME_ROWS = 8
+
+
+def find_edges(
+    op: Operator[Any],
+    soc: Chip,
+    options: Mapping[str, Any],
+    strategies: Sequence[Strategy | None],
+    with_values: bool,
+) -> Iterator[Row]:
+    """With values, each key also gets a case whose rows are zero, constant, huge, NaN and inf."""
+    if op.edges is None:
+        raise EmulatorError(f"{op.name} does not say where its edges are")
+    seen, with_extremes = set(), set()
+    for strategy in strategies:
+        tile = _tiler(op, soc, options, strategy)
+        for axis in op.edges(soc, tile):
+            for position in _positions(axis, tile):
+                params = parse_params(op, axis.at(position))
+                if repr(params) in seen:
+                    continue
+                seen.add(repr(params))
+                yield {"params": params}
+                *leading, last = params.get("shape") or [0]
+                roomy = with_values and op.inputs and last and sum(leading) >= _EXTREME_ROWS
+                if roomy and (tiling := tile(params)) and tiling.tiling_key not in with_extremes:
+                    with_extremes.add(tiling.tiling_key)
+                    yield {"params": params, "data": "extremes"}
+
+
+def _tiler(
+    op: Operator[Any], soc: Chip, options: Mapping[str, Any], strategy: Strategy | None
+) -> Callable[[Mapping[str, Any]], Tiling | None]:
+    def tile(params: Mapping[str, Any]) -> Tiling | None:
+        try:
+            return make_case(op, soc, make_params(op, {**params, **options}, {}), strategy).tiling
+        except EmulatorError:
+            return None
+
+    return tile
+
+
+def _positions(axis: Axis, tile: Callable[[Mapping[str, Any]], Tiling | None]) -> list[int]:
+    def key(position: int) -> int | None:
+        tiling = tile(axis.at(position))
+        return tiling.tiling_key if tiling else None
+
+    marks = {*axis.marks, *itertools.chain(*thresholds(axis.search, key))}
+    near = {mark + offset for mark in marks for offset in (-axis.step, 0, axis.step)}
+    return sorted(position for position in near if position >= 0)
+
+
+def thresholds(search: range, key: Callable[[int], object]) -> Iterator[tuple[int, int]]:
+    """Neighbours in `search` whose keys differ: probed on a grid, and then bisected."""
+    if not search:
+        return
+    changes: Counter[tuple[object, object]] = Counter()
+    low, before = 0, key(search[0])
+    for high in _grid(search):
+        target = key(search[high])
+        while before != target:
+            low = _first_change(search, key, low, high)
+            after = key(search[low])
+            changes[before, after] += 1
+            if changes[before, after] <= _REPEATS:
+                yield search[low - 1], search[low]
+            before = after
+        low = high
+
+
+def _first_change(search: range, key: Callable[[int], object], low: int, high: int) -> int:
+    start = key(search[low])
+    return bisect.bisect_left(search, True, low + 1, high, key=lambda at: key(at) != start)
+
+
+def _grid(search: range) -> list[int]:
+    """Indices: the first 64, then 32 to an octave on round numbers, which tilings single out."""
+    rounds = (n << shift for shift in range(search[-1].bit_length()) for n in range(32, 64))
+    found = {*range(64), *(bisect.bisect_left(search, value) for value in rounds), len(search) - 1}
+    return sorted(index for index in found if index < len(search))

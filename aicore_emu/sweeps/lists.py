@@ -1,0 +1,192 @@
+"""Shape lists: one shape a line, or a table with a header."""
+
+import difflib
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aicore_emu.errors import EmulatorError
+from aicore_emu.files.lines import at_line
+from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.params import parameters
+from aicore_emu.operators.stored import parse_params, read_chip, store_chip, whole_number
+from aicore_emu.sweeps.rows import Row
+from aicore_emu.sweeps.tables import Header, Line, find_header, read_rows, split
+
+_log = logging.getLogger("aicore_emu")
+
+_DIMS = (
+    "b batch batch_size",
+    "s seq seq_len m rows tokens num_tokens",
+    "k",
+    "n h hidden hidden_size hidden_dim cols columns length row_length",
+)
+"""Names of columns that hold one dim, outermost first, whatever their order in the file."""
+_DIM_PLACES = {name: place for place, names in enumerate(_DIMS) for name in names.split()}
+_LABELS = ("label", "name", "model", "layer", "note", "notes", "comment")
+_ALIASES = {"shapes": "shape", "chip": "soc", "data_type": "dtype"}
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(?:\1\d{3})*")
+_ABSENT = ("", "-", "n/a", "none", "null")
+
+
+def _role(op: Operator[Any], name: str) -> tuple[str, Any] | None:
+    name = name if name in parameters(op) else _ALIASES.get(name, name)
+    if name in parameters(op):
+        return "param", name
+    if name in ("soc", "cores", "ub_size"):
+        return "chip", name
+    if numbered := re.fullmatch(r"(?:dim|d|axis)_?(\d{1,2})", name):
+        return "dim", int(numbered[1])
+    if name in _DIM_PLACES:
+        return "dim", _DIM_PLACES[name]
+    return ("label", name) if name in _LABELS else None
+
+
+def _score(op: Operator[Any], names: list[str]) -> int:
+    kinds = [role[0] for name in names if (role := _role(op, name))]
+    return len(kinds) if {"param", "dim"} & set(kinds) else 0
+
+
+def read_list(
+    op: Operator[Any], path: Path, head: list[Line], lines: Iterable[Line]
+) -> Iterator[Row]:
+    """`head` is the first few of `lines`."""
+    header = find_header(head, partial(_score, op))
+    if header is None:
+        return _bare(op, path, lines)
+    if header.names in (["shape"], ["shapes"]):  # then a comma is part of the shape
+        return _bare(op, path, (line for line in lines if line[0] >= header.number))
+    return _table(op, path, lines, header)
+
+
+def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]:
+    started, title = False, ""
+    for number, line in lines:
+        text = line.partition("#")[0].strip().strip(",;|\t ")
+        if not text.strip('",; \t') or text.lower().strip('"') in ("shape", "shapes"):
+            continue
+        if not started and not re.match(r"""[\s"'\[(]*(torch\.Size|[-+]?\d)""", text):
+            _log.info("%s, line %d: taken as a title", path, number)
+            title = text
+            continue
+        with at_line(path, number):
+            separator = next((each for each in ";\t|" if each in text), ",")
+            cells = split(text, separator)
+            if not started and len(cells) > 1 and len(split(title, separator)) == len(cells):
+                raise EmulatorError(
+                    f"the columns above ({title}) are not known; name them dim0, dim1 and so on, "
+                    "or start that line with #"
+                )
+            started, shape = True, text
+            if len(cells) > 1 and (separator != "," or '"' in text) and text[0] not in "[(":
+                shape = " ".join(str(_dim("a dim", cell, separator)) for cell in cells)
+            yield {"params": parse_params(op, {"shape": _shape(shape)})}
+
+
+def _shape(text: str) -> str:
+    if re.search(r"\d,\d", text) and re.search(r"\d\s*[xX*\N{MULTIPLICATION SIGN}]\s*\d", text):
+        raise EmulatorError(f"{text!r} mixes commas and x; write it as in 5120x11264")
+    return re.sub(r"(?<=\d)\.0\b", "", text)
+
+
+def _dim(name: str, cell: str, separator: str) -> int:
+    """A dim is whole, so 4,096 and 4.096 can only be 4096. But 4.000 might be 4."""
+    if grouped := _GROUPED.fullmatch(cell):
+        if re.fullmatch(r"\d+[.,]000", cell) and grouped[1] != separator:
+            raise EmulatorError(f"{cell} may be {cell[:-4]} or {cell[:-4]}000; write digits alone")
+        return int(cell.replace(grouped[1], ""))
+    return whole_number(name, re.sub(r",0{1,2}$", "", cell))
+
+
+def _columns(op: Operator[Any], header: Header) -> dict[int, tuple[str, Any]]:
+    roles = {at: role for at, name in enumerate(header.names) if (role := _role(op, name))}
+    if ("param", "shape") in roles.values():
+        roles = {at: role for at, role in roles.items() if role[0] != "dim"}
+    first: dict[tuple[str, Any], int] = {}
+    for at, role in roles.items():
+        if first.setdefault(role, at) != at:
+            raise EmulatorError(
+                f"the columns {header.titles[first[role]]} and {header.titles[at]} give the same "
+                "thing; name a shape's columns dim0, dim1 and so on"
+            )
+    for at, name in enumerate(header.names):
+        if name and at not in roles:
+            if close := difflib.get_close_matches(name, parameters(op), 1, 0.8):
+                raise EmulatorError(f"unknown column {header.titles[at]}; did you mean {close[0]}?")
+            _log.info("ignoring the column %s", header.titles[at])
+    return dict(sorted(roles.items(), key=lambda item: item[1]))
+
+
+def _table(op: Operator[Any], path: Path, lines: Iterable[Line], header: Header) -> Iterator[Row]:
+    with at_line(path, header.number):
+        columns = _columns(op, header)
+    by_dims = any(kind == "dim" for kind, _ in columns.values())
+    others = [
+        at
+        for at, name in enumerate(header.names)
+        if by_dims and at not in columns and name not in ("", "id", "index", "no", "count", "calls")
+    ]
+    for number, cells in read_rows(path, lines, header):
+        if cells[0].startswith("#") and not any(cell[:1].isdigit() for cell in cells):
+            continue
+        with at_line(path, number):
+            if len(cells) > len(header.names):
+                raise EmulatorError(
+                    f"{len(cells)} cells under {len(header.names)} columns; "
+                    "put a shape in quotes, or write it as 4096x4096"
+                )
+            cells += [""] * (len(header.names) - len(cells))
+            for at in others:
+                if cells[at].isdigit():
+                    raise EmulatorError(
+                        f"is the column {header.titles[at]} a dim? Name a shape's columns dim0, "
+                        "dim1 and so on, and remove other columns of numbers"
+                    )
+            yield _entry(op, header, columns, cells)
+
+
+def _entry(
+    op: Operator[Any], header: Header, columns: dict[int, tuple[str, Any]], cells: list[str]
+) -> Row:
+    params: dict[str, Any] = {}
+    chip: dict[str, Any] = {}
+    labels, dims = [], []
+    for at, (kind, name) in columns.items():
+        cell = cells[at]
+        if kind == "label":
+            labels.append((at, cell))
+        elif kind == "dim":
+            if cell or re.search(r"\d", header.names[at]) is None:  # dim2 is empty at rank 2
+                dims.append(_dim(header.titles[at], cell, header.separator))
+        elif cell.lower() in _ABSENT:
+            continue
+        elif kind == "chip":
+            chip[name] = cell if name == "soc" else _dim(name, cell, header.separator)
+        else:
+            params[name] = _value(parameters(op)[name].kind, name, cell, header.separator)
+    if dims:
+        params["shape"] = dims
+    if not params or ("shape" not in params and ("param", "shape") in columns.values()):
+        raise EmulatorError("the row has no shape")
+    entry: Row = {"params": parse_params(op, params)}
+    if chip:
+        entry |= store_chip(read_chip(chip)) if chip.keys() == {"soc"} else chip
+        read_chip(entry)
+    if label := " ".join(text for _, text in sorted(labels) if text):
+        if "\ufffd" in label:
+            raise EmulatorError("its text is not UTF-8; save the file as CSV UTF-8")
+        entry["label"] = label
+    return entry
+
+
+def _value(kind: str, name: str, cell: str, separator: str) -> Any:
+    if kind == "shape":
+        return _shape(cell)
+    if kind == "integer":
+        return _dim(name, cell, separator)
+    if kind == "number" and separator != "," and not _GROUPED.fullmatch(cell):
+        return cell.replace(",", ".")
+    return cell

@@ -1,0 +1,167 @@
+"""Where batches of requests run: here, or in local processes. `cluster.py` adds Dask.
+
+Workers import this module before NumPy, to hold its libraries to one thread.
+"""
+
+import logging
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING, Any
+
+from aicore_emu.errors import EmulatorError
+
+if TYPE_CHECKING:
+    from aicore_emu.sweeps.evaluate import Evaluator
+
+Batch = list[bytes]
+Done = tuple[Batch, float]
+"""The rows, and the seconds that they took."""
+
+_log = logging.getLogger("aicore_emu")
+_BATCH_SECONDS = 0.1
+_LARGEST_BATCH = 512
+_AHEAD = 4
+"""Batches in flight for each worker. This, not the size of the sweep, bounds the memory."""
+
+
+class Pool:
+    """Evaluates in this process. Subclasses hand the batches to workers."""
+
+    deaths: tuple[type[BaseException], ...] = ()
+    """What a batch raises when its worker has died."""
+    losses: tuple[type[BaseException], ...] = ()
+    """What it raises when the pool as a whole is gone."""
+    attempts = 2
+    """How often a case on its own may lose its worker before it is held to be the cause."""
+
+    def __init__(self, evaluator: "Evaluator") -> None:
+        self.evaluator = evaluator
+
+    def submit(self, batch: Batch) -> Any:
+        future: Future[Done] = Future()
+        future.set_result(self.evaluator.run_batch(batch))
+        return future
+
+    def window(self) -> int:
+        return 1
+
+    def recover(self) -> None:
+        """Makes the pool usable after a death."""
+
+    def close(self) -> None:
+        """Stops the workers at once."""
+
+    def map(self, requests: Iterable[bytes]) -> Iterator[Batch]:
+        """The rows in the order of the requests, in batches sized to take a moment each."""
+        try:
+            yield from self._map(iter(requests))
+        except self.losses as error:
+            raise EmulatorError(f"lost the scheduler: {error}") from error
+
+    def _map(self, source: Iterator[bytes]) -> Iterator[Batch]:
+        size = 1
+        pending: deque[tuple[Batch, Any]] = deque()
+        while True:
+            while len(pending) < self.window() and (batch := list(islice(source, size))):
+                pending.append((batch, self.submit(batch)))
+            if not pending:
+                return
+            batch, future = pending.popleft()
+            try:
+                rows, seconds = future.result()
+            except self.deaths:
+                _log.warning("a worker died; its cases are run again")
+                self.recover()
+                yield from self._one_by_one(batch)
+                pending = deque((each, self._again(each, future)) for each, future in pending)
+                continue
+            fitting = int(_BATCH_SECONDS * len(rows) / max(seconds, 1e-6))
+            size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
+            yield rows
+
+    def _again(self, batch: Batch, future: Any) -> Any:
+        return self.submit(batch) if future.done() and future.exception() else future
+
+    def _one_by_one(self, batch: Batch) -> Iterator[Batch]:
+        for request in batch:
+            for _ in range(self.attempts):
+                try:
+                    rows = self.submit([request]).result()[0]
+                    break
+                except self.deaths:
+                    self.recover()
+            else:
+                rows = [self.evaluator.crashed(request)]
+            yield rows
+
+
+class ProcessPool(Pool):
+    deaths = (BrokenExecutor,)
+
+    def __init__(self, evaluator: "Evaluator", workers: int) -> None:
+        super().__init__(evaluator)
+        self.workers = workers
+        self._start()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would copy locks that threads hold
+        self._theirs, self._lifeline = context.Pipe(duplex=False)
+        arguments = self._theirs, pickle.dumps(self.evaluator)
+        self._executor = ProcessPoolExecutor(self.workers, context, _start_worker, arguments)
+
+    def submit(self, batch: Batch) -> Any:
+        try:
+            return self._executor.submit(_run_batch, batch)
+        except BrokenExecutor as error:
+            future: Future[Done] = Future()
+            future.set_exception(error)
+            return future
+
+    def window(self) -> int:
+        return _AHEAD * self.workers
+
+    def recover(self) -> None:
+        self.close()
+        self._start()
+        try:
+            self.submit([]).result()
+        except BrokenExecutor:
+            raise EmulatorError("worker processes die as they start; try --jobs 1") from None
+
+    def close(self) -> None:
+        self._lifeline.close()
+        self._executor.shutdown()
+        self._theirs.close()
+
+
+_run: Callable[[Batch], Done]
+
+
+def _start_worker(lifeline: Connection, evaluator: bytes) -> None:
+    global _run
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
+    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
+    os.dup2(2, 1)  # what a strategy prints must not get into the parent's report
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    _run = pickle.loads(evaluator).run_batch
+
+
+def _end_with(lifeline: Connection) -> None:
+    """The parent never writes: it closes its end, or dies."""
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(0)
+
+
+def _run_batch(batch: Batch) -> Done:
+    return _run(batch)

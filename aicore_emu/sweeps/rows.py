@@ -1,0 +1,98 @@
+"""The sweep file: JSON Lines in which each row holds a request and what came of it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from aicore_emu.errors import EmulatorError
+from aicore_emu.files.lines import at_line, read_objects
+from aicore_emu.operators.recorded import check_format
+from aicore_emu.operators.stored import CHIP_KEYS, read_chip
+
+Row = dict[str, Any]
+
+FORMAT_VERSION = 1
+DEPTHS = ("tiling", "dry", "values")
+DATA = ("normal", "extremes")
+CASE_KEYS = ("op", *CHIP_KEYS, "params", "data", "l2")
+"""What makes two rows the same case, whichever strategies they used."""
+REQUEST_KEYS = (
+    *("op", *CHIP_KEYS, "params", "strategy", "set"),
+    *("depth", "data", "l2", "label", "calls"),
+)
+
+_NUMBER = (int, float)
+_KINDS: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("op", "soc", "strategy", "depth", "data", "l2", "label"), str),
+    **dict.fromkeys(("why", "template", "calibration"), str),
+    **dict.fromkeys(("cores", "ub_size", "calls", "tiling_key", "block_dim"), _NUMBER),
+    **dict.fromkeys(("workspace", "ub_used", "us"), _NUMBER),
+    **dict.fromkeys(("chip", "params", "set", "fields", "mismatches"), dict),
+    "faults": list,
+    "ok": bool,
+}
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+def to_line(row: Mapping[str, Any]) -> bytes:
+    return _encode(row).encode() + b"\n"
+
+
+def request_of(row: Mapping[str, Any]) -> Row:
+    return {key: row[key] for key in REQUEST_KEYS if row.get(key) is not None}
+
+
+def case_key(row: Mapping[str, Any], *more: str) -> str:
+    return json.dumps([row.get(key) for key in (*CASE_KEYS, *more)], sort_keys=True)
+
+
+def one_of(name: str, value: str, known: tuple[str, ...]) -> str:
+    if (word := value.strip().lower()) not in known:
+        raise EmulatorError(f"{name} must be {', '.join(known[:-1])} or {known[-1]}, not {value!r}")
+    return word
+
+
+def faults_of(row: Mapping[str, Any], severity: str = "error") -> dict[str, str]:
+    """A message for each kind."""
+    return {f["kind"]: f["message"] for f in row.get("faults", ()) if f["severity"] == severity}
+
+
+def is_broken(row: Mapping[str, Any]) -> bool:
+    return bool(row.get("mismatches") or faults_of(row) or row.get("crashed"))
+
+
+def read_own(path: Path) -> Iterator[Row]:
+    """A file that this process has just written, and so need not check."""
+    with path.open("rb") as stream:
+        yield from map(json.loads, stream)
+
+
+def read_sweep(path: Path) -> Iterator[Row]:
+    """Keys that a later release of the same format adds are kept, and not looked at."""
+    empty = True
+    for number, found in read_objects(path):
+        row = {key: value for key, value in found.items() if value is not None}
+        with at_line(path, number):
+            _check(row)
+        empty = False
+        yield row
+    if empty:
+        raise EmulatorError(f"{path} has no rows")
+
+
+def _check(row: Row) -> None:
+    check_format(row, FORMAT_VERSION)
+    for key in ("op", "params", "ok"):
+        if key not in row:
+            raise EmulatorError(f'it has no "{key}", so it is no row of a sweep')
+    for key, value in row.items():
+        if not isinstance(value, _KINDS.get(key, object)):
+            raise EmulatorError(f'"{key}" cannot be {json.dumps(value)[:60]}')
+    for fault in row.get("faults", ()):
+        parts = ("kind", "severity", "message")
+        if not (isinstance(fault, dict) and all(isinstance(fault.get(p), str) for p in parts)):
+            raise EmulatorError("each fault must have a kind, a severity and a message")
+    row["depth"] = one_of("depth", row.get("depth", DEPTHS[0]), DEPTHS)
+    one_of("data", row.get("data", DATA[0]), DATA)
+    read_chip(row)

@@ -1,0 +1,168 @@
+"""Running requests by the thousand, in constant memory, and going on after an interruption."""
+
+import hashlib
+import inspect
+import json
+import logging
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import aicore_emu
+from aicore_emu.errors import EmulatorError
+from aicore_emu.files.atomic import atomic_write, check_writable, remove_quietly
+from aicore_emu.machine.threads import usable_cpus
+from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.pools import Pool, ProcessPool
+from aicore_emu.sweeps.rows import Row, to_line
+
+_log = logging.getLogger("aicore_emu")
+MAX_CASES = 10_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workers:
+    """Who does the work, and who hears how far it has got."""
+
+    jobs: int | None = None
+    """Processes; by default one for each CPU. With 1, this process does it all."""
+    scheduler: str | None = None
+    progress: Callable[[int, int], None] = lambda done, total: None
+
+    def __post_init__(self) -> None:
+        if self.scheduler and self.jobs is not None:
+            raise EmulatorError("a scheduler's cluster has its own workers, so it takes no --jobs")
+
+    def open(self, evaluator: Evaluator, cases: int) -> "closing[Pool]":
+        if self.scheduler:
+            try:
+                from aicore_emu.sweeps.cluster import ClusterPool
+            except ModuleNotFoundError as error:
+                raise EmulatorError(
+                    f"a scheduler needs Dask ({error}): pip install 'aicore-emu[dask]'"
+                ) from None
+            return closing(ClusterPool(evaluator, self.scheduler))
+        if self.jobs == 1:
+            return closing(Pool(evaluator))
+        return closing(ProcessPool(evaluator, max(1, min(self.jobs or usable_cpus(), cases))))
+
+
+@dataclass(frozen=True)
+class Spool:
+    """All the requests, on disk. Making it finds bad input before any work is done."""
+
+    stream: BinaryIO
+    count: int
+    digest: str
+    """Of the requests and of all that decides their rows."""
+
+    def lines(self, skip: int = 0) -> Iterator[bytes]:
+        self.stream.seek(0)
+        return islice(self.stream, skip, None)
+
+
+@contextmanager
+def spooled(requests: Iterable[Row], evaluator: Evaluator) -> Iterator[Spool]:
+    digest, count, used = hashlib.sha256(), 0, {}
+    references = evaluator.references
+    with tempfile.TemporaryFile() as stream:
+        for count, request in enumerate(requests, 1):
+            if count > MAX_CASES:
+                raise EmulatorError(f"a sweep has at most {MAX_CASES:,} cases; split it")
+            if (names := (request["op"], request.get("strategy"))) not in used:
+                references.operator(names[0])
+                used[names] = references.strategy(*names)
+            stream.write(line := to_line(request))
+            digest.update(line)
+        if not count:
+            raise EmulatorError("there are no cases to run")
+        files = references.loaded_files()
+        for strategy in used.values():
+            with suppress(TypeError):
+                files.append(Path(inspect.getfile(strategy)))  # type: ignore[arg-type]
+        for file in files:
+            with suppress(OSError):
+                digest.update(file.read_bytes())
+        digest.update(f"{aicore_emu.__version__} {evaluator.calibration}".encode())  # type: ignore[attr-defined]
+        yield Spool(stream, count, digest.hexdigest())
+
+
+def journal_of(out: Path) -> Path:
+    return out.with_name(f"{out.name}.partial")
+
+
+def run_sweep(
+    requests: Iterable[Row],
+    evaluator: Evaluator,
+    out: Path,
+    workers: Workers,
+    *,
+    restart: bool = False,
+) -> int:
+    """Writes `out` once all rows are there. Returns how many an earlier attempt had left."""
+    from filelock import FileLock, Timeout
+
+    path = journal_of(out)
+    check_writable(out)
+    check_writable(path)
+    lock = FileLock(out.with_name(f".{out.name}.lock"), blocking=False)
+    with ExitStack() as stack:
+        spool = stack.enter_context(spooled(requests, evaluator))
+        try:
+            stack.enter_context(lock)
+            stack.callback(remove_quietly, Path(lock.lock_file))
+            with path.open("w+b" if restart else "a+b") as journal:
+                resumed = _fill(journal, spool, evaluator, workers)
+                journal.seek(0)
+                journal.readline()
+                with atomic_write(out) as stream:
+                    shutil.copyfileobj(journal, stream)
+            path.unlink()
+        except Timeout:
+            raise EmulatorError(f"another sweep is writing {out}") from None
+        except OSError as error:
+            raise EmulatorError(f"cannot write {path}: {error.strerror or error}") from error
+    return resumed
+
+
+def _fill(journal: BinaryIO, spool: Spool, evaluator: Evaluator, workers: Workers) -> int:
+    done = resumed = _resume(journal, spool)
+    workers.progress(done, spool.count)
+    try:
+        with workers.open(evaluator, spool.count - done) as pool:
+            for rows in pool.map(spool.lines(skip=done)):
+                journal.write(b"".join(rows))
+                journal.flush()
+                done += len(rows)
+                workers.progress(done, spool.count)
+    finally:
+        if 0 < done < spool.count:
+            _log.warning("%s of %s rows are kept; the same command goes on", done, spool.count)
+    return resumed
+
+
+def _resume(journal: BinaryIO, spool: Spool) -> int:
+    """Keeps the whole rows that this very sweep has left in the journal, and counts them."""
+    stamp = to_line({"unfinished_sweep": spool.digest})
+    journal.seek(0)
+    first, kept, end = journal.readline(), 0, len(stamp)
+    if first != stamp:
+        if journal.readline():
+            _log.warning("starting afresh: the cases or the code have changed since the last try")
+        journal.truncate(0)
+        journal.write(stamp)
+        return 0
+    for line in islice(journal, spool.count):
+        try:
+            json.loads(line if line.endswith(b"\n") else b"")
+        except ValueError:
+            break
+        kept, end = kept + 1, end + len(line)
+    journal.truncate(end)
+    journal.seek(end)
+    return kept

@@ -1,0 +1,69 @@
+"""CSV as people and spreadsheets save it: any separator, a title on top, empty rows."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from aicore_emu.errors import EmulatorError
+
+Line = tuple[int, str]
+HEADER_WITHIN = 50
+_SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Header:
+    number: int
+    separator: str
+    titles: list[str]
+    names: list[str]
+    """The titles as `column_name` spells them."""
+
+
+def column_name(title: str) -> str:
+    return re.sub(r"[\W_]+", "_", title.lower()).strip("_")
+
+
+def split(line: str, separator: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return [line]
+    return _trimmed(cells)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def find_header(head: Sequence[Line], score: Callable[[list[str]], int]) -> Header | None:
+    """The first of the lines, and the separator, whose column names score highest, if any do."""
+    best, found = 0, None
+    for number, line in head:
+        for separator in _SEPARATORS:
+            titles = split(line, separator)
+            names = list(map(column_name, titles))
+            if (points := score(names)) > best:
+                best, found = points, Header(number, separator, titles, names)
+    return found
+
+
+def read_rows(path: Path, lines: Iterable[Line], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """The rows below the header, without empty ones and repeats of the header."""
+    below = (line for number, line in lines if number > header.number)
+    reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True)
+    first = next(at for at, name in enumerate(header.names) if name)
+    start = header.number + 1
+    try:
+        for row in reader:
+            cells, number, start = _trimmed(row), start, header.number + reader.line_num + 1
+            repeated = len(cells) > first and column_name(cells[first]) == header.names[first]
+            if cells and not (repeated and list(map(column_name, cells)) == header.names):
+                yield number, cells
+    except csv.Error as error:
+        raise EmulatorError(f"{path}, line {start}: {error}; is a quote left open?") from None

@@ -1,0 +1,104 @@
+"""Tuning many cases, with the workers of a sweep, and saving the winners."""
+
+import json
+import math
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from aicore_emu.defaults import DEFAULT_BUDGET
+from aicore_emu.errors import EmulatorError
+from aicore_emu.files.atomic import atomic_write
+from aicore_emu.files.lines import JSON_SUFFIXES
+from aicore_emu.operators.case import Case
+from aicore_emu.operators.recorded import record_of
+from aicore_emu.operators.stored import store_tiling
+from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.rows import Row, to_line
+from aicore_emu.sweeps.runner import Workers, spooled
+from aicore_emu.sweeps.summary import case_text
+from aicore_emu.sweeps.tune import Tuning
+
+_AS_BYTES = (".bin", ".hex")
+
+
+@dataclass
+class Tuner(Evaluator):
+    budget: int = DEFAULT_BUDGET
+    seed: int = 0
+
+    def outcome(self, case: Case[Any], request: Row) -> Row:
+        l2 = request.get("l2", "cold")
+        tuning = Tuning(
+            start=case, calibration=self.calibration, l2=l2, budget=self.budget, seed=self.seed
+        )
+
+        def timed(found: Case[Any]) -> Row:
+            us = tuning.time(found.tiling)
+            return store_tiling(found.tiling) | {"us": round(us, 3) if us < math.inf else None}
+
+        best = tuning.search()
+        return {
+            "ok": True,
+            "start": timed(case),
+            "best": best and record_of(best) | timed(best),
+            "tried": len(tuning.times),
+            "exhaustive": tuning.exhaustive,
+            "rejected": tuning.rejected,
+        }
+
+
+def tune_all(requests: Iterable[Row], tuner: Tuner, workers: Workers, save: Path | None) -> Row:
+    results: list[Row] = []
+    with spooled(requests, tuner) as spool:
+        if save:
+            _check_form(save, spool.count)
+        workers.progress(0, spool.count)
+        workers = replace(workers, jobs=1) if spool.count == 1 else workers
+        with workers.open(tuner, spool.count) as pool:
+            for rows in pool.map(spool.lines()):
+                results += map(_result, rows)
+                workers.progress(len(results), spool.count)
+    if not any(result["start"] for result in results):
+        raise EmulatorError(results[0]["why"])
+    winners = [result["best"] for result in results if result["best"]]
+    if save and winners:
+        _save(save, winners)
+    gains = [result["gain"] for result in results if result["gain"]]
+    return {
+        "ok": all(result["best"] for result in results if result["start"]),
+        "predicted": True,
+        "checked": False,
+        "calibration": str(tuner.calibration),
+        "gain": statistics.geometric_mean(gains) if gains else None,
+        "results": results,
+        "saved": [str(save)] if save and winners else [],
+    }
+
+
+def _result(line: bytes) -> Row:
+    row = {"start": None, "best": None} | json.loads(line)
+    start, best = row["start"], row["best"]
+    gain = start["us"] / best["us"] if best and start["us"] else None
+    return row | {"case": case_text(row), "gain": gain}
+
+
+def _check_form(path: Path, cases: int) -> None:
+    suffix = path.suffix.lower()
+    if suffix not in (*_AS_BYTES, *JSON_SUFFIXES):
+        raise EmulatorError(f"a winner is saved as .bin, .hex, .json or .jsonl, not as {path.name}")
+    if cases > 1 and suffix in (*_AS_BYTES, ".json"):
+        raise EmulatorError(f"{path.name} would hold one tiling; save {cases} as .jsonl")
+
+
+def _save(path: Path, winners: Sequence[Row]) -> None:
+    with atomic_write(path) as stream:
+        if path.suffix.lower() == ".bin":
+            stream.write(bytes.fromhex(winners[0]["hex"]))
+        elif path.suffix.lower() == ".hex":
+            stream.write(f"{winners[0]['hex']}\n".encode())
+        else:
+            for winner in winners:
+                stream.write(to_line(winner))
