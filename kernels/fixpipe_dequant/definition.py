@@ -86,6 +86,12 @@ def _kernel(soc: Chip, tiling: Tiling) -> Any:
     return fixpipe_dequant
 
 
+def _direct(case: Case[Params]) -> Any:
+    from aicore_kernels.fixpipe_dequant.direct import program
+
+    return program(case)
+
+
 operator = Operator(
     name="fixpipe_dequant",
     summary="Dequantise an int32 matrix from L0C to L1, as Fixpipe does after a matmul.",
@@ -96,11 +102,11 @@ operator = Operator(
     strategies=STRATEGIES,
     tiling_struct=lambda soc, key: FixpipeDequantTilingData,
     kernel=_kernel,
+    direct=_direct,
     reference=_reference,
     params_from_inputs=_params_from_inputs,
     params_for_layer=lambda tokens, inputs, outputs: {"shape": (tokens, outputs)},
     prepare=_prepare,
     random_input=_random_input,
-    params_for_layer=lambda tokens, inputs, outputs: {"shape": (tokens, outputs)},
     edges=sweeping.edges,
 )

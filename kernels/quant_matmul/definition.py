@@ -18,6 +18,7 @@ from aicore_tilings.quant_matmul import (
     QuantMatmulTilingData,
     check_support,
     sweeping,
+    sweeping,
 )
 
 
@@ -81,11 +82,6 @@ def _params_from_inputs(inputs: Mapping[str, TensorSpec]) -> dict[str, Any]:
     return said
 
 
-def _params_for_layer(tokens: int, inputs: int, outputs: int) -> dict[str, Any]:
-    """A W8A8 layer, after DynamicQuant."""
-    return {"shape": (tokens, inputs, outputs), "out_dtype": "float16", "pertoken_scale": True}
-
-
 def _random_input(params: Params, name: str, rng: np.random.Generator) -> np.ndarray | None:
     m, k, n = params.shape
     # The spread of a sum of k products of uniform operands.
@@ -127,11 +123,10 @@ operator = Operator(
     kernel=_kernel,
     reference=reference,
     params_from_inputs=_params_from_inputs,
-    params_for_layer=_params_for_layer,
-    prepare=prepare,
-    random_input=_random_input,
-    params_for_layer=lambda tokens, inputs, outputs: {"shape": (tokens, inputs, outputs)},
     profiler_types=sweeping.PROFILER_TYPES,
     params_from_profile=sweeping.params_from_profile,
     edges=sweeping.edges,
+    prepare=prepare,
+    random_input=_random_input,
+    params_for_layer=lambda tokens, inputs, outputs: {"shape": (tokens, inputs, outputs)},
 )

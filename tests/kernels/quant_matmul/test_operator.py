@@ -156,6 +156,20 @@ def test_refusals(cli, flags, words):
     assert words in cli(f"tile quant_matmul --shape 8,8,8 {flags}").refusal
 
 
+def test_a_profiled_call_with_nz_weights():
+    spec = ae.TensorSpec
+    inputs = [spec((5, 100), "int8"), spec((3, 7, 16, 32), "int8"), spec(70, "bf16"), None, None]
+    call = ae.ProfiledCall(
+        type="QuantBatchMatmulV3",
+        inputs=[*inputs, spec(5, "float32")],
+        outputs=[spec((5, 70), "bf16")],
+        formats=["ND", "FRACTAL_NZ"],
+    )
+    found = ae.find_operator("quant_matmul").params_from_profile(call)
+    given = {"out_dtype": "bf16", "pertoken_scale": True, "weight_format": "NZ"}
+    assert ae.tile("quant_matmul", **found) == ae.tile("quant_matmul", shape=(5, 100, 70), **given)
+
+
 def test_torch_npu():
     torch = pytest.importorskip("torch")
     from aicore_emu import torch_npu
