@@ -18,7 +18,6 @@ from aicore_tilings.quant_matmul import (
     QuantMatmulTilingData,
     check_support,
     sweeping,
-    sweeping,
 )
 
 
