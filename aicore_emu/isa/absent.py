@@ -1,7 +1,5 @@
 """Calls of Ascend C's basic API that a chip has and that are not emulated."""
 
-from typing import NoReturn
-
 from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.instruction import not_emulated
 
@@ -31,9 +29,7 @@ class NotEmulatedError(EmulatorError, AttributeError):
     """An AttributeError too, so that `hasattr` keeps working on the language's module."""
 
 
-def refuse(name: str) -> NoReturn:
-    """The `__getattr__` of `aicore_emu.lang`."""
-    if name not in ABSENT:
-        raise AttributeError(f"module 'aicore_emu.lang' has no attribute {name!r}")
-    instead = f"; use {ABSENT[name]}" if ABSENT[name] else ""
-    raise NotEmulatedError(not_emulated(name).message + instead)
+def refuse_if_absent(name: str) -> None:
+    if name in ABSENT:
+        instead = f"; use {ABSENT[name]}" if ABSENT[name] else ""
+        raise NotEmulatedError(not_emulated(name).message + instead)

@@ -205,7 +205,8 @@ def lanewise_loop(
     """
     sources, count = tuple(sources), repeats.lanes_of(dst, *sources)
     source_count, accumulates = len(sources), fold is not None
-    combine, enter, leave = map(traced, fold or Fold(compute))
+    fold = fold or Fold(compute)
+    combine, enter, leave = traced(fold.combine), fold.enter, fold.leave
 
     @traced
     def begin(accesses: Lanes, real: Lanes, whole: Lanes) -> tuple[tuple[Cursor, ...], Lanes]:

@@ -4,7 +4,6 @@ import aicore_emu.lang as asc
 """
 
 from aicore_emu.dtypes import DType
-from aicore_emu.isa.absent import refuse as __getattr__
 from aicore_emu.isa.addressing import BinaryRepeatParams, UnaryRepeatParams
 from aicore_emu.isa.arithmetic import abs_ as abs
 from aicore_emu.isa.arithmetic import (

@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
+from aicore_emu.isa.absent import refuse_if_absent
+
 
 def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], NoReturn]:
     """A module's `__getattr__`, which also knows `DataCopy` for `data_copy`."""
@@ -12,6 +14,7 @@ def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], NoReturn]:
         return name.lower().replace("_", "")
 
     def missing(name: str) -> NoReturn:
+        refuse_if_absent(name)
         message = f"module {namespace['__name__']!r} has no attribute {name!r}"
         if not name.startswith("_"):
             known = {letters(each): each for each in namespace if not each.startswith("_")}

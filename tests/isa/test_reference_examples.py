@@ -60,6 +60,8 @@ def vector_result(row):
     saturate, scale = args.pop("saturate", False), args.pop("deq_scale", None)
     output = row["outputs"]["dst"]
     tensors = {"dst": {**output, "values": [0] * len(output["values"])}, **row["inputs"]}
+    if any(tensor["dtype"] == "int4" for tensor in tensors.values()):
+        args["count"] += args["count"] % 2  # the tables have odd lengths, which int4 cannot
     if "scalar" in tensors:
         args["scalar"] = array(tensors.pop("scalar"))[0]
     if row["api"].startswith("Reduce"):

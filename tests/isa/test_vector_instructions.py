@@ -124,3 +124,73 @@ def test_padding_and_atomics():
     total = np.ones(16, "f4")
     ae.launch(kernel, [np.arange(5, dtype="f4"), total], block_dim=2, python=True, checks="basic")
     assert_same(total, 1 + 2 * np.array([9, 0, 1, 9, 9, 9, 9, 9, 9, 3, 4, 9, 9, 9, 9, 9]))
+
+
+def test_index_vectors_round_as_they_grow():
+    expected = (2040 + np.arange(300)).astype("f2")
+    for i in range(16, 300):
+        step = 16 if i < 128 else 128
+        expected[i] = expected[i - step] + np.float16(step)
+    assert_same(run(lambda t: asc.create_vec_index(t, 2040, 300), np.zeros(300, "f2"))[0], expected)
+
+
+@pytest.mark.parametrize("amount", [0, 3, 16])
+def test_a_rounding_shift(amount):
+    x = random("i2", 128) * 99
+    shifted = run(lambda t: asc.shift_right(t, t, amount, 128, 1, round_en=True), x)[0]
+    assert_same(shifted, (x.astype("i4") + (1 << amount >> 1)) >> amount)
+
+
+def test_the_first_nan_or_tie_wins():
+    x = np.full(128, -np.inf, "f4")
+    x[[5, 9, 70]] = 3, 3, -np.nan
+    pairs = run(lambda *t: asc.whole_reduce_max(*t, 64, 2), Z, x)[0]
+    assert_same(pairs[[0, 2]], [3, np.nan])
+    assert pairs.view("u4")[1] == 5
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "mode"),
+    [("f2", "bfloat16", "RINT"), ("f4", "float8_e4m3fn", "RINT"), ("i1", "i4", "NONE")],
+)
+def test_casts_that_only_the_950_has(source, target, mode):
+    def body(dst, src):
+        asc.cast(dst, src, asc.RoundMode[f"CAST_{mode}"], 200)
+
+    x, dst = random(source, 200), np.zeros(200, target)
+    assert_same(run(body, dst, x, soc="950")[0], x)
+    with pytest.raises(ae.KernelFault, match="chip cannot"):
+        run(body, dst, x)
+
+
+def test_calls_that_are_not_emulated_say_so():
+    with pytest.raises(ae.EmulatorError, match="sort32 is not emulated"):
+        asc.sort32()
+
+
+def test_lists_of_blocks_and_gather_when_compiled():
+    @asc.kernel
+    def kernel(x, offsets, y):
+        pipe, buffer = asc.TPipe(), asc.TBuf()
+        pipe.init_buffer(buffer, 2048)
+        a = buffer.get(x.dtype)
+        b, places = a[128:], a[256:].reinterpret_cast(asc.uint32)
+        asc.data_copy(a, x, 128)
+        asc.data_copy(places, offsets, 128)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.trans_data_to_5hd(rows(b), rows(a), asc.TransDataTo5HDParams())
+        asc.gather(a, b, places, 0, 128)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(y, a, 128)
+
+    y = np.zeros(128, "f4")
+    ae.launch(kernel, [X, np.arange(508, -4, -4).astype("u4"), y], block_dim=1, checks="full")
+    assert_same(y, X[:128].reshape(16, 8).T.ravel()[::-1])
+
+
+def four(t):
+    return t, t[8:], t[16:], t[24:]
+
+
+def rows(t):
+    return four(t) + four(t[32:]) + four(t[64:]) + four(t[96:])
