@@ -7,7 +7,7 @@ earlier one that it covers, since whatever waits for the later has waited for bo
 import ctypes
 from typing import Annotated
 
-from aicore_emu.checks.heap import Series, mix
+from aicore_emu.checks.heap import Map, Series, mix
 from aicore_emu.checks.patches import Patch, shared
 from aicore_emu.checks.state import Checker, Deed, Problem, Use, conflict
 from aicore_emu.machine.hardware import Memory, PipeID
@@ -32,6 +32,8 @@ class Log(Struct):
     latest: int
     low: int
     high: int
+    seen: Map
+    """Scratch for pruning."""
 
 
 @struct
@@ -224,7 +226,7 @@ def _link(log: Log, index: int) -> None:
 @rarely
 def _prune(checker: Checker, log: Log, memory: int) -> None:
     """Keep only the latest deed on each patch. Tiles come round to the same local bytes."""
-    entries, latest = log.entries, checker.scratch
+    entries, latest = log.entries, log.seen
     if memory == Memory.GM and Entry.at(entries.address, entries.count - 1).climb == 0:
         return
     latest.count = 0

@@ -96,7 +96,7 @@ class Shadow(Struct):
 
     @rarely
     def spoil(self, start: int, stop: int, origin: int) -> None:
-        if not self.traced:
+        if not (self.defined and self.traced):
             self.allocate(True)
         while start < stop:
             end, slot = min(stop, (start | _PAGE - 1) + 1), self.origin_slot(start)
@@ -140,11 +140,12 @@ class Shadow(Struct):
     def allocate(self, with_origins: bool) -> None:
         length, arena = (self.size >> 3) + 8, Arena.at(self.arena)
         self.lock.acquire()
-        if not self.defined:
-            bits = arena.take(length)
+        defined, traced = self.defined, self.traced
+        if not defined:
+            defined = arena.take(length)
             if self.starts_defined:
-                fill_bytes(bits, -1, length)
-            self.defined = bits
-        if with_origins and not self.traced:
-            self.traced = arena.take(length)
+                fill_bytes(defined, -1, length)
+        if with_origins and not traced:
+            traced = arena.take(length)  # whose lock also makes the fill visible to other CPUs
+        self.defined, self.traced = defined, traced
         self.lock.release()

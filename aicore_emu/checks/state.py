@@ -184,7 +184,6 @@ class Checker(Struct):
     phase: int
     ledgers: Series
     ledger_of: Annotated[list[int], MAX_BUFFERS]
-    scratch: Map
 
     # Undefined data.
     memories: Annotated[list[Shadow], 8]

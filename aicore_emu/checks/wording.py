@@ -102,7 +102,7 @@ def _verdict(note: Note, stretch: Stretch) -> tuple[FaultKind, str, str]:
         case Problem.RACE:
             return _race(note, stretch)
         case Problem.OVERLAP if note.detail == Overlap.NONE:
-            message = f"dst shares {stretch} with a source, which {name} does not allow"
+            message = f"dst overwrites {stretch}, which {name} also reads; it allows no overlap"
             return FaultKind.OPERAND_OVERLAP, message, "give dst a place of its own"
         case Problem.OVERLAP:
             message = f"dst overwrites {stretch}, which {name} has yet to read"

@@ -165,7 +165,8 @@ def _decode(call: Call) -> Variant:
         modes = ", ".join(map(str, pairs[source, target]))
         raise not_on_chip(call, f"cast {source} to {target} with {mode}; it takes {modes}")
     loop = _loop(call, source, target, mode)
-    return Variant(loop=loop, cost=Cost.CAST, flow=Flow.LANES, overlap=Overlap.IN_PLACE)
+    overlap = Overlap.NONE if target.bits > source.bits else Overlap.IN_PLACE
+    return Variant(loop=loop, cost=Cost.CAST, flow=Flow.LANES, overlap=overlap)
 
 
 def _take_deq_scale(core: Core) -> None:

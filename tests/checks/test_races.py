@@ -196,7 +196,8 @@ def test_a_widening_cast_in_place():
             asc.cast(narrow, t, RoundMode.CAST_RINT, 256)
 
     fault = only(faults(kernel, True, 0), "operand-overlap", "cast(t")
-    assert "has yet to read" in fault.message
+    assert "dst overwrites" in fault.message
+    only(faults(kernel, True, 256), "operand-overlap")
     assert not faults(kernel, True, 512) + faults(kernel, False, 0)
 
 
