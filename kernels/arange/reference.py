@@ -46,6 +46,10 @@ def reference(params: Params, tiling: Tiling, fused: bool = False) -> dict[str, 
                     part[:] = starts + index * steps  # wraps, as the chip's integers do
             case _:
                 raise EmulatorError(f"Arange has no reference for a {data.layout.name}")
+    if params.saturate and params.out_dtype in (DType.float16, DType.bfloat16):
+        largest = float(ml_dtypes.finfo(out.dtype).max)
+        for part, _ in _chunks(out):
+            part[:] = np.nan_to_num(part.astype(np.float32), posinf=largest, neginf=-largest)
     return {"out": out}
 
 

@@ -20,8 +20,10 @@ def reference(inputs: Mapping[str, np.ndarray], params: Params) -> dict[str, np.
             rows = dy[start : start + step].astype(np.float32)
             gamma = _add_in_order(gamma, rows * normalised[start : start + step].astype(np.float32))
             beta = _add_in_order(beta, rows)
-        storage = params.dtype.storage
-        return {"d_gamma": gamma.astype(storage), "d_beta": beta.astype(storage)}
+        gamma, beta = gamma.astype(params.dtype.storage), beta.astype(params.dtype.storage)
+    if params.saturate and gamma.dtype == np.float16:
+        gamma, beta = np.nan_to_num(gamma), np.nan_to_num(beta)
+    return {"d_gamma": gamma, "d_beta": beta}
 
 
 def _add_in_order(total: np.ndarray, rows: np.ndarray) -> np.ndarray:

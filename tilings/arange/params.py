@@ -28,6 +28,9 @@ class Params:
     shape: tuple[int, ...] | None = field(
         default=None, metadata={"help": "The length of out, in place of end."}
     )
+    saturate: bool = field(
+        default=False, metadata={"help": "Clamp float16 and bfloat16 where they would overflow."}
+    )
 
     def __post_init__(self) -> None:
         names = ("start", "step") if self.end is None else ("start", "end", "step")
@@ -37,6 +40,7 @@ class Params:
         validation.settle(
             self,
             **numbers,
+            saturate=validation.flag("saturate", self.saturate),
             dtype=validation.dtype_among("dtype", dtype, DTYPES),
             shape=None if self.shape is None else validation.dimensions(self.shape),
         )

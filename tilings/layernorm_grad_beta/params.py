@@ -28,6 +28,9 @@ class Params:
     reuse_source: bool = field(
         default=False, metadata={"help": "Let float32 products overwrite res_for_gamma in UB."}
     )
+    saturate: bool = field(
+        default=False, metadata={"help": "Clamp float16 sums where they would overflow."}
+    )
 
     def __post_init__(self) -> None:
         validation.settle(
@@ -35,6 +38,7 @@ class Params:
             shape=validation.dimensions(self.shape),
             dtype=validation.dtype_among("dtype", self.dtype, DTYPES),
             reuse_source=validation.flag("reuse_source", self.reuse_source),
+            saturate=validation.flag("saturate", self.saturate),
             **{
                 name: validation.whole_number(name, getattr(self, name))
                 for name in ("origin_h", "stack_buffer_size")

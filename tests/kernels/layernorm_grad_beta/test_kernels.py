@@ -64,6 +64,13 @@ def test_empty_tensors(shape):
     assert run(normal(shape, "float16")).outputs["d_beta"].tolist() == [0] * shape[-1]
 
 
+@pytest.mark.parametrize(("saturate", "total"), [(False, np.inf), (True, 65504)])
+def test_float16_overflow(saturate, total):
+    inputs = dict.fromkeys(("dy", "res_for_gamma"), np.full((2, 16), 200, np.float16))
+    outputs = run(inputs, saturate=saturate).outputs
+    assert (outputs["d_gamma"][0], outputs["d_beta"][0]) == (total, 400)
+
+
 def test_rows_too_far_apart_for_the_310ps_stride():
     run(normal((2, 2**19 + 2048), "float32"), soc="310P3")
 
