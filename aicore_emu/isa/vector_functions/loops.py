@@ -162,7 +162,8 @@ class _Sweep:
             self.store(slot, row, column, on, result)
 
     def address(self, slot: Slot, row: Lanes, column: Lanes) -> Lanes:
-        assert slot.access is not None
+        if slot.access is None:  # no assert: pytest would rewrite it, and the cache key with it
+            raise TypeError("a scalar has no address")
         start, row_stride, _ = self.cursors[slot.access]
         if slot.per in (Per.ELEMENT, Per.ROW):
             start += row * row_stride
