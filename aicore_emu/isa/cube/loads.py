@@ -136,8 +136,8 @@ def _transposed_flow(core: Core) -> None:
     bits = 1 << (src.dtype & 7)
     side, size = max(8 * BLOCK // bits, SIDE), (bits + 7) >> 3
     for repeat in range(dst.rows):
-        for row in range(side):
-            for column in range(side):
+        for column in range(side):
+            for row in range(side):
                 target = repeat * dst.row_stride + _place(column, row, bits, dst.plane_stride)
                 source = repeat * src.row_stride + _place(row, column, bits, FRACTAL)
                 depends(core, dst, target, size, src, source, size)

@@ -88,6 +88,15 @@ def _write_product(core: Core, dst: Operand, m: int, n: int) -> None:
             padding.with_junk(0, pitch - used)
 
 
+def _add_to_product(core: Core, dst: Operand, m: int, n: int) -> None:
+    """Only m by n: the sum's first Mmad has made junk of the rest of its fractals."""
+    strips, rest, pitch = n // SIDE, n % SIDE, (m + SIDE - 1 & -SIDE) * L0C_ROW
+    if strips:
+        core.touch(dst, True, m * L0C_ROW, L0C_FRACTAL).in_rows(strips, pitch)
+    if rest:
+        touch_at(core, dst, True, strips * pitch, 4 * rest, L0C_FRACTAL).in_rows(m, L0C_ROW)
+
+
 def _read_groups(
     core: Core,
     tensor: Operand,
@@ -137,7 +146,10 @@ def _plan(
     given[M], given[N], given[K], given[START] = m, n, k, start
     if m == 0 or n == 0 or k == 0:
         return
-    _write_product(core, dst, m, n)
+    if start == FROM_L0C:
+        _add_to_product(core, dst, m, n)
+    else:
+        _write_product(core, dst, m, n)
     length = k * a.dtype.bits + 7 >> 3
     given[A_ACCESS] = core.access_count
     if m == 1 and not params.disable_gemv:

@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import ml_dtypes
@@ -9,6 +6,11 @@ import numpy as np
 import pytest
 
 import aicore_emu.lang as asc
+from aicore_emu.isa.cube import products
+from aicore_emu.machine.state import Core
+from aicore_emu.native import host
+from aicore_emu.native.cache import Native
+from aicore_emu.native.structs import address_of
 from aicore_emu.tiling import align_up, ceil_div
 from support.cube import cube_faults, local, nz, pack_int4, run, staged, zz
 from support.faults import only, order
@@ -54,13 +56,20 @@ def test_integers(m, k, n, int4):
     np.testing.assert_array_equal(product(a, b, int4=int4), a.astype(np.int64) @ b)
 
 
-def test_a_cpu_without_dot_products_gives_the_same_sums():
-    test = f"{__file__}::test_integers[37-101-90-False]"
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
-    environment = {**os.environ, "NUMBA_CPU_NAME": "generic"}
-    environment.pop("NUMBA_CPU_FEATURES", None)
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+@pytest.mark.parametrize("features", [(), ("avxvnni",)])
+def test_other_cpus_give_the_same_sums(monkeypatch, features):
+    if not all(map(host.has_feature, features)):
+        pytest.skip("this CPU cannot run that path")
+    monkeypatch.setattr(host, "has_feature", features.__contains__)
+    loop = Native(products.product_loop.__wrapped__(asc.int8), Core, "mmad")
+    a, b = (rng.integers(-128, 128, shape, np.int8) for shape in ((48, 101), (101, 96)))
+    a[0], b[:, 0] = -128, -128
+    core, images = Core(), [np.zeros(48 * 96, np.int32), zz(a, 32, 7), nz(b.T, fill=7)]
+    for access, image in zip(core.accesses, images, strict=False):
+        access.host = image.ctypes.data
+    core.immediates[:] = 48, 96, 101, 4, 1, 2, 3, products.FROM_ZERO
+    loop.call(address_of(core))
+    np.testing.assert_array_equal(images[0], nz(a.astype(np.int64) @ b, 16))
 
 
 @pytest.mark.parametrize(
