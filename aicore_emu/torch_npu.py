@@ -118,7 +118,8 @@ def npu_trans_quant_param(
     for name, array in arrays.items():
         if array.dtype != np.float32:
             raise EmulatorError(f"{name} must be float32, not {array.dtype}")
-    return _to_torch(trans_quant_param(**arrays, round_mode=round_mode).view(np.int64))
+    words = trans_quant_param(arrays["scale"], arrays.get("offset"), round_mode)
+    return _to_torch(words.view(np.int64))
 
 
 def npu_quant_matmul(
