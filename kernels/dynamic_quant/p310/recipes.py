@@ -29,14 +29,7 @@ class Recipe:
         return Extremes(high, read_result(spare))
 
     def affine(self, extremes: Extremes) -> Affine:
-        if self.symmetric:
-            peak, largest = extremes.high, top(asc.int8)
-            return Affine(_ratio(largest, peak), f32(peak * f32(1 / largest)))
-        # The middle of the range goes to 0, so the offset is 0.5 above that of the other chips.
-        spread, width = f32(extremes.high - extremes.low), steps(asc.int8)
-        multiplier = _ratio(width, spread)
-        offset = f32(f32(-f32(extremes.high + extremes.low) * multiplier) * 0.5)
-        return Affine(multiplier, f32(spread / width), offset)
+        return affine_of(extremes, self.symmetric)
 
     def quantise(self, y: asc.LocalTensor, x: asc.LocalTensor, affine: Affine, count: int) -> None:
         """x is overwritten."""
@@ -46,6 +39,17 @@ class Recipe:
             asc.adds(x, x, affine.offset, count)
             barrier()
         asc.cast(y, x, asc.RoundMode.CAST_ROUND, count)
+
+
+def affine_of(extremes: Extremes, symmetric: bool) -> Affine:
+    if symmetric:
+        peak, largest = extremes.high, top(asc.int8)
+        return Affine(_ratio(largest, peak), f32(peak * f32(1 / largest)))
+    # The middle of the range goes to 0, so the offset is 0.5 above that of the other chips.
+    spread, width = f32(extremes.high - extremes.low), steps(asc.int8)
+    multiplier = _ratio(width, spread)
+    offset = f32(f32(-f32(extremes.high + extremes.low) * multiplier) * 0.5)
+    return Affine(multiplier, f32(spread / width), offset)
 
 
 def _ratio(target: float, size: float) -> float:

@@ -1,0 +1,145 @@
+"""Arange on the direct engine. Where cores and tiles start shows in the values, so both stay."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from aicore_emu import Case, DType, Family
+from aicore_emu.direct import memory
+from aicore_emu.direct.engine import require_own_tiling
+from aicore_emu.direct.loops import Loop, address
+from aicore_emu.isa import elementary, numerics
+from aicore_emu.isa.cast import convert
+from aicore_emu.isa.numerics import RoundMode
+from aicore_emu.native import lanes
+from aicore_emu.native.lanes import Lanes, traced
+from aicore_emu.native.structs import Struct, struct
+from aicore_emu.tiling import ceil_div
+from aicore_kernels.dynamic_quant.shares import deal
+from aicore_tilings.arange import STRATEGIES, Params, dumps
+
+_LANES = 32
+Arithmetic = Callable[[DType, Lanes, tuple[Lanes, ...], Lanes], Lanes]
+"""Raw values from the dtype, the address of start and step, the tile's place, and indices in it.
+
+The place is the first element of the core, that of the tile, and the address of the tile's offset.
+"""
+
+
+@struct
+class _Job(Struct):
+    out: int
+    scalars: int
+    offsets: int
+    length: int
+    head_cores: int
+    head: int
+    tail: int
+    tile: int
+    tiles_per_core: int
+
+
+def _scalars(at: Lanes, dtype: DType) -> tuple[Lanes, Lanes]:
+    pair = lanes.load(at, numerics.raw_type(dtype), 2)
+    return pair[0], pair[1]
+
+
+def _exact(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes) -> Lanes:
+    start, step = _scalars(scalars, dtype)
+    return index.astype(step.dtype) * step + (start + place[1].astype(step.dtype) * step)
+
+
+def _accumulated(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes) -> Lanes:
+    start, step = _scalars(scalars, DType.float32)
+    origin = start + place[0].astype(np.float32) * step
+    values = index.astype(np.float32) * step + origin + lanes.load(place[2], np.float32)
+    if dtype == DType.float32:
+        return values
+    if dtype.bits > 8:
+        return convert(values, DType.float32, dtype, RoundMode.CAST_ROUND, False)
+    halves = numerics.narrow(values, DType.float16)
+    return convert(halves, DType.float16, dtype, RoundMode.CAST_ROUND, False)
+
+
+def _scaled(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes) -> Lanes:
+    start, step = _scalars(scalars, DType.float32)
+    position = index.astype(np.float32) + place[1].astype(np.float32)
+    return numerics.narrow(position * step + start, dtype)
+
+
+def _fused(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes) -> Lanes:
+    start, step = _scalars(scalars, DType.float32)
+    position = index.astype(np.float32) + place[1].astype(np.float32)
+    total = elementary.fused(*lanes.alike(position, step, start))
+    return numerics.narrow(total.astype(np.float32), dtype)
+
+
+def _float32_ties_away(scalar: np.ndarray) -> np.float32:
+    """Integers arrive by CAST_ROUND. Their bits below float32's round half up in magnitude."""
+    if scalar.dtype.kind not in "iu":
+        return np.float32(scalar[0])
+    value = int(scalar[0])
+    dropped = max(0, value.bit_length() - 24)
+    rounded = (abs(value) + (1 << dropped >> 1)) >> dropped << dropped
+    return np.float32(-rounded if value < 0 else rounded)
+
+
+def program(case: Case[Params]) -> Callable[[Mapping[str, np.ndarray], int], None]:
+    require_own_tiling(case, STRATEGIES)
+    given, fields, dtype = case.extra_arguments, case.tiling.fields, case.params.out_dtype
+    length, cores = case.params.length, case.tiling.block_dim
+    arithmetic: Arithmetic
+    if case.tiling.tiling_key in dumps.RANGE_DTYPES:
+        share, tile = fields["numOfPerCore"], fields["ubOneLoopNum"]
+        heads, head, tail = 0, 0, share
+        floats = _fused if case.soc.family is Family.A950 else _scaled
+        arithmetic, storage = (floats, np.float32) if dtype.is_float else (_exact, dtype.storage)
+        scalars: Any = np.array([fields["start"], fields["delta"]], storage)
+    else:
+        tile, heads = fields["unitNum"], fields.get("formerNum", 0)
+        head, tail = fields.get("formerLength", 0), fields.get("tailLength", length)
+        if "formerNum" in fields and dtype is DType.int32:
+            arithmetic, scalars = _exact, np.array([given["start"][0], given["step"][0]])
+        else:
+            arithmetic = _accumulated
+            scalars = np.array([_float32_ties_away(given[name]) for name in ("start", "step")])
+    tiles = ceil_div(max(head, tail), tile)
+
+    def run(gm: Mapping[str, np.ndarray], threads: int) -> None:
+        offsets = np.zeros(tiles, np.float32)
+        if arithmetic is _accumulated:
+            with np.errstate(all="ignore"):
+                offsets[1:] = np.float32(tile) * scalars[1]
+                np.add.accumulate(offsets, out=offsets)  # in order, each sum rounded
+        arrays = gm["out"], scalars, offsets
+        job = _Job(*map(address, arrays), length, heads, head, tail, tile, tiles)
+        tile_bytes = min(tile, max(head, tail)) * dtype.sizeof()
+        _loop_of(arithmetic, dtype).run(job, cores * tiles, tile_bytes, threads, arrays)
+
+    return run
+
+
+@cache
+def _loop_of(arithmetic: Arithmetic, dtype: DType) -> Loop[_Job]:
+    @traced
+    def fill(
+        out: Lanes, scalars: Lanes, place: tuple[Lanes, ...], at: Lanes, length: Lanes | None = None
+    ) -> None:
+        index = lanes.constant(range(_LANES), np.int32) + at.astype(np.int32)
+        values = arithmetic(dtype, scalars, place, index)
+        memory.store(memory.place(out, place[1] + at, dtype), values, dtype, length)
+
+    def body(job: _Job, unit: int) -> None:
+        out, scalars, tile = job.out, job.scalars, unit % job.tiles_per_core
+        share = deal(unit // job.tiles_per_core, job.head_cores, job.head, job.tail)
+        first = share.start + tile * job.tile
+        count = max(0, min(job.tile, min(share.stop, job.length) - first))
+        place, whole = (share.start, first, job.offsets + 4 * tile), count & -_LANES
+        for at in range(0, whole, _LANES):
+            fill(out, scalars, place, at)
+        if whole < count:
+            fill(out, scalars, place, whole, count - whole)
+
+    return Loop(body, _Job, "arange for the direct engine")
