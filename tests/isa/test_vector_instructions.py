@@ -7,7 +7,7 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from support.vector_unit import assert_same, random, run
+from support.vector_unit import assert_same, mapped, random, run
 
 X, Y, Z = (random("f4", 2048, seed) for seed in range(3))
 
@@ -194,3 +194,49 @@ def four(t):
 
 def rows(t):
     return four(t) + four(t[32:]) + four(t[64:]) + four(t[96:])
+
+
+@pytest.mark.parametrize(
+    ("instruction", "dtype", "formula"),
+    [
+        (asc.bitwise_and, "i2", np.bitwise_and),
+        (asc.bitwise_or, "i2", np.bitwise_or),
+        (asc.add_relu, "f2", lambda a, b: np.maximum(a + b, 0)),
+        (asc.sub_relu, "i2", lambda a, b: np.maximum(a - b, 0)),
+    ],
+)
+def test_two_sources(instruction, dtype, formula):
+    a, b = random(dtype, 200), random(dtype, 200, seed=1)
+    assert_same(mapped(instruction, dtype, a, b), formula(a, b))
+
+
+def test_one_source():
+    a = random("f4", 200)
+    assert_same(mapped(asc.subs, "f4", a, extra=[0.3], soc="950"), a - np.float32(0.3))
+    assert_same(mapped(asc.divs, "f4", a, extra=[0.3], soc="950"), a / np.float32(0.3))
+    assert_same(mapped(asc.bitwise_not, "i2", a.astype("i2")), ~a.astype("i2"))
+
+
+def test_the_accumulator_holds_the_last_sum():
+    def body(dst, src, tmp):
+        asc.reduce_sum(dst, src, tmp, 100)
+        dst.set_value(1, asc.get_acc_val())
+
+    dst, *_ = run(body, np.zeros(2, "f4"), np.arange(100, dtype="f4"), np.zeros(8, "f4"))
+    assert dst.tolist() == [4950, 4950]
+
+
+def test_compare_select_and_gather_in_repeat_form():
+    def body(bits, chosen, gathered, a, b, offsets):
+        asc.compare(bits, a, b, asc.CMPMODE.LT, 64, 2)
+        asc.select(chosen, bits, a, b, asc.SelMode.VSEL_TENSOR_TENSOR_MODE, 50, 2)
+        asc.gather(gathered, a, offsets, 8, 50, 2)
+
+    a, b, zeros = random("f4", 128), random("f4", 128, seed=1), np.zeros(128, "f4")
+    picks, on = np.arange(128) * 7 % 120, np.arange(128) % 64 < 50
+    bits, chosen, gathered, *_ = run(
+        body, np.zeros(16, "u1"), zeros, zeros, a, b, (4 * picks).astype("u4")
+    )
+    assert_same(bits, np.packbits(a < b, bitorder="little"))
+    assert_same(chosen, np.where(on, np.minimum(a, b), 0))
+    assert_same(gathered, np.where(on, a[picks + 2], 0))
