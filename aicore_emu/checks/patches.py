@@ -68,6 +68,30 @@ def _shared_runs(coarse: Patch, fine: Patch) -> tuple[int, int]:
     return 0, 0
 
 
+_NO_PATCH = Patch(0, 0, 0, 0)
+
+
+@rarely
+def union(old: Patch, new: Patch) -> Patch:
+    """The two as one patch, where the new one continues the old; else an empty patch."""
+    step = new.start - old.start
+    if old.is_solid and new.is_solid and new.start <= old.stop and old.start <= new.stop:
+        return solid(min(old.start, new.start), max(old.stop, new.stop))
+    if old.length == new.length and old.is_solid and new.is_solid and step > 0:
+        return Patch(old.start, new.stop, old.length, step)
+    if old.is_solid:
+        return _NO_PATCH
+    if old.length == new.length and (new.is_solid or new.stride == old.stride):
+        follows = 0 <= step <= old.stop - old.length + old.stride - old.start
+        if follows and step % old.stride == 0:
+            return Patch(old.start, max(old.stop, new.stop), old.length, old.stride)
+    if new.stride == old.stride and step == old.length and new.stop - new.length == old.stop:
+        if old.length + new.length >= old.stride:
+            return solid(old.start, new.stop)
+        return Patch(old.start, new.stop, old.length + new.length, old.stride)
+    return _NO_PATCH
+
+
 def is_dense(access: Access) -> bool:
     """Whether it touches each byte of its extent once, in order."""
     return (

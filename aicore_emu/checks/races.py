@@ -8,7 +8,7 @@ import ctypes
 from typing import Annotated
 
 from aicore_emu.checks.heap import Map, Series, mix
-from aicore_emu.checks.patches import Patch, shared
+from aicore_emu.checks.patches import Patch, shared, union
 from aicore_emu.checks.state import Checker, Deed, Problem, Use, conflict
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import MAX_BUFFERS, Access, Core
@@ -194,17 +194,13 @@ def record(
     else:
         log.low, log.high = min(log.low, patch.start), max(log.high, patch.stop)
         last = Entry.at(log.entries.address, log.entries.count - 1).deed
-        if (
-            (last.site == core.site)
-            & (last.stop == patch.start)
-            & (last.stamp > checker.clocks.published[access.pipe])
-            & (last.length == last.stride)
-            & patch.is_solid
-        ):
-            last.stop = patch.stop
-            last.length = last.stride = last.stop - last.start
-            last.stamp = log.latest = stamp
-            return
+        if (last.site == core.site) & (last.stamp > checker.clocks.published[access.pipe]):
+            both = union(last.patch, patch)
+            if both.length:
+                last.cover(both)
+                last.stamp = log.latest = stamp
+                _link(log, log.entries.count - 1)
+                return
         if log.entries.count == log.entries.capacity and log.entries.count >= _PRUNED_FROM:
             _prune(checker, log, access.memory)
     deed = Deed.at(log.entries.append(checker.arena, _ENTRY_SIZE))

@@ -1,39 +1,17 @@
 """A core's summary of what it did in GM, and of the signals that it exchanged with other cores."""
 
 from aicore_emu.checks.heap import mix
-from aicore_emu.checks.patches import Patch, solid
+from aicore_emu.checks.patches import Patch, union
 from aicore_emu.checks.state import VISIT_SIZE, Checker, Shared, Use, Visit
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import Access, Core, SyncKind
 from aicore_emu.native.primitives import call_native, rarely
-
-_NO_PATCH = Patch(0, 0, 0, 0)
 
 
 def use_of(core: Core, access: Access) -> int:
     if access.write and access.memory == Memory.GM and access.pipe != PipeID.PIPE_S:
         return Use.WRITE + core.atomic
     return int(access.write)
-
-
-def _union(old: Patch, new: Patch) -> Patch:
-    """The two as one patch, where the new one continues the old; else an empty patch."""
-    step = new.start - old.start
-    if old.is_solid and new.is_solid and new.start <= old.stop and old.start <= new.stop:
-        return solid(min(old.start, new.start), max(old.stop, new.stop))
-    if old.length == new.length and old.is_solid and new.is_solid and step > 0:
-        return Patch(old.start, new.stop, old.length, step)
-    if old.is_solid:
-        return _NO_PATCH
-    if old.length == new.length and (new.is_solid or new.stride == old.stride):
-        follows = 0 <= step <= old.stop - old.length + old.stride - old.start
-        if follows and step % old.stride == 0:
-            return Patch(old.start, max(old.stop, new.stop), old.length, old.stride)
-    if new.stride == old.stride and step == old.length and new.stop - new.length == old.stop:
-        if old.length + new.length >= old.stride:
-            return solid(old.start, new.stop)
-        return Patch(old.start, new.stop, old.length + new.length, old.stride)
-    return _NO_PATCH
 
 
 @rarely
@@ -57,7 +35,7 @@ def add(
         parted = core.cross.used or core.mixed
         parted &= visit.deed.stamp <= checker.clocks.published[pipe]
         if visit.signals == signals and visit.last_signals == checker.signals and not parted:
-            both = _union(visit.deed.patch, patch)
+            both = union(visit.deed.patch, patch)
             if both.length:
                 visit.deed.cover(both)
                 return

@@ -186,6 +186,18 @@ def test_pruning_a_long_history_forgets_no_race(row):
     assert fault.byte_range == (32 * row, 32 * row + 16)
 
 
+@pytest.mark.parametrize(
+    ("last", "races"), [(99, True), (100, False), (299, True), (300, False), (600, False)]
+)
+def test_columns_that_merge_into_one_range_keep_their_bytes(last, races):
+    def kernel(y):
+        t = filled(24)
+        for column in [*range(100), last]:
+            asc.data_copy_pad(y[column:], t, asc.DataCopyExtParams(3, 4, 0, 4 * 199))
+
+    assert [fault.kind for fault in faults(kernel, floats(1024))] == ["race"] * races
+
+
 def test_a_widening_cast_in_place():
     def kernel(widen, offset):
         t = filled(512)
