@@ -29,6 +29,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [
     "docs/arange.md",
     "docs/layernorm-grad-beta.md",
+    "docs/tiling-regression.md",
     "docs/tutorial.md",
     "docs/writing-kernels.md",
 ]

@@ -34,7 +34,7 @@ UbSize = Annotated[
 ]
 Strategy = Annotated[
     str | None,
-    typer.Option("--strategy", metavar="NAME", help="A tiling strategy, or FILE.py:FUNCTION."),
+    typer.Option("--strategy", metavar="NAME", help="A strategy, FILE.py:FUNCTION or FILE.jsonl."),
 ]
 Set = Annotated[
     list[str] | None,

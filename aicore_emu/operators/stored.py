@@ -106,12 +106,13 @@ def _defaults(op: Operator[Any]) -> dict[str, Any]:
 
 def store_tiling(tiling: Tiling) -> dict[str, Any]:
     """Fields that are zero are left out."""
+    kind: type = type(tiling.data)
     return {
         "template": tiling.template,
         "tiling_key": tiling.tiling_key,
         "block_dim": tiling.block_dim,
         "workspace": tiling.workspace,
-        "fields": _field_reader(type(tiling.data))(tiling.to_bytes()),
+        "fields": _field_reader(kind)(tiling.to_bytes()),
     }
 
 

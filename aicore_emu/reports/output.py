@@ -1,7 +1,9 @@
 """The two ways in which a report leaves: as JSON, and as aligned, coloured lines."""
 
+import io
 import json
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -29,6 +31,8 @@ def _strict(value: Any) -> Any:
 
 def show(lines: Iterable[Line]) -> None:
     """Print lines as they are: a file or buffer name is never taken for markup."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows lacks most letters
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     for line in lines:
         console.print(line)

@@ -94,7 +94,8 @@ def _draw_map(axes: Axes, title: str, pairs: Sequence[Pair], colours: dict[str, 
         if 0 < inside.mean() < 1:
             axes.contour(x, y, inside, [0.5], colors="0.4", linewidths=0.6)
         axes.fill([], [], color=shade, alpha=0.6, label=printable(str(name)))
-    dots = axes.scatter(*points.T, c=[pair["speedup"] for pair in pairs], zorder=3, **colours)
+    speedups = [pair["speedup"] for pair in pairs]
+    dots = axes.scatter(points[:, 0], points[:, 1], c=speedups, zorder=3, **colours)
     axes.set(title=title, xlabel="last dim", ylabel="product of the other dims")
     axes.set_xscale("log", base=2)
     axes.set_yscale("log", base=2)

@@ -29,6 +29,8 @@ _DIM_PLACES = {name: place for place, names in enumerate(_DIMS) for name in name
 _LABELS = ("label", "name", "model", "layer", "note", "notes", "comment")
 _ALIASES = {"shapes": "shape", "chip": "soc", "data_type": "dtype"}
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(?:\1\d{3})*")
+_COMMENT = re.compile(r"(#(?!DIV/0!|N/A|REF!|VALUE!|NAME\?|NUM!)|```).*")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|[合总]计", re.IGNORECASE)
 _ABSENT = ("", "-", "n/a", "none", "null")
 
 
@@ -65,7 +67,7 @@ def read_list(
 def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]:
     started, title = False, ""
     for number, line in lines:
-        text = line.partition("#")[0].strip().strip(",;|\t ")
+        text = _COMMENT.sub("", line).strip().strip(",;|\t ")
         if not text.strip('",; \t') or text.lower().strip('"') in ("shape", "shapes"):
             continue
         if not started and not re.match(r"""[\s"'\[(]*(torch\.Size|[-+]?\d)""", text):
@@ -130,7 +132,10 @@ def _table(op: Operator[Any], path: Path, lines: Iterable[Line], header: Header)
         if by_dims and at not in columns and name not in ("", "id", "index", "no", "count", "calls")
     ]
     for number, cells in read_rows(path, lines, header):
-        if cells[0].startswith("#") and not any(cell[:1].isdigit() for cell in cells):
+        if _COMMENT.match(cells[0]) and not any(cell[:1].isdigit() for cell in cells):
+            continue
+        if _TOTAL.fullmatch(cells[0]):
+            _log.info("%s, line %d: taken as a total, and left out", path, number)
             continue
         with at_line(path, number):
             if len(cells) > len(header.names):

@@ -101,9 +101,8 @@ class Plan:
 
     def _chips(self) -> list[Row]:
         found: list[Row] = []
-        for soc, cores, ub_size in itertools.product(
-            self.socs or [None], self.cores or [None], self.ub_sizes or [None]
-        ):
+        choices: list[Sequence[Any]] = [self.socs, self.cores, self.ub_sizes]
+        for soc, cores, ub_size in itertools.product(*(each or [None] for each in choices)):
             chip = chips.soc(soc, cores=cores, ub_size=ub_size)
             changed = {"cores": cores, "ub_size": ub_size}
             host = dict(store_chip(chip)) if soc else {k: v for k, v in changed.items() if v}

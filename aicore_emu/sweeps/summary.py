@@ -25,7 +25,7 @@ def size_of(row: Mapping[str, Any]) -> tuple[float, ...]:
     shape = params.get("shape")
     numbers = shape if isinstance(shape, list) else params.values()
     sizes = [max(1, abs(each)) for each in numbers if type(each) in (int, float)]
-    return math.prod(sizes), len(params), sum(sizes)
+    return math.prod(sizes), len(params), len(sizes), sum(sizes)
 
 
 def without_figures(message: str) -> str:

@@ -76,6 +76,12 @@ def _notes(case: Case[Params], tensors: Mapping[str, np.ndarray]) -> dict[str, s
     return {"arithmetic": str(found or "no element departs from the exact sequence")}
 
 
+def _direct(case: Case[Params]) -> Any:
+    from aicore_kernels.arange.direct import program
+
+    return program(case)
+
+
 operator = Operator(
     name="arange",
     summary="The values from start up to end, step apart.",
@@ -88,6 +94,7 @@ operator = Operator(
     tiling_struct=dumps.structs_of_key,
     params_from_tiling=dumps.implied_params,
     kernel=_kernel,
+    direct=_direct,
     extra_arguments=_extra_arguments,
     reference=_reference,
     notes=_notes,

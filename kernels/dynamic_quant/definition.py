@@ -92,6 +92,12 @@ def _kernel(soc: Chip, tiling: Tiling) -> Any:
     return kernel_for(soc, tiling.tiling_key)
 
 
+def _direct(case: Case[Params]) -> Any:
+    from aicore_kernels.dynamic_quant.direct import program
+
+    return program(case)
+
+
 operator = Operator(
     name="dynamic_quant",
     summary="Quantise x with scales found from its values, by token, by channel or as a whole.",
@@ -105,6 +111,7 @@ operator = Operator(
     params_from_tiling=dumps.implied_params,
     complete_tiling=dumps.complete,
     kernel=_kernel,
+    direct=_direct,
     reference=lambda case, inputs: reference(inputs, case.params, case.soc, case.tiling),
     params_from_inputs=_params_from_inputs,
     validate=_validate,
