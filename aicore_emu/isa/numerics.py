@@ -250,12 +250,35 @@ def integral(wide: Lanes, mode: RoundMode) -> Lanes:
 def to_integer(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
     """Floats to raw integers: rounded, then saturated. NaN gives 0."""
     low, high = limits(dtype)
+    packs = wide.count == 64 and wide.dtype == np.float32 and host.has_feature("avx512bw")
+    if packs and mode in NEAREST_EVEN and dtype in (DType.int8, DType.int4):
+        return larger(_pack_bytes(where(wide == wide, smaller(wide, high), 0)), low)
     rounded = where(wide == wide, wide, 0)
     if mode != RoundMode.CAST_TRUNC:  # which the conversion does by itself
         rounded = integral(rounded, mode)
     if dtype.bits < 32:
         return smaller(larger(rounded, low), high).astype(np.int32).astype(raw_type(dtype))
     return where(rounded >= high + 1, high, larger(rounded, low).astype(raw_type(dtype)))
+
+
+def _pack_bytes(wide: Lanes) -> Lanes:
+    """64 floats of at most 127 to int8, in half the instructions that LLVM finds for itself.
+
+    The conversion rounds to even and gives the least int32 for what lies below; the packs saturate.
+    """
+    unmasked = [lanes.constant([0] * 16, np.int32), lanes.constant(-1, np.int16)]
+    as_usual = lanes.constant(4, np.int32)
+    ints = [
+        lanes.call("llvm.x86.avx512.mask.cvtps2dq.512", np.int32, 16, part, *unmasked, as_usual)
+        for part in (wide[at : at + 16] for at in range(0, 64, 16))
+    ]
+    shorts = [
+        lanes.call("llvm.x86.avx512.packssdw.512", np.int16, 32, *pair)
+        for pair in (ints[:2], ints[2:])
+    ]
+    # The packs work within each 128 bits, which leaves the groups of four transposed.
+    groups = lanes.call("llvm.x86.avx512.packsswb.512", np.int8, 64, *shorts).view(np.int32)
+    return groups[[at % 4 * 4 + at // 4 for at in range(16)]].view(np.int8)
 
 
 def saturate_integer(values: Lanes, dtype: DType) -> Lanes:
