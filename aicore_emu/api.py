@@ -8,9 +8,10 @@ import numpy as np
 
 from aicore_emu import chips
 from aicore_emu.chips import SocLike
-from aicore_emu.defaults import DEFAULT_CHECKS
+from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
+from aicore_emu.direct.engine import find_engine
 from aicore_emu.errors import EmulatorError
-from aicore_emu.machine.arguments import GlobalMemory, Launch
+from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions
 from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.execute import (
@@ -19,7 +20,6 @@ from aicore_emu.operators.execute import (
     check_inputs,
     describe_inputs,
     dry_run,
-    execute,
     launch_options,
     raise_on_error,
 )
@@ -75,10 +75,10 @@ def run(
     repeated in `params`. A `tiling` takes the place of the strategy's. `python` runs the kernel as
     Python, on all cores or on those given. A fault of error severity raises `KernelFault`.
     `clock` makes `result.profile` time this very run, and not a dry run of it.
-    `auto_sync` overrides the kernel's own setting.
+    `auto_sync` overrides the kernel's own setting. `engine="direct"` gives the same values sooner,
+    but runs no kernel and no checks.
     """
-    if engine != "emulated":
-        raise EmulatorError(f"there is no engine {engine!r}; known: emulated")
+    execute = find_engine(engine)
     operator = find_operator(op)
     if saturate is not None and "saturate" in parameters(operator):
         params["saturate"] = saturate
@@ -90,7 +90,7 @@ def run(
     case = _case_for(operator, arrays, chip, strategy, tiling, params)
     saturate = getattr(case.params, "saturate", saturate)
     options = launch_options(checks, threads, python, bool(saturate), False, clock, auto_sync)
-    result = execute(case, arrays, options)
+    result = execute(case, arrays, _traceable(options))
     raise_on_error(result.faults)
     return result
 
@@ -117,8 +117,12 @@ def estimate(
     values = make_params(operator, params, {})
     case = make_case(operator, choose_soc(operator, values, soc), values, strategy, tiling)
     options = launch_options(checks, threads, False, False, dry=True, clock=True)
-    result = dry_run(case, replace(options, traced=0))
+    result = dry_run(case, options)
     return replace(result.predict(l2=l2, calibration=calibration), faults=result.faults)
+
+
+def _traceable(options: LaunchOptions) -> LaunchOptions:
+    return replace(options, traced=DEFAULT_TRACED) if options.clock else options
 
 
 def _case_for(
@@ -202,7 +206,9 @@ def launch(
         soc=chips.soc(soc),
         block_dim=block_dim,
         tiling_key=tiling_key or 0,
-        options=launch_options(checks, threads, python, saturate, dry, clock, auto_sync),
+        options=_traceable(
+            launch_options(checks, threads, python, saturate, dry, clock, auto_sync)
+        ),
     )
     for view, array in copies:
         if view.flags.writeable:

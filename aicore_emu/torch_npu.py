@@ -95,7 +95,7 @@ def _dynamic_quant(
         "dynamic_quant",
         {**inputs, "x": x},
         soc=soc,
-        checks="basic",
+        engine="direct",
         dst_dtype=dst_dtype,
         mode=mode,
         symmetric=symmetric,

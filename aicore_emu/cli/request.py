@@ -61,14 +61,16 @@ class Request:
         sources: Mapping[str, str],
     ) -> dict[str, Any]:
         """The tiling, shares, budgets and faults. `writes` is the log of a launch that ended."""
-        fields = [name for name in self.changes if name not in _BESIDE_THE_STRUCT]
+        emulated = result.engine == "emulated"
+        fields = [name for name in self.changes if emulated and name not in _BESIDE_THE_STRUCT]
         faults = [*result.faults, *unread_fields(result, fields)]
         return {
             "ok": not has_error(faults),
             **describe_case(result.case, sources),
             "changed": list(self.changes),
             "dump": self.dump and describe_dump(self.dump, result, self.strategy),
-            "checks": options.checks,
+            "engine": result.engine,
+            "checks": options.checks if emulated else None,
             "dry": options.dry,
             "shares": shares(result.case, writes),
             "budgets": budgets(result.soc, result.launch.allocations),

@@ -52,6 +52,13 @@ PythonCore = Annotated[
     list[int] | None,
     typer.Option(min=0, metavar="N", help="Run only this core as Python. May be repeated."),
 ]
+Engine = Annotated[
+    str,
+    typer.Option(
+        metavar="emulated|direct",
+        help="direct gives the same values sooner, but runs no kernel, no checks and no clock.",
+    ),
+]
 Saturate = Annotated[
     bool | None,
     typer.Option(
@@ -89,6 +96,7 @@ def command(
     pipe_csv: time_flags.PipeCsv = None,
     page: time_flags.Report = None,
     checks: options.Checks = DEFAULT_CHECKS,
+    engine: Engine = "emulated",
     saturate: Saturate = None,
     threads: options.Threads = None,
     python: Python = False,
@@ -132,5 +140,5 @@ def command(
         job = RunJob(request, inputs=inputs, expect=expect, atol=atol, rtol=rtol, save=save)
         clamp = bool(getattr(job.case.params, "saturate", saturate))
         launch = launch_options(checks, threads, python_core or python, clamp)
-        report = job.run(launch, timing, seed, use_reference=not no_reference)
+        report = job.run(engine, launch, timing, seed, use_reference=not no_reference)
     options.finish(report, render_case, as_json)

@@ -14,6 +14,8 @@ from aicore_emu.cli.tensor_flags import (
     parse_tolerances,
 )
 from aicore_emu.cli.time_flags import Timing
+from aicore_emu.direct.engine import Engine, check_direct, find_engine
+from aicore_emu.errors import EmulatorError
 from aicore_emu.files.tensors import write_tensors
 from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.compare import align_expected, compare
@@ -21,7 +23,6 @@ from aicore_emu.operators.execute import (
     Result,
     check_inputs,
     dry_run,
-    execute,
     has_error,
     reference_outputs,
 )
@@ -60,15 +61,23 @@ class RunJob:
         self.files = [*read, *self.destinations]
 
     def run(
-        self, options: LaunchOptions, timing: Timing, seed: int, use_reference: bool
+        self, engine: str, options: LaunchOptions, timing: Timing, seed: int, use_reference: bool
     ) -> dict[str, Any]:
+        execute = find_engine(engine)
+        if engine == "direct":
+            for flag in timing.paths:
+                raise EmulatorError(f"the direct engine has no clock, which {flag} needs")
+            check_direct(self.case, options)
+            _, report = self._judge(execute, options, seed, use_reference)
+            untimed = "the direct engine has no clock"
+            return report | {"profile": None, "untimed": untimed, "written": []}
         timing.avoid(self.files)
-        result, report = self._judge(timing.options(options), seed, use_reference)
+        result, report = self._judge(execute, timing.options(options), seed, use_reference)
         timing.complete(report, result)
         return report
 
     def _judge(
-        self, options: LaunchOptions, seed: int, use_reference: bool
+        self, execute: Engine, options: LaunchOptions, seed: int, use_reference: bool
     ) -> tuple[Result, dict[str, Any]]:
         case = self.case
         referenced = use_reference and not self.golden and case.operator.reference is not None
@@ -110,6 +119,8 @@ class RunJob:
 
     def _writes(self, result: Result, options: LaunchOptions) -> Writes:
         """Who wrote what, unless the launch stopped early or its stores depend on the data."""
+        if result.engine == "direct":
+            return None
         if not options.python and not has_error(result.faults):
             dry = replace(options, dry=True, log_writes=True, clock=False)
             result = dry_run(self.case, dry, result.inputs)

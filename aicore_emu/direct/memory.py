@@ -18,7 +18,7 @@ _UNALIGNED = 1
 
 def place(start: Lanes, index: Lanes, dtype: DType) -> Lanes:
     """The address of an element."""
-    return start + (index * dtype.bits >> 3)
+    return start + (index >> 1 if dtype == DType.int4 else index * dtype.sizeof())
 
 
 def first_lanes(length: Lanes, count: int) -> Lanes:

@@ -16,7 +16,7 @@ from aicore_emu.machine.hardware import CoreKind, Memory
 from aicore_emu.machine.issue import issue
 from aicore_emu.machine.scheduler import Scheduler
 from aicore_emu.machine.state import Core
-from aicore_emu.machine.threads import usable_cpus
+from aicore_emu.machine.threads import MAX_THREADS, usable_cpus
 from aicore_emu.machine.variants import FAMILIES
 from aicore_emu.machine.write_log import WriteLog
 from aicore_emu.native.cache import Native
@@ -24,7 +24,6 @@ from aicore_emu.native.words import signed
 from aicore_emu.timing.recorder import Recorder
 
 MAX_BLOCK_DIM = 65535
-MAX_THREADS = 1024
 _SMALL_LAUNCH = 1 << 19
 """Bytes of GM below which waking threads costs more than it saves."""
 _BASE_WORK = 1 << 26

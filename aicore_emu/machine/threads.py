@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
+MAX_THREADS = 1024
 _idle: list["Worker"] = []
 os.register_at_fork(after_in_child=_idle.clear)
 

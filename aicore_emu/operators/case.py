@@ -81,6 +81,13 @@ class Case(Generic[P]):
             raise self._not_a_kernel()
         return kernel
 
+    @cached_property
+    def direct_program(self) -> Callable[[Mapping[str, np.ndarray], int], None]:
+        op = self.operator
+        if op.direct is None:
+            raise EmulatorError(f"{op.name} has no direct engine; use the emulated engine")
+        return op.direct(self)
+
     def _not_a_kernel(self) -> EmulatorError:
         return EmulatorError(
             f"the kernel of {self.operator.name} must be marked with @kernel, "

@@ -90,6 +90,10 @@ class Operator(Generic[P]):
     extra_arguments: Callable[[Case[P]], Mapping[str, Any]] | None = None
     """What else the kernel may take by name: numbers, and small arrays that it only reads."""
 
+    direct: Callable[[Case[P]], Callable[[Arrays, int], None]] | None = None
+    """For the direct engine: a function of the tensors and a number of host threads, which writes
+    every byte of the outputs as the kernel would. It refuses a tiling that it cannot vouch for."""
+
     reference: Callable[[Case[P], Arrays], Arrays] | None = None
     """The outputs that the kernel must give for these inputs."""
     tolerance: Tolerance = Tolerance()
@@ -138,5 +142,7 @@ class Operator(Generic[P]):
         return f"<operator {self.name}>"
 
     def replace(self, **changes: Any) -> Operator[P]:
-        """A copy with some parts replaced."""
+        """A copy with some parts replaced. `direct` stands for the kernel, and goes with it."""
+        if changes.keys() & {"kernel", "extra_arguments"}:
+            changes.setdefault("direct", None)
         return dataclasses.replace(self, **changes)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aicore_emu.chips import Chip
+from aicore_emu.defaults import DEFAULT_TRACED
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity
 from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions, Role
 from aicore_emu.operators.case import Case, call_authors
@@ -36,6 +37,8 @@ class Result:
     outputs: Arrays
     faults: tuple[Fault, ...]
     launch: Launch = field(repr=False)
+    engine: str = "emulated"
+    """On the direct engine no kernel ran, and so no checks."""
 
     @property
     def tiling(self) -> Tiling:
@@ -79,7 +82,8 @@ class Result:
         if self.launch.recording:
             return self.launch.recording
         steering = {name: self.inputs[name] for name in self.case.steering_inputs}
-        again = dry_run(self.case, LaunchOptions(dry=True, clock=True), steering)
+        options = LaunchOptions(dry=True, clock=True, traced=DEFAULT_TRACED)
+        again = dry_run(self.case, options, steering)
         if has_error(again.faults):
             raise EmulatorError(
                 "the kernel needs its data, so a dry run cannot time it; run it with clock=True\n"
@@ -203,7 +207,7 @@ def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
     tensors["workspace"] = _memory(case.workspace, "workspace", workspace)
 
     launch = _launch(case, tensors | _prepared(case, inputs), options)
-    return Result(case, inputs, outputs, _faults(case, launch, {**inputs, **outputs}), launch)
+    return Result(case, inputs, outputs, faults_of(case, launch, {**inputs, **outputs}), launch)
 
 
 def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = None) -> Result:
@@ -217,7 +221,7 @@ def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = Non
     tensors |= {name: _memory(spec, "output", None) for name, spec in case.outputs.items()}
     tensors["workspace"] = _memory(case.workspace, "workspace", None)
     launch = _launch(case, tensors | _prepared(case, steering), options)
-    return Result(case, steering, {}, _faults(case, launch, {}), launch)
+    return Result(case, steering, {}, faults_of(case, launch, {}), launch)
 
 
 def _prepared(case: Case[Any], inputs: Arrays) -> dict[str, GlobalMemory]:
@@ -261,7 +265,7 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
             raise EmulatorError(
                 f"the kernel takes {name}, which {op.name} does not supply; {suggest(name, known)}"
             )
-    return machine.launch(
+    launch = machine.launch(
         kernel,
         {name: arguments.get(name) for name in kernel.parameters},
         soc=case.soc,
@@ -269,9 +273,28 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
         tiling_key=tiling.tiling_key,
         options=options,
     )
+    omitted = _omitted_outputs(case) if options.checks == "full" else ()
+    return replace(launch, faults=(*launch.faults, *omitted)) if omitted else launch
 
 
-def _faults(case: Case[Any], launch: Launch, tensors: Arrays) -> tuple[Fault, ...]:
+def _omitted_outputs(case: Case[Any]) -> list[Fault]:
+    """The machine checks only the outputs that the kernel takes."""
+    kernel = case.kernel
+    return [
+        Fault(
+            kind=FaultKind.OUTPUT_UNWRITTEN,
+            severity=Severity.ERROR,
+            message=f"no core writes {name}, since the kernel {kernel.name} does not take it",
+            buffer=name,
+            byte_range=(0, spec.nbytes),
+            repair=f"take and write {name}, or say leaves=({name!r},) in @kernel if that is meant",
+        )
+        for name, spec in case.outputs.items()
+        if spec.nbytes and name not in kernel.parameters and name not in kernel.leaves
+    ]
+
+
+def faults_of(case: Case[Any], launch: Launch, tensors: Arrays) -> tuple[Fault, ...]:
     warnings = case.operator.warnings
     own = warnings(case, {} if has_error(launch.faults) else tensors) if warnings else ()
     return (*launch.faults, *case.tiling.warnings, *own)

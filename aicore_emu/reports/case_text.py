@@ -142,6 +142,8 @@ def _verdict(report: Document) -> list[Line]:
     comparisons = report.get("comparisons", ())
     found = [counted(n, what) for n, what in ((errors, "error"), (warnings, "warning")) if n]
     summary = f"{' and '.join(found) or 'no faults'} under {report['checks']} checks"
+    if report["checks"] is None:
+        summary = "; ".join(["no checks ran, on the direct engine", *found])
     if report["dry"]:
         summary += ", in a dry run"
     elif not comparisons and not errors:

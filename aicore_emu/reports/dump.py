@@ -17,6 +17,7 @@ from aicore_emu.tiling import Tiling
 def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str, Any]:
     tiling = result.tiling
     names = [leaf.name for leaf in tiling.data.layout.leaves()]
+    watched = result.engine == "emulated" and not has_error(result.faults)
     document = {
         "path": str(dump.path),
         "form": dump.form,
@@ -24,7 +25,7 @@ def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str,
         "surplus": dump.surplus,
         "implied": {name: plain(value) for name, value in dump.implied.items()},
         "not_implied": [name for name in parameters(dump.operator) if name not in dump.implied],
-        "unread": None if has_error(result.faults) else never_read(result, names),
+        "unread": never_read(result, names) if watched else None,
     }
     try:
         usual = dump.counterpart(result.params, strategy)

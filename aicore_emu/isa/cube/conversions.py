@@ -76,7 +76,7 @@ def _field(high: Lanes, at: int, width: int = 1) -> Lanes:
 
 
 @traced
-def _read_words(address: Lanes, shifts: Lanes) -> tuple[Lanes, ...]:
+def read_words(address: Lanes, shifts: Lanes) -> tuple[Lanes, ...]:
     """For 16 columns: the scale, the shift and its limits, the offset, and the least result."""
     halves = lanes.load(address, np.int32, 2 * SIDE)
     low, high = halves[0::2], halves[1::2]
@@ -88,7 +88,7 @@ def _read_words(address: Lanes, shifts: Lanes) -> tuple[Lanes, ...]:
     return scale, shift, most, offset, -128 * _field(high, SIGNED_AT)
 
 
-def _convert(how: Conversion, values: Lanes, words: tuple[Lanes, ...], relu: Lanes) -> Lanes:
+def convert_values(how: Conversion, values: Lanes, words: tuple[Lanes, ...], relu: Lanes) -> Lanes:
     scale, shift, most, offset, least = words
     dropped = (values < 0) & (relu != 0)
     if how.scaled:
@@ -111,7 +111,8 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
 
     @traced
     def convert(target: Lanes, source: Lanes, words: tuple[Lanes, ...], relu: Lanes) -> None:
-        lanes.store(target, _convert(how, lanes.load(source, source_type, SIDE), words, relu))
+        values = lanes.load(source, source_type, SIDE)
+        lanes.store(target, convert_values(how, values, words, relu))
 
     if atomic:
         combine = transfers.combining(how.atomic, how.target, how.saturate, 1)
@@ -134,7 +135,7 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
         bottom = min(top + _BAND, given[ROWS]) if given[LAYOUT] == Layout.ND else given[ROWS]
         piece = BLOCK if given[LAYOUT] == Layout.SPLIT else SIDE * size
         for strip in range((n + SIDE - 1) // SIDE):
-            decoded = _read_words(words + strip * word_stride, given[SHIFTS])
+            decoded = read_words(words + strip * word_stride, given[SHIFTS])
             offset, step = _place(core, dst, size, strip)
             target, first = to + offset, source + strip * given[PITCH]
             length = min(n - strip * SIDE, SIDE) * size

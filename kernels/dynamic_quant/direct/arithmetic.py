@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Recipe:
 
 
 def derivation(recipe: Recipe) -> Callable[[Extremes, Target], Affine]:
-    """From a slice's extremes to its scale. On the 950, the `multiplier` is what x is divided by."""
+    """From a slice's extremes to its scale. The 950 divides x by the `multiplier`."""
     symmetric, dtype = recipe.symmetric, recipe.target
 
     def on_310p(extremes: Extremes, to: Target) -> Affine:
@@ -65,7 +66,7 @@ def derivation(recipe: Recipe) -> Callable[[Extremes, Target], Affine]:
     return reciprocal_910b if recipe.stores_reciprocal else symmetric_910b
 
 
-def _in_registers(arithmetic: Callable[..., object], *numbers: Lanes) -> tuple[Lanes, ...]:
+def _in_registers(arithmetic: Callable[..., object], *numbers: Any) -> tuple[Lanes, ...]:
     results = Registers(count=0).compute(arithmetic, [n.astype(np.float32) for n in numbers])
     return tuple(result.astype(np.float64) for result in results)
 

@@ -21,12 +21,12 @@ Arrays = Mapping[str, np.ndarray]
 _SLICES = {"pertoken": Per.ROW, "pertensor": Per.TILE, "perchannel": Per.COLUMN}
 _SCALE_ON_VECTOR_UNIT = ("b910_double_buffer", "b910_multi_row", "b910_single_row")
 # In elements of x.
-_IN_L1 = 1 << 12
+_IN_L1 = 1 << 13
 _IN_L2 = 1 << 18
 _AHEAD = 1 << 11
 _PARTS_PER_THREAD = 8
-_LEAST_BAND = 256
-"""Rows, so that the parts' extremes stay small beside x."""
+_ROWS_PER_PART = 64
+"""Each tile merges all the parts of its columns, which stays cheap with so many rows for each."""
 
 
 def program(case: Case[Params]) -> Callable[[Arrays, int], None]:
@@ -53,14 +53,16 @@ def _clear(tensors: Arrays, threads: int) -> None:
         tensors[name].fill(0)
 
 
-def _tile_shape(per: Per, m: int, n: int, threads: int) -> tuple[int, int]:
+def _tile_shape(per: Per, batch: int, m: int, n: int, threads: int) -> tuple[int, int]:
     """Whole slices where they fit the cache, and else a few parts for each thread."""
     parts = _PARTS_PER_THREAD * threads
     if per == Per.COLUMN:
-        width = align_up(ceil_div(n, ceil_div(n, MOST_SLICES)), LANES)
-        return min(m, max(ceil_div(m, parts), _IN_L2 // width, _LEAST_BAND)), min(n, width)
+        strips = ceil_div(n, MOST_SLICES)
+        width = align_up(ceil_div(n, strips), LANES)
+        even = ceil_div(m, ceil_div(parts, batch * strips))
+        return min(m, max(even, _IN_L2 // width, math.isqrt(_ROWS_PER_PART * m))), min(n, width)
     if per == Per.ROW and n <= _IN_L2:
-        return min(m, max(1, _IN_L1 // n)), n
+        return min(m, max(1, _IN_L1 // n), MOST_SLICES), n
     size = max(_IN_L2, ceil_div(n if per == Per.ROW else m * n, parts))
     return min(m, max(1, size // n)), min(n, align_up(size, LANES))
 
@@ -68,7 +70,8 @@ def _tile_shape(per: Per, m: int, n: int, threads: int) -> tuple[int, int]:
 def _run(recipe: Recipe, params: Params, dst_type_max: float, gm: Arrays, threads: int) -> None:
     per, n = recipe.per, params.row_length
     m = params.shape[-2] if per == Per.COLUMN else params.rows
-    height, width = _tile_shape(per, m, n, threads)
+    batch = params.rows // m
+    height, width = _tile_shape(per, batch, m, n, threads)
     bands, strips = ceil_div(m, height), ceil_div(n, width)
     parts = {Per.ROW: strips, Per.COLUMN: bands, Per.TILE: bands * strips}[per]
     extremes = np.empty((2, parts, gm["scale"].size), np.float32) if parts > 1 else None
@@ -96,6 +99,6 @@ def _run(recipe: Recipe, params: Params, dst_type_max: float, gm: Arrays, thread
         ahead=2 * ahead,
         dst_type_max=dst_type_max,
     )
-    units = params.rows // m * bands * strips
+    units = batch * bands * strips
     for job.passes in (MEASURE, QUANTISE) if parts > 1 else (MEASURE | QUANTISE,):
         loop_of(recipe).run(job, units, 2 * height * width, threads, (gm, ends, extremes))

@@ -94,6 +94,8 @@ def loop_of(recipe: Recipe) -> Loop[Job]:
 
     def tile_of(job: Job, unit: int) -> _Tile:
         strip, band = unit % job.strips, unit // job.strips % job.bands
+        if by_column:  # or else threads would fault in the same fresh pages of y at the same time
+            band, strip = unit % job.bands, unit // job.bands % job.strips
         batch = unit // (job.strips * job.bands)
         top, left = band * job.height, strip * job.width
         rows, columns = min(job.height, job.m - top), min(job.width, job.n - left)
