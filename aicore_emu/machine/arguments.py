@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from aicore_emu.defaults import DEFAULT_TRACED
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, Fault
 
@@ -53,7 +52,7 @@ class LaunchOptions:
     """Fill `Launch.writes`."""
     clock: bool = False
     """Fill `Launch.recording`."""
-    traced: int = DEFAULT_TRACED
+    traced: int = 0
     """How many instructions of a recording, of all cores together, keep their names and lines."""
     work_limit: int | None = None
     """Instructions plus 256-byte pieces touched, after which a core counts as running away.

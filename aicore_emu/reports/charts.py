@@ -11,7 +11,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, PercentFormatter
 
 from aicore_emu.chips import Chip
 from aicore_emu.chips.chip import KIB
@@ -117,13 +117,10 @@ def _draw_memory(axes: Axes, budget: Mapping[str, Any]) -> None:
         axes.broken_barh(
             [(at, size) for at in starts], (bottom, height), fc=colour, ec="white", lw=0.6
         )
-        room = size * buffer["count"] / width
-        if room > 0.025:
-            middle = starts[0] + size * buffer["count"] / 2, bottom + height / 2
-            turn = 0 if room > 0.013 * len(name) else 90
-            axes.text(
-                *middle, name, ha="center", va="center", color="white", rotation=turn, clip_on=True
-            )
+        turn = 0 if size / width > 0.013 * len(name) else 90
+        text = {"ha": "center", "va": "center", "color": "white", "rotation": turn, "clip_on": True}
+        for at in starts if size / width > 0.025 else ():
+            axes.text(at + size / 2, bottom + height / 2, name, text)
     if budget["used"] > budget["capacity"]:
         axes.axvline(capacity, color="#b3261e", linewidth=2)
     axes.set(xlim=(0, width), ylim=(0, 1), yticks=[])
@@ -211,7 +208,7 @@ def roofline(profile: Profile, soc: Chip, constants: Mapping[str, float]) -> Cha
     operations = profile.cube_operations or profile.vector_operations
     if not (moved and operations):
         return None
-    width = soc.cube_cores * _CUBE_OPERATIONS if on_cube else soc.cores * _VECTOR_LANES
+    width: float = soc.cube_cores * _CUBE_OPERATIONS if on_cube else soc.cores * _VECTOR_LANES
     width /= 1 if on_cube else min(constants["register_op"] or 1, 1)
     peak = width * soc.frequency_mhz / 1e6
     here, reached = operations / moved, operations / profile.us / 1e6
@@ -226,6 +223,7 @@ def roofline(profile: Profile, soc: Chip, constants: Mapping[str, float]) -> Cha
     axes.plot(here, reached, "o", color=ORANGE, markersize=8, label="this launch")
     axes.set(xlabel="operations for each byte copied to or from GM", ylabel="TOP/s")
     for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 3)))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_formatter(FuncFormatter(lambda *_: ""))
     axes.legend(loc="lower right")

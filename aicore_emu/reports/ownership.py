@@ -24,6 +24,9 @@ def shares(case: Case[Any], writes: Mapping[str, np.ndarray] | None) -> dict[str
         return None
     name = max(written, key=lambda each: case.outputs[each].size)
     log = writes[name]
+    if case.kernel.cores == "mixed" and case.soc.split_cores:
+        log = log.copy()
+        log["core"] //= 3  # a cube core and its vector cores have one share
     cores = max(case.tiling.block_dim, int(log["core"].max()) + 1)
     nbytes = np.zeros(cores, np.int64)
     np.add.at(nbytes, log["core"], log["length"] * log["rows"])

@@ -31,7 +31,7 @@ def write_page(
 
     from aicore_emu.reports import charts
 
-    drawn = {}
+    drawn: dict[str, charts.Chart | None] = {}
     with charts.style():
         if report["shares"]:
             drawn["shares"] = charts.shares(report["shares"])

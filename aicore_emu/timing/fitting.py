@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +77,7 @@ def _usual(family: Family) -> list[str]:
 
 
 def _record(measurement: Measurement) -> _Sample:
-    result = dry_run(measurement.case, LaunchOptions(dry=True, clock=True, traced=0))
+    result = dry_run(measurement.case, LaunchOptions(dry=True, clock=True))
     if has_error(result.faults):
         problem = result.faults[0].message
         raise EmulatorError(f"{measurement.where}: the dry run failed: {problem}")
@@ -147,9 +148,9 @@ class _Fit(NamedTuple):
         fold_of = np.array([distinct.index(shape) % folds for shape in shapes])
         held_out = np.empty(len(samples))
         for fold in np.unique(fold_of):
-            fitted = self.to([samples[i] for i in np.flatnonzero(fold_of != fold)])
-            own = np.flatnonzero(fold_of == fold)
-            held_out[own] = self.errors([samples[i] for i in own], fitted)
+            fitted = self.to(list(compress(samples, fold_of != fold)))
+            own = fold_of == fold
+            held_out[own] = self.errors(list(compress(samples, own)), fitted)
         return held_out
 
 

@@ -21,7 +21,7 @@ from aicore_emu.timing.predict import check_l2
 
 MAX_BYTES, MAX_ROWS = 4 << 20, 2000
 _REQUIRED = ("op", "soc", "us")
-_OWN_COLUMNS = (*_REQUIRED, "l2", "strategy", "note", "source")
+_OWN_COLUMNS = (*_REQUIRED, "l2", "strategy", "note", "notes", "remarks", "comment", "source")
 Row = tuple[int, Mapping[str, Any]]
 
 

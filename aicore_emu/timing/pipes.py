@@ -10,7 +10,7 @@ from aicore_emu.timing.rates import Rates
 from aicore_emu.timing.state import PIPES, Player, Replay, Span, Track
 from aicore_emu.timing.tape import STEP_SIZE, Control
 
-_S = int(PipeID.PIPE_S)
+_S, _V = int(PipeID.PIPE_S), int(PipeID.PIPE_V)
 _PARTIALS = 32
 """Results of one round of a library reduction that the next takes in a repeat."""
 
@@ -28,7 +28,9 @@ def play(replay: Replay, index: int) -> None:
                 return
             _hold(player, _S, arrival)
         player.step += 1
-        issuing = calls * rates.call
+        if calls & tape.AFTER_BARRIER:
+            _hold(player, _V, player.drained[_V])
+        issuing = (calls & tape.MOST_CALLS) * rates.call
         if (kind == Control.SET or kind == Control.WAIT) and detail & tape.BY_QUEUE:
             issuing += rates.queue_call
         player.free[_S] += issuing

@@ -19,7 +19,8 @@ from aicore_emu.timing.replay import Played, replay
 
 _KINDS = {kind.value: kind.name.lower() for kind in CoreKind}
 _COLUMNS = {kind: [PIPE_NAMES.index(pipe) for pipe in pipes] for kind, pipes in PIPES_OF.items()}
-_BOUNDS: tuple[Bound, ...] = ("scalar", "vector", "cube", *["memory"] * 4)  # type: ignore[assignment]
+_BOUNDS: dict[str, Bound] = {"scalar": "scalar", "vector": "vector", "cube": "cube"}
+"""Every other pipe moves data."""
 
 
 def check_l2(l2: Any) -> str:
@@ -61,10 +62,11 @@ def predict(
             if own[slowest] and end[slowest]:
                 last_blocks = end[-totals.player_count :][own[-totals.player_count :]]
                 imbalance = float(1 - last_blocks.min() / end[slowest])
+    busiest = PIPE_NAMES[busy.max(axis=0).argmax()]
     profile = Profile(
         us=launch_us + float(end[slowest]),
         launch_us=launch_us,
-        bound="launch" if launch_us > end[slowest] else _BOUNDS[busy.max(axis=0).argmax()],
+        bound="launch" if launch_us > end[slowest] else _BOUNDS.get(busiest, "memory"),
         pipes=pipes,
         imbalance=imbalance,
         soc=soc.name,
@@ -124,9 +126,10 @@ def _basis(case: Case[Any], l2: str, calibration: Calibration) -> tuple[bool, st
         return False, "no measurement under this tiling"
     if soc != PARTS.get(soc.name):
         return False, "no measurement of a chip with these figures"
+    if entry.held_out_median is None:
+        error = f"median error {entry.median:.0%} on the fitted rows"
+    else:
+        error = f"cross-validated median error {entry.held_out_median:.0%}"
     if entry.soc != soc.name:
-        return False, f"measured only on {entry.soc}, where the median error is {entry.median:.0%}"
-    return True, (
-        f"error {entry.median:.0%} at the median and {entry.p90:.0%} at the 90th percentile, "
-        f"over {entry.rows} fitted measurements"
-    )
+        return False, f"measured only on {entry.soc} ({error})"
+    return True, f"{error}, over {entry.rows} measurements"

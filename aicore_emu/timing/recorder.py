@@ -59,6 +59,10 @@ class _Head(Struct):
         poke(self.steps.append(STEP_SIZE), np.int64, step)
         self.calls = 0
 
+    def add_vector_barrier(self) -> None:
+        self.calls |= tape.AFTER_BARRIER
+        self.barrier_tick = self.tick
+
     def add_work(self, core: Core, kind: int, detail: int, amount: int) -> None:
         self.add(kind, core.pipe, detail, amount)
         if self.labels_wanted:
@@ -71,7 +75,7 @@ def _record(core: Core) -> None:
     head, cost = _Head.at(core.observing), Decoded.at(core.variant).cost
     if cost == Cost.NONE or head.steps.size + head.transfers.size > head.room:
         return
-    if head.calls == tape.MOST_CALLS:
+    if head.calls & tape.MOST_CALLS == tape.MOST_CALLS:
         head.add(Cost.SCALAR, PipeID.PIPE_S, 0, 0)
     head.calls += 1
     if cost == Cost.L2_HINT:
@@ -90,9 +94,10 @@ def _record(core: Core) -> None:
 
 def _record_sync(head: _Head, core: Core, kind: int, subject: int) -> None:
     if kind == SyncKind.BARRIER:
-        head.add(Control.BARRIER, subject, 0, 0)
-        if subject == PipeID.PIPE_V or subject == PipeID.PIPE_ALL:
-            head.barrier_tick = head.tick
+        if subject == PipeID.PIPE_V:
+            head.add_vector_barrier()
+        else:
+            head.add(Control.BARRIER, subject, 0, 0)
     elif kind == SyncKind.SET or kind == SyncKind.WAIT:
         by_queue = tape.BY_QUEUE if core.pipe == PipeID.PIPE_S and subject >> 6 else 0
         if kind == SyncKind.SET:
@@ -215,8 +220,7 @@ def _synchronise(head: _Head, core: Core) -> None:
             last_use = max(last_use, head.read_ticks[access.buffer])
     if on_vector:
         if last_use > head.barrier_tick:
-            head.add(Control.BARRIER, PipeID.PIPE_V, 0, 0)
-            head.barrier_tick = head.tick
+            head.add_vector_barrier()
         head.tick += 1
         for index in range(core.access_count):
             access = core.accesses[index]

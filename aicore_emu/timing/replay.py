@@ -36,6 +36,7 @@ def _replay(replay: Replay) -> None:
         for index in range(replay.active):
             player = replay.player(index)
             Track.at(player.track).end = player.free[0]
+            replay.stalled |= player.step < Track.at(player.track).step_count
 
 
 def _start(replay: Replay, player: Player, number: int) -> None:
@@ -120,6 +121,11 @@ def replay(recording: Recording, rates: Rates, warm: bool) -> Played:
     )
     if reason := _native().call(address_of(state)):
         raise RuntimeError(reason.decode())
+    if state.stalled:
+        raise EmulatorError(
+            "the launch cannot be timed: a core waits for one that would start only later; "
+            f"keep the block dim within {recording.blocks_at_once}"
+        )
     return Played(tracks, spans, state)
 
 

@@ -101,6 +101,7 @@ class Replay(Struct):
     line_mask: int
 
     traffic: Annotated[list[Traffic], MAX_TENSORS]
+    stalled: bool
     spilled: float
     """The share of written bytes that reach memory before the launch ends."""
     bytes_read: float

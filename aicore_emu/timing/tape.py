@@ -5,7 +5,9 @@ from enum import IntEnum
 from aicore_emu.native.structs import Struct, struct
 
 STEP_SIZE = 8
-MOST_CALLS = 127
+MOST_CALLS = 63
+AFTER_BARRIER = 64
+"""In a step's `calls`: a barrier on the vector pipe came first. Too common to be a step."""
 MOST_AMOUNT = 2**31 - 1
 
 
@@ -53,7 +55,7 @@ def unpair(detail: int) -> tuple[int, int]:
 
 
 def unpack(step: int) -> tuple[int, int, int, int, int]:
-    return step >> 3 & 63, step & 7, step >> 9 & MOST_CALLS, step >> 16 & 0xFFFF, step >> 32
+    return step >> 3 & 63, step & 7, step >> 9 & 127, step >> 16 & 0xFFFF, step >> 32
 
 
 # Bits of `Transfer.traits`.

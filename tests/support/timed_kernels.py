@@ -81,7 +81,7 @@ def load_tile(buffer, source, rows, width, columns, to_l1):
 def load_matrix(x, rows, columns, height, width, pattern, bypass, to_l1):
     pipe = asc.TPipe()
     home = asc.TBuf(asc.TPosition.A1) if to_l1 else asc.TBuf()
-    pipe.init_buffer(home, 2 * asc.align_up(height, 16) * width)
+    pipe.init_buffer(home, 2 * asc.align_up(height, 16 if to_l1 else 1) * width)
     buffer = home.get(x.dtype)
     if bypass:
         x.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
