@@ -26,7 +26,13 @@ Cores = Literal["vector", "cube", "mixed"]
 class Kernel:
     """A function that every core runs. Whatever it calls is compiled with it."""
 
-    def __init__(self, function: Callable[..., None], cores: Cores, auto_sync: bool) -> None:
+    def __init__(
+        self,
+        function: Callable[..., None],
+        cores: Cores,
+        auto_sync: bool,
+        leaves: tuple[str, ...] = (),
+    ) -> None:
         if not inspect.isfunction(function):
             raise EmulatorError(f"@kernel goes on a function, not on {function!r}")
         if cores not in ("vector", "cube", "mixed"):
@@ -36,7 +42,12 @@ class Kernel:
             raise EmulatorError(
                 f"the parameters of {function.__name__} must be plain positional ones"
             )
+        if isinstance(leaves, str):
+            raise EmulatorError(f"leaves is a tuple of names, as ({leaves!r},)")
+        if taken := parameters.keys() & set(leaves):
+            raise EmulatorError(f"{function.__name__} takes {min(taken)}, so it cannot leave it")
         functools.update_wrapper(self, function)
+        self.leaves = tuple(leaves)
         self.function, self.cores, self.auto_sync = function, str(cores), auto_sync
         self.name, self.parameters = function.__name__, tuple(parameters)
         self._compiled: dict[tuple[tuple[type, ...], bool], Native] = {}
@@ -100,14 +111,22 @@ def _interpret(entry: Callable[[Core], None], core: int) -> None:
 def kernel(function: Callable[..., None], /) -> Kernel: ...
 @overload
 def kernel(
-    *, cores: Cores = "vector", auto_sync: bool = True
+    *, cores: Cores = "vector", auto_sync: bool = True, leaves: tuple[str, ...] = ()
 ) -> Callable[[Callable[..., None]], Kernel]: ...
-def kernel(function: Any = None, /, *, cores: Cores = "vector", auto_sync: bool = True) -> Any:
+def kernel(
+    function: Any = None,
+    /,
+    *,
+    cores: Cores = "vector",
+    auto_sync: bool = True,
+    leaves: tuple[str, ...] = (),
+) -> Any:
     """Marks the entry of a kernel.
 
     `cores` says where it runs; a mixed block is one cube core and two vector cores. `auto_sync`
     is the compiler's `--cce-auto-sync`, which orders the scalar and vector pipes for the kernel.
+    `leaves` names the outputs of its operator that it neither takes nor writes, on purpose.
     """
     if function is None:
-        return functools.partial(Kernel, cores=cores, auto_sync=auto_sync)
-    return Kernel(function, cores, auto_sync)
+        return functools.partial(Kernel, cores=cores, auto_sync=auto_sync, leaves=leaves)
+    return Kernel(function, cores, auto_sync, leaves)
