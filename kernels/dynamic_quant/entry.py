@@ -1,9 +1,11 @@
-"""The entry that the 910B's and the 310P's templates have in common."""
+"""The entry that the templates have in common."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import aicore_emu.lang as asc
+from aicore_kernels.dynamic_quant.ports import Pair
 from aicore_kernels.dynamic_quant.shares import Share, ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
@@ -18,17 +20,31 @@ class Tensors:
     y: asc.GlobalTensor
     scale: asc.GlobalTensor
     offset: asc.GlobalTensor
+    workspace: asc.GlobalTensor
 
     @property
     def symmetric(self) -> bool:
         return not self.offset
 
+    @property
+    def scales(self) -> Pair:
+        return Pair(self.scale, self.offset)
 
-Body = Callable[[Tensors, DynamicQuantTilingData, Share], None]
+    def shared_extremes(self, count: int) -> Pair:
+        """The workspace holds `count` maxima, and then as many minima."""
+        floats = self.workspace.reinterpret_cast(asc.float32)
+        return Pair(floats[:count], floats[count:])
 
 
-def template(name: str, share: ShareRule, body: Body) -> asc.Kernel:
-    """A kernel in which each core finds its rows by `share`, and runs `body` if it has any."""
+Body = Callable[[Tensors, Any, Share], None]
+"""What a core does with its share. The second argument is the chip's tiling struct."""
+
+
+def template(name: str, share: ShareRule, body: Body, cores_meet: bool = False) -> asc.Kernel:
+    """A kernel in which each core finds its work by `share`, and runs `body` if it has any.
+
+    Where the cores meet, those without work run it too, since the others wait for them.
+    """
 
     def entry(
         x: asc.GlobalTensor,
@@ -37,11 +53,12 @@ def template(name: str, share: ShareRule, body: Body) -> asc.Kernel:
         y: asc.GlobalTensor,
         scale: asc.GlobalTensor,
         offset: asc.GlobalTensor,
+        workspace: asc.GlobalTensor,
         tiling: DynamicQuantTilingData,
     ) -> None:
         own = share(tiling, asc.get_block_idx())
-        if own.loads:
-            body(Tensors(x, smooth_scales, group_index, y, scale, offset), tiling, own)
+        if own.loads or cores_meet:
+            body(Tensors(x, smooth_scales, group_index, y, scale, offset, workspace), tiling, own)
 
     entry.__name__ = name
     return asc.kernel(auto_sync=False)(entry)

@@ -12,7 +12,7 @@ from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
 @dataclass(frozen=True)
 class Span:
-    """Consecutive units: rows, or the elements of a row."""
+    """Consecutive units: rows, the elements of a row, or per-channel blocks."""
 
     start: int
     count: int
@@ -52,39 +52,50 @@ def deal(core: int, head_cores: int, head: int, tail: int) -> Span:
     return Span(head_cores * head + (core - head_cores) * tail, tail)
 
 
-def head_and_tail(tiling: DynamicQuantTilingData, core: int) -> Share:
-    """The usual rule: head and tail cores each have their own rows, and their own rows a load."""
+def _rows(tiling: DynamicQuantTilingData, core: int, tail: int, per_load: int) -> Share:
     if core >= tiling.coreNum:
         return IDLE
-    rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tiling.rowPerTailCore)
+    rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tail)
+    return Share(rows.start, rows.count, per_load)
+
+
+def head_and_tail(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """The usual rule: head and tail cores each have their own rows, and their own rows a load."""
     is_head = core < tiling.headCoreNum
     per_load = tiling.multiRowNumHeadCore if is_head else tiling.multiRowNumTailCore
-    return Share(rows.start, rows.count, per_load)
+    return _rows(tiling, core, tiling.rowPerTailCore, per_load)
 
 
 def equal_loads(tiling: DynamicQuantTilingData, core: int) -> Share:
     """Tail cores load as many rows at a time as head cores."""
-    if core >= tiling.coreNum:
-        return IDLE
-    rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tiling.rowPerTailCore)
-    return Share(rows.start, rows.count, tiling.multiRowNumHeadCore)
+    return _rows(tiling, core, tiling.rowPerTailCore, tiling.multiRowNumHeadCore)
 
 
 def single_rows(tiling: DynamicQuantTilingData, core: int) -> Share:
     """For rows that are too long to load whole."""
-    if core >= tiling.coreNum:
-        return IDLE
-    rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tiling.rowPerTailCore)
-    return Share(rows.start, rows.count, 1)
+    return _rows(tiling, core, tiling.rowPerTailCore, 1)
 
 
 def tail_one_fewer(tiling: DynamicQuantTilingData, core: int) -> Share:
     """Equal loads, and a tail core takes one row fewer than a head core."""
+    return _rows(tiling, core, asc.u32(tiling.rowPerHeadCore - 1), tiling.multiRowNumHeadCore)
+
+
+def row_parts(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """Elements of the row `core // headCoreNum`. The row fields describe that row's parts."""
     if core >= tiling.coreNum:
         return IDLE
-    head = tiling.rowPerHeadCore
-    rows = deal(core, tiling.headCoreNum, head, asc.u32(head - 1))
-    return Share(rows.start, rows.count, tiling.multiRowNumHeadCore)
+    place = core % tiling.headCoreNum
+    part = deal(place, tiling.multiRowNumHeadCore, tiling.rowPerHeadCore, tiling.rowPerTailCore)
+    return Share(part.start, part.count, tiling.innerLoopEle)
+
+
+def channel_blocks(tiling: DynamicQuantTilingData, core: int) -> Share:
+    """Per-channel deals out blocks, and loads one at a time."""
+    if core >= tiling.coreNum:
+        return IDLE
+    blocks = deal(core, tiling.headCoreNum, tiling.blockPerHead, tiling.blockPerTail)
+    return Share(blocks.start, blocks.count, 1)
 
 
 def patches(tiling: DynamicQuantTilingData, core: int) -> Share:

@@ -1,34 +1,71 @@
-"""DynamicQuant on the 950. One kernel serves a template's keys, and its form with groups too."""
+"""DynamicQuant's kernels for the 950.
+
+Each template is a function that makes a kernel, and takes another share rule if you have one:
+`full_load(share=my_rule)`. A form with groups reads that from the key, so it shares compiled code
+with the plain one.
+"""
 
 import aicore_emu.lang as asc
 from aicore_emu import Family
-from aicore_kernels.dynamic_quant.arch35 import per_channel, per_tensor, per_token
+from aicore_kernels.dynamic_quant.arch35.per_channel import (
+    perchannel_full_load,
+    perchannel_recompute,
+    perchannel_split_m,
+)
+from aicore_kernels.dynamic_quant.arch35.per_tensor import (
+    moe_pertensor_full_load,
+    moe_pertensor_large_shape,
+    pertensor_full_load,
+    pertensor_large_shape,
+)
+from aicore_kernels.dynamic_quant.arch35.per_token import (
+    full_load,
+    large_multicore,
+    large_shape,
+    moe_full_load,
+    moe_large_shape,
+)
 from aicore_tilings.dynamic_quant import TEMPLATES
 
+__all__ = [
+    "full_load",
+    "kernel_for",
+    "large_multicore",
+    "large_shape",
+    "moe_full_load",
+    "moe_large_shape",
+    "moe_pertensor_full_load",
+    "moe_pertensor_large_shape",
+    "perchannel_full_load",
+    "perchannel_recompute",
+    "perchannel_split_m",
+    "pertensor_full_load",
+    "pertensor_large_shape",
+]
 
-@asc.kernel(auto_sync=False)
-def empty(y: asc.Tensor) -> None:
-    """An empty x leaves nothing to do.
 
-    A kernel answers for the outputs that it takes. So this one takes y, which must be empty too,
-    and not scale or offset, which may have elements and are left alone.
-    """
+@asc.kernel(auto_sync=False, leaves=("scale", "offset"))
+def arch35_empty(y: asc.Tensor) -> None:
+    """An empty x leaves nothing to do. y is empty too, but scale and offset need not be."""
 
 
 _KERNELS = {
-    "arch35_full_load": per_token.full_load,
-    "arch35_moe_full_load": per_token.full_load,
-    "arch35_large_shape": per_token.large_shape,
-    "arch35_moe_large_shape": per_token.large_shape,
-    "arch35_large_multicore": per_token.large_multicore,
-    "arch35_pertensor_full_load": per_tensor.full_load,
-    "arch35_moe_pertensor_full_load": per_tensor.full_load,
-    "arch35_pertensor_large_shape": per_tensor.large_shape,
-    "arch35_moe_pertensor_large_shape": per_tensor.large_shape,
-    "arch35_perchannel_full_load": per_channel.full_load,
-    "arch35_perchannel_recompute": per_channel.recompute,
-    "arch35_perchannel_split_m": per_channel.split_m,
-    "arch35_empty": empty,
+    kernel.name: kernel
+    for kernel in (
+        arch35_empty,
+        full_load(),
+        large_multicore(),
+        large_shape(),
+        moe_full_load(),
+        moe_large_shape(),
+        moe_pertensor_full_load(),
+        moe_pertensor_large_shape(),
+        perchannel_full_load(),
+        perchannel_recompute(),
+        perchannel_split_m(),
+        pertensor_full_load(),
+        pertensor_large_shape(),
+    )
 }
 
 

@@ -4,16 +4,20 @@ from dataclasses import dataclass
 
 import aicore_emu.lang as asc
 from aicore_kernels.dynamic_quant.arch35 import sweeps
-from aicore_kernels.dynamic_quant.arch35.ports import IN, OUT, Layout, Pair, Port, Window
-from aicore_kernels.dynamic_quant.shares import Span, deal
+from aicore_kernels.dynamic_quant.arch35.options import Options
+from aicore_kernels.dynamic_quant.buffers import (
+    size_of,
+)
+from aicore_kernels.dynamic_quant.entry import Tensors
+from aicore_kernels.dynamic_quant.ports import (
+    IN,
+    OUT,
+    Pair,
+    Port,
+    Window,
+)
+from aicore_kernels.dynamic_quant.shares import Span
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
-
-
-def own_blocks(tiling: Tiling) -> Span:
-    core = asc.get_block_idx()
-    if core >= tiling.coreNum:
-        return Span(0, 0)
-    return deal(core, tiling.headCoreNum, tiling.blockPerHead, tiling.blockPerTail)
 
 
 def _block(index: int, count: int, size: int, last_size: int) -> Span:
@@ -68,20 +72,14 @@ class Matrices:
 
 
 def open_matrices(
-    layout: Layout,
-    x: asc.Tensor,
-    smooth_scales: asc.Tensor,
-    y: asc.Tensor,
-    tiling: Tiling,
-    rows: int,
-    batches: int = 1,
+    options: Options, gm: Tensors, tiling: Tiling, rows: int, batches: int = 1, with_y: bool = True
 ) -> Matrices:
     """With buffers for so many rows of so many batches. A phase that only measures leaves y out."""
-    elements = batches * rows * tiling.nBlockSize
+    layout, elements = options.layout, batches * rows * tiling.nBlockSize
     return Matrices(
-        layout.port("x", IN, x, 2 * elements),
-        layout.port("smooth", IN, smooth_scales, 2 * rows, layout.options.smooth),
-        layout.port("y", OUT, y, elements * y.dtype.bits // 8, bool(y)),
+        layout.port("x", IN, gm.x, 2 * elements),
+        layout.port("smooth", IN, gm.smooth_scales, 2 * rows, options.smooth),
+        layout.port("y", OUT, gm.y, size_of(elements, gm.y.dtype), with_y),
         tiling.mLen,
         tiling.nLen,
     )

@@ -2,8 +2,15 @@
 
 import aicore_emu.lang as asc
 from aicore_kernels.dynamic_quant.arch35 import sweeps
-from aicore_kernels.dynamic_quant.arch35.ports import CALC, IN, OUT, Layout, Pair, Window, halves
 from aicore_kernels.dynamic_quant.arch35.rows import Rows, Steps
+from aicore_kernels.dynamic_quant.ports import (
+    CALC,
+    IN,
+    OUT,
+    Layout,
+    Pair,
+    Window,
+)
 from aicore_kernels.dynamic_quant.shares import Chunks, Share, Span
 
 _SLOTS = 64
@@ -25,18 +32,17 @@ def quantise_together(
     first: int,
     chunks: Chunks,
     keep: bool,
+    core: int,
     peers: Span,
-    cores: int,
+    slots: Pair,
     outputs: Pair,
-    workspace: asc.Tensor,
 ) -> None:
-    """This core's part is `Rows.run_pass`'s. `peers` are those of the `cores` that share its
-    slice, and the first of them writes `outputs`."""
-    core, asymmetric = asc.get_block_idx(), layout.options.asymmetric
-    slots = halves(workspace, cores)
+    """This core's part is `Rows.run_pass`'s. `slots` has one for each core. `peers` are the cores
+    that share this one's slice, and the first of them writes `outputs`."""
+    asymmetric = layout.asymmetric
     partial_out = layout.pair("own max", "own min", OUT, slots, _BYTES)
     partials_in = layout.pair("peers' max", "peers' min", IN, slots, _BYTES)
-    scales_out = layout.pair("scale", "offset", OUT, outputs, _BYTES)
+    scales_out = layout.scales(outputs, _SLOTS)
     highest = layout.port("max", CALC, slots.first, _BYTES, asymmetric)
     lowest = layout.port("min", CALC, slots.second, _BYTES, asymmetric)
 

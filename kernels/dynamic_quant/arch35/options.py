@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import aicore_emu.lang as asc
 from aicore_emu import Family
+from aicore_kernels.dynamic_quant.copies import new_layout
+from aicore_kernels.dynamic_quant.ports import Layout
 from aicore_tilings.dynamic_quant.templates import (
     DOUBLE_BUFFER_BIT,
     SMOOTH_BIT,
@@ -16,18 +18,16 @@ _MOE_KEYS = tuple(key for key, name in TEMPLATES[Family.A950].items() if "_moe_"
 
 @dataclass(frozen=True)
 class Options:
-    depth: int
-    """Of every queue."""
+    layout: Layout
+    """Every queue has one buffer, or every queue two."""
     smooth: bool
-    asymmetric: bool
     moe: bool
 
 
 def read_options() -> Options:
     key = asc.get_tiling_key()
     return Options(
-        depth=2 if key & DOUBLE_BUFFER_BIT else 1,
+        new_layout(2 if key & DOUBLE_BUFFER_BIT else 1, asymmetric=key & SYMMETRIC_BIT == 0),
         smooth=key & SMOOTH_BIT != 0,
-        asymmetric=key & SYMMETRIC_BIT == 0,
         moe=key in _MOE_KEYS,
     )

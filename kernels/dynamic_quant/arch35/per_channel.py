@@ -1,48 +1,52 @@
 """One scale for each column of each matrix."""
 
 import aicore_emu.lang as asc
+from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.arch35 import sweeps
 from aicore_kernels.dynamic_quant.arch35.blocks import (
     batch_block,
     column_block,
     open_matrices,
-    own_blocks,
     row_block,
 )
 from aicore_kernels.dynamic_quant.arch35.options import read_options
-from aicore_kernels.dynamic_quant.arch35.ports import (
+from aicore_kernels.dynamic_quant.buffers import (
+    pitch_of,
+)
+from aicore_kernels.dynamic_quant.entry import Tensors, template
+from aicore_kernels.dynamic_quant.ports import (
     CALC,
     IN,
     OUT,
-    Layout,
     Pair,
     Ports,
     Window,
-    halves,
-    local_pitch,
 )
 from aicore_kernels.dynamic_quant.recipes import target_of
-from aicore_kernels.dynamic_quant.shares import Share, Span
+from aicore_kernels.dynamic_quant.shares import Share, ShareRule, Span
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
 
-@asc.kernel(auto_sync=False)
-def full_load(
-    x: asc.Tensor,
-    smooth_scales: asc.Tensor,
-    y: asc.Tensor,
-    scale: asc.Tensor,
-    offset: asc.Tensor,
-    tiling: Tiling,
-) -> None:
+def perchannel_full_load(share: ShareRule = shares.channel_blocks) -> asc.Kernel:
     """All rows of some batches fit UB, so x is read once."""
-    m, most, blocks = tiling.mLen, tiling.batchBlockSize, own_blocks(tiling)
-    if not blocks.count:
-        return
-    layout, target = Layout(asc.TPipe(), read_options()), target_of(y.dtype, tiling.dstTypeMax)
-    matrices = open_matrices(layout, x, smooth_scales, y, tiling, m, most)
-    size = 4 * most * tiling.nBlockSize
-    scales_out = layout.pair("scale", "offset", OUT, Pair(scale, offset), size)
+    return template("arch35_perchannel_full_load", share, _full_load)
+
+
+def perchannel_recompute(share: ShareRule = shares.channel_blocks) -> asc.Kernel:
+    """A core has all rows of its columns, and streams them through UB twice."""
+    return template("arch35_perchannel_recompute", share, _recompute)
+
+
+def perchannel_split_m(share: ShareRule = shares.channel_blocks) -> asc.Kernel:
+    """Cores share columns, whose extremes they merge in the workspace with atomic copies."""
+    return template("arch35_perchannel_split_m", share, _split_m, cores_meet=True)
+
+
+def _full_load(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
+    options, target = read_options(), target_of(gm.y.dtype, tiling.dstTypeMax)
+    m, most = tiling.mLen, tiling.batchBlockSize
+    matrices = open_matrices(options, gm, tiling, m, most)
+    scales_out = options.layout.scales(gm.scales, most * tiling.nBlockSize)
     for block in range(blocks.start, blocks.stop):
         across, deep = divmod(block, tiling.batchBlockNum)
         batches, columns = batch_block(tiling, deep), column_block(tiling, across)
@@ -50,9 +54,9 @@ def full_load(
         values, smooth = matrices.x.load(window), matrices.load_smooth(Span(0, m))
         results, scales, width = matrices.y.alloc(), scales_out.alloc(), columns.count
         for batch in range(batches.count):
-            source = values[batch * m * local_pitch(width, x.dtype) :]
-            result = results[batch * m * local_pitch(width, y.dtype) :]
-            own = scales.skip(batch * local_pitch(width, asc.float32))
+            source = values[batch * m * pitch_of(width, gm.x.dtype) :]
+            result = results[batch * m * pitch_of(width, gm.y.dtype) :]
+            own = scales.skip(batch * pitch_of(width, asc.float32))
             sweeps.measure(own, asc.Per.COLUMN, source, smooth, m, width)
             sweeps.derive(own, own, width, target)
             sweeps.quantise(result, own, asc.Per.COLUMN, source, smooth, m, width)
@@ -62,23 +66,11 @@ def full_load(
         scales_out.store(scales, matrices.channels(batches.start, columns, batches.count))
 
 
-@asc.kernel(auto_sync=False)
-def recompute(
-    x: asc.Tensor,
-    smooth_scales: asc.Tensor,
-    y: asc.Tensor,
-    scale: asc.Tensor,
-    offset: asc.Tensor,
-    tiling: Tiling,
-) -> None:
-    """A core has all rows of its columns, and streams them through UB twice."""
-    blocks, size, outputs = own_blocks(tiling), 4 * tiling.nBlockSize, Pair(scale, offset)
-    if not blocks.count:
-        return
-    layout, target = Layout(asc.TPipe(), read_options()), target_of(y.dtype, tiling.dstTypeMax)
-    matrices = open_matrices(layout, x, smooth_scales, y, tiling, tiling.mBlockSize)
-    running = layout.pair("max", "min", CALC, outputs, size)
-    scales_out = layout.pair("scale", "offset", OUT, outputs, size)
+def _recompute(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
+    options, target = read_options(), target_of(gm.y.dtype, tiling.dstTypeMax)
+    matrices = open_matrices(options, gm, tiling, tiling.mBlockSize)
+    running = options.layout.pair("max", "min", CALC, gm.scales, 4 * tiling.nBlockSize)
+    scales_out = options.layout.scales(gm.scales, tiling.nBlockSize)
     for block in range(blocks.start, blocks.stop):
         batch, across = divmod(block, tiling.nBlockNum)
         columns, extremes = column_block(tiling, across), running.alloc()
@@ -93,23 +85,12 @@ def recompute(
         scales_out.store(scales, matrices.channels(batch, columns))
 
 
-@asc.kernel(auto_sync=False)
-def split_m(
-    x: asc.Tensor,
-    smooth_scales: asc.Tensor,
-    y: asc.Tensor,
-    scale: asc.Tensor,
-    offset: asc.Tensor,
-    workspace: asc.Tensor,
-    tiling: Tiling,
-) -> None:
-    """Cores share columns, whose extremes they merge in the workspace with atomic copies."""
-    layout, target = Layout(asc.TPipe(), read_options()), target_of(y.dtype, tiling.dstTypeMax)
-    blocks, size = own_blocks(tiling), 4 * tiling.nBlockSize
-    merged = halves(workspace, tiling.totalBatchLen * tiling.nLen)
+def _split_m(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
+    options, target = read_options(), target_of(gm.y.dtype, tiling.dstTypeMax)
+    merged, size = gm.shared_extremes(tiling.totalBatchLen * tiling.nLen), 4 * tiling.nBlockSize
 
-    matrices = open_matrices(layout, x, smooth_scales, asc.NO_TENSOR, tiling, tiling.mBlockSize)
-    extremes_out = layout.pair("max", "min", OUT, merged, size)
+    matrices = open_matrices(options, gm, tiling, tiling.mBlockSize, with_y=False)
+    extremes_out = options.layout.pair("max", "min", OUT, merged, size)
     _clear_workspace(extremes_out, blocks, tiling)
     asc.sync_all()
 
@@ -120,10 +101,10 @@ def split_m(
         _merge_into_workspace(extremes_out, extremes, matrices.channels(batch, columns))
     asc.sync_all()
 
-    layout.pipe.reset()
-    matrices = open_matrices(layout, x, smooth_scales, y, tiling, tiling.mBlockSize)
-    extremes_in = layout.pair("max", "min", IN, merged, size)
-    scales_out = layout.pair("scale", "offset", OUT, Pair(scale, offset), size)
+    options.layout.pipe.reset()
+    matrices = open_matrices(options, gm, tiling, tiling.mBlockSize)
+    extremes_in = options.layout.pair("max", "min", IN, merged, size)
+    scales_out = options.layout.scales(gm.scales, tiling.nBlockSize)
     for block in range(blocks.start, blocks.stop):
         batch, rows, columns = _locate(tiling, block)
         channels = matrices.channels(batch, columns)

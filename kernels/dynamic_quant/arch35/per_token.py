@@ -1,41 +1,52 @@
 """One scale for each row."""
 
 import aicore_emu.lang as asc
+from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.arch35.exchange import quantise_together
 from aicore_kernels.dynamic_quant.arch35.options import read_options
-from aicore_kernels.dynamic_quant.arch35.ports import OUT, Layout, Pair, Window
 from aicore_kernels.dynamic_quant.arch35.rows import FIRST, Steps, open_rows
+from aicore_kernels.dynamic_quant.entry import Tensors, template
+from aicore_kernels.dynamic_quant.ports import (
+    Window,
+)
 from aicore_kernels.dynamic_quant.shares import (
     Chunks,
     Share,
+    ShareRule,
     Span,
-    deal,
-    head_and_tail,
-    row_chunks,
-    single_rows,
 )
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
 
-@asc.kernel(auto_sync=False)
-def full_load(
-    x: asc.Tensor,
-    smooth_scales: asc.Tensor,
-    group_index: asc.Tensor,
-    y: asc.Tensor,
-    scale: asc.Tensor,
-    offset: asc.Tensor,
-    tiling: Tiling,
-) -> None:
+def full_load(share: ShareRule = shares.head_and_tail) -> asc.Kernel:
     """Whole rows fit UB, so x is read once."""
-    share, length = head_and_tail(tiling, asc.get_block_idx()), tiling.rowLen
-    if not share.count:
-        return
-    layout = Layout(asc.TPipe(), read_options())
-    rows = open_rows(
-        layout, x, smooth_scales, group_index, y, tiling, share.per_load, length, asc.Per.ROW
-    )
-    scales_out = layout.pair("scale", "offset", OUT, Pair(scale, offset), 4 * share.per_load)
+    return template("arch35_full_load", share, _full_load)
+
+
+def moe_full_load(share: ShareRule = shares.head_and_tail) -> asc.Kernel:
+    """As `full_load`. Smooth scales are also fetched at each change of group."""
+    return template("arch35_moe_full_load", share, _full_load)
+
+
+def large_shape(share: ShareRule = shares.single_rows) -> asc.Kernel:
+    """A row passes through UB twice, in chunks. The last is quantised on its first visit."""
+    return template("arch35_large_shape", share, _large_shape)
+
+
+def moe_large_shape(share: ShareRule = shares.single_rows) -> asc.Kernel:
+    """As `large_shape`, but only a tail chunk is quantised on its first visit."""
+    return template("arch35_moe_large_shape", share, _large_shape)
+
+
+def large_multicore(share: ShareRule = shares.row_parts) -> asc.Kernel:
+    """Few and very long rows, each cut among several cores. A share is in elements of a row."""
+    return template("arch35_large_multicore", share, _large_multicore, cores_meet=True)
+
+
+def _full_load(gm: Tensors, tiling: Tiling, share: Share) -> None:
+    options, length = read_options(), tiling.rowLen
+    rows = open_rows(options, gm, tiling, gm.group_index, share.per_load, length, asc.Per.ROW)
+    scales_out = options.layout.scales(gm.scales, share.per_load)
     held, steps = FIRST, Steps(measure=True, derive=True, quantise=True)
     for index in range(share.loads):
         load, scales = share.load(index), scales_out.alloc()
@@ -43,24 +54,11 @@ def full_load(
         scales_out.store(scales, Window(load.start, load.count))
 
 
-@asc.kernel(auto_sync=False)
-def large_shape(
-    x: asc.Tensor,
-    smooth_scales: asc.Tensor,
-    group_index: asc.Tensor,
-    y: asc.Tensor,
-    scale: asc.Tensor,
-    offset: asc.Tensor,
-    tiling: Tiling,
-) -> None:
-    """A row passes through UB twice, in chunks. The last may be quantised on its first visit."""
-    share, chunks = single_rows(tiling, asc.get_block_idx()), row_chunks(tiling)
-    if not share.count:
-        return
-    layout = Layout(asc.TPipe(), read_options())
-    rows = open_rows(layout, x, smooth_scales, group_index, y, tiling, 1, chunks.size, asc.Per.ROW)
-    scales_out = layout.pair("scale", "offset", OUT, Pair(scale, offset), 256)
-    read_twice = chunks.whole if layout.options.moe else chunks.count - 1
+def _large_shape(gm: Tensors, tiling: Tiling, share: Share) -> None:
+    options, chunks = read_options(), shares.row_chunks(tiling)
+    rows = open_rows(options, gm, tiling, gm.group_index, 1, chunks.size, asc.Per.ROW)
+    scales_out = options.layout.scales(gm.scales, 64)
+    read_twice = chunks.whole if options.moe else chunks.count - 1
     held = FIRST
     for row in range(share.start, share.stop):
         scales = scales_out.alloc()
@@ -76,33 +74,22 @@ def large_shape(
         scales_out.store(scales, Window(row, 1))
 
 
-@asc.kernel(auto_sync=False)
-def large_multicore(
-    x: asc.Tensor,
-    smooth_scales: asc.Tensor,
-    y: asc.Tensor,
-    scale: asc.Tensor,
-    offset: asc.Tensor,
-    workspace: asc.Tensor,
-    tiling: Tiling,
-) -> None:
-    """Few and very long rows, each cut among several cores. The row fields describe the parts."""
-    core, cores_a_row, size = asc.get_block_idx(), tiling.headCoreNum, tiling.innerLoopEle
+def _large_multicore(gm: Tensors, tiling: Tiling, part: Share) -> None:
+    core, cores_a_row = asc.get_block_idx(), tiling.headCoreNum
     if core >= tiling.coreNum:
         asc.sync_all()
         return
     row, place = divmod(core, cores_a_row)
-    part = deal(place, tiling.multiRowNumHeadCore, tiling.rowPerHeadCore, tiling.rowPerTailCore)
-    layout = Layout(asc.TPipe(), read_options())
+    options, size = read_options(), max(1, part.per_load)  # 0 where a rule leaves this core idle
     quantise_together(
-        layout,
-        open_rows(layout, x, smooth_scales, asc.NO_TENSOR, y, tiling, 1, size, asc.Per.TILE),
+        options.layout,
+        open_rows(options, gm, tiling, asc.NO_TENSOR, 1, size, asc.Per.TILE),
         share=Share(row, 1, 1),
         first=part.start,
         chunks=Chunks(size, part.count // size, part.count % size),
         keep=False,
+        core=core,
         peers=Span(core - place, cores_a_row),
-        cores=tiling.coreNum,
-        outputs=Pair(scale, offset).skip(row),
-        workspace=workspace,
+        slots=gm.shared_extremes(tiling.coreNum),
+        outputs=gm.scales.skip(row),
     )

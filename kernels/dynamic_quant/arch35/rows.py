@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import aicore_emu.lang as asc
 from aicore_kernels.dynamic_quant.arch35 import sweeps
-from aicore_kernels.dynamic_quant.arch35.ports import (
+from aicore_kernels.dynamic_quant.arch35.options import Options
+from aicore_kernels.dynamic_quant.buffers import (
+    pitch_of,
+)
+from aicore_kernels.dynamic_quant.entry import Tensors, row_length
+from aicore_kernels.dynamic_quant.ports import (
     IN,
     OUT,
-    Layout,
     Pair,
     Port,
     Window,
-    local_pitch,
 )
 from aicore_kernels.dynamic_quant.recipes import Target, target_of
 from aicore_kernels.dynamic_quant.shares import BEFORE_GROUPS, Chunks, Group, Share, Span
@@ -66,14 +69,14 @@ class Rows:
             held = self.smoothing(row, columns, held)
             done, count = row - rows.start, min(held.group.end, rows.stop) - row
             own = scales.skip(done if self.per == asc.Per.ROW else 0)
-            source = x[done * local_pitch(width, x.dtype) :]
+            source = x[done * pitch_of(width, x.dtype) :]
             smooth = asc.Tile(held.local, asc.Per.COLUMN)
             if steps.measure:
                 sweeps.measure(own, self.per, source, smooth, count, width, steps.merge)
             if steps.derive:
                 sweeps.derive(own, own, count, self.target)
             if steps.quantise:
-                result = y[done * local_pitch(width, y.dtype) :]
+                result = y[done * pitch_of(width, y.dtype) :]
                 sweeps.quantise(result, own, self.per, source, smooth, count, width)
             row += count
         self.x.free(x)
@@ -110,26 +113,24 @@ class Rows:
 
 
 def open_rows(
-    layout: Layout,
-    x: asc.Tensor,
-    smooth_scales: asc.Tensor,
-    group_ends: asc.Tensor,
-    y: asc.Tensor,
+    options: Options,
+    gm: Tensors,
     tiling: Tiling,
+    group_ends: asc.Tensor,
     rows: int,
     columns: int,
     per: asc.Per,
 ) -> Rows:
     """With buffers for loads of so many rows and columns. y gets a byte even for int4."""
-    options, row_bytes = layout.options, 2 * local_pitch(columns, x.dtype)
+    layout, row_bytes = options.layout, 2 * pitch_of(columns, gm.x.dtype)
     if options.moe and not group_ends:
         raise ValueError("the tiling key is for expert groups, but there is no group_index")
     return Rows(
-        layout.port("x", IN, x, rows * row_bytes),
-        layout.port("smooth", IN, smooth_scales, row_bytes, options.smooth),
-        layout.port("y", OUT, y, rows * local_pitch(columns, y.dtype)),
+        layout.port("x", IN, gm.x, rows * row_bytes),
+        layout.port("smooth", IN, gm.smooth_scales, row_bytes, options.smooth),
+        layout.port("y", OUT, gm.y, rows * pitch_of(columns, gm.y.dtype)),
         group_ends if options.moe else asc.NO_TENSOR,
-        tiling.rowLen,
-        target_of(y.dtype, tiling.dstTypeMax),
+        row_length(tiling.rowLen),
+        target_of(gm.y.dtype, tiling.dstTypeMax),
         per,
     )

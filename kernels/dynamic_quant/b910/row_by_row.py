@@ -6,12 +6,6 @@ from dataclasses import dataclass
 import aicore_emu.lang as asc
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.b910 import recipes
-from aicore_kernels.dynamic_quant.b910.copies import (
-    copy_out,
-    load_group_ends,
-    new_inlet,
-    new_outlet,
-)
 from aicore_kernels.dynamic_quant.b910.steps import (
     FLOATS_PER_BLOCK,
     apply_affine,
@@ -25,18 +19,24 @@ from aicore_kernels.dynamic_quant.b910.steps import (
 )
 from aicore_kernels.dynamic_quant.buffers import (
     BLOCK,
-    Inlet,
-    Scales,
-    Window,
     carve,
     new_buffer,
-    new_scales_outlet,
     pitch_of,
-    whole_rows,
 )
+from aicore_kernels.dynamic_quant.copies import load_group_ends, new_layout
 from aicore_kernels.dynamic_quant.entry import Body, Tensors, row_length, template
 from aicore_kernels.dynamic_quant.ordering import barrier, read_result
+from aicore_kernels.dynamic_quant.ports import (
+    IN,
+    OUT,
+    Layout,
+    Pair,
+    Port,
+    Window,
+    whole_rows,
+)
 from aicore_kernels.dynamic_quant.scalars import Affine, top
+from aicore_kernels.dynamic_quant.scales import record, store_scales
 from aicore_kernels.dynamic_quant.shares import Share, ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
@@ -65,14 +65,13 @@ def moe(share: ShareRule = shares.head_and_tail) -> asc.Kernel:
 class _Smoothing:
     """One row of `smooth_scales`, kept as float32."""
 
-    enabled: bool
-    inlet: Inlet
+    port: Port
     factors: asc.TBuf
 
     def load(self, group: int, length: int) -> None:
-        if self.enabled:
-            self.inlet.fetch(Window(group * length, length))
-            widen_next(self.factors.get(asc.float32), self.inlet, length)
+        if self.port.used:
+            self.port.fetch(Window(group * length, length))
+            widen_next(self.factors.get(asc.float32), self.port, length)
 
 
 @dataclass(frozen=True)
@@ -95,12 +94,12 @@ class _Scratch:
 
     def take(self, x: asc.LocalTensor) -> None:
         widen(self.values, x, self.length)
-        if self.smoothing.enabled:
+        if self.smoothing.port.used:
             multiply(self.values, self.smoothing.factors.get(asc.float32), self.length)
 
 
-def _new_scratch(pipe: asc.TPipe, gm: Tensors, length: int, smooth: bool) -> _Scratch:
-    pitch = pitch_of(length, gm.x.dtype)
+def _new_scratch(layout: Layout, gm: Tensors, length: int, smooth: bool) -> _Scratch:
+    pipe, pitch = layout.pipe, pitch_of(length, gm.x.dtype)
     values = new_buffer(pipe, "values", 4 * asc.align_up(pitch, 64)).get(asc.float32)
     spare = new_buffer(pipe, "spare", 4 * pitch).get(asc.float32)
 
@@ -113,8 +112,8 @@ def _new_scratch(pipe: asc.TPipe, gm: Tensors, length: int, smooth: bool) -> _Sc
     asc.duplicate(largest, top(gm.y.dtype), FLOATS_PER_BLOCK)
     asc.duplicate(inverse, asc.f32(1 / top(gm.y.dtype)), FLOATS_PER_BLOCK)
 
-    inlet = new_inlet(pipe, "smooth_scales", gm.smooth_scales, 2 * pitch if smooth else 0)
-    smoothing = _Smoothing(smooth, inlet, new_buffer(pipe, "smooth", 4 * pitch if smooth else 0))
+    port = layout.port("smooth_scales", IN, gm.smooth_scales, 2 * pitch, smooth)
+    smoothing = _Smoothing(port, new_buffer(pipe, "smooth", 4 * pitch if smooth else 0))
     return _Scratch(length, smoothing, values, spare, largest, inverse, result, multiplier, peak)
 
 
@@ -125,7 +124,7 @@ class _Row:
     index: int
     x: asc.LocalTensor
     y: asc.LocalTensor
-    scales: Scales
+    scales: Pair
 
 
 def _row_by_row(
@@ -140,14 +139,17 @@ def _row_by_row(
         length = row_length(tiling.rowLen)
         x_pitch, y_pitch = pitch_of(length, gm.x.dtype), pitch_of(length, gm.y.dtype)
 
-        pipe = asc.TPipe()
-        x_in = new_inlet(pipe, "x", gm.x, 2 * share.per_load * x_pitch, buffers=1 + ahead)
+        layout = new_layout(1, not gm.symmetric)
+        x_in = layout.with_depth(1 + ahead).port("x", IN, gm.x, 2 * share.per_load * x_pitch)
         y_bytes = asc.align_up(length, BLOCK)  # int4 gets as many as int8
-        y_out = new_outlet(pipe, "y", gm.y, share.per_load * y_bytes)
-        scales_out = new_scales_outlet(pipe, gm, share.per_load, copy_out)
-        scratch = _new_scratch(pipe, gm, length, tiling.hasSmooth != 0)
+        y_out = layout.port("y", OUT, gm.y, share.per_load * y_bytes)
+        scales_out = layout.scales(gm.scales, share.per_load)
+        scratch = _new_scratch(layout, gm, length, tiling.hasSmooth != 0)
         if grouped:
-            ends, group = load_group_ends(pipe, gm, tiling), shares.BEFORE_GROUPS
+            ends = load_group_ends(
+                layout.pipe, gm.group_index, tiling.groupNum, tiling.alignGroupNum
+            )
+            group = shares.BEFORE_GROUPS
         else:
             scratch.smoothing.load(0, length)
 
@@ -157,7 +159,7 @@ def _row_by_row(
             if step < ahead:
                 continue
             rows = share.load(step - ahead)
-            x, y, scales = x_in.take(), y_out.blank(), scales_out.blank()
+            x, y, scales = x_in.take(), y_out.alloc(), scales_out.alloc()
             for index in range(rows.count):
                 if grouped and (index == 0 or rows.start + index >= group.end):
                     group = group.advance_to(rows.start + index, ends)
@@ -167,9 +169,9 @@ def _row_by_row(
                     symmetric(scratch, row)
                 else:
                     _asymmetric(scratch, row, asymmetric_via)
-            x_in.release(x)
-            y_out.send(y, whole_rows(rows, length))
-            scales_out.send(scales, rows)
+            x_in.free(x)
+            y_out.store(y, whole_rows(rows, length))
+            store_scales(scales_out, scales, rows)
 
     return body
 
@@ -190,8 +192,8 @@ def _asymmetric(ub: _Scratch, row: _Row, via: asc.DType) -> None:
 
 
 def _finish(ub: _Scratch, row: _Row, affine: Affine, via: asc.DType) -> None:
-    row.scales.record(row.index, affine)
-    apply_affine(ub.values, affine, not row.scales.offset, ub.length)
+    record(row.scales, row.index, affine)
+    apply_affine(ub.values, affine, not row.scales.second, ub.length)
     store(row.y, round_to_half(ub.values, ub.spare, via, ub.length), ub.length)
 
 
@@ -209,13 +211,13 @@ def _on_vector_unit(ub: _Scratch, row: _Row) -> None:
 
     # A vector instruction starts on a block, so the mask picks the row's lane of that block.
     lane = row.index % FLOATS_PER_BLOCK
-    asc.mul(row.scales.scale[row.index - lane :], ub.peak, ub.inverse_top, [1 << lane, 0], 1)
+    asc.mul(row.scales.first[row.index - lane :], ub.peak, ub.inverse_top, [1 << lane, 0], 1)
     store(row.y, halves, ub.length)
 
 
 def _take_peak(ub: _Scratch, x: asc.LocalTensor) -> asc.LocalTensor:
     """Widen the row, and return a tensor that starts with its peak."""
-    if x.dtype != asc.half or ub.smoothing.enabled:
+    if x.dtype != asc.half or ub.smoothing.port.used:
         ub.take(x)
         find_peaks(ub.result, ub.values, ub.spare, 1, ub.length)
         return ub.result

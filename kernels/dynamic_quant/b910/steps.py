@@ -4,8 +4,14 @@ Each ends with a barrier, so its result is ready for the next. `store` alone doe
 """
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.buffers import BLOCK, Inlet, size_of
+from aicore_kernels.dynamic_quant.buffers import (
+    BLOCK,
+    size_of,
+)
 from aicore_kernels.dynamic_quant.ordering import barrier, hand_over
+from aicore_kernels.dynamic_quant.ports import (
+    Port,
+)
 from aicore_kernels.dynamic_quant.scalars import Affine, Extremes
 
 REPEAT_BYTES = 256
@@ -20,11 +26,11 @@ def widen(values: asc.LocalTensor, narrow: asc.LocalTensor, count: int) -> None:
     barrier()
 
 
-def widen_next(values: asc.LocalTensor, inlet: Inlet, count: int) -> None:
-    """Widen the oldest window that the inlet has fetched."""
-    narrow = inlet.take()
+def widen_next(values: asc.LocalTensor, port: Port, count: int) -> None:
+    """Widen the oldest window that the port has fetched."""
+    narrow = port.take()
     widen(values, narrow, count)
-    inlet.release(narrow)
+    port.free(narrow)
 
 
 def multiply(values: asc.LocalTensor, factors: asc.LocalTensor, count: int) -> None:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import aicore_emu.lang as asc
 from aicore_emu.lang import HardEvent
 from aicore_kernels.dynamic_quant import shares
-from aicore_kernels.dynamic_quant.b910.copies import copy_in, copy_out, new_inlet
 from aicore_kernels.dynamic_quant.b910.steps import (
     FLOATS_PER_BLOCK,
     find_peaks,
@@ -20,9 +19,20 @@ from aicore_kernels.dynamic_quant.b910.steps import (
     widen,
     widen_next,
 )
-from aicore_kernels.dynamic_quant.buffers import BLOCK, Window, carve, new_buffer, new_queue
+from aicore_kernels.dynamic_quant.buffers import (
+    BLOCK,
+    carve,
+    new_buffer,
+    new_queue,
+)
+from aicore_kernels.dynamic_quant.copies import copy_in, copy_out, new_layout
 from aicore_kernels.dynamic_quant.entry import Tensors, row_length, template
 from aicore_kernels.dynamic_quant.ordering import barrier, read_result
+from aicore_kernels.dynamic_quant.ports import (
+    IN,
+    OUT,
+    Window,
+)
 from aicore_kernels.dynamic_quant.scalars import top
 from aicore_kernels.dynamic_quant.shares import Share, ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
@@ -145,9 +155,9 @@ def _single_row(gm: Tensors, tiling: DynamicQuantTilingData, share: Share) -> No
     most, slots = asc.u32(share.per_load * length), asc.align_up(share.per_load, FLOATS_PER_BLOCK)
     smooth_size = 4 * length if tiling.hasSmooth else 0
 
-    pipe = asc.TPipe()
-    x_in = new_inlet(pipe, "x", gm.x, 4 * most)
-    out = new_queue(pipe, asc.TPosition.VECOUT, "y and scale", most + 4 * share.per_load + BLOCK)
+    layout = new_layout(1, asymmetric=False)
+    pipe, x_in = layout.pipe, layout.port("x", IN, gm.x, 4 * most)
+    out = new_queue(pipe, OUT, "y and scale", most + 4 * share.per_load + BLOCK)
     scratch = new_buffer(pipe, "scratch", 4 * most + 64 * slots + smooth_size)
     values, at = carve(scratch, 0, "values", most)
     staging, at = carve(scratch, at, "staging", slots * FLOATS_PER_BLOCK)
@@ -165,9 +175,8 @@ def _single_row(gm: Tensors, tiling: DynamicQuantTilingData, share: Share) -> No
         rows = share.load(load)
         count = rows.count * length
         elements = Window(rows.start * length, count)
-        x_in.fetch(elements)
 
-        x = x_in.take()
+        x = x_in.load(elements)
         widen(values, x, count)
         spare = x.reinterpret_cast(asc.float32)  # x's buffer has room for floats
         if tiling.hasSmooth:
@@ -191,7 +200,7 @@ def _single_row(gm: Tensors, tiling: DynamicQuantTilingData, share: Share) -> No
         multiply(values, spare, count)
         store(y, round_to_half(values, spare, asc.int32, count), count)
         barrier()
-        x_in.release(x)
+        x_in.free(x)
         out.enque(results)
 
         results = out.deque(asc.int8)

@@ -5,20 +5,23 @@ from dataclasses import dataclass
 import aicore_emu.lang as asc
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.buffers import (
-    Inlet,
-    Outlet,
-    Scales,
-    ScalesOutlet,
-    Window,
     new_buffer,
-    new_queue,
-    new_scales_outlet,
-    whole_rows,
 )
 from aicore_kernels.dynamic_quant.entry import Tensors, row_length, template
 from aicore_kernels.dynamic_quant.p310.copies import copy_in, copy_out
 from aicore_kernels.dynamic_quant.p310.recipes import Recipe
+from aicore_kernels.dynamic_quant.ports import (
+    IN,
+    OUT,
+    Layout,
+    Pair,
+    Port,
+    Ports,
+    Window,
+    whole_rows,
+)
 from aicore_kernels.dynamic_quant.scalars import Extremes
+from aicore_kernels.dynamic_quant.scales import record, store_scales
 from aicore_kernels.dynamic_quant.shares import Chunks, Share, ShareRule, Span
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
@@ -40,21 +43,19 @@ def large(share: ShareRule = shares.patches_and_rest) -> asc.Kernel:
 
 @dataclass(frozen=True)
 class _Buffers:
-    x_in: Inlet
-    y_out: Outlet
-    scales_out: ScalesOutlet
+    x_in: Port
+    y_out: Port
+    scales_out: Ports
     recipe: Recipe
 
 
 def _new_buffers(gm: Tensors, rows: int, x_length: int, y_length: int, scales: int) -> _Buffers:
-    pipe = asc.TPipe()
-    x = new_queue(pipe, asc.TPosition.VECIN, "x", 2 * rows * x_length, buffers=2)
-    y = new_queue(pipe, asc.TPosition.VECOUT, "y", rows * y_length)
+    layout = Layout(asc.TPipe(), 1, not gm.symmetric, copy_in, copy_out)
     return _Buffers(
-        Inlet(gm.x, x, copy_in),
-        Outlet(gm.y, y, copy_out),
-        new_scales_outlet(pipe, gm, scales, copy_out),
-        Recipe(gm.symmetric, new_buffer(pipe, "spare", 2 * x_length).get(asc.half)),
+        layout.with_depth(2).port("x", IN, gm.x, 2 * rows * x_length),
+        layout.port("y", OUT, gm.y, rows * y_length),
+        layout.scales(gm.scales, scales),
+        Recipe(gm.symmetric, new_buffer(layout.pipe, "spare", 2 * x_length).get(asc.half)),
     )
 
 
@@ -66,51 +67,48 @@ def _whole_rows(gm: Tensors, tiling: DynamicQuantTilingData, share: Share) -> No
         if load + 1 < share.loads:
             ub.x_in.fetch(whole_rows(share.load(load + 1), length))
         rows = share.load(load)
-        x, y, scales = ub.x_in.take(), ub.y_out.blank(), ub.scales_out.blank()
+        x, y, scales = ub.x_in.take(), ub.y_out.alloc(), ub.scales_out.alloc()
         for row in range(rows.count):
             at = row * length
             affine = ub.recipe.affine(ub.recipe.extremes(x[at:], length))
-            scales.record(row, affine)
+            record(scales, row, affine)
             ub.recipe.quantise(y[at:], x[at:], affine, length)
-        ub.x_in.release(x)
-        ub.y_out.send(y, whole_rows(rows, length))
-        ub.scales_out.send(scales, rows)
+        ub.x_in.free(x)
+        ub.y_out.store(y, whole_rows(rows, length))
+        store_scales(ub.scales_out, scales, rows)
 
 
 @dataclass(frozen=True)
 class _Running:
     """The extremes so far of a patch's rows. They wait where their scales and offsets will go."""
 
-    slots: Scales
+    slots: Pair
 
     def get(self, row: int) -> Extremes:
-        high = self.slots.scale.get_value(row)
-        return Extremes(high, self.slots.offset.get_value(row) if self.slots.offset else -high)
+        high = self.slots.first.get_value(row)
+        return Extremes(high, self.slots.second.get_value(row) if self.slots.second else -high)
 
     def put(self, row: int, extremes: Extremes) -> None:
-        self.slots.scale.set_value(row, extremes.high)
-        if self.slots.offset:
-            self.slots.offset.set_value(row, extremes.low)
+        self.slots.set_values(row, extremes.high, extremes.low)
 
 
 def _chunked_rows(gm: Tensors, tiling: DynamicQuantTilingData, share: Share) -> None:
     length, chunks = row_length(tiling.sizeH), shares.row_chunks(tiling)
     ub = _new_buffers(gm, share.per_load, chunks.size, chunks.size, tiling.sizeCopyRow)
     for load in range(share.loads):
-        rows, scales = share.load(load), ub.scales_out.blank()
+        rows, scales = share.load(load), ub.scales_out.alloc()
         running = _Running(scales)
         _first_pass(ub, running, rows, length, chunks)
         for row in range(rows.count):
             affine = ub.recipe.affine(running.get(row))
-            scales.record(row, affine)
+            record(scales, row, affine)
             for index in range(chunks.whole):
                 window = Window((rows.start + row) * length + index * chunks.size, chunks.size)
-                ub.x_in.fetch(window)
-                x, y = ub.x_in.take(), ub.y_out.blank()
+                x, y = ub.x_in.load(window), ub.y_out.alloc()
                 ub.recipe.quantise(y, x, affine, chunks.size)
-                ub.x_in.release(x)
-                ub.y_out.send(y, window)
-        ub.scales_out.send(scales, rows)
+                ub.x_in.free(x)
+                ub.y_out.store(y, window)
+        store_scales(ub.scales_out, scales, rows)
 
 
 def _first_pass(ub: _Buffers, running: _Running, rows: Span, length: int, chunks: Chunks) -> None:
@@ -118,15 +116,14 @@ def _first_pass(ub: _Buffers, running: _Running, rows: Span, length: int, chunks
     for index in range(chunks.count):
         chunk = chunks.chunk(index)
         window = Window(rows.start * length + chunk.start, chunk.count, rows.count, length)
-        ub.x_in.fetch(window)
-        x = ub.x_in.take()
+        x = ub.x_in.load(window)
         for row in range(rows.count):
             found = ub.recipe.extremes(x[row * chunk.count :], chunk.count)
             running.put(row, running.get(row).merged(found) if index else found)
         if index == chunks.whole:
-            y = ub.y_out.blank()
+            y = ub.y_out.alloc()
             for row in range(rows.count):
                 at = row * chunk.count
                 ub.recipe.quantise(y[at:], x[at:], ub.recipe.affine(running.get(row)), chunk.count)
-            ub.y_out.send(y, window)
-        ub.x_in.release(x)
+            ub.y_out.store(y, window)
+        ub.x_in.free(x)
