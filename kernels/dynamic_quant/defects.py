@@ -1,16 +1,20 @@
-"""The vendor's defects that only the data can bring out. The rest come with the tiling."""
+"""The vendor's defects that a tiling does not bring with it: those that only the data can
+show, and those of a tiling that is the user's own."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from aicore_emu import Case, Fault
-from aicore_tilings.dynamic_quant import Params, nan_warnings
+from aicore_tilings.dynamic_quant import Params, kernel_warnings, nan_warnings
 
 
 def warnings(case: Case[Params], tensors: Mapping[str, np.ndarray]) -> tuple[Fault, ...]:
-    found = nan_warnings(case.tiling) if tensors else ()
-    return found if found and _loses_a_nan(case, tensors) else ()
+    tiling = case.tiling
+    met = kernel_warnings(case.soc, case.params, tiling)
+    new = tuple(warning for warning in met if warning not in tiling.warnings)
+    nans = nan_warnings(tiling) if tensors else ()
+    return new + nans if nans and _loses_a_nan(case, tensors) else new
 
 
 def _loses_a_nan(case: Case[Params], tensors: Mapping[str, np.ndarray]) -> bool:

@@ -2,7 +2,7 @@ import pytest
 
 from aicore_emu.chips import Family, soc
 from aicore_emu.errors import EmulatorError, FaultKind
-from aicore_tilings.dynamic_quant import TEMPLATES, Params, default_soc, nan_warnings, vendor
+from aicore_tilings.dynamic_quant import TEMPLATES, Params, default_soc, dumps, nan_warnings, vendor
 from support.samples import assert_tiling_matches, cases, chip_of, each_case
 
 SUITE = "dynamic_quant_tiling"
@@ -88,7 +88,7 @@ ASYMMETRIC = {"symmetric": False}
         ("950", MOE | {"mode": "pertensor", "dst_dtype": "int4"}, (65, 8), (64, 8), "twice"),
         ("950", MOE | ASYMMETRIC, (65, 8), (64, 8), "last 1 to 64"),
         ("950", {}, (2**20, 4096), (2**20 - 1, 4096), "offsets in 32 bits"),
-        ("950", {"mode": "perchannel"}, (61185, 128), (61184, 128), "here it picks arch35_perc"),
+        ("950", {"mode": "perchannel"}, (61185, 128), (61184, 128), "this one picks arch35_p"),
     ],
 )
 def test_vendor_defects_warn_only_where_they_bite(chip, options, shape, near_miss, words):
@@ -96,6 +96,34 @@ def test_vendor_defects_warn_only_where_they_bite(chip, options, shape, near_mis
     assert warning.kind is FaultKind.VENDOR_DIFFERS
     assert words in warning.message
     assert not tile(chip, *near_miss, **options).warnings
+
+
+def test_a_dump_is_warned_of_the_host_defects_only_where_they_did_harm():
+    def warnings(chip, tiling, **params):
+        return [
+            each.message for each in dumps.complete(soc(chip), Params(**params), tiling).warnings
+        ]
+
+    wrapped = tile("310P1", 72, 4096).replace(numTailCore=2**32 - 1)
+    assert not warnings("310P1", wrapped, shape=(72, 4096))
+    tall, split = (
+        {"shape": (65536, 128), "mode": "perchannel"},
+        tile("950", 65536, 128, mode="perchannel"),
+    )
+    assert not warnings("950", split, **tall)
+    (message,) = warnings("950", split.replace(tiling_key=79), **tall)
+    assert "as in this dump" in message
+
+
+@pytest.mark.parametrize(("symmetric", "outside"), [(True, False), (False, True)])
+def test_the_310p_loses_its_offset_buffer_only_when_it_has_one(symmetric, outside):
+    (warning,) = tile("310P3", 128, 3072, symmetric=symmetric).warnings
+    assert ("offset buffer outside" in warning.message) == outside
+
+
+def test_the_unused_buffer_of_the_310p_counts_for_chunks_too():
+    (warning,) = tile(soc("310P3", ub_size=180000), 8, 8192).warnings
+    assert "188448 bytes" in warning.message
 
 
 def test_a_tall_per_channel_input_is_split():

@@ -1,6 +1,6 @@
 """DynamicQuant and DynamicQuantV2: parameters, structs, keys and the vendor's tilings."""
 
-from aicore_tilings.dynamic_quant.defects import nan_warnings
+from aicore_tilings.dynamic_quant.defects import kernel_warnings, nan_warnings
 from aicore_tilings.dynamic_quant.params import Mode, Params
 from aicore_tilings.dynamic_quant.strategy import vendor
 from aicore_tilings.dynamic_quant.structs import (
@@ -23,6 +23,7 @@ __all__ = [
     "Params",
     "check_support",
     "default_soc",
+    "kernel_warnings",
     "key_for",
     "make_tiling",
     "nan_warnings",

@@ -7,7 +7,7 @@ from aicore_emu.chips import Chip, Family
 from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling import Tiling, TilingData
 from aicore_tilings.dynamic_quant import arch35
-from aicore_tilings.dynamic_quant.defects import shape_warnings
+from aicore_tilings.dynamic_quant.defects import dump_warnings, kernel_warnings
 from aicore_tilings.dynamic_quant.params import Params
 from aicore_tilings.dynamic_quant.structs import DynamicQuantTilingDataArch35
 from aicore_tilings.dynamic_quant.templates import (
@@ -73,7 +73,8 @@ def _shape(template: str, data: Fields) -> tuple[int, ...]:
 def complete(soc: Chip, params: Params, tiling: Tiling) -> Tiling:
     """With the template names, the vendor's workspace, and the defects that the device met."""
     tiling = replace(tiling, templates=TEMPLATES[soc.family])
-    tiling = replace(tiling, warnings=shape_warnings(soc, params, tiling))
+    warnings = dump_warnings(soc, tiling) + kernel_warnings(soc, params, tiling)
+    tiling = replace(tiling, warnings=warnings)
     if soc.family is Family.P310:
         return tiling
     if soc.family is Family.A2 or tiling.tiling_key == EMPTY_KEY:

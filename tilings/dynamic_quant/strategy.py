@@ -6,7 +6,7 @@ from aicore_emu.chips import Chip, Family
 from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling import Tiling
 from aicore_tilings.dynamic_quant import arch35, b910, p310
-from aicore_tilings.dynamic_quant.defects import shape_warnings
+from aicore_tilings.dynamic_quant.defects import kernel_warnings, strategy_warnings
 from aicore_tilings.dynamic_quant.params import Params
 from aicore_tilings.dynamic_quant.support import check_support
 
@@ -23,5 +23,5 @@ def vendor(soc: Chip, params: Params) -> Tiling:
             "their length in 32 bits, and would wrap"
         )
     tiling = _TILERS[soc.family](soc, params)
-    warnings = shape_warnings(soc, params, tiling)
+    warnings = strategy_warnings(soc, tiling) + kernel_warnings(soc, params, tiling)
     return replace(tiling, warnings=warnings) if warnings else tiling
