@@ -11,7 +11,7 @@ import aicore_emu as ae
 from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.execute import dry_run, execute
 from aicore_emu.tiling import align_up as up
-from aicore_kernels.dynamic_quant import operator
+from aicore_kernels.dynamic_quant import arch35, operator, shares
 from support.operators import assert_matches_reference, case_for, inputs_for
 from support.samples import array, each_case
 
@@ -256,6 +256,44 @@ def test_any_tiling_ends_in_a_result_or_a_fault(template, shape, options, data):
     case, inputs = case_for(operator, tiling=tiling, **request), inputs_for(operator, **request)
     for fault in execute(case, inputs, LaunchOptions()).launch.faults:
         assert "dynamic_quant" in fault.site.file
+
+
+def rule_of(template):
+    if "perchannel" in template:
+        return shares.channel_blocks
+    return shares.head_and_tail if "full" in template else shares.single_rows
+
+
+def parts_in_reverse(tiling, core):
+    row, place = divmod(core, tiling.headCoreNum)
+    return shares.row_parts(tiling, (row + 1) * tiling.headCoreNum - 1 - place)
+
+
+@each(ONE_OF_EACH)
+def test_a_share_rule_of_ones_own(template, shape, options):
+    def in_reverse(tiling, core):
+        return rule_of(template)(tiling, tiling.coreNum - 1 - core)
+
+    kernel = getattr(arch35, template)(parts_in_reverse if "multi" in template else in_reverse)
+    assert kernel.name == f"arch35_{template}"
+    request = {"soc": SMALL, "shape": shape, **options}
+    case = case_for(operator.replace(kernel=kernel), **request)
+    how = LaunchOptions(checks="full", python=True, log_writes=True)
+    result = execute(case, inputs_for(operator, **request), how)
+    assert_right(result, template)
+    writes = result.launch.writes["y"]
+    assert writes["core"][writes["start"].argmin()] > 0
+
+
+@pytest.mark.parametrize("options", [{}, ASYMMETRIC])
+def test_a_core_that_a_rule_leaves_idle_still_joins_the_exchange(options):
+    def all_on_core_2(tiling, core):
+        return shares.Share(0, 9, 2) if core == 2 else shares.IDLE
+
+    mine = operator.replace(kernel=arch35.pertensor_full_load(all_on_core_2))
+    x = -1 - np.abs(inputs_for(operator, shape=(9, 64))["x"])  # an idle core's 0 would show
+    result = ae.run(mine, {"x": x}, soc=SMALL, python=True, checks="full", **TENSOR, **options)
+    assert_right(result, "pertensor_full_load")
 
 
 def test_a_core_too_few_is_a_fault_and_no_hang():

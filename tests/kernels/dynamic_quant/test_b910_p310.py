@@ -17,6 +17,7 @@ from support.operators import assert_matches_reference, case_for, inputs_for, no
 from support.samples import array, each_case
 
 B910, P310 = ae.soc("910B1", cores=3), ae.soc("310P3", cores=3)
+ROOMY = ae.soc("910B1", ub_size=2**20)  # fewer chunks, for a quicker dry run
 SMOOTH, ASYMMETRIC = {"smooth": True}, {"symmetric": False}
 BF16, INT4 = {"dtype": "bfloat16"}, {"dst_dtype": "int4"}
 MOE = {"smooth": True, "groups": 4}
@@ -108,20 +109,16 @@ each_template = pytest.mark.parametrize(
 
 
 @each_template
-def test_head_tail_and_idle_cores(template, soc, shape, options):
+def test_head_tail_and_idle_cores_with_data_and_without(template, soc, shape, options):
     tiling = ae.tile(operator, soc=soc, shape=shape, **options)
     assert 0 < tiling.fields["numHeadCore" if soc is P310 else "headCoreNum"] < 3
     result = run(soc, shape, tiling=tiling.replace(block_dim=5), **options)
     assert_right(result, template)
     assert [bool(buffers) for buffers in result.launch.allocations] == [True] * 3 + [False] * 2
 
-
-@each_template
-def test_a_dry_run_asks_for_the_same_buffers(template, soc, shape, options):
-    wet = run(soc, shape, **options)
-    dry = dry_run(wet.case, LaunchOptions(checks="full", dry=True, log_writes=True))
-    assert dry.faults == wet.faults
-    assert list(dry.launch.allocations) == list(wet.launch.allocations)
+    dry = dry_run(result.case, LaunchOptions(checks="full", dry=True, log_writes=True))
+    assert dry.faults == result.faults
+    assert list(dry.launch.allocations) == list(result.launch.allocations)
     assert np.bincount(dry.launch.writes["y"]["core"]).min() >= 3
 
 
@@ -279,7 +276,7 @@ class TestVendorDefects:
 
     @pytest.mark.parametrize(
         ("soc", "length", "options"),
-        [("910B1", 2**15, {}), ("910B1", 2**15, MOE), ("310P3", 2**12, {}), ("310P3", 2**15, {})],
+        [(ROOMY, 2**17, {}), (ROOMY, 2**17, MOE), ("310P3", 2**12, {}), ("310P3", 2**15, {})],
         ids=["key6", "key8", "key11000", "key11001"],
     )
     def test_offsets_pass_2_to_the_32(self, soc, length, options):

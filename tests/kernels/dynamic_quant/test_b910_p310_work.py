@@ -141,7 +141,7 @@ def test_an_operator_with_a_share_rule_of_its_own():
         return shares.Share(core * own.count, own.count, own.per_load)
 
     right = operator.replace(kernel=b910.multi_row(share=in_reverse))
-    assert_matches_reference(run("b910_multi_row", op=right))
+    assert_matches_reference(run("b910_multi_row", op=right, python=True))
     wrong = operator.replace(kernel=b910.multi_row(share=tails_from_zero))
     soc, params = CASES["b910_multi_row"]
     result = ae.run(wrong, inputs_for(wrong, **params), soc=soc, checks="basic", python=True)
