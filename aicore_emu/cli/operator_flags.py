@@ -30,7 +30,7 @@ class OperatorCommand(TyperCommand):
                 own = parameters(find_operator(name)).values()
             taken = {flag for param in self.params for flag in param.opts}
             # One flag sets both the launch's `saturate` and an operator's.
-            added = [each for each in own if each.name != "saturate" or self.repeatable]
+            added = [each for each in own if each.name != "saturate" or "--saturate" not in taken]
             self.params[1:1] = _options(added, taken, self.repeatable)
         rest = super().parse_args(ctx, args)
         flags = {key: ctx.params.pop(key) for key in list(ctx.params) if key.startswith(_PREFIX)}

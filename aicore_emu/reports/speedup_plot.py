@@ -16,7 +16,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
-from scipy.spatial import KDTree
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write
@@ -25,7 +24,7 @@ from aicore_emu.sweeps.summary import size_of
 
 Pair = Mapping[str, Any]
 _FORMS = ("png", "svg", "pdf", "html")
-_GRID = 500
+_MARKERS = "os^DvP<X>*hp"
 _STYLE = {"text.parse_math": False, "font.size": 9, "svg.hashsalt": "aicore-emu"}
 _TIMES = FuncFormatter(lambda value, _: f"{value:.3g}x")
 _PAGE = """<!doctype html>
@@ -40,7 +39,10 @@ _PAGE = """<!doctype html>
 def write_plot(path: Path, report: Mapping[str, Any]) -> None:
     if (form := path.suffix.lower()[1:]) not in _FORMS:
         raise EmulatorError(f"a plot is saved as .png, .svg, .pdf or .html, not as {path.name}")
-    title = printable(f"Predicted speed-up of {report['second']} over {report['first']}")
+    first, second = (report[side].rpartition("/")[2] for side in ("first", "second"))
+    if first == second:
+        first, second = report["first"], report["second"]
+    title = printable(f"Predicted speed-up of {second} over {first}")
     picture = io.BytesIO()
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = _draw([pair for pair in report["pairs"] if pair["speedup"]])
@@ -79,23 +81,25 @@ def _draw(pairs: Sequence[Pair]) -> Figure:
 
 
 def _draw_map(axes: Axes, title: str, pairs: Sequence[Pair], colours: dict[str, Any]) -> None:
-    """A boundary lies halfway between two swept shapes whose templates differ."""
-    shapes = [pair["params"]["shape"] for pair in pairs]
-    points = np.array([(shape[-1], math.prod(shape[:-1])) for shape in shapes], float)
-    names, kinds = np.unique([_templates(pair) for pair in pairs], return_inverse=True)
-    low, high = np.log2(points).min(axis=0) - 0.3, np.log2(points).max(axis=0) + 0.7
-    grid = np.stack(np.meshgrid(*np.linspace(low, high, _GRID).T), axis=-1)
-    region = kinds[KDTree(np.log2(points)).query(grid)[1]]
-    x, y = np.exp2(grid).transpose(2, 0, 1)
-    shades = matplotlib.colormaps["Set3"]
-    for kind, name in enumerate(names):
-        inside, shade = (region == kind).astype(float), shades(kind % shades.N)
-        axes.contourf(x, y, inside, [0.5, 1.5], colors=[shade], alpha=0.4)
-        if 0 < inside.mean() < 1:
-            axes.contour(x, y, inside, [0.5], colors="0.4", linewidths=0.6)
-        axes.fill([], [], color=shade, alpha=0.6, label=printable(str(name)))
-    speedups = [pair["speedup"] for pair in pairs]
-    dots = axes.scatter(points[:, 0], points[:, 1], c=speedups, zorder=3, **colours)
+    """A marker for each template, and a bar between neighbouring shapes whose templates differ."""
+    by_template, kinds = defaultdict(list), {}
+    for pair in pairs:
+        *leading, last = pair["params"]["shape"]
+        kinds[last, math.prod(leading)] = name = _templates(pair)
+        by_template[name].append((last, math.prod(leading), pair["speedup"]))
+    for (name, found), marker in zip(sorted(by_template.items()), itertools.cycle(_MARKERS)):
+        x, y, speedups = np.array(found, float).T
+        dots = axes.scatter(x, y, c=speedups, marker=marker, zorder=3, **colours)
+        axes.plot([], [], marker, color="0.5", label=printable(name))
+    for along, bar in enumerate("|_"):
+        line = sorted(kinds, key=lambda point: (point[1 - along], point[along]))
+        middles = [
+            np.sqrt(np.multiply(one, other, dtype=float))
+            for one, other in itertools.pairwise(line)
+            if one[1 - along] == other[1 - along] and kinds[one] != kinds[other]
+        ]
+        x, y = np.reshape(middles, (-1, 2)).T
+        axes.plot(x, y, bar, color="0.1", markersize=16, label="boundary" * (not along))
     axes.set(title=title, xlabel="last dim", ylabel="product of the other dims")
     axes.set_xscale("log", base=2)
     axes.set_yscale("log", base=2)

@@ -63,9 +63,9 @@ def _tiler(
 
 
 def _positions(axis: Axis, tile: Callable[[Mapping[str, Any]], Tiling | None]) -> list[int]:
-    def key(position: int) -> int | None:
+    def key(position: int) -> object:
         tiling = tile(axis.at(position))
-        return tiling.tiling_key if tiling else None
+        return tiling and (tiling.tiling_key, tiling.template)
 
     marks = {*axis.marks, *itertools.chain(*thresholds(axis.search, key))}
     near = {mark + offset for mark in marks for offset in (-axis.step, 0, axis.step)}

@@ -116,6 +116,7 @@ def run_sweep(
         try:
             stack.enter_context(lock)
             stack.callback(remove_quietly, Path(lock.lock_file))
+            stack.callback(_remove_if_empty, path)
             with path.open("w+b" if restart else "a+b") as journal:
                 resumed = _fill(journal, spool, evaluator, workers)
                 journal.seek(0)
@@ -128,6 +129,14 @@ def run_sweep(
         except OSError as error:
             raise EmulatorError(f"cannot write {path}: {error.strerror or error}") from error
     return resumed
+
+
+def _remove_if_empty(journal: Path) -> None:
+    with suppress(OSError):
+        with journal.open("rb") as stream:
+            has_rows = stream.readline() and stream.readline()
+        if not has_rows:
+            journal.unlink()
 
 
 def _fill(journal: BinaryIO, spool: Spool, evaluator: Evaluator, workers: Workers) -> int:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +24,7 @@ class Header:
 
 
 def column_name(title: str) -> str:
-    return re.sub(r"[\W_]+", "_", title.lower()).strip("_")
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", title).lower()).strip("_")
 
 
 def split(line: str, separator: str) -> list[str]:

@@ -78,6 +78,7 @@ def test_a_scheduler_that_does_not_answer_is_a_refusal(cli):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         outcome = cli(f"sweep dynamic_quant --shape 4,4 --out out.jsonl --scheduler {address}")
     assert "cannot reach a Dask scheduler" in outcome.refusal
+    assert not list(Path().iterdir())
 
 
 def test_a_case_that_always_kills_its_worker_becomes_a_row(cli):
