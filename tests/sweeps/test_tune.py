@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import aicore_emu as ae
-from aicore_emu.sweeps.evaluate import launch_dry
+from aicore_emu.testing import assert_sound
 from aicore_tilings.dynamic_quant.tuning import spaces
 from support.operators import assert_matches_reference, case_for, inputs_for
 
@@ -83,6 +83,6 @@ def test_each_space_holds_a_sound_tiling(soc, shape, templates):
     for space in spaces(case.soc, case.params):
         first = {name: values[0] for name, values in space.knobs.items()}
         tiling = space.build(**first | ({"cores": 2} if "cores" in first else {}))
-        assert not launch_dry(case.with_tiling(tiling), clock=False).faults
+        assert_sound("dynamic_quant", soc=soc, shape=shape, tiling=tiling)
         found.add(tiling.template)
     assert len(found) == templates
