@@ -17,6 +17,7 @@ from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.structs import Struct, struct
 from aicore_emu.tiling import ceil_div
+from aicore_kernels.arange.kernels import to_float32
 from aicore_kernels.dynamic_quant.shares import deal
 from aicore_tilings.arange import STRATEGIES, Params, dumps
 
@@ -76,16 +77,6 @@ def _fused(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes)
     return numerics.narrow(total.astype(np.float32), dtype)
 
 
-def _float32_ties_away(scalar: np.ndarray) -> np.float32:
-    """Integers arrive by CAST_ROUND. Their bits below float32's round half up in magnitude."""
-    if scalar.dtype.kind not in "iu":
-        return np.float32(scalar[0])
-    value = int(scalar[0])
-    dropped = max(0, value.bit_length() - 24)
-    rounded = (abs(value) + (1 << dropped >> 1)) >> dropped << dropped
-    return np.float32(-rounded if value < 0 else rounded)
-
-
 def program(case: Case[Params]) -> Callable[[Mapping[str, np.ndarray], int], None]:
     require_own_tiling(case, STRATEGIES)
     given, fields, dtype = case.extra_arguments, case.tiling.fields, case.params.out_dtype
@@ -104,7 +95,8 @@ def program(case: Case[Params]) -> Callable[[Mapping[str, np.ndarray], int], Non
             arithmetic, scalars = _exact, np.array([given["start"][0], given["step"][0]])
         else:
             arithmetic = _accumulated
-            scalars = np.array([_float32_ties_away(given[name]) for name in ("start", "step")])
+            pair = given["start"][0], given["step"][0]
+            scalars = np.array([n if dtype.is_float else to_float32(int(n)) for n in pair], "f4")
     tiles = ceil_div(max(head, tail), tile)
 
     def run(gm: Mapping[str, np.ndarray], threads: int) -> None:

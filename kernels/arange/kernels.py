@@ -78,7 +78,11 @@ def _read_scalar(source: asc.GlobalTensor) -> float:
     """The same value as `_cast_scalar` gives, from the scalar unit alone."""
     if source.dtype.is_float:
         return source.get_value(0)
-    value = source.get_int(0)
+    return to_float32(source.get_int(0))
+
+
+def to_float32(value: int) -> float:
+    """With ties away from zero, as CAST_ROUND has it."""
     dropped = 0  # the low bits that float32 has no room for
     while not -(2**24) <= value >> dropped < 2**24:
         dropped += 1
