@@ -131,12 +131,18 @@ def test_python_gives_the_same_bits(case):
 
 
 def test_a_cpu_without_float16_gives_the_same_bits():
-    line = "-m aicore_emu run dynamic_quant --shape 100,1000 --checks basic"
+    # Not the command, which would compile the clock for that CPU too.
+    script = """
+import aicore_emu as ae, numpy as np
+x = np.random.default_rng(0).standard_normal((100, 1000)).astype(np.float16)
+result = ae.run("dynamic_quant", {"x": x}, checks="basic", engine="emulated")
+print(*map(bool, result.compare().values()))
+"""
     environment = os.environ | {"NUMBA_CPU_NAME": "generic"}
     done = subprocess.run(
-        [sys.executable, *line.split()], env=environment, capture_output=True, text=True
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
     )
-    assert (done.returncode, done.stdout.count("bit for bit")) == (0, 2), done.stderr
+    assert (done.returncode, done.stdout) == (0, "True True\n"), done.stderr
 
 
 def assert_right_on_any_threads(soc, shape, **options):
