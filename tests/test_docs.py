@@ -26,12 +26,11 @@ from aicore_emu import EmulatorError
 from aicore_emu.cli import main
 
 ROOT = Path(__file__).parents[1]
+RUNNABLE = re.compile(r"^```(sh|python)$", re.MULTILINE)
 PAGES = [
-    "docs/arange.md",
-    "docs/layernorm-grad-beta.md",
-    "docs/tiling-regression.md",
-    "docs/tutorial.md",
-    "docs/writing-kernels.md",
+    str(page.relative_to(ROOT))
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if RUNNABLE.search(page.read_text())
 ]
 
 BLOCK = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)

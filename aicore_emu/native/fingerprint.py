@@ -19,7 +19,7 @@ import numpy as np
 from aicore_emu.native.words import is_value_class, members
 
 # Covered by version numbers and by the digest of this package's own files.
-_LIBRARIES = {*sys.stdlib_module_names, "llvmlite", "ml_dtypes", "numba", "numpy"}
+_LIBRARIES = {*sys.stdlib_module_names, "_pytest", "llvmlite", "ml_dtypes", "numba", "numpy"}
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic, np.dtype)
 _MISSING = object()
 _LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]

@@ -249,3 +249,12 @@ def test_a_bad_launch_is_refused(arguments, options, message):
 def test_an_instruction_outside_a_kernel_is_refused():
     with pytest.raises(ae.EmulatorError, match="only inside a kernel"):
         asc.get_block_idx()
+
+
+def test_an_assert_that_pytest_has_rewritten_is_explained():
+    @asc.kernel
+    def asserts():
+        assert asc.get_block_idx() == 0
+
+    with pytest.raises(SourceError, match="pytest has rewritten this assert"):
+        ae.launch(asserts, [], block_dim=1)

@@ -20,6 +20,8 @@ def fold_constants(function: nir.FunctionIR) -> None:
     known: dict[str, Any] = {}
     for inst in assignments(function):
         value = inst.value
+        if isinstance(value, nir.Global) and value.name.startswith("@py"):
+            raise Mistake("pytest has rewritten this assert; use `if` and `raise`", loc=inst.loc)
         if isinstance(value, nir.Expr) and value.op == "build_list":
             inst.value = nir.Expr.build_tuple(value.items, value.loc)
         elif isinstance(value, nir.Expr) and value.op == "getattr" and value.value.name in known:
