@@ -91,7 +91,7 @@ _TABLE: dict[str, tuple[str, float, Origin, float, Origin]] = {
     "fixpipe_write_rate": ("Bytes a cycle from L0C", 131, M, 154, M),
     "ragged_run": ("A run to or from the cube that starts inside a 32-byte block", 8, F, 4, F),
     # All cores and GM.
-    "line": ("Bytes; a run pays for each further line that it straddles", 512, D, 32, M),
+    "line": ("Bytes, 512 at most; a run pays for each extra line it straddles", 512, D, 32, M),
     "memory_efficiency": ("The share of memory's peak rate that is reached", 0.84, M, 1, M),
     "l2_efficiency": ("The same for L2", 1.15, M, 1.04, M),
     "fixpipe_shared_rate": ("Bytes a cycle from L0C, of all cores together", 450, F, 5000, G),

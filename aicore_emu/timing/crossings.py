@@ -15,14 +15,14 @@ TIME_SIZE = 8
 def prepare(replay: Replay, player: Player) -> None:
     """Make room for the times of a core's sets."""
     track = Track.at(player.track)
-    for index in range(track.step_count if track.cross_sets else 0):
+    for index in range(track.step_count if track.crossings else 0):
         kind, _, _, _, subject = tape.unpack(peek(track.steps + index * STEP_SIZE, np.int64))
         if kind == Control.CROSS_SET:
             player.set_totals[subject] += 1
     for subject in range(1, SUBJECTS):
         player.set_starts[subject] = player.set_starts[subject - 1] + player.set_totals[subject - 1]
     player.set_times = replay.set_times
-    replay.set_times += track.cross_sets * TIME_SIZE
+    replay.set_times += track.crossings * TIME_SIZE
 
 
 def _slot(player: Player, subject: int, number: int) -> int:

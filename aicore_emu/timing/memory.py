@@ -69,6 +69,9 @@ def find_hit_rates(replay: Replay) -> None:
 def _visit(replay: Replay, transfer: Transfer, filled: int, turn: int) -> tuple[int, int]:
     """The bytes that enter L2, and those of them that the launch had not touched before."""
     tensor, size = transfer.place % MAX_TENSORS, transfer.length * transfer.runs
+    if not replay.tensors_read >> tensor & 1:
+        replay.bytes_written += size
+        return size, size
     traffic, line = replay.traffic[tensor], _line(replay, transfer.place + 1)
     seen = line.key == transfer.place + 1
     held, together = seen and filled - line.filled < replay.rates.l2_size, line.turn == turn

@@ -1,7 +1,6 @@
 """From a recording to a profile, and to the timeline behind it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -18,7 +17,7 @@ from aicore_emu.timing.recorder import Recording
 from aicore_emu.timing.replay import Played, replay
 
 _KINDS = {kind.value: kind.name.lower() for kind in CoreKind}
-_COLUMNS = {kind: [PIPE_NAMES.index(pipe) for pipe in pipes] for kind, pipes in PIPES_OF.items()}
+_TIMES = "start", "end", "busy"
 _BOUNDS: dict[str, Bound] = {"scalar": "scalar", "vector": "vector", "cube": "cube"}
 """Every other pipe moves data."""
 
@@ -35,10 +34,12 @@ def _settings(soc: Chip, calibration: Calibration) -> tuple[dict[str, float], Ra
     return values, make_rates(soc, values)
 
 
-def play(recording: Recording, l2: str, calibration: Calibration) -> tuple[Played, float]:
+def play(
+    recording: Recording, l2: str, calibration: Calibration, traced: bool = False
+) -> tuple[Played, float]:
     """The replay, and the launch cost in microseconds."""
     values, rates = _settings(recording.soc, calibration)
-    played = replay(recording, rates, l2 == "warm")
+    played = replay(recording, rates, l2 == "warm", traced)
     starting = values["launch_per_core_us"] * played.totals.player_count
     return played, values[f"{l2}_launch_us"] + starting
 
@@ -52,23 +53,25 @@ def predict(
     """`case` lets the profile say whether such launches have been checked."""
     soc, l2, calibration = recording.soc, check_l2(l2), find_calibration(calibration)
     (tracks, _, totals), launch_us = play(recording, l2, calibration)
-    start, end, busy = (tracks[name] / soc.frequency_mhz for name in ("start", "end", "busy"))
-    times, slowest = end - start, int(end.argmax())
-    pipes, imbalance = {}, 0.0
-    for number, kind in _KINDS.items():
-        if (own := tracks["kind"] == number).any():
-            shares = busy[own].sum(axis=0) / (times[own].sum() or 1)
-            pipes[kind] = dict(zip(PIPES_OF[kind], shares[_COLUMNS[kind]].tolist(), strict=True))
-            if own[slowest] and end[slowest]:
-                last_blocks = end[-totals.player_count :][own[-totals.player_count :]]
-                imbalance = float(1 - last_blocks.min() / end[slowest])
-    busiest = PIPE_NAMES[busy.max(axis=0).argmax()]
-    profile = Profile(
-        us=launch_us + float(end[slowest]),
+    start, end, busy = ((tracks[name] / soc.frequency_mhz).tolist() for name in _TIMES)
+    cores = _cores(recording, start, end, busy)
+    last = max(end)
+    # Only the last blocks to run can leave their cores idle.
+    kind, at_once = cores[end.index(last)].kind, slice(-totals.player_count, None)
+    first = min(
+        t for t, core in zip(end[at_once], cores[at_once], strict=True) if core.kind == kind
+    )
+    most = list(map(max, zip(*busy, strict=True)))
+    busiest = PIPE_NAMES[most.index(max(most))]
+    checked, basis = _basis(case, l2, calibration) if case else (False, Profile.basis)
+    return Profile(
+        us=launch_us + last,
         launch_us=launch_us,
-        bound="launch" if launch_us > end[slowest] else _BOUNDS.get(busiest, "memory"),
-        pipes=pipes,
-        imbalance=imbalance,
+        bound="launch" if launch_us > last else _BOUNDS.get(busiest, "memory"),
+        pipes=_shares(cores, busy),
+        imbalance=1 - first / last if last else 0.0,
+        checked=checked,
+        basis=basis,
         soc=soc.name,
         frequency_mhz=soc.frequency_mhz,
         l2=l2,
@@ -78,16 +81,12 @@ def predict(
         memory_bytes=round(totals.memory_bytes),
         vector_operations=sum(tape.vector_operations for tape in recording.tapes),
         cube_operations=sum(tape.cube_operations for tape in recording.tapes),
-        cores=_cores(recording, start.tolist(), times.tolist(), busy.tolist()),
+        cores=cores,
     )
-    if case is None:
-        return profile
-    checked, basis = _basis(case, l2, calibration)
-    return replace(profile, checked=checked, basis=basis)
 
 
 def _cores(
-    recording: Recording, starts: list[float], times: list[float], busy: Sequence[list[float]]
+    recording: Recording, starts: list[float], ends: list[float], busy: list[list[float]]
 ) -> tuple[CoreTime, ...]:
     return tuple(
         CoreTime(
@@ -95,11 +94,21 @@ def _cores(
             tape.block,
             tape.sub_block,
             start,
-            time,
+            end - start,
             dict(zip(PIPE_NAMES, pipes, strict=True)),
         )
-        for tape, start, time, pipes in zip(recording.tapes, starts, times, busy, strict=True)
+        for tape, start, end, pipes in zip(recording.tapes, starts, ends, busy, strict=True)
     )
+
+
+def _shares(cores: Sequence[CoreTime], busy: list[list[float]]) -> dict[str, dict[str, float]]:
+    shares = {}
+    for kind, pipes in PIPES_OF.items():
+        if own := [index for index, core in enumerate(cores) if core.kind == kind]:
+            whole = sum([cores[index].us for index in own]) or 1
+            sums = list(map(sum, zip(*[busy[index] for index in own], strict=True)))
+            shares[kind] = {pipe: sums[PIPE_NAMES.index(pipe)] / whole for pipe in pipes}
+    return shares
 
 
 def measured_options(case: Case[Any]) -> dict[str, Any]:
@@ -109,6 +118,7 @@ def measured_options(case: Case[Any]) -> dict[str, Any]:
     return options | {"strategy": case.strategy}
 
 
+@lru_cache(maxsize=32)
 def _basis(case: Case[Any], l2: str, calibration: Calibration) -> tuple[bool, str]:
     op, soc = case.operator, case.soc
     found = [a for a in calibration.accuracy if (a.op, a.family) == (op.name, soc.family)]

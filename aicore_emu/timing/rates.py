@@ -7,6 +7,7 @@ from aicore_emu.chips import Chip
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.instruction import Cost
 from aicore_emu.native.structs import Struct, struct
+from aicore_emu.timing.tape import MOST_ALIGNMENT
 
 _COSTS = 32
 
@@ -96,5 +97,6 @@ def make_rates(soc: Chip, values: Mapping[str, float]) -> Rates:
     hertz = soc.frequency_mhz * 1e6
     rates.memory_pace = hertz / (soc.memory_bandwidth * values["memory_efficiency"])
     rates.l2_pace = hertz / (soc.l2_bandwidth * values["l2_efficiency"])
-    rates.line_bytes, rates.l2_size = 1 << round(values["line"]).bit_length() >> 1, soc.l2_size
+    rates.line_bytes = min(1 << round(values["line"]).bit_length() >> 1, MOST_ALIGNMENT)
+    rates.l2_size = soc.l2_size
     return rates

@@ -26,8 +26,8 @@ from aicore_emu.timing.tape import STEP_SIZE, Control, Label, Transfer
 MAX_TAPE_BYTES = 2 << 30
 """For all cores together."""
 _TRANSFER_SIZE, _LABEL_SIZE = ctypes.sizeof(Transfer), ctypes.sizeof(Label)
-_PAGE = 4096
 _LANES = 64
+_LONG_COPY = 16 << 10
 
 
 @struct
@@ -42,7 +42,10 @@ class _Head(Struct):
     calls: int
     bypassed: int
     """A bit for each GM tensor."""
-    cross_sets: int
+    tensors_read: int
+    """Likewise."""
+    reads: int
+    crossings: int
     vector_operations: int
     cube_operations: int
 
@@ -107,12 +110,14 @@ def _record_sync(head: _Head, core: Core, kind: int, subject: int) -> None:
     elif kind == SyncKind.ORDER:
         head.add(Control.ORDER, subject & 7, 0, subject)
     elif kind == SyncKind.MEET:
+        head.crossings += 1
         head.add(Control.MEET, PipeID.PIPE_S, 0, subject)
         Transfer.at(head.transfers.append(_TRANSFER_SIZE)).runs = 0
     elif kind == SyncKind.CROSS_SET:
+        head.crossings += 1
         head.add(Control.CROSS_SET, core.pipe, 0, subject)
-        head.cross_sets += 1
     elif kind == SyncKind.CROSS_WAIT:
+        head.crossings += 1
         head.add(Control.CROSS_WAIT, PipeID.PIPE_S, 0, subject)
 
 
@@ -190,15 +195,22 @@ def _record_copy(head: _Head, core: Core, cost: int) -> None:
 
 
 def _record_transfer(head: _Head, outer: Access, local: Access, size: int) -> None:
-    runs, strides = outer.rows * outer.planes, _PAGE
+    runs, strides = outer.rows * outer.planes, tape.MOST_ALIGNMENT
     if outer.row_stride == outer.length:
         runs = outer.planes
     elif outer.rows > 1:
         strides |= outer.row_stride
     if outer.planes > 1:
         strides |= outer.plane_stride
-    traits = 1 << lowest_bit(outer.address | strides) << tape.ALIGNMENT_SHIFT
-    traits |= tape.WRITES if outer.write else 0
+    # One more line is lost in the least cost of a short copy, and in the length of a long one.
+    negligible = runs == 1 and not tape.MOST_ALIGNMENT <= size < _LONG_COPY
+    alignment = tape.MOST_ALIGNMENT if negligible else 1 << lowest_bit(outer.address | strides)
+    traits = alignment << tape.ALIGNMENT_SHIFT
+    if outer.write:
+        traits |= tape.WRITES
+    else:
+        head.tensors_read |= 1 << outer.buffer
+        head.reads += 1
     traits |= tape.BYPASSES_L2 if head.bypassed >> outer.buffer & 1 else 0
     if local.memory != Memory.UB:
         traits |= tape.FOR_CUBE
@@ -245,7 +257,9 @@ class Tape(NamedTuple):
     steps: bytes
     transfers: bytes
     labels: bytes
-    cross_sets: int
+    tensors_read: int
+    reads: int
+    crossings: int
     vector_operations: int
     cube_operations: int
     complete: bool
@@ -280,6 +294,7 @@ class Recorder:
         self.room, self.labels = MAX_TAPE_BYTES // cores, -(-labels // cores)
         self.heads: dict[int, _Head] = {}
         self.tapes: dict[int, Tape] = {}
+        self.last: Tape | None = None
 
     def start(self, run: CoreRun) -> int:
         head = self.heads[run.index] = _Head()
@@ -289,14 +304,20 @@ class Recorder:
     def finish(self, run: CoreRun) -> None:
         head = self.heads.pop(run.index)
         steps, transfers = head.steps.take(), head.transfers.take()
-        self.tapes[run.index] = Tape(
+        labels = head.labels.take() if self.labels else b""
+        if last := self.last:  # most cores issue what the last one did, and one copy will do
+            steps = last.steps if steps == last.steps else steps
+            labels = last.labels if labels == last.labels else labels
+        self.tapes[run.index] = self.last = Tape(
             run.core.kind,
             run.block,
             run.sub_block,
             steps,
             transfers,
-            head.labels.take() if self.labels else b"",
-            head.cross_sets,
+            labels,
+            head.tensors_read,
+            head.reads,
+            head.crossings,
             head.vector_operations,
             head.cube_operations,
             len(steps) + len(transfers) <= self.room,

@@ -1,20 +1,22 @@
 """From a recording to the time of each core."""
 
 import ctypes
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.machine.state import MAX_TENSORS
 from aicore_emu.native.cache import Native
-from aicore_emu.native.primitives import fill_bytes
+from aicore_emu.native.primitives import fill_bytes, peek
 from aicore_emu.native.structs import address_of
 from aicore_emu.native.words import signed
 from aicore_emu.timing import crossings, memory, pipes
 from aicore_emu.timing.rates import Rates
 from aicore_emu.timing.recorder import MAX_TAPE_BYTES, Recording
-from aicore_emu.timing.state import Player, Replay, Span, Track
+from aicore_emu.timing.state import PIPES, Player, Replay, Span, Track
 from aicore_emu.timing.tape import STEP_SIZE, Label, Transfer
 
 _PLAYER_SIZE = ctypes.sizeof(Player)
@@ -31,12 +33,20 @@ def _replay(replay: Replay) -> None:
         for index in range(replay.active):
             _start(replay, replay.player(index), first + index)
         memory.share_bandwidth(replay)
+        for index in range(1, replay.active):
+            _skip_if_twin(replay.player(index - 1), replay.player(index))
         while _advance(replay) or crossings.release_meeting(replay):
             pass
         for index in range(replay.active):
             player = replay.player(index)
-            Track.at(player.track).end = player.free[0]
-            replay.stalled |= player.step < Track.at(player.track).step_count
+            track = Track.at(player.track)
+            track.end = player.free[0]
+            replay.stalled |= player.step < track.step_count
+            if player.is_twin:
+                before = Track.at(replay.player(index - 1).track)
+                track.end, track.work_count = before.end, before.work_count
+                for pipe in range(PIPES):
+                    track.busy[pipe] = before.busy[pipe]
 
 
 def _start(replay: Replay, player: Player, number: int) -> None:
@@ -49,6 +59,28 @@ def _start(replay: Replay, player: Player, number: int) -> None:
     player.track, player.free[0] = address_of(track), track.start
     crossings.prepare(replay, player)
     memory.find_demand(replay, player)
+
+
+def _skip_if_twin(before: Player, player: Player) -> None:
+    """Most cores do just what their neighbour does, at other addresses, and need no replay."""
+    ours, theirs = Track.at(player.track), Track.at(before.track)
+    if (
+        ours.crossings
+        or ours.span_room
+        or ours.start != theirs.start
+        or ours.step_count != theirs.step_count
+        or ours.transfer_count != theirs.transfer_count
+    ):
+        return
+    unlike = 0
+    for offset in range(0, ours.step_count * STEP_SIZE, STEP_SIZE):
+        unlike |= int(peek(ours.steps + offset, np.int64) ^ peek(theirs.steps + offset, np.int64))
+    for index in range(0 if unlike else ours.transfer_count):
+        one, other = Transfer.at(ours.transfers, index), Transfer.at(theirs.transfers, index)
+        unlike |= one.length ^ other.length | one.runs ^ other.runs | one.traits ^ other.traits
+        unlike |= (one.place ^ other.place) % MAX_TENSORS
+    if not unlike:
+        player.is_twin, player.step = True, ours.step_count
 
 
 def _advance(replay: Replay) -> bool:
@@ -69,11 +101,11 @@ class Played(NamedTuple):
     tracks: np.ndarray
     """A `Track` for each core."""
     spans: np.ndarray
-    """A `Span` for each label of each tape, in order."""
+    """If traced, a `Span` for each label of each tape, in order."""
     totals: Replay
 
 
-def replay(recording: Recording, rates: Rates, warm: bool) -> Played:
+def replay(recording: Recording, rates: Rates, warm: bool, traced: bool) -> Played:
     tapes = recording.tapes
     if not recording.complete:
         raise EmulatorError(
@@ -89,20 +121,21 @@ def replay(recording: Recording, rates: Rates, warm: bool) -> Played:
                 len(tape.steps) // STEP_SIZE,
                 _address(tape.transfers),
                 len(tape.transfers) // _TRANSFER_SIZE,
-                tape.cross_sets,
-                len(tape.labels) // _LABEL_SIZE,
+                tape.crossings,
+                len(tape.labels) // _LABEL_SIZE if traced else 0,
             )
             for tape in tapes
         ],
         np.int64,
     )
     tracks.view(np.int64).reshape(len(tapes), -1)[:, : given.shape[1]] = given
-    *_, transfers, cross_sets, labels = given.sum(axis=0).tolist()
-    spans, set_times = np.zeros(labels, _SPAN), np.empty(cross_sets)
+    most_sets, labels = given[:, -2:].sum(axis=0).tolist()
+    spans, set_times = np.zeros(labels, _SPAN), np.empty(most_sets)
     if labels:
         rooms = tracks["span_room"]
         tracks["spans"] = spans.ctypes.data + (rooms.cumsum() - rooms) * _SPAN.itemsize
-    lines = np.zeros(1 << min((3 * transfers // 2).bit_length(), _MOST_LINE_BITS), _LINE)
+    reads = sum([tape.reads for tape in tapes])
+    lines = np.zeros(1 << min((3 * reads // 2 + 64).bit_length(), _MOST_LINE_BITS), _LINE)
     block_size = len(tapes) // (tapes[-1].block + 1)
     player_count = min(len(tapes), recording.blocks_at_once * block_size)
     players = np.empty(player_count * _PLAYER_SIZE, np.uint8)
@@ -110,6 +143,7 @@ def replay(recording: Recording, rates: Rates, warm: bool) -> Played:
         rates=rates,
         warm=warm,
         outputs=signed(recording.outputs),
+        tensors_read=reduce(or_, [tape.tensors_read for tape in tapes]),
         tracks=tracks.ctypes.data,
         track_count=len(tapes),
         block_size=block_size,

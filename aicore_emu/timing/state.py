@@ -20,7 +20,8 @@ class Track(Struct):
     step_count: int
     transfers: int
     transfer_count: int
-    cross_sets: int
+    crossings: int
+    """Its cross-core sets and waits, and its `sync_all`s."""
     span_room: int
 
     spans: int
@@ -45,6 +46,8 @@ class Player(Struct):
     track: int
     step: int
     transfer: int
+    is_twin: bool
+    """Its times are those of the player before it."""
     meeting: int
     """1 more than the subject of the MEET at which it waits, or 0."""
     free: Annotated[list[float], PIPES]
@@ -88,6 +91,8 @@ class Replay(Struct):
     rates: Rates
     warm: bool
     outputs: int
+    tensors_read: int
+    """With `outputs`, a bit for each GM tensor."""
     tracks: int
     track_count: int
     block_size: int

@@ -65,8 +65,10 @@ FOR_CUBE = 4
 """The local end is not UB."""
 CONVERTS = 8
 """The layout changes on the way, between ND and NZ."""
+MOST_ALIGNMENT = 512
 ALIGNMENT_SHIFT = 4
-"""Above this: the largest power of two that divides the address of every run."""
+"""Above this: the largest power of two that divides the address of every run, up to
+`MOST_ALIGNMENT`, which no line exceeds."""
 
 
 @struct

@@ -30,7 +30,9 @@ class Timeline(NamedTuple):
 
 
 def timelines(recording: Recording, l2: str, calibration: CalibrationLike) -> list[Timeline]:
-    (tracks, spans, _), _ = play(recording, check_l2(l2), find_calibration(calibration))
+    (tracks, spans, _), _ = play(
+        recording, check_l2(l2), find_calibration(calibration), traced=True
+    )
     mhz, line_at = recording.soc.frequency_mhz, cache(lambda site: str(site_at(site)))
     labels = np.frombuffer(b"".join(tape.labels for tape in recording.tapes), np.int64)
     events = [
