@@ -1,13 +1,22 @@
 """Refusals, and the faults that a launch can report."""
 
+import difflib
 import linecache
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 
 class EmulatorError(Exception):
     """A request that the emulator refuses. The message names the cause."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a refusal of `name`: the nearest known name, or else all of them."""
+    by_lower = {each.lower(): each for each in known}
+    if close := difflib.get_close_matches(name.lower(), by_lower, 1, 0.75):
+        return f"did you mean {by_lower[close[0]]}?"
+    return f"known: {', '.join(by_lower.values()) or 'none'}"
 
 
 class Severity(StrEnum):

@@ -61,8 +61,8 @@ def read_dump(
     struct: str | None,
 ) -> "Dump | None":
     from aicore_emu import chips
+    from aicore_emu.headers.forms import check_form
     from aicore_emu.operators.dump import Dump
-    from aicore_emu.tiling.forms import check_form
 
     if file is None:
         if any(each is not None for each in (key, block_dim, form, struct)):
@@ -84,7 +84,7 @@ def read_dump(
 
 def save_tiling(tiling: "Tiling", file: Path, read: Path | None) -> dict[str, Any]:
     from aicore_emu.files.atomic import atomic_write
-    from aicore_emu.tiling.forms import form_by_suffix
+    from aicore_emu.headers.forms import form_by_suffix
 
     path, data = file.expanduser(), tiling.to_bytes()
     form = form_by_suffix(path)

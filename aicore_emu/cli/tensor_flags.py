@@ -9,13 +9,12 @@ import numpy as np
 
 from aicore_emu.cli.options import add_once, split_name
 from aicore_emu.cli.request import Request
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.tensors import TensorSource, check_destination
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.definition import Tolerance
 from aicore_emu.operators.execute import describe_inputs
 from aicore_emu.operators.params import parameters, read_params
-from aicore_emu.operators.registry import suggest
 
 
 def _check_name(name: str, known: Collection[str], flag: str) -> None:

@@ -80,9 +80,9 @@ def decode(
     as_json: options.Json = False,
 ) -> None:
     """Turn tiling bytes into named fields."""
+    from aicore_emu.headers import forms
     from aicore_emu.headers.initialisers import declared_layout
     from aicore_emu.reports.tiling_data import describe_decoded, render_decoded
-    from aicore_emu.tiling import forms
 
     known = "header" if data is None else forms.check_form(form.lower()) if form else None
     own = declared_layout(header) if data is None else None
@@ -109,7 +109,7 @@ def encode(
     as_json: options.Json = False,
 ) -> None:
     """Turn fields in JSON into tiling bytes."""
-    from aicore_emu.tiling.forms import WORD_SIZES, check_form, form_by_suffix
+    from aicore_emu.headers.forms import WORD_SIZES, check_form, form_by_suffix
 
     chosen = check_form(form.lower()) if form else (output and form_by_suffix(output)) or "hex"
     if chosen == "bin" and not output and (as_json or sys.stdout.isatty()):
@@ -163,7 +163,7 @@ def _source(text: str) -> Path | str | BinaryIO:
 def _read_values(argument: str) -> dict[str, Any]:
     """Fields by name, alone or within a document that `decode --json` or `tile --json` gave."""
     from aicore_emu.files.small import read_small
-    from aicore_emu.tiling.forms import MAX_DATA_BYTES
+    from aicore_emu.headers.forms import MAX_DATA_BYTES
 
     source = _source(argument)
     name = source if isinstance(source, Path) else "VALUES"

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.small import read_small, to_text
 from aicore_emu.headers import limits
 from aicore_emu.headers.declarations import Declarations, Definition
+from aicore_emu.headers.forms import Decoded, Form, decode, encode, read_form
 from aicore_emu.headers.generate import kernel_header
 from aicore_emu.headers.limits import HeaderError
 from aicore_emu.headers.preprocess import preprocess
 from aicore_emu.headers.symbols import Struct, Type
-from aicore_emu.operators.registry import suggest
 from aicore_emu.tiling import Layout, TilingData
-from aicore_emu.tiling.forms import Decoded, Form, decode, encode, read_form
 from aicore_emu.tiling.library import LIBRARY
 
 PathLike = str | os.PathLike[str]

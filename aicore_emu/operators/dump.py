@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from aicore_emu.chips import Chip
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.headers.forms import Form, read_form
 from aicore_emu.operators.case import Case, make_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.params import make_params, read_params
-from aicore_emu.operators.registry import suggest
 from aicore_emu.tensors import TensorSpec
 from aicore_emu.tiling import Tiling, TilingData
-from aicore_emu.tiling.forms import Form, read_form
 
 _CORE_COUNTS = ("usedCoreNum", "coreNum", "blockDim")
 """What structs call the number of cores that are started, the most telling name first."""

@@ -9,12 +9,11 @@ import numpy as np
 
 from aicore_emu.chips import Chip
 from aicore_emu.defaults import DEFAULT_TRACED
-from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity
+from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
 from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions, Role
 from aicore_emu.operators.case import Case, call_authors
 from aicore_emu.operators.compare import Comparison, compare
 from aicore_emu.operators.definition import Operator, Tolerance
-from aicore_emu.operators.registry import suggest
 from aicore_emu.tensors import TensorSpec, as_array, dtype_of, require_memory
 from aicore_emu.tiling import Tiling
 

@@ -15,9 +15,8 @@ from typing import Any, Literal
 import numpy as np
 
 from aicore_emu.dtypes import DType, as_dtype
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.operators.definition import Operator, P
-from aicore_emu.operators.registry import suggest
 from aicore_emu.tensors import TensorSpec
 
 _DIMS = re.compile(r"(?:torch\.Size)?[\[(\s\"']*(.*?)[\])\s\"',]*", re.DOTALL)

@@ -9,6 +9,7 @@ from typing import Any
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.lines import at_line, read_objects
+from aicore_emu.headers.forms import Form
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.dump import Dump
@@ -22,7 +23,6 @@ from aicore_emu.operators.stored import (
     without_defaults,
 )
 from aicore_emu.tiling import Tiling
-from aicore_emu.tiling.forms import Form
 
 FORMAT_VERSION = 1
 _FORMS: dict[str, Form] = {"hex": "hex", "int64": "int64", "int32": "int32"}

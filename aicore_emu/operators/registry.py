@@ -1,14 +1,13 @@
 """Finding operators and strategies: installed ones by entry point, and those in users' files."""
 
-import difflib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES
 from aicore_emu.files.python import describe_error, load_module, load_object, split_reference
 from aicore_emu.operators.definition import Operator
@@ -27,14 +26,6 @@ def _load(point: EntryPoint) -> Any:
         return point.load()
     except Exception as error:
         raise EmulatorError(f"cannot load {point.value}: {describe_error(error, None)}") from error
-
-
-def suggest(name: str, known: Iterable[str]) -> str:
-    """The end of a refusal of `name`: the nearest known name, or else all of them."""
-    by_lower = {each.lower(): each for each in known}
-    if close := difflib.get_close_matches(name.lower(), by_lower, 1, 0.75):
-        return f"did you mean {by_lower[close[0]]}?"
-    return f"known: {', '.join(by_lower.values()) or 'none'}"
 
 
 def operator_names() -> list[str]:

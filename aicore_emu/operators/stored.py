@@ -11,10 +11,9 @@ from typing import Any
 from aicore_emu import chips
 from aicore_emu.chips import Chip, Family
 from aicore_emu.chips.names import find_part
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.params import _integer, parameters, plain
-from aicore_emu.operators.registry import suggest
 from aicore_emu.tiling import Tiling, TilingData
 from aicore_emu.tiling.scalars import Scalar
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.text import Text
 
+from aicore_emu.headers.forms import WORD_SIZES, Decoded
 from aicore_emu.reports.output import Line, columns, counted, dim
 from aicore_emu.tiling import Field, Layout, Scalar
-from aicore_emu.tiling.forms import WORD_SIZES, Decoded
 
 if TYPE_CHECKING:
     from aicore_emu.headers.header import TilingHeader

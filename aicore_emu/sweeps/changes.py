@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.registry import suggest
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.sweeps.rows import Row, faults_of
 from aicore_emu.sweeps.summary import mismatch_text, without_figures
 

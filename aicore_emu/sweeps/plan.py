@@ -9,12 +9,12 @@ from typing import Any
 
 from aicore_emu import chips
 from aicore_emu.chips import SocLike
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.params import make_params, parameters
 from aicore_emu.operators.recorded import read_records
-from aicore_emu.operators.registry import OperatorLike, Strategy, suggest
+from aicore_emu.operators.registry import OperatorLike, Strategy
 from aicore_emu.operators.stored import (
     CHIP_KEYS,
     parse_params,

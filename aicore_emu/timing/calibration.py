@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from aicore_emu.chips import Family
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.files.small import read_small, to_text
-from aicore_emu.operators.registry import suggest
 from aicore_emu.timing.constants import CONSTANTS
 
 FORMAT, VERSION = "aicore-emu calibration", 1

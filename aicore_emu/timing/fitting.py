@@ -11,11 +11,10 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from aicore_emu.chips import Family
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.operators.execute import dry_run, has_error
-from aicore_emu.operators.registry import suggest
 from aicore_emu.timing.calibration import Accuracy, Calibration
 from aicore_emu.timing.constants import CONSTANTS, Origin
 from aicore_emu.timing.measurements import Measurement
