@@ -18,7 +18,7 @@ from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.structs import Struct, struct
 from aicore_emu.tiling import ceil_div
 from aicore_kernels.arange.kernels import to_float32
-from aicore_kernels.dynamic_quant.shares import deal
+from aicore_kernels.common.spans import deal
 from aicore_tilings.arange import STRATEGIES, Params, dumps
 
 _LANES = 32

@@ -10,8 +10,8 @@ from aicore_kernels.arange.tiles import (
     new_output,
     new_table,
 )
-from aicore_kernels.dynamic_quant.ordering import barrier, hand_over, read_result
-from aicore_kernels.dynamic_quant.shares import deal
+from aicore_kernels.common.ordering import barrier, hand_over, read_result
+from aicore_kernels.common.spans import deal
 from aicore_tilings.arange import (
     ArangeFormerTailTilingData,
     ArangeTilingData,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.ordering import barrier
+from aicore_kernels.common.ordering import barrier
 
 BLOCK = 32
 

@@ -1,8 +1,8 @@
 """The 910B and the 950 copy exact bytes."""
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.buffers import new_buffer, size_of
-from aicore_kernels.dynamic_quant.ordering import hand_over
+from aicore_kernels.common.buffers import new_buffer, size_of
+from aicore_kernels.common.ordering import hand_over
 from aicore_kernels.dynamic_quant.ports import Layout, Window
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.spans import Share
 from aicore_kernels.dynamic_quant.ports import Pair
-from aicore_kernels.dynamic_quant.shares import Share, ShareRule
+from aicore_kernels.dynamic_quant.shares import ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
 

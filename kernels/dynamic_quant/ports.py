@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.buffers import new_queue
-from aicore_kernels.dynamic_quant.shares import Span
+from aicore_kernels.common.buffers import new_queue
+from aicore_kernels.common.spans import Span
 
 IN, OUT, CALC = asc.TPosition.VECIN, asc.TPosition.VECOUT, asc.TPosition.VECCALC
 

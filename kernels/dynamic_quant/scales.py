@@ -1,10 +1,10 @@
 """Scales and offsets that the scalar unit computes, as on the 910B and the 310P."""
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.ordering import hand_over
+from aicore_kernels.common.ordering import hand_over
+from aicore_kernels.common.spans import Span
 from aicore_kernels.dynamic_quant.ports import Pair, Ports, Window
 from aicore_kernels.dynamic_quant.scalars import Affine
-from aicore_kernels.dynamic_quant.shares import Span
 
 
 @asc.routine

@@ -7,49 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.spans import Share, Span, deal
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
-
-
-@dataclass(frozen=True)
-class Span:
-    """Consecutive units: rows, the elements of a row, or per-channel blocks."""
-
-    start: int
-    count: int
-
-    @property
-    def stop(self) -> int:
-        return self.start + self.count
-
-
-@dataclass(frozen=True)
-class Share(Span):
-    """A span that is worked off `per_load` units at a time. The last load may be shorter."""
-
-    per_load: int
-
-    @property
-    def loads(self) -> int:
-        if self.count <= 0:
-            return 0
-        if self.per_load <= 0:
-            raise ValueError("the tiling gives this core work, but none of it in a load")
-        return asc.ceil_div(self.count, self.per_load)
-
-    def load(self, index: int) -> Span:
-        start = self.start + index * self.per_load
-        return Span(start, min(self.per_load, self.stop - start))
-
 
 ShareRule = Callable[[DynamicQuantTilingData, int], Share]
 IDLE = Share(0, 0, 0)
-
-
-def deal(core: int, head_cores: int, head: int, tail: int) -> Span:
-    """The first `head_cores` cores take `head` units each, and the others `tail`."""
-    if core < head_cores:
-        return Span(core * head, head)
-    return Span(head_cores * head + (core - head_cores) * tail, tail)
 
 
 def _rows(tiling: DynamicQuantTilingData, core: int, tail: int, per_load: int) -> Share:

@@ -1,8 +1,8 @@
 """The kernel of the strategy `vendor`: one core copies all in, and calls the library routine."""
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.buffers import new_buffer
-from aicore_kernels.dynamic_quant.ordering import hand_over
+from aicore_kernels.common.buffers import new_buffer
+from aicore_kernels.common.ordering import hand_over
 from aicore_kernels.layernorm_grad_beta.routine import layernorm_grad_beta
 from aicore_tilings.layernorm_grad_beta import LayerNormGradBetaTiling
 

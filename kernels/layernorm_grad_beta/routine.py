@@ -1,7 +1,7 @@
 """The library routine, which a kernel calls on tensors that are already in UB."""
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.ordering import barrier
+from aicore_kernels.common.ordering import barrier
 from aicore_tilings.layernorm_grad_beta import LayerNormGradBetaTiling
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.buffers import BLOCK, new_buffer, new_queue, pitch_of
-from aicore_kernels.dynamic_quant.ordering import barrier
-from aicore_kernels.dynamic_quant.shares import Share, Span, deal
+from aicore_kernels.common.buffers import BLOCK, new_buffer, new_queue, pitch_of
+from aicore_kernels.common.ordering import barrier
+from aicore_kernels.common.spans import Share, Span, deal
 from aicore_tilings.layernorm_grad_beta import SplitHTilingData
 from aicore_tilings.layernorm_grad_beta.strategies import LANES
 

@@ -1,6 +1,7 @@
 """Slices that span cores: each core measures its part, all meet, and each quantises its part."""
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant.arch35 import sweeps
 from aicore_kernels.dynamic_quant.arch35.rows import Rows, Steps
 from aicore_kernels.dynamic_quant.ports import (
@@ -11,7 +12,7 @@ from aicore_kernels.dynamic_quant.ports import (
     Pair,
     Window,
 )
-from aicore_kernels.dynamic_quant.shares import Chunks, Share, Span
+from aicore_kernels.dynamic_quant.shares import Chunks
 
 _SLOTS = 64
 _BYTES = 4 * _SLOTS

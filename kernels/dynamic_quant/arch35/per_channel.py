@@ -1,6 +1,10 @@
 """One scale for each column of each matrix."""
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.buffers import (
+    pitch_of,
+)
+from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.arch35 import sweeps
 from aicore_kernels.dynamic_quant.arch35.blocks import (
@@ -10,9 +14,6 @@ from aicore_kernels.dynamic_quant.arch35.blocks import (
     row_block,
 )
 from aicore_kernels.dynamic_quant.arch35.options import read_options
-from aicore_kernels.dynamic_quant.buffers import (
-    pitch_of,
-)
 from aicore_kernels.dynamic_quant.entry import Tensors, template
 from aicore_kernels.dynamic_quant.ports import (
     CALC,
@@ -23,7 +24,7 @@ from aicore_kernels.dynamic_quant.ports import (
     Window,
 )
 from aicore_kernels.dynamic_quant.recipes import target_of
-from aicore_kernels.dynamic_quant.shares import Share, ShareRule, Span
+from aicore_kernels.dynamic_quant.shares import ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
 

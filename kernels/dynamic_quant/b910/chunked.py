@@ -4,6 +4,12 @@ and a second reads the row again to quantise it."""
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.buffers import (
+    BLOCK,
+    new_buffer,
+)
+from aicore_kernels.common.ordering import read_result
+from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.b910 import recipes
 from aicore_kernels.dynamic_quant.b910.steps import (
@@ -16,13 +22,8 @@ from aicore_kernels.dynamic_quant.b910.steps import (
     store,
     widen_next,
 )
-from aicore_kernels.dynamic_quant.buffers import (
-    BLOCK,
-    new_buffer,
-)
 from aicore_kernels.dynamic_quant.copies import load_group_ends, new_layout
 from aicore_kernels.dynamic_quant.entry import Body, Tensors, row_length, template
-from aicore_kernels.dynamic_quant.ordering import read_result
 from aicore_kernels.dynamic_quant.ports import (
     IN,
     OUT,
@@ -32,7 +33,7 @@ from aicore_kernels.dynamic_quant.ports import (
 )
 from aicore_kernels.dynamic_quant.scalars import NO_VALUES, Affine, Extremes, top
 from aicore_kernels.dynamic_quant.scales import record, store_scales
-from aicore_kernels.dynamic_quant.shares import Chunks, Share, ShareRule, Span
+from aicore_kernels.dynamic_quant.shares import Chunks, ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
 

@@ -4,6 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.buffers import (
+    BLOCK,
+    carve,
+    new_buffer,
+    pitch_of,
+)
+from aicore_kernels.common.ordering import barrier, read_result
+from aicore_kernels.common.spans import Share
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.b910 import recipes
 from aicore_kernels.dynamic_quant.b910.steps import (
@@ -17,15 +25,8 @@ from aicore_kernels.dynamic_quant.b910.steps import (
     widen,
     widen_next,
 )
-from aicore_kernels.dynamic_quant.buffers import (
-    BLOCK,
-    carve,
-    new_buffer,
-    pitch_of,
-)
 from aicore_kernels.dynamic_quant.copies import load_group_ends, new_layout
 from aicore_kernels.dynamic_quant.entry import Body, Tensors, row_length, template
-from aicore_kernels.dynamic_quant.ordering import barrier, read_result
 from aicore_kernels.dynamic_quant.ports import (
     IN,
     OUT,
@@ -37,7 +38,7 @@ from aicore_kernels.dynamic_quant.ports import (
 )
 from aicore_kernels.dynamic_quant.scalars import Affine, top
 from aicore_kernels.dynamic_quant.scales import record, store_scales
-from aicore_kernels.dynamic_quant.shares import Share, ShareRule
+from aicore_kernels.dynamic_quant.shares import ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
 _SECOND_IS_CONSTANT = asc.BinaryRepeatParams(src1_blk_stride=0, src1_rep_stride=0)

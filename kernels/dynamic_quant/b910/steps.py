@@ -4,11 +4,11 @@ Each ends with a barrier, so its result is ready for the next. `store` alone doe
 """
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.buffers import (
+from aicore_kernels.common.buffers import (
     BLOCK,
     size_of,
 )
-from aicore_kernels.dynamic_quant.ordering import barrier, hand_over
+from aicore_kernels.common.ordering import barrier, hand_over
 from aicore_kernels.dynamic_quant.ports import (
     Port,
 )

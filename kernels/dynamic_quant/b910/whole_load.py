@@ -9,6 +9,14 @@ from dataclasses import dataclass
 
 import aicore_emu.lang as asc
 from aicore_emu.lang import HardEvent
+from aicore_kernels.common.buffers import (
+    BLOCK,
+    carve,
+    new_buffer,
+    new_queue,
+)
+from aicore_kernels.common.ordering import barrier, read_result
+from aicore_kernels.common.spans import Share
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.b910.steps import (
     FLOATS_PER_BLOCK,
@@ -19,22 +27,15 @@ from aicore_kernels.dynamic_quant.b910.steps import (
     widen,
     widen_next,
 )
-from aicore_kernels.dynamic_quant.buffers import (
-    BLOCK,
-    carve,
-    new_buffer,
-    new_queue,
-)
 from aicore_kernels.dynamic_quant.copies import copy_in, copy_out, new_layout
 from aicore_kernels.dynamic_quant.entry import Tensors, row_length, template
-from aicore_kernels.dynamic_quant.ordering import barrier, read_result
 from aicore_kernels.dynamic_quant.ports import (
     IN,
     OUT,
     Window,
 )
 from aicore_kernels.dynamic_quant.scalars import top
-from aicore_kernels.dynamic_quant.shares import Share, ShareRule
+from aicore_kernels.dynamic_quant.shares import ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
 _LANES = 64

@@ -1,7 +1,7 @@
 """The 310P copies only whole blocks, so a length that ends within one is rounded up."""
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant.buffers import (
+from aicore_kernels.common.buffers import (
     BLOCK,
     pitch_of,
     size_of,

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
-from aicore_kernels.dynamic_quant import shares
-from aicore_kernels.dynamic_quant.buffers import (
+from aicore_kernels.common.buffers import (
     new_buffer,
 )
+from aicore_kernels.common.spans import Share, Span
+from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.entry import Tensors, row_length, template
 from aicore_kernels.dynamic_quant.p310.copies import copy_in, copy_out
 from aicore_kernels.dynamic_quant.p310.recipes import Recipe
@@ -22,7 +23,7 @@ from aicore_kernels.dynamic_quant.ports import (
 )
 from aicore_kernels.dynamic_quant.scalars import Extremes
 from aicore_kernels.dynamic_quant.scales import record, store_scales
-from aicore_kernels.dynamic_quant.shares import Chunks, Share, ShareRule, Span
+from aicore_kernels.dynamic_quant.shares import Chunks, ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
 

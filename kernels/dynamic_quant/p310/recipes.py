@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import aicore_emu.lang as asc
 from aicore_emu.lang import f32
-from aicore_kernels.dynamic_quant.ordering import barrier, read_result
+from aicore_kernels.common.ordering import barrier, read_result
 from aicore_kernels.dynamic_quant.scalars import EPSILON, Affine, Extremes, steps, top
 
 
