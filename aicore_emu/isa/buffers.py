@@ -112,6 +112,7 @@ def allocate(core: Core, handle: Handle, count: int, length: int, tenure: int) -
         _log(core, queue.name, queue.site, memory, start, count, size, -1)
     if core.used[memory] > core.capacity[memory]:
         core.fail(OVER_CAPACITY, core.used[memory], core.capacity[memory], memory)
+    core.work += count * size >> 8
     if not core.dry:
         fill_bytes(core.memories[memory] + start, POISON, count * size)
     queue.first, queue.count = core.buffer_count, count

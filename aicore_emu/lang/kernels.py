@@ -14,6 +14,7 @@ from aicore_emu.isa.tensors import Tensor
 from aicore_emu.lang.tiling_view import view_class
 from aicore_emu.machine.hardware import Operand
 from aicore_emu.machine.instruction import routine
+from aicore_emu.machine.issue import count_turn
 from aicore_emu.machine.launch import Program
 from aicore_emu.machine.state import Core
 from aicore_emu.native import words
@@ -71,7 +72,7 @@ class Kernel:
         native = self._compiled.get((kinds, skip_debugging))
         if native is None or not native.fingerprint.is_current():
             entry = _entry(self.function, kinds)
-            native = Native(entry, Core, self.name, self.function, skip_debugging)
+            native = Native(entry, Core, self.name, self.function, skip_debugging, count_turn)
             self._compiled[kinds, skip_debugging] = native
         return native.call
 

@@ -55,7 +55,7 @@ class LaunchOptions:
     traced: int = 0
     """How many instructions of a recording, of all cores together, keep their names and lines."""
     work_limit: int | None = None
-    """Instructions plus 256-byte pieces touched, after which a core counts as running away.
+    """Instructions, turns of loops and 256-byte pieces, after which a core is running away.
     By default 2**26, plus four for each byte of GM."""
 
 

@@ -5,17 +5,33 @@ from collections.abc import Iterator
 from aicore_emu.errors import FaultKind
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.hardware import BLOCK, Memory
-from aicore_emu.machine.instruction import When
+from aicore_emu.machine.instruction import When, routine
 from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
-from aicore_emu.native.primitives import call_native, rarely
+from aicore_emu.native.primitives import call_native, inlined, rarely
+
+
+@inlined
+def spend(core: Core, work: int) -> None:
+    """Before the work is done, so that no one instruction can outlast the limit either."""
+    core.work += work
+    if core.work > core.work_limit:
+        core.fail(RUNAWAY, core.work_limit)
+
+
+@routine
+@inlined
+def count_turn(core: Core) -> None:
+    """Every loop of a compiled kernel calls this, since one that issues nothing must end too."""
+    core.work += 1
+    if core.work > core.work_limit:
+        core.form = 0  # no instruction is to blame
+        call_native(core.issue, core)  # which reports it, so that no kernel compiles the report
 
 
 def issue(core: Core) -> None:
     """Decode the core's record, check it, show it to the observers, and carry it out."""
-    core.work += 1
-    if core.work > core.work_limit:
-        core.fail(RUNAWAY, core.work_limit)
+    spend(core, 1)
     core.variant = _look_up(core)
     variant = Decoded.at(core.variant)
     if not variant.plan:
@@ -89,7 +105,7 @@ def admit(core: Core, access: Access) -> None:
     ):
         _object(core, access)
     access.host = buffer.host + start
-    core.work += access.length * access.rows * access.planes >> 8
+    spend(core, access.length * access.rows * access.planes >> 8)
 
 
 @rarely
@@ -145,7 +161,7 @@ _SHORTEN = "shorten the last tile, and check each core's offset and share"
 RUNAWAY = Check(
     FaultKind.RUNAWAY,
     "the core is still running after {a} units of work, far more than its tensors call for",
-    "check the loop bounds in the tiling; if the work is real, raise work_limit",
+    "check the loop bounds in the tiling, and that every loop moves on",
 )
 OUT_OF_RANGE = Check(
     FaultKind.FIELD_RANGE,

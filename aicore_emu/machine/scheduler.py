@@ -121,7 +121,7 @@ class Scheduler:
             run.cancel()
 
     def _wind_up(self) -> None:
-        # A thread in a loop that issues nothing cannot be stopped, and is left behind.
+        # A thread that does not stop in time is left behind.
         with suppress(Empty):
             if self.busy or any(self.suspended):
                 self._cancel()

@@ -46,12 +46,14 @@ class Native:
         label: str,
         source: Any = None,
         skip_debugging: bool = False,
+        each_turn: Callable[[Any], None] | None = None,
     ) -> None:
         """`label` is shown while compiling. `source` is the user's function that this one wraps.
 
         Calls of `print` and the debugger are refused, or with `skip_debugging` left out.
+        `each_turn` is called with the struct at every turn of every loop, and so can end it.
         """
-        self.fingerprint = Fingerprint((function, state, skip_debugging, _toolchain()))
+        self.fingerprint = Fingerprint((function, state, skip_debugging, each_turn, _toolchain()))
         symbol = f"aicore_{self.fingerprint.digest}"
         with _lock:
             if symbol not in _addresses:
@@ -70,6 +72,7 @@ class Native:
                                 self.fingerprint,
                                 source or function,
                                 skip_debugging,
+                                each_turn,
                             )
                             _store(symbol, code)
                 _addresses[symbol] = _load(symbol, code)

@@ -13,6 +13,7 @@ from aicore_emu.errors import Site, SourceError
 from aicore_emu.native import host
 from aicore_emu.native.compiler import pipeline, unwinding
 from aicore_emu.native.compiler.kinds import Reference
+from aicore_emu.native.compiler.lowering import loop_hook
 from aicore_emu.native.fingerprint import Fingerprint
 from aicore_emu.native.structs import Struct
 
@@ -28,8 +29,10 @@ def compile_object(
     sources: Fingerprint,
     blamed: Any,
     skip_debugging: bool,
+    each_turn: Any,
 ) -> bytes:
     pipeline.skips_debugging.set(skip_debugging)
+    loop_hook.set((each_turn, Reference(state)) if each_turn else None)
     if not all(earlier.is_current() for earlier in _sources):
         pipeline.compiled.clear()
         _sources.clear()

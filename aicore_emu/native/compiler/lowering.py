@@ -5,11 +5,13 @@ from __future__ import annotations
 import ctypes
 import operator
 from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core import ir as nir
+from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.lowering import Lower
 
 from aicore_emu.native import words
@@ -29,6 +31,9 @@ from aicore_emu.native.compiler.kinds import (
 
 if TYPE_CHECKING:
     from aicore_emu.native.compiler.pipeline import Compiled
+
+loop_hook: ContextVar[tuple[Any, Reference] | None] = ContextVar("loop_hook", default=None)
+"""A function to call at the head of every loop, and the type of the state that it takes."""
 
 
 class Constant:
@@ -54,6 +59,15 @@ class Emitter(Lower):
         super().pre_lower()
         for attribute in getattr(self.func_ir.func_id.func, "attributes", ()):
             self.function.attributes.add(attribute)
+        loops = compute_cfg_from_blocks(self.blocks).loops() if loop_hook.get() else ()
+        self.loop_heads = [self.blocks[label] for label in loops]
+
+    def pre_block(self, block: nir.Block) -> None:
+        super().pre_block(block)
+        if (hook := loop_hook.get()) and any(block is head for head in self.loop_heads):
+            function, state = hook
+            self.loc = self.context.location = block.terminator.loc
+            type_of(function).emit(self, [Typed(state, self.state)], {})
 
     def typed(self, variable: nir.Var) -> Typed:
         return Typed(self.typeof(variable.name), self.loadvar(variable.name))

@@ -34,7 +34,7 @@ from aicore_emu.native import words
 from aicore_emu.native.compiler import rewrites, unwinding
 from aicore_emu.native.compiler.callees import adopt
 from aicore_emu.native.compiler.kinds import Mistake, Value, plain
-from aicore_emu.native.compiler.lowering import Constant, Emitter
+from aicore_emu.native.compiler.lowering import Constant, Emitter, loop_hook
 from aicore_emu.native.fingerprint import is_library
 
 _FRONT_END = (
@@ -100,12 +100,12 @@ class Compiled:
 
 
 skips_debugging: ContextVar[bool] = ContextVar("skips_debugging")
-compiled: dict[tuple[FunctionType, tuple[types.Type, ...], bool], Compiled] = {}
+compiled: dict[tuple[FunctionType, tuple[types.Type, ...], bool, Any], Compiled] = {}
 _in_progress: set[FunctionType] = set()
 
 
 def compile_function(function: FunctionType, args: tuple[types.Type, ...]) -> Compiled:
-    key = function, args, skips_debugging.get()
+    key = function, args, skips_debugging.get(), loop_hook.get()
     if key not in compiled:
         if function in _in_progress:
             raise Mistake(f"{function.__name__}() calls itself, which a kernel cannot do")
