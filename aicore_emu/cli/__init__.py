@@ -78,6 +78,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), REFUSED, args)
     except typer.TyperException as error:
         return _fail(getattr(error, "format_message", error.__str__)(), REFUSED, args)
+    except OSError as error:  # a name too long, a folder that may not be entered, a full disk
+        where = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{where}{error.strerror or error}", REFUSED, args)
     except MemoryError:
         return _fail("the host ran out of memory; try a smaller shape", REFUSED, args)
     except (KeyboardInterrupt, typer.Abort, BdbQuit):

@@ -26,6 +26,7 @@ from aicore_emu.operators.execute import (
     has_error,
     reference_outputs,
 )
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.inputs import random_inputs
 from aicore_emu.reports.documents import describe_comparison
 from aicore_emu.tensors import require_memory
@@ -106,7 +107,7 @@ class RunJob:
                 report["comparisons"].append(describe_comparison(verdict, against, writes))
                 report["ok"] &= bool(verdict)
         if use_reference and case.operator.notes:
-            report["notes"] = dict(case.operator.notes(case, tensors))
+            report["notes"] = dict(call_hook(case.operator, "notes", case, tensors, gives=Mapping))
         return result, report
 
     def _require_memory(self, referenced: bool) -> None:

@@ -11,6 +11,7 @@ from aicore_emu.machine.arguments import Launch, LaunchOptions
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.execute import Arrays, Result, execute, faults_of
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.tensors import require_memory
 from aicore_emu.tiling import Tiling
 
@@ -29,10 +30,10 @@ def execute_direct(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> R
     op = case.operator
     program = check_direct(case, options)
     if op.validate:
-        op.validate(case, inputs)
+        call_hook(op, "validate", case, inputs)
     require_memory(sum(spec.nbytes for spec in case.outputs.values()), "the outputs")
     outputs = {name: np.empty(s.storage_shape, s.storage) for name, s in case.outputs.items()}
-    prepared: Mapping[str, Any] = op.prepare(case, inputs) if op.prepare else {}
+    prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
     program({**inputs, **prepared, **outputs}, int(options.threads or usable_cpus()))
     faults = faults_of(case, _NO_LAUNCH, {**inputs, **outputs})
     return Result(case, inputs, outputs, faults, _NO_LAUNCH, engine="direct")

@@ -41,7 +41,7 @@ def load_module(path: Path) -> ModuleType:
     try:
         # Not through a loader, whose bytecode cache misses two edits within a second.
         exec(compile(source, str(full), "exec"), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         del sys.modules[name]
         raise EmulatorError(f"cannot load {path}: {describe_error(error, str(full))}") from error
     _loaded[full] = source, module
@@ -55,9 +55,11 @@ def load_object(path: Path, name: str) -> object:
         raise EmulatorError(f"{path} defines no {name}") from None
 
 
-def describe_error(error: Exception, file: str | None) -> str:
+def describe_error(error: BaseException, file: str | None) -> str:
     """An exception in one line, with the last line of `file` that it passed through."""
-    text = str(error) if isinstance(error, EmulatorError) else f"{type(error).__name__}: {error}"
+    text = str(error)
+    if not isinstance(error, EmulatorError):
+        text = f"{type(error).__name__}: {' '.join(text.split())}"
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
     return (
         f"{text} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else text

@@ -1,7 +1,6 @@
 """A case: an operator with its chip, parameters and tiling all settled."""
 
 import dataclasses
-from bdb import BdbQuit
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +12,8 @@ from aicore_emu import chips
 from aicore_emu.chips import Chip, SocLike
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
-from aicore_emu.files.python import describe_error
 from aicore_emu.operators.definition import Operator, P
+from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.operators.registry import Strategy, find_strategy
 from aicore_emu.tensors import TensorSpec, as_array
 from aicore_emu.tiling import Tiling
@@ -39,7 +38,7 @@ class Case(Generic[P]):
 
     def _present(self, names: tuple[str, ...]) -> dict[str, TensorSpec]:
         op = self.operator
-        specs = call_authors(f"tensors of {op.name}", op.tensors, self.soc, self.params)
+        specs = call_hook(op, "tensors", self.soc, self.params)
         if not (isinstance(specs, Mapping) and {*map(type, specs.values())} <= {TensorSpec}):
             raise EmulatorError(f"tensors of {op.name} must map names to TensorSpec, not {specs!r}")
         for name in specs.keys() - {*op.inputs, *op.outputs}:
@@ -60,23 +59,26 @@ class Case(Generic[P]):
 
     @cached_property
     def steering_inputs(self) -> Mapping[str, np.ndarray]:
-        make = self.operator.steering_inputs
-        made = make(self.params) if make else {}
+        if not self.operator.steering_inputs:
+            return {}
+        made = call_hook(self.operator, "steering_inputs", self.params, gives=Mapping)
         return {name: as_array(name, data) for name, data in made.items()}
 
     @cached_property
     def extra_arguments(self) -> Mapping[str, Any]:
-        make = self.operator.extra_arguments
-        return make(self) if make else {}
+        op = self.operator
+        return call_hook(op, "extra_arguments", self, gives=Mapping) if op.extra_arguments else {}
 
     @cached_property
     def kernel(self) -> Any:
         kernel = self.operator.kernel
         if not hasattr(kernel, "parameters"):
             try:
-                kernel = kernel(self.soc, self.tiling)
-            except TypeError as error:
-                raise self._not_a_kernel() from error
+                kernel = call_hook(self.operator, "kernel", self.soc, self.tiling)
+            except EmulatorError as error:
+                if isinstance(error.__cause__, TypeError):
+                    raise self._not_a_kernel() from error
+                raise
         if not hasattr(kernel, "parameters"):
             raise self._not_a_kernel()
         return kernel
@@ -86,7 +88,7 @@ class Case(Generic[P]):
         op = self.operator
         if op.direct is None:
             raise EmulatorError(f"{op.name} has no direct engine; use the emulated engine")
-        return op.direct(self)
+        return call_hook(op, "direct", self)
 
     def _not_a_kernel(self) -> EmulatorError:
         return EmulatorError(
@@ -98,20 +100,9 @@ class Case(Generic[P]):
         return dataclasses.replace(self, tiling=tiling)
 
 
-def call_authors(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a part of an operator. A bug in it becomes a refusal that names its line."""
-    try:
-        return function(*arguments)
-    except (EmulatorError, MemoryError, BdbQuit):
-        raise
-    except Exception as error:
-        file = getattr(getattr(function, "__code__", None), "co_filename", None)
-        raise EmulatorError(f"{what} failed: {describe_error(error, file)}") from error
-
-
 def choose_soc(op: Operator[P], params: P, soc: SocLike | None, **overrides: int | None) -> Chip:
     """The chip asked for, or else the default, or else one that can serve these parameters."""
-    if soc is None and op.default_soc and (name := op.default_soc(params)):
+    if soc is None and op.default_soc and (name := call_hook(op, "default_soc", params)):
         picked = chips.soc(name)
         note = f"picked {picked.name}, since {chips.DEFAULT_SOC} lacks these options"
         soc = dataclasses.replace(picked, note=note)
@@ -130,9 +121,10 @@ def make_case(
         if not isinstance(tiling, Tiling):
             raise EmulatorError(f"tiling must be a Tiling, not {type(tiling).__name__}")
         return Case(operator=op, soc=soc, params=params, tiling=tiling)
+    if strategy is None and op.default_strategy:
+        strategy = call_hook(op, "default_strategy", soc, params)
     if strategy is None:
-        choose = op.default_strategy
-        strategy = choose(soc, params) if choose else next(iter(op.strategies))
+        strategy = next(iter(op.strategies))
     name, function = find_strategy(op, strategy)
     made = call_authors(f"strategy {name}", function, soc, params)
     if not isinstance(made, Tiling):

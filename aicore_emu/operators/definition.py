@@ -135,6 +135,10 @@ class Operator(Generic[P]):
         names = [*self.inputs, *self.outputs, "workspace", "tiling"]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise EmulatorError(f"{self.name}: the tensor name {min(repeated)} is taken")
+        if not isinstance(self.strategies, Mapping):
+            raise EmulatorError(f"{self.name}: strategies must map names to functions")
+        if not isinstance(self.tolerance, Tolerance):
+            raise EmulatorError(f"{self.name}: tolerance must be a Tolerance")
         if not self.outputs or not self.strategies:
             raise EmulatorError(f"{self.name}: an operator needs an output and a strategy")
 

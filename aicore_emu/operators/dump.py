@@ -11,6 +11,7 @@ from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.headers.forms import Form, read_form
 from aicore_emu.operators.case import Case, make_case
 from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import make_params, read_params
 from aicore_emu.tensors import TensorSpec
 from aicore_emu.tiling import Tiling, TilingData
@@ -22,7 +23,7 @@ _CORE_COUNTS = ("usedCoreNum", "coreNum", "blockDim")
 def _structs(op: Operator[Any], soc: Chip, tiling_key: int) -> Sequence[type[TilingData]]:
     if op.tiling_struct is None:
         raise EmulatorError(f"{op.name} has no tiling_struct, so it cannot read a tiling's bytes")
-    found = op.tiling_struct(soc, tiling_key)
+    found = call_hook(op, "tiling_struct", soc, tiling_key)
     if not found:
         raise EmulatorError(f"{op.name} has no tiling key {tiling_key} on {soc.name}")
     return found if isinstance(found, Sequence) else [found]
@@ -92,8 +93,9 @@ class Dump:
     @cached_property
     def implied(self) -> Mapping[str, Any]:
         """The parameters that the bytes and the key say."""
-        imply = self.operator.params_from_tiling
-        return imply(self.soc, self._bare) if imply else {}
+        if not self.operator.params_from_tiling:
+            return {}
+        return call_hook(self.operator, "params_from_tiling", self.soc, self._bare, gives=Mapping)
 
     def case(
         self, given: Mapping[str, Any], inputs: Mapping[str, TensorSpec], strategy: str | None
@@ -111,8 +113,9 @@ class Dump:
 
     def tiling(self, params: Any, strategy: str | None) -> Tiling:
         """With the template names and the workspace, which bytes lack."""
-        if complete := self.operator.complete_tiling:
-            return complete(self.soc, params, self._bare)
+        if self.operator.complete_tiling:
+            given = self.soc, params, self._bare
+            return call_hook(self.operator, "complete_tiling", *given, gives=Tiling)
         usual = self.counterpart(params, strategy).tiling
         block_dim = self.block_dim or usual.block_dim
         return replace(

@@ -1,6 +1,6 @@
 """Launching a case, with data or as a dry run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -11,9 +11,10 @@ from aicore_emu.chips import Chip
 from aicore_emu.defaults import DEFAULT_TRACED
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
 from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions, Role
-from aicore_emu.operators.case import Case, call_authors
+from aicore_emu.operators.case import Case
 from aicore_emu.operators.compare import Comparison, compare
 from aicore_emu.operators.definition import Operator, Tolerance
+from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.tensors import TensorSpec, as_array, dtype_of, require_memory
 from aicore_emu.tiling import Tiling
 
@@ -190,7 +191,7 @@ def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
     """Run on inputs that have passed `check_inputs`. Faults are returned, never raised."""
     op = case.operator
     if op.validate:
-        op.validate(case, inputs)
+        call_hook(op, "validate", case, inputs)
     require_memory(case.allocated_bytes, "the outputs and the workspace")
 
     tensors: dict[str, Any] = {}
@@ -224,12 +225,13 @@ def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = Non
 
 
 def _prepared(case: Case[Any], inputs: Arrays) -> dict[str, GlobalMemory]:
-    prepare = case.operator.prepare
+    op = case.operator
+    prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
     return {
         name: _memory(made, "input", None)
         if isinstance(made, TensorSpec)
         else _memory(TensorSpec(made.shape, dtype_of(name, made)), "input", as_array(name, made))
-        for name, made in (prepare(case, inputs) if prepare else {}).items()
+        for name, made in prepared.items()
     }
 
 
@@ -294,8 +296,8 @@ def _omitted_outputs(case: Case[Any]) -> list[Fault]:
 
 
 def faults_of(case: Case[Any], launch: Launch, tensors: Arrays) -> tuple[Fault, ...]:
-    warnings = case.operator.warnings
-    own = warnings(case, {} if has_error(launch.faults) else tensors) if warnings else ()
+    op, seen = case.operator, {} if has_error(launch.faults) else tensors
+    own = call_hook(op, "warnings", case, seen, gives=Iterable) if op.warnings else ()
     return (*launch.faults, *case.tiling.warnings, *own)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.operators.case import Case
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.tensors import TensorSpec, as_array
 
 _CHUNK = 1 << 20
@@ -17,12 +18,12 @@ def random_inputs(
     case: Case[Any], seed: int = 0, skip: Collection[str] = ()
 ) -> dict[str, np.ndarray]:
     """Data for each input but those in `skip`. A tensor depends on its name and the seed alone."""
-    special, made = case.operator.random_input, {}
+    op, made = case.operator, {}
     for name, spec in case.inputs.items():
         if name in skip:
             continue
         rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
-        data = special(case.params, name, rng) if special else None
+        data = call_hook(op, "random_input", case.params, name, rng) if op.random_input else None
         if data is None:
             data = case.steering_inputs.get(name)
         made[name] = _random(spec, rng) if data is None else as_array(name, data)

@@ -17,6 +17,7 @@ import numpy as np
 from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.operators.definition import Operator, P
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.tensors import TensorSpec
 
 _DIMS = re.compile(r"(?:torch\.Size)?[\[(\s\"']*(.*?)[\])\s\"',]*", re.DOTALL)
@@ -163,7 +164,7 @@ def parameters(op: Operator[Any]) -> dict[str, Parameter]:
 def read_params(op: Operator[Any], inputs: Mapping[str, TensorSpec]) -> Mapping[str, Any]:
     """The parameters that these inputs, perhaps only some of the operator's, already say."""
     if op.params_from_inputs:
-        return op.params_from_inputs(inputs)
+        return call_hook(op, "params_from_inputs", inputs, gives=Mapping)
     if not op.inputs or op.inputs[0] not in inputs:
         return {}
     known = parameters(op)

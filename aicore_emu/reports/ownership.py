@@ -11,13 +11,14 @@ import numpy as np
 
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.compare import Comparison
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.tensors import TensorSpec
 
 
 def shares(case: Case[Any], writes: Mapping[str, np.ndarray] | None) -> dict[str, Any] | None:
     """Neighbouring cores with equal work, by the operator's own account or its largest output."""
     if case.operator.shares:
-        unit, amounts = case.operator.shares(case)
+        unit, amounts = call_hook(case.operator, "shares", case, gives=tuple)
         return {"unit": unit, "tensor": None, "groups": _groups(amounts, None)}
     written = [name for name in case.outputs if writes and len(writes.get(name, ()))]
     if not writes or not written:

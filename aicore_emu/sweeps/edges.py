@@ -3,13 +3,14 @@
 import bisect
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError
 from aicore_emu.operators.case import make_case
 from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import Strategy
 from aicore_emu.operators.stored import parse_params
@@ -36,7 +37,7 @@ def find_edges(
     seen, with_extremes = set(), set()
     for strategy in strategies:
         tile = _tiler(op, soc, options, strategy)
-        for axis in op.edges(soc, tile):
+        for axis in call_hook(op, "edges", soc, tile, gives=Iterable):
             for position in _positions(axis, tile):
                 params = parse_params(op, axis.at(position))
                 if repr(params) in seen:

@@ -65,13 +65,13 @@ def read_list(
 
 
 def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]:
-    started, title = False, ""
+    started, title, titles = False, "", []
     for number, line in lines:
         text = _COMMENT.sub("", line).strip().strip(",;|\t ")
         if not text.strip('",; \t') or text.lower().strip('"') in ("shape", "shapes"):
             continue
         if not started and not re.match(r"""[\s"'\[(]*(torch\.Size|[-+]?\d)""", text):
-            _log.info("%s, line %d: taken as a title", path, number)
+            titles.append(number)
             title = text
             continue
         with at_line(path, number):
@@ -82,6 +82,8 @@ def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]
                     f"the columns above ({title}) are not known; name them dim0, dim1 and so on, "
                     "or start that line with #"
                 )
+            while titles:  # said only now, so that a file with no shapes gets just its refusal
+                _log.info("%s, line %d: taken as a title", path, titles.pop(0))
             started, shape = True, text
             if len(cells) > 1 and (separator != "," or '"' in text) and text[0] not in "[(":
                 shape = " ".join(str(_dim("a dim", cell, separator)) for cell in cells)

@@ -12,6 +12,7 @@ from aicore_emu.chips import SocLike
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
 from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import make_params, parameters
 from aicore_emu.operators.recorded import read_records
 from aicore_emu.operators.registry import OperatorLike, Strategy
@@ -156,7 +157,7 @@ def _merge(entry: Row, host: Mapping[str, Any], options: Row) -> Row:
 def _default_soc(op: Operator[Any], options: Row) -> str | None:
     """The chip that the operator picks for these options, asked with a shape of its own."""
     if op.default_soc and op.edges:
-        for axis in op.edges(chips.soc(), lambda params: None):
+        for axis in call_hook(op, "edges", chips.soc(), lambda params: None, gives=Iterable):
             for mark in axis.marks:
                 try:
                     return op.default_soc(make_params(op, {**axis.at(mark), **options}, {}))

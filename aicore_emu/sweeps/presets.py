@@ -5,6 +5,7 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.sweeps.rows import Row
 
@@ -55,7 +56,8 @@ def read_preset(op: Operator[Any], name: str, tokens: Sequence[int]) -> Iterator
     for model in MODELS if name == ALL else [name]:
         for layer, sizes in MODELS[model].items():
             for count in tokens:
-                params = parse_params(op, op.params_for_layer(count, *sizes))
+                layer = call_hook(op, "params_for_layer", count, *sizes)
+                params = parse_params(op, layer)
                 if repr(params) not in seen:
                     seen.add(repr(params))
                     yield {"params": params, "label": f"{model} {layer}"}

@@ -9,6 +9,7 @@ from typing import Any
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.lines import at_line
 from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import parse_shape, read_params
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.operators.sweeping import ProfiledCall
@@ -91,7 +92,7 @@ def _params(op: Operator[Any], kind: str, *cells: str) -> Mapping[str, Any]:
         formats=[part.strip().upper() for part in cells[4].split(";")],
     )
     if op.params_from_profile:
-        return op.params_from_profile(call)
+        return call_hook(op, "params_from_profile", call)
     named = zip(op.inputs, call.inputs, strict=False)
     return read_params(op, {name: spec for name, spec in named if spec})
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from aicore_emu.errors import EmulatorError
 from aicore_emu.operators.case import Case, make_case
 from aicore_emu.operators.execute import has_error
+from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.operators.sweeping import Space
 from aicore_emu.sweeps.evaluate import check_values, launch_dry
@@ -61,7 +62,8 @@ class Tuning:
         for name in strategy_names(op):
             with suppress(EmulatorError):
                 self.time(make_case(op, soc, params, name).tiling)
-        for space in op.tuning_spaces(soc, params) if op.tuning_spaces else ():
+        spaces = op.tuning_spaces and call_hook(op, "tuning_spaces", soc, params, gives=Iterable)
+        for space in spaces or ():
             if math.prod(map(len, space.knobs.values())) <= self.budget:
                 for values in itertools.product(*space.knobs.values()):
                     self._try(space, values)
