@@ -89,6 +89,8 @@ class Launch:
     """The byte offsets of the tiling fields that some core read."""
     writes: Mapping[str, np.ndarray]
     """For each GM tensor, its `WRITE` records."""
+    work: int | None = None
+    """What all cores counted against `work_limit`. None unless all ran compiled."""
     recording: "Recording | None" = None
     """What the cores issued, for `predict`."""
 

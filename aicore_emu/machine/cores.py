@@ -119,7 +119,7 @@ class CoreRun:
         """Raised on the host, and to be raised again by the launch."""
         self.waiting = Request.NONE
         self.live = self.halted = self.cancelled = False
-        self.thread = 0
+        self.thread = self.work = 0
         self.arrivals: dict[int, list[tuple[int, int]]] = {}
         """For each cross-core id, the mode and number of the sets that raised its counter."""
         self._last_flags: CrossFlags | None = None
@@ -203,6 +203,7 @@ class CoreRun:
 
     def _collect(self) -> None:
         core = self.core
+        self.work = core.work
         for observer in self.observers:
             observer.finish(self)
         if core.finding_count:

@@ -109,6 +109,7 @@ def launch(
         allocations=Allocations([run.allocations for run in runs]),
         tiling_reads=bound.tiling_reads(),
         writes=write_log.writes() if options.log_writes else {},
+        work=None if in_python else sum(run.work for run in runs),
         recording=clock.recording(core.physical_blocks) if options.clock else None,
     )
 

@@ -95,3 +95,17 @@ def test_a_kernel_that_needs_its_data_is_timed_on_the_real_run():
     short, long = (run(count, clock=True).profile for count in (5, 190))
     assert long.us - short.us == pytest.approx(185 * 11.3 / 1850)
     assert long.basis == "no measurement of steered on the A2 family"
+
+
+def test_a_dry_run_that_takes_another_path_is_not_passed_off_as_the_run():
+    @asc.kernel
+    def branching(x):
+        if x.get_value(0) > 0:
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+    op = ae.find_operator("dynamic_quant").replace(
+        name="branching", kernel=branching, warnings=None
+    )
+    result = ae.run(op, {"x": np.ones((1, 64), np.float16)}, checks="basic")
+    with pytest.raises(ae.EmulatorError, match="other instructions without its data"):
+        result.predict()
