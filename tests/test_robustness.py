@@ -50,6 +50,15 @@ def test_filling_fresh_buffers_counts_as_work():
     only(faults(starts_over, work_limit=1000), "runaway")
 
 
+def test_waiting_for_other_cores_counts_as_work():
+    def meets(times):
+        for _ in range(times):
+            asc.sync_all()
+
+    assert faults(meets, 5, blocks=2, work_limit=20_000) == []
+    only(faults(meets, 50, blocks=2, work_limit=20_000), "runaway")
+
+
 B910, P310 = ae.soc("910B1", cores=3), ae.soc("310P3", cores=3)
 A950, SMALL = ae.soc("950", cores=5, ub_size=65536), ae.soc(cores=3, ub_size=16320)
 MOE, TENSOR, CHANNEL = {"smooth": True, "groups": 4}, {"mode": "pertensor"}, {"mode": "perchannel"}

@@ -28,6 +28,8 @@ from aicore_emu.native.words import text_address
 _PAGE = 4096
 _PACKAGE = str(Path(__file__).parents[1])
 _KEPT_BYTES = 64 << 20
+_WORK_OF_A_WAIT = 2048
+"""A wait goes through the host, so an endless loop of barriers would otherwise run for hours."""
 _carriers = threading.local()
 _running: ContextVar[CoreRun] = ContextVar("running")
 
@@ -231,6 +233,7 @@ class CoreRun:
                 return False
         elif not self.cancelled:
             self.waiting, core.has_turn = Request(core.request), False
+            core.work += _WORK_OF_A_WAIT
             _yield_to_scheduler()
             self.waiting = Request.NONE
         core.request = Request.NONE
