@@ -89,6 +89,11 @@ class Result:
                 "the kernel needs its data, so a dry run cannot time it; run it with clock=True\n"
                 f"{again.faults[0]}"
             )
+        if self.launch.work not in (None, again.launch.work):
+            raise EmulatorError(
+                "the kernel issues other instructions without its data, so a dry run cannot time "
+                "it; run it with clock=True"
+            )
         return again._recording
 
     def compare(
