@@ -3,7 +3,7 @@
 import typer
 
 from aicore_emu.cli import dump_flags, options, time_flags
-from aicore_emu.cli.operator_flags import OperatorCommand, given_params
+from aicore_emu.cli.operator_flags import OperatorCommand
 from aicore_emu.defaults import DEFAULT_TRACED
 
 COMMAND_CLASS = OperatorCommand
@@ -33,36 +33,14 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Predict the time on the chip, and show where it goes, with no data."""
-    from aicore_emu.cli.request import Request, parse_changes
+    from aicore_emu.cli.request import Request
     from aicore_emu.operators.execute import launch_options
-    from aicore_emu.operators.registry import find_operator
     from aicore_emu.reports.case_text import render_case
 
     with options.keep_stdout_clean(as_json):
         timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, report)
-        operator = find_operator(op)
-        dump = dump_flags.read_dump(
-            operator,
-            tiling,
-            soc=soc,
-            cores=cores,
-            ub_size=ub_size,
-            key=tiling_key,
-            block_dim=block_dim,
-            form=tiling_form,
-            struct=tiling_struct,
-        )
-        timing.avoid([dump.path] if dump else [])
-        request = Request(
-            operator=operator,
-            given=given_params(ctx),
-            soc=soc,
-            cores=cores,
-            ub_size=ub_size,
-            strategy=strategy,
-            changes=parse_changes(settings),
-            dump=dump,
-        )
+        request = Request.from_flags(ctx)
+        timing.avoid([request.dump.path] if request.dump else [])
         launch = timing.options(launch_options(checks, threads, False, False, dry=True))
         result, document = request.dry_run(request.case(), launch)
         timing.complete(document, result)

@@ -3,10 +3,14 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import typer
 
+from aicore_emu.cli.dump_flags import read_dump
+from aicore_emu.cli.operator_flags import given_params
 from aicore_emu.cli.options import add_once, parse_number
 from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.arguments import LaunchOptions
@@ -14,7 +18,8 @@ from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.dump import Dump
 from aicore_emu.operators.execute import Result, dry_run, has_error, unread_fields
-from aicore_emu.operators.params import make_params
+from aicore_emu.operators.params import make_params, parameters
+from aicore_emu.operators.registry import find_operator
 from aicore_emu.reports.budget import budgets
 from aicore_emu.reports.documents import describe_case, describe_fault
 from aicore_emu.reports.dump import describe_dump
@@ -36,6 +41,33 @@ class Request:
     strategy: str | None = None
     changes: Mapping[str, Any] = field(default_factory=dict)
     dump: Dump | None = None
+
+    @classmethod
+    def from_flags(cls, ctx: typer.Context) -> "Request":
+        """From the options that `run`, `tile` and `estimate` declare under the same names."""
+        flags = ctx.params
+        operator, given = find_operator(flags["op"]), given_params(ctx)
+        if flags.get("saturate") is not None and "saturate" in parameters(operator):
+            given["saturate"] = flags["saturate"]
+        chip = {name: flags[name] for name in ("soc", "cores", "ub_size")}
+        dump = read_dump(
+            operator,
+            None if flags["tiling"] is None else Path(flags["tiling"]),
+            key=flags["tiling_key"],
+            block_dim=flags["block_dim"],
+            form=flags["tiling_form"],
+            struct=flags["tiling_struct"],
+            **chip,
+        )
+        changes = parse_changes(flags["settings"])
+        return cls(
+            operator=operator,
+            given=given,
+            strategy=flags["strategy"],
+            changes=changes,
+            dump=dump,
+            **chip,
+        )
 
     def case(self, inputs: Mapping[str, TensorSpec] | None = None) -> Case[Any]:
         op = self.operator

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from aicore_emu.cli import dump_flags, options, time_flags
-from aicore_emu.cli.operator_flags import OperatorCommand, given_params
+from aicore_emu.cli.operator_flags import OperatorCommand
 from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
 
 COMMAND_CLASS = OperatorCommand
@@ -104,39 +104,14 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Run an operator, compare its outputs with the reference, and predict its time."""
-    from aicore_emu.cli.request import Request, parse_changes
+    from aicore_emu.cli.request import Request
     from aicore_emu.cli.run_job import RunJob
     from aicore_emu.operators.execute import launch_options
-    from aicore_emu.operators.params import parameters
-    from aicore_emu.operators.registry import find_operator
     from aicore_emu.reports.case_text import render_case
 
     with options.keep_stdout_clean(as_json):
         timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page)
-        operator, given = find_operator(op), given_params(ctx)
-        if saturate is not None and "saturate" in parameters(operator):
-            given["saturate"] = saturate
-        dump = dump_flags.read_dump(
-            operator,
-            tiling,
-            soc=soc,
-            cores=cores,
-            ub_size=ub_size,
-            key=tiling_key,
-            block_dim=block_dim,
-            form=tiling_form,
-            struct=tiling_struct,
-        )
-        request = Request(
-            operator=operator,
-            given=given,
-            soc=soc,
-            cores=cores,
-            ub_size=ub_size,
-            strategy=strategy,
-            changes=parse_changes(settings),
-            dump=dump,
-        )
+        request = Request.from_flags(ctx)
         job = RunJob(request, inputs=inputs, expect=expect, atol=atol, rtol=rtol, save=save)
         clamp = bool(getattr(job.case.params, "saturate", saturate))
         launch = launch_options(checks, threads, python_core or python, clamp)

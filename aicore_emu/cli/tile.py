@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from aicore_emu.cli import dump_flags, options
-from aicore_emu.cli.operator_flags import OperatorCommand, given_params
+from aicore_emu.cli.operator_flags import OperatorCommand
 
 COMMAND_CLASS = OperatorCommand
 
@@ -35,34 +35,12 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Show a tiling, each core's share and the UB budget, with no data."""
-    from aicore_emu.cli.request import Request, parse_changes
+    from aicore_emu.cli.request import Request
     from aicore_emu.machine.arguments import LaunchOptions
-    from aicore_emu.operators.registry import find_operator
     from aicore_emu.reports.case_text import render_case
 
     with options.keep_stdout_clean(as_json):
-        operator = find_operator(op)
-        dump = dump_flags.read_dump(
-            operator,
-            tiling,
-            soc=soc,
-            cores=cores,
-            ub_size=ub_size,
-            key=tiling_key,
-            block_dim=block_dim,
-            form=tiling_form,
-            struct=tiling_struct,
-        )
-        request = Request(
-            operator=operator,
-            given=given_params(ctx),
-            soc=soc,
-            cores=cores,
-            ub_size=ub_size,
-            strategy=strategy,
-            changes=parse_changes(settings),
-            dump=dump,
-        )
+        request = Request.from_flags(ctx)
         case = request.case()
         saved = [dump_flags.save_tiling(case.tiling, save, tiling)] if save else []
         launch = LaunchOptions(checks="full" if check else "basic", dry=True)
