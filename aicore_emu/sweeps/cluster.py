@@ -21,6 +21,7 @@ from aicore_emu.sweeps.references import References, file_of
 
 _log = logging.getLogger("aicore_emu")
 _AHEAD = 4
+_SECONDS_TO_FETCH = 2
 _BATCHES_BETWEEN_COUNTS = 50
 
 
@@ -97,6 +98,18 @@ class ClusterPool(Pool):
         if self._submitted % _BATCHES_BETWEEN_COUNTS == 0:
             self._count_threads()
         return self._client.submit(_run_batch, self._visit.name, tuple(batch), pure=False)
+
+    def collect(self, future: Any) -> Done:
+        """A fetch from a worker that has just died hangs for long, so it is asked for again."""
+        patience = _SECONDS_TO_FETCH
+        while True:
+            future.exception()  # waits for the work, so that only the fetch is timed
+            try:
+                return future.result(timeout=patience)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+                patience *= 2  # for a slow link
 
     def window(self) -> int:
         return _AHEAD * max(2, self._threads)

@@ -51,6 +51,9 @@ class Pool:
         future.set_result(self.evaluator.run_batch(batch))
         return future
 
+    def collect(self, future: Any) -> Done:
+        return future.result()
+
     def window(self) -> int:
         return 1
 
@@ -77,7 +80,7 @@ class Pool:
                 return
             batch, future = pending.popleft()
             try:
-                rows, seconds = future.result()
+                rows, seconds = self.collect(future)
             except self.deaths:
                 _log.warning("a worker died; its cases are run again")
                 self.recover()
@@ -95,7 +98,7 @@ class Pool:
         for request in batch:
             for _ in range(self.attempts):
                 try:
-                    rows = self.submit([request]).result()[0]
+                    rows = self.collect(self.submit([request]))[0]
                     break
                 except self.deaths:
                     self.recover()

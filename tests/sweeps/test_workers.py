@@ -60,7 +60,8 @@ def test_serial_processes_and_dask_write_the_same_though_workers_die(cli, tmp_pa
 
     for workers in ("--jobs 2", f"--scheduler {cluster.scheduler_address}"):
         Path("armed").touch()
-        assert cli(f"{SWEEP} --out out.jsonl {workers}").status == 0
+        outcome = cli(f"{SWEEP} --out out.jsonl {workers}")
+        assert outcome.status == 0, outcome.err
         assert not Path("armed").exists()
         assert Path("out.jsonl").read_bytes() == Path("serial.jsonl").read_bytes()
     # The Dask worker ran its own copies.
