@@ -1,5 +1,6 @@
 """Whatever is fed in, the answer is a refusal or a fault: no crash, no hang and no traceback."""
 
+import json
 import random
 import re
 from contextlib import suppress
@@ -228,3 +229,10 @@ def test_a_broken_part_of_an_operator_is_named(cli, tmp_path, line, hooks, body)
         outcome = cli(f"{line} mine.py --shape 4,64 --json")
         assert outcome.status == 2, hook
         assert f"{hook} of dynamic_quant" in outcome.json["error"]
+
+
+def test_a_row_that_names_no_template_can_be_compared(cli, tmp_path):
+    assert cli(f"sweep {QUANT} -j 1 --out whole.jsonl").status == 0
+    row = json.loads((tmp_path / "whole.jsonl").read_text())
+    (tmp_path / "edited.jsonl").write_text(json.dumps(row | {"template": None}))
+    assert cli("compare whole.jsonl edited.jsonl").status == 0

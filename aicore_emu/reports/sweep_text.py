@@ -98,9 +98,10 @@ def _speedup(value: float | None) -> Text:
 
 
 def _side(side: Document) -> list[Line]:
+    template = side["template"] or ""
     if side["problem"]:
-        return [side["template"] or "", "", Text(side["problem"], "red")]
-    return [side["template"], str(side["block_dim"]), f"{side['us']:,.2f}" if side["us"] else ""]
+        return [template, "", Text(side["problem"], "red")]
+    return [template, str(side["block_dim"]), f"{side['us']:,.2f}" if side["us"] else ""]
 
 
 def _heading(*titles: str) -> list[Line]:
@@ -119,7 +120,7 @@ def render_side_by_side(report: Document) -> list[Text]:
         for p in pairs
     ]
     templates = [_heading("A", "B", "cases", "least", "mean", "most")] + [
-        [t["first"], t["second"], f"{t['cases']:,}"]
+        [t["first"] or "", t["second"] or "", f"{t['cases']:,}"]
         + [_speedup(t[key]) for key in ("least", "mean", "most")]
         for t in report["templates"]
     ]
