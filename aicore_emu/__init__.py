@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from aicore_emu.timing.profile import Profile
 
 __all__ = [
-    "Calibration",
     "Axis",
+    "Calibration",
     "Case",
     "Chip",
     "DType",

@@ -41,6 +41,12 @@ def _rounds(call):
     return max(3, min(200, int(_SECONDS / timeit.timeit(call, number=1))))
 
 
+@pytest.fixture(autouse=True)
+def _bytecode_is_cached(monkeypatch):
+    """For the processes that we start: an installed package has its bytecode, as Numba does."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
 @pytest.fixture
 def compare(benchmark, request):
     """`compare(work, ours, "NumPy", theirs, speedup=10)`, or with `slowdown=` for "at most".

@@ -1,9 +1,9 @@
 """DynamicQuant on the 950, float16 to int8, with basic checks."""
 
 import pytest
-from baselines import assert_same_quantisation, normal, numpy_quant, torch_quant
 
 import aicore_emu as ae
+from baselines import assert_same_quantisation, normal, numpy_quant, torch_quant
 
 AXES = {"pertoken": -1, "perchannel": -2, "pertensor": None}
 

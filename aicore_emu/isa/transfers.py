@@ -6,8 +6,8 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics
-from aicore_emu.machine.flow import depends
 from aicore_emu.isa.look_ahead import expect_more, is_scattered, move_scattered
+from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import Atomic, Memory
 from aicore_emu.machine.state import POISON, Core, Request
 from aicore_emu.native import lanes

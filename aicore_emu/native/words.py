@@ -131,7 +131,7 @@ def _rebuild(annotation: Any, flat: Iterator[Any]) -> Any:
 
 
 def fields(value: Any) -> tuple[Any, ...]:
-    return tuple(getattr(value, name) for name in members(type(value)))
+    return tuple(getattr(value, field.name) for field in dataclasses.fields(value))
 
 
 def stands_for(given: type, wanted: type) -> bool:
