@@ -3,11 +3,15 @@
 A target that is missed shows in the table and fails nothing, since a busy machine would miss it.
 """
 
+import os
 import time
 import timeit
 from dataclasses import dataclass
 
 import pytest
+
+# Triton reads this when it is first imported, which torch.compile does too.
+os.environ["TRITON_INTERPRET"] = "1"
 
 _SECONDS = 1.0
 _ROWS = pytest.StashKey[list]()

@@ -1,7 +1,5 @@
 """Beside the compiled peers, and beside another kernel interpreter. Needs the `peers` extra."""
 
-import os
-
 import numpy as np
 import pytest
 
@@ -57,9 +55,8 @@ def test_beside_torch(compare, engine, soc, mode, shape, target):
             compare(work, ours, name, theirs)
 
 
-def test_beside_tritons_interpreter(compare, monkeypatch):
+def test_beside_tritons_interpreter(compare):
     """The interpreter has one thread, so we get one too."""
-    monkeypatch.setitem(os.environ, "TRITON_INTERPRET", "1")
     pytest.importorskip("triton", reason="needs the peers extra")
     from triton_peer import triton_quant
 

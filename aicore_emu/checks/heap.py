@@ -6,14 +6,13 @@ import numpy as np
 
 from aicore_emu.machine.instruction import KEY_FACTOR
 from aicore_emu.native import lanes
+from aicore_emu.native.growing import free
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.primitives import exchange, move_bytes, peek, poke, rarely
 from aicore_emu.native.structs import Struct, address_of, struct
 
 _CHUNK = 1 << 15
 _HEADER = 64
-_free = ctypes.CDLL(None).free
-_free.argtypes, _free.restype = [ctypes.c_void_p], None
 
 
 @traced
@@ -77,7 +76,7 @@ class Arena(Struct):
         """From Python only."""
         while chunk := self.chunk:
             self.chunk = ctypes.c_int64.from_address(chunk).value
-            _free(chunk)
+            free(chunk)
         self.next = self.end = 0
 
 

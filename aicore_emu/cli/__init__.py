@@ -102,7 +102,7 @@ def _progress_on_stderr() -> Iterator[None]:
     logger, handler = logging.getLogger("aicore_emu"), logging.StreamHandler(sys.stderr)
     level, compilations = logger.level, itertools.count()
     # A cold cache means dozens of small compilations, and the first says enough.
-    handler.addFilter(lambda line: not (line.msg == "compiling %s" and next(compilations)))
+    handler.addFilter(lambda line: not (line.msg.startswith("compiling") and next(compilations)))
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:

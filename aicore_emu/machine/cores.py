@@ -54,6 +54,7 @@ class _Hardware:
 
     def __init__(self, capacity: Sequence[int]) -> None:
         self.core = Core()
+        self.bytes = memoryview(self.core).cast("B")
         # A loop may load, and store back unchanged, the rest of its last repeat.
         sizes = [-(-(size + 2 * REPEAT) // _PAGE) * _PAGE if size else 0 for size in capacity]
         self.storage = np.zeros(sum(sizes) + _PAGE, np.uint8)
@@ -76,7 +77,8 @@ class Prototype:
         core.rekey()
         self.core = core
         self.capacity = tuple(core.capacity)
-        self.size = Core.buffers.offset + core.tensor_count * ctypes.sizeof(Buffer)  # type: ignore[attr-defined]
+        size = Core.buffers.offset + core.tensor_count * ctypes.sizeof(Buffer)  # type: ignore[attr-defined]
+        self.bytes = memoryview(core).cast("B")[:size]
         self.spares = _spares(self.capacity)
 
 
@@ -167,7 +169,7 @@ class CoreRun:
             hardware = _Hardware(prototype.capacity)
         self.core = core = hardware.core
         address = ctypes.addressof(core)
-        ctypes.memmove(address, ctypes.addressof(prototype.core), prototype.size)
+        hardware.bytes[: len(prototype.bytes)] = prototype.bytes  # memmove would give up the GIL
         core.index, core.block, core.sub_block = self.index, self.block, self.sub_block
         for slot, observer in enumerate(self.observers):
             core.observer_states[slot] = observer.start(self)

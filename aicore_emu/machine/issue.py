@@ -71,7 +71,7 @@ def _runs(core: Core, when: int) -> bool:
     if when == When.ALWAYS or not core.dry:
         return when == When.ALWAYS or core.access_count > 0
     known = when == When.STEERING and core.access_count > 0
-    for index in range(core.access_count):
+    for index in range(core.access_count if known else 0):
         access = core.accesses[index]
         buffer = core.buffers[access.buffer]
         if access.write:

@@ -62,7 +62,7 @@ class Native:
                     with _sole_compiler(symbol):
                         code = _fetch(symbol)
                         if code is None:
-                            _log.info("compiling %s", label)
+                            _log.info("compiling %s; later runs will find it in the cache", label)
                             from aicore_emu.native.compiler.linking import compile_object
 
                             code = compile_object(

@@ -8,8 +8,10 @@ from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.structs import Struct, struct
 
-_free = ctypes.CDLL(None).free
-_free.argtypes, _free.restype = [ctypes.c_void_p], None
+# PyDLL keeps the GIL. Handing it to another core's thread would cost far more than the call.
+free = ctypes.PyDLL(None).free
+free.argtypes, free.restype = [ctypes.c_void_p], None
+_AllMemory = ctypes.c_char * (1 << 46)
 
 
 @traced
@@ -39,9 +41,9 @@ class Growing(Struct):
 
     def take(self) -> bytes:
         """The contents, leaving the array empty. From Python only."""
-        contents = (
-            bytes((ctypes.c_char * self.size).from_address(self.address)) if self.size else b""
-        )
-        _free(self.address)
+        if not self.address:
+            return b""
+        contents = bytes(memoryview(_AllMemory.from_address(self.address))[: self.size])
+        free(self.address)
         self.address = self.size = self.capacity = 0
         return contents

@@ -1,7 +1,10 @@
 """An entry function, with all that it calls, to one optimised object file."""
 
 import ctypes
+import gc
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -40,7 +43,8 @@ def compile_object(
     cpu_target.typing_context.refresh()
     cpu_target.target_context.refresh()
 
-    compiled = pipeline.compile_function(function, (Reference(state),))
+    with _collector_paused():
+        compiled = pipeline.compile_function(function, (Reference(state),))
     module = _link(_entry(compiled, symbol), symbol)
     machine = host.target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
@@ -51,6 +55,18 @@ def compile_object(
     if _log.isEnabledFor(logging.DEBUG):
         _log.debug("%s\n%s", function.__qualname__, machine.emit_assembly(module.clone()))
     return bytes(machine.emit_object(module))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Numba makes so many objects that looking for cycles would take a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _entry(compiled: pipeline.Compiled, symbol: str) -> pipeline.Library:

@@ -1,6 +1,7 @@
 """The 950's templates compute what the reference does, in the buffers that the vendor's have."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -255,7 +256,7 @@ def test_any_tiling_ends_in_a_result_or_a_fault(template, shape, options, data):
     request = {"soc": SMALL, "shape": shape, **options}
     case, inputs = case_for(operator, tiling=tiling, **request), inputs_for(operator, **request)
     for fault in execute(case, inputs, LaunchOptions()).launch.faults:
-        assert "dynamic_quant" in fault.site.file
+        assert "kernels" in Path(fault.site.file).parent.as_posix()  # never the emulator's line
 
 
 def rule_of(template):
