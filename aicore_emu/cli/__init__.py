@@ -3,17 +3,15 @@
 A command's module imports NumPy and the emulator inside its function, so that `--help` is quick.
 """
 
-import itertools
-import logging
 import sys
 from bdb import BdbQuit
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from aicore_emu.cli.progress import log_to_stderr
 from aicore_emu.errors import EmulatorError, KernelFault
 
 COMMANDS = (
@@ -70,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command line, and return its exit status."""
     args = list(sys.argv[1:] if argv is None else argv)
     try:
-        with _progress_on_stderr():
+        with log_to_stderr():
             status = build_app()(args or ["--help"], "aicore-emu", standalone_mode=False)
     except KernelFault as fault:
         return _fail(str(fault), FOUND, args, prefix="")
@@ -95,18 +93,3 @@ def _fail(message: str, status: int, args: list[str], prefix: str = "error: ") -
 
         print(to_json({"ok": False, "error": message}))
     return status
-
-
-@contextmanager
-def _progress_on_stderr() -> Iterator[None]:
-    logger, handler = logging.getLogger("aicore_emu"), logging.StreamHandler(sys.stderr)
-    level, compilations = logger.level, itertools.count()
-    # A cold cache means dozens of small compilations, and the first says enough.
-    handler.addFilter(lambda line: not (line.msg.startswith("compiling") and next(compilations)))
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)

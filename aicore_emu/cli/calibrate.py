@@ -1,31 +1,29 @@
 """`calibrate`: fit the clock to measurements."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from aicore_emu.cli import options
+from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.errors import EmulatorError
 
 Measurements = Annotated[
     Path | None,
-    typer.Argument(
-        metavar="[FILE]",
-        help="Measured times, as CSV or JSON Lines. Without it, list the constants and the errors.",
-        show_default=False,
+    options.file_argument(
+        "[FILE]",
+        "Measured times, as CSV or JSON Lines. Without it, list the constants and the errors.",
     ),
 ]
 Ops = Annotated[
     list[str] | None,
     typer.Option("--op", metavar="FILE.py[:NAME]", help="Your own operator, which rows may name."),
 ]
-Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Where the calibration goes.")]
+Out = Annotated[Path | None, options.file_option(help="Where the calibration goes.")]
 Name = Annotated[str | None, typer.Option(metavar="TEXT", help="By default, that of the file.")]
 Base = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Start from this calibration, not the built-in one."),
+    Path | None, options.file_option(help="Start from this calibration, not the built-in one.")
 ]
 Fresh = Annotated[
     bool, typer.Option("--fresh", help="Start from constants that were never fitted.")
@@ -51,7 +49,6 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Fit the clock's constants to times measured on a chip."""
-    from aicore_emu.files.atomic import check_writable
     from aicore_emu.reports.calibration import describe_calibration, render_calibration
     from aicore_emu.timing.calibration import Calibration, find_calibration
 
@@ -63,10 +60,7 @@ def command(
             raise EmulatorError("name the file of measurements to fit to")
         options.finish(describe_calibration(start), render_calibration, as_json)
         return
-    if out:
-        check_writable(out)
-        if out.exists() and measurements.exists() and out.samefile(measurements):
-            raise EmulatorError(f"--out would overwrite the measurements in {out}")
+    check_destinations([out], [measurements, *(ops or ())])  # --base may be refined in place
     name = name or (out or measurements).stem
     if not name.isprintable():
         raise EmulatorError("--name must be one line of text")
@@ -83,5 +77,5 @@ def command(
         fitted = calibrate(rows, start, name, dict.fromkeys(fit or ()), folds)
     if out:
         fitted.save(out)
-    outcome: Mapping[str, Any] = {"skipped": skipped, "saved": out and str(out)}
+    outcome = {"skipped": skipped, "saved": out and str(out)}
     options.finish({**describe_calibration(fitted, start), **outcome}, render_calibration, as_json)

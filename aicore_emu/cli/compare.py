@@ -3,21 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from aicore_emu.cli import options, sweep_flags
+from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.errors import EmulatorError
 
 Sweeps = Annotated[
     list[Path],
-    typer.Argument(metavar="SWEEP [SWEEP]", help="One sweep of two strategies, or two sweeps."),
+    options.file_argument("SWEEP [SWEEP]", "One sweep of two strategies, or two sweeps."),
 ]
 Strategies = Annotated[
     list[str] | None, sweep_flags.many("--strategy", "NAME", "Which two, and in which order.")
 ]
 Plot = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Plot the speed-up, as .png, .svg, .pdf or .html."),
+    Path | None, options.file_option(help="Plot the speed-up, as .png, .svg, .pdf or .html.")
 ]
 
 
@@ -28,8 +26,7 @@ def command(
     from aicore_emu.reports.sweep_text import render_side_by_side
     from aicore_emu.sweeps.side_by_side import side_by_side
 
-    sweeps, plot = [path.expanduser() for path in sweeps], plot and plot.expanduser()
-    sweep_flags.check_destinations([plot], sweeps)
+    check_destinations([plot], sweeps)
     report = side_by_side(sweeps, sweep_flags.listed(strategies))
     if plot:
         try:

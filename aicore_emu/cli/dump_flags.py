@@ -1,23 +1,21 @@
 """The flags that read a tiling from a file, such as a device's dump, and write one."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from aicore_emu.cli.options import file_option
 from aicore_emu.errors import EmulatorError
 
 if TYPE_CHECKING:
     from aicore_emu.operators.definition import Operator
     from aicore_emu.operators.dump import Dump
-    from aicore_emu.tiling import Tiling
 
 File = Annotated[
     Path | None,
-    typer.Option(
+    file_option(
         "--tiling",
-        metavar="FILE",
         help="Take the tiling from a file, such as a device's dump. Needs --tiling-key and --soc.",
     ),
 ]
@@ -43,8 +41,7 @@ Struct = Annotated[
     ),
 ]
 Save = Annotated[
-    Path | None,
-    typer.Option("--save", metavar="FILE", help="Write the tiling's bytes to a .bin or .hex file."),
+    Path | None, file_option("--save", help="Write the tiling's bytes to a .bin or .hex file.")
 ]
 
 
@@ -77,21 +74,4 @@ def read_dump(
         raise EmulatorError("--tiling needs --tiling-key, which a tiling's bytes do not hold")
     chip = chips.soc(soc, cores=cores, ub_size=ub_size)
     known = check_form(form.lower()) if form else None
-    return Dump.read(
-        op, chip, file.expanduser(), key, block_dim=block_dim, form=known, struct=struct
-    )
-
-
-def save_tiling(tiling: "Tiling", file: Path, read: Path | None) -> dict[str, Any]:
-    from aicore_emu.files.atomic import atomic_write
-    from aicore_emu.headers.forms import form_by_suffix
-
-    path, data = file.expanduser(), tiling.to_bytes()
-    form = form_by_suffix(path)
-    if form not in ("bin", "hex"):
-        raise EmulatorError(f"a tiling is saved as .bin or .hex, not as {path.name}")
-    if read and os.path.realpath(read.expanduser()) == os.path.realpath(path):
-        raise EmulatorError(f"--save would overwrite {path}, which this command reads")
-    with atomic_write(path) as stream:
-        stream.write(data if form == "bin" else f"{data.hex()}\n".encode())
-    return {"path": str(path), "tensors": ["tiling"]}
+    return Dump.read(op, chip, file, key, block_dim=block_dim, form=known, struct=struct)

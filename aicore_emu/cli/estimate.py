@@ -3,6 +3,7 @@
 import typer
 
 from aicore_emu.cli import dump_flags, options, time_flags
+from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.operator_flags import OperatorCommand
 from aicore_emu.defaults import DEFAULT_TRACED
 
@@ -40,7 +41,7 @@ def command(
     with options.keep_stdout_clean(as_json):
         timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, report)
         request = Request.from_flags(ctx)
-        timing.avoid([request.dump.path] if request.dump else [])
+        check_destinations(timing.paths.values(), request.files)
         launch = timing.options(launch_options(checks, threads, False, False, dry=True))
         result, document = request.dry_run(request.case(), launch)
         timing.complete(document, result)

@@ -8,6 +8,16 @@ from typing import Annotated, Any
 import typer
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.files.paths import user_path
+
+
+def file_option(*flags: str, help: str, metavar: str = "FILE") -> Any:
+    return typer.Option(*flags, metavar=metavar, help=help, parser=user_path)
+
+
+def file_argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, parser=user_path, show_default=False)
+
 
 Op = Annotated[
     str,

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from aicore_emu.cli import options, sweep_flags, time_flags
+from aicore_emu.cli.destinations import check_destinations
+from aicore_emu.cli.progress import count_cases
 from aicore_emu.errors import EmulatorError
 
-Baseline = Annotated[Path, typer.Argument(metavar="BASELINE", help="A file that `sweep` wrote.")]
+Baseline = Annotated[Path, options.file_argument("BASELINE", "A file that `sweep` wrote.")]
 Strategy = Annotated[
     str | None,
     typer.Option("--strategy", metavar="NAME", help="Run this one in place of the baseline's."),
@@ -25,7 +27,7 @@ Tolerance = Annotated[
     str, typer.Option(metavar="PERCENT", help="The change in predicted time that is ignored.")
 ]
 Update = Annotated[bool, typer.Option("--update", help="Accept the changes into the baseline.")]
-Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")]
+Junit = Annotated[Path | None, options.file_option(help="Write JUnit XML.")]
 NoShrink = Annotated[bool, typer.Option("--no-shrink", help="Leave failing shapes as they are.")]
 
 
@@ -62,14 +64,13 @@ def command(
     from aicore_emu.sweeps.runner import Workers
     from aicore_emu.timing.calibration import find_calibration
 
-    baseline, junit = baseline.expanduser(), junit and junit.expanduser()
-    sweep_flags.check_destinations([junit], [baseline, strategy, calibration])
+    check_destinations([junit], [baseline, strategy, calibration])
     references = References(baseline.resolve().parent)
     regression = Regression(fail_on=parse_causes(fail_on or None), tolerance=_share(tolerance))
     xml = JUnit(baseline.name, frozenset() if update else regression.fail_on, references)
     if junit:
         regression.listener = xml.add
-    with options.keep_stdout_clean(as_json), sweep_flags.progress("cases") as progress:
+    with options.keep_stdout_clean(as_json), count_cases() as progress:
         report = regress(
             baseline,
             Evaluator(references, find_calibration(calibration)),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +35,14 @@ _LARGEST_LOGGED = 1 << 34
 class Request:
     operator: Operator[Any]
     given: Mapping[str, Any]
-    soc: str | None = None
-    cores: int | None = None
-    ub_size: int | None = None
-    strategy: str | None = None
-    changes: Mapping[str, Any] = field(default_factory=dict)
-    dump: Dump | None = None
+    soc: str | None
+    cores: int | None
+    ub_size: int | None
+    strategy: str | None
+    changes: Mapping[str, Any]
+    dump: Dump | None
+    files: Sequence[str | Path | None]
+    """The arguments that may name a file to read."""
 
     @classmethod
     def from_flags(cls, ctx: typer.Context) -> "Request":
@@ -52,20 +54,20 @@ class Request:
         chip = {name: flags[name] for name in ("soc", "cores", "ub_size")}
         dump = read_dump(
             operator,
-            None if flags["tiling"] is None else Path(flags["tiling"]),
+            flags["tiling"],
             key=flags["tiling_key"],
             block_dim=flags["block_dim"],
             form=flags["tiling_form"],
             struct=flags["tiling_struct"],
             **chip,
         )
-        changes = parse_changes(flags["settings"])
         return cls(
             operator=operator,
             given=given,
             strategy=flags["strategy"],
-            changes=changes,
+            changes=parse_changes(flags["settings"]),
             dump=dump,
+            files=[flags.get(name) for name in ("op", "soc", "strategy", "tiling", "calibration")],
             **chip,
         )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.request import Request
 from aicore_emu.cli.tensor_flags import (
     load_inputs,
@@ -56,15 +57,15 @@ class RunJob:
         for name, want in self.expected.items():
             align_expected(name, outputs[name], want)
         self.tolerances = parse_tolerances(self.case, atol, rtol)
-        read = [source.path for source in (*self.sources.values(), *self.golden.values())]
-        read += [request.dump.path] if request.dump else []
-        self.destinations = parse_destinations(save, self.case, read)
-        self.files = [*read, *self.destinations]
+        self.destinations = parse_destinations(save, self.case)
 
     def run(
         self, engine: str, options: LaunchOptions, timing: Timing, seed: int, use_reference: bool
     ) -> dict[str, Any]:
         execute = find_engine(engine)
+        read = [source.path for source in (*self.sources.values(), *self.golden.values())]
+        written = [*self.destinations, *timing.paths.values()]
+        check_destinations(written, [*read, *self.request.files])
         if engine == "direct":
             for flag in timing.paths:
                 raise EmulatorError(f"the direct engine has no clock, which {flag} needs")
@@ -72,7 +73,6 @@ class RunJob:
             _, report = self._judge(execute, options, seed, use_reference)
             untimed = "the direct engine has no clock"
             return report | {"profile": None, "untimed": untimed, "written": []}
-        timing.avoid(self.files)
         result, report = self._judge(execute, timing.options(options), seed, use_reference)
         timing.complete(report, result)
         return report

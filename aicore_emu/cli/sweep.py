@@ -6,12 +6,14 @@ from typing import Annotated
 import typer
 
 from aicore_emu.cli import options, sweep_flags, time_flags
+from aicore_emu.cli.destinations import check_destinations
+from aicore_emu.cli.progress import count_cases
 from aicore_emu.errors import EmulatorError
 
 COMMAND_CLASS = sweep_flags.CrossingCommand
 
-Out = Annotated[Path, typer.Option(metavar="FILE", help="The rows, as JSON Lines or as .csv.")]
-Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write them as CSV.")]
+Out = Annotated[Path, options.file_option(help="The rows, as JSON Lines or as .csv.")]
+Csv = Annotated[Path | None, options.file_option(help="Also write them as CSV.")]
 Strategies = Annotated[
     list[str] | None,
     sweep_flags.many("--strategy", "NAME", "A strategy, FILE.py:FUNCTION or RECORDED.jsonl."),
@@ -64,27 +66,24 @@ def command(
     from aicore_emu.sweeps.summary import summarise
     from aicore_emu.timing.calibration import find_calibration
 
-    out, csv = out.expanduser(), csv and csv.expanduser()
     rows = out
     if only_csv := out.suffix.lower() == ".csv":
         if csv:
             raise EmulatorError("--out is CSV already; with --csv, name it .jsonl")
         csv, rows = out, out.with_name(f"{out.name}.rows")
     with options.keep_stdout_clean(as_json):
-        named = sweep_flags.listed(strategies)
         plan = sweep_flags.make_plan(
             *(ctx, op, shapes, tokens, socs, cores, ub_sizes),
-            strategies=named,
+            strategies=sweep_flags.listed(strategies),
             changes=parse_changes(settings),
             depth=depth,
             data=data,
             l2=l2,
         )
-        read = [op, calibration, *named, *sweep_flags.listed([*(shapes or ()), *(socs or ())])]
-        sweep_flags.check_destinations([rows, csv], read)
+        check_destinations([rows, csv], [calibration, *plan.names])
         references = References(out.resolve().parent)
         evaluator = Evaluator(references, find_calibration(calibration))
-        with sweep_flags.progress("cases") as progress:
+        with count_cases() as progress:
             workers = Workers(jobs=jobs, scheduler=scheduler, progress=progress)
             resumed = run_sweep(
                 plan.requests(references), evaluator, rows, workers, restart=restart

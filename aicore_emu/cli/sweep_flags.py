@@ -1,10 +1,6 @@
-"""What `sweep`, `regress` and `tune` share: their options, and the display of progress."""
+"""The options that `sweep`, `regress`, `compare` and `tune` share."""
 
-import logging
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,8 +11,6 @@ from aicore_emu.errors import EmulatorError
 
 if TYPE_CHECKING:
     from aicore_emu.sweeps.plan import Plan
-
-_SECONDS_BETWEEN_LINES = 10
 
 
 class CrossingCommand(OperatorCommand):
@@ -100,41 +94,3 @@ def make_plan(
         tokens=_counts("--tokens", tokens),
         **more,
     )
-
-
-def check_destinations(written: Iterable[Path | None], read: Iterable[str | Path | None]) -> None:
-    """Refuses now what could not be written later, or would replace a file that is needed."""
-    from aicore_emu.files.atomic import check_writable
-    from aicore_emu.sweeps.references import file_of
-
-    paths = (found[0] if (found := file_of(str(each))) else Path(each) for each in read if each)
-    taken = {path.expanduser().resolve() for path in paths if path.expanduser().exists()}
-    for path in filter(None, written):
-        check_writable(path)
-        if path.resolve() in taken:
-            raise EmulatorError(f"writing {path} would replace a file that this command uses")
-        taken.add(path.resolve())
-
-
-@contextmanager
-def progress(noun: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and elsewhere a line now and then. Both go to standard error."""
-    if not sys.stderr.isatty():
-        due = time.monotonic() + _SECONDS_BETWEEN_LINES
-
-        def log(done: int, total: int) -> None:
-            nonlocal due
-            if time.monotonic() >= due:
-                due = time.monotonic() + _SECONDS_BETWEEN_LINES
-                logging.getLogger("aicore_emu").info("%s of %s %s", done, total, noun)
-
-        yield log
-        return
-
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(noun, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -10,7 +10,8 @@ import numpy as np
 from aicore_emu.cli.options import add_once, split_name
 from aicore_emu.cli.request import Request
 from aicore_emu.errors import EmulatorError, suggest
-from aicore_emu.files.tensors import TensorSource, check_destination
+from aicore_emu.files.paths import user_path
+from aicore_emu.files.tensors import TensorSource, check_format
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.definition import Tolerance
 from aicore_emu.operators.execute import describe_inputs
@@ -70,9 +71,7 @@ def load_inputs(
     return case, arrays
 
 
-def parse_destinations(
-    texts: Sequence[str] | None, case: Case[Any], read: Collection[Path]
-) -> dict[Path, list[str]]:
+def parse_destinations(texts: Sequence[str] | None, case: Case[Any]) -> dict[Path, list[str]]:
     """From `[NAME=]FILE`: the tensors that go to each file. With no name, all the outputs."""
     destinations: dict[Path, list[str]] = {}
     spelling: dict[str, Path] = {}
@@ -80,13 +79,11 @@ def parse_destinations(
         name, file = split_name(text)
         if name:
             _check_name(name, [*case.outputs, *case.inputs], "--save")
-        path = Path(file).expanduser()
-        if path.exists() and any(map(path.samefile, read)):
-            raise EmulatorError(f"--save would overwrite {path}, which this run reads")
+        path = user_path(file)
         names = destinations.setdefault(spelling.setdefault(os.path.realpath(path), path), [])
         names += [each for each in ([name] if name else case.outputs) if each not in names]
     for path, names in destinations.items():
-        check_destination(path, names)
+        check_format(path, names)
     return destinations
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from aicore_emu.cli import dump_flags, options
+from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.operator_flags import OperatorCommand
 
 COMMAND_CLASS = OperatorCommand
@@ -37,12 +38,17 @@ def command(
     """Show a tiling, each core's share and the UB budget, with no data."""
     from aicore_emu.cli.request import Request
     from aicore_emu.machine.arguments import LaunchOptions
+    from aicore_emu.operators.dump import write_dump
     from aicore_emu.reports.case_text import render_case
 
     with options.keep_stdout_clean(as_json):
         request = Request.from_flags(ctx)
         case = request.case()
-        saved = [dump_flags.save_tiling(case.tiling, save, tiling)] if save else []
+        saved = []
+        if save:
+            check_destinations([save], request.files)
+            write_dump(save, case.tiling.to_bytes())
+            saved = [{"path": str(save), "tensors": ["tiling"]}]
         launch = LaunchOptions(checks="full" if check else "basic", dry=True)
         report = request.dry_run(case, launch)[1] | {"saved": saved}
     options.finish(report, render_case, as_json)

@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 import typer
 
 from aicore_emu.cli import options
+from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.errors import EmulatorError
+from aicore_emu.files.paths import user_path
 
 if TYPE_CHECKING:
     from aicore_emu.headers.header import TilingHeader
 
 command = typer.Typer(help="Lay out, decode and encode the tiling structs of a C++ header.")
 
-Header = Annotated[Path, typer.Argument(metavar="HEADER", help="The C++ header with the structs.")]
+Header = Annotated[Path, options.file_argument("HEADER", "The C++ header with the structs.")]
 Struct = Annotated[
     str | None,
     typer.Option(
@@ -31,14 +33,13 @@ Struct = Annotated[
 ]
 Include = Annotated[
     list[Path] | None,
-    typer.Option("-I", "--include", metavar="FOLDER", help="Look for includes here too."),
+    options.file_option("-I", "--include", metavar="FOLDER", help="Look for includes here too."),
 ]
 Define = Annotated[
     list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")
 ]
 Output = Annotated[
-    Path | None,
-    typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
+    Path | None, options.file_option("-o", "--output", help="Write here, not to standard output.")
 ]
 _FORMS = "bin|hex|int64|int32|header"
 _VALUES = "A JSON file, JSON text, or - for standard input. Fields left out are zero."
@@ -139,7 +140,7 @@ def kernel_header(
     """Generate a kernel's tiling header: dynamic, or static with values compiled in."""
     parsed = _parse(header, struct, include, define)
     text = parsed.kernel_header(values=None if values is None else _read_values(values))
-    _deliver(text, "header", output, [header, values or header], as_json)
+    _deliver(text, "header", output, [header, values], as_json)
 
 
 def _parse(
@@ -157,7 +158,7 @@ def _source(text: str) -> Path | str | BinaryIO:
     if text == "-":
         return sys.stdin.buffer
     is_data = re.fullmatch(r"[-+,0-9a-fxA-FX\s]*|.*[\"{\[].*", text, re.DOTALL)
-    return text if is_data and not os.path.exists(text) else Path(text).expanduser()
+    return text if is_data and not os.path.exists(text) else user_path(text)
 
 
 def _read_values(argument: str) -> dict[str, Any]:
@@ -201,15 +202,18 @@ def _numbers(value: Any) -> Any:
 
 
 def _deliver(
-    made: bytes | str, form: str, output: Path | None, read: Sequence[Path | str], as_json: bool
+    made: bytes | str,
+    form: str,
+    output: Path | None,
+    read: Sequence[Path | str | None],
+    as_json: bool,
 ) -> None:
     from aicore_emu.files.atomic import atomic_write
     from aicore_emu.reports.output import to_json
 
     data = made if isinstance(made, bytes) else (made.removesuffix("\n") + "\n").encode()
     if output:
-        if os.path.realpath(output) in map(os.path.realpath, read):
-            raise EmulatorError(f"--output would overwrite {output}, which this command reads")
+        check_destinations([output], read)
         with atomic_write(output) as stream:
             stream.write(data)
     if as_json:

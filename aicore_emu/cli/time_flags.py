@@ -1,14 +1,12 @@
 """The options with which `run` and `estimate` time a launch, and the files that they write."""
 
-import os
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.cli.options import file_option
 
 if TYPE_CHECKING:
     from aicore_emu.machine.arguments import LaunchOptions
@@ -19,13 +17,9 @@ L2 = Annotated[
     typer.Option("--l2", metavar="cold|warm", help="Whether L2 holds the tensors at the start."),
 ]
 Calibration = Annotated[
-    Path | None,
-    typer.Option("--calibration", metavar="FILE", help="Constants that `calibrate` wrote."),
+    Path | None, file_option("--calibration", help="Constants that `calibrate` wrote.")
 ]
-Trace = Annotated[
-    Path | None,
-    typer.Option("--trace", metavar="FILE", help="Write a Chrome trace, for Perfetto."),
-]
+Trace = Annotated[Path | None, file_option("--trace", help="Write a Chrome trace, for Perfetto.")]
 TraceLimit = Annotated[
     int,
     typer.Option(
@@ -33,13 +27,9 @@ TraceLimit = Annotated[
     ),
 ]
 PipeCsv = Annotated[
-    Path | None,
-    typer.Option("--pipe-csv", metavar="FILE", help="Write msprof's PipeUtilization.csv."),
+    Path | None, file_option("--pipe-csv", help="Write msprof's PipeUtilization.csv.")
 ]
-Report = Annotated[
-    Path | None,
-    typer.Option("--report", metavar="FILE", help="Write one self-contained HTML page."),
-]
+Report = Annotated[Path | None, file_option("--report", help="Write one self-contained HTML page.")]
 
 
 class Timing:
@@ -54,7 +44,6 @@ class Timing:
         pipe_csv: Path | None,
         report: Path | None,
     ) -> None:
-        from aicore_emu.files.atomic import check_writable
         from aicore_emu.timing.calibration import find_calibration
         from aicore_emu.timing.predict import check_l2
 
@@ -63,22 +52,11 @@ class Timing:
         if pipe_csv and pipe_csv.is_dir():
             pipe_csv /= "PipeUtilization.csv"
         asked = {"--trace": trace, "--pipe-csv": pipe_csv, "--report": report}
-        self.paths = {flag: path.expanduser() for flag, path in asked.items() if path}
-        for path in self.paths.values():
-            check_writable(path)
-        self.avoid([calibration] if calibration else [])
+        self.paths = {flag: path for flag, path in asked.items() if path}
         if report:
             from aicore_emu.reports.page import require_libraries
 
             require_libraries()
-
-    def avoid(self, others: Iterable[Path]) -> None:
-        """Refuse to write over a file that the command also reads or writes."""
-        taken = set(map(os.path.realpath, others))
-        for flag, path in self.paths.items():
-            if os.path.realpath(path) in taken:
-                raise EmulatorError(f"{flag} would overwrite {path}, which this command also uses")
-            taken.add(os.path.realpath(path))
 
     def options(self, options: "LaunchOptions") -> "LaunchOptions":
         return replace(options, clock=True, traced=self.traced)

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from aicore_emu.cli import options, sweep_flags, time_flags
+from aicore_emu.cli.destinations import check_destinations
+from aicore_emu.cli.progress import count_cases
 from aicore_emu.defaults import DEFAULT_BUDGET
 
 COMMAND_CLASS = sweep_flags.CrossingCommand
@@ -22,10 +24,9 @@ Budget = Annotated[
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="For that sample.")]
 Save = Annotated[
     Path | None,
-    typer.Option(
+    options.file_option(
         "--save",
         "--out",
-        metavar="FILE",
         help="The winner as .bin or .hex, or the winners as a strategy, in .json or .jsonl.",
     ),
 ]
@@ -55,14 +56,13 @@ def command(
     from aicore_emu.sweeps.tune_job import Tuner, tune_all
     from aicore_emu.timing.calibration import find_calibration
 
-    save = save and save.expanduser()
-    with options.keep_stdout_clean(as_json), sweep_flags.progress("cases") as progress:
+    with options.keep_stdout_clean(as_json), count_cases() as progress:
         plan = sweep_flags.make_plan(
             *(ctx, op, shapes, tokens, socs, cores, ub_sizes),
             strategies=[strategy] if strategy else [],
             l2=l2,
         )
-        sweep_flags.check_destinations([save], [op, strategy, calibration, *(shapes or ())])
+        check_destinations([save], [calibration, *plan.names])
         tuner = Tuner(References(Path.cwd()), find_calibration(calibration), budget, seed)
         workers = Workers(jobs=jobs, progress=progress)
         report = tune_all(plan.requests(tuner.references), tuner, workers, save)

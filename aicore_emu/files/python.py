@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.files.paths import user_path
 
 _REFERENCE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
 _loaded: dict[Path, tuple[bytes, ModuleType]] = {}
@@ -18,7 +19,7 @@ _loaded: dict[Path, tuple[bytes, ModuleType]] = {}
 def split_reference(text: str) -> tuple[Path, str | None] | None:
     """The file and the name in `file.py[:name]`, or None if the text is something else."""
     match = _REFERENCE.fullmatch(text)
-    return (Path(match[1]).expanduser(), match[2]) if match else None
+    return (user_path(match[1]), match[2]) if match else None
 
 
 def load_module(path: Path) -> ModuleType:

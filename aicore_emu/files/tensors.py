@@ -16,7 +16,8 @@ import safetensors.numpy
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
-from aicore_emu.files.atomic import atomic_write, check_writable
+from aicore_emu.files.atomic import atomic_write
+from aicore_emu.files.paths import user_path
 from aicore_emu.tensors import TensorSpec, as_array, require_memory
 
 _SINGLE, _ARCHIVES = (".npy", ".bin"), (".npz", ".safetensors")
@@ -44,7 +45,7 @@ class TensorSource:
         match = _SOURCE.fullmatch(text.strip())
         if not match:
             raise EmulatorError(f"cannot read {text}: a tensor file ends in {_FORMATS}")
-        source = cls(Path(match[1]).expanduser(), match[2])
+        source = cls(user_path(match[1]), match[2])
         if source.tensor and not source.is_archive:
             raise EmulatorError(f"{source.path} holds one tensor; leave out :{source.tensor}")
         return source
@@ -169,8 +170,8 @@ def _restore_dtype(array: np.ndarray) -> np.ndarray:
     return array.view(np.uint8) if array.dtype == np.dtype("V1") else array
 
 
-def check_destination(path: Path, names: Collection[str]) -> None:
-    """Refuse now what `write_tensors` would refuse later."""
+def check_format(path: Path, names: Collection[str]) -> None:
+    """Refuse a file whose format cannot hold these tensors."""
     if _format(path) not in _SINGLE + _ARCHIVES:
         raise EmulatorError(f"cannot write {path}: a tensor file ends in {_FORMATS}")
     if _format(path) in _SINGLE and len(names) != 1:
@@ -178,12 +179,11 @@ def check_destination(path: Path, names: Collection[str]) -> None:
             f"{path} can hold one tensor, not {', '.join(names)}; "
             f"write NAME={path}, or use .npz or .safetensors"
         )
-    check_writable(path)
 
 
 def write_tensors(path: Path, tensors: Mapping[str, np.ndarray]) -> None:
     """Write the format that the file's name calls for, atomically."""
-    check_destination(path, tensors)
+    check_format(path, tensors)
     arrays = {name: as_array(name, tensor) for name, tensor in tensors.items()}
     records = {name: a.view(_RECORDS.get(a.dtype.name, a.dtype)) for name, a in arrays.items()}
     with atomic_write(path) as stream:

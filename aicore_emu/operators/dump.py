@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.files.atomic import atomic_write
 from aicore_emu.headers.forms import Form, read_form
 from aicore_emu.operators.case import Case, make_case
 from aicore_emu.operators.definition import Operator
@@ -16,8 +17,16 @@ from aicore_emu.operators.params import make_params, read_params
 from aicore_emu.tensors import TensorSpec
 from aicore_emu.tiling import Tiling, TilingData
 
+DUMP_SUFFIXES = (".bin", ".hex")
 _CORE_COUNTS = ("usedCoreNum", "coreNum", "blockDim")
 """What structs call the number of cores that are started, the most telling name first."""
+
+
+def write_dump(path: Path, data: bytes) -> None:
+    if path.suffix.lower() not in DUMP_SUFFIXES:
+        raise EmulatorError(f"a tiling is saved as .bin or .hex, not as {path.name}")
+    with atomic_write(path) as stream:
+        stream.write(data if path.suffix.lower() == ".bin" else f"{data.hex()}\n".encode())
 
 
 def _structs(op: Operator[Any], soc: Chip, tiling_key: int) -> Sequence[type[TilingData]]:

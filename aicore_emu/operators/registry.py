@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from pathlib import Path
 from typing import Any
 
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES
+from aicore_emu.files.paths import user_path
 from aicore_emu.files.python import describe_error, load_module, load_object, split_reference
 from aicore_emu.operators.definition import Operator
 
@@ -104,7 +104,7 @@ def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> tuple[st
     if name.lower().endswith(JSON_SUFFIXES):
         from aicore_emu.operators.recorded import load_recording
 
-        return name, load_recording(operator, Path(name).expanduser())
+        return name, load_recording(operator, user_path(name))
     if reference := split_reference(name):
         path, attribute = reference
         if attribute is None:

@@ -11,6 +11,7 @@ from aicore_emu import chips
 from aicore_emu.chips import SocLike
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
+from aicore_emu.files.paths import user_path
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import make_params, parameters
@@ -50,6 +51,12 @@ class Plan:
     depth: str = "dry"
     data: str = DATA[0]
     l2: str = "cold"
+
+    @property
+    def names(self) -> list[str]:
+        """The parts that were given as text, any of which may name a file."""
+        parts = self.op, *self.sources, *self.socs, *self.strategies
+        return [part for part in parts if isinstance(part, str)]
 
     def requests(self, references: References) -> Iterator[Row]:
         """By source, chip, options, shape and strategy, so that strategies lie side by side."""
@@ -133,7 +140,7 @@ class Plan:
             yield from presets.read_preset(op, preset, self.tokens or presets.TOKENS)
         else:
             empty = True
-            for entry in _read_file(op, Path(source).expanduser()):
+            for entry in _read_file(op, user_path(source)):
                 empty = False
                 yield entry
             if empty:

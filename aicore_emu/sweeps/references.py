@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from aicore_emu.files.lines import JSON_SUFFIXES
+from aicore_emu.files.paths import user_path
 from aicore_emu.files.python import split_reference
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, find_strategy
@@ -21,14 +22,11 @@ def file_of(reference: str) -> tuple[Path, str] | None:
     if found := split_reference(reference):
         return found[0], f":{found[1]}" if found[1] else ""
     is_recording = reference.lower().endswith(JSON_SUFFIXES)
-    return (Path(reference).expanduser(), "") if is_recording else None
+    return (user_path(reference), "") if is_recording else None
 
 
-def relative(path: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(os.path.realpath(path), os.path.realpath(folder))).as_posix()
-    except ValueError:  # on another drive
-        return path.resolve().as_posix()
+def _relative(path: Path, folder: Path) -> str:
+    return os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
 
 
 @dataclass
@@ -71,7 +69,7 @@ class References:
     def _name_file(self, reference: str) -> str | None:
         if (found := file_of(reference)) is None:
             return None
-        name = relative(found[0], self.folder) + found[1]
+        name = _relative(found[0], self.folder) + found[1]
         self.files[name] = os.path.realpath(found[0]) + found[1]
         return name
 
@@ -83,7 +81,7 @@ class References:
     def as_typed(self, name: str) -> str:
         """The reference as a command in the current folder takes it."""
         found = file_of(self.locate(name))
-        return relative(found[0], Path.cwd()) + found[1] if found else name
+        return _relative(found[0], Path.cwd()) + found[1] if found else name
 
     def operator(self, name: str) -> Operator[Any]:
         if name not in self._operators:

@@ -13,6 +13,7 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.files.lines import JSON_SUFFIXES
 from aicore_emu.operators.case import Case
+from aicore_emu.operators.dump import DUMP_SUFFIXES, write_dump
 from aicore_emu.operators.recorded import record_of
 from aicore_emu.operators.stored import store_tiling
 from aicore_emu.sweeps.evaluate import Evaluator
@@ -20,8 +21,6 @@ from aicore_emu.sweeps.rows import Row, to_line
 from aicore_emu.sweeps.runner import Workers, spooled
 from aicore_emu.sweeps.summary import case_text
 from aicore_emu.sweeps.tune import Tuning
-
-_AS_BYTES = (".bin", ".hex")
 
 
 @dataclass
@@ -87,18 +86,15 @@ def _result(line: bytes) -> Row:
 
 def _check_form(path: Path, cases: int) -> None:
     suffix = path.suffix.lower()
-    if suffix not in (*_AS_BYTES, *JSON_SUFFIXES):
+    if suffix not in (*DUMP_SUFFIXES, *JSON_SUFFIXES):
         raise EmulatorError(f"a winner is saved as .bin, .hex, .json or .jsonl, not as {path.name}")
-    if cases > 1 and suffix in (*_AS_BYTES, ".json"):
+    if cases > 1 and suffix in (*DUMP_SUFFIXES, ".json"):
         raise EmulatorError(f"{path.name} would hold one tiling; save {cases} as .jsonl")
 
 
 def _save(path: Path, winners: Sequence[Row]) -> None:
-    with atomic_write(path) as stream:
-        if path.suffix.lower() == ".bin":
-            stream.write(bytes.fromhex(winners[0]["hex"]))
-        elif path.suffix.lower() == ".hex":
-            stream.write(f"{winners[0]['hex']}\n".encode())
-        else:
-            for winner in winners:
-                stream.write(to_line(winner))
+    if path.suffix.lower() in DUMP_SUFFIXES:
+        write_dump(path, bytes.fromhex(winners[0]["hex"]))
+    else:
+        with atomic_write(path) as stream:
+            stream.writelines(map(to_line, winners))

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -154,6 +155,7 @@ def test_a_users_parameters_become_flags_even_where_names_clash(cli):
         (f"{SMALL} --expect y=x.npy", "the expected one is float16 [4, 8]"),
         (f"{SMALL} --input x=x.npy", "but the inputs say [4, 8]"),
         (f"{RUN} --input x=missing.npy", "No such file"),
+        (f"{RUN} --input x=~old.npy", "No such file"),
         (f"{RUN} --input x=x.npy --save y=x.npy", "would overwrite"),
         (f"{RUN} --input x=x.bin --shape 4,8", "give --dtype"),
         (f"{RUN} --input x=x.bin --shape 4,9 --dtype half", "has 64 bytes"),
@@ -176,3 +178,26 @@ def test_ctrl_c(cli):
     Path("slow.py").write_text("def strategy(soc, params):\n    raise KeyboardInterrupt")
     outcome = cli(f"{SMALL} --strategy slow.py:strategy")
     assert (outcome.status, outcome.err.strip()) == (130, "interrupted")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run mine.py --shape 4,8 --pipe-csv mine.py",
+        f"{SMALL} --strategy best.json --trace best.json",
+        "estimate dynamic_quant --shape 4,8 --strategy mine.py:tile --trace mine.py",
+        "estimate dynamic_quant --shape 4,8 --strategy best.json --trace=~/best.json",
+        "tune dynamic_quant --shapes edges,best.json --save best.json",
+        "calibrate times.csv --op mine.py --out mine.py",
+    ],
+)
+def test_no_command_writes_over_a_file_that_it_reads(cli, monkeypatch, tmp_path, line):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("mine.py").write_text(
+        "from aicore_kernels.dynamic_quant import operator\ntile = operator.strategies['vendor']"
+    )
+    vendor = cli("tile dynamic_quant --shape 100,50 --json").json
+    Path("best.json").write_text(json.dumps(vendor))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert "would overwrite" in cli(line).refusal
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -101,7 +101,8 @@ def test_text_stays_text_in_csv(cli):
     ("flags", "cause"),
     [
         ("--out out.jsonl", "name the shapes"),
-        ("--shapes list.csv --out list.csv", "would replace a file"),
+        ("--shapes list.csv --out list.csv", "would overwrite"),
+        ("--shapes ~old.csv --out out.jsonl", "cannot read ~old.csv"),
         ("--shapes list.csv --out no/out.jsonl", "no folder"),
         ("--shapes gone.csv --out out.jsonl", "cannot read gone.csv"),
         ("--shapes list.csv --shape 4,4 --out out.jsonl", "not both"),
