@@ -5,5 +5,7 @@ from typing import Final
 DEFAULT_TRACED: Final = 100_000
 """Instructions that a trace shows, of all cores together."""
 DEFAULT_CHECKS: Final = "full"
+DEFAULT_TOLERANCE: Final = 0.05
+"""The change in predicted time that a regression test ignores."""
 DEFAULT_BUDGET: Final = 400
 """Tilings that `tune` times for one template."""

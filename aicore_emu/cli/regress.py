@@ -8,6 +8,7 @@ import typer
 from aicore_emu.cli import options, sweep_flags, time_flags
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.progress import count_cases
+from aicore_emu.defaults import DEFAULT_TOLERANCE
 from aicore_emu.errors import EmulatorError
 
 Baseline = Annotated[Path, options.file_argument("BASELINE", "A file that `sweep` wrote.")]
@@ -45,7 +46,7 @@ def command(
     baseline: Baseline,
     strategy: Strategy = None,
     fail_on: FailOn = None,
-    tolerance: Tolerance = "5%",
+    tolerance: Tolerance = f"{DEFAULT_TOLERANCE:.0%}",
     calibration: time_flags.Calibration = None,
     update: Update = False,
     junit: Junit = None,

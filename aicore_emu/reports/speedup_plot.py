@@ -20,7 +20,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.reports.sweep_text import printable, render_side_by_side
-from aicore_emu.sweeps.summary import size_of
+from aicore_emu.sweeps.rows import size_of
 
 Pair = Mapping[str, Any]
 _FORMS = ("png", "svg", "pdf", "html")
@@ -59,7 +59,8 @@ def write_plot(path: Path, report: Mapping[str, Any]) -> None:
 
 
 def _templates(pair: Pair) -> str:
-    return " -> ".join(dict.fromkeys(pair[side]["template"] for side in ("first", "second")))
+    names = (pair[side]["template"] or "?" for side in ("first", "second"))
+    return " -> ".join(dict.fromkeys(names))
 
 
 def _draw(pairs: Sequence[Pair]) -> Figure:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from aicore_emu.errors import EmulatorError, suggest
-from aicore_emu.sweeps.rows import Row, faults_of
-from aicore_emu.sweeps.summary import mismatch_text, without_figures
+from aicore_emu.sweeps.rows import Row, fault_messages
+from aicore_emu.sweeps.wording import mismatch_text, without_figures
 
 CAUSES = {
     "faults": "New faults",
@@ -22,7 +22,6 @@ CAUSES = {
 """What may fail a regression test, with its heading."""
 GAINS = {"faster": "Faster", "fixed": "Fixed"}
 DEFAULT_FAIL_ON = ("faults", "values", "refusals", "template", "fields", "block-dim")
-DEFAULT_TOLERANCE = 0.05
 _SPELLINGS = {"blockdim": "block-dim", "block_dim": "block-dim", "ub-use": "ub"}
 
 
@@ -75,14 +74,14 @@ def find_changes(old: Row, new: Row, tolerance: float) -> Iterator[Change]:
 
 def _findings(old: Row, new: Row) -> Iterator[Change]:
     for cause, severity in (("faults", "error"), ("warnings", "warning")):
-        before = faults_of(old, severity)
-        for kind, message in faults_of(new, severity).items():
+        before = fault_messages(old, severity)
+        for kind, message in fault_messages(new, severity).items():
             if kind not in before:
                 yield Change(cause, kind, message)
     if new.get("mismatches", {}).keys() - old.get("mismatches", {}).keys():
         yield Change("values", ", ".join(new["mismatches"]), mismatch_text(new))
-    if not faults_of(new):  # one fault may hide another
-        for kind, message in faults_of(old).items():
+    if not fault_messages(new):  # one fault may hide another
+        for kind, message in fault_messages(old).items():
             yield Change("fixed", kind, f"was: {message}")
         if old.get("mismatches") and not new.get("mismatches"):
             yield Change("fixed", "wrong values", f"was: {mismatch_text(old)}")

@@ -2,15 +2,19 @@
 
 import bisect
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from aicore_emu import chips
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.case import make_case
+from aicore_emu.operators.case import Case, make_case
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import Strategy
 from aicore_emu.operators.stored import parse_params
@@ -36,36 +40,65 @@ def find_edges(
         raise EmulatorError(f"{op.name} does not say where its edges are")
     seen, with_extremes = set(), set()
     for strategy in strategies:
-        tile = _tiler(op, soc, options, strategy)
-        for axis in call_hook(op, "edges", soc, tile, gives=Iterable):
-            for position in _positions(axis, tile):
-                params = parse_params(op, axis.at(position))
-                if repr(params) in seen:
-                    continue
-                seen.add(repr(params))
-                yield {"params": params}
-                *leading, last = params.get("shape") or [0]
-                roomy = with_values and op.inputs and last and sum(leading) >= _EXTREME_ROWS
-                if roomy and (tiling := tile(params)) and tiling.tiling_key not in with_extremes:
-                    with_extremes.add(tiling.tiling_key)
-                    yield {"params": params, "data": "extremes"}
+        case_at = partial(_case_at, op, soc, options, strategy)
+        for params in _edge_params(op, soc, case_at):
+            if repr(params) in seen:
+                continue
+            seen.add(repr(params))
+            yield {"params": params}
+            case = case_at(params) if with_values else None
+            if case and _holds_extremes(case) and case.tiling.tiling_key not in with_extremes:
+                with_extremes.add(case.tiling.tiling_key)
+                yield {"params": params, "data": "extremes"}
 
 
-def _tiler(
-    op: Operator[Any], soc: Chip, options: Mapping[str, Any], strategy: Strategy | None
-) -> Callable[[Mapping[str, Any]], Tiling | None]:
+def _case_at(
+    op: Operator[Any],
+    soc: Chip,
+    options: Mapping[str, Any],
+    strategy: Strategy | None,
+    params: Mapping[str, Any],
+) -> Case[Any] | None:
+    try:
+        return make_case(op, soc, make_params(op, {**params, **options}, {}), strategy)
+    except EmulatorError:
+        return None
+
+
+def _holds_extremes(case: Case[Any]) -> bool:
+    first = next(iter(case.inputs.values()), None)
+    return bool(first and first.size and math.prod(first.shape[:-1]) >= _EXTREME_ROWS)
+
+
+def _edge_params(
+    op: Operator[Any], soc: Chip, case_at: Callable[[Mapping[str, Any]], Case[Any] | None]
+) -> Iterator[Row]:
     def tile(params: Mapping[str, Any]) -> Tiling | None:
-        try:
-            return make_case(op, soc, make_params(op, {**params, **options}, {}), strategy).tiling
-        except EmulatorError:
-            return None
+        return case.tiling if (case := case_at(params)) else None
 
-    return tile
+    for axis in call_hook(op, "edges", soc, tile, gives=Iterable):
+        for position in _positions(axis, tile):
+            yield parse_params(op, _params_at(axis, position))
+
+
+def _params_at(axis: Axis, position: int) -> Mapping[str, Any]:
+    return call_authors("an edge's axis", axis.at, position, gives=Mapping)
+
+
+def usual_soc(op: Operator[Any], options: Row) -> str | None:
+    """The chip that the operator picks for these options, asked with one of its own edges."""
+    if op.default_soc and op.edges:
+        for axis in call_hook(op, "edges", chips.soc(), lambda params: None, gives=Iterable):
+            for mark in axis.marks:
+                with suppress(EmulatorError):
+                    params = make_params(op, {**_params_at(axis, mark), **options}, {})
+                    return call_hook(op, "default_soc", params)
+    return None
 
 
 def _positions(axis: Axis, tile: Callable[[Mapping[str, Any]], Tiling | None]) -> list[int]:
     def key(position: int) -> object:
-        tiling = tile(axis.at(position))
+        tiling = tile(_params_at(axis, position))
         return tiling and (tiling.tiling_key, tiling.template)
 
     marks = {*axis.marks, *itertools.chain(*thresholds(axis.search, key))}

@@ -180,8 +180,8 @@ def _entry(
         raise EmulatorError("the row has no shape")
     entry: Row = {"params": parse_params(op, params)}
     if chip:
-        entry |= store_chip(read_chip(chip)) if chip.keys() == {"soc"} else chip
-        read_chip(entry)
+        stored = store_chip(read_chip(chip))
+        entry |= stored if "soc" in chip else chip
     if label := " ".join(text for _, text in sorted(labels) if text):
         if "\ufffd" in label:
             raise EmulatorError("its text is not UTF-8; save the file as CSV UTF-8")

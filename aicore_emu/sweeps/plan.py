@@ -13,8 +13,7 @@ from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
 from aicore_emu.files.paths import user_path
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.hooks import call_hook
-from aicore_emu.operators.params import make_params, parameters
+from aicore_emu.operators.params import parameters
 from aicore_emu.operators.recorded import read_records
 from aicore_emu.operators.registry import OperatorLike, Strategy
 from aicore_emu.operators.stored import (
@@ -127,7 +126,7 @@ class Plan:
         depth: str,
     ) -> Iterator[Row]:
         for host, options in itertools.product(hosts, combinations):
-            chip = read_chip({"soc": _default_soc(op, options), **host})
+            chip = read_chip({"soc": edges.usual_soc(op, options), **host})
             for entry in edges.find_edges(op, chip, options, strategies, depth == "values"):
                 yield _merge(entry, store_chip(chip), options)
 
@@ -159,18 +158,6 @@ def _preset(source: Source) -> str | None:
 def _merge(entry: Row, host: Mapping[str, Any], options: Row) -> Row:
     kept = {k: v for k, v in entry.items() if k not in CHIP_KEYS} if "soc" in host else entry
     return {**kept, **host, "params": entry["params"] | options}
-
-
-def _default_soc(op: Operator[Any], options: Row) -> str | None:
-    """The chip that the operator picks for these options, asked with a shape of its own."""
-    if op.default_soc and op.edges:
-        for axis in call_hook(op, "edges", chips.soc(), lambda params: None, gives=Iterable):
-            for mark in axis.marks:
-                try:
-                    return op.default_soc(make_params(op, {**axis.at(mark), **options}, {}))
-                except EmulatorError:
-                    continue
-    return None
 
 
 def _read_file(op: Operator[Any], path: Path) -> Iterable[Row]:

@@ -56,8 +56,7 @@ def read_preset(op: Operator[Any], name: str, tokens: Sequence[int]) -> Iterator
     for model in MODELS if name == ALL else [name]:
         for layer, sizes in MODELS[model].items():
             for count in tokens:
-                layer = call_hook(op, "params_for_layer", count, *sizes)
-                params = parse_params(op, layer)
+                params = parse_params(op, call_hook(op, "params_for_layer", count, *sizes))
                 if repr(params) not in seen:
                     seen.add(repr(params))
                     yield {"params": params, "label": f"{model} {layer}"}

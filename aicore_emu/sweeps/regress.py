@@ -11,13 +11,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from aicore_emu.defaults import DEFAULT_TOLERANCE
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write, check_writable
 from aicore_emu.operators.recorded import Recording
 from aicore_emu.sweeps.changes import (
     CAUSES,
     DEFAULT_FAIL_ON,
-    DEFAULT_TOLERANCE,
     GAINS,
     Change,
     find_changes,
@@ -29,7 +29,8 @@ from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import Row, is_broken, read_sweep, request_of, to_line
 from aicore_emu.sweeps.runner import Workers, spooled
 from aicore_emu.sweeps.shrink import SHRINKABLE, shrink
-from aicore_emu.sweeps.summary import Group, add_to, case_text, command_for, describe_groups
+from aicore_emu.sweeps.summary import Group, add_to, describe_groups
+from aicore_emu.sweeps.wording import case_text, command_for
 
 _MOST_SHRUNK = 4
 """Groups of one cause."""

@@ -1,6 +1,7 @@
 """The sweep file: JSON Lines in which each row holds a request and what came of it."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -47,19 +48,28 @@ def case_key(row: Mapping[str, Any], *more: str) -> str:
     return json.dumps([row.get(key) for key in (*CASE_KEYS, *more)], sort_keys=True)
 
 
+def size_of(row: Mapping[str, Any]) -> tuple[float, ...]:
+    """For picking the smallest of some cases."""
+    params = row["params"]
+    shape = params.get("shape")
+    numbers = shape if isinstance(shape, list) else params.values()
+    sizes = [max(1, abs(each)) for each in numbers if type(each) in (int, float)]
+    return math.prod(sizes), len(params), len(sizes), sum(sizes)
+
+
 def one_of(name: str, value: str, known: tuple[str, ...]) -> str:
     if (word := value.strip().lower()) not in known:
         raise EmulatorError(f"{name} must be {', '.join(known[:-1])} or {known[-1]}, not {value!r}")
     return word
 
 
-def faults_of(row: Mapping[str, Any], severity: str = "error") -> dict[str, str]:
+def fault_messages(row: Mapping[str, Any], severity: str = "error") -> dict[str, str]:
     """A message for each kind."""
     return {f["kind"]: f["message"] for f in row.get("faults", ()) if f["severity"] == severity}
 
 
 def is_broken(row: Mapping[str, Any]) -> bool:
-    return bool(row.get("mismatches") or faults_of(row) or row.get("crashed"))
+    return bool(row.get("mismatches") or fault_messages(row) or row.get("crashed"))
 
 
 def read_own(path: Path) -> Iterator[Row]:

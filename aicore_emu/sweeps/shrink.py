@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from aicore_emu.sweeps.changes import Change, find_changes
-from aicore_emu.sweeps.rows import Row, request_of
-from aicore_emu.sweeps.summary import size_of
+from aicore_emu.sweeps.rows import Row, request_of, size_of
 
 SHRINKABLE = ("faults", "values", "refusals")
 """The causes that show in a case on its own. The others need a baseline at each shape."""

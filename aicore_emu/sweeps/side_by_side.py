@@ -8,8 +8,8 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.sweeps.changes import same_clock
-from aicore_emu.sweeps.rows import Row, case_key, faults_of, is_broken, read_sweep
-from aicore_emu.sweeps.summary import case_text, chip_text
+from aicore_emu.sweeps.rows import Row, case_key, fault_messages, is_broken, read_sweep
+from aicore_emu.sweeps.wording import case_text, chip_text
 
 Side = tuple[str, dict[str, Row]]
 _SAME_WITHIN = 0.01
@@ -39,7 +39,7 @@ def _half(row: Row) -> dict[str, Any]:
     if not row["ok"]:
         problem = "refused"
     elif is_broken(row):
-        problem = ", ".join(faults_of(row)) or "wrong values"
+        problem = ", ".join(fault_messages(row)) or "wrong values"
     kept = {key: row.get(key) for key in ("template", "block_dim", "ub_used")}
     return kept | {"us": None if problem else row.get("us"), "problem": problem}
 

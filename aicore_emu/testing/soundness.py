@@ -9,7 +9,7 @@ from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator
 from aicore_emu.operators.stored import parse_params, store_chip, without_defaults
 from aicore_emu.sweeps.evaluate import check_values, launch_dry
-from aicore_emu.sweeps.summary import case_text
+from aicore_emu.sweeps.wording import case_text
 from aicore_emu.tiling import Tiling
 
 

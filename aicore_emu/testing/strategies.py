@@ -12,7 +12,7 @@ from aicore_emu.operators.case import make_case
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, find_strategy
 from aicore_emu.sweeps.edges import find_edges
-from aicore_emu.sweeps.summary import size_of
+from aicore_emu.sweeps.rows import size_of
 
 __all__ = ["dims", "edge_cases", "shapes"]
 
@@ -65,7 +65,8 @@ def edge_cases(
     operator, chip = find_operator(op), chips.soc(soc)
     function = None if strategy is None else find_strategy(operator, strategy)[1]
     accepted, refusal = [], None
-    for entry in sorted(find_edges(operator, chip, options, [function], False), key=size_of):
+    edges = find_edges(operator, chip, options, [function], with_values=False)
+    for entry in sorted(edges, key=size_of):
         params = entry["params"] | options
         try:
             make_case(operator, chip, make_params(operator, params, {}), function)

@@ -44,6 +44,8 @@ def test_the_page_holds_a_plot_and_keeps_text_as_text(cli, slow):
     assert "data:image/svg+xml" in page
     assert "&lt;script&gt;" in page
     assert "<script" not in page
+    write_rows("nameless.jsonl", [row | {"template": None} for row in rows()])
+    assert cli("compare nameless.jsonl --plot plot.svg").status == 0
 
 
 def test_tilings_alone_cannot_be_compared(cli):

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from aicore_emu.sweeps.edges import thresholds
+import aicore_emu as ae
+from aicore_emu.sweeps.edges import find_edges, thresholds
 from support.sweeps import EXAMPLE, QUICK, rows
 
 SHAPES = [[16, 7168], [12288, 4096]]
@@ -118,6 +119,7 @@ def test_presets_are_layer_inputs_by_token_count(cli):
     cli(f"{QUICK} --shapes LLaMA3-8B --tokens 1,512")
     shapes = [row["params"]["shape"] for row in rows()]
     assert shapes == [[1, 4096], [512, 4096], [1, 14336], [512, 14336]]
+    assert [row["label"] for row in rows()] == 2 * ["llama3-8b qkv"] + 2 * ["llama3-8b down"]
     assert "did you mean llama3-8b?" in cli(f"{QUICK} --shapes llama-3-8b").refusal
     assert "--tokens" in cli(f"{QUICK} --shapes presets --tokens 4,096").refusal
 
@@ -156,3 +158,11 @@ def test_thresholds_are_found_between_grid_points_and_an_endless_one_is_cut_shor
     steps = thresholds(range(1, 10**6), lambda n: (n > 70_001) + (n > 70_002))
     assert list(steps) == [(70_001, 70_002), (70_002, 70_003)]
     assert len(list(thresholds(range(10**6), lambda n: n % 2))) == 6
+
+
+def test_extreme_data_goes_only_where_the_first_input_has_rows_for_it():
+    shapes = [(2, 64, 32), (8, 64, 32), (9, 64, 32)]  # m, k, n
+    axis = ae.Axis(at=lambda n: {"shape": shapes[n]}, marks=[1])
+    op = ae.find_operator("quant_matmul").replace(edges=lambda soc, tile: [axis])
+    found = find_edges(op, ae.soc(), {}, [None], with_values=True)
+    assert [entry["params"]["shape"] for entry in found if "data" in entry] == [[8, 64, 32]]
