@@ -8,6 +8,7 @@ from rich.text import Text
 
 from aicore_emu.operators.definition import Tolerance
 from aicore_emu.reports.dump import render_dump
+from aicore_emu.reports.fields import shown_fields
 from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
 from aicore_emu.reports.time_text import render_time
 from aicore_emu.tensors import format_bytes
@@ -73,8 +74,7 @@ def _tiling(report: Document) -> list[Text]:
     heading = Text.assemble(
         (report["template"], "bold cyan"), facts, dim(f"  ({', '.join(origin)})" if origin else "")
     )
-    fields = {k: v for k, v in report["fields"].items() if v or k in report["changed"]}
-    return [heading, *_settings(fields)]
+    return [heading, *_settings(shown_fields(report))]
 
 
 def _shares(shares: Document | None) -> list[Text]:

@@ -13,6 +13,7 @@ from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.params import parameters, plain, plain_params
 from aicore_emu.operators.registry import strategy_names
+from aicore_emu.reports.fields import field_values
 from aicore_emu.reports.ownership import locate
 
 
@@ -63,7 +64,7 @@ def describe_case(case: Case[Any], sources: Mapping[str, str]) -> dict[str, Any]
         "tiling_key": tiling.tiling_key,
         "block_dim": tiling.block_dim,
         "workspace": tiling.workspace,
-        "fields": {leaf.name: leaf.read(tiling.to_bytes()) for leaf in tiling.data.layout.leaves()},
+        "fields": field_values(tiling),
         "hex": tiling.to_bytes().hex(),
     }
 

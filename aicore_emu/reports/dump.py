@@ -10,13 +10,13 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.operators.dump import Dump
 from aicore_emu.operators.execute import Result, has_error, never_read
 from aicore_emu.operators.params import parameters, plain
+from aicore_emu.reports.fields import field_text, field_values, is_set
 from aicore_emu.reports.output import Line, columns, counted, dim
 from aicore_emu.tiling import Tiling
 
 
 def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str, Any]:
     tiling = result.tiling
-    names = [leaf.name for leaf in tiling.data.layout.leaves()]
     watched = result.engine == "emulated" and not has_error(result.faults)
     document = {
         "path": str(dump.path),
@@ -25,7 +25,7 @@ def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str,
         "surplus": dump.surplus,
         "implied": {name: plain(value) for name, value in dump.implied.items()},
         "not_implied": [name for name in parameters(dump.operator) if name not in dump.implied],
-        "unread": never_read(result, names) if watched else None,
+        "unread": never_read(result, field_values(tiling)) if watched else None,
     }
     try:
         usual = dump.counterpart(result.params, strategy)
@@ -44,8 +44,7 @@ def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str,
 
 def _values(tiling: Tiling) -> dict[str, Any]:
     beside = {name: getattr(tiling, name) for name in ("template", "tiling_key", "block_dim")}
-    data = tiling.to_bytes()
-    return beside | {leaf.name: leaf.read(data) for leaf in tiling.data.layout.leaves()}
+    return beside | field_values(tiling)
 
 
 def render_dump(dump: Mapping[str, Any], fields: Mapping[str, Any]) -> list[Line]:
@@ -57,7 +56,7 @@ def render_dump(dump: Mapping[str, Any], fields: Mapping[str, Any]) -> list[Line
     lists = {
         "implies": implied,
         "does not say": ", ".join(dump["not_implied"]),
-        "set but never read:": ", ".join(name for name in unread if _is_set(fields[name])),
+        "set but never read:": ", ".join(name for name in unread if is_set(fields[name])),
     }
     lines: list[Line] = [origin]
     for label, words in lists.items():
@@ -72,13 +71,7 @@ def render_dump(dump: Mapping[str, Any], fields: Mapping[str, Any]) -> list[Line
     heading = f"differs from strategy {strategy}" + " only in fields never read" * harmless
     rows: list[list[Line]] = [["", dim("dump"), dim(strategy), ""]]
     for each in differences:
-        theirs = "-" if each["strategy"] is None else str(each["strategy"])
+        theirs = "-" if each["strategy"] is None else field_text(each["strategy"])
         note = dim("never read" * (each["name"] in unread))
-        rows.append([f"  {each['name']}", str(each["dump"]), theirs, note])
+        rows.append([f"  {each['name']}", field_text(each["dump"]), theirs, note])
     return [*lines, Text(heading, "green" if harmless else "yellow"), *columns(rows, "<>>")]
-
-
-def _is_set(value: Any) -> bool:
-    if isinstance(value, (tuple, Mapping)):
-        return any(map(_is_set, value.values() if isinstance(value, Mapping) else value))
-    return bool(value)

@@ -8,6 +8,7 @@ from typing import Any
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write
+from aicore_emu.reports.fields import shown_fields
 from aicore_emu.reports.time_text import describe_spread
 from aicore_emu.timing.calibration import Calibration
 from aicore_emu.timing.profile import Profile
@@ -44,6 +45,8 @@ def write_page(
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
     spread = profile and describe_spread(report)
-    page = template.render(report=report, profile=profile, charts=drawn, spread=spread)
+    page = template.render(
+        report=report, fields=shown_fields(report), profile=profile, charts=drawn, spread=spread
+    )
     with atomic_write(path) as stream:
         stream.write(page.encode(errors="replace"))

@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
+from aicore_emu.reports.fields import field_text
 from aicore_emu.reports.output import Line, columns, counted, dim, sections
 
 Document = Mapping[str, Any]
@@ -154,6 +155,17 @@ def _tuned(side: Document | None, problem: str) -> list[Line]:
     return _side({**side, "problem": None if side["us"] else "faults"})
 
 
+def _winner(result: Document) -> list[Line]:
+    if not (best := result["best"]):
+        return []
+    before = result["start"]["fields"]
+    rows: list[list[Line]] = []
+    for name in before | best["fields"]:
+        was, now = (field_text(fields.get(name, 0)) for fields in (before, best["fields"]))
+        rows.append([name, now, dim(f"was {was}" if was != now else "")])
+    return [f"key {best['tiling_key']}, block dim {best['block_dim']}", *columns(rows, " >")]
+
+
 def render_tuning(report: Document) -> list[Text]:
     results = report["results"]
     rows = [_heading("case", "start", "cores", "us", "tuned", "cores", "us", "gain")] + [
@@ -165,18 +177,6 @@ def render_tuning(report: Document) -> list[Text]:
         ]
         for each in results
     ]
-    fields: list[Line] = []
-    if len(results) == 1 and (best := results[0]["best"]):
-        before = results[0]["start"]["fields"]
-        fields = [f"key {best['tiling_key']}, block dim {best['block_dim']}"]
-        fields += columns(
-            [
-                [name, str(now), dim(f"was {was}" if (was := before.get(name, 0)) != now else "")]
-                for name in before | best["fields"]
-                for now in [best["fields"].get(name, 0)]
-            ],
-            " >",
-        )
     searched = [each for each in results if each["start"]]
     how = "exhaustively" if all(each["exhaustive"] for each in searched) else "as a sample"
     search = f"{counted(sum(each['tried'] for each in searched), 'tiling')} timed, {how}"
@@ -190,7 +190,7 @@ def render_tuning(report: Document) -> list[Text]:
         [
             ("Cases", columns(rows, "  >> >>>")),
             ("Refused", [printable(each["why"]) for each in results if each.get("why")]),
-            ("Winner", fields),
+            ("Winner", _winner(results[0]) if len(results) == 1 else []),
             ("Search", [search]),
             ("Saved", report["saved"]),
             ("Gain", [verdict]),

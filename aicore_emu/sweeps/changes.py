@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.reports.fields import field_text
 from aicore_emu.sweeps.rows import Row, fault_messages
 from aicore_emu.sweeps.wording import mismatch_text, without_figures
 
@@ -99,7 +100,10 @@ def _tiling(old: Row, new: Row) -> Iterator[Change]:
         before = {**old.get("fields", after), "workspace": old.get("workspace", new["workspace"])}
         changed = [name for name in before | after if before.get(name, 0) != after.get(name, 0)]
         if changed:
-            values = (f"{name} {before.get(name, 0)} -> {after.get(name, 0)}" for name in changed)
+            values = (
+                f"{name} {field_text(before.get(name, 0))} -> {field_text(after.get(name, 0))}"
+                for name in changed
+            )
             yield Change("fields", ", ".join(sorted(changed)), ", ".join(values))
     if differs("block_dim"):
         what = "more cores" if new["block_dim"] > old["block_dim"] else "fewer cores"
