@@ -1,1 +1,1 @@
-"""Users' files: tensors, Python sources, and writes that never leave half a file."""
+"""Users' files: tensors, tables, JSON, Python sources, and writes that leave no half file."""

@@ -46,15 +46,19 @@ def read_objects(path: Path, *, among_text: bool = False) -> Iterator[tuple[int,
             if '{"' not in text:
                 continue
             text = text[text.index('{"') :]
-        try:
-            found = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            found = getattr(error, "msg", None)
-        if not isinstance(found, dict):
-            cause = f" ({found})" if isinstance(found, str) else ""
-            if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-                cause = " (a merge conflict)"
-            raise EmulatorError(
-                f"{path}, line {number}: each line must be one whole JSON object{cause}"
-            )
+        with at_line(path, number):
+            found = _parse_object(text)
         yield number, found
+
+
+def _parse_object(text: str) -> dict[str, Any]:
+    rule = "each line must be one whole JSON object"
+    if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        raise EmulatorError(f"{rule} (a merge conflict)")
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise EmulatorError(f"{rule} ({getattr(error, 'msg', error)})") from None
+    if not isinstance(found, dict):
+        raise EmulatorError(rule)
+    return found

@@ -77,7 +77,7 @@ class Case(Generic[P]):
                 kernel = call_hook(self.operator, "kernel", self.soc, self.tiling)
             except EmulatorError as error:
                 if isinstance(error.__cause__, TypeError):
-                    raise self._not_a_kernel() from error
+                    raise self._not_a_kernel(f"; as a function, {error}") from error
                 raise
         if not hasattr(kernel, "parameters"):
             raise self._not_a_kernel()
@@ -90,10 +90,10 @@ class Case(Generic[P]):
             raise EmulatorError(f"{op.name} has no direct engine; use the emulated engine")
         return call_hook(op, "direct", self)
 
-    def _not_a_kernel(self) -> EmulatorError:
+    def _not_a_kernel(self, cause: str = "") -> EmulatorError:
         return EmulatorError(
             f"the kernel of {self.operator.name} must be marked with @kernel, "
-            "or be a function from a chip and a tiling to one that is"
+            f"or be a function from a chip and a tiling to one that is{cause}"
         )
 
     def with_tiling(self, tiling: Tiling) -> "Case[P]":

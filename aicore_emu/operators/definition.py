@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 P = TypeVar("P")
 
 # `run` and `tile` take these beside an operator's parameters.
-_RESERVED = {"soc", "strategy", "tiling", "checks", "engine", "threads", "python"}
+_RESERVED = {"inputs", "soc", "strategy", "tiling", "checks", "engine", "threads", "python"}
 _RESERVED |= {"clock", "l2", "calibration", "auto_sync"}
 
 

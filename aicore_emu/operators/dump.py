@@ -114,7 +114,7 @@ class Dump:
         implied = {name: value for name, value in self.implied.items() if name not in said}
         try:
             params = make_params(op, {**implied, **given}, inputs)
-            op.tensors(self.soc, params)
+            call_hook(op, "tensors", self.soc, params)
         except EmulatorError as error:
             values = ", ".join(f"{name}={value}" for name, value in implied.items()) or "nothing"
             raise EmulatorError(f"{error} ({self.path} implies {values})") from None

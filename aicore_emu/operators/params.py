@@ -5,7 +5,7 @@ import numbers
 import re
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
@@ -17,7 +17,7 @@ import numpy as np
 from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.operators.definition import Operator, P
-from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.tensors import TensorSpec
 
 _DIMS = re.compile(r"(?:torch\.Size)?[\[(\s\"']*(.*?)[\])\s\"',]*", re.DOTALL)
@@ -32,13 +32,13 @@ def parse_shape(value: Any) -> tuple[int, ...]:
         if not all(re.fullmatch(r"0|[1-9][0-9_]{0,30}(?<!_)", part) for part in parts):
             raise ValueError
         return tuple(map(int, parts))
-    dims = tuple(map(_integer, [value] if isinstance(value, numbers.Number) else value))
+    dims = tuple(map(parse_integer, [value] if isinstance(value, numbers.Number) else value))
     if any(dim < 0 for dim in dims):
         raise ValueError
     return dims
 
 
-def _integer(value: Any) -> int:
+def parse_integer(value: Any) -> int:
     if isinstance(value, (bool, np.bool_)):
         raise ValueError
     if isinstance(value, numbers.Integral):
@@ -52,7 +52,7 @@ def _integer(value: Any) -> int:
 def _number(value: Any) -> int | float:
     """An integer stays one, since a float cannot hold every int64."""
     whole = isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9_]+\s*", value)
-    return _integer(value) if whole or isinstance(value, numbers.Integral) else float(value)
+    return parse_integer(value) if whole or isinstance(value, numbers.Integral) else float(value)
 
 
 def _boolean(value: Any) -> bool:
@@ -61,7 +61,10 @@ def _boolean(value: Any) -> bool:
 
 
 def _choice(choices: Mapping[str, Any], value: Any) -> Any:
-    return choices[value.name if isinstance(value, Enum) else str(value)]
+    word = value.name if isinstance(value, Enum) else str(value)
+    if word in choices:
+        return choices[word]
+    return {name.lower(): choice for name, choice in choices.items()}[word.strip().lower()]
 
 
 def _text(value: Any) -> str:
@@ -132,7 +135,7 @@ def _reader(name: str, hints: set[Any]) -> tuple[str, Callable[[Any], Any]]:
         return "|".join(members), partial(_choice, {**hint.__members__, **members})
     plain: dict[Any, tuple[str, Callable[[Any], Any]]] = {
         bool: ("flag", _boolean),
-        int: ("integer", _integer),
+        int: ("integer", parse_integer),
         float: ("number", float),
         str: ("text", _text),
     }
@@ -142,7 +145,8 @@ def _reader(name: str, hints: set[Any]) -> tuple[str, Callable[[Any], Any]]:
 @lru_cache(maxsize=256)
 def parameters(op: Operator[Any]) -> dict[str, Parameter]:
     """The fields of the operator's params dataclass, by name."""
-    hints, found = typing.get_type_hints(op.params), {}
+    hints = call_authors(f"reading the params of {op.name}", typing.get_type_hints, op.params)
+    found = {}
     for field in (field for field in dataclasses.fields(op.params) if field.init):
         hint = hints[field.name]
         is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
@@ -161,6 +165,17 @@ def parameters(op: Operator[Any]) -> dict[str, Parameter]:
     return found
 
 
+def find_parameter(op: Operator[Any], name: str) -> Parameter:
+    known = parameters(op)
+    if name not in known:
+        raise EmulatorError(f"{op.name} has no parameter {name}; {suggest(str(name), known)}")
+    return known[name]
+
+
+def missing_params(op: Operator[Any], given: Container[str]) -> list[str]:
+    return [name for name, each in parameters(op).items() if each.required and name not in given]
+
+
 def read_params(op: Operator[Any], inputs: Mapping[str, TensorSpec]) -> Mapping[str, Any]:
     """The parameters that these inputs, perhaps only some of the operator's, already say."""
     if op.params_from_inputs:
@@ -173,22 +188,19 @@ def read_params(op: Operator[Any], inputs: Mapping[str, TensorSpec]) -> Mapping[
 
 def make_params(op: Operator[P], given: Mapping[str, Any], inputs: Mapping[str, TensorSpec]) -> P:
     """The params from the user's values and what the inputs say, which must agree."""
-    known = parameters(op)
-    for name in given.keys() - known.keys():
-        raise EmulatorError(f"{op.name} has no parameter {name}; {suggest(name, known)}")
-    values = {name: known[name].parse(value) for name, value in given.items()}
+    values = {name: find_parameter(op, name).parse(value) for name, value in given.items()}
     for name, value in read_params(op, inputs).items():
-        said = known[name].parse(value)
+        said = find_parameter(op, name).parse(value)
         if values.setdefault(name, said) != said:
             raise EmulatorError(
                 f"{name} is given as {plain(values[name])}, but the inputs say {plain(said)}"
             )
-    if missing := [name for name, each in known.items() if each.required and name not in values]:
+    if missing := missing_params(op, values):
         raise EmulatorError(f"{op.name} needs a value for {' and '.join(missing)}")
     try:
         return op.params(**values)
-    except ValueError as error:  # how a user's own dataclass is likely to refuse
-        raise EmulatorError(f"{op.name}: {error}") from error
+    except (ValueError, AssertionError) as error:  # how a user's own dataclass is likely to refuse
+        raise EmulatorError(f"{op.name}: {str(error) or 'its params fail an assertion'}") from error
 
 
 def plain(value: Any) -> Any:

@@ -25,7 +25,7 @@ from aicore_emu.operators.stored import (
 from aicore_emu.tiling import Tiling
 
 FORMAT_VERSION = 1
-_FORMS: dict[str, Form] = {"hex": "hex", "int64": "int64", "int32": "int32"}
+_FORMS: tuple[Form, ...] = ("hex", "int64", "int32")
 _OF_THE_TILING = ("tiling_key", "block_dim", "workspace", "ok", *_FORMS)
 Record = dict[str, Any]
 
@@ -97,7 +97,7 @@ class Recording:
             raise EmulatorError(
                 f"{self.__name__} records a refusal: {record.get('why', 'no cause')}"
             )
-        form = next(_FORMS[key] for key in _FORMS if key in record)
+        form = next(key for key in _FORMS if key in record)
         text = record[form] if isinstance(record[form], str) else " ".join(map(str, record[form]))
         dump = Dump.read(
             self.operator,
@@ -123,6 +123,7 @@ def load_recording(op: Operator[Any], path: Path) -> Recording:
 
 @lru_cache(maxsize=8)
 def _load(op: Operator[Any], path: Path, version: object) -> Recording:
+    """`version` is only the cache's key."""
     return Recording(op, path)
 
 

@@ -1,7 +1,6 @@
 """Chips, parameters and tilings as a line of JSON holds them."""
 
 import dataclasses
-import math
 import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,9 +10,10 @@ from typing import Any
 from aicore_emu import chips
 from aicore_emu.chips import Chip, Family
 from aicore_emu.chips.names import find_part
-from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.errors import EmulatorError
+from aicore_emu.files.strict_json import strict
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.params import _integer, parameters, plain
+from aicore_emu.operators.params import find_parameter, parameters, parse_integer, plain
 from aicore_emu.tiling import Tiling, TilingData
 from aicore_emu.tiling.scalars import Scalar
 
@@ -24,18 +24,9 @@ _FIGURES = [field.name for field in dataclasses.fields(Chip) if field.name not i
 def whole_number(name: str, value: Any) -> int:
     try:
         is_hex = isinstance(value, str) and value.strip().lower().startswith("0x")
-        return int(value, 16) if is_hex else _integer(value)
+        return int(value, 16) if is_hex else parse_integer(value)
     except (ValueError, TypeError, ArithmeticError):
         raise EmulatorError(f"{name} must be a whole number, not {value!r}") from None
-
-
-def strict(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become text."""
-    if isinstance(value, (list, tuple)):
-        return [strict(item) for item in value]
-    if isinstance(value, dict):
-        return {key: strict(item) for key, item in value.items()}
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 @lru_cache(maxsize=256)
@@ -75,14 +66,7 @@ def parse_params(op: Operator[Any], given: Any) -> dict[str, Any]:
     known, parsed = parameters(op), {}
     for spelling, value in given.items():
         name = spelling if spelling in known else str(spelling).strip().lower().replace("-", "_")
-        if name not in known:
-            raise EmulatorError(f"{op.name} has no parameter {spelling}; {suggest(name, known)}")
-        if isinstance(value, str) and "|" in known[name].kind:
-            choices = {choice.lower(): choice for choice in known[name].kind.split("|")}
-            value = (
-                value if value in choices.values() else choices.get(value.strip().lower(), value)
-            )
-        parsed[name] = strict(plain(known[name].parse(value)))
+        parsed[name] = strict(plain(find_parameter(op, name).parse(value)))
     return parsed
 
 

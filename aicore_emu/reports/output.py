@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -10,29 +9,20 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
+from aicore_emu.files.strict_json import strict
+
 FORMAT_VERSION = 1
 Line = Text | str
 
 
 def to_json(document: Mapping[str, Any]) -> str:
-    """Strict JSON, in which NaN and the infinities become the strings `nan`, `inf` and `-inf`."""
-    return json.dumps(_strict({"format": FORMAT_VERSION, **document}), indent=2, default=str)
-
-
-def _strict(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _strict(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_strict(item) for item in value]
-    if hasattr(value, "item"):
-        value = value.item()
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+    return json.dumps(strict({"format": FORMAT_VERSION, **document}), indent=2, default=str)
 
 
 def show(lines: Iterable[Line]) -> None:
     """Print lines as they are: a file or buffer name is never taken for markup."""
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
-        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not be encodable
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     for line in lines:
         console.print(line)

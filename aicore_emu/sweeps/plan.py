@@ -12,8 +12,9 @@ from aicore_emu.chips import SocLike
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
 from aicore_emu.files.paths import user_path
+from aicore_emu.files.strict_json import strict
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.params import parameters
+from aicore_emu.operators.params import missing_params
 from aicore_emu.operators.recorded import read_records
 from aicore_emu.operators.registry import OperatorLike, Strategy
 from aicore_emu.operators.stored import (
@@ -21,7 +22,6 @@ from aicore_emu.operators.stored import (
     parse_params,
     read_chip,
     store_chip,
-    strict,
     without_defaults,
 )
 from aicore_emu.sweeps import edges, presets, profiles
@@ -100,7 +100,7 @@ class Plan:
     def _combinations(self, op: Operator[Any]) -> list[Row]:
         crossed = itertools.product(*self.options.values())
         parsed = [parse_params(op, dict(zip(self.options, each, strict=True))) for each in crossed]
-        if not self.sources and not (self.options and _is_complete(op, self.options)):
+        if not self.sources and (not self.options or missing_params(op, self.options)):
             raise EmulatorError(f"name the shapes: a file, {edges.NAME} or {presets.ALL}")
         if self.sources and "shape" in self.options:
             raise EmulatorError("give either a source of shapes or single shapes, not both")
@@ -144,10 +144,6 @@ class Plan:
                 yield entry
             if empty:
                 raise EmulatorError(f"{source} holds no shapes")
-
-
-def _is_complete(op: Operator[Any], options: Mapping[str, Any]) -> bool:
-    return all(name in options for name, each in parameters(op).items() if each.required)
 
 
 def _preset(source: Source) -> str | None:

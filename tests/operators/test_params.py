@@ -64,3 +64,33 @@ def test_the_first_input_gives_shape_and_dtype_and_must_agree():
     assert make_params(OP, {"shape": "2x3"}, inputs) == Params((2, 3), ae.DType.float32)
     with pytest.raises(ae.EmulatorError, match="given as float16, but the inputs say float32"):
         make_params(OP, {"dtype": "half"}, inputs)
+
+
+def test_a_choice_is_read_in_any_letter_case():
+    assert make_params(OP, {"shape": 1, "layout": " nz"}, {}).layout == "NZ"
+
+
+@dataclass(frozen=True)
+class Asserting:
+    count: int = 0
+
+    def __post_init__(self):
+        assert self.count, "count is 0"
+
+
+@dataclass(frozen=True)
+class Misspelt:
+    count: "integer" = 0  # noqa: F821
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"params": Asserting}, "count is 0"),
+        ({"params": Misspelt}, "NameError: name 'integer'"),
+        ({"params_from_inputs": lambda inputs: {"shap": 1}}, "no parameter shap; did you mean"),
+    ],
+)
+def test_an_authors_slip_in_the_params_is_a_refusal(changes, message):
+    with pytest.raises(ae.EmulatorError, match=message):
+        make_params(OP.replace(**changes), {}, {})

@@ -79,3 +79,9 @@ def test_bad_strategies(strategy, message):
 def test_a_definition_is_checked():
     with pytest.raises(ae.EmulatorError, match="tensor name x is taken"):
         ae.find_operator("dynamic_quant").replace(outputs=("x",))
+
+
+def test_a_type_error_in_the_choice_of_a_kernel_is_shown():
+    op = ae.find_operator("arange").replace(kernel=lambda soc, tiling: len(soc))
+    with pytest.raises(ae.EmulatorError, match=r"has no len\(\) \(test_registry.py, line \d+"):
+        ae.estimate(op, end=4)

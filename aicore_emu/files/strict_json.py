@@ -1,0 +1,16 @@
+"""Values as strict JSON holds them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+
+def strict(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become `nan`, `inf` and `-inf`."""
+    if isinstance(value, (list, tuple)):
+        return [strict(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: strict(item) for key, item in value.items()}
+    if hasattr(value, "item"):  # a NumPy scalar
+        value = value.item()
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
