@@ -8,7 +8,7 @@ import numpy as np
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
-from aicore_emu.isa import rules
+from aicore_emu.isa import rules, ub_scratch
 from aicore_emu.isa.addressing import (
     Mask,
     Number,
@@ -25,6 +25,7 @@ from aicore_emu.machine.flow import Flow, Overlap, depends
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
 from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import constant
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.primitives import move_bytes
@@ -169,6 +170,8 @@ class BrcbRepeatParams:
 
 
 _BRCB_STRIDES = BrcbRepeatParams()
+_BORROWS_UB = 0
+"""Which constant of the variant says so."""
 
 
 @dataclass(frozen=True)
@@ -184,6 +187,8 @@ class Broadcast:
             touch_strided(core, self.dst, True, strides.dst_blk_stride, strides.dst_rep_stride)
             length = 8 * self.src.dtype.sizeof()
             core.touch(self.src, False, length).in_rows(self.repeat_times, length)
+            if constant(core, _BORROWS_UB):
+                ub_scratch.borrow(core)
 
 
 def _broadcast_loop(size: int) -> Callable[[Core], None]:
@@ -218,6 +223,7 @@ def _decode_brcb(call: Call) -> Variant:
     return Variant(
         loop=_broadcast_loop(dtype.sizeof()),
         cost=Cost.UNARY,
+        constants=(call.family == Family.P310,),
         flow=_broadcast_flow,
         overlap=Overlap.NONE,
     )

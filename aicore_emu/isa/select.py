@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import FaultKind
-from aicore_emu.isa import lanewise, rules
+from aicore_emu.isa import lanewise, rules, ub_scratch
 from aicore_emu.isa.addressing import (
     BinaryRepeatParams,
     Mask,
@@ -18,17 +17,16 @@ from aicore_emu.isa.addressing import (
 )
 from aicore_emu.isa.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
 from aicore_emu.isa.rules import FLOATS, UNSIGNED, everywhere
-from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Overlap, depends
-from aicore_emu.machine.hardware import U8, Count, Memory, Named, Operand
+from aicore_emu.machine.hardware import U8, Count, Named, Operand
 from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
-from aicore_emu.machine.state import Core, Tenure
+from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.native.lanes import where
 
 _DTYPES = everywhere(FLOATS)
-_SCRATCH_START = {Family.A2: 184 << 10, Family.P310: 248 << 10, Family.A950: 248 << 10}
-"""The library keeps 8 KiB of UB from here on. The 950's lie past what a kernel can allocate."""
+_BORROWS_UB = 0
+"""Which constant says so. The 950's scratch lies past what a kernel can allocate."""
 
 
 class SelMode(Named):
@@ -47,16 +45,8 @@ def _plan_bits(core: Core, bits: Operand, mode: SelMode) -> None:
         core.touch(bits, False, lanes + 7 >> 3)
         return
     touch_bits(core, bits, False, core.walk.last_active)
-    scratch = constant(core, 0)
-    if core.used[Memory.UB] > scratch:
-        for index in range(core.tensor_count, core.buffer_count):
-            buffer = core.buffers[index]
-            if (
-                buffer.memory == Memory.UB
-                and buffer.stop > scratch
-                and buffer.tenure != Tenure.FREE
-            ):
-                core.fail(IN_SCRATCH, scratch, buffer.stop - scratch, buffer=index)
+    if constant(core, _BORROWS_UB):
+        ub_scratch.borrow(core)
 
 
 @dataclass(frozen=True)
@@ -166,7 +156,7 @@ def _decode(call: Call) -> Variant:
     return Variant(
         loop=loop,
         cost=Cost.BINARY,
-        constants=(_SCRATCH_START[call.family],),
+        constants=(call.family != Family.A950,),
         flow=_flow,
         overlap=Overlap.IN_PLACE,
     )
@@ -182,9 +172,4 @@ select = rules.vector_instruction(
     SelectScalarRepeats,
     decode=_decode,
     dtypes=_DTYPES,
-)
-IN_SCRATCH = Check(
-    FaultKind.CAPACITY,
-    "select in this mode uses UB from byte {a} on as scratch, and {buffer} reaches {b} B into that",
-    "leave the last 8 KiB of UB unallocated",
 )

@@ -25,6 +25,58 @@ def test_buffers_exceed_the_memory():
     assert not faults(kernel, 24_576)
 
 
+def select_by(mode):
+    def call(pipe, t, x):
+        asc.select(t, t[64:].reinterpret_cast(asc.uint8), t, t, mode, 64)
+
+    return call
+
+
+def broadcast(pipe, t, x):
+    asc.brcb(t, t[64:], 1)
+
+
+def to_nz(pipe, t, x):
+    l1 = asc.TBuf(TPosition.A1)
+    pipe.init_buffer(l1, 32)
+    asc.data_copy(l1.get(asc.float32), x, asc.Nd2NzParams(1, 1, 8, 0, 8))
+
+
+@pytest.mark.parametrize(
+    ("soc", "kib", "call", "borrows"),
+    [
+        ("910B1", 184, select_by(asc.SelMode.VSEL_TENSOR_TENSOR_MODE), True),
+        ("910B1", 184, select_by(asc.SelMode.VSEL_CMPMASK_SPR), False),
+        ("910B1", 184, broadcast, False),
+        ("310P3", 248, select_by(asc.SelMode.VSEL_TENSOR_TENSOR_MODE), True),
+        ("310P3", 248, broadcast, True),
+        ("310P3", 248, to_nz, True),
+        ("950", 240, select_by(asc.SelMode.VSEL_TENSOR_TENSOR_MODE), False),
+    ],
+)
+def test_some_calls_overwrite_the_end_of_ub(soc, kib, call, borrows):
+    def kernel(x, beyond, held):
+        pipe = asc.TPipe()
+        t, queue = scratch(pipe, 256 * kib - 64), queue_of(pipe, 1, name="below")
+        last = queue_of(pipe, 1, name="last") if beyond else queue
+        tensor = last.alloc_tensor(asc.float32)
+        if not held:
+            last.free_tensor(tensor)
+        call(pipe, t, x)
+        if held:
+            last.free_tensor(tensor)
+
+    def run(beyond, held):
+        return faults(kernel, floats(8), beyond, held, soc=soc, checks="basic")
+
+    assert not run(False, True) + run(True, False)
+    if borrows:
+        message = only(run(True, True), "capacity").message
+        assert f"byte {1024 * kib} on as scratch, and last reaches 256 B" in message
+    else:
+        assert not run(True, True)
+
+
 def test_an_access_leaves_its_buffer():
     def kernel(count):
         pipe = asc.TPipe()

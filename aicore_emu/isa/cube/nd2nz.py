@@ -7,18 +7,21 @@ import numpy as np
 
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa import rules
+from aicore_emu.isa import rules, ub_scratch
 from aicore_emu.isa.cube.fractals import lacks_cube_unit, require_memory
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import BLOCK, U16, Memory, Operand, PipeID, Range
 from aicore_emu.machine.instruction import Call, Cost, Variant, not_emulated, not_on_chip
 from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import constant
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.primitives import fill_bytes, move_bytes, prefetch
 
 _ROWS_AT_ONCE = 8
+_BORROWS_UB = 0
+"""Which constant of the variant says so."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class CopyToNz:
             core.fail(MATRIX_OFF_BLOCK, matrix_stride)
         if _collides(params, strips, matrix_stride // BLOCK):
             core.fail(COLLISION, params.dst_nz_c0_stride, rows, buffer=self.dst.buffer)
+        if constant(core, _BORROWS_UB):
+            ub_scratch.borrow(core)
         dst = core.touch(self.dst, True, rows * BLOCK)
         dst.block_stride = params.dst_nz_n_stride * BLOCK
         dst.extent = (rows - 1) * dst.block_stride + BLOCK
@@ -127,12 +132,12 @@ def decode(call: Call) -> Variant:
     if call.op.src.memory == Memory.UB:
         raise not_emulated("a copy from ND in UB to NZ", "pass the data through GM")
     require_memory(call, "src", Memory.GM)
-    dtype = rules.common_dtype(call)
-    if dtype.bits == 64 or (dtype.bits < 16 and call.family == Family.P310):
+    dtype, on_310p = rules.common_dtype(call), call.family == Family.P310
+    if dtype.bits == 64 or (dtype.bits < 16 and on_310p):
         raise not_on_chip(call, f"copy {dtype} from ND to NZ", "reinterpret_cast both to int32")
-    return Variant(
-        PipeID.PIPE_MTE2, _loop, Cost.TRANSFER, ignored=lacks_cube_unit(call), flow=_flow
-    )
+    if lacks_cube_unit(call):
+        return Variant(ignored=True)
+    return Variant(PipeID.PIPE_MTE2, _loop, Cost.TRANSFER, constants=(on_310p,), flow=_flow)
 
 
 MATRIX_OFF_BLOCK = Check(
