@@ -10,9 +10,10 @@ from aicore_emu.checks.patches import (
     shared,
 )
 from aicore_emu.checks.state import Checker, Problem
-from aicore_emu.machine.flow import Overlap
+from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import BLOCK, Memory
 from aicore_emu.machine.state import Access, Core, Walk
+from aicore_emu.machine.variants import Decoded
 from aicore_emu.native.primitives import rarely
 
 
@@ -36,6 +37,9 @@ def check(checker: Checker, core: Core, rule: int) -> None:
 def _examine(checker: Checker, core: Core, rule: int, index: int) -> None:
     dst, source = core.accesses[0], core.accesses[index]
     if rule == Overlap.NONE:
+        # Lane by lane, only what widens has this rule. A source as wide as dst is then dst itself.
+        if Decoded.at(core.variant).flow == Flow.LANES and source.dtype == dst.dtype:
+            return
         start, stop = _any_shared(checker, index)
     elif _is_harmless(dst, source, rule == Overlap.ACCUMULATE and index == core.access_count - 1):
         return

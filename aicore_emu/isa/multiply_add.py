@@ -58,7 +58,7 @@ def _multiply_add(
             loop=lanewise_loop(on_raw, target, sources, scalar),
             cost=Cost.MULTIPLY_ADD if forms is _BINARY else Cost.BINARY,
             flow=Flow.LANES,
-            overlap=Overlap.ACCUMULATE,
+            overlap=Overlap.ACCUMULATE if source == target else Overlap.NONE,
         )
 
     summary += ". From float16, dst may be float32" if widens else ""

@@ -214,6 +214,19 @@ def test_a_widening_cast_in_place():
 
 
 @pytest.mark.parametrize(
+    "call", [lambda t, x: asc.axpy(t, x, 2, 128), lambda t, x: asc.mul_add_dst(t, x, x, 128)]
+)
+def test_a_widening_multiply_add_allows_no_overlap(call):
+    def kernel(first, dtype):
+        t = filled(256)
+        call(t, t[first:].reinterpret_cast(dtype))
+
+    # Each repeat has read its part of the source before a later one writes there.
+    assert only(faults(kernel, 96, asc.half), "operand-overlap").byte_range == (384, 512)
+    assert not faults(kernel, 128, asc.half) + faults(kernel, 0, asc.float32)
+
+
+@pytest.mark.parametrize(
     ("dst", "src0", "src1", "repeat_strides", "allowed"),
     [
         (0, 0, 0, (8, 8, 8), True),
