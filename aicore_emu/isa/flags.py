@@ -12,6 +12,7 @@ from aicore_emu.machine.state import Core, Finding, SyncKind
 from aicore_emu.native import words
 from aicore_emu.native.primitives import lowest_bit
 
+_EVENTS = len(PipeID) ** 2
 _SHARED_PIPES = {PipeID.PIPE_S, PipeID.PIPE_MTE2, PipeID.PIPE_MTE3, PipeID.PIPE_ALL}
 _CUBE_PIPES = {PipeID.PIPE_M, PipeID.PIPE_MTE1}
 _PIPES = {
@@ -53,8 +54,13 @@ def free_id(core: Core, event: int) -> int:
     return found
 
 
+def release_all_ids(core: Core) -> None:
+    for event in range(_EVENTS):
+        core.reserved[event] = 0
+
+
 def report_flags_left_set(core: Core) -> None:
-    for event in range(64):
+    for event in range(_EVENTS):
         raised = core.raised[event]
         while raised:
             flag = event * EVENT_IDS + lowest_bit(raised)
@@ -168,7 +174,7 @@ release_event_id: Instruction[None] = Instruction(
 
 
 def _flags_set(core: Core, _: Finding) -> Iterator[str]:
-    flags = [f for f in range(64 * EVENT_IDS) if core.raised[f >> 3] >> (f & 7) & 1]
+    flags = [f for f in range(_EVENTS * EVENT_IDS) if core.raised[f >> 3] >> (f & 7) & 1]
     for flag in flags:
         yield f"set: {HardEvent(flag >> 3)} id {flag & 7}, at {site_at(core.flag_sites[flag])}"
     if not flags:

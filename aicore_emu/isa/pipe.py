@@ -120,14 +120,19 @@ class PipeHandle:
     site: int
 
 
+def _take_own_ids(core: Core) -> None:
+    """The vendor's TPipe keeps some for itself."""
+    if core.kind == CoreKind.CUBE:
+        core.reserved[HardEvent.M_MTE1] |= 0b111
+
+
 @dataclass(frozen=True)
 class NewPipe:
     def plan(self, core: Core) -> None:
         if core.pipe_site:
             core.fail(SECOND_PIPE, other_site=core.pipe_site)
         core.pipe_site = core.site
-        if core.kind == CoreKind.CUBE:
-            core.reserved[HardEvent.M_MTE1] |= 0b111  # the vendor's TPipe keeps these for itself
+        _take_own_ids(core)
         words.write(core.result_address, core.site)
 
 
@@ -158,6 +163,8 @@ class Reset:
 
     def plan(self, core: Core) -> None:
         buffers.rewind(core)
+        flags.release_all_ids(core)
+        _take_own_ids(core)
 
 
 @dataclass(frozen=True)
@@ -166,6 +173,7 @@ class Destroy:
 
     def plan(self, core: Core) -> None:
         buffers.rewind(core)
+        flags.release_all_ids(core)
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
         core.pipe_site = 0
 
@@ -178,7 +186,10 @@ class TPipe(Constructed, PipeHandle):
         "TPipe.init_buffer", "InitBuffer", "Take buffers of `len` bytes each", InitQueue, InitBuffer
     )
     reset: ClassVar[Instruction[None]] = Instruction(
-        "TPipe.reset", "Reset", "Wait for the freed buffers, and give all memory back", Reset
+        "TPipe.reset",
+        "Reset",
+        "Wait for the freed buffers, and give all memory and event ids back",
+        Reset,
     )
     destroy: ClassVar[Instruction[None]] = Instruction(
         "TPipe.destroy", "Destroy", "Reset, and drain every pipe", Destroy

@@ -262,6 +262,26 @@ def test_a_flag_left_set_or_set_twice():
     assert not faults(twice, False)
 
 
+@pytest.mark.parametrize(
+    ("cores", "event", "lowest"), [("vector", HardEvent.V_S, 0), ("cube", HardEvent.M_MTE1, 3)]
+)
+def test_event_ids_run_out_unless_the_pipe_is_reset(cores, event, lowest):
+    def kernel(ending):
+        pipe = asc.TPipe()
+        for _ in range(9):
+            taken.append(pipe.alloc_event_id(event))
+            if ending == 1:
+                pipe.reset()
+            elif ending == 2:
+                pipe.destroy()
+                pipe = asc.TPipe()
+
+    taken = []
+    only(faults(kernel, 0, cores=cores), "queue-misuse", "alloc_event_id")
+    assert not faults(kernel, 1, cores=cores) + faults(kernel, 2, cores=cores)
+    assert taken == [*range(lowest, 8), *[lowest] * 18]
+
+
 def test_a_barrier_that_not_all_reach():
     def kernel(idle_joins, barrier):
         if asc.get_block_idx() == 3 and not idle_joins:
