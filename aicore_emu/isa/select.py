@@ -15,6 +15,7 @@ from aicore_emu.isa.addressing import (
     lane_offset,
     touch_bits,
 )
+from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
 from aicore_emu.isa.rules import FLOATS, UNSIGNED, everywhere
 from aicore_emu.machine.flow import Overlap, depends
@@ -123,7 +124,7 @@ class SelectScalarRepeats:
 def _flow(core: Core) -> None:
     """A lane depends on its bit and on the source that the bit picks, not on the other."""
     dst, bits = core.accesses[0], core.accesses[core.access_count - 1]
-    size = 1 << (dst.dtype & 7) >> 3
+    size = element_size(dst)
     for repeat in range(core.walk.repeats):
         for lane in range(core.walk.active):
             if is_on(core.walk, repeat, lane):

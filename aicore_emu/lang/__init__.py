@@ -75,7 +75,8 @@ from aicore_emu.isa.flags import (
     set_flag,
     wait_flag,
 )
-from aicore_emu.isa.gather import GatherMaskParams, gather, gather_mask
+from aicore_emu.isa.gather import gather
+from aicore_emu.isa.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.group_reductions import (
     block_reduce_max,
     block_reduce_min,

@@ -65,6 +65,49 @@ def test_masks_and_strides_count(lane, defined):
     assert (not faults(kernel, auto_sync=True)) == defined
 
 
+def blocks(t):
+    return [t[8 * block :] for block in range(16)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda dst, src, picks: asc.brcb(dst, src, 2),
+        lambda dst, src, picks: asc.gather(dst, src, picks, 0, 100),
+        lambda dst, src, picks: asc.gather_mask(dst, src, 2, True, 128, asc.GatherMaskParams()),
+        lambda dst, src, picks: asc.gather_mask(dst, src, picks, True, 99, asc.GatherMaskParams()),
+        lambda dst, src, picks: asc.select(
+            dst, picks, src, 0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 128
+        ),
+        lambda dst, src, picks: asc.block_reduce_sum(dst, src, 2, 60),
+        lambda dst, src, picks: asc.pair_reduce_sum(dst, src, 2, 64),
+        lambda dst, src, picks: asc.trans_data_to_5hd(
+            blocks(dst), blocks(src), asc.TransDataTo5HDParams()
+        ),
+    ],
+)
+def test_junk_goes_where_the_nan_of_fresh_memory_goes(call):
+    def kernel():
+        pipe = asc.TPipe()
+        dst, src = scratch(pipe, 128, "dst"), scratch(pipe, 128, "src")
+        picks = scratch(pipe, 128, "picks", asc.uint32)
+        for at in range(128):
+            dst.set_value(at, 0)
+            picks.set_value(at, 4 * ((37 * at + 3) % 128))
+            if at not in (3, 14, 37, 63, 66):
+                src.set_value(at, at)
+        call(dst, src, picks)
+        for at, value in enumerate(dst.numpy()):
+            if np.isnan(value):
+                nans.append(dst.get_value(at))
+            else:
+                dst.get_value(at)
+
+    nans = []
+    fault = only(faults(kernel, auto_sync=True), "undefined-data", see="nans.append")
+    assert fault.count == len(nans)
+
+
 def test_padded_rows_taken_for_packed():
     def kernel(x, y, bursts, pitch, padding):
         t = scratch(asc.TPipe(), 32, "rows", asc.half)

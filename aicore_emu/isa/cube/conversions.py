@@ -17,6 +17,7 @@ from aicore_emu.isa.cube.quantisation import (
     SIGNED_AT,
     QuantModes,
 )
+from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.numerics import RoundMode
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import BLOCK, Atomic, Named
@@ -175,7 +176,7 @@ def flow(core: Core) -> None:
     """Each result depends on its own element of L0C, and on its column's word."""
     given = core.immediates
     dst, whole_strips = core.accesses[given[DST_ACCESS]], given[COLUMNS] // SIDE
-    size = 1 << ((dst.dtype & 7) - 3)
+    size = element_size(dst)
     for column in range(given[COLUMNS]):
         strip, lane = column // SIDE, column % SIDE
         offset, step = _place(core, dst, size, strip)
