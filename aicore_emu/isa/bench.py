@@ -11,7 +11,7 @@ import numpy as np
 
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa import rules, transfers
-from aicore_emu.isa.cube.fractals import L0C_ROW, lacks_cube_unit, touch_at
+from aicore_emu.isa.cube.fractals import L0C_ROW, touch_at
 from aicore_emu.isa.elements import element_size
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Flow, depends
@@ -131,7 +131,7 @@ def _decode(call: Call) -> Variant:
         way = "from GM to a local memory" if inward else "from a local memory to GM"
         message = f"{call.name} copies {way}, not from {op.src.memory} to {op.dst.memory}"
         raise Refusal(FaultKind.KERNEL_ERROR, message)
-    if (rules.lacks_vector_unit if local.memory == Memory.UB else lacks_cube_unit)(call):
+    if (rules.lacks_vector_unit if local.memory == Memory.UB else rules.lacks_cube_unit)(call):
         return Variant(ignored=True)
     if not inward and call.atomic != Atomic.NONE:
         message = "read_back cannot combine atomically"

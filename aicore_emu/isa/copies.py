@@ -8,7 +8,6 @@ from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa import rules, transfers
 from aicore_emu.isa.addressing import Number
 from aicore_emu.isa.cube import nd2nz, tables
-from aicore_emu.isa.cube.fractals import lacks_cube_unit
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import (
@@ -35,7 +34,7 @@ from aicore_emu.machine.state import Access, Core
 
 Bursts = Annotated[int, Range(0, 4095)]
 _LONGEST_BURST = 2**21 - 1
-ROUTES = {
+_ROUTES = {
     (Memory.GM, Memory.UB): PipeID.PIPE_MTE2,
     (Memory.UB, Memory.GM): PipeID.PIPE_MTE3,
     (Memory.UB, Memory.UB): PipeID.PIPE_V,
@@ -94,7 +93,7 @@ class DataCopyPadParams:
     padding_value: int = 0
 
 
-def touch_bursts(
+def _touch_bursts(
     core: Core, tensor: Operand, write: bool, count: int, length: int, pitch: int
 ) -> Access:
     alignment = tensor.dtype.sizeof() if tensor.memory == Memory.GM else BLOCK
@@ -117,8 +116,8 @@ class CopyCount:
         if to_table:
             tables.plan(core, self.dst, self.src, 1, length // tables.unit(core), 0, 0)
         elif length:
-            touch_bursts(core, self.dst, True, 1, length, length)
-            touch_bursts(core, self.src, False, 1, length, length)
+            _touch_bursts(core, self.dst, True, 1, length, length)
+            _touch_bursts(core, self.src, False, 1, length, length)
 
 
 @dataclass(frozen=True)
@@ -133,10 +132,10 @@ class CopyBursts:
             gaps = self.params.src_stride, self.params.dst_stride
             tables.plan(core, self.dst, self.src, count, self.params.block_len, *gaps)
         elif count and length:
-            touch_bursts(
+            _touch_bursts(
                 core, self.dst, True, count, length, length + self.params.dst_stride * BLOCK
             )
-            touch_bursts(
+            _touch_bursts(
                 core, self.src, False, count, length, length + self.params.src_stride * BLOCK
             )
 
@@ -158,12 +157,12 @@ def _plan_padded(
         return
     if dst.memory == Memory.GM:
         pitch = (length + BLOCK - 1 & -BLOCK) + params.src_stride * BLOCK
-        touch_bursts(core, dst, True, count, length, length + params.dst_stride)
-        touch_bursts(core, src, False, count, length, pitch)
+        _touch_bursts(core, dst, True, count, length, length + params.dst_stride)
+        _touch_bursts(core, src, False, count, length, pitch)
         return
     slot = left + length + right + BLOCK - 1 & -BLOCK
-    slots = touch_bursts(core, dst, True, count, slot, slot + params.dst_stride * BLOCK)
-    touch_bursts(core, src, False, count, length, length + params.src_stride)
+    slots = _touch_bursts(core, dst, True, count, slot, slot + params.dst_stride * BLOCK)
+    _touch_bursts(core, src, False, count, length, length + params.src_stride)
     core.immediates[transfers.LEFT], core.immediates[transfers.RIGHT] = left, right
     core.immediates[transfers.SETS_REGISTER] = pad.is_pad
     core.pad_set |= pad.is_pad
@@ -220,17 +219,17 @@ def _decode_copy(call: Call) -> Variant:
     if route in _ROUTES_NOT_EMULATED[call.family]:
         repair = "use fixpipe" if route[0] == Memory.L0C and call.family != Family.P310 else None
         raise not_emulated(f"data_copy from {route[0]} to {route[1]}", repair)
-    if route not in ROUTES:
-        known = ", ".join(f"{source} to {target}" for source, target in ROUTES)
+    if route not in _ROUTES:
+        known = ", ".join(f"{source} to {target}" for source, target in _ROUTES)
         raise not_on_chip(call, f"copy from {route[0]} to {route[1]}; it copies {known}")
-    if (lacks_cube_unit if Memory.L1 in route else rules.lacks_vector_unit)(call):
+    if (rules.lacks_cube_unit if Memory.L1 in route else rules.lacks_vector_unit)(call):
         return Variant(ignored=True)
-    pipe = ROUTES[route]
+    pipe = _ROUTES[route]
     if route[1] in (Memory.BT, Memory.FB):
         return tables.variant(call, pipe)
     rules.common_dtype(call)
     if route[1] == Memory.GM and call.atomic != Atomic.NONE:
-        saturate = call.saturate and call.atomic_dtype.is_float
+        saturate = rules.saturates(call, call.atomic_dtype)
         loop = transfers.atomic_loop(call.atomic, call.atomic_dtype, saturate)
         return Variant(pipe, loop, Cost.TRANSFER, flow=Flow.BYTES)
     return Variant(

@@ -1,4 +1,4 @@
-"""Flags between cores. A core only counts its own sets and waits; `meetings` delivers them."""
+"""Flags and barriers between cores. A core only counts and asks; `meetings` answers."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,7 +10,6 @@ from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import CoreKind, PipeID, Range
 from aicore_emu.machine.instruction import (
     Call,
-    Cost,
     Instruction,
     Variant,
     When,
@@ -19,7 +18,6 @@ from aicore_emu.machine.instruction import (
 )
 from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, Core, Request, SyncKind
 from aicore_emu.machine.variants import constant
-from aicore_emu.native import words
 
 FlagId = Annotated[int, Range(0, CROSS_IDS - 1)]
 Mode = Annotated[int, Range(0, CROSS_MODES - 1)]
@@ -38,7 +36,7 @@ class CrossSet:
         if mode >= CROSS_MODES:
             core.fail(MODE_NOT_EMULATED if mode == _ONE_VECTOR_CORE else NO_SUCH_MODE, mode)
         if mode == 0 and core.block_dim > core.physical_blocks:
-            core.fail(TOO_MANY_BLOCKS, core.block_dim, core.physical_blocks)
+            core.fail(TOO_MANY_TO_SET, core.block_dim, core.physical_blocks)
         if mode != 0 and not core.mixed:
             core.fail(NO_PARTNER, mode)
         if mode == 1 and core.kind == CoreKind.CUBE:
@@ -69,7 +67,7 @@ def _wait(core: Core) -> None:
         core.ask_host(Request.CROSS_WAIT, flag)
 
 
-def _decode(call: Call) -> Variant:
+def _decode_flag(call: Call) -> Variant:
     if call.family == Family.P310:
         raise not_on_chip(call, f"run {call.name}, as it has no cross-core flags")
     if isinstance(call.op, CrossWait):
@@ -87,42 +85,60 @@ cross_core_set_flag: Instruction[None] = Instruction(
     "CrossCoreSetFlag",
     "Signal other cores once the pipe has drained",
     CrossSet,
-    decode=_decode,
+    decode=_decode_flag,
 )
 cross_core_wait_flag: Instruction[None] = Instruction(
     "cross_core_wait_flag",
     "CrossCoreWaitFlag",
     "Hold the core until its counter for the id is positive, and lower it",
     CrossWait,
-    decode=_decode,
+    decode=_decode_flag,
 )
 
 
 @dataclass(frozen=True)
-class KindQuery:
+class SyncAll:
+    is_aiv_only: bool = True
+
     def plan(self, core: Core) -> None:
-        words.write(core.result_address, constant(core, 0))
+        if core.block_dim > core.physical_blocks:
+            core.fail(TOO_MANY_TO_MEET, core.block_dim, core.physical_blocks)
+        core.cross.met = True
+        core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
+        core.sync(SyncKind.MEET, constant(core, 0))
 
 
-def _has_unit(unit: CoreKind, ascend_c: str) -> Instruction[bool]:
-    def decode(call: Call) -> Variant:
-        return Variant(cost=Cost.NONE, constants=(call.kind in (unit, CoreKind.UNIFIED),))
-
-    name = unit.name.lower()
-    summary = f"Whether this core has a {name} unit"
-    return Instruction(f"is_{name}_core", ascend_c, summary, KindQuery, decode=decode, returns=bool)
+def _meet(core: Core) -> None:
+    core.ask_host(Request.SYNC_ALL, constant(core, 0))
 
 
-is_cube_core = _has_unit(CoreKind.CUBE, "ASCEND_IS_AIC")
-is_vector_core = _has_unit(CoreKind.VECTOR, "ASCEND_IS_AIV")
+def _decode_sync_all(call: Call) -> Variant:
+    with_cube = not call.op.is_aiv_only and (call.mixed or call.kind == CoreKind.CUBE)
+    ignored = call.kind == CoreKind.CUBE and not with_cube
+    return Variant(loop=_meet, when=When.ALWAYS, constants=(with_cube,), ignored=ignored)
+
+
+sync_all: Instruction[None] = Instruction(
+    "sync_all",
+    "SyncAll",
+    "Drain every pipe, and wait for all cores",
+    SyncAll,
+    decode=_decode_sync_all,
+)
+
 
 NO_SUCH_MODE = Check(FaultKind.FIELD_RANGE, "mode_id is {a}, and the chip has 0, 1, 2 and 4")
 MODE_NOT_EMULATED = Check(
     FaultKind.NOT_EMULATED, not_emulated("cross-core mode 4").message, "use mode 2"
 )
-TOO_MANY_BLOCKS = Check(
+TOO_MANY_TO_SET = Check(
     FaultKind.DEADLOCK,
     "mode 0 needs a set from {a} blocks, but the chip runs only {b} at a time",
+    "lower the block dim to {b}",
+)
+TOO_MANY_TO_MEET = Check(
+    FaultKind.DEADLOCK,
+    "sync_all waits for {a} blocks, but the chip runs only {b} at a time, so it would never end",
     "lower the block dim to {b}",
 )
 NO_PARTNER = Check(

@@ -16,12 +16,17 @@ from aicore_emu.machine.state import Buffer, Core, Finding, Queue, SyncKind, Ten
 from aicore_emu.machine.variants import constant
 
 Depth = Annotated[int, Range(0, buffers.MAX_LOCAL_BUFFERS)]
+_POSITION, _MEMORY, _READY_EVENT = range(3)
+"""The constants of a call that names positions."""
+_OWN_EVENT = 0
+"""Stands for the queue's ready event."""
 
 
 def _declare(core: Core, depth: int, name: str) -> None:
     if depth == 0:
         core.fail(IN_PLACE)
-    buffers.declare(core, constant(core, 0), constant(core, 1), constant(core, 2), depth, name)
+    position, memory = constant(core, _POSITION), constant(core, _MEMORY)
+    buffers.declare(core, position, memory, constant(core, _READY_EVENT), depth, name)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,6 @@ class NewBoundQueue:
 
 
 def _decode_route(call: Call) -> Variant:
-    """The constants are the position, its memory and the ready event."""
     op = call.op
     if isinstance(op, Enque | Deque):
         return Variant()
@@ -108,7 +112,7 @@ def _enque(core: Core, handle: Handle, tensor: Operand, event: int) -> None:
         core.fail(FULL, handle.index, queue.depth)
     buffer.tenure, buffer.ticket = Tenure.ENQUEUED, queue.enqueued
     queue.enqueued += 1
-    buffers.signal(core, buffer, event if event else queue.ready_event)
+    buffers.signal(core, buffer, queue.ready_event if event == _OWN_EVENT else event)
 
 
 def _first_in_line(core: Core, queue: Queue) -> int:
@@ -124,7 +128,7 @@ def _deque(core: Core, handle: Handle, dtype: DType, event: int) -> None:
     index = _first_in_line(core, queue)
     if index < 0:
         core.fail(EMPTY, handle.index)
-    buffer, event = core.buffers[index], event if event else queue.ready_event
+    buffer, event = core.buffers[index], queue.ready_event if event == _OWN_EVENT else event
     if buffer.flag >= 0 and buffer.flag >> 3 != event:
         core.fail(OTHER_ROUTE, handle.index, buffer.flag >> 3, event)
     queue.dequeued += 1
@@ -139,7 +143,7 @@ class Enque:
     tensor: Operand
 
     def plan(self, core: Core) -> None:
-        _enque(core, self.queue, self.tensor, 0)
+        _enque(core, self.queue, self.tensor, _OWN_EVENT)
 
 
 @dataclass(frozen=True)
@@ -150,7 +154,7 @@ class EnqueVia:
     tensor: Operand
 
     def plan(self, core: Core) -> None:
-        _enque(core, self.queue, self.tensor, constant(core, 2))
+        _enque(core, self.queue, self.tensor, constant(core, _READY_EVENT))
 
 
 @dataclass(frozen=True)
@@ -159,7 +163,7 @@ class Deque:
     dtype: DType
 
     def plan(self, core: Core) -> None:
-        _deque(core, self.queue, self.dtype, 0)
+        _deque(core, self.queue, self.dtype, _OWN_EVENT)
 
 
 @dataclass(frozen=True)
@@ -170,7 +174,7 @@ class DequeVia:
     dtype: DType
 
     def plan(self, core: Core) -> None:
-        _deque(core, self.queue, self.dtype, constant(core, 2))
+        _deque(core, self.queue, self.dtype, constant(core, _READY_EVENT))
 
 
 @dataclass(frozen=True)

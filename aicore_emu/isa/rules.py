@@ -42,11 +42,26 @@ def lacks_vector_unit(call: Call) -> bool:
     return call.kind == CoreKind.CUBE
 
 
-def require_ub(call: Call) -> None:
-    for name, tensor in operands(call).items():
-        if tensor.memory != Memory.UB:
-            what = f"run {call.name} with {name} in {tensor.memory}; the operands must be in UB"
-            raise not_on_chip(call, what, "copy the data to a VECIN or VECCALC buffer first")
+def lacks_cube_unit(call: Call) -> bool:
+    """True on the vector cores of a mixed kernel, which pass over cube instructions."""
+    if call.kind == CoreKind.VECTOR and not call.mixed:
+        repair = 'launch with cores="cube" or cores="mixed"'
+        raise not_on_chip(call, f"run {call.name} on a vector core", repair)
+    return call.kind == CoreKind.VECTOR
+
+
+def require_memory(call: Call, name: str, *allowed: Memory) -> Memory:
+    memory: Memory = getattr(call.op, name).memory
+    if memory not in allowed:
+        places = " or ".join(map(str, allowed))
+        raise not_on_chip(call, f"run {call.name} with {name} in {memory}; it must be in {places}")
+    return memory
+
+
+def require_ub(call: Call, name: str, tensor: Operand) -> None:
+    if tensor.memory != Memory.UB:
+        what = f"run {call.name} with {name} in {tensor.memory}; the operands must be in UB"
+        raise not_on_chip(call, what, "copy the data to a VECIN or VECCALC buffer first")
 
 
 def require_dtype(call: Call, dtype: DType, allowed: DTypes) -> DType:
@@ -91,7 +106,8 @@ def vector_instruction(
     def on_vector_unit(call: Call) -> Variant:
         if lacks_vector_unit(call):
             return Variant(ignored=True)
-        require_ub(call)
+        for operand in operands(call).items():
+            require_ub(call, *operand)
         return replace(decode(call), pipe=PipeID.PIPE_V)
 
     return Instruction(

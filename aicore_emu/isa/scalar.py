@@ -75,7 +75,7 @@ def _element_dtype(call: Call) -> DType:
     if tensor.memory not in (Memory.GM, Memory.UB):
         raise not_on_chip(call, f"reach {tensor.memory} from the scalar unit; only UB and GM")
     if tensor.memory == Memory.UB:
-        rules.lacks_vector_unit(call)
+        rules.lacks_vector_unit(call)  # only to refuse: a scalar access is never passed over
     if tensor.dtype in (DType.int4, DType.hifloat8):
         raise not_emulated(f"{call.name} on {tensor.dtype}", "reinterpret_cast it to uint8")
     return tensor.dtype

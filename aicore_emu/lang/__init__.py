@@ -43,12 +43,7 @@ from aicore_emu.isa.copies import (
     data_copy,
     data_copy_pad,
 )
-from aicore_emu.isa.cross_core import (
-    cross_core_set_flag,
-    cross_core_wait_flag,
-    is_cube_core,
-    is_vector_core,
-)
+from aicore_emu.isa.cross_core import cross_core_set_flag, cross_core_wait_flag, sync_all
 from aicore_emu.isa.cube.fixpipe import (
     FixpipeConfig,
     FixpipeParams,
@@ -103,7 +98,7 @@ from aicore_emu.isa.modes import (
 )
 from aicore_emu.isa.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
 from aicore_emu.isa.multiply_add import axpy, fused_mul_add, fused_mul_add_relu, mul_add_dst
-from aicore_emu.isa.narrowing import f16, f32
+from aicore_emu.isa.narrowing import f16, f32, i32, u32
 from aicore_emu.isa.numerics import RoundMode, maximum, minimum
 from aicore_emu.isa.pipe import TBuf, TPipe
 from aicore_emu.isa.queues import TQue, TQueBind
@@ -122,15 +117,14 @@ from aicore_emu.isa.system import (
     get_sub_block_idx,
     get_task_ratio,
     get_tiling_key,
-    i32,
-    sync_all,
-    u32,
+    is_cube_core,
+    is_vector_core,
 )
 from aicore_emu.isa.tensors import Tensor
 from aicore_emu.isa.transpose import TransDataTo5HDParams, trans_data_to_5hd, transpose
 from aicore_emu.isa.vector_functions import NO_TENSOR, Per, Tile, vector_map, vector_reduce
 from aicore_emu.lang.kernels import Kernel, kernel
-from aicore_emu.lang.spelling import refuse_missing as _refuse_missing
+from aicore_emu.lang.missing import refuse_missing as _refuse_missing
 from aicore_emu.machine.hardware import HardEvent, PipeID, TPosition
 from aicore_emu.machine.instruction import routine
 from aicore_emu.native.lanes import Lanes, where

@@ -8,8 +8,8 @@ from typing import Any
 
 from aicore_emu import lang
 from aicore_emu.chips import Family
-from aicore_emu.isa.absent import ABSENT
 from aicore_emu.isa.cast import CASTS
+from aicore_emu.lang.missing import NOT_EMULATED
 from aicore_emu.machine.instruction import Instruction
 
 COMMAND = "python -m aicore_emu.lang.manual docs/instructions.md"
@@ -71,7 +71,8 @@ def tables() -> dict[str, str]:
             ),
         ),
         "Calls that are not emulated": _table(
-            ("Name", "Use instead"), ((f"`{name}`", other or "-") for name, other in ABSENT.items())
+            ("Name", "Use instead"),
+            ((f"`{name}`", other or "-") for name, other in NOT_EMULATED.items()),
         ),
     }
 

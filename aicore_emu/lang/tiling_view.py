@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from aicore_emu.isa.system import check_index
-from aicore_emu.machine.instruction import routine
+from aicore_emu.errors import FaultKind
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.instruction import Cost, Instruction, Variant, routine
+from aicore_emu.machine.state import Core
 from aicore_emu.native.primitives import peek, poke
 from aicore_emu.tiling.layout import Layout
 from aicore_emu.tiling.scalars import Scalar
@@ -59,7 +61,25 @@ def _array_class(read: Any, length: int, stride: int) -> type:
 
         @routine
         def __getitem__(self, index: int) -> Any:
-            check_index(index, length)
+            _check_index(index, length)
             return read(self._address + index * stride, self._marks + index * stride)
 
     return TilingArray
+
+
+@dataclass(frozen=True)
+class Subscript:
+    index: int
+    length: int
+
+    def plan(self, core: Core) -> None:
+        if self.index < 0 or self.index >= self.length:
+            core.fail(OUTSIDE_ARRAY, self.index, self.length)
+
+
+_check_index: Instruction[None] = Instruction(
+    "a tiling array", "", "", Subscript, decode=lambda _: Variant(cost=Cost.NONE)
+)
+
+
+OUTSIDE_ARRAY = Check(FaultKind.GM_OVERRUN, "element {a} is read of a tiling array of {b}")

@@ -6,6 +6,7 @@ from typing import Annotated
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
+from aicore_emu.isa import rules
 from aicore_emu.isa.cube import conversions
 from aicore_emu.isa.cube.conversions import Conversion, Layout
 from aicore_emu.isa.cube.fractals import (
@@ -13,10 +14,9 @@ from aicore_emu.isa.cube.fractals import (
     L0C_ROW,
     SIDE,
     UNIT_FLAG,
-    lacks_cube_unit,
     overlaps,
+    padded,
     read_l0c,
-    require_memory,
 )
 from aicore_emu.isa.cube.quantisation import CONVERSIONS, QuantModes
 from aicore_emu.machine.faults import Check
@@ -46,6 +46,8 @@ from aicore_emu.machine.variants import constant
 UnitFlag = Annotated[int, Range(0, 3)]
 SrcNdStride = Annotated[int, Range(0, 512)]
 _MOST_COLUMNS, _MOST_ND_ROWS, _MOST_MERGED_WORDS = 4095, 8192, 256
+_LAYOUT, _HEEDS_SHIFTS = range(2)
+"""The variant's constants."""
 
 
 class FixpipeConfig(Named):
@@ -120,7 +122,7 @@ def _modernised(core: Core, old: FixpipeParams, dtype: DType) -> FixpipeParamsV2
     return FixpipeParamsV220(
         n,
         m,
-        (m + SIDE - 1 & -SIDE) + SIDE * old.src_stride,
+        padded(m) + SIDE * old.src_stride,
         dst_stride,
         old.relu_en,
         old.quant_params.quant_pre,
@@ -163,7 +165,7 @@ def _write_strips(core: Core, dst: Operand, params: FixpipeParamsV220, layout: i
 def _plan(
     core: Core, dst: Operand, src: Operand, words: Operand, params: FixpipeParamsV220
 ) -> None:
-    m, n, layout, given = params.m_size, params.n_size, constant(core, 0), core.immediates
+    m, n, layout, given = params.m_size, params.n_size, constant(core, _LAYOUT), core.immediates
     given[conversions.ELEMENTS] = m * n * params.nd_num
     if params.unit_flag:
         core.fail(UNIT_FLAG)
@@ -176,12 +178,12 @@ def _plan(
     if params.quant_pre.per_column:
         if layout == Layout.MERGED and n > _MOST_MERGED_WORDS:
             core.fail(TOO_MANY_MERGED, n, _MOST_MERGED_WORDS)
-        core.touch(words, False, 8 * (n + SIDE - 1 & -SIDE))
+        core.touch(words, False, 8 * padded(n))
         core.sync(SyncKind.BARRIER, PipeID.PIPE_FIX)
     given[conversions.ROWS], given[conversions.COLUMNS] = m, n
     given[conversions.PITCH], given[conversions.LAYOUT] = params.src_stride * L0C_ROW, layout
     given[conversions.DST_ACCESS], given[conversions.RELU] = core.access_count, params.relu_en
-    given[conversions.SHIFTS], core.whole = constant(core, 1), params.deq_scalar
+    given[conversions.SHIFTS], core.whole = constant(core, _HEEDS_SHIFTS), params.deq_scalar
     if layout == Layout.ND:
         _write_rows(core, dst, params)
     else:
@@ -249,7 +251,7 @@ def _mode(call: Call) -> QuantModes:
         message = f"the mode {mode} {needs} cbuf_workspace, with a word for each column"
         raise Refusal(FaultKind.NOT_ON_CHIP, message)
     if mode.per_column:
-        require_memory(call, "cbuf_workspace", Memory.L1, Memory.FB)
+        rules.require_memory(call, "cbuf_workspace", Memory.L1, Memory.FB)
         if op.cbuf_workspace.dtype.bits != 64:
             what = f"take words of {op.cbuf_workspace.dtype}; they are uint64"
             raise not_on_chip(call, what, "pack the scales with trans_quant_param")
@@ -260,7 +262,7 @@ def _layout(call: Call, mode: QuantModes) -> Layout:
     op, params, on_950 = call.op, call.op.params, call.family == Family.A950
     if op.dst.memory == Memory.UB and on_950:
         raise not_emulated("Fixpipe to UB", "pass the data through GM")
-    to_l1 = require_memory(call, "dst", Memory.GM, Memory.L1) == Memory.L1
+    to_l1 = rules.require_memory(call, "dst", Memory.GM, Memory.L1) == Memory.L1
     if isinstance(params, FixpipeParams):
         row_major, split = params.nz2nd_params.nz2nd_en, False
     else:  # to L1 the config makes no difference
@@ -279,9 +281,9 @@ def _layout(call: Call, mode: QuantModes) -> Layout:
 def _decode(call: Call) -> Variant:
     if call.family == Family.P310:
         raise not_on_chip(call, "run fixpipe, as it has no Fixpipe unit")
-    if lacks_cube_unit(call):
+    if rules.lacks_cube_unit(call):
         return Variant(ignored=True)
-    require_memory(call, "src", Memory.L0C)
+    rules.require_memory(call, "src", Memory.L0C)
     mode, dst = _mode(call), call.op.dst
     constants = _layout(call, mode), call.family != Family.A950
     atomic = call.atomic if dst.memory == Memory.GM else Atomic.NONE

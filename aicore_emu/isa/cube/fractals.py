@@ -10,10 +10,9 @@ import numpy as np
 from llvmlite import ir
 
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa.flags import lacks_pipes
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.hardware import BLOCK, CoreKind, Memory, Operand, PipeID
-from aicore_emu.machine.instruction import Call, not_emulated, not_on_chip
+from aicore_emu.machine.hardware import BLOCK, Operand
+from aicore_emu.machine.instruction import not_emulated
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
@@ -25,20 +24,9 @@ L0C_ROW = 4 * SIDE
 L0C_FRACTAL = SIDE * L0C_ROW
 
 
-def lacks_cube_unit(call: Call) -> bool:
-    """True on the vector cores of a mixed kernel, which pass over cube instructions."""
-    if call.kind == CoreKind.VECTOR and not call.mixed:
-        repair = 'launch with cores="cube" or cores="mixed"'
-        raise not_on_chip(call, f"run {call.name} on a vector core", repair)
-    return lacks_pipes(call, PipeID.PIPE_M)
-
-
-def require_memory(call: Call, name: str, *allowed: Memory) -> Memory:
-    memory: Memory = getattr(call.op, name).memory
-    if memory not in allowed:
-        places = " or ".join(map(str, allowed))
-        raise not_on_chip(call, f"run {call.name} with {name} in {memory}; it must be in {places}")
-    return memory
+def padded(rows: int) -> int:
+    """Rounded up to whole fractals."""
+    return rows + SIDE - 1 & -SIDE
 
 
 def touch_at(

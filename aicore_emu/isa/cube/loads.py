@@ -13,9 +13,7 @@ from aicore_emu.isa.cube.fractals import (
     FRACTAL,
     SIDE,
     columns,
-    lacks_cube_unit,
     overlaps,
-    require_memory,
     touch_at,
 )
 from aicore_emu.machine.faults import Check
@@ -145,10 +143,12 @@ def _transposed_flow(core: Core) -> None:
 
 def _decode(call: Call) -> Variant:
     op, squares = call.op, isinstance(call.op, LoadSquares)
-    target = require_memory(call, "dst", Memory.L0A, Memory.L0B)
-    source = require_memory(call, "src", *([Memory.L1] if squares else [Memory.L1, Memory.GM]))
+    target = rules.require_memory(call, "dst", Memory.L0A, Memory.L0B)
+    source = rules.require_memory(
+        call, "src", *([Memory.L1] if squares else [Memory.L1, Memory.GM])
+    )
     dtype = rules.common_dtype(call)
-    if lacks_cube_unit(call):
+    if rules.lacks_cube_unit(call):
         return Variant(ignored=True)
     if dtype.bits not in _AS_BITS:
         raise not_on_chip(call, f"run {call.name} on {dtype}")

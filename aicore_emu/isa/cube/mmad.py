@@ -14,9 +14,8 @@ from aicore_emu.isa.cube.fractals import (
     L0C_ROW,
     SIDE,
     UNIT_FLAG,
-    lacks_cube_unit,
+    padded,
     read_l0c,
-    require_memory,
     touch_at,
 )
 from aicore_emu.isa.cube.products import (
@@ -47,8 +46,10 @@ from aicore_emu.machine.state import Access, Core, SyncKind
 from aicore_emu.machine.variants import constant
 
 Size = Annotated[int, Range(0, 4095)]
-SELF_ORDERING_FRACTALS = 10
+_SELF_ORDERING_FRACTALS = 10
 """An Mmad with so many whole fractals of C needs no barrier before the next adds to them."""
+_START = 1
+"""Which constant says what C starts from. The one before it is for the clock."""
 _FLOAT8 = (DType.float8_e4m3fn, DType.float8_e5m2)
 _WIDE_FLOATS = (DType.float16, DType.bfloat16, DType.float32)
 _INPUTS = {
@@ -77,7 +78,7 @@ class MmadParams:
 def _write_product(core: Core, dst: Operand, m: int, n: int) -> None:
     """Whole fractals, with junk outside m by n."""
     strips, rest = n // SIDE, n % SIDE
-    pitch, used = (m + SIDE - 1 & -SIDE) * L0C_ROW, m * L0C_ROW
+    pitch, used = padded(m) * L0C_ROW, m * L0C_ROW
     if strips:
         core.touch(dst, True, pitch, L0C_FRACTAL).in_rows(strips, pitch).with_junk(0, pitch - used)
     if rest:
@@ -90,7 +91,7 @@ def _write_product(core: Core, dst: Operand, m: int, n: int) -> None:
 
 def _add_to_product(core: Core, dst: Operand, m: int, n: int) -> None:
     """Only m by n: the sum's first Mmad has made junk of the rest of its fractals."""
-    strips, rest, pitch = n // SIDE, n % SIDE, (m + SIDE - 1 & -SIDE) * L0C_ROW
+    strips, rest, pitch = n // SIDE, n % SIDE, padded(m) * L0C_ROW
     if strips:
         core.touch(dst, True, m * L0C_ROW, L0C_FRACTAL).in_rows(strips, pitch)
     if rest:
@@ -165,8 +166,8 @@ def _plan(
     if start == FROM_BIAS:
         core.touch(bias, False, 4 * n, L0C_ROW)
     elif start == FROM_L0C:
-        read_l0c(core, dst, m, n, m + SIDE - 1 & -SIDE, 1, 0)
-    if (m // SIDE) * (n // SIDE) >= SELF_ORDERING_FRACTALS:
+        read_l0c(core, dst, m, n, padded(m), 1, 0)
+    if (m // SIDE) * (n // SIDE) >= _SELF_ORDERING_FRACTALS:
         core.sync(SyncKind.BARRIER, PipeID.PIPE_M)
 
 
@@ -188,7 +189,7 @@ class Multiply:
     params: MmadParams
 
     def plan(self, core: Core) -> None:
-        start = constant(core, 1)
+        start = constant(core, _START)
         bias = _first_bias(core, self.dst.dtype) if start == FROM_BIAS else self.dst
         _plan(core, self.dst, self.fm, self.filter, bias, self.params, start)
 
@@ -202,9 +203,9 @@ class MultiplyWithBias:
     params: MmadParams
 
     def plan(self, core: Core) -> None:
-        if constant(core, 1) == FROM_ZERO:
+        if constant(core, _START) == FROM_ZERO:
             core.report(BIAS_IGNORED)
-        _plan(core, self.dst, self.fm, self.filter, self.bias, self.params, constant(core, 1))
+        _plan(core, self.dst, self.fm, self.filter, self.bias, self.params, constant(core, _START))
 
 
 def _spreads(
@@ -212,7 +213,7 @@ def _spreads(
 ) -> None:
     """Those rows of C, in that span of columns, depend on these bytes."""
     strips = core.immediates[N] // SIDE
-    pitch = (core.immediates[M] + SIDE - 1 & -SIDE) * L0C_ROW
+    pitch = padded(core.immediates[M]) * L0C_ROW
     column, stop = span
     while column < stop:
         strip = column // SIDE
@@ -235,13 +236,13 @@ def _follow(core: Core, index: int, at: int, length: int) -> None:
         _spreads(core, source, at, length, (row, row + 1), (0, n))
     elif index < given[START_ACCESS]:
         byte = source.address - core.accesses[given[B_ACCESS]].address + at
-        column = byte // BLOCK % (n + SIDE - 1 & -SIDE)
+        column = byte // BLOCK % padded(n)
         _spreads(core, source, at, length, (0, m), (column, column + 1))
     elif given[START] == FROM_BIAS:
         _spreads(core, source, at, length, (0, m), (at // 4, at // 4 + 1))
     else:
         byte = source.address - core.accesses[0].address + at
-        pitch = (m + SIDE - 1 & -SIDE) * L0C_ROW
+        pitch = padded(m) * L0C_ROW
         row, column = byte % pitch // L0C_ROW, byte // pitch * SIDE + byte % L0C_ROW // 4
         _spreads(core, source, at, length, (row, row + 1), (column, column + 1))
 
@@ -261,7 +262,7 @@ def _start(call: Call) -> int:
     params = call.op.params
     from_table = params.cmatrix_source
     if isinstance(call.op, MultiplyWithBias):
-        from_table = require_memory(call, "bias", Memory.BT, Memory.L0C) == Memory.BT
+        from_table = rules.require_memory(call, "bias", Memory.BT, Memory.L0C) == Memory.BT
         rules.common_dtype(call, "dst", "bias")
     if params.cmatrix_init_val and not params.is_bias:
         return FROM_ZERO
@@ -286,10 +287,10 @@ def _input_dtype(call: Call) -> DType:
 
 
 def _decode(call: Call) -> Variant:
-    if lacks_cube_unit(call):
+    if rules.lacks_cube_unit(call):
         return Variant(ignored=True)
     for name, memory in (("dst", Memory.L0C), ("fm", Memory.L0A), ("filter", Memory.L0B)):
-        require_memory(call, name, memory)
+        rules.require_memory(call, name, memory)
     dtype, params = _input_dtype(call), call.op.params
     if params.disable_gemv and call.family != Family.A950:
         raise not_on_chip(call, "turn GEMV off", "give m = 2, and ignore the second row")

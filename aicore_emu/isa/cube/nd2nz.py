@@ -8,7 +8,6 @@ import numpy as np
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa import rules, ub_scratch
-from aicore_emu.isa.cube.fractals import lacks_cube_unit, require_memory
 from aicore_emu.isa.elements import element_size
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import depends
@@ -129,14 +128,14 @@ def _flow(core: Core) -> None:
 def decode(call: Call) -> Variant:
     if call.op.dst.memory == Memory.UB:
         raise not_emulated("a copy from ND to NZ in UB", "copy each strip with data_copy")
-    require_memory(call, "dst", Memory.L1)
+    rules.require_memory(call, "dst", Memory.L1)
     if call.op.src.memory == Memory.UB:
         raise not_emulated("a copy from ND in UB to NZ", "pass the data through GM")
-    require_memory(call, "src", Memory.GM)
+    rules.require_memory(call, "src", Memory.GM)
     dtype, on_310p = rules.common_dtype(call), call.family == Family.P310
     if dtype.bits == 64 or (dtype.bits < 16 and on_310p):
         raise not_on_chip(call, f"copy {dtype} from ND to NZ", "reinterpret_cast both to int32")
-    if lacks_cube_unit(call):
+    if rules.lacks_cube_unit(call):
         return Variant(ignored=True)
     return Variant(PipeID.PIPE_MTE2, _loop, Cost.TRANSFER, constants=(on_310p,), flow=_flow)
 

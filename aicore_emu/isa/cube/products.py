@@ -13,7 +13,7 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics
-from aicore_emu.isa.cube.fractals import FRACTAL, L0C_ROW, SIDE, columns, scratch
+from aicore_emu.isa.cube.fractals import FRACTAL, L0C_ROW, SIDE, columns, padded, scratch
 from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.machine.state import Core
 from aicore_emu.native import host, lanes
@@ -172,7 +172,7 @@ def product_loop(dtype: DType) -> Callable[[Core], None]:
         given = core.immediates
         m, k, strips = given[M], given[K], (given[N] + SIDE - 1) // SIDE
         a, b = core.accesses[given[A_ACCESS]].host, core.accesses[given[B_ACCESS]].host
-        c, c_stride = core.accesses[0].host, (m + SIDE - 1 & -SIDE) * L0C_ROW
+        c, c_stride = core.accesses[0].host, padded(m) * L0C_ROW
         steps, count = (k + per_block - 1) // per_block, (k + per_word - 1) // per_word
         a_stride, b_stride = 4 * steps * block_words, (1 + steps * block_words) * _VECTOR
         band = min(_PACKED_A_BYTES // a_stride, m + _ROWS - 1) & -_ROWS

@@ -17,7 +17,7 @@ from aicore_emu.isa.vector_functions.loops import loop_of
 from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic
 from aicore_emu.isa.vector_functions.tiles import Argument, Extent, Given, Per, touch_tiles
 from aicore_emu.machine.flow import Flow
-from aicore_emu.machine.hardware import Memory, PipeID
+from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.instruction import (
     Call,
     Cost,
@@ -166,10 +166,8 @@ def _slots(call: Call, operands: Sequence[str]) -> list[Slot | None]:
             is_number = argument.given == Given.NUMBER
             slots.append(Slot(place, None, Per.TILE, DType.float32) if is_number else None)
             continue
-        dtype, memory = argument.tensor.dtype, argument.tensor.memory
-        if memory != Memory.UB:
-            what = f"run {call.name} with {name} in {memory}; the operands must be in UB"
-            raise not_on_chip(call, what, "copy the data to a VECIN or VECCALC buffer first")
+        rules.require_ub(call, name, argument.tensor)
+        dtype = argument.tensor.dtype
         if dtype.bits > 16 and not dtype.is_float:
             raise not_emulated(f"a vector function on {dtype}", "cast it to float32 first")
         slots.append(Slot(place, accesses, argument.per, dtype))
