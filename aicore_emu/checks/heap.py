@@ -47,7 +47,6 @@ class Arena(Struct):
     """The newest. Each starts with the address of the one before."""
     next: int
     end: int
-    size: int
 
     @rarely
     def take(self, size: int) -> int:
@@ -62,7 +61,6 @@ class Arena(Struct):
                 raise MemoryError("the host is out of memory")
             poke(chunk, np.int64, self.chunk)
             self.chunk = chunk
-            self.size += length
             if size > _CHUNK // 2:
                 self.lock.release()
                 return chunk + _HEADER
@@ -94,6 +92,18 @@ class Series(Struct):
             self.grow(arena, size)
         self.count += 1
         return self.address + (self.count - 1) * size
+
+    def push(self, arena: Arena, word: int) -> None:
+        """Where the items are ints."""
+        poke(self.append(arena, 8), np.int64, word)
+
+    def word(self, index: int) -> int:
+        return peek(self.address + 8 * index, np.int64)
+
+    def remove_word(self, index: int) -> None:
+        """The last takes its place."""
+        self.count -= 1
+        poke(self.address + 8 * index, np.int64, self.word(self.count))
 
     @rarely
     def grow(self, arena: Arena, size: int) -> None:

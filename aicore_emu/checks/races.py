@@ -49,16 +49,7 @@ class Ledger(Struct):
     logs: Annotated[list[Log], 40]
 
 
-@struct
-class _Pointer(Struct):
-    address: int
-
-
 _ENTRY_SIZE, _LEDGER_SIZE = ctypes.sizeof(Entry), ctypes.sizeof(Ledger)
-
-
-def _ledger_at(checker: Checker, index: int) -> Ledger:
-    return Ledger.at(_Pointer.at(checker.ledgers.address, index).address)
 
 
 def forget_buffers(checker: Checker) -> None:
@@ -74,7 +65,7 @@ def _open_ledger(checker: Checker, core: Core, index: int) -> int:
     space = ~index if buffer.memory == Memory.GM else buffer.memory
     aliased = False
     for number in range(checker.ledgers.count):
-        other = _ledger_at(checker, number)
+        other = Ledger.at(checker.ledgers.word(number))
         if other.space == space and other.start == buffer.start and other.stop == buffer.stop:
             return address_of(other)
         if other.space == space and other.start < buffer.stop and buffer.start < other.stop:
@@ -82,7 +73,7 @@ def _open_ledger(checker: Checker, core: Core, index: int) -> int:
     ledger = Ledger.at(checker.arena.take(_LEDGER_SIZE))
     ledger.space, ledger.start, ledger.stop = space, buffer.start, buffer.stop
     ledger.aliased = aliased
-    _Pointer.at(checker.ledgers.append(checker.arena, 8)).address = address_of(ledger)
+    checker.ledgers.push(checker.arena, address_of(ledger))
     return address_of(ledger)
 
 
@@ -122,7 +113,7 @@ def _settle_latest(checker: Checker, core: Core, access: Access, use: int, patch
     own, pipe = Ledger.at(checker.ledger_of[access.buffer]), access.pipe
     found = found_in = latest = 0
     for index in range(checker.ledgers.count if own.aliased else 1):
-        ledger = _ledger_at(checker, index) if own.aliased else own
+        ledger = Ledger.at(checker.ledgers.word(index)) if own.aliased else own
         logs = _rivals(checker, ledger, pipe, use) if ledger.space == own.space else 0
         while logs:
             number = lowest_bit(logs)
@@ -246,7 +237,7 @@ def _prune(checker: Checker, log: Log, memory: int) -> None:
 def forget_all(checker: Checker) -> None:
     """Every pipe has drained."""
     for index in range(checker.ledgers.count):
-        _ledger_at(checker, index).used = 0
+        Ledger.at(checker.ledgers.word(index)).used = 0
 
 
 def automatic_pairs(auto_sync: bool, vector_is_ordered: bool) -> int:

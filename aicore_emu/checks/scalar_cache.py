@@ -8,7 +8,7 @@ from aicore_emu.checks.state import Checker, Party, Problem, Use
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.state import MAX_TENSORS, Access, Core
 from aicore_emu.native.primitives import lowest_bit, rarely
-from aicore_emu.native.structs import Struct, struct
+from aicore_emu.native.structs import Struct, address_of, struct
 
 LINE = 64
 
@@ -29,11 +29,6 @@ class Line(Struct):
     """A bit for each byte that this core has since changed in GM."""
     storer: Party
     copier: Party
-
-
-@struct
-class _Listed(Struct):
-    line: int
 
 
 _LINE_SIZE = ctypes.sizeof(Line)
@@ -67,7 +62,7 @@ def _load(checker: Checker, tensor: int, address: int) -> Line:
         checker.line_of.put(checker.arena, key, checker.arena.take(_LINE_SIZE))
     line = Line.at(checker.line_of.get(key))
     if not line.listed:
-        _Listed.at(checker.lines.append(checker.arena, 8)).line = checker.line_of.get(key)
+        checker.lines.push(checker.arena, address_of(line))
         line.tensor, line.start, line.listed = tensor, address & -LINE, True
     if not line.present:
         line.present, line.loaded, line.dirty, line.stale = True, checker.signals, 0, 0
@@ -120,7 +115,7 @@ def clean(checker: Checker, core: Core, subject: int) -> None:
             _drop(checker, core, Line.at(found))
     else:
         for index in range(checker.lines.count):
-            line = Line.at(_Listed.at(checker.lines.address, index).line)
+            line = Line.at(checker.lines.word(index))
             _drop(checker, core, line)
             line.listed = False
         checker.lines.count = 0

@@ -10,7 +10,7 @@ from aicore_emu.checks.heap import Arena, Map, Series, mix
 from aicore_emu.checks.patches import shared
 from aicore_emu.checks.shadow import Shadow
 from aicore_emu.checks.state import Origin, Stage, Visit
-from aicore_emu.native.primitives import peek, poke, rarely
+from aicore_emu.native.primitives import peek, rarely
 from aicore_emu.native.structs import Struct, address_of, struct
 
 SHOWN_GAPS = 4
@@ -75,15 +75,6 @@ def _word(address: int, index: int) -> int:
     return peek(address + 8 * index, np.int64)
 
 
-def _push(sweep: Sweep, series: Series, value: int) -> None:
-    poke(series.append(Arena.at(sweep.arena), 8), np.int64, value)
-
-
-def _remove(series: Series, index: int) -> None:
-    series.count -= 1
-    poke(series.address + 8 * index, np.int64, _word(series.address, series.count))
-
-
 def _precedes(sweep: Sweep, first: Visit, second: Visit) -> bool:
     if not sweep.views:
         return first.last_signals < second.signals
@@ -103,12 +94,12 @@ def find_clashes(sweep: Sweep) -> None:
                 sweep.active[use].count = 0
             elif sweep.rivals[visit.use] >> use & 1:
                 _hold_against(sweep, visit, sweep.active[use])
-        _push(sweep, sweep.active[visit.use], address_of(visit))
+        sweep.active[visit.use].push(Arena.at(sweep.arena), address_of(visit))
 
 
 def _hold_against(sweep: Sweep, visit: Visit, active: Series) -> None:
     for index in range(active.count - 1, -1, -1):
-        other = Visit.at(_word(active.address, index))
+        other = Visit.at(active.word(index))
         spent = other.deed.stop <= visit.deed.start
         if not spent and other.core != visit.core:
             start, stop = shared(other.deed.patch, visit.deed.patch)
@@ -122,7 +113,7 @@ def _hold_against(sweep: Sweep, visit: Visit, active: Series) -> None:
                     and visit.deed.patch.is_solid
                 )
         if spent:
-            _remove(active, index)
+            active.remove_word(index)
 
 
 @rarely
@@ -140,8 +131,8 @@ def _count_clash(sweep: Sweep, first: Visit, second: Visit, start: int, stop: in
     for core in (first.core, second.core):
         if not sweep.index.get(mix(key, core)):
             sweep.index.put(arena, mix(key, core), 1)
-            _push(sweep, sweep.involved, number)
-            _push(sweep, sweep.involved, core)
+            sweep.involved.push(arena, number)
+            sweep.involved.push(arena, core)
 
 
 def find_gaps(sweep: Sweep) -> None:
@@ -150,15 +141,15 @@ def find_gaps(sweep: Sweep) -> None:
     anchor = missed = -1
     while at < sweep.size:
         while entered < sweep.count and Visit.at(sweep.visits, entered).deed.start <= at:
-            _push(sweep, active, address_of(Visit.at(sweep.visits, entered)))
+            active.push(Arena.at(sweep.arena), address_of(Visit.at(sweep.visits, entered)))
             entered, anchor = entered + 1, -1
         change = Visit.at(sweep.visits, entered).deed.start if entered < sweep.count else _FAR
         resume = change = min(change, sweep.size)
         covered, period = at, 0
         for index in range(active.count - 1, -1, -1):
-            patch = Visit.at(_word(active.address, index)).deed.patch
+            patch = Visit.at(active.word(index)).deed.patch
             if patch.stop <= at:
-                _remove(active, index)
+                active.remove_word(index)
                 anchor = -1
                 continue
             run = patch.run_after(at)

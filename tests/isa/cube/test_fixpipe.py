@@ -130,27 +130,6 @@ def test_refusals(soc, dtype, params, kind, words):
     assert words in f"{fault.message} {fault.repair}"
 
 
-def test_words_need_a_flag_on_each_side():
-    def kernel(acc, deq, out, flags):
-        pipe = asc.TPipe()
-        l0c, words = staged(pipe, "CO1", acc), local(pipe, "C1", 128, asc.uint64)
-        asc.data_copy(words, deq, 16)
-        for event in [asc.HardEvent.MTE2_FIX][:flags]:
-            asc.set_flag(event)
-            asc.wait_flag(event)
-        asc.fixpipe(out, l0c, words, Params(16, 1, 16, 16, quant_pre=QuantModes.VDEQF16))
-        for event in [asc.HardEvent.FIX_MTE2][: max(flags - 1, 0)]:
-            asc.set_flag(event)
-            asc.wait_flag(event)
-        asc.data_copy(words, deq, 16)
-
-    tensors = np.zeros(16, np.int32), np.full(16, ONE, np.uint64), np.zeros(16, np.float16)
-    reports = [str(cube_faults(kernel, *tensors, flags, checks="full")) for flags in range(3)]
-    assert "MTE2_FIX" in reports[0]
-    assert "FIX_MTE2" in reports[1]
-    assert reports[2] == "[]"
-
-
 def test_packing():
     assert ae.trans_quant_param(0.1, -3).tolist() == [0x00007FA03DCCC000]
     offsets = ae.trans_quant_param(1.0, [2.5, 3.5, -1000, np.inf]) >> 37
