@@ -53,8 +53,8 @@ _ROUTES_NOT_EMULATED = {
 
 @dataclass(frozen=True)
 class DataCopyParams:
-    """For `data_copy` all but the first count 32-byte blocks. For `data_copy_pad` the units are
-    those of `DataCopyExtParams`."""
+    """The strides are gaps. For `data_copy` all but the first count 32-byte blocks. For
+    `data_copy_pad` the units are those of `DataCopyExtParams`."""
 
     block_count: Bursts = 1
     block_len: U16 = 0
@@ -64,7 +64,7 @@ class DataCopyParams:
 
 @dataclass(frozen=True)
 class DataCopyExtParams:
-    """`block_len` and the stride on the GM side are bytes; the stride on the UB side is blocks."""
+    """The strides are gaps: bytes on the GM side, blocks on the UB side. `block_len` is bytes."""
 
     block_count: Bursts = 1
     block_len: Annotated[int, Range(0, _LONGEST_BURST)] = 0

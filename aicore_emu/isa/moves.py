@@ -165,6 +165,8 @@ copy = vector_instruction(
 
 @dataclass(frozen=True)
 class BrcbRepeatParams:
+    """In 32-byte blocks, start to start."""
+
     dst_blk_stride: U16 = 1
     dst_rep_stride: U16 = 8
 

@@ -1,8 +1,10 @@
-"""The tables of `docs/instructions.md`, from the instructions that the language exposes."""
+"""The tables of `docs/instructions.md`, from what the language exposes."""
 
+import dataclasses
 import inspect
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +13,49 @@ from aicore_emu.chips import Family
 from aicore_emu.isa.cast import CASTS
 from aicore_emu.lang.missing import NOT_EMULATED
 from aicore_emu.machine.instruction import Instruction
+from aicore_emu.native.words import is_value_class
 
 COMMAND = "python -m aicore_emu.lang.manual docs/instructions.md"
 _MARK = f"<!-- The rest is generated: {COMMAND} -->"
 _CHIPS = (Family.A2, Family.P310, Family.A950)
 
 
-def instructions() -> Iterator[tuple[str, Instruction[Any]]]:
-    for name, value in sorted(vars(lang).items(), key=lambda item: item[0].lower()):
+def _exported() -> list[tuple[str, Any]]:
+    """Without the second names of classes, such as `LocalTensor`."""
+    return [
+        (name, value)
+        for name, value in sorted(vars(lang).items(), key=lambda item: item[0].lower())
+        if not inspect.isclass(value) or value.__name__ == name
+    ]
+
+
+def _instructions() -> Iterator[tuple[str, Instruction[Any]]]:
+    for name, value in _exported():
         if isinstance(value, Instruction):
             yield name, value
-        elif inspect.isclass(value) and value.__name__ == name:
-            for method, member in inspect.getmembers_static(value):
-                if isinstance(member, Instruction):
-                    yield name if method == "create" else f"{name}.{method}", member
+        elif inspect.isclass(value):
+            members = inspect.getmembers_static(value, lambda one: isinstance(one, Instruction))
+            for method, member in sorted(members, key=lambda item: item[0] != "create"):
+                yield name if method == "create" else f"{name}.{method}", member
+
+
+def _structs() -> Iterator[tuple[str, str, str]]:
+    for name, cls in _exported():
+        if is_value_class(cls) and name.endswith(("Params", "ParamsV220")):
+            fields = (f"{one.name}={_spelt(one.default)}" for one in dataclasses.fields(cls))
+            # `dataclass` gives a class without a docstring its signature as one.
+            note = "" if cls.__doc__.startswith(f"{name}(") else " ".join(cls.__doc__.split())
+            yield f"`{name}`", f"`{', '.join(fields)}`", note
+
+
+def _spelt(default: Any) -> str:
+    return f"{type(default).__name__}()" if dataclasses.is_dataclass(default) else str(default)
+
+
+def _enums() -> Iterator[tuple[str, str]]:
+    for name, cls in _exported():
+        if inspect.isclass(cls) and issubclass(cls, Enum):
+            yield f"`{name}`", ", ".join(cls.__members__)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -46,7 +77,7 @@ def _listed(values: Iterable[object]) -> str:
 
 def tables() -> dict[str, str]:
     by_dtypes: dict[tuple[str, ...], list[str]] = {}
-    for name, instruction in instructions():
+    for name, instruction in _instructions():
         if instruction.dtypes:
             cells = tuple(_listed(instruction.dtypes.get(chip, ())) for chip in _CHIPS)
             by_dtypes.setdefault(cells, []).append(f"`{name}`")
@@ -56,9 +87,11 @@ def tables() -> dict[str, str]:
             ("Name", "Ascend C", "Forms; `[x]` is optional", "Effect"),
             (
                 (f"`{name}`", one.ascend_c, _forms(name, one), one.__doc__ or "")
-                for name, one in instructions()
+                for name, one in _instructions()
             ),
         ),
+        "Parameter structs": _table(("Name", "Fields, in order", "Units and notes"), _structs()),
+        "Enums": _table(("Name", "Members"), _enums()),
         "Dtypes": _table(
             ("Instructions", *_CHIPS),
             ((", ".join(names), *cells) for cells, names in by_dtypes.items()),
