@@ -1,11 +1,13 @@
-"""Checks that operators' parameters share. Each returns the value in its plain form."""
+"""Checks that operators share. One that returns a value gives it in its plain form."""
 
 import math
 import numbers
 import operator
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
+from aicore_emu.chips import Chip
 from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError
 
@@ -50,6 +52,18 @@ def dtype_among(name: str, value: Any, allowed: tuple[DType, ...]) -> DType:
         *others, last = map(str, allowed)
         raise EmulatorError(f"{name} must be {', '.join(others)} or {last}, not {dtype}")
     return dtype
+
+
+def check_choice(name: str, value: Any, choices: tuple[str | None, ...]) -> None:
+    if value not in choices:
+        known = ", ".join(filter(None, choices))
+        raise EmulatorError(f"{name} must be one of {known}, not {value!r}")
+
+
+def check_key(op: str, soc: Chip, tiling_key: int, known: Collection[int]) -> None:
+    if tiling_key not in known:
+        keys = ", ".join(map(str, sorted(known)))
+        raise EmulatorError(f"{op} has no key {tiling_key} on {soc}; its tiling keys are {keys}")
 
 
 def settle(params: object, **values: Any) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from aicore_emu import Case, Chip, DType, EmulatorError, Family, Operator, TensorSpec, Tiling
-from aicore_kernels.arange.reference import departure, reference
+from aicore_kernels.arange.accuracy import departure
+from aicore_kernels.arange.reference import reference
 from aicore_tilings.arange import (
     STRATEGIES,
     ArangeTilingData,

@@ -23,9 +23,10 @@ from aicore_tilings.arange import STRATEGIES, Params, dumps
 
 _LANES = 32
 Arithmetic = Callable[[DType, Lanes, tuple[Lanes, ...], Lanes], Lanes]
-"""Raw values from the dtype, the address of start and step, the tile's place, and indices in it.
+"""Values from the dtype, the address of start and step, the tile's place, and indices in it.
 
 The place is the first element of the core, that of the tile, and the address of the tile's offset.
+All but `_exact` give float32.
 """
 
 
@@ -55,26 +56,28 @@ def _exact(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes)
 def _accumulated(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes) -> Lanes:
     start, step = _scalars(scalars, DType.float32)
     origin = start + place[0].astype(np.float32) * step
-    values = index.astype(np.float32) * step + origin + lanes.load(place[2], np.float32)
-    if dtype == DType.float32:
-        return values
-    if dtype.bits > 8:
-        return convert(values, DType.float32, dtype, RoundMode.CAST_ROUND, False)
-    halves = numerics.narrow(values, DType.float16)
-    return convert(halves, DType.float16, dtype, RoundMode.CAST_ROUND, False)
+    return index.astype(np.float32) * step + origin + lanes.load(place[2], np.float32)
 
 
 def _scaled(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes) -> Lanes:
     start, step = _scalars(scalars, DType.float32)
     position = index.astype(np.float32) + place[1].astype(np.float32)
-    return numerics.narrow(position * step + start, dtype)
+    return position * step + start
 
 
 def _fused(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes) -> Lanes:
     start, step = _scalars(scalars, DType.float32)
     position = index.astype(np.float32) + place[1].astype(np.float32)
-    total = elementary.fused(*lanes.alike(position, step, start))
-    return numerics.narrow(total.astype(np.float32), dtype)
+    return elementary.fused(*lanes.alike(position, step, start)).astype(np.float32)
+
+
+def _narrow(values: Lanes, dtype: DType, ties_away: bool, saturate: bool) -> Lanes:
+    if dtype == DType.float32 or not ties_away:
+        return numerics.narrow(values, dtype, saturate=saturate)
+    if dtype.bits > 8:
+        return convert(values, DType.float32, dtype, RoundMode.CAST_ROUND, saturate)
+    halves = numerics.narrow(values, DType.float16)
+    return convert(halves, DType.float16, dtype, RoundMode.CAST_ROUND, False)
 
 
 def program(case: Case[Params]) -> Callable[[Mapping[str, np.ndarray], int], None]:
@@ -98,6 +101,7 @@ def program(case: Case[Params]) -> Callable[[Mapping[str, np.ndarray], int], Non
             pair = given["start"][0], given["step"][0]
             scalars = np.array([n if dtype.is_float else to_float32(int(n)) for n in pair], "f4")
     tiles = ceil_div(max(head, tail), tile)
+    saturate = case.params.saturate and dtype in (DType.float16, DType.bfloat16)
 
     def run(gm: Mapping[str, np.ndarray], threads: int) -> None:
         offsets = np.zeros(tiles, np.float32)
@@ -108,19 +112,21 @@ def program(case: Case[Params]) -> Callable[[Mapping[str, np.ndarray], int], Non
         arrays = gm["out"], scalars, offsets
         job = _Job(*map(address, arrays), length, heads, head, tail, tile, tiles)
         tile_bytes = min(tile, max(head, tail)) * dtype.sizeof()
-        _loop_of(arithmetic, dtype).run(job, cores * tiles, tile_bytes, threads, arrays)
+        _loop_of(arithmetic, dtype, saturate).run(job, cores * tiles, tile_bytes, threads, arrays)
 
     return run
 
 
 @cache
-def _loop_of(arithmetic: Arithmetic, dtype: DType) -> Loop[_Job]:
+def _loop_of(arithmetic: Arithmetic, dtype: DType, saturate: bool) -> Loop[_Job]:
     @traced
     def fill(
         out: Lanes, scalars: Lanes, place: tuple[Lanes, ...], at: Lanes, length: Lanes | None = None
     ) -> None:
         index = lanes.constant(range(_LANES), np.int32) + at.astype(np.int32)
         values = arithmetic(dtype, scalars, place, index)
+        if arithmetic is not _exact:
+            values = _narrow(values, dtype, arithmetic is _accumulated, saturate)
         memory.store(memory.place(out, place[1] + at, dtype), values, dtype, length)
 
     def body(job: _Job, unit: int) -> None:

@@ -1,7 +1,6 @@
-"""Arange in plain NumPy, with each strategy's roundings, and its departure from exact values."""
+"""Arange in plain NumPy, with each strategy's roundings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import ml_dtypes
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling import Tiling, ceil_div
+from aicore_kernels.common.saturation import saturate
 from aicore_tilings.arange import (
     ArangeFormerTailTilingData,
     ArangeTilingData,
@@ -42,18 +42,16 @@ def reference(params: Params, tiling: Tiling, fused: bool = False) -> dict[str, 
                 _multiply(out, params, data, fused)
             case ArangeFormerTailTilingData() | RangeTilingDataInt():
                 starts, steps = params.scalars()
-                for part, index in _chunks(out):
+                for part, index in chunks(out):
                     part[:] = starts + index * steps  # wraps, as the chip's integers do
             case _:
                 raise EmulatorError(f"Arange has no reference for a {data.layout.name}")
-    if params.saturate and params.out_dtype in (DType.float16, DType.bfloat16):
-        largest = float(ml_dtypes.finfo(out.dtype).max)
-        for part, _ in _chunks(out):
-            part[:] = np.nan_to_num(part.astype(np.float32), posinf=largest, neginf=-largest)
+    if params.saturate:
+        saturate(out)
     return {"out": out}
 
 
-def _chunks(out: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def chunks(out: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Views of `out`, each with the indices of its elements."""
     for first in range(0, out.size, CHUNK_ELEMENTS):
         part = out[first : first + CHUNK_ELEMENTS]
@@ -78,7 +76,7 @@ def _accumulate(out: np.ndarray, start: np.float32, step: np.float32, unit: int)
     growth = np.full(ceil_div(out.size, unit), np.float32(unit) * step)
     growth[:1] = 0
     offsets = np.add.accumulate(growth)
-    for part, index in _chunks(out):
+    for part, index in chunks(out):
         tile, within = np.divmod(index, unit)
         values = (start + step * within.astype(np.float32)) + offsets[tile]
         part[:] = _round_ties_away(values, out.dtype)
@@ -89,7 +87,7 @@ def _multiply(out: np.ndarray, params: Params, data: RangeTilingDataFloat, fused
     start, step = params.scalars(DType.float32)
     share = max(1, data.numOfPerCore)
     last_core_starts = (data.usedCoreNum - 1) * share
-    for part, index in _chunks(out):
+    for part, index in chunks(out):
         unit = np.where(index < last_core_starts, data.perOfPerCore, data.perOfTailCore)
         within = index % share % np.maximum(unit, 1)
         position = within.astype(np.float32) + (index - within).astype(np.float32)
@@ -130,65 +128,3 @@ def _round_ties_away(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     info = ml_dtypes.finfo(dtype)
     grain = np.ldexp(1.0, np.maximum(np.frexp(wide)[1] - 1, info.minexp) - info.nmant)
     return np.copysign(np.floor(np.abs(wide) / grain + 0.5) * grain, wide).astype(dtype)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Departure:
-    """Where an output is not `start + i * step`, rounded once to its dtype."""
-
-    count: int
-    length: int
-    first: int
-    got: int | float
-    exact: int | float
-    """The two values at `first`."""
-    worst: int
-    max_error: int | float
-    """The distance between the two at `worst`."""
-
-    def __str__(self) -> str:
-        return (
-            f"{self.count:,} of {self.length:,} elements depart from the exact sequence, first at "
-            f"{self.first} ({self.got} for {self.exact}), and most at {self.worst} "
-            f"(by {self.max_error:.6g})"
-        )
-
-
-def departure(out: np.ndarray, params: Params) -> Departure | None:
-    """How the chip's arithmetic shows in `out`, or None where every element is exact."""
-    count, first, worst, max_error = 0, None, 0, 0
-    with np.errstate(all="ignore"):
-        for part, index in _chunks(out):
-            exact = _exact(index, params)
-            got = part.astype(exact.dtype)
-            wrong = np.flatnonzero(got != exact)
-            if not wrong.size:
-                continue
-            count += wrong.size
-            first = first or (int(index[wrong[0]]), got[wrong[0]].item(), exact[wrong[0]].item())
-            errors = np.abs(got[wrong] - exact[wrong])
-            if errors.max() > max_error:
-                worst, max_error = int(index[wrong[errors.argmax()]]), errors.max().item()
-    if first is None:
-        return None
-    return Departure(
-        count=count,
-        length=out.size,
-        first=first[0],
-        got=first[1],
-        exact=first[2],
-        worst=worst,
-        max_error=max_error,
-    )
-
-
-def _exact(index: np.ndarray, params: Params) -> np.ndarray:
-    """As float64 for a float dtype, and as int64 for an integer one."""
-    dtype = params.out_dtype
-    if dtype is DType.int64 or (not dtype.is_float and params.start % 1 == params.step % 1 == 0):
-        start, step = params.scalars(DType.int64)
-        return start + index * step
-    values = float(params.start) + index * float(params.step)
-    if dtype.is_float:
-        return values.astype(dtype.storage).astype(np.float64)
-    return values.astype(np.int64)

@@ -95,6 +95,10 @@ def _kernel(soc: Chip, tiling: Tiling) -> Any:
 def _direct(case: Case[Params]) -> Any:
     from aicore_kernels.dynamic_quant.direct import program
 
+    if case.params.saturate:
+        raise EmulatorError(
+            "the direct engine has no saturating mode for dynamic_quant; use the emulated engine"
+        )
     return program(case)
 
 

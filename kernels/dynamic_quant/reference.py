@@ -12,8 +12,9 @@ import numpy as np
 from aicore_emu.chips import Chip, Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
+from aicore_emu.tensors import unpack_int4
 from aicore_emu.tiling import Tiling
-from aicore_tilings.dynamic_quant import TEMPLATES, Params
+from aicore_tilings.dynamic_quant import Params
 
 CHUNK_ELEMENTS = 1 << 17
 
@@ -37,8 +38,6 @@ def reference(
 
 def recipe_for(family: Family, tiling_key: int, symmetric: bool) -> str:
     """The name of the arithmetic that a template does."""
-    if tiling_key not in TEMPLATES[family]:
-        raise EmulatorError(f"DynamicQuant has no tiling key {tiling_key} on the {family}")
     if family is Family.A2 and symmetric:
         return "910b_sym_mul" if tiling_key in (2, 3, 10, 100) else "910b_sym_recip"
     chip = {Family.A2: "910b", Family.P310: "310p", Family.A950: "950"}[family]
@@ -54,10 +53,17 @@ def quantize(
     packing = 2 if params.dst_dtype is DType.int4 else 1
     y = np.empty((*matrices.shape[:2], params.y_shape[-1]), params.dst_dtype.storage)
     scale, offset = np.zeros((2, *matrices.slices), np.float32)
+    may_clamp = params.saturate and params.dtype is DType.float16 and not recipe.startswith("950")
     with np.errstate(all="ignore"):
         high, low = matrices.extremes()
         for (batch, rows, columns), where, values in matrices.chunks():
             result = RECIPES[recipe](values, high[where], low[where], _target(params))
+            # Some 910B kernels find the peak in float16, and the 310P also computes y in it.
+            if may_clamp and not np.isfinite(result.y if on_310p else values).all():
+                raise EmulatorError(
+                    "the reference cannot judge this data with saturate: the kernel may clamp an "
+                    "infinity or a NaN in a float16 step. Leave out saturate, or the reference"
+                )
             scale[where], offset[where] = result.scale, result.offset
             packed = slice(columns.start // packing, columns.stop // packing)
             y[batch, rows, packed] = _cast(result.y, params.dst_dtype, ties_away=on_310p)
@@ -266,9 +272,7 @@ def _encode_hifloat8(values: np.ndarray) -> np.ndarray:
 def decode(y: np.ndarray, dtype: DType) -> np.ndarray:
     """The numbers that a stored y holds, as float32 in the shape of x."""
     if dtype is DType.int4:
-        signed = y.view(np.int8)
-        pairs = np.stack([signed << 4 >> 4, signed >> 4], axis=-1)
-        return pairs.reshape(*y.shape[:-1], 2 * y.shape[-1]).astype(np.float32)
+        return unpack_int4(y).astype(np.float32)
     if dtype is DType.hifloat8:
         magnitudes = np.full(0x80, np.inf, np.float32)
         magnitudes[_HIFLOAT8_CODES] = _HIFLOAT8_VALUES

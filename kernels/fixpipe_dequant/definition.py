@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from aicore_emu import Case, Chip, DType, Family, Operator, TensorSpec, Tiling
+from aicore_emu import Case, Chip, DType, Operator, TensorSpec, Tiling
 from aicore_emu.isa.cube.quantisation import require_legal_scales, trans_quant_param
+from aicore_kernels.common.saturation import saturate
 from aicore_kernels.fixpipe_dequant.reference import dequantise
 from aicore_tilings.fixpipe_dequant import (
     STRATEGIES,
@@ -58,15 +59,10 @@ def _prepare(case: Case[Params], inputs: Arrays) -> dict[str, np.ndarray | Tenso
 
 
 def _reference(case: Case[Params], inputs: Arrays) -> dict[str, np.ndarray]:
-    params = case.params
-    y = dequantise(
-        inputs["acc"],
-        _words(params, inputs),
-        params.out_dtype,
-        relu=params.relu,
-        saturate=params.saturate,
-        shifts=case.soc.family is not Family.A950,
-    )
+    params, out_dtype = case.params, case.outputs["y"].dtype
+    y = dequantise(inputs["acc"], _words(params, inputs), out_dtype, case.soc.family, params.relu)
+    if params.saturate:
+        saturate(y)
     return {"y": y}
 
 

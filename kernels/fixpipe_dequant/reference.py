@@ -1,28 +1,18 @@
 """Fixpipe's arithmetic on int32, in NumPy."""
 
-from typing import Any
-
 import numpy as np
 
-from aicore_emu import DType
-
-_LARGEST_HALF = 65504
+from aicore_emu import DType, Family
 
 
 def dequantise(
-    acc: np.ndarray,
-    words: np.ndarray,
-    out_dtype: Any,
-    *,
-    relu: bool = False,
-    saturate: bool = False,
-    shifts: bool = True,
+    acc: np.ndarray, words: np.ndarray, out_dtype: DType, family: Family, relu: bool = False
 ) -> np.ndarray:
-    """`words` has one for each column, or one for all. The 950 ignores their `shifts`."""
+    """`words` has one for each column, or one for all. The 950 ignores their shifts."""
     words = words.view(np.int64)
     scale = (words & 0xFFFFE000).astype(np.uint32).view(np.float32)
     values = acc
-    if shifts and (shifted := words >> 36 & 1).any():
+    if family is not Family.A950 and (shifted := words >> 36 & 1).any():
         narrowed = np.clip(acc >> ((words >> 32 & 15) + 1), -(2**15), 2**15 - 1)
         values = np.where(shifted, narrowed, acc)
     with np.errstate(over="ignore"):
@@ -30,8 +20,6 @@ def dequantise(
         if relu:
             product[acc < 0] = 0
         if out_dtype is DType.float16:
-            if saturate:
-                np.clip(product, -_LARGEST_HALF, _LARGEST_HALF, out=product)
             return product.astype(np.float16)
     offset, least = (words << 18 >> 55).astype(np.int16), (words >> 46 & 1).astype(np.int16) * -128
     whole = np.clip(np.rint(product), -256, 255).astype(np.int16) + offset

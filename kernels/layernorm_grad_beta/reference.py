@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from aicore_kernels.common.saturation import saturate
 from aicore_tilings.layernorm_grad_beta import Params
 
 CHUNK_ELEMENTS = 1 << 16
@@ -21,8 +22,9 @@ def reference(inputs: Mapping[str, np.ndarray], params: Params) -> dict[str, np.
             gamma = _add_in_order(gamma, rows * normalised[start : start + step].astype(np.float32))
             beta = _add_in_order(beta, rows)
         gamma, beta = gamma.astype(params.dtype.storage), beta.astype(params.dtype.storage)
-    if params.saturate and gamma.dtype == np.float16:
-        gamma, beta = np.nan_to_num(gamma), np.nan_to_num(beta)
+    if params.saturate:
+        saturate(gamma)
+        saturate(beta)
     return {"d_gamma": gamma, "d_beta": beta}
 
 

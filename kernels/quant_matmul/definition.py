@@ -10,7 +10,6 @@ from aicore_emu.isa.cube.quantisation import trans_quant_param
 from aicore_kernels.quant_matmul.operands import prepare
 from aicore_kernels.quant_matmul.reference import reference
 from aicore_tilings.quant_matmul import (
-    CUBE_KEY,
     MIXED_KEY,
     STRATEGIES,
     TEMPLATES,
@@ -19,6 +18,7 @@ from aicore_tilings.quant_matmul import (
     check_support,
     sweeping,
 )
+from aicore_tilings.validation import check_key
 
 
 def _length(spread: str | None, params: Params) -> int:
@@ -103,11 +103,8 @@ def _random_input(params: Params, name: str, rng: np.random.Generator) -> np.nda
 def _kernel(soc: Chip, tiling: Tiling) -> Any:
     from aicore_kernels.quant_matmul.kernel import cube_and_vector, cube_only
 
-    kernels = {CUBE_KEY: cube_only, MIXED_KEY: cube_and_vector}
-    if tiling.tiling_key not in kernels:
-        known = ", ".join(f"{key} ({name})" for key, name in TEMPLATES.items())
-        raise EmulatorError(f"quant_matmul has no tiling key {tiling.tiling_key}; it has {known}")
-    return kernels[tiling.tiling_key]
+    check_key("quant_matmul", soc, tiling.tiling_key, TEMPLATES)
+    return cube_and_vector if tiling.tiling_key == MIXED_KEY else cube_only
 
 
 operator = Operator(

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from aicore_emu import Case, DType, Family
+from aicore_emu import Case, DType
 from aicore_emu.tensors import unpack_int4
+from aicore_kernels.common.saturation import saturate
 from aicore_kernels.fixpipe_dequant.reference import dequantise
 from aicore_kernels.quant_matmul.operands import packed_scale
 from aicore_tilings.quant_matmul import Params
@@ -36,13 +37,22 @@ def reference(case: Case[Params], inputs: Mapping[str, np.ndarray]) -> dict[str,
         acc = np.clip(biased, limits.min, limits.max).astype(np.int32)
     if params.out_dtype is DType.int32:
         return {"y": acc}
-    if not params.on_vector_cores:
-        words, shifts = packed_scale(params, inputs), case.soc.family is not Family.A950
-        return {"y": dequantise(acc, words, params.out_dtype, shifts=shifts)}
+    if params.on_vector_cores:
+        y = _scale_in_float32(params, acc, inputs)
+    else:
+        y = dequantise(acc, packed_scale(params, inputs), params.out_dtype, case.soc.family)
+    if params.saturate:
+        saturate(y)
+    return {"y": y}
+
+
+def _scale_in_float32(
+    params: Params, acc: np.ndarray, inputs: Mapping[str, np.ndarray]
+) -> np.ndarray:
     with np.errstate(all="ignore"):
         y = acc.astype(np.float32) * inputs["scale"].astype(np.float32)
         if params.pertoken_scale:
             y *= inputs["pertoken_scale"][:, None]
         if params.bias_dtype and params.bias_dtype.is_float:
             y += inputs["bias"].astype(np.float32)
-        return {"y": y.astype(params.out_dtype.storage)}
+        return y.astype(params.out_dtype.storage)

@@ -13,19 +13,18 @@ from aicore_tilings.arange.structs import (
     RangeTilingDataFloat,
     RangeTilingDataInt,
 )
+from aicore_tilings.validation import check_key
 
 RANGE_DTYPES = {key: dtype for dtype, key in RANGE_KEYS.items()}
-# Key 0 says only the size. The first two rows are the commonest types of theirs.
+# Key 0 says only the size, so the commonest dtype of each is taken.
 _DTYPES_BY_SIZE = {1: DType.int8, 2: DType.float16, 4: DType.int32, 8: DType.int64}
 
 
 def structs_of_key(soc: Chip, tiling_key: int) -> tuple[type[TilingData], ...]:
-    if tiling_key in SINGLE_CORE_TEMPLATES:
-        return ArangeTilingData, ArangeFormerTailTilingData
+    check_key("arange", soc, tiling_key, [*SINGLE_CORE_TEMPLATES, *RANGE_DTYPES])
     if tiling_key in RANGE_DTYPES:
         return (RangeTilingDataFloat if RANGE_DTYPES[tiling_key].is_float else RangeTilingDataInt,)
-    keys = ", ".join(map(str, [*SINGLE_CORE_TEMPLATES, *RANGE_DTYPES]))
-    raise EmulatorError(f"Arange has no tiling key {tiling_key}; it has {keys}")
+    return ArangeTilingData, ArangeFormerTailTilingData
 
 
 def implied_params(soc: Chip, tiling: Tiling) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def finish(soc: Chip, params: Params, choice: Choice) -> Tiling:
         key_for(template, params, double_buffer=double_buffer),
         workspace=workspace(soc, params, template, fields["coreNum"]),
         hasSmooth=params.smooth,
-        groupNum=params.groups if params.moe else 0,
+        groupNum=params.experts,
         dstTypeMax=32768.0 if is_default else params.dst_type_max,
         **fields,
     )
@@ -55,19 +55,35 @@ def _row_wise(soc: Chip, params: Params) -> Choice:
     room = soc.ub_size - 1024
     row_cost = align_up(length, 16) * (13 if params.smooth else 11)
     chunk = align_down((soc.ub_size - 2048) // (12 if params.smooth else 8), 128)
-    per_token = params.mode == "pertoken"
-    if row_cost >= 4 * room and per_token and not params.moe and rows <= soc.cores // 2:
+    if row_cost >= 4 * room and may_slice_rows(params) and rows <= soc.cores // 2:
         return large_multicore(soc, params, soc.cores // rows, chunk)
-
-    stem = "arch35" + ("_moe" if params.moe else "") + ("" if per_token else "_pertensor")
-    # The split is over all cores, so with fewer rows than cores every started one is a head core.
-    fields = {"coreNum": min(soc.cores, rows), "rowLen": length}
     if row_cost > room:
-        fields |= split_rows(rows, soc.cores, 1) | cut_row(soc, length, chunk)
-        return Choice(f"{stem}_large_shape", fields)
+        return deal_rows(soc, params, soc.cores, chunk=chunk)
     double_buffer = 2 * row_cost <= room
-    fields |= split_rows(rows, soc.cores, room // (2 * row_cost) if double_buffer else 1)
-    return Choice(f"{stem}_full_load", fields, double_buffer)
+    load = room // (2 * row_cost) if double_buffer else 1
+    return deal_rows(soc, params, soc.cores, load, double_buffer=double_buffer)
+
+
+def deal_rows(
+    soc: Chip,
+    params: Params,
+    cores: int,
+    load: int = 1,
+    chunk: int | None = None,
+    double_buffer: bool = True,
+) -> Choice:
+    """Full load, `load` rows at a time; or with a `chunk`, large shape."""
+    rows, length = params.rows, params.row_length
+    stem = "arch35" + "_moe" * params.moe + "_pertensor" * (params.mode == "pertensor")
+    # The split is over all cores, so with fewer rows than cores every started one is a head core.
+    fields = {"coreNum": min(cores, rows), "rowLen": length} | split_rows(rows, cores, load)
+    if chunk is None:
+        return Choice(f"{stem}_full_load", fields, double_buffer)
+    return Choice(f"{stem}_large_shape", fields | cut_row(soc, length, chunk))
+
+
+def may_slice_rows(params: Params) -> bool:
+    return params.mode == "pertoken" and not params.moe
 
 
 def large_multicore(soc: Chip, params: Params, slices: int, chunk: int) -> Choice:

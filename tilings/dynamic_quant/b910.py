@@ -12,7 +12,11 @@ Choice = tuple[str, dict[str, int]]
 
 
 def tile(soc: Chip, params: Params) -> Tiling:
-    template, fields = _special(soc, params) or _general(soc, params)
+    return finish(soc, params, _whole_load(soc, params) or _general(soc, params))
+
+
+def finish(soc: Chip, params: Params, choice: Choice) -> Tiling:
+    template, fields = choice
     return make_tiling(
         soc,
         key_for(template, params),
@@ -23,16 +27,23 @@ def tile(soc: Chip, params: Params) -> Tiling:
     )
 
 
-def _special(soc: Chip, params: Params) -> Choice | None:
-    """The two templates that treat a whole load as one vector. Only V1 has them."""
-    if not params.symmetric or params.groups:
-        return None
-    rows, length = params.rows, params.row_length
-    if params.dst_dtype is DType.int8 and length in (4096, 5120, 10240) and 4 <= rows <= 384:
+def whole_load_templates(params: Params) -> list[str]:
+    """Those that treat a whole load as one vector, as far as they are written for this request."""
+    length = params.row_length
+    if not params.symmetric or params.groups or length < 128 or length % 8:
+        return []
+    if params.dst_dtype is DType.int8 and length in (4096, 5120, 10240):
+        return ["b910_multi_row", "b910_single_row"]
+    return ["b910_multi_row"]
+
+
+def _whole_load(soc: Chip, params: Params) -> Choice | None:
+    rows, length, templates = params.rows, params.row_length, whole_load_templates(params)
+    if "b910_single_row" in templates and 4 <= rows <= 384:
         return _single_row(soc, rows, 16384 // length)
     bytes_per_element = 15 if params.smooth else 11
     capacity = min(16320, align_down((soc.ub_size - 4416) // bytes_per_element, 64))
-    if 128 <= length <= capacity and length % 8 == 0:
+    if "b910_multi_row" in templates and length <= capacity:
         return _multi_row(soc, rows, min(capacity // length, rows))
     return None
 
@@ -68,8 +79,7 @@ def _multi_row(soc: Chip, rows: int, rows_per_load: int) -> Choice:
 def _general(soc: Chip, params: Params) -> Choice:
     room = soc.ub_size - 1024
     pitch = align_up(params.row_length, 16)
-    groups = params.groups if params.moe else 0
-    one_buffer = (17 if params.smooth else 11) * pitch + 4 * align_up(groups, 8)
+    one_buffer = (17 if params.smooth else 11) * pitch + 4 * align_up(params.experts, 8)
     two_buffers = one_buffer + 2 * pitch
     if two_buffers >= 2**32:
         raise EmulatorError(
@@ -77,20 +87,25 @@ def _general(soc: Chip, params: Params) -> Choice:
             "a row's bytes in 32 bits, and would wrap"
         )
     cores = max(1, min(soc.cores, params.rows))
-    fields = {
+    if one_buffer > room:
+        template = "b910_moe_large_shape" if params.moe else "b910_large_shape"
+        return deal_rows(soc, params, template, cores, chunk=align_down(room // 19, 128))
+    if params.moe:
+        return deal_rows(soc, params, "b910_moe", cores, room // one_buffer)
+    if two_buffers < room:
+        # The vendor divides by the cost of one buffer here too.
+        return deal_rows(soc, params, "b910_double_buffer", cores, room // one_buffer)
+    return deal_rows(soc, params, "b910_single_buffer", cores)
+
+
+def deal_rows(
+    soc: Chip, params: Params, template: str, cores: int, load: int = 1, chunk: int | None = None
+) -> Choice:
+    """Head and tail cores, which take `load` rows at a time, or else a `chunk` of one."""
+    fields = split_rows(params.rows, cores, load) | {
         "coreNum": cores,
         "ubSize": soc.ub_size,
-        "groupNum": groups,
-        "alignGroupNum": align_up(groups, 8),
+        "groupNum": params.experts,
+        "alignGroupNum": align_up(params.experts, 8),
     }
-    if one_buffer > room:
-        template, rows_per_load = "b910_moe_large_shape" if groups else "b910_large_shape", 1
-        fields |= cut_row(soc, params.row_length, align_down(room // 19, 128))
-    elif groups:
-        template, rows_per_load = "b910_moe", room // one_buffer
-    elif two_buffers < room:
-        # The vendor divides by the cost of one buffer here too.
-        template, rows_per_load = "b910_double_buffer", room // one_buffer
-    else:
-        template, rows_per_load = "b910_single_buffer", 1
-    return template, fields | split_rows(params.rows, cores, rows_per_load)
+    return template, fields if chunk is None else fields | cut_row(soc, params.row_length, chunk)

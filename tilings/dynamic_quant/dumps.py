@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, cast
 
 from aicore_emu.chips import Chip, Family
-from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling import Tiling, TilingData
 from aicore_tilings.dynamic_quant import arch35
 from aicore_tilings.dynamic_quant.defects import dump_warnings, kernel_warnings
@@ -17,14 +16,13 @@ from aicore_tilings.dynamic_quant.templates import (
     TEMPLATES,
     struct_for,
 )
+from aicore_tilings.validation import check_key
 
 Fields = DynamicQuantTilingDataArch35
 
 
 def struct_of_key(soc: Chip, tiling_key: int) -> type[TilingData]:
-    if tiling_key not in TEMPLATES[soc.family]:
-        keys = ", ".join(map(str, sorted(TEMPLATES[soc.family])))
-        raise EmulatorError(f"DynamicQuant has no key {tiling_key} on {soc.name}; it has {keys}")
+    check_key("dynamic_quant", soc, tiling_key, TEMPLATES[soc.family])
     return struct_for(soc, tiling_key)
 
 

@@ -44,6 +44,9 @@ class Params:
         default=0.0,
         metadata={"help": "For hifloat8, what the largest magnitude maps to; 0 means 32768."},
     )
+    saturate: bool = field(
+        default=False, metadata={"help": "Clamp the steps that a kernel takes in float16."}
+    )
 
     def __post_init__(self) -> None:
         validation.settle(
@@ -55,9 +58,9 @@ class Params:
             smooth=validation.flag("smooth", self.smooth),
             groups=validation.whole_number("groups", self.groups),
             dst_type_max=float(validation.finite_number("dst_type_max", self.dst_type_max)),
+            saturate=validation.flag("saturate", self.saturate),
         )
-        if self.mode not in MODES:
-            raise EmulatorError(f"mode must be one of {', '.join(MODES)}, not {self.mode!r}")
+        validation.check_choice("mode", self.mode, MODES)
         if not 2 <= len(self.shape) <= MAX_RANK:
             raise EmulatorError(
                 f"x must have rank 2 to {MAX_RANK}, but {list(self.shape)} has rank "
@@ -78,9 +81,14 @@ class Params:
         return self.shape[-1]
 
     @property
+    def experts(self) -> int:
+        """The groups that count: without smooth scales, none."""
+        return self.groups if self.smooth else 0
+
+    @property
     def moe(self) -> bool:
-        """Whether rows take their smooth scales by group. Groups alone have no effect."""
-        return self.smooth and self.groups > 0
+        """Whether rows take their smooth scales by group."""
+        return self.experts > 0
 
     @property
     def y_shape(self) -> tuple[int, ...]:

@@ -40,7 +40,7 @@ def check_support(soc: Chip, params: Params) -> None:
                 f"on {soc.name} the last dim must be a multiple of 32, not {params.row_length}; "
                 f"{default_soc(params) or DEFAULT_SOC} takes any"
             )
-    elif params.moe and params.groups > MAX_GROUPS:
+    elif params.experts > MAX_GROUPS:
         raise EmulatorError(f"there may be at most {MAX_GROUPS} groups, not {params.groups}")
     if soc.family is Family.A950:
         # The bound applies after rounding to float32, whose step above 32768 is 2^-8.

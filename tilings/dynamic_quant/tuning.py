@@ -3,15 +3,14 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from aicore_emu.chips import Chip, Family
-from aicore_emu.dtypes import DType
 from aicore_emu.operators.sweeping import Space, core_counts, ladder
 from aicore_emu.tiling import Tiling, align_up, ceil_div
-from aicore_tilings.dynamic_quant import arch35, p310
+from aicore_tilings.dynamic_quant import arch35, b910, p310
 from aicore_tilings.dynamic_quant.params import Params
-from aicore_tilings.dynamic_quant.rows import MAX_ROWS_PER_LOAD, cut_row, split_rows
-from aicore_tilings.dynamic_quant.templates import key_for, make_tiling
+from aicore_tilings.dynamic_quant.rows import MAX_ROWS_PER_LOAD, cut_row
 
 _LEAST_BYTES = 3
 """Of UB for an element: its input and its output. The dry run finds what really fits."""
@@ -37,37 +36,21 @@ def _chunks(soc: Chip, length: int, bytes_each: int) -> list[int]:
 
 def _on_a2(soc: Chip, params: Params) -> Iterator[Space]:
     rows, length = params.rows, params.row_length
-    groups = params.groups if params.moe else 0
 
-    def build(template: str, cores: int, load: int = 1, chunk: int = 0) -> Tiling:
-        fields = split_rows(rows, cores, load) | (cut_row(soc, length, chunk) if chunk else {})
+    def build(template: str, **knobs: Any) -> Tiling:
+        _, fields = b910.deal_rows(soc, params, template, **knobs)
         if template == "b910_multi_row":  # whose tail cores always take one row fewer
-            fields["rowPerHeadCore"] = rows // cores + 1
-        return make_tiling(
-            soc,
-            key_for(template, params),
-            workspace=soc.system_workspace,
-            coreNum=cores,
-            rowLen=length,
-            hasSmooth=params.smooth,
-            ubSize=soc.ub_size,
-            groupNum=groups,
-            alignGroupNum=align_up(groups, 8),
-            **fields,
-        )
+            fields["rowPerHeadCore"] = rows // fields["coreNum"] + 1
+        return b910.finish(soc, params, (template, fields))
 
-    whole = ["b910_moe"] if groups else ["b910_single_buffer", "b910_double_buffer"]
-    # The vendor's kernels for these two are written for such requests only.
-    if params.symmetric and not params.groups and length % 8 == 0 and length >= 128:
-        whole.append("b910_multi_row")
-        if params.dst_dtype is DType.int8 and length in (4096, 5120, 10240):
-            whole.append("b910_single_row")
+    whole = ["b910_moe"] if params.moe else ["b910_single_buffer", "b910_double_buffer"]
+    whole += b910.whole_load_templates(params)
     cores = core_counts(min(soc.cores, rows))
     for template in whole:
         yield Space(
             knobs={"cores": cores, "load": _loads(soc, params)}, build=partial(build, template)
         )
-    chunked = "b910_moe_large_shape" if groups else "b910_large_shape"
+    chunked = "b910_moe_large_shape" if params.moe else "b910_large_shape"
     chunks = [chunk for chunk in _chunks(soc, length, 11) if chunk <= length]
     yield Space(knobs={"cores": cores, "chunk": chunks}, build=partial(build, chunked))
 
@@ -89,14 +72,10 @@ def _on_950(soc: Chip, params: Params) -> Iterator[Space]:
     if params.mode == "perchannel":
         yield from _per_channel(soc, params)
         return
-    rows, length, per_token = params.rows, params.row_length, params.mode == "pertoken"
-    stem = "arch35" + "_moe" * params.moe + "_pertensor" * (not per_token)
+    rows, length = params.rows, params.row_length
 
-    def build(cores: int, load: int = 1, chunk: int = 0, double_buffer: bool = True) -> Tiling:
-        fields = {"coreNum": cores, "rowLen": length} | split_rows(rows, cores, load)
-        fields |= cut_row(soc, length, chunk) if chunk else {}
-        template = f"{stem}_large_shape" if chunk else f"{stem}_full_load"
-        return arch35.finish(soc, params, arch35.Choice(template, fields, double_buffer))
+    def build(**knobs: Any) -> Tiling:
+        return arch35.finish(soc, params, arch35.deal_rows(soc, params, **knobs))
 
     def split(slices: int, chunk: int) -> Tiling:
         return arch35.finish(soc, params, arch35.large_multicore(soc, params, slices, chunk))
@@ -106,7 +85,7 @@ def _on_950(soc: Chip, params: Params) -> Iterator[Space]:
         knobs = {"cores": cores, "load": _loads(soc, params)}
         yield Space(knobs=knobs, build=partial(build, double_buffer=double_buffer))
     yield Space(knobs={"cores": cores, "chunk": [c for c in chunks if c <= length]}, build=build)
-    if per_token and not params.moe:
+    if arch35.may_slice_rows(params):
         slices = range(2, min(soc.cores // rows, length // _CHUNK_GRAIN) + 1)
         yield Space(knobs={"slices": slices, "chunk": chunks}, build=split)
 

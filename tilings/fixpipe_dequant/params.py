@@ -1,23 +1,23 @@
 """The parameters of `fixpipe_dequant`."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from aicore_emu.chips import Chip, Family
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError
 from aicore_emu.isa.cube.quantisation import CONVERSIONS, QuantModes
 from aicore_tilings import validation
 
-WORD_DTYPES = (DType.uint64, DType.int64)
-_DEQ_DTYPES = (*WORD_DTYPES, DType.float32, DType.float16, DType.bfloat16)
-_MODES = ("VDEQF16", "DEQF16", "VREQ8", "REQ8")
+Mode = Literal["VDEQF16", "DEQF16", "VREQ8", "REQ8"]
+
+_DEQ_DTYPES = (DType.uint64, DType.int64, DType.float32, DType.float16, DType.bfloat16)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Params:
     shape: tuple[int, ...] = field(metadata={"help": "M,N of the int32 matrix acc."})
-    quant_mode: Literal["VDEQF16", "DEQF16", "VREQ8", "REQ8"] = field(
+    quant_mode: Mode = field(
         default="VDEQF16",
         metadata={"help": "To float16 or to 8 bits; with V, by a scale for each column."},
     )
@@ -37,10 +37,7 @@ class Params:
     )
 
     def __post_init__(self) -> None:
-        if self.quant_mode not in _MODES:
-            raise EmulatorError(
-                f"quant_mode must be one of {', '.join(_MODES)}, not {self.quant_mode!r}"
-            )
+        validation.check_choice("quant_mode", self.quant_mode, get_args(Mode))
         results = [target for _, target in CONVERSIONS[self.mode]]
         out_dtype = results[0] if self.out_dtype is None else self.out_dtype
         validation.settle(
@@ -48,7 +45,7 @@ class Params:
             shape=validation.dimensions(self.shape),
             relu=validation.flag("relu", self.relu),
             saturate=validation.flag("saturate", self.saturate),
-            out_dtype=validation.dtype_among("out_dtype", out_dtype, tuple(DType)),
+            out_dtype=as_dtype(out_dtype),
             deq_dtype=validation.dtype_among("deq_dtype", self.deq_dtype, _DEQ_DTYPES),
             scale=None if self.scale is None else validation.finite_number("scale", self.scale),
         )

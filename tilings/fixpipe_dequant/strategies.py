@@ -1,6 +1,7 @@
 """Cutting a matrix into tiles that fit L0C, and sharing them among the cube cores."""
 
 from aicore_emu.chips import Chip
+from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling import Tiling, TilingData, align_down, align_up, ceil_div, int64, uint32
 from aicore_tilings.fixpipe_dequant.params import Params, check_support
@@ -31,7 +32,7 @@ def tiles(soc: Chip, params: Params) -> Tiling:
     m, n = params.shape
     if n >= 2**31:
         raise EmulatorError(f"N = {n} is too long: a row's stride has 31 bits")
-    merged = params.mode.name.endswith("REQ8")
+    merged = params.out_dtype is not DType.float16  # two strips of 8-bit results make one
     # A column takes 16 rows of int32 in L0C, and of float16 and its word in L1.
     room = align_down(min(soc.l0c_size // 64, soc.l1_size // 40), 32)
     if not room:

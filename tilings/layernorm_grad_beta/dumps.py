@@ -4,16 +4,14 @@ from typing import Any
 
 from aicore_emu.chips import Chip
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling import Tiling, TilingData
 from aicore_tilings.layernorm_grad_beta.strategies import SPLIT_H_KEY, TEMPLATES
 from aicore_tilings.layernorm_grad_beta.structs import LayerNormGradBetaTiling, SplitHTilingData
+from aicore_tilings.validation import check_key
 
 
 def struct_of_key(soc: Chip, tiling_key: int) -> type[TilingData]:
-    if tiling_key not in TEMPLATES:
-        keys = ", ".join(map(str, TEMPLATES))
-        raise EmulatorError(f"LayerNormGradBeta has no tiling key {tiling_key}; it has {keys}")
+    check_key("layernorm_grad_beta", soc, tiling_key, TEMPLATES)
     return SplitHTilingData if tiling_key == SPLIT_H_KEY else LayerNormGradBetaTiling
 
 

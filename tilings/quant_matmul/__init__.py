@@ -2,12 +2,11 @@
 
 from aicore_tilings.quant_matmul.params import Params, check_support
 from aicore_tilings.quant_matmul.strategies import TEMPLATES, basic
-from aicore_tilings.quant_matmul.structs import CUBE_KEY, MIXED_KEY, QuantMatmulTilingData
+from aicore_tilings.quant_matmul.structs import MIXED_KEY, QuantMatmulTilingData
 
 STRATEGIES = {"basic": basic}
 
 __all__ = [
-    "CUBE_KEY",
     "MIXED_KEY",
     "STRATEGIES",
     "TEMPLATES",

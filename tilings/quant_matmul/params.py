@@ -61,6 +61,9 @@ class Params:
         default=None, metadata={"help": "x1's leading dims, to broadcast against x2's."}
     )
     x2_batch: tuple[int, ...] | None = field(default=None, metadata={"help": "x2's leading dims."})
+    saturate: bool = field(
+        default=False, metadata={"help": "Clamp float16 and bfloat16 where they would overflow."}
+    )
 
     def __post_init__(self) -> None:
         bias, among = self.bias_dtype, validation.dtype_among
@@ -73,15 +76,11 @@ class Params:
             bias_dtype=None if bias is None else among("bias_dtype", bias, _BIAS_DTYPES),
             pertoken_scale=validation.flag("pertoken_scale", self.pertoken_scale),
             batch_bias=validation.flag("batch_bias", self.batch_bias),
+            saturate=validation.flag("saturate", self.saturate),
         )
-        for name, choices in (
-            ("scale", _SPREADS),
-            ("offset", _SPREADS),
-            ("weight_format", ("ND", "NZ")),
-        ):
-            if getattr(self, name) not in choices:
-                known = " or ".join(filter(None, choices))
-                raise EmulatorError(f"{name} must be {known}, not {getattr(self, name)!r}")
+        validation.check_choice("scale", self.scale, _SPREADS)
+        validation.check_choice("offset", self.offset, _SPREADS)
+        validation.check_choice("weight_format", self.weight_format, ("ND", "NZ"))
         if self.scale is None and self.out_dtype is not DType.int32:
             validation.settle(self, scale="per_channel")
         self._check_shape()

@@ -81,9 +81,12 @@ def test_other_chips(soc, strategy, dtype):
 
 
 @pytest.mark.parametrize(("saturate", "last"), [(False, np.inf), (True, 65504)])
-def test_float16_overflow(saturate, last):
-    out = run(start=60000, step=10000, shape=[2], dtype="float16", saturate=saturate).outputs["out"]
-    assert out.tolist() == [60000, last]
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("engine", ["emulated", "direct"])
+def test_float16_overflow(engine, strategy, saturate, last):
+    given = {"start": 60000, "step": 10000, "shape": [2], "dtype": "float16"}
+    result = run(engine=engine, strategy=strategy, saturate=saturate, **given)
+    assert result.outputs["out"].tolist() == [60000, last]
 
 
 def test_range_rounds_once_on_the_950():

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from aicore_emu.chips import soc
-from aicore_kernels.arange.reference import departure, reference
+from aicore_kernels.arange.accuracy import departure
+from aicore_kernels.arange.reference import reference
 from aicore_tilings.arange import STRATEGIES, Params, vendor
 from support.samples import array, chip_of, each_case
 

@@ -128,7 +128,7 @@ def test_nothing_but_their_own_barriers_keeps_the_templates_from_racing(template
 
 
 def test_an_unknown_key_is_refused():
-    with pytest.raises(ae.EmulatorError, match="no tiling key 10 on Ascend310P3; it has 10100, "):
+    with pytest.raises(ae.EmulatorError, match=r"no key 10 on Ascend310P3; .* are 10100, "):
         kernel_for(P310, 10)
 
 

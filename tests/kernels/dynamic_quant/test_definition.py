@@ -52,6 +52,27 @@ def test_a_nan_that_the_vendor_would_lose_is_warned_of(column, value, warned, sy
     assert [fault.kind for fault in found] == ["vendor-differs"] * warned
 
 
+@pytest.mark.parametrize(
+    ("soc", "symmetric", "row", "judged"),
+    [
+        ("910B1", True, [1, -2], True),
+        ("910B1", True, [0, 0], True),
+        ("910B1", True, [1, np.inf], False),
+        ("310P3", False, [1, -2], True),
+        ("310P3", False, [1, 1.001], False),  # the multiplier overflows float16
+        ("950", True, [1, np.inf], True),
+    ],
+)
+def test_saturation_gives_no_false_mismatch(soc, symmetric, row, judged):
+    x = np.float16([row * 16])
+    result = ae.run(operator, {"x": x}, soc=soc, symmetric=symmetric, saturate=True)
+    if judged:
+        assert all(result.compare().values())
+    else:
+        with pytest.raises(ae.EmulatorError, match="cannot judge this data with saturate"):
+            result.compare()
+
+
 def test_the_quantisation_error():
     x = np.float16([[127, 0.25], [np.nan, 1]])
     case = case_for(operator, shape=x.shape)

@@ -102,6 +102,24 @@ def test_int4(m, layout):
     assert_same_bits(result, (x1.astype(np.int64) @ x2).astype(np.int32))
 
 
+@pytest.mark.parametrize(
+    ("out_dtype", "scale", "per_token", "largest"),
+    [
+        ("float16", 1e3, False, 65504),
+        ("float16", 1e3, True, 65504),
+        ("bfloat16", 1e37, False, (2 - 2**-7) * 2**127),
+    ],
+)
+@pytest.mark.parametrize("saturate", [False, True])
+def test_overflow(out_dtype, scale, per_token, largest, saturate):
+    inputs = {"x1": np.int8([[100]]), "x2": np.int8([[100, -100, 0]]), "scale": np.float32([scale])}
+    if per_token:
+        inputs["pertoken_scale"] = np.float32([1])
+    result = ae.run("quant_matmul", inputs, out_dtype=out_dtype, saturate=saturate)
+    top = largest if saturate else np.inf
+    assert_same_bits(result, np.array([[top, -top, 0]], out_dtype))
+
+
 def test_the_kernel_follows_its_tiling():
     x1, x2 = operands(np.random.default_rng(0), (200, 300), (300, 100))
     tiling = ae.tile("quant_matmul", shape=(200, 300, 100), out_dtype="int32")
