@@ -2,7 +2,6 @@
 
 import aicore_emu.lang as asc
 from aicore_kernels.arange.tiles import (
-    BLOCK,
     Output,
     Tiles,
     fill_progression,
@@ -10,6 +9,7 @@ from aicore_kernels.arange.tiles import (
     new_output,
     new_table,
 )
+from aicore_kernels.common.buffers import BLOCK, new_queue
 from aicore_kernels.common.ordering import barrier, hand_over, read_result
 from aicore_kernels.common.spans import deal
 from aicore_tilings.arange import (
@@ -33,9 +33,7 @@ def single_core(
     tiles = Tiles(0, unit, tiling.unitLoops, tiling.tailNum or unit)
 
     pipe = asc.TPipe()
-    scalars = asc.TQue(asc.TPosition.VECIN, 2, "scalars")
-    if casts:
-        pipe.init_buffer(scalars, 2, BLOCK)
+    scalars = new_queue(pipe, asc.TPosition.VECIN, "scalars", BLOCK if casts else 0, 2)
     output = new_output(pipe, out, unit, whole_blocks)
     first = new_table(pipe, "first tile", unit)
     growth = new_table(pipe, "growth", unit)

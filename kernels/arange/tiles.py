@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.buffers import new_buffer, new_queue, pitch_of, size_of
 from aicore_kernels.common.ordering import barrier
-
-BLOCK = 32
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,7 @@ class Output:
 
     def padded(self, length: int) -> int:
         """How many elements the copy of a tile of this length takes."""
-        per_block = BLOCK // self.target.dtype.sizeof()
-        return asc.align_up(length, per_block) if self.whole_blocks else length
+        return pitch_of(length, self.target.dtype) if self.whole_blocks else length
 
     def blank(self) -> asc.LocalTensor:
         return self.queue.alloc_tensor(self.target.dtype)
@@ -54,8 +52,7 @@ class Output:
 
 @asc.routine
 def new_output(pipe: asc.TPipe, out: asc.GlobalTensor, size: int, whole_blocks: bool) -> Output:
-    queue = asc.TQue(asc.TPosition.VECOUT, 2, "out")
-    pipe.init_buffer(queue, 2, size * out.dtype.sizeof())
+    queue = new_queue(pipe, asc.TPosition.VECOUT, "out", size_of(size, out.dtype), 2)
     return Output(out, queue, whole_blocks)
 
 
@@ -63,9 +60,7 @@ def new_output(pipe: asc.TPipe, out: asc.GlobalTensor, size: int, whole_blocks: 
 def new_table(
     pipe: asc.TPipe, name: str, size: int, dtype: asc.DType = asc.float32
 ) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC, name)
-    pipe.init_buffer(buffer, size * dtype.sizeof())
-    return buffer.get(dtype)
+    return new_buffer(pipe, name, size_of(size, dtype)).get(dtype)
 
 
 def fill_progression(table: asc.LocalTensor, start: float, step: float, count: int) -> None:

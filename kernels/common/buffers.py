@@ -1,4 +1,4 @@
-"""UB buffers: their sizes, scratch, queues and the regions of a slab."""
+"""Local buffers: their sizes, scratch, queues and the regions of a slab."""
 
 import aicore_emu.lang as asc
 

@@ -3,16 +3,19 @@
 The bench's calls drain every pipe, so only the words need a flag.
 """
 
-from typing import Any
-
 import aicore_emu.lang as asc
 from aicore_emu.lang import HardEvent, QuantModes, TPosition
+from aicore_kernels.common.spans import deal
 from aicore_kernels.library import dequant_mode, l0c_to_l1, load_row
+from aicore_tilings.fixpipe_dequant import FixpipeDequantTilingData
 
 
 @asc.kernel(cores="cube", auto_sync=False)
 def fixpipe_dequant(
-    acc: asc.GlobalTensor, deq: asc.GlobalTensor, y: asc.GlobalTensor, tiling: Any
+    acc: asc.GlobalTensor,
+    deq: asc.GlobalTensor,
+    y: asc.GlobalTensor,
+    tiling: FixpipeDequantTilingData,
 ) -> None:
     m, n, tile_m, tile_n = tiling.m, tiling.n, tiling.tileM, tiling.tileN
     mode, relu = dequant_mode(y.dtype, tiling.isPerColumn != 0), tiling.relu != 0
@@ -26,18 +29,15 @@ def fixpipe_dequant(
     l0c, l1, words = sums.get(asc.int32), results.get(y.dtype), scales.get(asc.uint64)
     word = 0 if mode.per_column else deq.get_int(0)
 
-    core, heads = asc.get_block_idx(), tiling.headCoreNum
-    first = min(core, heads) * tiling.tilesPerHeadCore
-    first += max(core - heads, 0) * tiling.tilesPerTailCore
-    count = tiling.tilesPerHeadCore if core < heads else tiling.tilesPerTailCore
-    across = asc.ceil_div(n, tile_n)
-    for tile in range(first, first + count):
+    core, across = asc.get_block_idx(), asc.ceil_div(n, tile_n)
+    own = deal(core, tiling.headCoreNum, tiling.tilesPerHeadCore, tiling.tilesPerTailCore)
+    for tile in range(own.start, own.stop):
         top, left = tile // across * tile_m, tile % across * tile_n
         rows, columns = min(tile_m, m - top), min(tile_n, n - left)
         pitch = asc.align_up(rows, 16)
         matrix = asc.NzMatrix(rows, columns, n, pitch)
         asc.preload(l0c, acc[top * n + left :], matrix)
-        if mode.per_column and (across > 1 or tile == first):
+        if mode.per_column and (across > 1 or tile == own.start):
             load_row(words, deq[left:], columns)
             asc.set_flag(HardEvent.MTE2_FIX)
             asc.wait_flag(HardEvent.MTE2_FIX)

@@ -1,14 +1,15 @@
 """The cube core's part: the int32 sums of one tile, through double buffers in L1 and L0."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import aicore_emu.lang as asc
 from aicore_emu.lang import TPosition
+from aicore_kernels.common.buffers import BLOCK, new_queue, size_of
 from aicore_kernels.library import load_row
 from aicore_kernels.quant_matmul.tiles import Tile
+from aicore_tilings.quant_matmul import QuantMatmulTilingData as Tiling
 
-_BLOCK, _SIDE, _FRACTAL = 32, 16, 512
+_SIDE, _FRACTAL = 16, 512
 _SELF_ORDERING_FRACTALS = 10
 
 
@@ -29,38 +30,38 @@ class Cube:
     sums: asc.TQue
 
     def bytes_of(self, elements: int) -> int:
-        return elements * self.x1.dtype.bits // 8
+        return size_of(elements, self.x1.dtype)
 
     @property
     def per_block(self) -> int:
-        return 8 * _BLOCK // self.x1.dtype.bits
+        return 8 * BLOCK // self.x1.dtype.bits
 
 
 def open_cube(
-    pipe: asc.TPipe, x1: asc.Tensor, x2: asc.Tensor, bias: asc.Tensor, tiling: Any
+    pipe: asc.TPipe, x1: asc.Tensor, x2: asc.Tensor, bias: asc.Tensor, tiling: Tiling
 ) -> Cube:
     base_m, base_n, step = tiling.baseM, tiling.baseN, tiling.stepK
-    depth = tiling.baseK * x1.dtype.bits // 8
+    depth = size_of(tiling.baseK, x1.dtype)
     adds_bias = bool(bias) and bias.dtype == asc.int32
-    a_l1 = asc.TQue(TPosition.A1)
-    b_l1 = asc.TQue(TPosition.B1)
-    bias_l1 = asc.TQue(TPosition.C1)
-    a_l0 = asc.TQue(TPosition.A2)
-    b_l0 = asc.TQue(TPosition.B2)
-    bias_table = asc.TQue(TPosition.C2)
-    sums = asc.TQue(TPosition.CO1)
-    pipe.init_buffer(a_l1, 2, base_m * depth * step)
-    pipe.init_buffer(b_l1, 2, base_n * depth * step)
-    pipe.init_buffer(a_l0, 2, base_m * depth)
-    pipe.init_buffer(b_l0, 2, base_n * depth)
-    pipe.init_buffer(sums, tiling.dbL0C, base_m * base_n * 4)
-    if adds_bias:
-        pipe.init_buffer(bias_l1, 1, base_n * 4)
-        pipe.init_buffer(bias_table, 1, base_n * 4)
-    return Cube(x1, x2, bias, adds_bias, a_l1, b_l1, bias_l1, a_l0, b_l0, bias_table, sums)
+    bias_bytes = 4 * base_n if adds_bias else 0
+    cube = Cube(
+        x1,
+        x2,
+        bias,
+        adds_bias,
+        a_l1=new_queue(pipe, TPosition.A1, "a_l1", base_m * depth * step, 2),
+        b_l1=new_queue(pipe, TPosition.B1, "b_l1", base_n * depth * step, 2),
+        a_l0=new_queue(pipe, TPosition.A2, "a_l0", base_m * depth, 2),
+        b_l0=new_queue(pipe, TPosition.B2, "b_l0", base_n * depth, 2),
+        bias_l1=new_queue(pipe, TPosition.C1, "bias_l1", bias_bytes),
+        bias_table=new_queue(pipe, TPosition.C2, "bias_table", bias_bytes),
+        sums=asc.TQue(TPosition.CO1, 1, "sums"),
+    )
+    pipe.init_buffer(cube.sums, tiling.dbL0C, 4 * base_m * base_n)
+    return cube
 
 
-def _fetch_a(cube: Cube, tiling: Any, tile: Tile, first: int, depth: int) -> asc.Tensor:
+def _fetch_a(cube: Cube, tiling: Tiling, tile: Tile, first: int, depth: int) -> asc.Tensor:
     """A lone row stays a plain vector, which is how Mmad reads it."""
     a, stride = cube.a_l1.alloc_tensor(asc.int8), cube.bytes_of(tiling.k)
     start = (tile.x1_matrix * tiling.m + tile.top) * stride + cube.bytes_of(first)
@@ -71,15 +72,15 @@ def _fetch_a(cube: Cube, tiling: Any, tile: Tile, first: int, depth: int) -> asc
     return cube.a_l1.deque(asc.int8)
 
 
-def _fetch_b(cube: Cube, tiling: Any, tile: Tile, first: int, depth: int) -> asc.Tensor:
+def _fetch_b(cube: Cube, tiling: Tiling, tile: Tile, first: int, depth: int) -> asc.Tensor:
     b, x2 = cube.b_l1.alloc_tensor(asc.int8), cube.x2.reinterpret_cast(asc.int8)
     pitch, stride = asc.align_up(depth, cube.per_block), cube.bytes_of(tiling.n)
     if tiling.isWeightNz:
         height, rows = asc.align_up(tiling.k, _SIDE), asc.align_up(depth, _SIDE)
-        strip = tile.x2_matrix * asc.ceil_div(stride, _BLOCK) + tile.left // cube.per_block
+        strip = tile.x2_matrix * asc.ceil_div(stride, BLOCK) + tile.left // cube.per_block
         strips = asc.ceil_div(tile.columns, cube.per_block)
         bursts = asc.DataCopyParams(strips, rows, height - rows, pitch - rows)
-        asc.data_copy(b, x2[(strip * height + first) * _BLOCK :], bursts)
+        asc.data_copy(b, x2[(strip * height + first) * BLOCK :], bursts)
     else:
         start = (tile.x2_matrix * tiling.k + first) * stride + cube.bytes_of(tile.left)
         params = asc.Nd2NzParams(1, depth, cube.bytes_of(tile.columns), 0, stride, pitch)
@@ -105,7 +106,7 @@ def _load_a(cube: Cube, source: asc.Tensor, rows: int, first: int, steps: int) -
     a, groups = cube.a_l0.alloc_tensor(asc.int8), asc.ceil_div(rows, _SIDE)
     if rows == 1:
         fractals = asc.ceil_div(steps, _SIDE)
-        asc.load_data(a, source[first * _BLOCK :], asc.LoadData2DParams(0, fractals, 1))
+        asc.load_data(a, source[first * BLOCK :], asc.LoadData2DParams(0, fractals, 1))
     elif groups <= steps:
         for group in range(groups):
             params = asc.LoadData2DParams(first * groups + group, steps, groups)
@@ -137,7 +138,7 @@ def _load_b(
     return cube.b_l0.deque(source.dtype)
 
 
-def multiply(cube: Cube, tiling: Any, tile: Tile) -> asc.Tensor:
+def multiply(cube: Cube, tiling: Tiling, tile: Tile) -> asc.Tensor:
     """The tile's sums in L0C, ready for Fixpipe. The caller frees them in `cube.sums`."""
     k, base_k, side = tiling.k, tiling.baseK, cube.per_block
     rows, width = tile.rows, asc.align_up(tile.columns, side)

@@ -1,13 +1,12 @@
 """The two kernels: Fixpipe writes the results, or hands the sums to the vector cores."""
 
-from typing import Any
-
 import aicore_emu.lang as asc
 from aicore_emu.lang import GlobalTensor, HardEvent, PipeID, QuantModes
 from aicore_kernels.library import dequant_mode, load_row
 from aicore_kernels.quant_matmul.cube import multiply, open_cube
 from aicore_kernels.quant_matmul.tiles import tile_at, tile_count
 from aicore_kernels.quant_matmul.vector import dequantise, load_columns, open_vector
+from aicore_tilings.quant_matmul import QuantMatmulTilingData as Tiling
 from aicore_tilings.quant_matmul.structs import SLOTS
 
 _FILLED, _EMPTIED = 0, 1
@@ -21,7 +20,7 @@ def cube_only(
     scale: GlobalTensor,
     bias: GlobalTensor,
     y: GlobalTensor,
-    tiling: Any,
+    tiling: Tiling,
 ) -> None:
     """`scale` holds packed words."""
     pipe, mode = asc.TPipe(), dequant_mode(y.dtype, tiling.isPerTensor == 0)
@@ -50,7 +49,7 @@ def cube_only(
     asc.wait_flag(HardEvent.FIX_MTE2)
 
 
-def _slot(workspace: GlobalTensor, tiling: Any, block: int, turn: int) -> GlobalTensor:
+def _slot(workspace: GlobalTensor, tiling: Tiling, block: int, turn: int) -> GlobalTensor:
     size = tiling.baseM * tiling.baseN
     start = (block * SLOTS + turn % SLOTS) * size
     return workspace.reinterpret_cast(asc.int32)[start : start + size]
@@ -65,7 +64,7 @@ def cube_and_vector(
     bias: GlobalTensor,
     y: GlobalTensor,
     workspace: GlobalTensor,
-    tiling: Any,
+    tiling: Tiling,
 ) -> None:
     """The cube core fills its slots of the workspace in turn, and its vector cores empty them."""
     pipe, cores = asc.TPipe(), tiling.usedCoreNum

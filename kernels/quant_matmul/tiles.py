@@ -1,9 +1,9 @@
 """Which part of the result each tile is. Cube and vector cores work it out alike."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import aicore_emu.lang as asc
+from aicore_tilings.quant_matmul import QuantMatmulTilingData as Tiling
 from aicore_tilings.quant_matmul.structs import BATCH_DIMS
 
 
@@ -19,12 +19,12 @@ class Tile:
     bias_start: int
 
 
-def tile_count(tiling: Any) -> int:
+def tile_count(tiling: Tiling) -> int:
     down, across = asc.ceil_div(tiling.m, tiling.baseM), asc.ceil_div(tiling.n, tiling.baseN)
     return tiling.batch * down * across
 
 
-def tile_at(tiling: Any, index: int) -> Tile:
+def tile_at(tiling: Tiling, index: int) -> Tile:
     m, n, base_m, base_n = tiling.m, tiling.n, tiling.baseM, tiling.baseN
     down, across, band = asc.ceil_div(m, base_m), asc.ceil_div(n, base_n), tiling.bandTiles
     matrix, within = index // (down * across), index % (down * across)

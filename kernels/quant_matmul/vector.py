@@ -1,11 +1,13 @@
 """A vector core's part: scaling its half of each tile of int32 sums, in float32."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import aicore_emu.lang as asc
-from aicore_emu.lang import PipeID, RoundMode, TPosition
+from aicore_emu.lang import RoundMode, TPosition
+from aicore_kernels.common.buffers import BLOCK, new_buffer, new_queue
+from aicore_kernels.common.ordering import barrier
 from aicore_kernels.quant_matmul.tiles import Tile
+from aicore_tilings.quant_matmul import QuantMatmulTilingData as Tiling
 
 _LANES, _PER_BLOCK = 64, 8
 
@@ -33,39 +35,23 @@ def open_vector(
     pertoken_scale: asc.Tensor,
     bias: asc.Tensor,
     y: asc.Tensor,
-    tiling: Any,
+    tiling: Tiling,
 ) -> Vector:
     rows, width = tiling.ubRows, tiling.baseN
-    sums = asc.TQue(TPosition.VECIN)
-    row_in = asc.TQue(TPosition.VECIN)
-    tokens_in = asc.TQue(TPosition.VECIN)
-    results = asc.TQue(TPosition.VECOUT)
-    wide = asc.TBuf()
-    scales = asc.TBuf()
-    biases = asc.TBuf()
-    token_blocks = asc.TBuf()
-    pipe.init_buffer(sums, 2, rows * width * 4)
-    pipe.init_buffer(results, 2, rows * width * 2)
-    pipe.init_buffer(wide, rows * width * 4)
-    pipe.init_buffer(row_in, 2, width * 4)
-    pipe.init_buffer(scales, width * 4)
-    pipe.init_buffer(biases, width * 4)
-    pipe.init_buffer(tokens_in, 2, rows * 4)
-    pipe.init_buffer(token_blocks, rows * 32)
     return Vector(
         scale,
         pertoken_scale,
         bias,
         y,
-        bool(bias) and bias.dtype != asc.int32,
-        sums,
-        row_in,
-        tokens_in,
-        results,
-        wide.get(asc.float32),
-        scales.get(asc.float32),
-        biases.get(asc.float32),
-        token_blocks.get(asc.float32),
+        adds_bias=bool(bias) and bias.dtype != asc.int32,
+        sums=new_queue(pipe, TPosition.VECIN, "sums", 4 * rows * width, 2),
+        results=new_queue(pipe, TPosition.VECOUT, "results", 2 * rows * width, 2),
+        wide=new_buffer(pipe, "wide", 4 * rows * width).get(asc.float32),
+        row_in=new_queue(pipe, TPosition.VECIN, "row_in", 4 * width, 2),
+        scales=new_buffer(pipe, "scales", 4 * width).get(asc.float32),
+        biases=new_buffer(pipe, "biases", 4 * width).get(asc.float32),
+        tokens_in=new_queue(pipe, TPosition.VECIN, "tokens_in", 4 * rows, 2),
+        token_blocks=new_buffer(pipe, "token_blocks", BLOCK * rows).get(asc.float32),
     )
 
 
@@ -85,9 +71,9 @@ def _fetch_floats(vector: Vector, target: asc.Tensor, source: asc.Tensor, count:
     vector.row_in.free_tensor(local)
 
 
-def load_columns(vector: Vector, tiling: Any, tile: Tile) -> None:
+def load_columns(vector: Vector, tiling: Tiling, tile: Tile) -> None:
     """The tile's scales and float biases, which need not wait for its sums."""
-    asc.pipe_barrier(PipeID.PIPE_V)
+    barrier()
     if not tiling.isPerTensor:
         _fetch_floats(vector, vector.scales, vector.scale[tile.left :], tile.columns)
     if vector.adds_bias:
@@ -107,11 +93,11 @@ def _apply(
             asc.add(part, part, operand, lanes, rows, strides)
         else:
             asc.mul(part, part, operand, lanes, rows, strides)
-    asc.pipe_barrier(PipeID.PIPE_V)
+    barrier()
 
 
 def dequantise(
-    vector: Vector, tiling: Any, tile: Tile, slot: asc.Tensor, top: int, rows: int
+    vector: Vector, tiling: Tiling, tile: Tile, slot: asc.Tensor, top: int, rows: int
 ) -> None:
     """Some rows of a tile, which lies in the workspace with rows padded to 16 elements."""
     columns, wide = tile.columns, vector.wide
@@ -128,11 +114,11 @@ def dequantise(
         tokens = _fetch(vector.tokens_in, vector.pertoken_scale[tile.top + top :], rows)
         asc.brcb(vector.token_blocks, tokens, asc.ceil_div(rows, _PER_BLOCK))
         vector.tokens_in.free_tensor(tokens)
-    asc.pipe_barrier(PipeID.PIPE_V)
+    barrier()
 
     if tiling.isPerTensor:
         asc.muls(wide, wide, vector.scale.get_value(0), rows * pitch)
-        asc.pipe_barrier(PipeID.PIPE_V)
+        barrier()
     else:
         _apply(wide, vector.scales, rows, columns, by_row=False, adds=False)
     if vector.pertoken_scale:
@@ -142,7 +128,7 @@ def dequantise(
 
     results = vector.results.alloc_tensor(vector.y.dtype)
     asc.cast(results, wide, RoundMode.CAST_RINT, rows * pitch)
-    asc.pipe_barrier(PipeID.PIPE_V)
+    barrier()
     vector.results.enque(results)
     results = vector.results.deque(vector.y.dtype)
     bursts = asc.DataCopyExtParams(rows, 2 * columns, 0, 2 * (tiling.n - columns))

@@ -3,20 +3,12 @@
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
-from aicore_kernels.common.buffers import (
-    size_of,
-)
+from aicore_kernels.common.buffers import size_of
 from aicore_kernels.common.spans import Span
 from aicore_kernels.dynamic_quant.arch35 import sweeps
 from aicore_kernels.dynamic_quant.arch35.options import Options
 from aicore_kernels.dynamic_quant.entry import Tensors
-from aicore_kernels.dynamic_quant.ports import (
-    IN,
-    OUT,
-    Pair,
-    Port,
-    Window,
-)
+from aicore_kernels.dynamic_quant.ports import IN, OUT, Pair, Port, Window
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
 

@@ -4,14 +4,7 @@ import aicore_emu.lang as asc
 from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant.arch35 import sweeps
 from aicore_kernels.dynamic_quant.arch35.rows import Rows, Steps
-from aicore_kernels.dynamic_quant.ports import (
-    CALC,
-    IN,
-    OUT,
-    Layout,
-    Pair,
-    Window,
-)
+from aicore_kernels.dynamic_quant.ports import CALC, IN, OUT, Layout, Pair, Window
 from aicore_kernels.dynamic_quant.shares import Chunks
 
 _SLOTS = 64

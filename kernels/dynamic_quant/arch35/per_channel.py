@@ -1,9 +1,7 @@
 """One scale for each column of each matrix."""
 
 import aicore_emu.lang as asc
-from aicore_kernels.common.buffers import (
-    pitch_of,
-)
+from aicore_kernels.common.buffers import pitch_of
 from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.arch35 import sweeps
@@ -15,14 +13,7 @@ from aicore_kernels.dynamic_quant.arch35.blocks import (
 )
 from aicore_kernels.dynamic_quant.arch35.options import read_options
 from aicore_kernels.dynamic_quant.entry import Tensors, template
-from aicore_kernels.dynamic_quant.ports import (
-    CALC,
-    IN,
-    OUT,
-    Pair,
-    Ports,
-    Window,
-)
+from aicore_kernels.dynamic_quant.ports import CALC, IN, OUT, Pair, Ports, Window
 from aicore_kernels.dynamic_quant.recipes import target_of
 from aicore_kernels.dynamic_quant.shares import ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling

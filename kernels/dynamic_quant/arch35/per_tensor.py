@@ -1,18 +1,14 @@
 """One scale for all of x."""
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.arch35.exchange import quantise_together
 from aicore_kernels.dynamic_quant.arch35.options import read_options
 from aicore_kernels.dynamic_quant.arch35.rows import open_rows
 from aicore_kernels.dynamic_quant.copies import load_group_ends
 from aicore_kernels.dynamic_quant.entry import Body, Tensors, template
-from aicore_kernels.dynamic_quant.shares import (
-    Chunks,
-    Share,
-    ShareRule,
-    Span,
-)
+from aicore_kernels.dynamic_quant.shares import Chunks, ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
 

@@ -1,20 +1,14 @@
 """One scale for each row."""
 
 import aicore_emu.lang as asc
+from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.arch35.exchange import quantise_together
 from aicore_kernels.dynamic_quant.arch35.options import read_options
 from aicore_kernels.dynamic_quant.arch35.rows import FIRST, Steps, open_rows
 from aicore_kernels.dynamic_quant.entry import Tensors, template
-from aicore_kernels.dynamic_quant.ports import (
-    Window,
-)
-from aicore_kernels.dynamic_quant.shares import (
-    Chunks,
-    Share,
-    ShareRule,
-    Span,
-)
+from aicore_kernels.dynamic_quant.ports import Window
+from aicore_kernels.dynamic_quant.shares import Chunks, ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
 

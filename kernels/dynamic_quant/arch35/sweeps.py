@@ -4,9 +4,7 @@ import math
 
 import aicore_emu.lang as asc
 from aicore_kernels.dynamic_quant import recipes
-from aicore_kernels.dynamic_quant.ports import (
-    Pair,
-)
+from aicore_kernels.dynamic_quant.ports import Pair
 from aicore_kernels.dynamic_quant.recipes import Target
 
 _peak = asc.vector_reduce(recipes.magnitude, "max")

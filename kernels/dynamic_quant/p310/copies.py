@@ -1,14 +1,8 @@
 """The 310P copies only whole blocks, so a length that ends within one is rounded up."""
 
 import aicore_emu.lang as asc
-from aicore_kernels.common.buffers import (
-    BLOCK,
-    pitch_of,
-    size_of,
-)
-from aicore_kernels.dynamic_quant.ports import (
-    Window,
-)
+from aicore_kernels.common.buffers import BLOCK, pitch_of, size_of
+from aicore_kernels.dynamic_quant.ports import Window
 
 _LONGEST_GAP = 2**16 - 1
 

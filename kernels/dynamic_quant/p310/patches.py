@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
-from aicore_kernels.common.buffers import (
-    new_buffer,
-)
+from aicore_kernels.common.buffers import new_buffer
 from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant import shares
 from aicore_kernels.dynamic_quant.entry import Tensors, row_length, template
