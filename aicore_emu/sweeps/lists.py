@@ -10,11 +10,11 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.lines import at_line
+from aicore_emu.files.tables import Header, Line, find_header, read_rows, split
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.params import parameters
 from aicore_emu.operators.stored import parse_params, read_chip, store_chip, whole_number
 from aicore_emu.sweeps.rows import Row
-from aicore_emu.sweeps.tables import Header, Line, find_header, read_rows, split
 
 _log = logging.getLogger("aicore_emu")
 
@@ -31,6 +31,8 @@ _ALIASES = {"shapes": "shape", "chip": "soc", "data_type": "dtype"}
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(?:\1\d{3})*")
 _COMMENT = re.compile(r"(#(?!DIV/0!|N/A|REF!|VALUE!|NAME\?|NUM!)|```).*")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|[合总]计", re.IGNORECASE)
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+"""For the digits, commas and brackets that a Chinese input method types."""
 _ABSENT = ("", "-", "n/a", "none", "null")
 
 
@@ -65,34 +67,45 @@ def read_list(
 
 
 def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]:
-    started, title, titles = False, "", []
-    for number, line in lines:
+    title, titles = "", []
+    margin = None  # the empty cells before the first shape, once that has come
+    for number, typed in lines:
+        line = typed.translate(_HALF_WIDTH)
         text = _COMMENT.sub("", line).strip().strip(",;|\t ")
         if not text.strip('",; \t') or text.lower().strip('"') in ("shape", "shapes"):
             continue
-        if not started and not re.match(r"""[\s"'\[(]*(torch\.Size|[-+]?\d)""", text):
+        if margin is None and not re.match(r"""[\s"'\[(]*(torch\.Size|[-+]?\d)""", text):
             titles.append(number)
             title = text
             continue
         with at_line(path, number):
             separator = next((each for each in ";\t|" if each in text), ",")
-            cells = split(text, separator)
-            if not started and len(cells) > 1 and len(split(title, separator)) == len(cells):
-                raise EmulatorError(
-                    f"the columns above ({title}) are not known; name them dim0, dim1 and so on, "
-                    "or start that line with #"
-                )
-            while titles:  # said only now, so that a file with no shapes gets just its refusal
-                _log.info("%s, line %d: taken as a title", path, titles.pop(0))
-            started, shape = True, text
-            if len(cells) > 1 and (separator != "," or '"' in text) and text[0] not in "[(":
-                shape = " ".join(str(_dim("a dim", cell, separator)) for cell in cells)
-            yield {"params": parse_params(op, {"shape": _shape(shape)})}
+            cells, before = split(text, separator), line.partition(text)[0]
+            # Before a shape that is typed in one piece, a tab only indents.
+            in_cells = separator != "," or text.isdigit()
+            empty = sum(map(before.count, ",;|" + "\t" * in_cells))
+            if margin is None:
+                if len(cells) > 1 and len(split(title, separator)) == len(cells):
+                    raise EmulatorError(
+                        f"the columns above ({title}) are not known; name them dim0, dim1 and so "
+                        "on, or start that line with #"
+                    )
+                for each in titles:  # only now, so that a file with no shapes gets just its refusal
+                    _log.info("%s, line %d: taken as a title", path, each)
+                margin = empty
+            if empty != margin:
+                raise EmulatorError("it starts in another column than the first shape")
+            in_columns = separator != "," or re.search(r'"|\d[eE][-+]?\d', text)
+            if len(cells) > 1 and in_columns and text[0] not in "[(":
+                text = " ".join(str(_dim("a dim", cell, separator)) for cell in cells)
+            yield {"params": parse_params(op, {"shape": _shape(text)})}
 
 
 def _shape(text: str) -> str:
-    if re.search(r"\d,\d", text) and re.search(r"\d\s*[xX*\N{MULTIPLICATION SIGN}]\s*\d", text):
-        raise EmulatorError(f"{text!r} mixes commas and x; write it as in 5120x11264")
+    """In `5,120 x 11,264` or `12 288, 7 168`, one of the marks must group thousands."""
+    gaps = re.findall(r"(?<=\d)[\s,xX*\N{MULTIPLICATION SIGN}]+(?=\d)", text)
+    if len({"," if "," in gap else bool(gap.strip()) for gap in gaps}) > 1:
+        raise EmulatorError(f"{text!r} parts its numbers in two ways; write it as in 5120x11264")
     return re.sub(r"(?<=\d)\.0\b", "", text)
 
 
@@ -191,9 +204,21 @@ def _entry(
 
 def _value(kind: str, name: str, cell: str, separator: str) -> Any:
     if kind == "shape":
-        return _shape(cell)
+        return _shape(cell.translate(_HALF_WIDTH))
     if kind == "integer":
         return _dim(name, cell, separator)
-    if kind == "number" and separator != "," and not _GROUPED.fullmatch(cell):
-        return cell.replace(",", ".")
+    return _number(name, cell, separator) if kind == "number" else cell
+
+
+def _number(name: str, cell: str, separator: str) -> str:
+    """Where cells are parted by semicolons, a point may group thousands as well as a comma."""
+    grouped = _GROUPED.fullmatch(cell)
+    if not grouped:
+        return cell if separator == "," else cell.replace(",", ".")
+    mark, digits = grouped[1], cell.replace(grouped[1], "")
+    if mark not in ",." or cell.count(mark) > 1:
+        return digits
+    if mark == "," or separator == ";":
+        fraction = cell.replace(",", ".") + "0"
+        raise EmulatorError(f"{name} is {cell}, which reads two ways; write {digits} or {fraction}")
     return cell

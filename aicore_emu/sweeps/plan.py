@@ -13,6 +13,7 @@ from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.strict_json import strict
+from aicore_emu.files.tables import HEADER_WITHIN, find_header
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.params import missing_params
 from aicore_emu.operators.recorded import read_records
@@ -28,7 +29,6 @@ from aicore_emu.sweeps import edges, presets, profiles
 from aicore_emu.sweeps.lists import read_list
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import DATA, DEPTHS, Row, one_of, request_of
-from aicore_emu.sweeps.tables import HEADER_WITHIN, find_header
 
 Source = str | os.PathLike[str] | Sequence[int] | Mapping[str, Any]
 """A preset, `edges`, a file, one shape, or the parameters of one case."""

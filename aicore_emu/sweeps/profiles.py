@@ -8,13 +8,13 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.lines import at_line
+from aicore_emu.files.tables import Header, Line, column_name, read_rows
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import parse_shape, read_params
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.operators.sweeping import ProfiledCall
 from aicore_emu.sweeps.rows import Row
-from aicore_emu.sweeps.tables import Header, Line, column_name, read_rows
 from aicore_emu.tensors import TensorSpec
 
 _log = logging.getLogger("aicore_emu")

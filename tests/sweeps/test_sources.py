@@ -25,6 +25,11 @@ def sweep_of(cli, text, name="list.csv"):
         "16\t7,168\r12,288\t4,096\r",
         '16,"7,168"\n"12,288","4,096"\n',
         "16.0,7168.0\n12288.0,4096.0\n",
+        "1.6E+01,7168\n1.2288E+04,4.096E+03\n",
+        ",16,7168\n,12288,4096\n",
+        "16,7168\n\t12288,4096\n",
+        "\uff11\uff16\uff0c7168\n\uff0812288\uff0c4096\uff09\n",
+        "name,shape\na,16\uff0c7168\nb,12288\uff0c4096\n",
         "SHAPE\n16,7168\n12288,4096\n",
         'Exported today,\n\nId,Shape\n1,"16,7168"\n,\nId,Shape\n2,12288x4096\n',
         "sep=;\nHidden Size;Tokens\n7.168;16\n4.096;12.288\n",
@@ -44,12 +49,17 @@ def test_a_list_reads_the_same_however_it_was_saved(cli, text):
         ("16,7168\n12,abc\n", "line 2: shape must be"),
         ("16,7168\n#DIV/0!,4096\n", "line 2: shape must be"),
         ("16,-1\n", "line 1: shape must be"),
-        ("5,120 x 11,264\n", "mixes commas and x"),
+        ("5,120 x 11,264\n", "in two ways"),
+        ("12 288, 7 168\n", "in two ways"),
+        ("4,480,4100\n,480,4100\n", "line 2: it starts in another column"),
+        ("4\t480\t4100\n\t480\t4100\n", "line 2: it starts in another column"),
         ("shape,dtype\n16,7168,fp16\n", "line 2: 3 cells under 2 columns"),
         ("shape,dtype\n16x64,fp17\n", "line 2: dtype"),
         ("shape,dtype\n,fp16\n", "no shape"),
         ("shape,symetric\n16x64,no\n", "did you mean symmetric?"),
         ("tokens;hidden\n4.000;64\n", "may be 4 or 4000"),
+        ("shape;dst_type_max\n4x64;1.000\n", "line 2: dst_type_max is 1.000, which reads two ways"),
+        ("shape\tdst_type_max\n4x64\t1,500\n", "write 1500 or 1.5000"),
         ("heads,tokens,hidden\n8,4,64\n", "is the column heads a dim?"),
         ("run,depth,breadth\n1,4,64\n", "name them dim0"),
         ("shape,soc\n16x64,Ascend1\n", "line 2"),
@@ -76,6 +86,22 @@ def test_columns_give_options_and_chips_and_flags_go_before_them(cli):
     cli(f"{QUICK} --shapes list.csv --dtype fp16 --soc 310P3")
     assert rows()[0]["params"] == {"shape": [4, 64], "smooth": True}
     assert rows()[0]["cores"] == 8
+
+
+@pytest.mark.parametrize(
+    ("text", "end"),
+    [
+        ("end,step\n1.125,1", 1.125),
+        ("end;step\n12,5;1", 12.5),
+        ("end;step\n1.5000;1", 1.5),
+        ("end;step\n1 500;1", 1500),
+        ("end;step\n1.500.000;1", 1500000),
+    ],
+)
+def test_a_number_that_reads_only_one_way_is_taken(cli, text, end):
+    Path("list.csv").write_text(text)
+    cli("sweep arange --shapes list.csv --depth tiling -j 1 --out out.jsonl")
+    assert rows()[0]["params"]["end"] == end
 
 
 def test_the_columns_of_a_matmul_go_by_name(cli):
