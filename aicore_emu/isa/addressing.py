@@ -124,6 +124,17 @@ def set_mask(core: Core, mask: Mask, lanes: int) -> None:
         core.mask_low, core.mask_high = _ones(mask.low), _ones(mask.low - 64)
 
 
+def _read_mask(core: Core, lanes: int, just_set: bool) -> int:
+    """The lanes up to the last that the mask's bits enable. Notes any gaps in `core.walk`."""
+    low, high = core.mask_low & _ones(lanes), core.mask_high & _ones(lanes - 64)
+    active = 64 + bit_length(high) if high else bit_length(low)
+    if low != _ones(active) or high != _ones(active - 64):
+        core.walk.low, core.walk.high, core.walk.sparse = low, high, True
+    elif active == 128 and not just_set:  # 8-bit types have more lanes than the mask has bits
+        return lanes
+    return active
+
+
 @inlined
 def walk_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool, widest: DType) -> bool:
     """Set `core.walk` for the repeat form. False when there is nothing to do."""
@@ -135,16 +146,11 @@ def walk_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool, widest
         if core.mask_low < 0 or core.mask_low > _MOST_ELEMENTS:
             core.fail(MASK_RANGE, core.mask_low, _MOST_ELEMENTS)
         return _spread(core, core.mask_low, widest)
-    low, high = core.mask_low & _ones(lanes), core.mask_high & _ones(lanes - 64)
-    active = 64 + bit_length(high) if high else bit_length(low)
-    walk = core.walk
-    walk.sparse = low != _ones(active) or high != _ones(active - 64)
-    if lanes > 128:  # 8-bit types have more lanes than the mask has bits
-        if is_set_mask and not mask.by_bits:
-            active = mask.low
-        elif active == 128 and not walk.sparse and not is_set_mask:
-            active = lanes
-    walk.low, walk.high = (low, high) if walk.sparse else (-1, -1)
+    walk, active = core.walk, mask.low
+    walk.low = walk.high = -1
+    walk.sparse = False
+    if mask.by_bits or not is_set_mask:
+        active = _read_mask(core, lanes, is_set_mask)
     walk.lanes, walk.repeats = lanes, repeats
     walk.active = walk.last_active = active
     walk.whole = repeats if active == lanes and not walk.sparse else 0
@@ -176,7 +182,7 @@ def touch_dense(core: Core, tensor: Operand, write: bool) -> Access:
 def _reach(length: int, block_stride: int) -> int:
     """From the start of a row to the end of its last byte."""
     last_block = (length - 1) >> 5
-    return max(last_block * block_stride + length - last_block * BLOCK, min(length, BLOCK))
+    return max(last_block * (block_stride - 1) * BLOCK + length, min(length, BLOCK))
 
 
 @inlined
@@ -189,15 +195,15 @@ def touch_strided(
     access.last_length = _bytes(walk.last_active, tensor.dtype)
     access.rows, access.row_stride = walk.repeats, repeat_stride * BLOCK
     access.block_stride, access.sparse = block_stride * BLOCK, walk.sparse
-    last_row = (walk.repeats - 1) * access.row_stride
-    access.extent = last_row + _reach(access.last_length, access.block_stride)
-    if walk.repeats > 1:
-        before_last = last_row - access.row_stride + _reach(access.length, access.block_stride)
-        access.extent = max(access.extent, before_last)
-    if block_stride == 0 and write:
-        core.fail(ZERO_STRIDE)
+    reach, last_reach = access.length, access.last_length
     if block_stride != 1:
+        if block_stride == 0 and write:
+            core.fail(ZERO_STRIDE)
         walk.whole = 0
+        reach, last_reach = _reach(reach, block_stride), _reach(last_reach, block_stride)
+    if walk.repeats > 1:
+        last_reach = max(last_reach, reach - access.row_stride)
+    access.extent = (walk.repeats - 1) * access.row_stride + last_reach
     return access
 
 

@@ -51,6 +51,13 @@ _TO_INTEGRAL = {
     RoundMode.CAST_ROUND: "round",
     RoundMode.CAST_TRUNC: "trunc",
 }
+_X86_ROUNDING = {
+    RoundMode.CAST_NONE: 8,
+    RoundMode.CAST_RINT: 8,
+    RoundMode.CAST_FLOOR: 9,
+    RoundMode.CAST_CEIL: 10,
+    RoundMode.CAST_TRUNC: 11,
+}
 _MAGNITUDE = 0x7FFFFFFF
 _INFINITY = 0x7F800000
 _SMALLEST_NORMAL = 2.0**-126
@@ -250,9 +257,9 @@ def integral(wide: Lanes, mode: RoundMode) -> Lanes:
 def to_integer(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
     """Floats to raw integers: rounded, then saturated. NaN gives 0."""
     low, high = limits(dtype)
-    packs = wide.count == 64 and wide.dtype == np.float32 and host.has_feature("avx512bw")
-    if packs and mode in NEAREST_EVEN and dtype in (DType.int8, DType.int4):
-        return larger(_pack_bytes(where(wide == wide, smaller(wide, high), 0)), low)
+    packs = wide.count in (64, 128) and wide.dtype == np.float32 and host.has_feature("avx512bw")
+    if packs and mode in _X86_ROUNDING and dtype in (DType.int16, DType.int8, DType.int4):
+        return larger(_packed(where(wide == wide, smaller(wide, high), 0), dtype, mode), low)
     rounded = where(wide == wide, wide, 0)
     if mode != RoundMode.CAST_TRUNC:  # which the conversion does by itself
         rounded = integral(rounded, mode)
@@ -261,24 +268,25 @@ def to_integer(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
     return where(rounded >= high + 1, high, larger(rounded, low).astype(raw_type(dtype)))
 
 
-def _pack_bytes(wide: Lanes) -> Lanes:
-    """64 floats of at most 127 to int8, in half the instructions that LLVM finds for itself.
+def _packed(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
+    """Floats that are not too high, to int16 or int8, in half the instructions that LLVM finds.
 
-    The conversion rounds to even and gives the least int32 for what lies below; the packs saturate.
+    The conversion gives the least int32 for what lies below, and the packs saturate.
     """
     unmasked = [lanes.constant([0] * 16, np.int32), lanes.constant(-1, np.int16)]
-    as_usual = lanes.constant(4, np.int32)
-    ints = [
-        lanes.call("llvm.x86.avx512.mask.cvtps2dq.512", np.int32, 16, part, *unmasked, as_usual)
-        for part in (wide[at : at + 16] for at in range(0, 64, 16))
+    rounding = lanes.constant(_X86_ROUNDING[mode], np.int32)
+    parts = [
+        lanes.call("llvm.x86.avx512.mask.cvtps2dq.512", np.int32, 16, part, *unmasked, rounding)
+        for part in (wide[at : at + 16] for at in range(0, wide.count, 16))
     ]
-    shorts = [
-        lanes.call("llvm.x86.avx512.packssdw.512", np.int16, 32, *pair)
-        for pair in (ints[:2], ints[2:])
-    ]
-    # The packs work within each 128 bits, which leaves the groups of four transposed.
-    groups = lanes.call("llvm.x86.avx512.packsswb.512", np.int8, 64, *shorts).view(np.int32)
-    return groups[[at % 4 * 4 + at // 4 for at in range(16)]].view(np.int8)
+    packs = [("packssdw", np.int16, 32), ("packsswb", np.int8, 64)][: 3 - dtype.sizeof()]
+    for name, narrower, count in packs:
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        parts = [lanes.call(f"llvm.x86.avx512.{name}.512", narrower, count, *p) for p in pairs]
+    # A pack works within each 128 bits, which leaves the groups of four transposed.
+    order = np.arange(parts[0].count // 4).reshape(4, -1).T.ravel().tolist()
+    group = f"i{4 * dtype.sizeof()}"
+    return lanes.concatenate([part.view(group)[order].view(part.dtype) for part in parts])
 
 
 def saturate_integer(values: Lanes, dtype: DType) -> Lanes:

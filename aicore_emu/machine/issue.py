@@ -42,7 +42,6 @@ def issue(core: Core) -> None:
         value = core.operands[limit.word]
         if value < limit.low or value > limit.high:
             core.fail(OUT_OF_RANGE, limit.word, value, limit.low, limit.high)
-    core.access_count = core.sync_count = 0
     call_native(variant.plan, core)
     for index in range(core.access_count):
         admit(core, core.accesses[index])

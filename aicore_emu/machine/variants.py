@@ -128,6 +128,7 @@ def _compile(form: Form, variant: Variant) -> Decoded:
 
 def _planner(cls: Any) -> Callable[[Core], None]:
     def plan(core: Core) -> None:
+        core.access_count = core.sync_count = 0  # here, so that each access has a fixed place
         words.read(cls, address_of(core.operands)).plan(core)
 
     return plan

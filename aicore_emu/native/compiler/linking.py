@@ -49,6 +49,7 @@ def compile_object(
     machine = host.target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = True
+    tuning.loop_unrolling = False  # loops here are either short or vectors already
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     _refuse_missing_symbols(module, blamed)
