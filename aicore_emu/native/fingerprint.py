@@ -34,25 +34,25 @@ def is_library(value: Any) -> bool:
 
 
 class Fingerprint:
-    """Walks code, defaults, closures, globals, module attributes and classes.
+    """Of code, defaults, closures, globals, module attributes and classes.
 
     An object with a `__fingerprint__` method stands for what that method returns.
     """
 
     def __init__(self, root: Any) -> None:
-        self._parts: list[str] = []
-        self._seen: dict[int, tuple[int, Any]] = {}
-        self._names: dict[tuple[int, str], tuple[Mapping[str, Any], str, Any]] = {}
-        self._holders: list[FunctionType | CellType] = []
-        self._attributes: list[str] = []
-        self._mutable: list[tuple[Any, Any]] = []
-        self._walk(root)
-        self.digest = _digest("\0".join(self._parts).encode(errors="surrogateescape"))
-        self._namespaces = [namespace for namespace, _, _ in self._names.values()]
-        self._keys = [name for _, name, _ in self._names.values()]
-        self._values = [value for _, _, value in self._names.values()]
+        walk = _Walk(root)
+        digests, reached, known = [walk.digest], list(walk.settled), set(walk.settled)
+        for value in reached:  # grows as it goes
+            digest, further = _inside(value)
+            digests.append(digest)
+            reached += (each for each in further if each not in known)
+            known.update(further)
+        self.digest = _digest(" ".join(digests).encode())
+        self._namespaces = [namespace for namespace, _, _ in walk.names.values()]
+        self._keys = [name for _, name, _ in walk.names.values()]
+        self._holders, self._attributes, self._mutable = walk.holders, walk.attributes, walk.mutable
+        self._values = [value for _, _, value in walk.names.values()]
         self._values += map(getattr, self._holders, self._attributes)
-        del self._parts, self._seen, self._names
 
     def is_current(self) -> bool:
         """False once a name has been rebound or a table changed, as happens in a notebook."""
@@ -67,6 +67,41 @@ class Fingerprint:
         return all(map(is_, now, self._values)) and all(
             _contents(table) == before for table, before in self._mutable
         )
+
+
+def _is_settled(value: Any) -> bool:
+    """Whether it is a function or class of the emulator's own, and the only one of its name.
+
+    Those never change within a process, so each is walked once, however many entries reach it.
+    """
+    if isinstance(value, FunctionType):
+        code = value.__code__
+        return code.co_filename.startswith(_EMULATOR) and "<" not in code.co_qualname
+    if isinstance(value, type) and value.__module__.startswith("aicore_emu."):
+        return getattr(sys.modules[value.__module__], value.__qualname__, None) is value
+    return False
+
+
+@cache
+def _inside(settled: Any) -> tuple[str, tuple[Any, ...]]:
+    walk = _Walk(settled, opened=settled)
+    return walk.digest, tuple(walk.settled)
+
+
+class _Walk:
+    """Names what is `settled`, but does not go into it unless that is `opened`."""
+
+    def __init__(self, root: Any, opened: Any = None) -> None:
+        self.settled: list[Any] = []
+        self.names: dict[tuple[int, str], tuple[Mapping[str, Any], str, Any]] = {}
+        self.holders: list[FunctionType | CellType] = []
+        self.attributes: list[str] = []
+        self.mutable: list[tuple[Any, Any]] = []
+        self._opened = opened
+        self._parts: list[str] = []
+        self._seen: dict[int, tuple[int, Any]] = {}
+        self._walk(root)
+        self.digest = _digest("\0".join(self._parts).encode(errors="surrogateescape"))
 
     def _walk(self, value: Any) -> None:
         if isinstance(value, Enum):
@@ -86,14 +121,16 @@ class Fingerprint:
 
     def _reached_from(self, value: Any) -> Iterator[Any]:
         if isinstance(value, list | dict | np.ndarray):
-            self._mutable.append((value, _contents(value)))
+            self.mutable.append((value, _contents(value)))
         if isinstance(value, ModuleType):
             yield value.__name__
         elif get_origin(value):
             yield from (get_origin(value), *get_args(value))
         elif isinstance(value, type | FunctionType):
             yield f"{value.__module__}.{value.__qualname__}"
-            if not is_library(value) and not value.__module__.startswith(f"{__package__}."):
+            if value is not self._opened and _is_settled(value):
+                self.settled.append(value)
+            elif not is_library(value) and not _is_covered(value):
                 yield from self._class(value) if isinstance(value, type) else self._function(value)
         elif hasattr(value, "__fingerprint__"):
             yield value.__fingerprint__()
@@ -147,8 +184,8 @@ class Fingerprint:
     def _function(self, function: FunctionType) -> Iterator[Any]:
         digest, names, global_names = _code(function.__code__, function.__code__.co_filename)
         cells = function.__closure__ or ()
-        self._holders += (function, *cells)
-        self._attributes += ("__code__", *["cell_contents"] * len(cells))
+        self.holders += (function, *cells)
+        self.attributes += ("__code__", *["cell_contents"] * len(cells))
         yield digest, function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
         yield (*vars(function), vars(function).get("attributes")), repr(function.__annotations__)
         reached = [cell.cell_contents for cell in cells]
@@ -163,8 +200,13 @@ class Fingerprint:
 
     def _bound(self, namespace: Mapping[str, Any], name: str) -> Any:
         value = namespace[name]
-        self._names[id(namespace), name] = namespace, name, value
+        self.names[id(namespace), name] = namespace, name, value
         return value
+
+
+def _is_covered(value: Any) -> bool:
+    """By the digest of this package's files. That does not tell its closures apart."""
+    return value.__module__.startswith(f"{__package__}.") and _is_settled(value)
 
 
 def _exports(module: ModuleType, name: str) -> bool:
