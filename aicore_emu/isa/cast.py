@@ -136,7 +136,7 @@ def _dequantised(exact: Lanes, scale: Lanes, saturate: bool) -> Lanes:
 
 
 def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable[[Core], None]:
-    saturate = call.saturate and target.is_float and target.bits < 32
+    saturate = rules.saturates(call, target)
     wrap = call.wrap_casts and not target.is_float
     if (source, target) == (DType.int32, DType.float16):
         mode = RoundMode.CAST_RINT

@@ -82,6 +82,7 @@ class SumCount:
 
     def plan(self, core: Core) -> None:
         _plan_count(core, self, False)
+        core.accumulator_set |= self.count > 0
 
 
 @dataclass(frozen=True)
@@ -277,6 +278,8 @@ reduce_sum = vector_instruction(
 @dataclass(frozen=True)
 class LastSum:
     def plan(self, core: Core) -> None:
+        if not core.accumulator_set:
+            core.fail(NO_SUM)
         words.write(core.result_address, np.nan if core.dry else core.accumulator)
 
 
@@ -297,4 +300,9 @@ INDEX_TOO_LARGE = Check(
     FaultKind.FIELD_RANGE,
     "src spans {a} elements, and a 16-bit index reaches only 65535",
     "reduce it in parts",
+)
+NO_SUM = Check(
+    FaultKind.UNSET_REGISTER,
+    "no reduce_sum in count form has left a sum in the accumulator",
+    "call reduce_sum with a count first, or read the result from its dst",
 )

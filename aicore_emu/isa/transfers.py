@@ -6,6 +6,7 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics
+from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.look_ahead import expect_more, is_scattered, move_scattered
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import Atomic, Memory
@@ -37,7 +38,7 @@ def move(core: Core) -> None:
 
 def padding_flow(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
-    size = 1 << max((src.dtype & 7) - 3, 0)
+    size = element_size(src)
     for row in range(dst.rows):
         slot, burst = row * dst.row_stride + core.immediates[LEFT], row * src.row_stride
         for offset in range(0, src.length, size):
@@ -93,25 +94,33 @@ def combining(operation: Atomic, dtype: DType, saturate: bool, count: int) -> la
     return combine
 
 
+def begin_atomic(core: Core, adds_floats: bool) -> None:
+    """Only a float sum depends on the order of the cores, so only that waits for its turn."""
+    if adds_floats and not core.has_turn:
+        core.ask_host(Request.TURN)
+    while exchange(core.atomic_lock, 1):
+        pass
+
+
+def end_atomic(core: Core) -> None:
+    exchange(core.atomic_lock, 0)
+
+
 def atomic_loop(operation: Atomic, dtype: DType, saturate: bool) -> Callable[[Core], None]:
     size = dtype.sizeof()
-    # Only a float sum depends on the order of the cores, so only that waits for its turn.
-    in_turn = operation == Atomic.ADD and dtype.is_float
+    adds_floats = operation == Atomic.ADD and dtype.is_float
     combine_many, combine_one = (combining(operation, dtype, saturate, n) for n in (_STEP, 1))
 
     def loop(core: Core) -> None:
         dst, src = core.accesses[0], core.accesses[1]
-        if in_turn and not core.has_turn:
-            core.ask_host(Request.TURN)
         bulk = dst.length - dst.length % (_STEP * size)
-        while exchange(core.atomic_lock, 1):
-            pass
+        begin_atomic(core, adds_floats)
         for row in range(dst.rows):
             target, source = dst.host + row * dst.row_stride, src.host + row * src.row_stride
             for offset in range(0, bulk, _STEP * size):
                 combine_many(target + offset, source + offset)
             for offset in range(bulk, dst.length - size + 1, size):
                 combine_one(target + offset, source + offset)
-        exchange(core.atomic_lock, 0)
+        end_atomic(core)
 
     return loop

@@ -294,6 +294,7 @@ class Core(Struct):
     pad: int
     pad_set: bool
     accumulator: float
+    accumulator_set: bool
 
     ahead: Annotated[list[int], 2]
     ahead_left: Annotated[list[int], 2]
@@ -397,7 +398,8 @@ class Core(Struct):
         site = site if site else self.site
         for index in range(self.finding_count):
             finding = self.findings[index]
-            if finding.check == check and finding.site == site and finding.other_site == other_site:
+            same_lines = finding.site == site and finding.other_site == other_site
+            if finding.check == check and same_lines and finding.buffer == buffer:
                 finding.count += 1
                 return
         # When the list is full the last entry gives way, so the fault that ends a run is kept.

@@ -30,11 +30,17 @@ def _note_writes(core: Core) -> None:
     for index in range(core.access_count):
         access = core.accesses[index]
         if access.write and access.memory == Memory.GM:
+            records, load = log.records[access.buffer], log.stores[access.buffer]
+            stride, short = access.row_stride, access.last_length < access.length
             for plane in range(access.planes):
-                start = access.address + plane * access.plane_stride
-                load = log.stores[access.buffer]
-                record = core.index, load, start, access.length, access.rows, access.row_stride
-                words.write(log.records[access.buffer].append(_RECORD_SIZE), record)
+                start, rows = access.address + plane * access.plane_stride, access.rows
+                if short and plane == access.planes - 1:
+                    rows -= 1
+                    last = core.index, load, start + rows * stride, access.last_length, 1, stride
+                    words.write(records.append(_RECORD_SIZE), last)
+                if rows:
+                    record = core.index, load, start, access.length, rows, stride
+                    words.write(records.append(_RECORD_SIZE), record)
             log.stores[access.buffer] += 1
 
 

@@ -102,8 +102,3 @@ def lowest_bit(bits: Lanes) -> Lanes:
 @traced
 def bit_length(bits: Lanes) -> Lanes:
     return 64 - bits.like(lanes.builder().ctlz(bits.value, ir.IntType(1)(0)))
-
-
-@traced
-def count_bits(bits: Lanes) -> Lanes:
-    return bits.intrinsic("ctpop")

@@ -179,6 +179,26 @@ def test_a_double_free_and_a_leak():
     assert not faults(kernel, 1)
 
 
+def test_leaks_from_one_line_name_each_queue():
+    def kernel():
+        pipe = asc.TPipe()
+        for name in ("first", "second"):
+            queue_of(pipe, name=name).alloc_tensor(asc.float32)
+
+    assert [fault.buffer for fault in faults(kernel)] == ["first", "second"]
+
+
+@pytest.mark.parametrize("dry", [False, True])
+def test_the_accumulator_is_read_before_any_sum(dry):
+    def kernel(sums):
+        t = filled(64)
+        (asc.reduce_sum if sums else asc.reduce_max)(t, t, t, 64)
+        asc.get_acc_val()
+
+    only(faults(kernel, False, dry=dry), "unset-register", "get_acc_val")
+    assert not faults(kernel, True, dry=dry)
+
+
 def without_buffers():
     asc.TQue(TPosition.VECIN, 1, "q").alloc_tensor(asc.float32)
 

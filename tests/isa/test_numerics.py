@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -52,7 +53,7 @@ def test_narrowing_at_every_value_and_around_every_tie(dtype, mode):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "mode"), [*(("i4", m) for m in MODES), ("i1", "RINT"), ("u1", "CEIL")]
+    ("dtype", "mode"), [*((t, m) for t in ("i4", "i2", "i1") for m in MODES), ("u1", "CEIL")]
 )
 def test_every_float16_to_an_integer(dtype, mode):
     x, limits = np.nan_to_num(HALVES.astype("f8"), posinf=1e12, neginf=-1e12), np.iinfo(dtype)
@@ -70,6 +71,18 @@ def test_int4_packs_low_nibble_first_and_saturates():
 
     x, nibbles = run(body, np.array([2.5, -1, 99, -99], "f2"), np.ones(3, "u1"))
     assert (x.tolist(), nibbles.tolist()) == ([2, -1, 7, -8], [0xF2, 0x87, 1])
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_float32_to_int16_saturates(mode):
+    x = np.array([np.nan, np.inf, -np.inf, 3e9, -3e9, 32767.5, -32768.5, -0.0], "f4")
+    assert cast(x, "i2", mode).tolist() == [0, *[32767, -32768] * 3, 0]
+
+
+def test_saturation_mode_leaves_8_bit_floats_alone():
+    x, mode = np.array([1e6, np.nan], "f4"), [asc.RoundMode.CAST_RINT]
+    y = mapped(asc.cast, ml_dtypes.float8_e5m2, x, extra=mode, soc="950", saturate=True)
+    assert_same(y, [np.inf, np.nan])
 
 
 def test_casts_wrap_when_told_to():

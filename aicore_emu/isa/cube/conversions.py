@@ -21,10 +21,10 @@ from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.numerics import RoundMode
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import BLOCK, Atomic, Named
-from aicore_emu.machine.state import Access, Core, Request
+from aicore_emu.machine.state import Access, Core
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, larger, smaller, traced, where
-from aicore_emu.native.primitives import exchange, move_bytes, poke
+from aicore_emu.native.primitives import move_bytes, poke
 
 ELEMENTS, ROWS, COLUMNS, PITCH, LAYOUT, DST_ACCESS, RELU, SHIFTS = range(8)
 """What the plan leaves in `core.immediates`. PITCH is the bytes between strips of L0C, and SHIFTS
@@ -108,7 +108,7 @@ def convert_values(how: Conversion, values: Lanes, words: tuple[Lanes, ...], rel
 def conversion_loop(how: Conversion) -> Callable[[Core], None]:
     size, source_type = how.target.sizeof(), numerics.raw_type(how.source)
     atomic = how.atomic != Atomic.NONE
-    in_turn = how.atomic == Atomic.ADD and how.target.is_float
+    adds_floats = how.atomic == Atomic.ADD and how.target.is_float
 
     @traced
     def convert(target: Lanes, source: Lanes, words: tuple[Lanes, ...], relu: Lanes) -> None:
@@ -158,16 +158,14 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
             poke(words + 8 * column, np.int64, core.whole)
         if given[DST_ACCESS]:
             words, word_stride = core.accesses[0].host, 8 * SIDE
-        if in_turn and not core.has_turn:
-            core.ask_host(Request.TURN)
-        while atomic and exchange(core.atomic_lock, 1):
-            pass
+        if atomic:
+            transfers.begin_atomic(core, adds_floats)
         for matrix in range(dst.planes):
             to, source = dst.host + matrix * dst.plane_stride, src.host + matrix * src.plane_stride
             for top in range(0, given[ROWS] if given[LAYOUT] == Layout.ND else 1, _BAND):
                 convert_band(core, to, source, top, words, word_stride, spare)
         if atomic:
-            exchange(core.atomic_lock, 0)
+            transfers.end_atomic(core)
 
     return loop
 

@@ -6,6 +6,8 @@ import aicore_emu as ae
 import aicore_emu.lang as asc
 from aicore_emu.lang import FixpipeConfig, QuantModes
 from aicore_emu.lang import FixpipeParamsV220 as Params
+from aicore_emu.machine.arguments import LaunchOptions
+from aicore_emu.machine.launch import launch
 from support.cube import cube_faults, local, nz, run, staged
 from support.faults import only
 
@@ -89,6 +91,18 @@ def test_8_bit_strips_merge_except_an_odd_last_one(n):
     )
     out = fix(nz(acc, 16), np.zeros_like(expected), params, FixpipeConfig.CFG_NZ, words=words)
     np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize(("n", "spans"), [(16, [(0, 80)]), (48, [(0, 160), (224, 80)])])
+def test_an_odd_last_strip_is_logged_at_its_own_length(n, spans):
+    @asc.kernel(cores="cube")
+    def kernel(out):
+        params = Params(n, 5, 16, 7, quant_pre=QuantModes.REQ8, deq_scalar=ONE)
+        asc.fixpipe(out, local(asc.TPipe(), "CO1", 4096, asc.int32), params, FixpipeConfig.CFG_NZ)
+
+    options, out = LaunchOptions(python=True, log_writes=True), np.zeros(448, np.int8)
+    log = launch(kernel, {"out": out}, soc=ae.soc(), block_dim=1, options=options).writes["out"]
+    assert sorted(log[["start", "length", "rows"]].tolist()) == [(*span, 1) for span in spans]
 
 
 @pytest.mark.parametrize(("n", "width"), [(32, 16), (24, 8)])
