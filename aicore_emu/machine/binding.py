@@ -11,6 +11,7 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.arguments import GlobalMemory
+from aicore_emu.machine.blanks import Blank
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.state import ABSENT, MAX_TENSORS, Core
 from aicore_emu.native.words import signed, text_address
@@ -95,4 +96,6 @@ class Binding:
                 raise EmulatorError(f"{name} must be a contiguous array of at least {needed} bytes")
             buffer.read_only |= not data.flags.writeable
             buffer.host = data.ctypes.data
+        if isinstance(tensor, Blank) and tensor.pieces is not None:
+            buffer.pieces = tensor.pieces.ctypes.data
         return struct.pack("6q", index, 0, 0, 8 * buffer.stop, DType(tensor.dtype), Memory.GM)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from aicore_emu.errors import FaultKind
+from aicore_emu.machine.blanks import clear_under
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.hardware import BLOCK, Memory
 from aicore_emu.machine.instruction import When, routine
@@ -105,6 +106,8 @@ def admit(core: Core, access: Access) -> None:
         _object(core, access)
     access.host = buffer.host + start
     spend(core, access.length * access.rows * access.planes >> 8)
+    if access.memory == Memory.GM and buffer.pieces:
+        clear_under(buffer, access)
 
 
 @rarely

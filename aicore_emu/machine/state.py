@@ -42,6 +42,8 @@ class Buffer(Struct):
     host: int
     """Where address 0 of its memory lies on the host. 0 for a GM tensor in a dry run."""
     slack: int
+    pieces: int
+    """For a GM tensor: 0, or the address of the `pieces` of a `Blank`."""
     read_only: bool
     unknown: bool
     """In a dry run: its contents depend on data that is not there."""

@@ -194,6 +194,8 @@ def check_inputs(case: Case[Any], inputs: Arrays) -> None:
 
 def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
     """Run on inputs that have passed `check_inputs`. Faults are returned, never raised."""
+    from aicore_emu.machine.blanks import Blank  # see `_launch`
+
     op = case.operator
     if op.validate:
         call_hook(op, "validate", case, inputs)
@@ -202,16 +204,20 @@ def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
     tensors: dict[str, Any] = {}
     for name, spec in case.inputs.items():
         tensors[name] = _memory(spec, "input", _padded(spec, inputs[name]))
-    outputs = {}
-    for name, spec in case.outputs.items():
-        # Zeros, so that what a faulty kernel leaves unwritten never looks like an earlier result.
-        data = np.zeros(spec.nbytes + spec.slack, np.uint8)
-        outputs[name] = np.ndarray(spec.storage_shape, spec.storage, data)
-        tensors[name] = _memory(spec, "output", data if spec.slack else outputs[name])
+    # Zeros, so that what a faulty kernel leaves unwritten never looks like an earlier result.
+    # As Python it may print any part of them.
+    blanks = {
+        name: Blank.like(_memory(spec, "output", None), at_once=bool(options.python))
+        for name, spec in case.outputs.items()
+    }
     workspace = np.zeros(case.workspace.nbytes, np.uint8)
     tensors["workspace"] = _memory(case.workspace, "workspace", workspace)
 
-    launch = _launch(case, tensors | _prepared(case, inputs), options)
+    launch = _launch(case, tensors | blanks | _prepared(case, inputs), options)
+    outputs = {}
+    for name, spec in case.outputs.items():
+        blanks[name].clear_rest()
+        outputs[name] = np.ndarray(spec.storage_shape, spec.storage, blanks[name].data)
     return Result(case, inputs, outputs, faults_of(case, launch, {**inputs, **outputs}), launch)
 
 

@@ -1,0 +1,61 @@
+"""Outputs that start as zeros, though each piece is cleared only when a core first comes to it.
+
+Clearing them beforehand would take one thread through memory that the cores then fetch again.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aicore_emu.machine.arguments import GlobalMemory
+from aicore_emu.machine.state import Access, Buffer
+from aicore_emu.native.primitives import exchange, fill_bytes, peek, rarely
+
+_PIECE = 1 << 14
+_STALE, _BUSY, _CLEARED = range(3)
+_WORTH_IT = range(1 << 19, 1 << 25)
+"""Bytes. Fewer are soon cleared, and more come as fresh pages, which the system clears this way."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blank(GlobalMemory):
+    data: np.ndarray
+    pieces: np.ndarray | None
+    """The state of each, or None if all were cleared at once."""
+
+    @staticmethod
+    def like(tensor: GlobalMemory, at_once: bool) -> "Blank":
+        size = tensor.nbytes + tensor.slack
+        if at_once or size not in _WORTH_IT:
+            return Blank(**vars(tensor) | {"data": np.zeros(size, np.uint8)}, pieces=None)
+        pieces = np.full(-(-size // _PIECE), _STALE, np.int64)
+        return Blank(**vars(tensor) | {"data": np.empty(size, np.uint8)}, pieces=pieces)
+
+    def clear_rest(self) -> None:
+        """Once no core runs."""
+        for piece in () if self.pieces is None else np.flatnonzero(self.pieces == _STALE):
+            self.data[piece * _PIECE : (piece + 1) * _PIECE] = 0
+
+
+@rarely
+def clear_under(buffer: Buffer, access: Access) -> None:
+    """For an access that lies within the buffer and its slack."""
+    if access.extent <= _PIECE * access.rows * access.planes:
+        _clear(buffer, access.address, access.extent)
+        return
+    for plane in range(access.planes):
+        for row in range(access.rows):
+            offset = plane * access.plane_stride + row * access.row_stride
+            _clear(buffer, access.address + offset, min(access.length, access.extent - offset))
+
+
+def _clear(buffer: Buffer, start: int, length: int) -> None:
+    for piece in range(start // _PIECE, (start + length - 1) // _PIECE + 1):
+        lock, first = buffer.pieces + 8 * piece, piece * _PIECE
+        if peek(lock, np.int64) != _CLEARED:
+            state = exchange(lock, _BUSY)
+            while state == _BUSY:
+                state = exchange(lock, _BUSY)
+            if state == _STALE:
+                fill_bytes(buffer.host + first, 0, min(_PIECE, buffer.stop + buffer.slack - first))
+            exchange(lock, _CLEARED)
