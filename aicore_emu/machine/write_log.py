@@ -61,7 +61,10 @@ class WriteLog:
 
     def finish(self, run: CoreRun) -> None:
         log = self.logs.pop(run.index)
-        self.records[run.index] = [records.take() for records in log.records[: len(self.tensors)]]
+        used = log.records[: len(self.tensors)]
+        self.records[run.index] = [records.take() for records in used]
+        for records in used:
+            records.release()
 
     def meet(self, runs: Sequence[CoreRun]) -> None:
         """Barriers change nothing here."""

@@ -9,9 +9,13 @@ from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.structs import Struct, struct
 
 # PyDLL keeps the GIL. Handing it to another core's thread would cost far more than the call.
-free = ctypes.PyDLL(None).free
+_libc = ctypes.PyDLL(None)
+free, _compare = _libc.free, _libc.memcmp
 free.argtypes, free.restype = [ctypes.c_void_p], None
-_AllMemory = ctypes.c_char * (1 << 46)
+_compare.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t]
+_bytes_at = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
+    ("PyBytes_FromStringAndSize", ctypes.pythonapi)
+)
 
 
 @traced
@@ -21,7 +25,7 @@ def _reallocate(address: Lanes, size: Lanes) -> Lanes:
 
 @struct
 class Growing(Struct):
-    """Its owner must call `take`, which frees the memory."""
+    """Its owner must call `release`. That and `take` are for Python only."""
 
     address: int
     size: int
@@ -39,11 +43,13 @@ class Growing(Struct):
         self.size += size
         return self.address + self.size - size
 
-    def take(self) -> bytes:
-        """The contents, leaving the array empty. From Python only."""
-        if not self.address:
-            return b""
-        contents = bytes(memoryview(_AllMemory.from_address(self.address))[: self.size])
+    def take(self, likely: bytes = b"") -> bytes:
+        """The contents, leaving the array empty. If they equal `likely`, nothing is copied."""
+        size, self.size = self.size, 0
+        if size == len(likely) and not (size and _compare(self.address, likely, size)):
+            return likely
+        return _bytes_at(self.address, size)
+
+    def release(self) -> None:
         free(self.address)
         self.address = self.size = self.capacity = 0
-        return contents

@@ -1,6 +1,7 @@
 """The observer that writes each core's tape."""
 
 import ctypes
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -72,6 +73,9 @@ class _Head(Struct):
             self.labels_wanted -= 1
             label = Label.at(self.labels.append(_LABEL_SIZE))
             label.form, label.site = core.form, core.site
+
+
+_BLANK_FIGURES = bytes(ctypes.sizeof(_Head) - 3 * ctypes.sizeof(Growing))
 
 
 def _record(core: Core) -> None:
@@ -280,6 +284,12 @@ class Recording:
         return all(tape.complete for tape in self.tapes)
 
 
+def _release(heads: Sequence[_Head]) -> None:
+    for head in heads:
+        for array in (head.steps, head.transfers, head.labels):
+            array.release()
+
+
 class Recorder:
     def __init__(
         self,
@@ -294,21 +304,28 @@ class Recorder:
         self.room, self.labels = MAX_TAPE_BYTES // cores, -(-labels // cores)
         self.heads: dict[int, _Head] = {}
         self.tapes: dict[int, Tape] = {}
-        self.last: Tape | None = None
+        self.last = b"", b""
+        self.spares: list[_Head] = []
+        """Of cores that have ended. Their arrays have grown, and are still in the cache."""
+        self._release = weakref.finalize(self, _release, self.spares)
+        self._release.atexit = False
 
     def start(self, run: CoreRun) -> int:
-        head = self.heads[run.index] = _Head()
+        try:
+            head = self.spares.pop()
+            memoryview(head).cast("B")[-len(_BLANK_FIGURES) :] = _BLANK_FIGURES
+        except IndexError:
+            head = _Head()
+        self.heads[run.index] = head
         head.room, head.labels_wanted, head.auto_sync = self.room, self.labels, self.auto_sync
         return ctypes.addressof(head)
 
     def finish(self, run: CoreRun) -> None:
         head = self.heads.pop(run.index)
-        steps, transfers = head.steps.take(), head.transfers.take()
-        labels = head.labels.take() if self.labels else b""
-        if last := self.last:  # most cores issue what the last one did, and one copy will do
-            steps = last.steps if steps == last.steps else steps
-            labels = last.labels if labels == last.labels else labels
-        self.tapes[run.index] = self.last = Tape(
+        steps, labels = self.last  # most cores issue what the last did, and one copy will do
+        self.last = steps, labels = head.steps.take(steps), head.labels.take(labels)
+        transfers = head.transfers.take()
+        self.tapes[run.index] = Tape(
             run.core.kind,
             run.block,
             run.sub_block,
@@ -322,11 +339,13 @@ class Recorder:
             head.cube_operations,
             len(steps) + len(transfers) <= self.room,
         )
+        self.spares.append(head)
 
     def meet(self, runs: Sequence[CoreRun]) -> None:
         """The tapes say where each core met the others."""
 
     def recording(self, blocks_at_once: int) -> Recording:
+        self._release()
         outputs = sum(
             1 << index
             for index, tensor in enumerate(self.tensors.values())
