@@ -12,7 +12,7 @@ from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
 from aicore_emu.direct.engine import find_engine
 from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions
-from aicore_emu.operators.case import Case, choose_soc, make_case
+from aicore_emu.operators.case import Case, request_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.execute import (
     Arrays,
@@ -23,7 +23,7 @@ from aicore_emu.operators.execute import (
     launch_options,
     raise_on_error,
 )
-from aicore_emu.operators.params import make_params, parameters
+from aicore_emu.operators.params import parameters
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator
 from aicore_emu.tensors import as_array, view_of
 from aicore_emu.tiling import Tiling
@@ -47,9 +47,7 @@ def tile(
     **params: Any,
 ) -> Tiling:
     """The tiling for these parameters. Whether it fits UB is for a run to find."""
-    operator = find_operator(op)
-    values = make_params(operator, params, {})
-    return make_case(operator, choose_soc(operator, values, soc), values, strategy).tiling
+    return request_case(op, params, soc, strategy).tiling
 
 
 def run(
@@ -113,9 +111,7 @@ def estimate(
     `l2` is "cold", or "warm" for a launch whose tensors are in L2 as far as they fit.
     A fault of error severity raises `KernelFault`; warnings are in the profile's `faults`.
     """
-    operator = find_operator(op)
-    values = make_params(operator, params, {})
-    case = make_case(operator, choose_soc(operator, values, soc), values, strategy, tiling)
+    case = request_case(op, params, soc, strategy, tiling)
     options = launch_options(checks, threads, False, False, dry=True, clock=True)
     result = dry_run(case, options)
     return replace(result.predict(l2=l2, calibration=calibration), faults=result.faults)
@@ -146,8 +142,7 @@ def _case_for(
     )
     if case := _cases.get(key):
         return case
-    params = make_params(op, given, describe_inputs(op, inputs))
-    case = make_case(op, choose_soc(op, params, soc), params, strategy, tiling)
+    case = request_case(op, given, soc, strategy, tiling, describe_inputs(op, inputs))
     check_inputs(case, inputs)
     # A user's own strategy, or its file, may change between two calls.
     settled = strategy is None or (isinstance(strategy, str) and strategy in op.strategies)

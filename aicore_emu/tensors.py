@@ -4,15 +4,13 @@ import math
 import sys
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError
-
-_ALWAYS_FITS = 64 << 20
+from aicore_emu.host_memory import require_memory
 
 
 @dataclass(frozen=True, init=False)
@@ -94,29 +92,3 @@ def unpack_int4(packed: np.ndarray) -> np.ndarray:
     signed = packed.view(np.int8)
     pairs = np.stack([(signed << 4) >> 4, signed >> 4], axis=-1)
     return pairs.reshape(*packed.shape[:-1], 2 * packed.shape[-1])
-
-
-def format_bytes(count: int) -> str:
-    for power, unit in ((50, "PiB"), (40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
-        if count >= 1 << power:
-            return f"{count / (1 << power):,.1f} {unit}"
-    return f"{count} B"
-
-
-def require_memory(nbytes: int, purpose: str, advice: str = "") -> None:
-    """Refuse what cannot fit. Allocation is lazy, so the system would kill the process instead."""
-    if nbytes > _ALWAYS_FITS and nbytes > (free := available_memory()):
-        raise EmulatorError(
-            f"not enough memory for {purpose}: {format_bytes(nbytes)} needed, "
-            f"{format_bytes(free)} available{advice and '; '}{advice}"
-        )
-
-
-def available_memory() -> int:
-    import psutil
-
-    free = psutil.virtual_memory().available
-    container = Path("/sys/fs/cgroup/memory.max")
-    if container.exists() and (limit := container.read_text().strip()).isdigit():
-        free = min(free, max(0, int(limit) - psutil.Process().memory_info().rss))
-    return free

@@ -7,12 +7,12 @@ import numpy as np
 
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError
+from aicore_emu.host_memory import new_bytes, require_memory
 from aicore_emu.machine.arguments import Launch, LaunchOptions
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.execute import Arrays, Result, execute, faults_of
 from aicore_emu.operators.hooks import call_hook
-from aicore_emu.tensors import require_memory
 from aicore_emu.tiling import Tiling
 
 Engine = Callable[[Case[Any], Arrays, LaunchOptions], Result]
@@ -32,7 +32,10 @@ def execute_direct(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> R
     if op.validate:
         call_hook(op, "validate", case, inputs)
     require_memory(sum(spec.nbytes for spec in case.outputs.values()), "the outputs")
-    outputs = {name: np.empty(s.storage_shape, s.storage) for name, s in case.outputs.items()}
+    outputs = {
+        name: np.ndarray(spec.storage_shape, spec.storage, new_bytes(spec.nbytes))
+        for name, spec in case.outputs.items()
+    }
     prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
     program({**inputs, **prepared, **outputs}, int(options.threads or usable_cpus()))
     faults = faults_of(case, _NO_LAUNCH, {**inputs, **outputs})

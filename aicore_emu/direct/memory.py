@@ -7,12 +7,12 @@ import numpy as np
 from llvmlite import ir
 
 from aicore_emu.dtypes import DType
+from aicore_emu.host_memory import LINE
 from aicore_emu.isa import numerics
 from aicore_emu.native import host, lanes
 from aicore_emu.native.lanes import Lanes
 from aicore_emu.native.primitives import move_bytes
 
-LINE = 64
 _UNALIGNED = 1
 
 

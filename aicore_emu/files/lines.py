@@ -1,7 +1,7 @@
 """Text files that are read a line at a time, however long they are."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -38,7 +38,13 @@ def at_line(path: Path, number: int) -> Iterator[None]:
 
 def read_objects(path: Path, *, among_text: bool = False) -> Iterator[tuple[int, dict[str, Any]]]:
     """JSON Lines. With `among_text`, lines that hold no object, as in a test's log, are skipped."""
-    for number, line in read_lines(path):
+    return parse_objects(path, read_lines(path), among_text=among_text)
+
+
+def parse_objects(
+    path: Path, lines: Iterable[tuple[int, str]], *, among_text: bool = False
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in lines:
         text = line.strip().lstrip("\ufeff")
         if not text or text.startswith(("#", "//")):
             continue

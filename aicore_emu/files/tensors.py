@@ -18,7 +18,8 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.files.paths import user_path
-from aicore_emu.tensors import TensorSpec, as_array, require_memory
+from aicore_emu.host_memory import require_memory
+from aicore_emu.tensors import TensorSpec, as_array
 
 _SINGLE, _ARCHIVES = (".npy", ".bin"), (".npz", ".safetensors")
 _FORMATS = ".npy, .npz, .safetensors or .bin"

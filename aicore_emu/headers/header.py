@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.files.paths import user_path
 from aicore_emu.files.small import read_small, to_text
 from aicore_emu.headers import limits
 from aicore_emu.headers.declarations import Declarations, Definition
@@ -33,9 +33,9 @@ def parse_tiling_header(
     `include` and `defines` are a compiler's `-I` and `-D`. With `struct`, a name or a registered
     key, only that struct and those in it have to be laid out.
     """
-    file = Path(path).expanduser()
+    file = user_path(path)
     listed = [include] if isinstance(include, (str, os.PathLike)) else include
-    folders = [Path(folder).expanduser() for folder in listed]
+    folders = list(map(user_path, listed))
     for folder in folders:
         if not os.path.isdir(folder):
             raise EmulatorError(f"there is no folder {folder} to look for includes in")

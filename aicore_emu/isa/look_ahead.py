@@ -6,13 +6,12 @@ of that at every step. A wrong guess costs nothing but time, as a prefetch canno
 
 import numpy as np
 
+from aicore_emu.host_memory import LINE
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.primitives import inlined, prefetch
 
-LINE = 64
-"""Bytes in a line of the host's cache."""
 _LEAST_BYTES = 2048
 _ROWS_AHEAD = 48
 

@@ -4,9 +4,11 @@ Clearing them beforehand would take one thread through memory that the cores the
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from aicore_emu.host_memory import new_bytes
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.state import Access, Buffer
 from aicore_emu.native.primitives import exchange, fill_bytes, peek, rarely
@@ -26,10 +28,13 @@ class Blank(GlobalMemory):
     @staticmethod
     def like(tensor: GlobalMemory, at_once: bool) -> "Blank":
         size = tensor.nbytes + tensor.slack
-        if at_once or size not in _WORTH_IT:
-            return Blank(**vars(tensor) | {"data": np.zeros(size, np.uint8)}, pieces=None)
-        pieces = np.full(-(-size // _PIECE), _STALE, np.int64)
-        return Blank(**vars(tensor) | {"data": np.empty(size, np.uint8)}, pieces=pieces)
+        lazy = size in _WORTH_IT and not at_once
+        fields: dict[str, Any] = vars(tensor) | {
+            "data": new_bytes(size, np.empty if lazy else np.zeros)
+        }
+        return Blank(
+            **fields, pieces=np.full(-(-size // _PIECE), _STALE, np.int64) if lazy else None
+        )
 
     def clear_rest(self) -> None:
         """Once no core runs."""

@@ -14,7 +14,8 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.operators.definition import Operator, P
 from aicore_emu.operators.hooks import call_authors, call_hook
-from aicore_emu.operators.registry import Strategy, find_strategy
+from aicore_emu.operators.params import make_params
+from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, find_strategy
 from aicore_emu.tensors import TensorSpec, as_array
 from aicore_emu.tiling import Tiling
 
@@ -130,3 +131,17 @@ def make_case(
     if not isinstance(made, Tiling):
         raise EmulatorError(f"strategy {name} must return a Tiling, not {type(made).__name__}")
     return Case(operator=op, soc=soc, params=params, tiling=made, strategy=name)
+
+
+def request_case(
+    op: OperatorLike,
+    given: Mapping[str, Any],
+    soc: SocLike | None,
+    strategy: str | Strategy | None = None,
+    tiling: Tiling | None = None,
+    inputs: Mapping[str, TensorSpec] | None = None,
+) -> Case[Any]:
+    """`make_case`, from names and values as a user gives them."""
+    operator = find_operator(op)
+    params = make_params(operator, given, inputs or {})
+    return make_case(operator, choose_soc(operator, params, soc), params, strategy, tiling)

@@ -10,12 +10,13 @@ import numpy as np
 from aicore_emu.chips import Chip
 from aicore_emu.defaults import DEFAULT_TRACED
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
+from aicore_emu.host_memory import require_memory
 from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions, Role
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.compare import Comparison, compare
 from aicore_emu.operators.definition import Operator, Tolerance
 from aicore_emu.operators.hooks import call_authors, call_hook
-from aicore_emu.tensors import TensorSpec, as_array, dtype_of, require_memory
+from aicore_emu.tensors import TensorSpec, as_array, dtype_of
 from aicore_emu.tiling import Tiling
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from typing import Any
 
 from rich.text import Text
 
+from aicore_emu.host_memory import format_bytes
 from aicore_emu.operators.definition import Tolerance
 from aicore_emu.reports.dump import render_dump
 from aicore_emu.reports.fields import shown_fields
 from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
 from aicore_emu.reports.time_text import render_time
-from aicore_emu.tensors import format_bytes
 
 Document = Mapping[str, Any]
 _WIDTH = 86

@@ -12,7 +12,7 @@ from typing import Any
 from aicore_emu import chips
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.case import Case, make_case
+from aicore_emu.operators.case import Case, request_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.operators.params import make_params
@@ -60,7 +60,7 @@ def _case_at(
     params: Mapping[str, Any],
 ) -> Case[Any] | None:
     try:
-        return make_case(op, soc, make_params(op, {**params, **options}, {}), strategy)
+        return request_case(op, {**params, **options}, soc, strategy)
     except EmulatorError:
         return None
 

@@ -11,6 +11,7 @@ import numpy as np
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError, Fault
 from aicore_emu.files.python import describe_error
+from aicore_emu.host_memory import require_memory
 from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.execute import Result, dry_run, execute, has_error, launch_options
@@ -21,7 +22,6 @@ from aicore_emu.reports.budget import budgets
 from aicore_emu.sweeps.pools import Batch, Done
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import FORMAT_VERSION, Row, request_of, to_line
-from aicore_emu.tensors import require_memory
 from aicore_emu.timing.calibration import Calibration, find_calibration
 
 

@@ -4,9 +4,8 @@ from typing import Any
 
 from aicore_emu.chips import SocLike
 from aicore_emu.errors import Severity
-from aicore_emu.operators.case import choose_soc, make_case
-from aicore_emu.operators.params import make_params
-from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator
+from aicore_emu.operators.case import request_case
+from aicore_emu.operators.registry import OperatorLike, Strategy
 from aicore_emu.operators.stored import parse_params, store_chip, without_defaults
 from aicore_emu.sweeps.evaluate import check_values, launch_dry
 from aicore_emu.sweeps.wording import case_text
@@ -29,15 +28,14 @@ def assert_sound(
     A case that is refused raises `EmulatorError`.
     """
     __tracebackhide__ = True
-    operator = find_operator(op)
-    parsed = make_params(operator, params, {})
-    case = make_case(operator, choose_soc(operator, parsed, soc), parsed, strategy, tiling)
+    case = request_case(op, params, soc, strategy, tiling)
     faults = launch_dry(case, clock=False).faults
     problems: list[Any] = [fault for fault in faults if fault.severity is Severity.ERROR]
     if values and not problems:
         faults, wrong = check_values(case, "normal")
         problems = [*(fault for fault in faults if fault.severity is Severity.ERROR), *wrong]
     if problems:
+        operator = case.operator
         shown = without_defaults(operator, parse_params(operator, params))
         heading = (
             f"the tiling of {operator.name} {case_text({**store_chip(case.soc), 'params': shown})} "

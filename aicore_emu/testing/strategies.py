@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from aicore_emu import chips
 from aicore_emu.chips import SocLike
 from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.case import make_case
-from aicore_emu.operators.params import make_params
+from aicore_emu.operators.case import request_case
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, find_strategy
 from aicore_emu.sweeps.edges import find_edges
 from aicore_emu.sweeps.rows import size_of
@@ -69,7 +68,7 @@ def edge_cases(
     for entry in sorted(edges, key=size_of):
         params = entry["params"] | options
         try:
-            make_case(operator, chip, make_params(operator, params, {}), function)
+            request_case(operator, params, chip, function)
             accepted.append(params)
         except EmulatorError as error:
             refusal = error

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from aicore_emu import Case, Chip, DType, EmulatorError, Family, Operator, TensorSpec, Tiling
-from aicore_emu.tensors import require_memory
+from aicore_emu.host_memory import require_memory
 from aicore_kernels.dynamic_quant.accuracy import notes
 from aicore_kernels.dynamic_quant.defects import warnings
 from aicore_kernels.dynamic_quant.reference import reference

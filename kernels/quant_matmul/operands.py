@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from aicore_emu import Case, DType, TensorSpec
+from aicore_emu.host_memory import require_memory
 from aicore_emu.isa.cube.quantisation import require_legal_scales, trans_quant_param
-from aicore_emu.tensors import require_memory
 from aicore_emu.tiling import align_up, ceil_div
 from aicore_tilings.quant_matmul import Params
 

@@ -2,16 +2,12 @@
 
 import numpy as np
 
-import aicore_emu as ae
-from aicore_emu.operators.case import choose_soc, make_case
+from aicore_emu.operators.case import request_case
 from aicore_emu.operators.inputs import random_inputs
-from aicore_emu.operators.params import make_params
 
 
 def case_for(op, *, soc=None, strategy=None, tiling=None, **params):
-    operator = ae.find_operator(op)
-    values = make_params(operator, params, {})
-    return make_case(operator, choose_soc(operator, values, soc), values, strategy, tiling)
+    return request_case(op, params, soc, strategy, tiling)
 
 
 def inputs_for(op, *, seed=0, **request):

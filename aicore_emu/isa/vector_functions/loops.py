@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from aicore_emu.dtypes import DType
+from aicore_emu.host_memory import LINE
 from aicore_emu.isa import numerics, repeats
-from aicore_emu.isa.look_ahead import LINE, next_stretch
+from aicore_emu.isa.look_ahead import next_stretch
 from aicore_emu.isa.vector_functions.folds import COMBINE
 from aicore_emu.isa.vector_functions.jobs import Job, Slot
 from aicore_emu.isa.vector_functions.registers import LANES, Registers

@@ -7,7 +7,8 @@ import numpy as np
 
 from aicore_emu import DType
 from aicore_emu.direct import memory
-from aicore_emu.direct.memory import LINE, place
+from aicore_emu.direct.memory import place
+from aicore_emu.host_memory import LINE
 from aicore_emu.isa import numerics
 from aicore_emu.isa.vector_functions.folds import Fold, Term
 from aicore_emu.isa.vector_functions.registers import LANES
