@@ -29,12 +29,10 @@ class Blank(GlobalMemory):
     def like(tensor: GlobalMemory, at_once: bool) -> "Blank":
         size = tensor.nbytes + tensor.slack
         lazy = size in _WORTH_IT and not at_once
-        fields: dict[str, Any] = vars(tensor) | {
-            "data": new_bytes(size, np.empty if lazy else np.zeros)
-        }
-        return Blank(
-            **fields, pieces=np.full(-(-size // _PIECE), _STALE, np.int64) if lazy else None
-        )
+        data = new_bytes(size, np.empty if lazy else np.zeros)
+        pieces = np.full(-(-size // _PIECE), _STALE, np.int64) if lazy else None
+        fields: dict[str, Any] = vars(tensor) | {"data": data, "pieces": pieces}
+        return Blank(**fields)
 
     def clear_rest(self) -> None:
         """Once no core runs."""
