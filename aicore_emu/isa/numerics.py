@@ -257,7 +257,7 @@ def integral(wide: Lanes, mode: RoundMode) -> Lanes:
 def to_integer(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
     """Floats to raw integers: rounded, then saturated. NaN gives 0."""
     low, high = limits(dtype)
-    packs = wide.count in (64, 128) and wide.dtype == np.float32 and host.has_feature("avx512bw")
+    packs = wide.count in (64, 128) and wide.dtype == np.float32 and host.has_feature("avx2")
     if packs and mode in _X86_ROUNDING and dtype in (DType.int16, DType.int8, DType.int4):
         return larger(_packed(where(wide == wide, smaller(wide, high), 0), dtype, mode), low)
     rounded = where(wide == wide, wide, 0)
@@ -273,20 +273,27 @@ def _packed(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
 
     The conversion gives the least int32 for what lies below, and the packs saturate.
     """
-    unmasked = [lanes.constant([0] * 16, np.int32), lanes.constant(-1, np.int16)]
-    rounding = lanes.constant(_X86_ROUNDING[mode], np.int32)
-    parts = [
-        lanes.call("llvm.x86.avx512.mask.cvtps2dq.512", np.int32, 16, part, *unmasked, rounding)
-        for part in (wide[at : at + 16] for at in range(0, wide.count, 16))
-    ]
-    packs = [("packssdw", np.int16, 32), ("packsswb", np.int8, 64)][: 3 - dtype.sizeof()]
-    for name, narrower, count in packs:
-        pairs = zip(parts[::2], parts[1::2], strict=True)
-        parts = [lanes.call(f"llvm.x86.avx512.{name}.512", narrower, count, *p) for p in pairs]
+    width, pack = (16, "avx512.{}.512") if host.has_feature("avx512bw") else (8, "avx2.{}")
+    parts = [_converted(wide[at : at + width], mode) for at in range(0, wide.count, width)]
+    for name, narrower in [("packssdw", np.int16), ("packsswb", np.int8)][: 3 - dtype.sizeof()]:
+        pairs, count = zip(parts[::2], parts[1::2], strict=True), 2 * parts[0].count
+        parts = [lanes.call(f"llvm.x86.{pack.format(name)}", narrower, count, *p) for p in pairs]
     # A pack works within each 128 bits, which leaves the groups of four transposed.
-    order = np.arange(parts[0].count // 4).reshape(4, -1).T.ravel().tolist()
+    order = np.arange(parts[0].count // 4).reshape(width // 4, -1).T.ravel().tolist()
     group = f"i{4 * dtype.sizeof()}"
     return lanes.concatenate([part.view(group)[order].view(part.dtype) for part in parts])
+
+
+def _converted(wide: Lanes, mode: RoundMode) -> Lanes:
+    """One x86 register of floats, to int32."""
+    if wide.count == 16:
+        unmasked = [lanes.constant([0] * 16, np.int32), lanes.constant(-1, np.int16)]
+        operands = wide, *unmasked, lanes.constant(_X86_ROUNDING[mode], np.int32)
+        return lanes.call("llvm.x86.avx512.mask.cvtps2dq.512", np.int32, 16, *operands)
+    if mode == RoundMode.CAST_TRUNC:
+        return lanes.call("llvm.x86.avx.cvtt.ps2dq.256", np.int32, 8, wide)
+    rounded = wide if mode in NEAREST_EVEN else integral(wide, mode)
+    return lanes.call("llvm.x86.avx.cvt.ps2dq.256", np.int32, 8, rounded)
 
 
 def saturate_integer(values: Lanes, dtype: DType) -> Lanes:

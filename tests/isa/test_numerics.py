@@ -7,6 +7,11 @@ import numpy as np
 import pytest
 
 import aicore_emu.lang as asc
+from aicore_emu.isa import numerics
+from aicore_emu.machine.state import Core
+from aicore_emu.native import host, lanes
+from aicore_emu.native.cache import Native
+from aicore_emu.native.structs import address_of
 from support.vector_unit import assert_same, mapped, random, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -52,16 +57,43 @@ def test_narrowing_at_every_value_and_around_every_tie(dtype, mode):
     )
 
 
+def halves_as_integers(dtype, mode):
+    x, limits = np.nan_to_num(HALVES.astype("f8"), posinf=1e12, neginf=-1e12), np.iinfo(dtype)
+    low = np.floor(abs(x))
+    return chosen(x, low, low + 1, low % 2 == 1, mode).clip(limits.min, limits.max)
+
+
 @pytest.mark.parametrize(
     ("dtype", "mode"), [*((t, m) for t in ("i4", "i2", "i1") for m in MODES), ("u1", "CEIL")]
 )
 def test_every_float16_to_an_integer(dtype, mode):
-    x, limits = np.nan_to_num(HALVES.astype("f8"), posinf=1e12, neginf=-1e12), np.iinfo(dtype)
-    low = np.floor(abs(x))
-    assert_same(
-        cast(HALVES, dtype, mode),
-        chosen(x, low, low + 1, low % 2 == 1, mode).clip(limits.min, limits.max),
-    )
+    assert_same(cast(HALVES, dtype, mode), halves_as_integers(dtype, mode))
+
+
+@pytest.mark.parametrize("features", [(), ("avx2",)])
+@pytest.mark.parametrize(
+    ("dtype", "mode"), [("int16", "RINT"), ("int8", "TRUNC"), ("int8", "FLOOR")]
+)
+def test_other_cpus_give_the_same_integers(monkeypatch, features, dtype, mode):
+    if not all(map(host.has_feature, features)):
+        pytest.skip("this CPU cannot run that path")
+    monkeypatch.setattr(host, "has_feature", features.__contains__)
+    target, rounding = asc.DType[dtype], asc.RoundMode[f"CAST_{mode}"]
+
+    @lanes.traced
+    def step(y, x):
+        lanes.store(y, numerics.to_integer(lanes.load(x, "f4", 64), target, rounding))
+
+    def convert(core):
+        step(core.accesses[0].host, core.accesses[1].host)
+
+    convert.__qualname__ += str(features)  # each path gets its own place in the cache
+    native, core = Native(convert, Core, "cast"), Core()
+    x, y = HALVES.astype("f4").reshape(-1, 64), np.empty((HALVES.size // 64, 64), dtype)
+    for rows in zip(y, x, strict=True):
+        core.accesses[0].host, core.accesses[1].host = (row.ctypes.data for row in rows)
+        native.call(address_of(core))
+    np.testing.assert_array_equal(y.ravel(), halves_as_integers(dtype, mode))
 
 
 def test_int4_packs_low_nibble_first_and_saturates():
