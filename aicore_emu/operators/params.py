@@ -39,6 +39,8 @@ def parse_shape(value: Any) -> tuple[int, ...]:
 
 
 def parse_integer(value: Any) -> int:
+    if type(value) is int:
+        return value
     if isinstance(value, (bool, np.bool_)):
         raise ValueError
     if isinstance(value, numbers.Integral):

@@ -29,6 +29,8 @@ _DIM_PLACES = {name: place for place, names in enumerate(_DIMS) for name in name
 _LABELS = ("label", "name", "model", "layer", "note", "notes", "comment")
 _ALIASES = {"shapes": "shape", "chip": "soc", "data_type": "dtype"}
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(?:\1\d{3})*")
+_PLAIN = re.compile(r"[1-9][0-9]{0,17}([,x])[1-9][0-9]{0,17}(?:\1[1-9][0-9]{0,17})*\n?")
+"""A shape that can be read only one way. Long lists are written by programs, and look like this."""
 _COMMENT = re.compile(r"(#(?!DIV/0!|N/A|REF!|VALUE!|NAME\?|NUM!)|```).*")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|[合总]计", re.IGNORECASE)
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -70,6 +72,9 @@ def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]
     title, titles = "", []
     margin = None  # the empty cells before the first shape, once that has come
     for number, typed in lines:
+        if margin == 0 and (plain := _PLAIN.fullmatch(typed)):
+            yield {"params": parse_params(op, {"shape": [*map(int, typed.split(plain[1]))]})}
+            continue
         line = typed.translate(_HALF_WIDTH)
         text = _COMMENT.sub("", line).strip().strip(",;|\t ")
         if not text.strip('",; \t') or text.lower().strip('"') in ("shape", "shapes"):
