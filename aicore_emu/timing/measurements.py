@@ -21,6 +21,8 @@ from aicore_emu.timing.predict import check_l2
 MAX_BYTES, MAX_ROWS = 4 << 20, 2000
 _REQUIRED = ("op", "soc", "us")
 _OWN_COLUMNS = (*_REQUIRED, "l2", "strategy", "note", "notes", "remarks", "comment", "source")
+_JSON = re.compile(r"(?:\s|(?:#|//).*+)*+(?:[{[]|\Z)")
+"""The start of JSON Lines, after any comments."""
 Row = tuple[int, Mapping[str, Any]]
 
 
@@ -40,7 +42,7 @@ def read_measurements(
     found: list[Measurement] = []
     skipped: Counter[str] = Counter()
     lines = list(enumerate(io.StringIO(text), 1))
-    for line, row in (_json_rows if text.lstrip()[:1] in "{[" else _table_rows)(path, lines):
+    for line, row in (_json_rows if _JSON.match(text) else _table_rows)(path, lines):
         with at_line(path, line):
             if missing := [name for name in _REQUIRED if row.get(name) is None]:
                 raise EmulatorError(f"there is no {missing[0]}")

@@ -23,9 +23,9 @@ _BOUNDS: dict[str, Bound] = {"scalar": "scalar", "vector": "vector", "cube": "cu
 
 
 def check_l2(l2: Any) -> str:
-    if not isinstance(l2, str) or l2.lower() not in ("cold", "warm"):
+    if not isinstance(l2, str) or (word := l2.strip().lower()) not in ("cold", "warm"):
         raise EmulatorError(f"l2 must be cold or warm, not {l2!r}")
-    return l2.lower()
+    return word
 
 
 @lru_cache(maxsize=32)

@@ -44,6 +44,8 @@ def test_without_a_file_it_lists_the_constants(cli):
     "text",
     [
         '{"op":"dynamic_quant","soc":"910B2","params":{"shape":[8,64],"smooth":true},"us":9.5}\n\n',
+        '# Times of May\n{"op":"dynamic_quant","soc":"910B2","l2":" cold ",'
+        '"params":{"shape":[8,64],"smooth":true},"us":9.5}',
         'op,soc,shape,smooth,us\ndynamic_quant,910B2,"8,64",true,9.5',
         "\ufeffTimes of May\r\n\r\nOp;SoC;Shape;Smooth;US;Note\r\n"
         ";;;;\r\nDynamicQuant;910b2;8,64;TRUE;9,5;ok\r\n",
