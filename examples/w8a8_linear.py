@@ -12,7 +12,6 @@ import sys
 import numpy as np
 
 import aicore_emu as ae
-from aicore_emu.dtypes import as_dtype
 from aicore_emu.files.tensors import TensorSource
 
 TOKENS, FEATURES = 64, 1024
@@ -59,7 +58,7 @@ def quantise_weight(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def report(args: argparse.Namespace) -> None:
     x, weight, bias = layer(args)
     bias = None if bias is None else bias.astype(np.float32)
-    dtype = as_dtype(args.dtype or (x.dtype if x.dtype.name == "bfloat16" else "float16"))
+    dtype = ae.DType[args.dtype or ("bfloat16" if x.dtype.name == "bfloat16" else "float16")]
     weight_int8, weight_scale = quantise_weight(weight)
 
     tokens = ae.run("dynamic_quant", {"x": x.astype(dtype.storage)}, soc=args.soc).outputs
