@@ -31,7 +31,7 @@ class OperatorCommand(TyperCommand):
             taken = {flag for param in self.params for flag in param.opts}
             # One flag sets both the launch's `saturate` and an operator's.
             added = [each for each in own if each.name != "saturate" or "--saturate" not in taken]
-            self.params[1:1] = _options(added, taken, self.repeatable)
+            self.params[1:1] = _options(added, self.repeatable)
         rest = super().parse_args(ctx, args)
         flags = {key: ctx.params.pop(key) for key in list(ctx.params) if key.startswith(_PREFIX)}
         typed = {key: value for key, value in flags.items() if value not in (None, (), [])}
@@ -62,7 +62,7 @@ def given_params(ctx: typer.Context) -> dict[str, Any]:
     return dict(ctx.meta[__name__])
 
 
-def _options(own: Collection["Parameter"], taken: Collection[str], repeat: bool) -> list[Any]:
+def _options(own: Collection["Parameter"], repeat: bool) -> list[Any]:
     """Typer builds options only from a function's signature, so make one up."""
     from aicore_emu.operators.params import plain
 
@@ -70,8 +70,7 @@ def _options(own: Collection["Parameter"], taken: Collection[str], repeat: bool)
 
     signature = []
     for each in own:
-        flags = [f"--param-{flag[2:]}" if flag in taken else flag for flag in each.flags]
-        is_flag = each.kind == "flag"
+        flags, is_flag = each.flags, each.kind == "flag"
         default = flags[not each.default][2:] if is_flag else plain(each.default)
         option = typer.Option(
             None,

@@ -21,6 +21,13 @@ from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.tensors import TensorSpec
 
 _DIMS = re.compile(r"(?:torch\.Size)?[\[(\s\"']*(.*?)[\])\s\"',]*", re.DOTALL)
+_OPTIONS = """
+    atol block-dim budget calibration check checks cores csv data depth engine expect help input
+    jobs json l2 no-reference out pipe-csv python python-core report restart rtol save scheduler
+    seed set shapes soc strategy threads tiling tiling-form tiling-key tiling-struct tokens
+    trace trace-limit ub-size
+"""
+"""Of the commands that take an operator. A parameter of such a name is `--param-NAME` in all."""
 
 
 def parse_shape(value: Any) -> tuple[int, ...]:
@@ -93,7 +100,8 @@ class Parameter:
     @property
     def flags(self) -> tuple[str, ...]:
         names = (self.name, self.negation) if self.kind == "flag" else (self.name,)
-        return tuple("--" + name.replace("_", "-") for name in names)
+        words = (name.replace("_", "-") for name in names)
+        return tuple(f"--param-{w}" if w in _OPTIONS.split() else f"--{w}" for w in words)
 
     def parse(self, value: Any) -> Any:
         if value is None and self.nullable:

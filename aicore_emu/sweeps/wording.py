@@ -55,10 +55,12 @@ def command_for(row: Mapping[str, Any], references: References) -> str:
     known = parameters(references.operator(row["op"]))
     words = [references.as_typed(row["op"])]
     for name, value in row["params"].items():
-        if name in known and known[name].kind == "flag":
+        if name not in known:
+            words += [f"--{name.replace('_', '-')}", _word(value, ",")]
+        elif known[name].kind == "flag":
             words.append(known[name].flags[not value])
         else:
-            words += [f"--{name.replace('_', '-')}", _word(value, ",")]
+            words += [*known[name].flags, _word(value, ",")]
     words += ["--soc", "PLATFORM.ini" if "chip" in row else row.get("soc", chips.DEFAULT_SOC)]
     for key, value in _chip_changes(row).items():
         words += [f"--{key.replace('_', '-')}", str(value)]

@@ -1,11 +1,17 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 
+import aicore_emu as ae
+from aicore_emu.cli import build_app
+from aicore_emu.cli.operator_flags import OperatorCommand
+from aicore_emu.operators.params import parameters
 from support.operators import normal
 
 RUN = "run dynamic_quant"
@@ -130,6 +136,24 @@ def test_a_users_parameters_become_flags_even_where_names_clash(cli):
     Path("own.py").write_text(OWN_PARAMS)
     line = cli("run --start -5 own.py --seed 1 --param-seed 2 --saturate").refusal
     assert line.endswith("Params(start=-5.0, seed=2, saturate=True)")
+
+
+def test_the_command_that_a_sweep_prints_gives_the_same_parameters(cli):
+    Path("own.py").write_text(OWN_PARAMS)
+    done = cli("sweep own.py --param-seed 2 --depth tiling --jobs 1 --out rows.jsonl --json")
+    (refusal,) = json.loads(done.out)["refusals"]
+    again = cli(refusal["command"].removeprefix("aicore-emu "))
+    assert again.refusal.endswith("Params(start=0, seed=2, saturate=False)")
+
+
+def test_no_parameter_can_take_the_flag_of_an_option():
+    commands = typer.main.get_command(build_app()).commands.values()
+    options = [p for each in commands if isinstance(each, OperatorCommand) for p in each.params]
+    taken = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
+    some = parameters(ae.find_operator("arange"))["start"]
+    names = [flag[2:].replace("-", "_") for flag in taken if flag.startswith("--")]
+    flags = {flag for name in names for flag in replace(some, name=name).flags}
+    assert flags & taken == {"--saturate", "--no-saturate"}
 
 
 @pytest.mark.parametrize(
