@@ -18,7 +18,7 @@ from aicore_emu.isa.cube.fractals import (
     padded,
     read_l0c,
 )
-from aicore_emu.isa.cube.quantisation import CONVERSIONS, QuantModes
+from aicore_emu.isa.cube.quantisation import CONVERSIONS, SCALE_MASK, QuantModes, has_legal_scale
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import (
     BLOCK,
@@ -162,6 +162,11 @@ def _write_strips(core: Core, dst: Operand, params: FixpipeParamsV220, layout: i
         access.extent -= length // 2
 
 
+def _check_scale(core: Core, word: int) -> None:
+    if not (core.dry or has_legal_scale(word)):  # a dry run may not know the word
+        core.fail(ILLEGAL_SCALE, word & SCALE_MASK)
+
+
 def _plan(
     core: Core, dst: Operand, src: Operand, words: Operand, params: FixpipeParamsV220
 ) -> None:
@@ -180,6 +185,8 @@ def _plan(
             core.fail(TOO_MANY_MERGED, n, _MOST_MERGED_WORDS)
         core.touch(words, False, 8 * padded(n))
         core.sync(SyncKind.BARRIER, PipeID.PIPE_FIX)
+    elif params.quant_pre >= QuantModes.DEQF16:
+        _check_scale(core, params.deq_scalar)
     given[conversions.ROWS], given[conversions.COLUMNS] = m, n
     given[conversions.PITCH], given[conversions.LAYOUT] = params.src_stride * L0C_ROW, layout
     given[conversions.DST_ACCESS], given[conversions.RELU] = core.access_count, params.relu_en
@@ -315,6 +322,11 @@ STRIPS_OVERLAP = Check(
     FaultKind.OPERAND_OVERLAP,
     "strips of {a} B are written {b} B apart, " + _UNDEFINED,
     "give the destination a pitch of at least the rows that are written",
+)
+ILLEGAL_SCALE = Check(
+    FaultKind.FIELD_RANGE,
+    "the scale in deq_scalar has the bits {a:#010x}, which are infinite, NaN or subnormal",
+    "pack a float32 with trans_quant_param",
 )
 NO_STRIDE = Check(FaultKind.FIELD_RANGE, "dst_stride comes to 0, which the chip does not allow")
 NO_ORIGINAL_SIZE = Check(FaultKind.FIELD_RANGE, "original_n_size is 0 although nz2nd_en is set")

@@ -18,7 +18,7 @@ from aicore_emu.machine.hardware import Named
 
 SCALE_MASK = 0xFFFFE000
 SHIFT_AT, SHIFTS_AT, OFFSET_AT, SIGNED_AT = 32, 36, 37, 46
-_EXPONENT, _SIGN = 0x7F800000, 0x80000000
+_EXPONENT, _SIGN, _SMALLEST_NORMAL = 0x7F800000, 0x80000000, 0x00800000
 
 
 class QuantModes(Named):
@@ -89,13 +89,18 @@ def _reals(name: str, values: Any) -> np.ndarray:
         raise EmulatorError(f"{name} must be a number or an array of numbers") from None
 
 
+def has_legal_scale(word: Any) -> Any:
+    """Of a word or an array. Fixpipe leaves an infinite, NaN or subnormal scale undefined."""
+    magnitude = word & (SCALE_MASK ^ _SIGN)
+    return (magnitude == 0) | (magnitude >= _SMALLEST_NORMAL) & (magnitude < _EXPONENT)
+
+
 def require_legal_scales(name: str, words: np.ndarray) -> None:
-    """Fixpipe's result is not defined for a scale that is infinite, NaN or subnormal."""
-    scales = (words.ravel() & np.uint64(SCALE_MASK)).astype(np.uint32).view(np.float32)
-    legal = np.isfinite(scales) & ((scales == 0) | (np.abs(scales) >= np.finfo(np.float32).tiny))
+    legal = has_legal_scale(words.ravel())
     if not legal.all():
         at = int(legal.argmin())
+        scale = np.uint32(int(words.flat[at]) & SCALE_MASK).view(np.float32)
         raise EmulatorError(
-            f"{name}[{at}] gives the scale {scales[at]:g}, and Fixpipe takes none that is "
+            f"{name}[{at}] gives the scale {scale:g}, and Fixpipe takes none that is "
             "infinite, NaN or subnormal"
         )

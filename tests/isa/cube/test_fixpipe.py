@@ -47,6 +47,17 @@ def test_half_results(acc, scale, y):
     assert converted(acc, np.int32, np.float16, QuantModes.DEQF16, word) == y
 
 
+@pytest.mark.parametrize("bits", [0x7F800000, 0xFFC00000, 0x007FE000, 0x80002000])
+def test_a_scale_that_is_infinite_nan_or_subnormal_is_a_fault(bits):
+    with pytest.raises(ae.KernelFault, match=f"field-range.*{bits:#010x}"):
+        converted([1], np.int32, np.int8, QuantModes.REQ8, bits | 1 << 46)
+
+
+@pytest.mark.parametrize(("bits", "y"), [(0x1FFF, 0), (0x00800000, 0), (0xFF7FFFFF, -128)])
+def test_the_scales_next_to_those_are_legal(bits, y):
+    assert converted([1], np.int32, np.int8, QuantModes.REQ8, bits | 1 << 46) == [y]
+
+
 @pytest.mark.parametrize(("soc", "y"), [("910B1", [5, -2, 32768]), ("950", [21, -5, np.inf])])
 def test_the_words_shift(soc, y):
     word = ONE | 1 << 36 | 1 << 32
