@@ -41,13 +41,22 @@ def read_objects(path: Path, *, among_text: bool = False) -> Iterator[tuple[int,
     return parse_objects(path, read_lines(path), among_text=among_text)
 
 
+def starts_as_json(lines: Iterable[tuple[int, str]]) -> bool:
+    """Whether the first line that `parse_objects` would read does. True if there is none."""
+    return next((text[0] in "{[" for _, text in _without_comments(lines)), True)
+
+
+def _without_comments(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, line in lines:
+        text = line.strip().lstrip("\ufeff")
+        if text and not text.startswith(("#", "//")):
+            yield number, text
+
+
 def parse_objects(
     path: Path, lines: Iterable[tuple[int, str]], *, among_text: bool = False
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in lines:
-        text = line.strip().lstrip("\ufeff")
-        if not text or text.startswith(("#", "//")):
-            continue
+    for number, text in _without_comments(lines):
         if among_text and not text.startswith("{"):
             if '{"' not in text:
                 continue

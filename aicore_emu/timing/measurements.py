@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from aicore_emu.errors import EmulatorError
-from aicore_emu.files.lines import at_line, parse_objects
+from aicore_emu.files.lines import at_line, parse_objects, starts_as_json
 from aicore_emu.files.python import split_reference
 from aicore_emu.files.small import read_small, to_text
 from aicore_emu.files.tables import HEADER_WITHIN, Line, find_header, read_rows
@@ -21,8 +21,6 @@ from aicore_emu.timing.predict import check_l2
 MAX_BYTES, MAX_ROWS = 4 << 20, 2000
 _REQUIRED = ("op", "soc", "us")
 _OWN_COLUMNS = (*_REQUIRED, "l2", "strategy", "note", "notes", "remarks", "comment", "source")
-_JSON = re.compile(r"(?:\s|(?:#|//).*+)*+(?:[{[]|\Z)")
-"""The start of JSON Lines, after any comments."""
 Row = tuple[int, Mapping[str, Any]]
 
 
@@ -42,7 +40,7 @@ def read_measurements(
     found: list[Measurement] = []
     skipped: Counter[str] = Counter()
     lines = list(enumerate(io.StringIO(text), 1))
-    for line, row in (_json_rows if _JSON.match(text) else _table_rows)(path, lines):
+    for line, row in (_json_rows if starts_as_json(lines) else _table_rows)(path, lines):
         with at_line(path, line):
             if missing := [name for name in _REQUIRED if row.get(name) is None]:
                 raise EmulatorError(f"there is no {missing[0]}")
