@@ -200,7 +200,7 @@ def _lanes_of(dst: Access, source: Access, flow: int, low: int, high: int) -> tu
 @rarely
 def _spread(checker: Checker, core: Core, dst: Access, source: Access, flow: int) -> None:
     shadow, rows = checker.shadow(source), row_count(source)
-    lone = source.length == (1 << (source.dtype & 7)) + 7 >> 3 and source.dtype & 7 > 2
+    lone = source.length == source.element_size and source.dtype & 7 > 2
     whole_rows = flow == Flow.ROWS or (flow == Flow.LANES and lone)
     every_row = flow == Flow.COLUMNS or rows == 1
     # Dense operands that run side by side count as one long row.

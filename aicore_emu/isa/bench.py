@@ -12,7 +12,6 @@ import numpy as np
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa import rules, transfers
 from aicore_emu.isa.cube.fractals import L0C_ROW, touch_at
-from aicore_emu.isa.elements import element_size
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Flow, depends
 from aicore_emu.machine.hardware import BLOCK, Atomic, Count, Memory, Operand, PipeID
@@ -112,7 +111,7 @@ def _matrix_loop(inward: bool, width: int) -> Callable[[Core], None]:
 
 def _matrix_flow(core: Core) -> None:
     outer, width = core.accesses[0], constant(core, 0)
-    size, whole = element_size(outer), outer.length - outer.length % width
+    size, whole = outer.element_size, outer.length - outer.length % width
     for at in range(0, outer.length, size):
         local = core.accesses[1 if at < whole else core.access_count - 1]
         first = at % width + (at // width * local.row_stride if at < whole else 0)

@@ -5,16 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from aicore_emu.dtypes import DType
-from aicore_emu.machine.state import Access, Core
+from aicore_emu.machine.state import Core
 from aicore_emu.native.primitives import peek, poke
 
 Action = Callable[[Core, int, int, int], None]
 """Gets the offsets of an element in dst and in its source, and of what chose it."""
-
-
-def element_size(access: Access) -> int:
-    """`DType.sizeof`, as an access holds its dtype as a plain number."""
-    return (1 << (access.dtype & 7)) + 7 >> 3
 
 
 def mover(dtype: DType, source_access: int) -> Action:

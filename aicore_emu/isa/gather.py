@@ -22,7 +22,7 @@ from aicore_emu.isa.addressing import (
     walk_count,
     walk_repeats,
 )
-from aicore_emu.isa.elements import Action, element_size, mover
+from aicore_emu.isa.elements import Action, mover
 from aicore_emu.isa.rules import WORDS, everywhere
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Overlap, depends
@@ -97,7 +97,7 @@ def _plan_sources(core: Core, src: Operand, src_offset: Operand, base: int) -> N
 def _each_gathered(action: Action) -> Callable[[Core], None]:
     def visit(core: Core) -> None:
         walk, dst, src = core.walk, core.accesses[0], core.accesses[2]
-        last = src.length - element_size(src)
+        last = src.length - src.element_size
         for repeat in range(walk.repeats):
             for lane in range(walk.active):
                 if is_on(walk, repeat, lane):
@@ -112,7 +112,7 @@ def _each_gathered(action: Action) -> Callable[[Core], None]:
 
 def _flow(core: Core, target: int, source: int, offset: int) -> None:
     dst = core.accesses[0]
-    size = element_size(dst)
+    size = dst.element_size
     depends(core, dst, target, size, core.accesses[1], offset, 4)
     depends(core, dst, target, size, core.accesses[2], source, size)
 

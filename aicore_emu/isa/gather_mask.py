@@ -20,7 +20,7 @@ from aicore_emu.isa.addressing import (
     walk_long_repeats,
     walk_unmasked,
 )
-from aicore_emu.isa.elements import Action, element_size, mover
+from aicore_emu.isa.elements import Action, mover
 from aicore_emu.isa.rules import UNSIGNED, WORDS, everywhere
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import depends
@@ -141,14 +141,14 @@ def _each_kept(action: Action) -> Callable[[Core], None]:
                         core.fail(OVERWRITTEN)
                     bit = repeat * core.accesses[2].row_stride + (lane >> 3)
                     action(core, target, lane_offset(src, repeat, lane), bit)
-                    target += element_size(dst)
+                    target += dst.element_size
 
     return visit
 
 
 def _flow(core: Core, target: int, source: int, bit: int) -> None:
     dst = core.accesses[0]
-    size = element_size(dst)
+    size = dst.element_size
     depends(core, dst, target, size, core.accesses[1], source, size)
     if not core.immediates[_PATTERN]:
         depends(core, dst, target, size, core.accesses[2], bit, 1)

@@ -7,7 +7,6 @@ from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import repeats, rules, trees
 from aicore_emu.isa.addressing import Mask, advance, is_on, lane_offset, touch_strided, walk_repeats
-from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.ranking import Ranking
 from aicore_emu.isa.repeats import Cursor
 from aicore_emu.isa.rules import FLOATS, SIGNED, UNSIGNED, everywhere
@@ -104,7 +103,7 @@ def _loop(reduce: Callable[[Cursor, Lanes, Enabled], Lanes], size: int) -> Calla
 
 def _flow(core: Core) -> None:
     src, group = core.accesses[1], constant(core, _GROUP)
-    size = element_size(src)
+    size = src.element_size
     for index in range(core.access_count):
         run = core.accesses[index]
         for repeat in range(run.rows if run.write else 0):

@@ -15,7 +15,6 @@ from aicore_emu.isa.addressing import (
     lane_offset,
     touch_bits,
 )
-from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
 from aicore_emu.isa.rules import FLOATS, UNSIGNED, everywhere
 from aicore_emu.machine.flow import Overlap, depends
@@ -124,7 +123,7 @@ class SelectScalarRepeats:
 def _flow(core: Core) -> None:
     """A lane depends on its bit and on the source that the bit picks, not on the other."""
     dst, bits = core.accesses[0], core.accesses[core.access_count - 1]
-    size = element_size(dst)
+    size = dst.element_size
     for repeat in range(core.walk.repeats):
         for lane in range(core.walk.active):
             if is_on(core.walk, repeat, lane):

@@ -6,7 +6,6 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics
-from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.look_ahead import expect_more, is_scattered, move_scattered
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import Atomic, Memory
@@ -38,7 +37,7 @@ def move(core: Core) -> None:
 
 def padding_flow(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
-    size = element_size(src)
+    size = src.element_size
     for row in range(dst.rows):
         slot, burst = row * dst.row_stride + core.immediates[LEFT], row * src.row_stride
         for offset in range(0, src.length, size):

@@ -8,7 +8,6 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import repeats, rules
 from aicore_emu.isa.addressing import advance, walk_unmasked
-from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.rules import BYTES, WORDS, everywhere
 from aicore_emu.machine.flow import Overlap, depends
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand
@@ -171,7 +170,7 @@ def _lists_loop(size: int) -> Callable[[Core], None]:
 def _lists_flow(core: Core) -> None:
     for block in range(_SIDE):
         dst = core.accesses[block]
-        size = element_size(dst)
+        size = dst.element_size
         for element in range(dst.length // size):
             row, column = _origin(size, block, element)
             src = core.accesses[_SIDE + row]

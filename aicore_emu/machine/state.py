@@ -113,6 +113,11 @@ class Access(Struct):
     """Only the lanes that `Core.walk` enables are touched."""
 
     @property
+    def element_size(self) -> int:
+        """`DType.sizeof`, as the dtype is held as a plain number."""
+        return (1 << (self.dtype & 7)) + 7 >> 3
+
+    @property
     def address(self) -> int:
         return self.start >> 3
 

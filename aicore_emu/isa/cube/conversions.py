@@ -17,7 +17,6 @@ from aicore_emu.isa.cube.quantisation import (
     SIGNED_AT,
     QuantModes,
 )
-from aicore_emu.isa.elements import element_size
 from aicore_emu.isa.numerics import RoundMode
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import BLOCK, Atomic, Named
@@ -174,7 +173,7 @@ def flow(core: Core) -> None:
     """Each result depends on its own element of L0C, and on its column's word."""
     given = core.immediates
     dst, whole_strips = core.accesses[given[DST_ACCESS]], given[COLUMNS] // SIDE
-    size = element_size(dst)
+    size = dst.element_size
     for column in range(given[COLUMNS]):
         strip, lane = column // SIDE, column % SIDE
         offset, step = _place(core, dst, size, strip)

@@ -8,7 +8,6 @@ import numpy as np
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa import rules, ub_scratch
-from aicore_emu.isa.elements import element_size
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import BLOCK, U16, Memory, Operand, PipeID, Range
@@ -115,7 +114,7 @@ def _loop(core: Core) -> None:
 
 def _flow(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
-    size = element_size(src)
+    size = src.element_size
     for matrix in range(src.planes):
         for row in range(src.rows):
             target = matrix * dst.plane_stride + row * dst.block_stride
