@@ -19,6 +19,7 @@ UNSIGNED = (DType.uint16, DType.uint32)
 BYTES = (DType.int8, DType.uint8)
 LONGS = (DType.int64, DType.uint64)
 BFLOAT = (DType.bfloat16,)
+FLOAT8 = (DType.float8_e4m3fn, DType.float8_e5m2, DType.hifloat8)
 WORDS = (*FLOATS, *BFLOAT, *SIGNED, *UNSIGNED)
 """Every type of 16 or 32 bits."""
 
@@ -115,9 +116,18 @@ def vector_instruction(
     )
 
 
-def shared_dtype(call: Call, allowed: DTypes, *names: str) -> DType:
-    """The one dtype of the operands named, or else of all, which the chip must take."""
-    return require_dtype(call, common_dtype(call, *names), allowed)
+def shared_dtype(
+    call: Call, allowed: DTypes, *names: str, count_only_bits: Sequence[int] = (8, 64)
+) -> DType:
+    """The one dtype of the operands named, or else of all, which the chip must take.
+
+    The 950 takes types of `count_only_bits` in no form that has a mask.
+    """
+    dtype = require_dtype(call, common_dtype(call, *names), allowed)
+    if call.family == Family.A950 and dtype.bits in count_only_bits and hasattr(call.op, "mask"):
+        what = f"run {call.name} on {dtype} with a mask and repeats"
+        raise not_on_chip(call, what, "use the count form")
+    return dtype
 
 
 def saturates(call: Call, dtype: DType) -> bool:
