@@ -1,5 +1,6 @@
 """Writing a file so that a failure leaves the old one whole."""
 
+import io
 import os
 import secrets
 import shutil
@@ -27,6 +28,13 @@ def remove_quietly(path: Path) -> None:
         path.unlink()
 
 
+class _CheckedStream(io.BufferedWriter):
+    """Hides its descriptor. NumPy would write to that itself, and miss an error on closing."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("fileno")
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only once the block has ended without an error."""
@@ -34,14 +42,17 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
-        with draft.open("xb") as stream:
+        with _CheckedStream(io.FileIO(draft, "x")) as stream:
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
+            os.fsync(stream.raw.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
-    except OSError as error:
-        raise EmulatorError(f"cannot write {path}: {error.strerror or error}") from error
+    except EmulatorError:
+        raise
+    except Exception as error:  # each format's library has errors of its own
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise EmulatorError(f"cannot write {path}: {cause}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        remove_quietly(draft)

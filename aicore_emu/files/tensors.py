@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import safetensors
@@ -125,6 +126,11 @@ def _reading(path: Path) -> Iterator[None]:
         zlib.error,
         safetensors.SafetensorError,
     ) as error:
+        if "'<f1'" in str(error):
+            raise EmulatorError(
+                f"cannot read {path}: NumPy saved its float8_e5m2 as <f1, a type that NumPy "
+                "cannot load; save the tensor as .safetensors"
+            ) from error
         raise EmulatorError(
             f"cannot read {path}: it is truncated, or not a {_format(path)} file of numbers "
             f"({' '.join(str(error).split())})"
@@ -192,8 +198,16 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray]) -> None:
             case ".safetensors":
                 stream.write(safetensors.numpy.save(arrays))
             case ".npz":
-                np.savez(stream, **records)  # type: ignore[arg-type]
+                _write_npz(stream, records)
             case ".npy":
                 np.save(stream, next(iter(records.values())))
             case _:
-                next(iter(arrays.values())).tofile(stream)
+                stream.write(next(iter(arrays.values())).reshape(-1).view(np.uint8).data)
+
+
+def _write_npz(stream: BinaryIO, arrays: Mapping[str, np.ndarray]) -> None:
+    """`np.savez` would take a tensor named `file` or `allow_pickle` for its own argument."""
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
