@@ -1,6 +1,7 @@
 """Text files that are read a line at a time, however long they are."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -58,9 +59,9 @@ def parse_objects(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, text in _without_comments(lines):
         if among_text and not text.startswith("{"):
-            if '{"' not in text:
+            if not (opening := re.search(r'\{\s*"', text)):
                 continue
-            text = text[text.index('{"') :]
+            text = text[opening.start() :]
         with at_line(path, number):
             found = _parse_object(text)
         yield number, found

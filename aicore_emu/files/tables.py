@@ -1,6 +1,8 @@
 """CSV as people and spreadsheets save it: any separator, a title on top, empty rows."""
 
 import csv
+import itertools
+import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +14,9 @@ from aicore_emu.errors import EmulatorError
 Line = tuple[int, str]
 HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
+_END = "\uffff"
+"""A noncharacter that is read after the last line. A quote left open swallows it."""
+_log = logging.getLogger("aicore_emu")
 
 
 @dataclass(frozen=True)
@@ -54,15 +59,30 @@ def find_header(head: Sequence[Line], score: Callable[[list[str]], int]) -> Head
     return found
 
 
+def lines_below(path: Path, lines: Iterable[Line], header: Header) -> Iterator[Line]:
+    """Says which lines above the header it passes over."""
+    for number, line in lines:
+        if number > header.number:
+            yield number, line
+        elif number < header.number and column_name(line):
+            _log.info("%s, line %d: taken as a title", path, number)
+
+
 def read_rows(path: Path, lines: Iterable[Line], header: Header) -> Iterator[tuple[int, list[str]]]:
     """The rows below the header, without empty ones and repeats of the header."""
-    below = (line for number, line in lines if number > header.number)
+    below = itertools.chain((line for _, line in lines_below(path, lines, header)), [_END])
     reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True)
     first = next(at for at, name in enumerate(header.names) if name)
     start = header.number + 1
     try:
         for row in reader:
+            if row == [_END]:
+                return
+            if row and row[-1].endswith(_END):
+                raise csv.Error("the file ends inside a cell")
             cells, number, start = _trimmed(row), start, header.number + reader.line_num + 1
+            if start > number + 1:
+                _log.warning("%s: quotes join lines %d to %d into one row", path, number, start - 1)
             repeated = len(cells) > first and column_name(cells[first]) == header.names[first]
             if cells and not (repeated and list(map(column_name, cells)) == header.names):
                 yield number, cells

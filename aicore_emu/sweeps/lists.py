@@ -10,7 +10,7 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.lines import at_line
-from aicore_emu.files.tables import Header, Line, find_header, read_rows, split
+from aicore_emu.files.tables import Header, Line, find_header, lines_below, read_rows, split
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.params import parameters
 from aicore_emu.operators.stored import parse_params, read_chip, store_chip, whole_number
@@ -31,7 +31,15 @@ _ALIASES = {"shapes": "shape", "chip": "soc", "data_type": "dtype"}
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(?:\1\d{3})*")
 _PLAIN = re.compile(r"[1-9][0-9]{0,17}([,x])[1-9][0-9]{0,17}(?:\1[1-9][0-9]{0,17})*\n?")
 """A shape that can be read only one way. Long lists are written by programs, and look like this."""
-_COMMENT = re.compile(r"(#(?!DIV/0!|N/A|REF!|VALUE!|NAME\?|NUM!)|```).*")
+_SPOILT_CELL = r"#N/A|#[A-Z/0]+[!?]|(?<=[,;|\t])###+(?![# ])"
+"""What a spreadsheet shows for an error, or for a number in too narrow a column."""
+_COMMENT = re.compile(rf"(?<!#)((?!{_SPOILT_CELL})#|```).*")
+_OPENS_A_SHAPE = re.compile(r"""[\s"'\[(]*(torch\.Size|[-+]?\d)""")
+_TWO_DIMS = re.compile(
+    r"""(?:^|[,;|\t])[ "'\[(]*(?:torch\.Size\(\[)?\d+[ "]*[,;|\txX*\xd7][ "]*\d+"""
+    r"""[ "'\])]*(?:$|[,;|\txX*\xd7#])"""
+)
+"""Two whole numbers side by side, in cells of their own or in one."""
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|[合总]计", re.IGNORECASE)
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 """For the digits, commas and brackets that a Chinese input method types."""
@@ -63,9 +71,26 @@ def read_list(
     header = find_header(head, partial(_score, op))
     if header is None:
         return _bare(op, path, lines)
-    if header.names in (["shape"], ["shapes"]):  # then a comma is part of the shape
-        return _bare(op, path, (line for line in lines if line[0] >= header.number))
+    is_bare = header.names in (["shape"], ["shapes"])  # then a comma is part of the shape
+    for number, line in head[: header.number - 1]:
+        if _holds_dims(line) and not _COMMENT.match(line.lstrip()):
+            if is_bare or _COMMENT.match(header.titles[0]):
+                return _bare(op, path, lines)
+            raise EmulatorError(
+                f"{path}, line {number}: a shape above the header of line {header.number}; keep "
+                "one table in a file, or start this line with #"
+            )
+    if is_bare:
+        return _bare(op, path, lines_below(path, lines, header))
     return _table(op, path, lines, header)
+
+
+def _holds_dims(text: str) -> bool:
+    return bool(_TWO_DIMS.search(text.translate(_HALF_WIDTH).strip()))
+
+
+def _leave_out(path: Path, number: int, what: str) -> None:
+    _log.warning("%s, line %d: taken as %s, and left out", path, number, what)
 
 
 def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]:
@@ -78,8 +103,10 @@ def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]
         line = typed.translate(_HALF_WIDTH)
         text = _COMMENT.sub("", line).strip().strip(",;|\t ")
         if not text.strip('",; \t') or text.lower().strip('"') in ("shape", "shapes"):
+            if re.search(r"\d\W*[\W_xX]\d", line):
+                _leave_out(path, number, "a comment")
             continue
-        if margin is None and not re.match(r"""[\s"'\[(]*(torch\.Size|[-+]?\d)""", text):
+        if margin is None and not _OPENS_A_SHAPE.match(text):
             titles.append(number)
             title = text
             continue
@@ -139,7 +166,12 @@ def _columns(op: Operator[Any], header: Header) -> dict[int, tuple[str, Any]]:
             if close := difflib.get_close_matches(name, parameters(op), 1, 0.8):
                 raise EmulatorError(f"unknown column {header.titles[at]}; did you mean {close[0]}?")
             _log.info("ignoring the column %s", header.titles[at])
-    return dict(sorted(roles.items(), key=lambda item: item[1]))
+    columns = dict(sorted(roles.items(), key=lambda item: item[1]))
+    dims = [at for at, (kind, _) in columns.items() if kind == "dim"]
+    if dims != sorted(dims):
+        order = ", ".join(header.titles[at] for at in dims)
+        _log.warning("reading each shape as [%s], which is not the order of the columns", order)
+    return columns
 
 
 def _table(op: Operator[Any], path: Path, lines: Iterable[Line], header: Header) -> Iterator[Row]:
@@ -152,10 +184,16 @@ def _table(op: Operator[Any], path: Path, lines: Iterable[Line], header: Header)
         if by_dims and at not in columns and name not in ("", "id", "index", "no", "count", "calls")
     ]
     for number, cells in read_rows(path, lines, header):
-        if _COMMENT.match(cells[0]) and not any(cell[:1].isdigit() for cell in cells):
-            continue
-        if _TOTAL.fullmatch(cells[0]):
-            _log.info("%s, line %d: taken as a total, and left out", path, number)
+        if _COMMENT.match(cells[0]):
+            if not any(_OPENS_A_SHAPE.match(cell.translate(_HALF_WIDTH)) for cell in cells):
+                if cells != ["```"]:
+                    _leave_out(path, number, "a comment")
+                continue
+            if not re.fullmatch(r"#\d+", cells[0]) and columns.get(0, ("label",))[0] == "label":
+                _log.warning("%s, line %d: taken as a row, though it starts with #", path, number)
+        # Shapes cannot be added up, so a row that has one is a layer of that name.
+        if _TOTAL.fullmatch(cells[0]) and (by_dims or not any(map(_holds_dims, cells))):
+            _leave_out(path, number, "a total")
             continue
         with at_line(path, number):
             if len(cells) > len(header.names):
@@ -179,13 +217,18 @@ def _entry(
     params: dict[str, Any] = {}
     chip: dict[str, Any] = {}
     labels, dims = [], []
+    gap = ""  # the title of an empty dim after a filled one
     for at, (kind, name) in columns.items():
         cell = cells[at]
         if kind == "label":
             labels.append((at, cell))
         elif kind == "dim":
             if cell or re.search(r"\d", header.names[at]) is None:  # dim2 is empty at rank 2
+                if gap:
+                    raise EmulatorError(f"{gap} is empty, though the dims around it are given")
                 dims.append(_dim(header.titles[at], cell, header.separator))
+            elif dims:
+                gap = header.titles[at]
         elif cell.lower() in _ABSENT:
             continue
         elif kind == "chip":

@@ -34,6 +34,11 @@ def sweep_of(cli, text, name="list.csv"):
         'Exported today,\n\nId,Shape\n1,"16,7168"\n,\nId,Shape\n2,12288x4096\n',
         "sep=;\nHidden Size;Tokens\n7.168;16\n4.096;12.288\n",
         "```\nname,rows,cols\na,16,7168\nb,12288,4096\nTotal,12304,11264\n```\n",
+        'name,shape\n#1,"(16, 7168)"\n#2,12288x4096\n',
+        'name,shape\n#a,"[16, 7168]"\nsum,12288x4096\n',
+        "16,7168\nshape\n12288,4096\n",
+        "16,7168\n# tokens, hidden\n12288,4096\n",
+        "### Decode\n16,7168 ## first\n12288,4096\n",
         "dim0|dim1|dim2\n16|7168|\n12288|4096|\n",
         "形状表\ntokens,hidden\n16,7168\n12288,4096\n".encode("gbk"),
     ],
@@ -48,6 +53,11 @@ def test_a_list_reads_the_same_however_it_was_saved(cli, text):
     [
         ("16,7168\n12,abc\n", "line 2: shape must be"),
         ("16,7168\n#DIV/0!,4096\n", "line 2: shape must be"),
+        ("16,7168\n16,#SPILL!\n", "line 2: shape must be"),
+        ("16,7168\n16,#####\n", "line 2: shape must be"),
+        ("rows,cols\n1,2\nrows,cols,dtype\n3,4,bf16\n", "line 2: a shape above the header"),
+        ('shape,note\n4x64,"wide\n8x64,tall\n', "line 2: the file ends inside a cell"),
+        ("dim0,dim1,dim2\n4,,64\n", "line 2: dim1 is empty"),
         ("16,-1\n", "line 1: shape must be"),
         ("5,120 x 11,264\n", "in two ways"),
         ("12 288, 7 168\n", "in two ways"),
@@ -192,3 +202,23 @@ def test_extreme_data_goes_only_where_the_first_input_has_rows_for_it():
     op = ae.find_operator("quant_matmul").replace(edges=lambda soc, tile: [axis])
     found = find_edges(op, ae.soc(), {}, [None], with_values=True)
     assert [entry["params"]["shape"] for entry in found if "data" in entry] == [[8, 64, 32]]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("hidden,Tokens\n7168,16\n", "each shape as [Tokens, hidden]"),
+        ("16,7168\n#2,4x64\n", "line 2: taken as a comment"),
+        ("shape,name\n16x7168,a\n#4x64,b\n", "line 3: taken as a comment"),
+        ("name,shape\n# old,16x7168\n", "line 2: taken as a row"),
+        ("Llama 7\nname,shape\na,16x7168\n", "line 1: taken as a title"),
+        ('shape,note\n16x7168,"\n4x64,"\n', "quotes join lines 2 to 3"),
+    ],
+)
+def test_a_sweep_says_how_it_read_what_was_in_doubt(cli, text, note):
+    assert note in sweep_of(cli, text).err
+    assert [row["params"]["shape"] for row in rows()] == SHAPES[:1]
+
+
+def test_a_plain_table_draws_no_note(cli):
+    assert sweep_of(cli, "name,tokens,hidden\n#1,16,7168\n").err == ""
