@@ -8,7 +8,7 @@ from aicore_emu.chips.chip import Chip
 from aicore_emu.chips.parts import PARTS
 from aicore_emu.errors import EmulatorError
 
-EMULATED = "the 910B, 910_93, 310P and 950 are"
+EMULATED = "the 910B, 910_93, 310P, 950 and 350 are"
 
 # Names of a family or a product, under the part that they get.
 _LOOSE_NAMES = {
@@ -22,6 +22,7 @@ _LOOSE_NAMES = {
     "Ascend950PR_9589": "950, 950PR, A5, arch35, regbase, dav-3510, dav-c310, dav-c310-vec, "
     "dav-c310-cube, 910_95",
     "Ascend950DT_9581": "950DT",
+    "Ascend350_355e": "350",
 }
 _NOT_EMULATED = {
     r"310b\d?|atlas(200i|500|200i500)a2": "a 310B",
