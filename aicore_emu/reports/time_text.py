@@ -41,14 +41,21 @@ def render_time(report: Mapping[str, Any]) -> list[Line]:
 
 
 def describe_spread(report: Mapping[str, Any]) -> str:
-    """The times of head and tail cores, or else of the slowest and the quickest."""
-    cores, groups = report["profile"]["cores"], (report["shares"] or {}).get("groups", ())
-    by_role: dict[str, list[float]] = {}
-    for group in groups if len(report["profile"]["pipes"]) == 1 else ():
-        own = cores[group["first_core"] : group["last_core"] + 1]
-        by_role.setdefault(group["role"], []).extend(core["us"] for core in own)
-    if len(by_role) > 1 and all(by_role.values()):
-        return ", ".join(f"{role} cores {max(times):,.2f} us" for role, times in by_role.items())
-    kind = max(cores, key=lambda core: core["us"])["kind"]
-    times = [core["us"] for core in cores if core["kind"] == kind]
-    return f"slowest core {max(times):,.2f} us, quickest {min(times):,.2f} us"
+    """The two times behind the imbalance, with the roles of their cores where those differ."""
+    profile, groups = report["profile"], (report["shares"] or {}).get("groups", ())
+    ends = [core["start_us"] + core["us"] for core in profile["cores"]]
+    last = max(ends)
+    first = last * (1 - profile["imbalance"])
+    digits = 2 if last >= 2 else 3
+    slowest, quickest = (f"{us:,.{digits}f} us" for us in (last, first))
+    if any(core["start_us"] for core in profile["cores"]):
+        return f"the last block ends at {slowest}, and a core is free from {quickest}"
+
+    def role(us: float) -> str:
+        core = min(range(len(ends)), key=lambda index: abs(ends[index] - us))
+        return next((g["role"] for g in groups if g["first_core"] <= core <= g["last_core"]), "")
+
+    slow, quick = role(last), role(first)
+    if len(profile["pipes"]) == 1 and slow and quick and slow != quick:
+        return f"slowest core ({slow}) {slowest}, quickest ({quick}) {quickest}"
+    return f"slowest core {slowest}, quickest {quickest}"

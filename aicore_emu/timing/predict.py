@@ -61,14 +61,15 @@ def predict(
     first = min(
         t for t, core in zip(end[at_once], cores[at_once], strict=True) if core.kind == kind
     )
-    most = list(map(max, zip(*busy, strict=True)))
-    busiest = PIPE_NAMES[most.index(max(most))]
+    pipes = _shares(cores, busy)
+    hardest = pipes[max(cores, key=lambda core: max(core.busy_us.values())).kind]
+    busiest = max(hardest, key=hardest.__getitem__)
     checked, basis = _basis(case, l2, calibration) if case else (False, Profile.basis)
     return Profile(
         us=launch_us + last,
         launch_us=launch_us,
         bound="launch" if launch_us > last else _BOUNDS.get(busiest, "memory"),
-        pipes=_shares(cores, busy),
+        pipes=pipes,
         imbalance=1 - first / last if last else 0.0,
         checked=checked,
         basis=basis,
