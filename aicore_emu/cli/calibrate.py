@@ -54,7 +54,7 @@ def command(
 
     if fresh and base:
         raise EmulatorError("give --fresh or --base, not both")
-    start = Calibration(name="unfitted") if fresh else find_calibration(base)
+    start = Calibration(name="unfitted", fresh=True) if fresh else find_calibration(base)
     if measurements is None:
         if out or fit or name:
             raise EmulatorError("name the file of measurements to fit to")

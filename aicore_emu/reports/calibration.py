@@ -24,9 +24,7 @@ def describe_calibration(
                 "name": name,
                 "value": value,
                 "before": old.get(name),
-                "origin": "fitted"
-                if name in calibration.changes.get(family, ())
-                else CONSTANTS[family][name].origin.replace("fitted", "guessed"),
+                "origin": _origin(calibration, family, name),
                 "meaning": CONSTANTS[family][name].meaning,
             }
             for name, value in calibration.values(family).items()
@@ -34,6 +32,14 @@ def describe_calibration(
         ]
     accuracy = [asdict(entry) for entry in calibration.accuracy]
     return {"calibration": str(calibration), "constants": constants, "accuracy": accuracy}
+
+
+def _origin(calibration: Calibration, family: Family, name: str) -> str:
+    if name in calibration.changes.get(family, ()):
+        return "fitted" if any(each.family == family for each in calibration.accuracy) else "set"
+    if name in calibration.inherited(family):
+        return "fitted"
+    return CONSTANTS[family][name].origin.replace("fitted", "guessed")
 
 
 def render_calibration(report: Mapping[str, Any]) -> list[Text]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from aicore_emu.chips import Family
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.atomic import atomic_write
+from aicore_emu.files.paths import user_path
 from aicore_emu.files.small import read_small, to_text
 from aicore_emu.timing.constants import CONSTANTS
 
@@ -46,12 +47,16 @@ class Accuracy:
 class Calibration:
     name: str
     changes: Mapping[Family, Mapping[str, float]] = field(default_factory=dict)
-    """The constants that differ from `CONSTANTS`."""
     accuracy: tuple[Accuracy, ...] = ()
+    fresh: bool = False
+    """Whether the other constants are the unfitted ones of `CONSTANTS`, not the built-in ones."""
+
+    def inherited(self, family: Family) -> Mapping[str, float]:
+        return {} if self.fresh else _built_in().changes.get(family, {})
 
     def values(self, family: Family) -> dict[str, float]:
         usual = {name: float(constant.value) for name, constant in CONSTANTS[family].items()}
-        return {**usual, **self.changes.get(family, {})}
+        return {**usual, **self.inherited(family), **self.changes.get(family, {})}
 
     @cached_property
     def digest(self) -> str:
@@ -67,6 +72,7 @@ class Calibration:
             "format": FORMAT,
             "version": VERSION,
             "name": self.name,
+            "fresh": self.fresh,
             "constants": {str(family): dict(values) for family, values in self.changes.items()},
             "accuracy": [asdict(entry) for entry in self.accuracy],
         }
@@ -77,18 +83,25 @@ class Calibration:
             raise EmulatorError(f'this is no calibration: it lacks "format": "{FORMAT}"')
         if (version := document.get("version")) != VERSION:
             raise EmulatorError(f"it has version {version!r}, and this release reads {VERSION}")
-        known = ("format", "version", "name", "constants", "accuracy")
+        known = ("format", "version", "name", "fresh", "constants", "accuracy")
         for key in document.keys() - set(known):
             raise EmulatorError(f"a calibration has no {key!r}; {suggest(key, known)}")
         if not isinstance(name := document.get("name"), str) or not name.isprintable():
             raise EmulatorError('its "name" must be one line of text')
-        changes = dict(_read_family(*item) for item in _items(document.get("constants", {})))
-        return cls(
-            name=name, changes=changes, accuracy=_read_accuracy(document.get("accuracy", []))
-        )
+        families = [_read_family(*item) for item in _items(document.get("constants", {}))]
+        if len(changes := dict(families)) < len(families):
+            raise EmulatorError('"constants" names one chip family twice')
+        accuracy = _read_accuracy(document.get("accuracy", []))
+        # The fits of release 0.1.0 lack this key, and list all that differs from `CONSTANTS`.
+        if not isinstance(fresh := document.get("fresh", bool(accuracy)), bool):
+            raise EmulatorError('"fresh" must be true or false')
+        if not fresh:
+            own = {*filter(changes.get, changes), *(entry.family for entry in accuracy)}
+            accuracy += tuple(entry for entry in _built_in().accuracy if entry.family not in own)
+        return cls(name=name, changes=changes, accuracy=accuracy, fresh=fresh)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        with atomic_write(Path(path)) as stream:
+        with atomic_write(user_path(path)) as stream:
             stream.write(json.dumps(self.to_json(), indent=1).encode() + b"\n")
 
 
@@ -103,7 +116,7 @@ def find_calibration(given: CalibrationLike = None) -> Calibration:
         return given
     if not isinstance(given, str | os.PathLike):
         raise EmulatorError(f"calibration must be the path of a file, not {given!r:.60}")
-    path = Path(given)
+    path = user_path(given)
     text = to_text(read_small(path, _LIMIT), path)
     try:
         return Calibration.from_json(json.loads(text))
@@ -113,7 +126,7 @@ def find_calibration(given: CalibrationLike = None) -> Calibration:
 
 @cache
 def _built_in() -> Calibration:
-    return find_calibration(_BUILT_IN)
+    return replace(find_calibration(_BUILT_IN), fresh=False)
 
 
 def _items(value: Any) -> Any:

@@ -67,7 +67,7 @@ def calibrate(
             changes[family] = fitted.changes[family]
             held_out = fit.cross_validate(samples, folds)
             accuracy += _accuracy(samples, errors(samples, fitted), held_out)
-    return Calibration(name=name, changes=changes, accuracy=tuple(accuracy))
+    return Calibration(name=name, changes=changes, accuracy=tuple(accuracy), fresh=base.fresh)
 
 
 def _usual(family: Family) -> list[str]:
@@ -133,7 +133,7 @@ class _Fit(NamedTuple):
         usual = self.base.values(self.family)
         moved = {n: float(f"{usual[n] * np.exp(x):.4g}") for n, x in zip(names, logs, strict=True)}
         own = {**self.base.changes.get(self.family, {}), **moved}
-        return Calibration(name="trial", changes={self.family: own})
+        return Calibration(name="trial", changes={self.family: own}, fresh=self.base.fresh)
 
     def cross_validate(self, samples: Sequence[_Sample], folds: int) -> np.ndarray | None:
         """Each row's error under a fit to the other folds. Rows of one shape share a fold."""

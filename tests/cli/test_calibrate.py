@@ -12,7 +12,7 @@ HEADER = {"format": "aicore-emu calibration", "version": 1, "name": "mine"}
 
 def test_planted_constants_are_found_again(cli):
     planted = {"cold_launch_us": 3.0, "cast_repeat": 3.0}
-    truth = ae.Calibration.from_json(HEADER | {"constants": {"A2": planted}})
+    truth = ae.Calibration.from_json(HEADER | {"fresh": True, "constants": {"A2": planted}})
     request = {"soc": "910B3", "calibration": truth}
     times = [ae.estimate("dynamic_quant", shape=shape, **request).us for shape in SHAPES]
     rows = [f"dynamic_quant,910B3,{m}x{n},{us}" for (m, n), us in zip(SHAPES, times, strict=True)]
@@ -88,6 +88,8 @@ def test_bad_measurements(cli, text, cause):
         ({"constants": {"A2": {"cal": 1}}}, "no constant cal"),
         ({"constants": {"A2": {"miss_rate": 0}}}, "miss_rate must be a number"),
         ({"constants": {"A2": {"call": "2"}}}, "call must be a number"),
+        ({"constants": {"A2": {}, "a2": {}}}, "family twice"),
+        ({"fresh": "no"}, "true or false"),
         ({"accuracy": [{"op": 1}]}, "accuracy"),
     ],
 )
@@ -102,3 +104,30 @@ def test_the_digest_follows_the_constants_alone():
 
     assert digest() == digest(name="other") == digest(constants={"A2": {"copy_least": 21}})
     assert digest() != digest(constants={"950": {"copy_least": 21}})
+
+
+def test_some_constants_keep_the_built_in_rest(cli):
+    built_in = ae.find_calibration()
+    dearer = built_in.values(ae.Family.A2)["cold_launch_us"] + 1
+    Path("lab.json").write_text(
+        json.dumps(HEADER | {"constants": {"A2": {"cold_launch_us": dearer}}})
+    )
+    ae.find_calibration("lab.json").save("copy.json")
+    usual, own = (
+        ae.estimate("dynamic_quant", shape=SHAPES[0], calibration=each).us
+        for each in (None, "copy.json")
+    )
+    assert own == pytest.approx(usual + 1)
+    lab = ae.find_calibration("lab.json")
+    assert lab.values(ae.Family.A950) == built_in.values(ae.Family.A950)
+    assert {entry.family for entry in lab.accuracy} == {"950"}
+    listed = cli("calibrate --base lab.json --json").json["constants"]["A2"]
+    origins = {each["name"]: each["origin"] for each in listed}
+    assert (origins["cold_launch_us"], origins["lockstep"]) == ("set", "fitted")
+
+
+def test_a_fresh_fit_of_the_first_release_keeps_its_constants():
+    accuracy = ae.find_calibration().to_json()["accuracy"][:1]
+    stored = HEADER | {"constants": {"A2": {"cold_launch_us": 3}}, "accuracy": accuracy}
+    values = ae.Calibration.from_json(stored).values(ae.Family.A2)
+    assert (values["cold_launch_us"], values["cast_repeat"]) == (3, 1)
