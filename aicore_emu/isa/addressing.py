@@ -5,16 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Operand
 from aicore_emu.machine.state import Access, Core, Walk
+from aicore_emu.machine.variants import FAMILIES
 from aicore_emu.native.primitives import bit_length, inlined, move_bytes, peek
 from aicore_emu.native.structs import address_of
 
 _ACCESS_SIZE = ctypes.sizeof(Access)
 _MOST_ELEMENTS = 2**31 - 1
+_A950 = FAMILIES.index(Family.A950)
 _LARGEST_WHOLE = 2.0**63 - 1024
 
 
@@ -84,6 +87,13 @@ def _ones(count: int) -> int:
     return -1 if count >= 64 else 0 if count <= 0 else (1 << count) - 1
 
 
+def _has_work(core: Core, amount: int) -> bool:
+    """Of a count or a number of repeats."""
+    if amount == 0 and core.family == _A950:
+        core.report(NO_WORK)
+    return amount > 0
+
+
 def _spread(core: Core, count: int, widest: DType) -> bool:
     walk, shift = core.walk, _log_lanes(widest)
     walk.lanes = walk.active = 1 << shift
@@ -92,7 +102,7 @@ def _spread(core: Core, count: int, widest: DType) -> bool:
     walk.last_active = count - ((walk.repeats - 1) << shift)
     walk.low = walk.high = -1
     walk.sparse = False
-    return count > 0
+    return _has_work(core, count)
 
 
 @inlined
@@ -154,7 +164,7 @@ def walk_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool, widest
     walk.lanes, walk.repeats = lanes, repeats
     walk.active = walk.last_active = active
     walk.whole = repeats if active == lanes and not walk.sparse else 0
-    return repeats > 0 and active > 0
+    return _has_work(core, repeats) and active > 0
 
 
 def walk_long_repeats(core: Core, count: int, repeats: int) -> None:
@@ -220,12 +230,13 @@ def touch_bits(
     return access
 
 
-def touch_again(core: Core, written: Access) -> None:
+def touch_again(core: Core, written: Access) -> Access:
     """Declare that the bytes of an access are read too."""
     read = core.accesses[core.access_count]
     core.access_count += 1
     move_bytes(address_of(read), address_of(written), _ACCESS_SIZE)
     read.write = False
+    return read
 
 
 def advance(access: Access, offset: int) -> None:
@@ -252,6 +263,12 @@ def bit_at(address: int, lane: int) -> int:
 
 MASK_RANGE = Check(
     FaultKind.FIELD_RANGE, "mask is {a}, and here it holds 0 to {b}", "use more repeats, or a count"
+)
+NO_WORK = Check(
+    FaultKind.FIELD_RANGE,
+    "the count or repeat_times is 0, and the 950 does not promise to do nothing then",
+    "skip the call when there is no work",
+    severity=Severity.WARNING,
 )
 MASK_BITS = Check(FaultKind.FIELD_RANGE, "the mask has a bit beyond the {a} lanes of a repeat")
 ZERO_STRIDE = Check(

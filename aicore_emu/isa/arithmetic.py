@@ -1,17 +1,27 @@
 """Element-wise arithmetic: one row for each instruction."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import elementary, numerics, rules
-from aicore_emu.isa.lanewise import BINARY, UNARY, WITH_SCALAR, Fold, lanewise_loop, scalar_of
+from aicore_emu.isa.lanewise import (
+    BINARY,
+    UNARY,
+    WITH_SCALAR,
+    BinaryCount,
+    Fold,
+    lanewise_loop,
+    scalar_of,
+)
 from aicore_emu.isa.numerics import maximum, minimum
 from aicore_emu.isa.ranking import Ranking
 from aicore_emu.isa.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, UNSIGNED, DTypes, everywhere
 from aicore_emu.machine.flow import Flow, Overlap
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
+from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_emulated
 from aicore_emu.native.lanes import Lanes, larger, where
 
 Compute = Callable[..., Lanes]
@@ -25,27 +35,29 @@ def elementwise(
     compute: Compute,
     cost: Cost | None = None,
     *,
-    ascend_c: str = "",
     accumulates: bool = False,
-    on_950: Compute | None = None,
+    on_950: Sequence[Compute] = (),
 ) -> Instruction[None]:
     """`compute` works on wide lanes; its result is rounded to the operands' dtype.
 
-    `on_950` takes its place on that chip, with subnormal operands and results flushed to zero.
+    The steps of `on_950` take its place on that chip. Each is rounded, with subnormal operands
+    and results flushed to zero.
     """
 
     def decode(call: Call) -> Variant:
         dtype = rules.shared_dtype(call, dtypes)
         saturate = rules.saturates(call, dtype)
-        flushing = on_950 if call.family == Family.A950 else None
-        formula, flushes = flushing or compute, flushing is not None and dtype.is_float
+        flushing = on_950 if call.family == Family.A950 else ()
+        steps, flushes = flushing or (compute,), bool(flushing) and dtype.is_float
 
         def flushed(raw: Lanes) -> Lanes:
             return elementary.flush(raw, dtype) if flushes else raw
 
         def on_raw(*raws: Lanes) -> Lanes:
-            wide = formula(*(numerics.widen(flushed(raw), dtype) for raw in raws))
-            return flushed(elementary.rounded(wide, dtype, saturate))
+            for step in steps:
+                wide = step(*(numerics.widen(flushed(raw), dtype) for raw in raws))
+                raws = (elementary.rounded(wide, dtype, saturate and step is steps[-1]),)
+            return flushed(raws[0])
 
         fold = Fold(on_raw) if accumulates else None
         if fold and compute in (maximum, minimum) and not saturate:
@@ -61,7 +73,7 @@ def elementwise(
             overlap=Overlap.ACCUMULATE if folds else Overlap.IN_PLACE,
         )
 
-    ascend_c = ascend_c or name.title().replace("_", "")
+    ascend_c = name.title().replace("_", "")
     return rules.vector_instruction(name, ascend_c, summary, *forms, decode=decode, dtypes=dtypes)
 
 
@@ -69,12 +81,36 @@ def _accumulating(name: str, summary: str, dtypes: DTypes, compute: Compute) -> 
     return elementwise(name, summary, BINARY, dtypes, compute, accumulates=True)
 
 
-def _function(
-    name: str, summary: str, compute: Compute, estimate: Compute | None = None
+def _function(name: str, summary: str, compute: Compute) -> Instruction[None]:
+    return elementwise(name, summary, UNARY, _REALS, compute, Cost.TRANSCENDENTAL, on_950=[compute])
+
+
+def _bitwise(
+    name: str, summary: str, forms: tuple[type, ...], dtypes: DTypes, compute: Compute
 ) -> Instruction[None]:
-    """Chips before the 950 give only the `estimate`, where there is one."""
-    cost = Cost.UNARY if estimate else Cost.TRANSCENDENTAL
-    return elementwise(name, summary, UNARY, _REALS, estimate or compute, cost, on_950=compute)
+    def decode(call: Call) -> Variant:
+        by_count = call.family == Family.A2 and isinstance(call.op, BinaryCount)
+        if by_count and rules.common_dtype(call) in (DType.int32, DType.uint32):
+            raise not_emulated(
+                f"{call.name} on {call.op.dst.dtype}, whose count the chip takes as 16-bit halves,",
+                "reinterpret_cast the operands to int16, and double the count",
+            )
+        bits = DType[f"uint{rules.shared_dtype(call, dtypes).bits}"]
+        return Variant(
+            loop=lanewise_loop(compute, bits, [bits] * (2 if forms is BINARY else 1)),
+            cost=Cost.BINARY if forms is BINARY else Cost.UNARY,
+            flow=Flow.LANES,
+            overlap=Overlap.IN_PLACE,
+        )
+
+    return rules.vector_instruction(
+        f"bitwise_{name}", name.title(), summary, *forms, decode=decode, dtypes=dtypes
+    )
+
+
+def _leaky(values: Lanes, slope: Lanes) -> Lanes:
+    """The sign bit decides, so -0 counts as negative."""
+    return where(values.view(np.int32) < 0, values * slope, values)
 
 
 def rectified(values: Lanes) -> Lanes:
@@ -87,16 +123,21 @@ _ADDITIVE = everywhere((*FLOATS, *SIGNED), (*BFLOAT, *BYTES, *UNSIGNED, *LONGS))
 _MULTIPLICATIVE = everywhere((*FLOATS, *SIGNED), (*BFLOAT, *UNSIGNED, *LONGS))
 _DIVISIBLE = everywhere(FLOATS, (*SIGNED, *UNSIGNED, *LONGS))
 _BY_SCALAR = everywhere((*FLOATS, *SIGNED), (*BFLOAT, *LONGS))
+_ADDITIVE_BY_SCALAR = everywhere((*FLOATS, *SIGNED), (*BFLOAT, *BYTES, *LONGS))
+_INVERTIBLE = everywhere(FLOATS, LONGS)
 _WITH_SIGN = everywhere(FLOATS, (DType.int8, *SIGNED, DType.int64))
 _RECTIFIED = everywhere((*FLOATS, DType.int32), (DType.int64,))
-_RECTIFIED_SUMS = everywhere((*FLOATS, DType.int16))
+_RECTIFIED_SUMS = everywhere((*FLOATS, DType.int16), LONGS)
 _BITS = everywhere((DType.int16, DType.uint16), (*BYTES, DType.int32, DType.uint32, *LONGS))
+_NEGATABLE = {**_BITS, Family.A950: (*_BITS[Family.A950], *FLOATS)}
 _divide = elementary.divide
 
 add = _accumulating("add", "`src0 + src1`", _ADDITIVE, operator.add)
 sub = _accumulating("sub", "`src0 - src1`", _ADDITIVE, operator.sub)
 mul = _accumulating("mul", "`src0 * src1`", _MULTIPLICATIVE, operator.mul)
-div = elementwise("div", "`src0 / src1`", BINARY, _DIVISIBLE, _divide, Cost.DIVIDE, on_950=_divide)
+div = elementwise(
+    "div", "`src0 / src1`", BINARY, _DIVISIBLE, _divide, Cost.DIVIDE, on_950=[_divide]
+)
 max_ = _accumulating("max", "The larger; NaN wins", _ADDITIVE, maximum)
 min_ = _accumulating("min", "The smaller; NaN wins", _ADDITIVE, minimum)
 add_relu = _accumulating(
@@ -106,26 +147,30 @@ sub_relu = _accumulating(
     "sub_relu", "`max(src0 - src1, 0)`", _RECTIFIED_SUMS, lambda a, b: rectified(a - b)
 )
 
-adds = elementwise("adds", "`src + scalar`", WITH_SCALAR, _BY_SCALAR, operator.add)
+adds = elementwise("adds", "`src + scalar`", WITH_SCALAR, _ADDITIVE_BY_SCALAR, operator.add)
 subs = elementwise("subs", "`src - scalar`", WITH_SCALAR, rules.only_950(_BY_SCALAR), operator.sub)
 muls = elementwise("muls", "`src * scalar`", WITH_SCALAR, _BY_SCALAR, operator.mul)
 divs = elementwise(
     "divs",
     "`src / scalar`",
     WITH_SCALAR,
-    rules.only_950(_DIVISIBLE),
+    rules.only_950(_INVERTIBLE),
     _divide,
     Cost.DIVIDE,
-    on_950=_divide,
+    on_950=[_divide],
 )
-maxs = elementwise("maxs", "The larger of src and scalar", WITH_SCALAR, _BY_SCALAR, maximum)
-mins = elementwise("mins", "The smaller of src and scalar", WITH_SCALAR, _BY_SCALAR, minimum)
+maxs = elementwise(
+    "maxs", "The larger of src and scalar", WITH_SCALAR, _ADDITIVE_BY_SCALAR, maximum
+)
+mins = elementwise(
+    "mins", "The smaller of src and scalar", WITH_SCALAR, _ADDITIVE_BY_SCALAR, minimum
+)
 leaky_relu = elementwise(
     "leaky_relu",
-    "`src * scalar` where src is negative, else src",
+    "`src * scalar` where src is negative or -0, else src",
     WITH_SCALAR,
     _REALS,
-    lambda x, slope: where(x < 0, x * slope, x),
+    _leaky,
 )
 
 abs_ = elementwise("abs", "The magnitude", UNARY, _WITH_SIGN, operator.abs)
@@ -133,25 +178,23 @@ relu = elementwise("relu", "`max(src, 0)`", UNARY, _RECTIFIED, rectified)
 exp = _function("exp", "e to the power src", elementary.exp)
 ln = _function("ln", "The natural logarithm", elementary.ln)
 sqrt = _function("sqrt", "The square root", elementary.sqrt)
-rsqrt = _function(
+rsqrt = elementwise(
     "rsqrt",
     "`1 / sqrt(src)`; only to 8 bits before the 950",
-    elementary.rsqrt,
+    UNARY,
+    _REALS,
     elementary.estimate_rsqrt,
+    on_950=[elementary.sqrt, elementary.reciprocal],
 )
-reciprocal = _function(
+reciprocal = elementwise(
     "reciprocal",
     "`1 / src`; only to 8 bits before the 950",
-    lambda x: 1 / x,
+    UNARY,
+    _INVERTIBLE,
     elementary.estimate_reciprocal,
+    on_950=[elementary.reciprocal],
 )
 
-bitwise_and = elementwise(
-    "bitwise_and", "Bits set in both", BINARY, _BITS, operator.and_, ascend_c="And"
-)
-bitwise_or = elementwise(
-    "bitwise_or", "Bits set in either", BINARY, _BITS, operator.or_, ascend_c="Or"
-)
-bitwise_not = elementwise(
-    "bitwise_not", "Every bit flipped", UNARY, _BITS, operator.invert, ascend_c="Not"
-)
+bitwise_and = _bitwise("and", "Bits set in both", BINARY, _BITS, operator.and_)
+bitwise_or = _bitwise("or", "Bits set in either", BINARY, _BITS, operator.or_)
+bitwise_not = _bitwise("not", "Every bit flipped", UNARY, _NEGATABLE, operator.invert)

@@ -11,8 +11,6 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.isa import elementary, numerics, rules
 from aicore_emu.isa.addressing import Mask, UnaryRepeatParams
 from aicore_emu.isa.lanewise import (
-    BINARY,
-    followed_by,
     lanewise_loop,
     plan_unary_count,
     plan_unary_repeats,
@@ -29,7 +27,7 @@ from aicore_emu.machine.instruction import (
     not_on_chip,
 )
 from aicore_emu.machine.state import Core
-from aicore_emu.native.lanes import Lanes, larger, where
+from aicore_emu.native.lanes import Lanes, where
 
 # N, then E, F, C, R, T for RINT (to even), FLOOR, CEIL, ROUND and TRUNC, then O for ODD.
 _MODES = dict(zip("NEFCRTO", RoundMode, strict=False))
@@ -43,18 +41,18 @@ _TABLE = """
     float32   int32     EFCRT    EFCRT    EFCRT
     float32   int16     EFCRT    -        EFCRT
     float32   int64     EFCRT    -        EFCRT
-    float16   int8      NEFCRT   NFCRT    EFCRT
-    float16   uint8     NEFCRT   NFCRT    EFCRT
-    float16   int4      NEFCRT   N        EFCRT
+    float16   int8      NEFCRT   NFCRT    NEFCRT
+    float16   uint8     NEFCRT   NFCRT    NEFCRT
+    float16   int4      NEFCRT   N        NEFCRT
     float16   int16     EFCRT    E        EFCRT
     float16   int32     EFCRT    EFCRT    EFCRT
     bfloat16  int32     EFCRT    -        EFCRT
     int8      float16   N        N        N
     uint8     float16   N        N        N
     int4      float16   N        -        N
-    int16     float16   NEFCRT   N        EFCRT
+    int16     float16   NEFCRT   N        NEFCRT
     int16     float32   N        -        N
-    int32     float32   NEFCRT   N        EFCRT
+    int32     float32   NEFCRT   N        NEFCRT
     int32     float16   NEFCRTO  NEFCRTO  NEFCRTO
     int32     int16     N        N        N
     int32     int64     N        -        N
@@ -72,6 +70,8 @@ _ONLY_950 = """
     float8_e4m3fn  float32             N
     float8_e5m2    float32             N
     hifloat8       float16,float32     N
+    int4           int16,bfloat16      N
+    int16          int4                N
     int8           int16,int32         N
     uint8          uint16,uint32       N
     int16          uint8,int32,uint32  N
@@ -131,20 +131,25 @@ def convert(
     return numerics.narrow(wide, target, mode, saturate)
 
 
-def _dequantised(exact: Lanes, scale: Lanes, saturate: bool) -> Lanes:
-    return elementary.rounded(exact * scale, DType.float16, saturate)
+def dequantised(raw: Lanes, scale: Lanes, in_float32: bool) -> Lanes:
+    """int32 times the DEQSCALE register: in float32, or else exactly, for one later rounding."""
+    wide = np.float32 if in_float32 else np.float64
+    return raw.astype(wide) * scale.astype(wide)
 
 
 def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable[[Core], None]:
-    saturate = rules.saturates(call, target)
-    wrap = call.wrap_casts and not target.is_float
+    can_overflow = target.bits < 32 and (source, target) != (DType.float16, DType.bfloat16)
+    saturate = call.saturate and target.is_float and can_overflow
+    widens_integer = not source.is_float and target.bits > source.bits
+    wrap = call.wrap_casts and not target.is_float and not widens_integer
     if (source, target) == (DType.int32, DType.float16):
         mode = RoundMode.CAST_RINT
         # With a scale of 1, whatever float32 has to round overflows float16 anyway.
         if not call.unit_deq_scale:
+            in_float32 = call.family == Family.A950
 
             def scaled(raw: Lanes, scale: Lanes) -> Lanes:
-                return _dequantised(raw.astype(np.float64), scale, saturate)
+                return elementary.rounded(dequantised(raw, scale, in_float32), target, saturate)
 
             return lanewise_loop(scaled, target, [source], lambda real, _: real)
     return lanewise_loop(
@@ -169,7 +174,7 @@ def _decode(call: Call) -> Variant:
     return Variant(loop=loop, cost=Cost.CAST, flow=Flow.LANES, overlap=overlap)
 
 
-def _take_deq_scale(core: Core) -> None:
+def take_deq_scale(core: Core) -> None:
     if core.access_count and not core.deq_scale_set:
         core.fail(NO_DEQ_SCALE)
     core.real = core.deq_scale
@@ -179,7 +184,7 @@ def _check(core: Core, dst: Operand, src: Operand) -> None:
     if not core.access_count:
         return
     if src.dtype == DType.int32 and dst.dtype == DType.float16:
-        _take_deq_scale(core)
+        take_deq_scale(core)
     if (src.dtype == DType.int4 or dst.dtype == DType.int4) and core.walk.last_active & 1:
         core.fail(ODD_COUNT)
 
@@ -218,29 +223,6 @@ cast = rules.vector_instruction(
     "cast", "Cast", "Convert to the dtype of dst", CastCount, CastRepeats, decode=_decode
 )
 
-_DEQUANTISED = rules.everywhere((DType.int32,))
-
-
-def _decode_add_deq_relu(call: Call) -> Variant:
-    source = rules.shared_dtype(call, _DEQUANTISED, "src0", "src1")
-    rules.require_operand(call, "dst", DType.float16)
-    saturate = call.saturate
-
-    def compute(first: Lanes, second: Lanes, scale: Lanes) -> Lanes:
-        return _dequantised(larger(first + second, 0).astype(np.float64), scale, saturate)
-
-    loop = lanewise_loop(compute, DType.float16, [source, source], lambda real, _: real)
-    return Variant(loop=loop, cost=Cost.BINARY, flow=Flow.LANES, overlap=Overlap.IN_PLACE)
-
-
-add_deq_relu = rules.vector_instruction(
-    "add_deq_relu",
-    "AddDeqRelu",
-    "`max(src0 + src1, 0)` times the scale of `set_deq_scale`, as float16",
-    *followed_by(BINARY, _take_deq_scale),
-    decode=_decode_add_deq_relu,
-    dtypes=_DEQUANTISED,
-)
 NO_DEQ_SCALE = Check(
     FaultKind.UNSET_REGISTER,
     "a cast from int32 to float16 multiplies by the DEQSCALE register, which has not been set",

@@ -45,9 +45,13 @@ _ROUTES = {
 }
 _BESIDE_L1 = {(Memory.UB, Memory.L1), (Memory.L1, Memory.UB)}
 _ROUTES_NOT_EMULATED = {
-    Family.A2: {(Memory.L0C, Memory.GM), (Memory.L0C, Memory.L1)},
+    Family.A2: {(Memory.UB, Memory.L1), (Memory.L0C, Memory.GM), (Memory.L0C, Memory.L1)},
     Family.P310: {*_BESIDE_L1, (Memory.L0C, Memory.UB), (Memory.UB, Memory.L0C)},
     Family.A950: {*_BESIDE_L1, (Memory.L0C, Memory.GM), (Memory.L0C, Memory.L1)},
+}
+_PADDED_ROUTES_NOT_EMULATED = {
+    Family.A2: {(Memory.UB, Memory.L1)},
+    Family.A950: {(Memory.UB, Memory.L1), (Memory.GM, Memory.L1)},
 }
 
 
@@ -222,6 +226,8 @@ def _decode_copy(call: Call) -> Variant:
     if route not in _ROUTES:
         known = ", ".join(f"{source} to {target}" for source, target in _ROUTES)
         raise not_on_chip(call, f"copy from {route[0]} to {route[1]}; it copies {known}")
+    if route == (Memory.L1, Memory.GM) and call.family != Family.A2:
+        raise not_on_chip(call, "copy from L1 to GM", "in a test, look at L1 with read_back")
     if (rules.lacks_cube_unit if Memory.L1 in route else rules.lacks_vector_unit)(call):
         return Variant(ignored=True)
     pipe = _ROUTES[route]
@@ -246,6 +252,9 @@ def _decode_padded(call: Call) -> Variant:
     if call.family == Family.P310:
         raise not_on_chip(call, "run data_copy_pad", "copy whole 32-byte blocks with data_copy")
     route = call.op.src.memory, call.op.dst.memory
+    if route in _PADDED_ROUTES_NOT_EMULATED[call.family]:
+        what = f"data_copy_pad from {route[0]} to {route[1]}"
+        raise not_emulated(what, "copy whole blocks from GM with data_copy")
     if route not in ((Memory.GM, Memory.UB), (Memory.UB, Memory.GM)):
         raise not_on_chip(call, f"pad a copy from {route[0]} to {route[1]}; only between GM and UB")
     variant, inward = _decode_copy(call), route[0] == Memory.GM
@@ -253,8 +262,9 @@ def _decode_padded(call: Call) -> Variant:
         loop = transfers.padding_loop(call.op.src.dtype)
         variant = replace(variant, loop=loop, flow=transfers.padding_flow)
     if call.family == Family.A950 and isinstance(call.op, CopyPadded):
-        in_ub, in_gm = Range(0, 2**16 - 1), Range(-_LONGEST_BURST, 2**32 - 1)
-        ranges = {"src_stride": in_gm, "dst_stride": in_ub} if inward else {"src_stride": in_ub}
+        in_ub, in_gm = Range(0, 2**16 - 1), Range(-_LONGEST_BURST if inward else 0, 2**40 - 1)
+        source, target = (in_gm, in_ub) if inward else (in_ub, in_gm)
+        ranges = {"src_stride": source, "dst_stride": target}
         variant = replace(variant, ranges=ranges)
     return variant
 

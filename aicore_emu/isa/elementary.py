@@ -67,8 +67,8 @@ def sqrt(wide: Lanes) -> Lanes:
     return wide.intrinsic("sqrt")
 
 
-def rsqrt(wide: Lanes) -> Lanes:
-    return 1 / sqrt(wide.astype(np.float64))
+def reciprocal(wide: Lanes) -> Lanes:
+    return divide(*lanes.alike(1, wide))
 
 
 def _polynomial(x: Lanes, coefficients: Sequence[float]) -> Lanes:

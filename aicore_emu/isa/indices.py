@@ -18,7 +18,7 @@ from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.structs import address_of
 
-_DTYPES = everywhere((*FLOATS, *SIGNED))
+_DTYPES = everywhere((*FLOATS, *SIGNED), (DType.int8, DType.int64))
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,15 @@ class IndexRepeats:
 def _loop(dtype: DType, saturate: bool, by_blocks: bool) -> Callable[[Core], None]:
     count = repeats.lanes_of(dtype)
     width = BLOCK // dtype.sizeof() if by_blocks else count
+    wide = np.dtype(np.float32) if dtype.is_float else dtype.storage
 
-    def plus(raw: Lanes, step: Lanes | int) -> Lanes:
-        return numerics.narrow(numerics.widen(raw, dtype) + step, dtype, saturate=saturate)
+    def plus(raw: Lanes, step: np.ndarray | int) -> Lanes:
+        wrapped = lanes.constant(np.asarray(step).astype(wide), wide)
+        return numerics.narrow(numerics.widen(raw, dtype) + wrapped, dtype, saturate=saturate)
 
     @traced
     def first_repeat(real: Lanes, whole: Lanes) -> Lanes:
-        steps = lanes.constant(range(width), np.float32 if dtype.is_float else dtype.storage)
-        parts = [plus(numerics.encode(real, whole, dtype), steps)]
+        parts = [plus(numerics.encode(real, whole, dtype), np.arange(width))]
         while len(parts) * width < count:
             parts.append(plus(parts[-1], width))
         return lanes.concatenate(parts)

@@ -8,7 +8,7 @@ from aicore_emu.isa import elementary, lanewise, numerics, rules
 from aicore_emu.isa.addressing import touch_again
 from aicore_emu.isa.arithmetic import rectified
 from aicore_emu.isa.lanewise import lanewise_loop, scalar_of
-from aicore_emu.isa.rules import BFLOAT, FLOATS, DTypes, everywhere
+from aicore_emu.isa.rules import BFLOAT, FLOATS, LONGS, DTypes, everywhere
 from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
 from aicore_emu.machine.state import Core
@@ -41,7 +41,8 @@ def _multiply_add(
         source, target = rules.shared_dtype(call, dtypes, *names), call.op.dst.dtype
         if not (widens and (source, target) == (DType.float16, DType.float32)):
             rules.common_dtype(call)
-        saturate, rounds_once = rules.saturates(call, target), call.family == Family.A950
+        saturate = rules.saturates(call, target)
+        rounds_once = call.family == Family.A950 and target.is_float
         sources = (*[source] * len(names), target)
 
         def on_raw(*raws: Lanes) -> Lanes:
@@ -70,7 +71,8 @@ def _scaling_dst(src0: Lanes, src1: Lanes, dst: Lanes) -> tuple[Lanes, Lanes, La
     return src0, dst, src1
 
 
-_DTYPES = everywhere(FLOATS, BFLOAT)
+_DTYPES = everywhere(FLOATS, (*BFLOAT, *LONGS))
+_WITHOUT_BFLOAT = everywhere(FLOATS, LONGS)
 axpy = _multiply_add(
     "axpy",
     "`dst += src * scalar`",
@@ -83,7 +85,7 @@ mul_add_dst = _multiply_add(
     "mul_add_dst",
     "`dst += src0 * src1`",
     _BINARY,
-    everywhere(FLOATS),
+    _WITHOUT_BFLOAT,
     lambda src0, src1, dst: (src0, src1, dst),
     widens=True,
 )
@@ -94,7 +96,7 @@ fused_mul_add_relu = _multiply_add(
     "fused_mul_add_relu",
     "`dst = max(src0 * dst + src1, 0)`",
     _BINARY,
-    _DTYPES,
+    _WITHOUT_BFLOAT,
     _scaling_dst,
     relu=True,
 )

@@ -8,7 +8,14 @@ from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.machine.hardware import CoreKind, Memory, Operand, PipeID
-from aicore_emu.machine.instruction import Call, Instruction, Refusal, Variant, not_on_chip
+from aicore_emu.machine.instruction import (
+    Call,
+    Instruction,
+    Refusal,
+    Variant,
+    not_emulated,
+    not_on_chip,
+)
 
 DTypes = Mapping[Family, Sequence[DType]]
 """What an instruction takes on each chip. A chip that is left out lacks the instruction."""
@@ -109,6 +116,10 @@ def vector_instruction(
             return Variant(ignored=True)
         for operand in operands(call).items():
             require_ub(call, *operand)
+        by_count = hasattr(call.op, "count") and call.family != Family.A950
+        if by_count and not getattr(call.op, "is_set_mask", True):
+            repair = "use the repeat form, with is_set_mask=False and one repeat"
+            raise not_emulated(f"{call.name} by count with is_set_mask=False", repair)
         return replace(decode(call), pipe=PipeID.PIPE_V)
 
     return Instruction(
@@ -131,5 +142,7 @@ def shared_dtype(
 
 
 def saturates(call: Call, dtype: DType) -> bool:
-    """Saturation mode concerns only 16-bit float results."""
-    return call.saturate and dtype in (DType.float16, DType.bfloat16)
+    """Whether arithmetic that gives this dtype saturates. Casts have a rule of their own."""
+    if dtype == DType.bfloat16:
+        return call.saturate and call.family != Family.A950
+    return call.saturate and dtype == DType.float16

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from aicore_emu.chips import Family
-from aicore_emu.isa import rules
+from aicore_emu.isa import numerics, rules
 from aicore_emu.isa.addressing import Mask, UnaryRepeatParams
 from aicore_emu.isa.lanewise import (
     UNARY_STRIDES,
@@ -15,9 +15,9 @@ from aicore_emu.isa.lanewise import (
 from aicore_emu.isa.rules import BYTES, LONGS, SIGNED, UNSIGNED
 from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import U8, Count, Operand, Range
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
+from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
 from aicore_emu.machine.state import Core
-from aicore_emu.native.lanes import Lanes, larger, where
+from aicore_emu.native.lanes import Lanes, larger, smaller, where
 
 _DTYPES = {Family.A2: (*SIGNED, *UNSIGNED), Family.A950: (*SIGNED, *UNSIGNED, *BYTES, *LONGS)}
 
@@ -71,8 +71,14 @@ def _plan_repeats(core: Core, op: LeftRepeats | RightRepeats) -> None:
 def _shift(side: str, summary: str, repeat_form: type) -> Instruction[None]:
     def decode(call: Call) -> Variant:
         dtype, rounds = rules.shared_dtype(call, _DTYPES), getattr(call.op, "round_en", False)
+        on_950 = call.family == Family.A950
+        if rounds and on_950:
+            raise not_on_chip(call, "round a shift", "leave round_en False")
+        rounds = rounds and dtype in SIGNED
+        most = min(numerics.limits(dtype)[1], 2**63 - 1) if on_950 else dtype.bits
 
         def shifted(raw: Lanes, amount: Lanes) -> Lanes:
+            amount = smaller(amount, dtype.bits)
             half = amount >> 1  # in two steps, since the host cannot shift by the whole width
             if side == "left":
                 return raw << half << (amount - half)
@@ -84,7 +90,7 @@ def _shift(side: str, summary: str, repeat_form: type) -> Instruction[None]:
         return Variant(
             loop=lanewise_loop(shifted, dtype, [dtype], scalar_of(dtype)),
             cost=Cost.UNARY,
-            ranges={"scalar": Range(0, dtype.bits)},
+            ranges={"scalar": Range(0, most)},
             flow=Flow.LANES,
             overlap=Overlap.IN_PLACE,
         )
@@ -102,5 +108,7 @@ def _shift(side: str, summary: str, repeat_form: type) -> Instruction[None]:
 
 shift_left = _shift("left", "`src << scalar`", LeftRepeats)
 shift_right = _shift(
-    "right", "`src >> scalar`; `round_en` adds the last bit shifted out", RightRepeats
+    "right",
+    "`src >> scalar`; for signed types, `round_en` adds the last bit shifted out",
+    RightRepeats,
 )

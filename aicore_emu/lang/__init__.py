@@ -4,6 +4,7 @@ import aicore_emu.lang as asc
 """
 
 from aicore_emu.dtypes import DType
+from aicore_emu.isa.add_deq_relu import add_deq_relu
 from aicore_emu.isa.addressing import BinaryRepeatParams, UnaryRepeatParams
 from aicore_emu.isa.arithmetic import abs_ as abs
 from aicore_emu.isa.arithmetic import (
@@ -33,7 +34,7 @@ from aicore_emu.isa.arithmetic import (
 from aicore_emu.isa.arithmetic import max_ as max
 from aicore_emu.isa.arithmetic import min_ as min
 from aicore_emu.isa.bench import NzMatrix, preload, read_back
-from aicore_emu.isa.cast import add_deq_relu, cast
+from aicore_emu.isa.cast import cast
 from aicore_emu.isa.compare import CMPMODE, compare, compare_scalar
 from aicore_emu.isa.copies import (
     DataCopyExtParams,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
 from aicore_emu.isa import numerics, transfers
 from aicore_emu.isa.cube.fractals import L0C_ROW, SIDE, scratch
 from aicore_emu.isa.cube.quantisation import (
@@ -16,19 +17,23 @@ from aicore_emu.isa.cube.quantisation import (
     SHIFTS_AT,
     SIGNED_AT,
     QuantModes,
+    has_legal_scale,
 )
 from aicore_emu.isa.numerics import RoundMode
+from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import BLOCK, Atomic, Named
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, larger, smaller, traced, where
-from aicore_emu.native.primitives import move_bytes, poke
+from aicore_emu.native.primitives import move_bytes, peek, poke
 
 ELEMENTS, ROWS, COLUMNS, PITCH, LAYOUT, DST_ACCESS, RELU, SHIFTS = range(8)
 """What the plan leaves in `core.immediates`. PITCH is the bytes between strips of L0C, and SHIFTS
 whether the chip heeds a word's shift. `core.whole` has the word of the scalar modes."""
 _BAND = 8
+_NEVER_WRITTEN = -1
+"""A word of the bytes that fresh memory holds."""
 
 
 class Layout(Named):
@@ -46,6 +51,8 @@ class Conversion(NamedTuple):
     scaled: bool
     saturate: bool
     atomic: Atomic
+    saturate_sums: bool = False
+    """Of the atomic operation, which is arithmetic and not a conversion."""
 
     @classmethod
     def of(
@@ -103,6 +110,14 @@ def convert_values(how: Conversion, values: Lanes, words: tuple[Lanes, ...], rel
     return smaller(larger(whole, least), least + 255).astype(np.int8)
 
 
+def _check_scales(core: Core, words: Access) -> None:
+    """A word that was never written is left to the full checks, since its column may be padding."""
+    for column in range(core.immediates[COLUMNS]):
+        word = peek(words.host + 8 * column, np.int64)
+        if not has_legal_scale(word) and word != _NEVER_WRITTEN:
+            core.fail(ILLEGAL_COLUMN_SCALE, column, word & SCALE_MASK, buffer=words.buffer)
+
+
 @cache
 def conversion_loop(how: Conversion) -> Callable[[Core], None]:
     size, source_type = how.target.sizeof(), numerics.raw_type(how.source)
@@ -115,7 +130,7 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
         lanes.store(target, convert_values(how, values, words, relu))
 
     if atomic:
-        combine = transfers.combining(how.atomic, how.target, how.saturate, 1)
+        combine = transfers.combining(how.atomic, how.target, how.saturate_sums, 1)
 
         def put(target: int, source: int, length: int) -> None:
             for at in range(0, length, size):
@@ -156,6 +171,7 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
         for column in range(SIDE):
             poke(words + 8 * column, np.int64, core.whole)
         if given[DST_ACCESS]:
+            _check_scales(core, core.accesses[0])
             words, word_stride = core.accesses[0].host, 8 * SIDE
         if atomic:
             transfers.begin_atomic(core, adds_floats)
@@ -190,3 +206,11 @@ def flow(core: Core) -> None:
                 depends(core, dst, target, size, src, source, 4)
                 if given[DST_ACCESS]:
                     depends(core, dst, target, size, core.accesses[0], 8 * column, 8)
+
+
+ILLEGAL_COLUMN_SCALE = Check(
+    FaultKind.FIELD_RANGE,
+    "the scale of column {a} in {buffer} has the bits {b:#010x}, which are infinite, NaN or "
+    "subnormal",
+    "pack float32 scales with trans_quant_param, and give columns of padding a word of 0",
+)

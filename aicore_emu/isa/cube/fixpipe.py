@@ -297,6 +297,8 @@ def _decode(call: Call) -> Variant:
     if atomic != Atomic.NONE and call.atomic_dtype != dst.dtype:
         raise not_emulated(f"Fixpipe to {dst.dtype} while atomics combine {call.atomic_dtype}")
     how = Conversion.of(mode, call.op.src.dtype, dst.dtype, call.saturate, atomic)
+    if atomic != Atomic.NONE:
+        how = how._replace(saturate_sums=rules.saturates(call, dst.dtype))
     loop = conversions.conversion_loop(how)
     return Variant(PipeID.PIPE_FIX, loop, Cost.FIXPIPE, constants=constants, flow=conversions.flow)
 

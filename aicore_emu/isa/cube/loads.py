@@ -1,4 +1,4 @@
-"""LoadData and LoadDataWithTranspose, which bring fractals into L0A and L0B."""
+"""LoadData and LoadDataWithTranspose, which bring fractals into L0A, L0B or L1."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,39 +19,67 @@ from aicore_emu.isa.cube.fractals import (
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Flow, depends
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand, PipeID, Range
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
+from aicore_emu.machine.instruction import (
+    Call,
+    Cost,
+    Instruction,
+    Variant,
+    not_emulated,
+    not_on_chip,
+)
 from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import constant
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
+from aicore_emu.native.primitives import move_bytes
 
 Zero = Annotated[int, Range(0, 0)]
+_BACKWARDS = 0
+"""Which constant of the variant says so."""
 _AS_BITS = {4: DType.int4, 8: DType.uint8, 16: DType.uint16, 32: DType.uint32}
 
 
 @dataclass(frozen=True)
 class LoadData2DParams:
-    """Repeat r copies fractal `start_index + r * src_stride` to fractal `r * (1 + dst_gap)`."""
+    """Repeat r copies fractal `start_index + r * src_stride` to fractal `r * (1 + dst_gap)`.
+    With `addr_mode`, from GM to L1, the source steps backwards."""
 
     start_index: U16 = 0
-    repeat_times: U8 = 0
+    repeat_times: U8 = 1
     src_stride: U16 = 0
     sid: Zero = 0
     dst_gap: U16 = 0
     if_transpose: bool = False
-    addr_mode: Zero = 0
+    addr_mode: bool = False
 
 
 @dataclass(frozen=True)
 class LoadData2dTransposeParams:
     """Repeat r transposes square `start_index + r * src_stride`. Part p of the result goes to
-    fractal `r * (1 + dst_gap) + p * (1 + dst_frac_gap)`."""
+    fractal `r * (1 + dst_gap) + p * (1 + dst_frac_gap)`. With `addr_mode` the source steps
+    backwards."""
 
     start_index: U16 = 0
-    repeat_times: U8 = 0
+    repeat_times: U8 = 1
     src_stride: U16 = 0
     dst_gap: U16 = 0
     dst_frac_gap: U16 = 0
-    addr_mode: Zero = 0
+    addr_mode: bool = False
+
+
+def _touch_source(
+    core: Core, src: Operand, params: LoadData2DParams | LoadData2dTransposeParams, size: int
+) -> None:
+    """Its rows ascend, even where the repeats take them backwards."""
+    back = (params.repeat_times - 1) * params.src_stride if params.addr_mode else 0
+    alignment = src.dtype.sizeof() if src.memory == Memory.GM else BLOCK
+    access = touch_at(core, src, False, (params.start_index - back) * size, size, alignment)
+    access.in_rows(params.repeat_times, params.src_stride * size)
+
+
+def _source_offset(core: Core, repeat: int) -> int:
+    src = core.accesses[1]
+    return (src.rows - 1 - repeat if constant(core, _BACKWARDS) else repeat) * src.row_stride
 
 
 @dataclass(frozen=True)
@@ -63,12 +91,27 @@ class LoadFractals:
     def plan(self, core: Core) -> None:
         params, count = self.params, self.params.repeat_times
         if count:
-            core.touch(self.dst, True, FRACTAL, FRACTAL).in_rows(
-                count, (1 + params.dst_gap) * FRACTAL
+            dst = core.touch(
+                self.dst, True, FRACTAL, BLOCK if self.dst.memory == Memory.L1 else FRACTAL
             )
-            alignment = self.src.dtype.sizeof() if self.src.memory == Memory.GM else BLOCK
-            src = touch_at(core, self.src, False, params.start_index * FRACTAL, FRACTAL, alignment)
-            src.in_rows(count, params.src_stride * FRACTAL)
+            dst.in_rows(count, (1 + params.dst_gap) * FRACTAL)
+            _touch_source(core, self.src, params, FRACTAL)
+
+
+def _move_backwards(core: Core) -> None:
+    dst, src = core.accesses[0], core.accesses[1]
+    for repeat in range(dst.rows):
+        source = src.host + _source_offset(core, repeat)
+        move_bytes(dst.host + repeat * dst.row_stride, source, FRACTAL)
+
+
+def _backwards_flow(core: Core) -> None:
+    dst, src = core.accesses[0], core.accesses[1]
+    size = src.element_size
+    for repeat in range(dst.rows):
+        target, source = repeat * dst.row_stride, _source_offset(core, repeat)
+        for at in range(0, FRACTAL, size):
+            depends(core, dst, target + at, size, src, source + at, size)
 
 
 def _parts(bits: int) -> int:
@@ -91,9 +134,7 @@ class LoadSquares:
         dst = core.touch(self.dst, True, FRACTAL, FRACTAL)
         dst.in_rows(count, (1 + params.dst_gap) * FRACTAL)
         dst.in_planes(parts, (1 + params.dst_frac_gap) * FRACTAL)
-        square = parts * FRACTAL
-        src = touch_at(core, self.src, False, params.start_index * square, square, BLOCK)
-        src.in_rows(count, params.src_stride * square)
+        _touch_source(core, self.src, params, parts * FRACTAL)
 
 
 @cache
@@ -117,8 +158,8 @@ def _transposing(bits: int) -> Callable[[Core], None]:
     def loop(core: Core) -> None:
         dst, src = core.accesses[0], core.accesses[1]
         for repeat in range(dst.rows):
-            target, source = dst.host + repeat * dst.row_stride, src.host + repeat * src.row_stride
-            turn(target, dst.plane_stride, source)
+            source = src.host + _source_offset(core, repeat)
+            turn(dst.host + repeat * dst.row_stride, dst.plane_stride, source)
 
     return loop
 
@@ -137,44 +178,73 @@ def _transposed_flow(core: Core) -> None:
         for column in range(side):
             for row in range(side):
                 target = repeat * dst.row_stride + _place(column, row, bits, dst.plane_stride)
-                source = repeat * src.row_stride + _place(row, column, bits, FRACTAL)
+                source = _source_offset(core, repeat) + _place(row, column, bits, FRACTAL)
                 depends(core, dst, target, size, src, source, size)
 
 
-def _decode(call: Call) -> Variant:
-    op, squares = call.op, isinstance(call.op, LoadSquares)
-    target = rules.require_memory(call, "dst", Memory.L0A, Memory.L0B)
-    source = rules.require_memory(
-        call, "src", *([Memory.L1] if squares else [Memory.L1, Memory.GM])
-    )
-    dtype = rules.common_dtype(call)
+def _decode_fractals(call: Call) -> Variant:
+    params, on_950 = call.op.params, call.family == Family.A950
+    target = rules.require_memory(call, "dst", Memory.L0A, Memory.L0B, Memory.L1)
+    sources = [Memory.GM] if target == Memory.L1 else [Memory.L1, Memory.GM]
+    source, dtype = rules.require_memory(call, "src", *sources), rules.common_dtype(call)
     if rules.lacks_cube_unit(call):
         return Variant(ignored=True)
-    if dtype.bits not in _AS_BITS:
-        raise not_on_chip(call, f"run {call.name} on {dtype}")
+    if source == Memory.GM and on_950:
+        if target == Memory.L1:  # the page and the library disagree on the strides
+            raise not_emulated("the 950's load_data from GM to L1", "use data_copy")
+        raise not_on_chip(call, f"load from GM to {target}", "copy to L1 first, with data_copy")
+    if dtype.bits not in _AS_BITS or (dtype == DType.int4 and (on_950 or source == Memory.GM)):
+        raise not_on_chip(call, f"load {dtype} from {source}", "reinterpret_cast both to int8")
+    if params.addr_mode and target != Memory.L1:
+        raise not_on_chip(call, f"step backwards on the way to {target}; only from GM to L1")
+    if params.if_transpose:
+        if dtype.bits != 16 or source != Memory.L1:
+            what = f"transpose {dtype} from {source} in load_data; only 16-bit types from L1"
+            raise not_on_chip(call, what, "use load_data_with_transpose")
+        return _transposing_variant(dtype, backwards=False)
     pipe = PipeID.PIPE_MTE1 if source == Memory.L1 else PipeID.PIPE_MTE2
-    if squares:
-        if call.family == Family.P310:
-            raise not_on_chip(call, f"run {call.name}", "use load_data with if_transpose")
-        if dtype == DType.int4 and target == Memory.L0A:
-            raise not_on_chip(call, "transpose int4 into L0A; only into L0B")
-    elif not op.params.if_transpose:
-        return Variant(pipe, transfers.move, Cost.TRANSFER, flow=Flow.BYTES)
-    elif dtype.bits != 16 or source != Memory.L1:
-        what = f"transpose {dtype} from {source} in load_data; only 16-bit types from L1"
-        raise not_on_chip(call, what, "use load_data_with_transpose")
-    return Variant(pipe, _transposing(dtype.bits), Cost.TRANSFER, flow=_transposed_flow)
+    if params.addr_mode:
+        return Variant(pipe, _move_backwards, Cost.TRANSFER, constants=(1,), flow=_backwards_flow)
+    return Variant(pipe, transfers.move, Cost.TRANSFER, flow=Flow.BYTES)
+
+
+def _decode_squares(call: Call) -> Variant:
+    target = rules.require_memory(call, "dst", Memory.L0A, Memory.L0B)
+    rules.require_memory(call, "src", Memory.L1)
+    dtype, on_950 = rules.common_dtype(call), call.family == Family.A950
+    if rules.lacks_cube_unit(call):
+        return Variant(ignored=True)
+    if call.family == Family.P310:
+        raise not_on_chip(call, f"run {call.name}", "use load_data with if_transpose")
+    if dtype.bits not in _AS_BITS or (dtype == DType.int4 and on_950):
+        raise not_on_chip(call, f"run {call.name} on {dtype}")
+    if target == Memory.L0A and (on_950 or dtype == DType.int4):
+        raise not_on_chip(call, f"transpose squares of {dtype} into L0A; only into L0B")
+    if call.op.params.addr_mode and on_950:  # the page has it, and the library drops it
+        raise not_emulated("the 950's addr_mode", "load each square with a call of its own")
+    return _transposing_variant(dtype, call.op.params.addr_mode)
+
+
+def _transposing_variant(dtype: DType, backwards: bool) -> Variant:
+    loop = _transposing(dtype.bits)
+    return Variant(
+        PipeID.PIPE_MTE1, loop, Cost.TRANSFER, constants=(backwards,), flow=_transposed_flow
+    )
 
 
 load_data: Instruction[None] = Instruction(
-    "load_data", "LoadData", "Copy fractals to L0A or L0B", LoadFractals, decode=_decode
+    "load_data",
+    "LoadData",
+    "Copy fractals to L0A or L0B, or from GM to L1",
+    LoadFractals,
+    decode=_decode_fractals,
 )
 load_data_with_transpose: Instruction[None] = Instruction(
     "load_data_with_transpose",
     "LoadDataWithTranspose",
     "Transpose squares of fractals from L1 into L0A or L0B",
     LoadSquares,
-    decode=_decode,
+    decode=_decode_squares,
 )
 
 COLLISION = Check(

@@ -1,5 +1,8 @@
 """Copies from L1 to the bias table and the Fixpipe buffer, whose units are longer than a block."""
 
+from collections.abc import Callable
+from functools import cache
+
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics, rules, transfers
@@ -20,6 +23,7 @@ _BIASES = {
     (DType.float32, DType.float32),
     (DType.float16, DType.float32),
 }
+_BIASES_ON_950 = {*_BIASES, (DType.bfloat16, DType.float32)}
 
 
 def unit(core: Core) -> int:
@@ -38,18 +42,20 @@ def plan(
         core.touch(src, False, length).in_rows(count, length + src_gap * BLOCK)
 
 
-@traced
-def _widen_block(target: Lanes, source: Lanes) -> None:
-    halves = numerics.load_raw(source, DType.float16, BLOCK // 2)
-    lanes.store(target, numerics.widen(halves, DType.float16))
+@cache
+def _widening(dtype: DType) -> Callable[[Core], None]:
+    @traced
+    def widen_block(target: Lanes, source: Lanes) -> None:
+        lanes.store(target, numerics.widen(numerics.load_raw(source, dtype, BLOCK // 2), dtype))
 
+    def loop(core: Core) -> None:
+        dst, src = core.accesses[0], core.accesses[1]
+        for row in range(src.rows):
+            target, source = dst.host + row * dst.row_stride, src.host + row * src.row_stride
+            for at in range(0, src.length, BLOCK):
+                widen_block(target + 2 * at, source + at)
 
-def _widen(core: Core) -> None:
-    dst, src = core.accesses[0], core.accesses[1]
-    for row in range(src.rows):
-        target, source = dst.host + row * dst.row_stride, src.host + row * src.row_stride
-        for at in range(0, src.length, BLOCK):
-            _widen_block(target + 2 * at, source + at)
+    return loop
 
 
 def variant(call: Call, pipe: PipeID) -> Variant:
@@ -58,10 +64,12 @@ def variant(call: Call, pipe: PipeID) -> Variant:
         raise not_on_chip(call, f"copy to {dst.memory}, as it has none")
     if dst.memory == Memory.FB:
         rules.common_dtype(call)
-    elif (src.dtype, dst.dtype) not in _BIASES:
+    elif (src.dtype, dst.dtype) not in (_BIASES_ON_950 if call.family == Family.A950 else _BIASES):
         what = f"copy {src.dtype} to {dst.dtype} in the bias table"
         raise not_on_chip(call, what, "it takes int32, float32, or float16 widened to float32")
     constants = (_UNITS[call.family][dst.memory],)
     if src.dtype != dst.dtype:
-        return Variant(pipe, _widen, Cost.TRANSFER, constants=constants, flow=Flow.LANES)
+        return Variant(
+            pipe, _widening(src.dtype), Cost.TRANSFER, constants=constants, flow=Flow.LANES
+        )
     return Variant(pipe, transfers.move, Cost.TRANSFER, constants=constants, flow=Flow.BYTES)
