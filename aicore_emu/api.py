@@ -11,7 +11,7 @@ from aicore_emu.chips import SocLike
 from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
 from aicore_emu.direct.engine import find_engine
 from aicore_emu.errors import EmulatorError
-from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions
+from aicore_emu.machine.arguments import Launch, LaunchOptions
 from aicore_emu.operators.case import Case, request_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.execute import (
@@ -25,7 +25,7 @@ from aicore_emu.operators.execute import (
 )
 from aicore_emu.operators.params import parameters
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator
-from aicore_emu.tensors import as_array, view_of
+from aicore_emu.tensors import as_array
 from aicore_emu.tiling import Tiling
 
 if TYPE_CHECKING:
@@ -65,6 +65,8 @@ def run(
     saturate: bool | None = None,
     auto_sync: bool | None = None,
     clock: bool = False,
+    trace_nan: bool = False,
+    work_limit: int | None = None,
     **params: Any,
 ) -> Result:
     """Run an operator on the emulated chip.
@@ -87,7 +89,9 @@ def run(
     chip = None if soc is None else chips.soc(soc)
     case = _case_for(operator, arrays, chip, strategy, tiling, params)
     saturate = getattr(case.params, "saturate", saturate)
-    options = launch_options(checks, threads, python, bool(saturate), False, clock, auto_sync)
+    options = launch_options(
+        checks, threads, python, bool(saturate), False, clock, auto_sync, trace_nan, work_limit
+    )
     result = execute(case, arrays, _traceable(options))
     raise_on_error(result.faults)
     return result
@@ -168,6 +172,8 @@ def launch(
     auto_sync: bool | None = None,
     dry: bool = False,
     clock: bool = False,
+    trace_nan: bool = False,
+    work_limit: int | None = None,
 ) -> Launch:
     """Launch a bare kernel, which writes its outputs in place.
 
@@ -178,20 +184,12 @@ def launch(
     import aicore_emu.machine.launch as machine
 
     given = _bind(kernel, arguments)
-    passed, copies = dict(given), []
+    passed, schedule_mode = dict(given), None
     for name, value in given.items():
         if isinstance(value, Tiling):
-            passed[name] = value.data
+            passed[name], schedule_mode = value.data, value.schedule_mode
             block_dim = value.block_dim if block_dim is None else block_dim
             tiling_key = value.tiling_key if tiling_key is None else tiling_key
-        elif isinstance(value, np.generic):
-            passed[name] = value.item()
-        elif hasattr(value, "shape") and not isinstance(value, GlobalMemory):
-            view = view_of(name, value)
-            passed[name] = array = as_array(name, view)
-            if array is not view:
-                array.flags.writeable = view.flags.writeable
-                copies.append((view, array))
     if block_dim is None:
         raise EmulatorError("launch needs block_dim, or a Tiling among the arguments")
 
@@ -201,13 +199,13 @@ def launch(
         soc=chips.soc(soc),
         block_dim=block_dim,
         tiling_key=tiling_key or 0,
+        schedule_mode=schedule_mode,
         options=_traceable(
-            launch_options(checks, threads, python, saturate, dry, clock, auto_sync)
+            launch_options(
+                checks, threads, python, saturate, dry, clock, auto_sync, trace_nan, work_limit
+            )
         ),
     )
-    for view, array in copies:
-        if view.flags.writeable:
-            view[...] = array
     raise_on_error(tuple(launched.faults))
     return launched
 

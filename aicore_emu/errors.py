@@ -57,6 +57,11 @@ class FaultKind(StrEnum):
     NOT_EMULATED = "not-emulated"
     KERNEL_ERROR = "kernel-error"
     RUNAWAY = "runaway"
+    DATA_NEEDED = "data-needed"
+    NO_WORK = "no-work"
+    SCHEDULE_MODE = "schedule-mode"
+    RESERVED_ID = "reserved-id"
+    FIRST_NAN = "first-nan"
     VENDOR_DIFFERS = "vendor-differs"
     UNREAD_FIELD = "unread-field"
 

@@ -64,7 +64,9 @@ def as_array(name: str, value: Any) -> np.ndarray:
 
 
 def view_of(name: str, value: Any) -> np.ndarray:
-    """A NumPy array over the same memory."""
+    """A NumPy array over the same memory; or else a read-only copy, so that no write is lost."""
+    if type(value) is np.ndarray:
+        return value
     torch = sys.modules.get("torch")  # whoever holds a torch tensor has imported torch
     if torch is not None and isinstance(value, torch.Tensor):
         if value.device.type != "cpu" or value.layout != torch.strided:
@@ -72,17 +74,25 @@ def view_of(name: str, value: Any) -> np.ndarray:
         dtype = dtype_of(name, value)
         # NumPy lacks bfloat16 and the 8-bit floats, so the bits cross as integers.
         bits = value.detach().resolve_neg().view(getattr(torch, f"int{8 * dtype.sizeof()}"))
-        return bits.numpy().view(dtype.storage)
+        return _writable_if(not value.is_neg(), bits.numpy().view(dtype.storage))
     if isinstance(value, np.generic) or hasattr(value, "__array__"):
-        return np.asarray(value)
+        array = np.asarray(value)
+        return _writable_if(np.may_share_memory(array, np.asarray(value)), array)
     raise EmulatorError(
         f"{name} must be a NumPy array or a CPU torch tensor, not {type(value).__name__}"
     )
 
 
+def _writable_if(condition: bool, array: np.ndarray) -> np.ndarray:
+    if not condition:
+        array.flags.writeable = False
+    return array
+
+
 def dtype_of(name: str, tensor: Any) -> DType:
     try:
-        return as_dtype(tensor.dtype)
+        dtype = tensor.dtype
+        return as_dtype(dtype if getattr(dtype, "isnative", True) else dtype.newbyteorder("="))
     except EmulatorError:
         raise EmulatorError(f"{name} is {tensor.dtype}, a dtype that the chip lacks") from None
 

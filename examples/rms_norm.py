@@ -83,7 +83,7 @@ def rms_norm_kernel(x, gamma, y, tiling):
             barrier()
             asc.reduce_sum(total, squares, squares, length)
             hand_over(asc.HardEvent.V_S)
-            mean = asc.f32(total.get_value(0) / length)
+            mean = asc.f32(total.get_value(0, steers=False) / length)
             hand_over(asc.HardEvent.S_V)
             asc.muls(values, values, 1 / asc.f32(math.sqrt(asc.f32(mean + tiling.epsilon))), length)
             barrier()

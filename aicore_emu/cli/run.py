@@ -59,6 +59,13 @@ Engine = Annotated[
         help="direct gives the same values sooner, but runs no kernel, no checks and no clock.",
     ),
 ]
+TraceNan = Annotated[
+    bool, typer.Option("--trace-nan", help="Report the line at which each core's first NaN arises.")
+]
+WorkLimit = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Units of work after which a core is a runaway."),
+]
 Saturate = Annotated[
     bool | None,
     typer.Option(
@@ -98,6 +105,8 @@ def command(
     checks: options.Checks = DEFAULT_CHECKS,
     engine: Engine = "emulated",
     saturate: Saturate = None,
+    trace_nan: TraceNan = False,
+    work_limit: WorkLimit = None,
     threads: options.Threads = None,
     python: Python = False,
     python_core: PythonCore = None,
@@ -114,6 +123,13 @@ def command(
         request = Request.from_flags(ctx)
         job = RunJob(request, inputs=inputs, expect=expect, atol=atol, rtol=rtol, save=save)
         clamp = bool(getattr(job.case.params, "saturate", saturate))
-        launch = launch_options(checks, threads, python_core or python, clamp)
+        launch = launch_options(
+            checks,
+            threads,
+            python_core or python,
+            clamp,
+            trace_nan=trace_nan,
+            work_limit=work_limit,
+        )
         report = job.run(engine, launch, timing, seed, use_reference=not no_reference)
     options.finish(report, render_case, as_json)

@@ -123,6 +123,6 @@ class RunJob:
         if result.engine == "direct":
             return None
         if not options.python and not has_error(result.faults):
-            dry = replace(options, dry=True, log_writes=True, clock=False)
+            dry = replace(options, dry=True, log_writes=True, clock=False, trace_nan=False)
             result = dry_run(self.case, dry, result.inputs)
         return None if has_error(result.faults) else result.launch.writes

@@ -47,6 +47,7 @@ def check_direct(case: Case[Any], options: LaunchOptions) -> Callable[[Arrays, i
     lacking = {
         "kernel to run as Python": options.python,
         "clock": options.clock,
+        "instructions in which to trace a NaN": options.trace_nan,
         f"saturating mode for {case.operator.name}": (
             options.saturate and not hasattr(case.params, "saturate")
         ),

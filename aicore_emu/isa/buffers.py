@@ -83,7 +83,7 @@ def _add(core: Core, name: int, site: int, memory: int, start: int, stop: int) -
         stop,
     )
     buffer.name, buffer.site, buffer.taken_site, buffer.freed_site = name, site, 0, 0
-    buffer.slack, buffer.read_only, buffer.unknown = 0, False, False
+    buffer.slack, buffer.read_only = 0, False
     buffer.tenure, buffer.queue, buffer.parent, buffer.flag = Tenure.FIXED, -1, -1, -1
     renew(core, buffer)
     return buffer
@@ -121,7 +121,7 @@ def allocate(core: Core, handle: Handle, count: int, length: int, tenure: int) -
         core.sync(SyncKind.FRESH, core.buffer_count)
         first = start + number * size
         buffer = _add(core, queue.name, queue.site, memory, first, first + size)
-        buffer.tenure, buffer.queue, buffer.unknown = tenure, handle.index, core.dry
+        buffer.tenure, buffer.queue = tenure, handle.index
 
 
 def region(core: Core, parent: int, name: int, start: int, stop: int) -> int:
@@ -138,7 +138,7 @@ def region(core: Core, parent: int, name: int, start: int, stop: int) -> int:
     memory = core.buffers[parent].memory
     _log(core, name, core.site, memory, start, 1, stop - start, parent)
     buffer = _add(core, name, core.site, memory, start, stop)
-    buffer.parent, buffer.unknown = parent, core.buffers[parent].unknown
+    buffer.parent = parent
     return core.buffer_count - 1
 
 
@@ -180,6 +180,7 @@ def rewind(core: Core) -> None:
     for position in range(16):
         core.held[position] = 0
     core.buffer_count, core.local_count, core.first_lease = core.tensor_count, 0, core.leases
+    core.known_count = 0
     core.phase += 1
 
 

@@ -22,7 +22,9 @@ class Clean:
         if self.entire_type == CacheLine.ENTIRE_DATA_CACHE:
             core.sync(SyncKind.CLEAN, -1)
         elif 0 <= byte < 1 << 56:  # no line lies outside
-            core.sync(SyncKind.CLEAN, byte * MAX_TENSORS + self.dst.buffer)
+            shared = core.buffers[self.dst.buffer].parent
+            tensor = self.dst.buffer if shared < 0 else shared
+            core.sync(SyncKind.CLEAN, byte * MAX_TENSORS + tensor)
 
 
 def _decode(call: Call) -> Variant:

@@ -22,6 +22,7 @@ from aicore_emu.isa.addressing import (
 )
 from aicore_emu.isa.elements import Action, mover
 from aicore_emu.isa.rules import UNSIGNED, WORDS, everywhere
+from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
@@ -80,7 +81,7 @@ class GatherByBits:
             stride = self.params.src1_repeat_stride * BLOCK
             bits = touch_bits(core, self.src1_pattern, False, core.walk.last_active, stride)
             admit(core, bits)
-            if core.buffers[bits.buffer].unknown:
+            if not has_data(core, bits):
                 core.fail(NO_PATTERN, buffer=bits.buffer)
             _plan_packed(core, self.dst)
 
@@ -184,7 +185,7 @@ OVERWRITTEN = Check(
     "give dst bytes of its own",
 )
 NO_PATTERN = Check(
-    FaultKind.NOT_EMULATED,
+    FaultKind.DATA_NEEDED,
     "gather_mask takes its pattern from {buffer}, whose contents a dry run does not have",
     "run with data",
 )

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa import numerics, rules
 from aicore_emu.isa.addressing import Number
+from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Flow
 from aicore_emu.machine.hardware import Memory, Operand
@@ -44,9 +45,10 @@ def _touch_element(core: Core, tensor: Operand, index: int, write: bool) -> None
 class GetValue:
     tensor: Operand
     index: int = 0
+    steers: bool = True
+    """False says that the value decides no branch, count or address, so a dry run needs none."""
 
     def plan(self, core: Core) -> None:
-        words.write(core.result_address, np.nan)  # what a dry run gets where there is no data
         _touch_element(core, self.tensor, self.index, False)
 
 
@@ -94,12 +96,18 @@ def _decode_get_value(call: Call) -> Variant:
     if dtype.bits == 64:
         message = f"get_value returns a float, which cannot hold every {dtype}"
         raise Refusal(FaultKind.KERNEL_ERROR, message, "use get_int")
-    read = _reader(dtype, np.float64)
+    read, steers = _reader(dtype, np.float64), call.op.steers
 
     def loop(core: Core) -> None:
-        words.write(core.result_address, read(core.accesses[0].host))
+        access = core.accesses[0]
+        if has_data(core, access):
+            words.write(core.result_address, read(access.host))
+        else:
+            words.write(core.result_address, np.nan)
+            if steers:
+                core.report(NAN_FOR_DATA, buffer=access.buffer)
 
-    return Variant(loop=loop, cost=Cost.SCALAR_ACCESS, when=When.STEERING, flow=Flow.SCALAR)
+    return Variant(loop=loop, cost=Cost.SCALAR_ACCESS, when=When.ALWAYS, flow=Flow.SCALAR)
 
 
 def _decode_get_int(call: Call) -> Variant:
@@ -110,8 +118,7 @@ def _decode_get_int(call: Call) -> Variant:
 
     def loop(core: Core) -> None:
         access = core.accesses[0]
-        buffer = core.buffers[access.buffer]
-        if buffer.unknown or not buffer.host:
+        if not has_data(core, access):
             core.fail(NO_DATA, buffer=access.buffer)
         words.write(core.result_address, read(access.host))
 
@@ -147,8 +154,16 @@ get_int: Instruction[int] = Instruction(
 set_value: Instruction[None] = Instruction(
     "set_value", "SetValue", "Store one element", SetValue, decode=_decode_set_value
 )
+NAN_FOR_DATA = Check(
+    FaultKind.DATA_NEEDED,
+    "the kernel reads a value from {buffer}, whose contents a dry run does not have; it went on "
+    "with NaN, so whatever the value decides is not checked",
+    "run with data, or give the tensor that steers the kernel; if the value decides no branch, "
+    "count or address, say so with get_value(index, steers=False)",
+    severity=Severity.WARNING,
+)
 NO_DATA = Check(
-    FaultKind.NOT_EMULATED,
+    FaultKind.DATA_NEEDED,
     "the kernel reads an integer from {buffer}, whose contents a dry run does not have",
     "give the tensor that steers the kernel, or run with data",
 )

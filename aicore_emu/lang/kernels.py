@@ -14,8 +14,8 @@ from aicore_emu.isa.tensors import Tensor
 from aicore_emu.lang.tiling_view import view_class
 from aicore_emu.machine.hardware import Operand
 from aicore_emu.machine.instruction import routine
-from aicore_emu.machine.issue import count_turn
 from aicore_emu.machine.launch import Program
+from aicore_emu.machine.runaway import count_turn
 from aicore_emu.machine.state import Core
 from aicore_emu.native import words
 from aicore_emu.native.cache import Native

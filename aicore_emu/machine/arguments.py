@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.tensors import view_of
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from aicore_emu.timing.recorder import Recording
 
 Role = Literal["input", "output", "inout", "workspace"]
+_ROLES = get_args(Role)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,13 +28,38 @@ class GlobalMemory:
     dtype: DType
     nbytes: int
     data: np.ndarray | None = None
-    """C-contiguous, `nbytes + slack` bytes. A dry run needs it only where it steers the kernel."""
+    """At least `nbytes + slack` bytes. A dry run needs it only where it steers the kernel."""
     role: Role = "inout"
     """An input may not be written; an output starts undefined and must be written whole."""
     slack: int = 0
     """Bytes after the end that a whole-block copy may touch."""
     shape: tuple[int, ...] = ()
     """Lets reports speak of rows."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.role, str) and self.role in _ROLES):
+            raise EmulatorError(f"role must be one of {', '.join(_ROLES)}, not {self.role!r}")
+        vars(self)["dtype"] = dtype = as_dtype(self.dtype)
+        if not (
+            isinstance(self.shape, Sequence) and all(hasattr(n, "__index__") for n in self.shape)
+        ):
+            raise EmulatorError(f"shape must be a tuple of whole numbers, not {self.shape!r}")
+        if self.data is not None:
+            vars(self)["data"] = data = view_of("data", self.data)
+            if data.dtype != dtype.storage and not _holds_bits_of(data.dtype, dtype):
+                raise EmulatorError(
+                    f"data is {data.dtype}, and the tensor {dtype}; convert it with astype, or "
+                    "pass its bytes with view(np.uint8)"
+                )
+
+
+def _holds_bits_of(given: np.dtype, dtype: DType) -> bool:
+    """Bytes and unsigned words stand for any type, and any plain array for bytes."""
+    if given.hasobject:
+        return False
+    if given.kind == "u" and given.itemsize in (1, dtype.sizeof()):
+        return True
+    return dtype in (DType.uint8, DType.int4) or given.newbyteorder("=") == dtype.storage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +82,9 @@ class LaunchOptions:
     traced: int = 0
     """How many instructions of a recording, of all cores together, keep their names and lines."""
     work_limit: int | None = None
-    """Instructions, turns of loops and 256-byte pieces, after which a core is running away.
-    By default 2**26, plus four for each byte of GM."""
+    """The units of work after which a core is running away; see `machine.runaway`."""
+    trace_nan: bool = False
+    """Report the instruction at which each core's first NaN arises."""
 
 
 @dataclass(frozen=True)

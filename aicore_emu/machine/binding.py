@@ -13,9 +13,10 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.blanks import Blank
 from aicore_emu.machine.hardware import Memory, Operand
+from aicore_emu.machine.host_arrays import Staging, shared_memories
 from aicore_emu.machine.state import ABSENT, MAX_TENSORS, Core
 from aicore_emu.native.words import signed, text_address
-from aicore_emu.tensors import dtype_of
+from aicore_emu.tensors import dtype_of, view_of
 from aicore_emu.tiling import TilingData
 
 MAX_TENSOR_BYTES = 1 << 56
@@ -37,15 +38,30 @@ class Binding:
             wanted, got = ", ".join(parameters), ", ".join(map(str, given))
             raise EmulatorError(f"{name} takes ({wanted}), not ({got})")
         self.core = Core(mask_low=-1, mask_high=-1, atomic_dtype=DType.float32, leases=1)
-        self.tensors: dict[str, GlobalMemory | None] = {}
-        self.bytes = 0
         self.core.dry = dry
         self._tilings: list[ctypes.Array[ctypes.c_char]] = []
-        added = [self._add(name, given[name]) for name in parameters]
+        values = {name: _as_argument(name, given[name]) for name in parameters}
+        self._staging = Staging({n: v for n, v in values.items() if isinstance(v, GlobalMemory)})
+        values |= self._staging.tensors
+        self.tensors: dict[str, GlobalMemory | None] = {}
+        """As observers see them: where arguments share memory, they are None and it comes last."""
+        self._operands: dict[str, tuple[int, ...]] = {}
+        """The words of each tensor's `Operand`."""
+        for name, value in values.items():
+            if value is None or isinstance(value, GlobalMemory):
+                self._add_tensor(name, value)
+        self.bytes = sum(tensor.nbytes for tensor in self._staging.tensors.values())
+        self._join_overlapping()
+        added = [self._words_of(name, value) for name, value in values.items()]
         self.kinds = tuple(kind for kind, _ in added)
         self._words = ctypes.create_string_buffer(b"".join(words for _, words in added))
         self.core.arguments = ctypes.addressof(self._words)
         self.core.tensor_count = self.core.buffer_count = len(self.tensors)
+
+    def write_back(self) -> None:
+        """Give the results to the arrays whose layout the cores could not use."""
+        if not self.core.dry:
+            self._staging.write_back()
 
     def tiling_reads(self) -> frozenset[int]:
         if not self._tilings:
@@ -53,7 +69,9 @@ class Binding:
         marks = np.frombuffer(self._tilings[0].raw, np.uint8)
         return frozenset(marks[marks.size // 2 :].nonzero()[0].tolist())
 
-    def _add(self, name: str, value: Any) -> tuple[type, bytes]:
+    def _words_of(self, name: str, value: Any) -> tuple[type, bytes]:
+        if name in self._operands:
+            return Operand, struct.pack("6q", *self._operands[name])
         if isinstance(value, TilingData):
             # The bytes, then a mark for each that a core reads.
             data = value.to_bytes()
@@ -65,37 +83,59 @@ class Binding:
         if isinstance(value, int):
             word = struct.pack("q", signed(whole_number(name, value, -(2**63), 2**64 - 1)))
             return type(value) if isinstance(value, bool | DType) else int, word
-        if isinstance(value, np.ndarray):
-            dtype = dtype_of(name, value)
-            value = GlobalMemory(dtype=dtype, nbytes=value.nbytes, data=value, shape=value.shape)
-        if value is None or isinstance(value, GlobalMemory):
-            return Operand, self._add_tensor(name, value)
         raise EmulatorError(
             f"{name} must be a tensor, None, a number or a tiling struct, not {value!r:.60}"
         )
 
-    def _add_tensor(self, name: str, tensor: GlobalMemory | None) -> bytes:
+    def _add_buffer(self, name: str, tensor: GlobalMemory | None) -> int:
         index = len(self.tensors)
         if index == MAX_TENSORS:
             raise EmulatorError(f"a kernel takes at most {MAX_TENSORS} tensors")
         self.tensors[name] = tensor
         buffer = self.core.buffers[index]
         buffer.name, buffer.parent = text_address(name), -1
+        if tensor:
+            buffer.stop = whole_number(f"the size of {name}", tensor.nbytes, 0, MAX_TENSOR_BYTES)
+            buffer.slack = whole_number(f"the slack of {name}", tensor.slack, 0, MAX_TENSOR_BYTES)
+            buffer.host = 0 if tensor.data is None else tensor.data.ctypes.data
+        return index
+
+    def _add_tensor(self, name: str, tensor: GlobalMemory | None) -> None:
+        index = self._add_buffer(name, tensor)
         if tensor is None:
-            return struct.pack("6q", index, ABSENT, 0, 0, DType.uint8, Memory.GM)
-        buffer.stop = whole_number(f"the size of {name}", tensor.nbytes, 0, MAX_TENSOR_BYTES)
-        buffer.slack = whole_number(f"the slack of {name}", tensor.slack, 0, MAX_TENSOR_BYTES)
+            self._operands[name] = index, ABSENT, 0, 0, DType.uint8, Memory.GM
+            return
+        buffer, data = self.core.buffers[index], tensor.data
         buffer.read_only = tensor.role == "input"
-        self.bytes += buffer.stop
-        data = tensor.data
         if data is None and not self.core.dry:
             raise EmulatorError(f"{name} has no data, which only a dry run can do without")
         if data is not None:
-            needed = buffer.stop + buffer.slack
-            if not data.flags.c_contiguous or data.nbytes < needed or data.dtype.hasobject:
-                raise EmulatorError(f"{name} must be a contiguous array of at least {needed} bytes")
+            if data.nbytes < (needed := buffer.stop + buffer.slack):
+                raise EmulatorError(f"{name} needs an array of at least {needed} bytes")
             buffer.read_only |= not data.flags.writeable
-            buffer.host = data.ctypes.data
         if isinstance(tensor, Blank) and tensor.pieces is not None:
             buffer.pieces = tensor.pieces.ctypes.data
-        return struct.pack("6q", index, 0, 0, 8 * buffer.stop, DType(tensor.dtype), Memory.GM)
+        self._operands[name] = index, 0, 0, 8 * buffer.stop, tensor.dtype, Memory.GM
+
+    def _join_overlapping(self) -> None:
+        """Each argument keeps its own bounds, within the memory that they share."""
+        buffers = dict(zip(self.tensors, self.core.buffers[: len(self.tensors)], strict=True))
+        addresses = {name: b.host for name, b in buffers.items() if b.host and b.stop}
+        for shared in shared_memories(self._staging.tensors, addresses):
+            parent = self._add_buffer("/".join(shared.parts), shared)
+            for name, (offset, part) in shared.parts.items():
+                buffer, index = buffers[name], self._operands[name][0]
+                buffer.parent, buffer.host = parent, buffer.host - offset
+                buffer.start, buffer.stop = offset, offset + part.nbytes
+                self._operands[name] = index, 0, 8 * offset, 8 * buffer.stop, part.dtype, Memory.GM
+                self.tensors[name] = None
+
+
+def _as_argument(name: str, value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if hasattr(value, "shape") and not isinstance(value, GlobalMemory | TilingData):
+        array = view_of(name, value)
+        dtype = dtype_of(name, array)
+        return GlobalMemory(dtype=dtype, nbytes=array.nbytes, data=array, shape=array.shape)
+    return value

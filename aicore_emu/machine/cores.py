@@ -6,8 +6,8 @@ import ctypes
 import threading
 import traceback
 from bdb import BdbQuit
-from collections.abc import Callable, Sequence
-from contextvars import Context, ContextVar
+from collections.abc import Callable, Generator, Sequence
+from contextvars import Context
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,7 +16,7 @@ import numpy as np
 from greenlet import getcurrent, greenlet
 
 from aicore_emu.errors import Fault, FaultKind, Severity, Site, SourceError
-from aicore_emu.machine import variants
+from aicore_emu.machine import runaway, variants
 from aicore_emu.machine.faults import describe, site_at, site_of
 from aicore_emu.machine.hardware import REPEAT
 from aicore_emu.machine.instruction import FORMS, Refusal, current_core
@@ -28,10 +28,7 @@ from aicore_emu.native.words import text_address
 _PAGE = 4096
 _PACKAGE = str(Path(__file__).parents[1])
 _KEPT_BYTES = 64 << 20
-_WORK_OF_A_WAIT = 2048
-"""A wait goes through the host, so an endless loop of barriers would otherwise run for hours."""
 _carriers = threading.local()
-_running: ContextVar[CoreRun] = ContextVar("running")
 
 
 class Observer(Protocol):
@@ -72,26 +69,49 @@ def _spares(capacity: tuple[int, ...]) -> list[_Hardware]:
 class Prototype:
     """The state in which every core of one kind starts."""
 
-    def __init__(self, core: Core) -> None:
-        core.variants, core.host = ctypes.addressof(variants.table), _HOST
+    def __init__(self, core: Core, work_limit: int | None) -> None:
+        """Without a `work_limit`, each core has the one of `machine.runaway`."""
+        core.variants = ctypes.addressof(variants.table)
+        core.work_limit = min(runaway.SLICE, work_limit or runaway.SLICE)
         core.rekey()
-        self.core = core
+        self.core, self.work_limit = core, work_limit
         self.capacity = tuple(core.capacity)
         size = Core.buffers.offset + core.tensor_count * ctypes.sizeof(Buffer)  # type: ignore[attr-defined]
         self.bytes = memoryview(core).cast("B")[:size]
         self.spares = _spares(self.capacity)
 
 
-def _new_carrier() -> greenlet:
-    """A greenlet that runs one core after another: making one costs more than a small core."""
+class _Carrier(greenlet):
+    """Runs one core after another, since making a greenlet costs more than a small core."""
 
-    def carry() -> None:
+    core_run: CoreRun
+
+    def __init__(self) -> None:
+        super().__init__()
+        requests = self._serve_requests()
+        next(requests)
+        self._callback = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(requests.send)
+        self.host = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+        """What the core calls with a request."""
+        self.switch()
+
+    def run(self) -> None:
         while True:
             Context().run(_yield_to_scheduler())
 
-    carrier = greenlet(carry)
-    carrier.switch()
-    return carrier
+    def _serve_requests(self) -> Generator[int | None, int, None]:
+        """ctypes swallows exceptions. A function would meet a pending Ctrl-C before its `try`,
+        whereas a generator resumes inside it."""
+        stop, reply = text_address(""), None
+        while True:
+            try:
+                while True:
+                    yield reply
+                    reply = None if self.core_run.serve() else stop
+            except GeneratorExit:
+                return
+            except BaseException as error:
+                self.core_run.error, reply = error, stop
 
 
 def _yield_to_scheduler() -> Any:
@@ -114,16 +134,18 @@ class CoreRun:
         prototype: Prototype,
         program: Callable[[int], bytes | None],
         observers: Sequence[Observer],
+        as_python: bool,
     ) -> None:
         self.index, self.block, self.sub_block = index, block, sub_block
         self.prototype, self.program, self.observers = prototype, program, observers
+        self.as_python = as_python
         self.faults: list[Fault] = []
         self.allocations = b""
         self.error: BaseException | None = None
         """Raised on the host, and to be raised again by the launch."""
         self.waiting = Request.NONE
         self.live = self.halted = self.cancelled = False
-        self.thread = self.work = 0
+        self.thread = self.work = self.total_accesses = self.barrier_site = 0
         self.arrivals: dict[int, list[tuple[int, int]]] = {}
         """For each cross-core id, the mode and number of the sets that raised its counter."""
         self._last_flags: CrossFlags | None = None
@@ -137,17 +159,17 @@ class CoreRun:
         """Run until the core ends or waits."""
         if not self.live:
             idle = vars(_carriers).setdefault("idle", [])
-            self._carrier = idle.pop() if idle else _new_carrier()
+            self._carrier = idle.pop() if idle else _Carrier()
+            self._carrier.core_run = self
         self._carrier.parent = getcurrent()
         self._carrier.switch(self._run)
         if not self.live:
+            del self._carrier.core_run
             _carriers.idle.append(self._carrier)
 
     def cancel(self) -> None:
-        """Any thread may call. The core stops at its next instruction, with nothing to report."""
+        """Any thread may call. The core stops within its slice of work, with nothing to report."""
         self.cancelled = True
-        if self.live:
-            self.core.work_limit = 0
 
     def fault(self, kind: FaultKind, message: str, site: Site | None, **more: object) -> Fault:
         cores = (self.index,)
@@ -173,7 +195,7 @@ class CoreRun:
         core.index, core.block, core.sub_block = self.index, self.block, self.sub_block
         for slot, observer in enumerate(self.observers):
             core.observer_states[slot] = observer.start(self)
-        _running.set(self)
+        core.host = self._carrier.host
         current_core.set(core)
         self.live = True
         try:
@@ -182,8 +204,7 @@ class CoreRun:
         except BaseException as error:
             self.error = self.error or error
         self.live = False
-        # `cancel` may still write to the state of a cancelled core.
-        if not self.cancelled and len(prototype.spares) * hardware.storage.size < _KEPT_BYTES:
+        if len(prototype.spares) * hardware.storage.size < _KEPT_BYTES:
             prototype.spares.append(hardware)
 
     def _execute(self, address: int) -> None:
@@ -207,13 +228,11 @@ class CoreRun:
 
     def _collect(self) -> None:
         core = self.core
-        self.work = core.work
+        self.work, self.total_accesses = core.work, core.total_accesses
         for observer in self.observers:
             observer.finish(self)
         if core.finding_count:
-            found = (describe(core, finding) for finding in core.findings[: core.finding_count])
-            # Cancelling works by leaving the core no work to do.
-            self.faults += (f for f in found if core.work_limit or f.kind != FaultKind.RUNAWAY)
+            self.faults += (describe(core, found) for found in core.findings[: core.finding_count])
         if core.cross.used:
             self._last_flags = CrossFlags.from_buffer_copy(core.cross)
         size = core.allocation_count * ctypes.sizeof(AllocationRecord)
@@ -233,24 +252,27 @@ class CoreRun:
                 )
                 self.faults.append(fault)
                 return False
+        elif core.request == Request.MORE_WORK:
+            if not self._grant_work():
+                return False
         elif not self.cancelled:
+            if core.request == Request.SYNC_ALL:
+                self.barrier_site = self.barrier_site or core.site
             self.waiting, core.has_turn = Request(core.request), False
-            core.work += _WORK_OF_A_WAIT
+            core.work += runaway.WAIT
             _yield_to_scheduler()
             self.waiting = Request.NONE
         core.request = Request.NONE
         return not self.cancelled
 
-
-@ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
-def _serve(_core: int) -> int | None:
-    run = _running.get()
-    try:
-        if run.serve():
-            return None
-    except BaseException as error:  # ctypes would swallow it
-        run.error = error
-    return text_address("")
-
-
-_HOST = ctypes.cast(_serve, ctypes.c_void_p).value or 0
+    def _grant_work(self) -> bool:
+        core = self.core
+        limit = self.prototype.work_limit or runaway.limit(core, self.as_python)
+        core.work_limit = min(core.work + runaway.SLICE, limit)
+        if core.work > limit:
+            name = FORMS[core.form].instruction.name if core.form else None
+            message, site = runaway.MESSAGE.format(limit), site_at(core.site)
+            self.faults.append(
+                self.fault(runaway.KIND, message, site, instruction=name, repair=runaway.REPAIR)
+            )
+        return core.work <= limit

@@ -3,36 +3,20 @@
 from collections.abc import Iterator
 
 from aicore_emu.errors import FaultKind
+from aicore_emu.machine import dry_run
 from aicore_emu.machine.blanks import clear_under
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.hardware import BLOCK, Memory
-from aicore_emu.machine.instruction import When, routine
+from aicore_emu.machine.instruction import When
+from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
 from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
-from aicore_emu.native.primitives import call_native, inlined, rarely
-
-
-@inlined
-def spend(core: Core, work: int) -> None:
-    """Before the work is done, so that no one instruction can outlast the limit either."""
-    core.work += work
-    if core.work > core.work_limit:
-        core.fail(RUNAWAY, core.work_limit)
-
-
-@routine
-@inlined
-def count_turn(core: Core) -> None:
-    """Every loop of a compiled kernel calls this, since one that issues nothing must end too."""
-    core.work += 1
-    if core.work > core.work_limit:
-        core.form = 0  # no instruction is to blame
-        call_native(core.issue, core)  # which reports it, so that no kernel compiles the report
+from aicore_emu.native.primitives import call_native, rarely
 
 
 def issue(core: Core) -> None:
     """Decode the core's record, check it, show it to the observers, and carry it out."""
-    spend(core, 1)
+    spend(core, INSTRUCTION)
     core.variant = _look_up(core)
     variant = Decoded.at(core.variant)
     if not variant.plan:
@@ -44,6 +28,7 @@ def issue(core: Core) -> None:
         if value < limit.low or value > limit.high:
             core.fail(OUT_OF_RANGE, limit.word, value, limit.low, limit.high)
     call_native(variant.plan, core)
+    core.total_accesses += core.access_count
     for index in range(core.access_count):
         admit(core, core.accesses[index])
     for index in range(core.observer_count):
@@ -70,21 +55,7 @@ def _look_up(core: Core) -> int:
 def _runs(core: Core, when: int) -> bool:
     if when == When.ALWAYS or not core.dry:
         return when == When.ALWAYS or core.access_count > 0
-    known = when == When.STEERING and core.access_count > 0
-    for index in range(core.access_count if known else 0):
-        access = core.accesses[index]
-        buffer = core.buffers[access.buffer]
-        if access.write:
-            known &= access.memory != Memory.GM  # a dry run never changes the caller's arrays
-        else:
-            known &= buffer.host != 0 and not buffer.unknown
-    for index in range(core.access_count):
-        access = core.accesses[index]
-        buffer = core.buffers[access.buffer]
-        # The last write speaks for the whole buffer. Being wrong lets poison through, no more.
-        if access.write:
-            buffer.unknown = not known
-    return known
+    return dry_run.moves_data(core, when == When.STEERING)
 
 
 def admit(core: Core, access: Access) -> None:
@@ -105,9 +76,13 @@ def admit(core: Core, access: Access) -> None:
     ):
         _object(core, access)
     access.host = buffer.host + start
+    if access.memory == Memory.GM:
+        note_gm_access(core, buffer, access)
+        if buffer.pieces:
+            clear_under(buffer, access)
+        if buffer.parent >= 0:  # from here on, arguments that share memory are one tensor
+            access.buffer = buffer.parent
     spend(core, access.length * access.rows * access.planes >> 8)
-    if access.memory == Memory.GM and buffer.pieces:
-        clear_under(buffer, access)
 
 
 @rarely
@@ -160,11 +135,6 @@ _PAST_END = "the access runs {a} B past the end of {buffer}, which holds {b} B"
 _PAST_VIEW = "the access runs {a} B past the end of a view of {buffer}, which ends at byte {b}"
 _BEFORE = "the access starts {a} B before {buffer}"
 _SHORTEN = "shorten the last tile, and check each core's offset and share"
-RUNAWAY = Check(
-    FaultKind.RUNAWAY,
-    "the core is still running after {a} units of work, far more than its tensors call for",
-    "check the loop bounds in the tiling, and that every loop moves on",
-)
 OUT_OF_RANGE = Check(
     FaultKind.FIELD_RANGE,
     "{a:field} is {b}, and the field holds {c} to {d}",

@@ -5,8 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, Protocol
 
+from aicore_emu.checks.first_nan import FirstNan
 from aicore_emu.checks.observer import FullChecks
 from aicore_emu.chips import Chip
+from aicore_emu.errors import EmulatorError
+from aicore_emu.machine import tiling_checks
 from aicore_emu.machine.allocations import Allocations
 from aicore_emu.machine.arguments import Launch, LaunchOptions
 from aicore_emu.machine.binding import Binding, whole_number
@@ -21,12 +24,12 @@ from aicore_emu.machine.variants import FAMILIES
 from aicore_emu.machine.write_log import WriteLog
 from aicore_emu.native.cache import Native
 from aicore_emu.native.words import signed
+from aicore_emu.tiling import TilingData
 from aicore_emu.timing.recorder import Recorder
 
 MAX_BLOCK_DIM = 65535
 _SMALL_LAUNCH = 1 << 19
 """Bytes of GM below which waking threads costs more than it saves."""
-_BASE_WORK = 1 << 26
 _DEFAULT_OPTIONS = LaunchOptions()
 _atomic_lock = ctypes.c_int64()
 
@@ -54,6 +57,7 @@ def launch(
     soc: Chip,
     block_dim: int,
     tiling_key: int = 0,
+    schedule_mode: int | None = None,
     options: LaunchOptions = _DEFAULT_OPTIONS,
 ) -> Launch:
     """Faults are returned, never raised. A request that cannot be met raises `EmulatorError`."""
@@ -66,6 +70,10 @@ def launch(
         observers.append(checks := FullChecks(bound.tensors, runs, auto_sync))
     if options.log_writes:
         observers.append(write_log := WriteLog(list(bound.tensors)))
+    if options.trace_nan:
+        if options.dry:
+            raise EmulatorError("trace_nan needs data, and a dry run has none")
+        observers.append(FirstNan())
     if options.clock:
         cores = block_dim * (3 if kernel.cores == "mixed" and soc.split_cores else 1)
         observers.append(clock := Recorder(soc, bound.tensors, auto_sync, cores, options.traced))
@@ -77,12 +85,11 @@ def launch(
         signed(whole_number("tiling_key", tiling_key, 0, 2**64 - 1)),
     )
     core.family, core.saturate = FAMILIES.index(soc.family), options.saturate
-    core.work_limit = min(options.work_limit or _BASE_WORK + 4 * bound.bytes, 2**62)
     core.observer_count = len(observers)
     for slot, observer in enumerate(observers):
         core.observers[slot] = observer.native.address
 
-    places = _places(kernel.cores, soc, block_dim, core)
+    places = _places(kernel.cores, soc, block_dim, core, options.work_limit)
     in_python = _python_cores(options.python, len(places))
     modes = {index in in_python for index in range(len(places))} if in_python else {False}
     programs = {
@@ -92,16 +99,23 @@ def launch(
         for python in modes
     }
     runs += [
-        CoreRun(index, *place, programs[index in in_python], observers)
+        CoreRun(index, *place, programs[index in in_python], observers, index in in_python)
         for index, place in enumerate(places)
     ]
     threads = 0 if in_python else _threads(options, len(runs), bound.bytes)
     scheduler = Scheduler(runs, observers, threads, keep_alive=bound)
-    shared_faults = scheduler.run()
+    try:
+        shared_faults = scheduler.run()
+    finally:
+        bound.write_back()
     for run in runs:
         if run.error:
             raise run.error
     faults = [*(fault for run in runs for fault in run.faults), *shared_faults]
+    if tiling_key or any(issubclass(kind, TilingData) for kind in bound.kinds):
+        faults += tiling_checks.no_work(runs, bound.tensors, tiling_key)
+    if schedule_mode == 0:
+        faults += tiling_checks.unscheduled_barrier(runs, block_dim)
     if options.checks == "full":
         faults += checks.conclude()
     return Launch(
@@ -120,8 +134,8 @@ def _issue() -> Native:
 
 
 def _threads(options: LaunchOptions, cores: int, size: int) -> int:
-    """0 stands for the calling thread, which will do where nobody would need Ctrl-C."""
-    if size < _SMALL_LAUNCH and options.threads in (None, 1) and not options.work_limit:
+    """0 stands for the calling thread."""
+    if size < _SMALL_LAUNCH and options.threads in (None, 1):
         return 0
     return min(options.threads or usable_cpus(), cores, MAX_THREADS)
 
@@ -132,7 +146,9 @@ def _python_cores(python: Any, cores: int) -> Sequence[int]:
     return [whole_number("a core to run as Python", core, 0, cores - 1) for core in python]
 
 
-def _places(cores: str, soc: Chip, block_dim: int, base: Core) -> list[tuple[int, int, Prototype]]:
+def _places(
+    cores: str, soc: Chip, block_dim: int, base: Core, work_limit: int | None
+) -> list[tuple[int, int, Prototype]]:
     """Each core's block, sub-block and first state. A mixed block is a cube core, then two more."""
     if not soc.split_cores:
         kinds = [CoreKind.UNIFIED]
@@ -158,6 +174,6 @@ def _places(cores: str, soc: Chip, block_dim: int, base: Core) -> list[tuple[int
                 soc.fb_size,
             )
             core.capacity[Memory.L1 :] = sizes
-        prototypes[kind] = Prototype(core)
+        prototypes[kind] = Prototype(core, work_limit)
     block = [(kinds[:at].count(kind), prototypes[kind]) for at, kind in enumerate(kinds)]
     return [(index, *place) for index in range(block_dim) for place in block]

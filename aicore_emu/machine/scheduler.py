@@ -15,7 +15,7 @@ from aicore_emu.machine.cores import CoreRun, Observer
 from aicore_emu.machine.state import Request
 from aicore_emu.machine.threads import Worker
 
-_SECONDS_TO_STOP = 1
+_SECONDS_TO_STOP = 0.5
 
 
 class Scheduler:
@@ -26,7 +26,7 @@ class Scheduler:
         threads: int,
         keep_alive: object,
     ) -> None:
-        """With no threads, the calling one runs the cores, and hears Ctrl-C only between them.
+        """With no threads, the calling one runs the cores.
 
         `keep_alive` owns the memory that the cores use, for a thread that outlasts the launch.
         """
@@ -68,7 +68,7 @@ class Scheduler:
             else:
                 return [meetings.deadlock(self.runs)]
 
-    def _round(self, ready: Sequence[CoreRun], start: bool, timeout: float | None = None) -> None:
+    def _round(self, ready: Sequence[CoreRun], start: bool) -> None:
         if not self.workers:
             self._work(0, ready, start)
         for thread, worker in enumerate(self.workers):
@@ -76,11 +76,8 @@ class Scheduler:
             if own or start:
                 self.busy += 1
                 worker.submit(partial(self._job, thread, own, start))
-        self._await_workers(timeout)
-
-    def _await_workers(self, timeout: float | None) -> None:
         while self.busy:
-            error = self.done.get(timeout=timeout)
+            error = self.done.get()
             self.busy -= 1
             if error:
                 raise error
@@ -121,12 +118,24 @@ class Scheduler:
             run.cancel()
 
     def _wind_up(self) -> None:
-        # A thread that does not stop in time is left behind.
-        with suppress(Empty):
-            if self.busy or any(self.suspended):
-                self._cancel()
-                self._await_workers(_SECONDS_TO_STOP)
-                waiting = [run for runs in self.suspended for run in runs]
-                self._round(waiting, start=False, timeout=_SECONDS_TO_STOP)
+        if self.busy or any(self.suspended):
+            self._cancel()
+        if not self.workers:
+            self._stop_suspended(0)
+        elif self.busy or any(self.suspended):
+            # A thread that is compiling stops later, and then goes back to the pool by itself.
+            stopped: SimpleQueue[None] = SimpleQueue()
+            for thread, worker in enumerate(self.workers):
+                worker.submit(partial(self._stop_suspended, thread))
+                worker.submit(worker.dismiss)
+                worker.submit(partial(stopped.put, None))
+            with suppress(Empty):
+                for _ in self.workers:
+                    stopped.get(timeout=_SECONDS_TO_STOP)
+        else:
             for worker in self.workers:
                 worker.dismiss()
+
+    def _stop_suspended(self, thread: int) -> None:
+        for run in list(self.suspended[thread]):
+            self._advance(run)

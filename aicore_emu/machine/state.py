@@ -17,6 +17,7 @@ MAX_SYNCS = 160
 MAX_FINDINGS = 64
 MAX_ALLOCATIONS = 512
 MAX_OBSERVERS = 4
+MAX_KNOWN_RANGES = 64
 CROSS_IDS = 16
 CROSS_MODES = 3
 ABSENT = -1
@@ -34,6 +35,12 @@ class Tenure(Named):
 
 
 @struct
+class ByteRange(Struct):
+    start: int
+    stop: int
+
+
+@struct
 class Buffer(Struct):
     memory: int
     start: int
@@ -45,12 +52,14 @@ class Buffer(Struct):
     pieces: int
     """For a GM tensor: 0, or the address of the `pieces` of a `Blank`."""
     read_only: bool
-    unknown: bool
-    """In a dry run: its contents depend on data that is not there."""
+    outdated: bool
+    """For a GM tensor in a dry run: the core has written to it, which a dry run leaves out."""
+    touched: ByteRange
+    """For a GM tensor: from the lowest byte that the core has touched to the highest."""
     tenure: int
     queue: int
     parent: int
-    """For a region, the buffer that it is cut from; else -1."""
+    """The buffer that a region is cut from, or the memory that GM tensors share; else -1."""
     ticket: int
     """Its place in the queue's order."""
     flag: int
@@ -230,6 +239,8 @@ class Request(IntEnum):
     SYNC_ALL = 3
     CROSS_WAIT = 4
     """For the counter of the cross-core flag `request_value` to be positive."""
+    MORE_WORK = 5
+    """To go on past `work_limit`."""
 
 
 @struct
@@ -267,6 +278,8 @@ class Core(Struct):
     host: int
     work: int
     work_limit: int
+    """The end of the core's present slice of work. See `machine.runaway`."""
+    total_accesses: int
     dry: bool
     has_turn: bool
     request: int
@@ -295,7 +308,11 @@ class Core(Struct):
     counter_mode: bool
     mask_site: int
     """Where the kernel itself last set the mask, while that is not the default."""
+    counter_mode_site: int
     atomic_site: int
+    saturation_site: int
+    wrap_casts_site: int
+    """Where the kernel changed each of these modes, while it differs from the launch's."""
     deq_scale: float
     deq_scale_set: bool
     pad: int
@@ -324,6 +341,7 @@ class Core(Struct):
     buffer_count: int
     queue_count: int
     local_count: int
+    known_count: int
     leases: int
     first_lease: int
     """Leases below this ended with a reset of the pipe."""
@@ -350,6 +368,8 @@ class Core(Struct):
     flag_sites: Annotated[list[int], 64 * EVENT_IDS]
     findings: Annotated[list[Finding], MAX_FINDINGS]
     allocations: Annotated[list[AllocationRecord], MAX_ALLOCATIONS]
+    known: Annotated[list[ByteRange], MAX_KNOWN_RANGES]
+    """In a dry run, the bytes of UB that hold real data."""
 
     def rekey(self) -> None:
         flags = self.saturate + 2 * self.wrap_casts + 4 * self.unit_deq_scale

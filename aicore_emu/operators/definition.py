@@ -26,7 +26,7 @@ P = TypeVar("P")
 
 # `run` and `tile` take these beside an operator's parameters.
 _RESERVED = {"inputs", "soc", "strategy", "tiling", "checks", "engine", "threads", "python"}
-_RESERVED |= {"clock", "l2", "calibration", "auto_sync"}
+_RESERVED |= {"clock", "l2", "calibration", "auto_sync", "trace_nan", "work_limit"}
 
 
 @dataclass(frozen=True, kw_only=True)

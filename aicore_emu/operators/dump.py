@@ -97,7 +97,9 @@ class Dump:
     @cached_property
     def _bare(self) -> Tiling:
         block_dim = 1 if self.block_dim is None else self.block_dim
-        return Tiling(self.data, block_dim=block_dim, tiling_key=self.tiling_key)
+        return Tiling(
+            self.data, block_dim=block_dim, tiling_key=self.tiling_key, schedule_mode=None
+        )
 
     @cached_property
     def implied(self) -> Mapping[str, Any]:

@@ -151,13 +151,19 @@ def launch_options(
     dry: bool = False,
     clock: bool = False,
     auto_sync: bool | None = None,
+    trace_nan: bool = False,
+    work_limit: int | None = None,
 ) -> LaunchOptions:
     if not isinstance(python, bool):
         python = tuple(python) if isinstance(python, Collection) else (python,)
     if auto_sync not in (None, True, False):
         raise EmulatorError(f"auto_sync must be True, False or None, not {auto_sync!r}")
     options = _options(checks, threads, python, bool(saturate), dry, bool(clock))
-    return options if auto_sync is None else replace(options, auto_sync=bool(auto_sync))
+    if auto_sync is None and not trace_nan and work_limit is None:
+        return options
+    if work_limit is not None and not (isinstance(work_limit, int) and 1 <= work_limit <= 2**62):
+        raise EmulatorError(f"work_limit must be a whole number of 1 or more, not {work_limit!r}")
+    return replace(options, auto_sync=auto_sync, trace_nan=bool(trace_nan), work_limit=work_limit)
 
 
 @lru_cache(maxsize=64, typed=True)
@@ -284,6 +290,7 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
         soc=case.soc,
         block_dim=tiling.block_dim,
         tiling_key=tiling.tiling_key,
+        schedule_mode=tiling.schedule_mode,
         options=options,
     )
     omitted = _omitted_outputs(case) if options.checks == "full" else ()

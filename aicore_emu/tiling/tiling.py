@@ -22,6 +22,8 @@ class Tiling:
     tiling_key: int = 0
     workspace: int = 0
     """Bytes, the system's part included."""
+    schedule_mode: int | None = field(default=0, compare=False)
+    """1 asks for all cores at once, as `sync_all` needs. None where it is not known."""
     templates: Mapping[int, str] = field(default_factory=dict, compare=False, repr=False)
     """The name for each tiling key, on the chip that this tiling is for."""
     warnings: tuple[Fault, ...] = field(default=(), compare=False, repr=False)
@@ -37,6 +39,8 @@ class Tiling:
                     f"{name} must be a whole number from {least} to {most}, not {value!r}"
                 )
             object.__setattr__(self, name, operator.index(value))
+        if self.schedule_mode not in (0, 1, None):
+            raise EmulatorError(f"schedule_mode must be 0 or 1, not {self.schedule_mode!r}")
 
     @property
     def template(self) -> str:
@@ -52,14 +56,14 @@ class Tiling:
         return self.data.to_bytes()
 
     def replace(self, /, **changes: Any) -> Self:
-        """A copy with other struct fields, `block_dim`, `tiling_key`, `workspace` or `data`.
+        """A copy with other struct fields, other `data`, or other values for the keywords above.
 
         Nothing is derived again: a new `coreNum` leaves `block_dim` as it was.
         """
-        own = {name: changes.pop(name) for name in _RANGES if name in changes}
+        own = {name: changes.pop(name) for name in (*_RANGES, "schedule_mode") if name in changes}
         data = changes.pop("data") if isinstance(changes.get("data"), TilingData) else self.data
         if own.get("tiling_key", self.tiling_key) != self.tiling_key:
-            own["warnings"] = ()  # they were about another kernel
+            own = {"warnings": (), "schedule_mode": None, **own}  # they were for another kernel
         return dataclasses.replace(self, data=data.replace(**changes), **own)
 
 

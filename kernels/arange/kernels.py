@@ -75,7 +75,7 @@ def _cast_scalar(source: asc.GlobalTensor, queue: asc.TQue, scratch: asc.LocalTe
 def _read_scalar(source: asc.GlobalTensor) -> float:
     """The same value as `_cast_scalar` gives, from the scalar unit alone."""
     if source.dtype.is_float:
-        return source.get_value(0)
+        return source.get_value(0, steers=False)
     return to_float32(source.get_int(0))
 
 

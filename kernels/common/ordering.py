@@ -21,6 +21,6 @@ def hand_over(event: asc.HardEvent) -> None:
 def read_result(result: asc.LocalTensor) -> float:
     """A trip to the scalar unit, for the first element of what the vector unit has computed."""
     hand_over(asc.HardEvent.V_S)
-    value = result.get_value(0)
+    value = result.get_value(0, steers=False)
     hand_over(asc.HardEvent.S_V)
     return value

@@ -117,7 +117,7 @@ def dequantise(
     barrier()
 
     if tiling.isPerTensor:
-        asc.muls(wide, wide, vector.scale.get_value(0), rows * pitch)
+        asc.muls(wide, wide, vector.scale.get_value(0, steers=False), rows * pitch)
         barrier()
     else:
         _apply(wide, vector.scales, rows, columns, by_row=False, adds=False)

@@ -5,6 +5,7 @@ import aicore_emu as ae
 import aicore_emu.lang as asc
 from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.machine.launch import launch
+from support.faults import drain, faults, floats, memory, only, scratch
 
 
 @asc.kernel
@@ -42,7 +43,7 @@ def test_a_dry_run_checks_bounds_and_changes_nothing():
 
 def test_a_dry_run_refuses_to_guess_an_integer():
     (fault,) = dry(ae.GlobalMemory(dtype=asc.int64, nbytes=32), np.ones(48, np.float32)).faults
-    assert (fault.kind, fault.buffer) == ("not-emulated", "table")
+    assert (fault.kind, fault.buffer) == ("data-needed", "table")
 
 
 @pytest.mark.parametrize("start", [-1, -(2**63), 2**63 - 1, 2**59, 2**61, 2**62])
@@ -52,3 +53,43 @@ def test_no_offset_wraps_back_into_a_tensor(start):
         ae.launch(scatter, [np.full(4, start), out], block_dim=1)
     assert caught.value.faults[0].kind == "gm-overrun"
     assert out.all()
+
+
+def test_a_value_that_a_dry_run_lacks_is_reported_unless_it_steers_nothing():
+    def kernel(x, steers):
+        x.get_value(3, steers)
+
+    lacking = ae.GlobalMemory(dtype=asc.float32, nbytes=32)
+    only(faults(kernel, lacking, True, dry=True), "data-needed", "get_value", severity="warning")
+    assert faults(kernel, lacking, False, dry=True) == []
+    assert faults(kernel, floats(8), True, dry=True) == []
+
+
+@pytest.mark.parametrize(("index", "known"), [(0, 0), (8, None), (16, 16), (24, None), (25, 7)])
+def test_a_dry_run_knows_exactly_the_bytes_that_it_moved(index, known):
+    seen = []
+
+    def kernel(x):
+        tile = scratch(asc.TPipe(), 32)
+        asc.data_copy(tile, x, 24)
+        drain()
+        asc.muls(tile[8:], tile[8:], 2, 8)
+        tile.set_value(25, 7)
+        drain()
+        seen.append(tile.get_value(index))
+
+    found = faults(kernel, floats(24), dry=True)
+    assert [fault.kind for fault in found] == ["data-needed"] * (known is None)
+    assert np.isnan(seen[0]) if known is None else seen == [known]
+
+
+def test_a_dry_run_does_not_pass_off_old_contents_as_what_another_core_stored():
+    def kernel(x):
+        if asc.get_block_idx() == 0:
+            x.set_value(0, 1)
+            asc.data_cache_clean_and_invalid(x)
+        asc.sync_all()
+        x.get_value(0)
+
+    found = faults(kernel, memory("inout", 8), blocks=2, dry=True)
+    assert only(found, "data-needed", severity="warning").cores == (0, 1)

@@ -101,7 +101,7 @@ def test_a_core_that_runs_away_ends_the_launch(threads):
     assert fault.kind == "runaway"
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("threads", [None, 2])
 def test_ctrl_c_ends_a_long_run_and_the_next_one_works(threads):
     launch(endless, {}, soc=ae.soc(), block_dim=1, options=LaunchOptions(work_limit=9))  # compile
     options = LaunchOptions(threads=threads, work_limit=2**60)

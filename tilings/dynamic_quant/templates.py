@@ -33,6 +33,7 @@ _QUANT_MODES = {
     "arch35_large_multicore": 12,
 }
 _MAY_BUFFER_ONCE = (0, 2, 4, 10)
+_WITH_BARRIERS = {name for name, mode in _QUANT_MODES.items() if mode in (4, 5, 9, 10, 11, 12)}
 
 TEMPLATES: Mapping[Family, Mapping[int, str]] = {
     Family.A2: {
@@ -91,5 +92,6 @@ def make_tiling(soc: Chip, tiling_key: int, *, workspace: int = 0, **fields: Any
         block_dim=fields.get("coreNum", 1),
         tiling_key=tiling_key,
         workspace=workspace,
+        schedule_mode=int(TEMPLATES[soc.family].get(tiling_key) in _WITH_BARRIERS),
         templates=TEMPLATES[soc.family],
     )

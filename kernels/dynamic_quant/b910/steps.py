@@ -81,7 +81,7 @@ def find_extremes(
     high, low = result[:4], result[4:]
     asc.reduce_max(high, values, spare, count)
     asc.reduce_min(low, values, spare, count)
-    extremes = Extremes(high.get_value(0), low.get_value(0))
+    extremes = Extremes(high.get_value(0, steers=False), low.get_value(0, steers=False))
     hand_over(asc.HardEvent.S_V)
     return extremes
 

@@ -84,8 +84,9 @@ class _Running:
     slots: Pair
 
     def get(self, row: int) -> Extremes:
-        high = self.slots.first.get_value(row)
-        return Extremes(high, self.slots.second.get_value(row) if self.slots.second else -high)
+        high = self.slots.first.get_value(row, steers=False)
+        second = self.slots.second
+        return Extremes(high, second.get_value(row, steers=False) if second else -high)
 
     def put(self, row: int, extremes: Extremes) -> None:
         self.slots.set_values(row, extremes.high, extremes.low)

@@ -1,0 +1,136 @@
+"""The observer behind `trace_nan`: the first instruction of each core that writes a NaN.
+
+Observers see an instruction before it runs, so each one looks at what the last has written.
+"""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated
+
+import numpy as np
+
+from aicore_emu.checks import wording
+from aicore_emu.checks.patches import piece, place, row_count, row_length
+from aicore_emu.checks.state import Mention
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.faults import name_of, site_at
+from aicore_emu.machine.hardware import Memory, PipeID
+from aicore_emu.machine.instruction import FORMS
+from aicore_emu.machine.state import MAX_ACCESSES, Access, Core, Walk
+from aicore_emu.native.cache import Native
+from aicore_emu.native.primitives import move_bytes, peek
+from aicore_emu.native.structs import Struct, address_of, struct
+
+_ACCESS_SIZE, _WALK_SIZE = ctypes.sizeof(Access), ctypes.sizeof(Walk)
+
+
+@struct
+class _Search(Struct):
+    found: bool
+    loaded_from: int
+    """The name of the GM tensor that the last instruction read, or 0."""
+    walk: Walk
+    count: int
+    """Of the operands written; once one is found, its index."""
+    written: Annotated[list[Access], MAX_ACCESSES]
+    places: Annotated[list[Mention], MAX_ACCESSES]
+
+
+def _is_computed_nan(address: int, dtype: int) -> bool:
+    """Fresh memory holds NaNs too, but all their leading bits are set, and stay so."""
+    if dtype == DType.float32:
+        bits = peek(address, np.uint32) & 0x7FFFFFFF
+        return 0x7F800000 < bits < 0x7FFF0000
+    if dtype == DType.float16:
+        return 0x7C00 < peek(address, np.uint16) & 0x7FFF < 0x7FF8
+    if dtype == DType.bfloat16:
+        return 0x7F80 < peek(address, np.uint16) & 0x7FFF < 0x7FFF
+    if dtype == DType.float8_e5m2:
+        return 0x7C < peek(address, np.uint8) & 0x7F < 0x7F
+    # These two have one NaN.
+    if dtype == DType.float8_e4m3fn:
+        return peek(address, np.uint8) & 0x7F == 0x7F
+    return dtype == DType.hifloat8 and peek(address, np.uint8) == 0x80
+
+
+def _first_nan(access: Access, walk: Walk) -> int:
+    """Bytes from the start of the access, or -1."""
+    for row in range(row_count(access)):
+        length = row_length(access, row) - access.junk_tail
+        start, stop = piece(access, walk, access.junk_head, length)
+        while start < stop:
+            first = place(access, row, start) - access.address
+            for offset in range(first, first + stop - start, access.element_size):
+                if _is_computed_nan(access.host + offset, access.dtype):
+                    return offset
+            start, stop = piece(access, walk, stop, length)
+    return -1
+
+
+def _observe(core: Core) -> None:
+    search = _Search.at(core.observing)
+    if search.found:
+        return
+    for index in range(search.count):
+        offset = _first_nan(search.written[index], search.walk)
+        if offset >= 0:
+            search.found, search.count = True, index
+            search.places[index].start += offset
+            return
+    search.count = search.loaded_from = 0
+    move_bytes(address_of(search.walk), address_of(core.walk), _WALK_SIZE)
+    for index in range(core.access_count):
+        access = core.accesses[index]
+        if access.write and access.dtype >= DType.float16:
+            move_bytes(address_of(search.written[search.count]), address_of(access), _ACCESS_SIZE)
+            search.places[search.count].point_at(core, access, access.address, access.address)
+            search.count += 1
+        elif not access.write and access.memory == Memory.GM:
+            search.loaded_from = core.buffers[access.buffer].name
+
+
+@cache
+def _native() -> Native:
+    return Native(_observe, Core, "the search for NaN")
+
+
+class FirstNan:
+    def __init__(self) -> None:
+        self.native = _native()
+        self._searches: dict[int, _Search] = {}
+
+    def start(self, run: CoreRun) -> int:
+        self._searches[run.index] = _Search()
+        return address_of(self._searches[run.index])
+
+    def finish(self, run: CoreRun) -> None:
+        search = self._searches.pop(run.index)
+        if search.found:
+            run.faults.append(_report(search, run.index))
+
+    def meet(self, runs: Sequence[CoreRun]) -> None:
+        """Barriers change nothing here."""
+
+
+def _report(search: _Search, core: int) -> Fault:
+    mention = search.places[search.count]
+    mention.stop = mention.start + DType(mention.dtype).sizeof()
+    stretch, name = wording.Stretch.of(mention), FORMS[mention.party.form].instruction.name
+    source = name_of(search.loaded_from, 0)
+    return Fault(
+        kind=FaultKind.FIRST_NAN,
+        severity=Severity.WARNING,
+        message=f"the core's first NaN comes from {source}: {name} loads it into {stretch}"
+        if source
+        else f"the core's first NaN arises here: {name} writes it to {stretch}",
+        core=core,
+        cores=(core,),
+        instruction=name,
+        pipe=str(PipeID(mention.party.pipe)),
+        site=site_at(mention.party.site),
+        buffer=stretch.buffer,
+        byte_range=(stretch.start, stretch.stop),
+    )
