@@ -6,11 +6,11 @@ from aicore_emu.checks.heap import mix
 from aicore_emu.checks.patches import is_dense, patch_at, piece, place, row_count, row_length
 from aicore_emu.checks.state import ORIGIN_SIZE, Checker, Origin, Problem, Shared, Stage, Use
 from aicore_emu.checks.visits import use_of
-from aicore_emu.machine.flow import Flow
+from aicore_emu.machine.flow import ALL_BITS, Flow, Link
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.machine.variants import Decoded
-from aicore_emu.native.primitives import call_native, rarely
+from aicore_emu.native.primitives import call_native, move_bytes, rarely
 from aicore_emu.native.structs import Struct, address_of, struct
 
 _WHOLE_ROW = 1 << 56
@@ -24,12 +24,15 @@ class _Spoilt(Struct):
     start: int
     stop: int
     origin: int
+    good_bits: int
 
 
-_SPOILT_SIZE = ctypes.sizeof(_Spoilt)
+_SPOILT_SIZE, _ACCESS_SIZE = ctypes.sizeof(_Spoilt), ctypes.sizeof(Access)
 
 
 def track(checker: Checker, core: Core) -> None:
+    if Decoded.at(core.variant).flow == Flow.INTO_ACCUMULATOR:
+        checker.sum_origin = 0
     tainted = False
     for index in range(core.access_count):
         access = core.accesses[index]
@@ -79,12 +82,35 @@ def _first_junk(checker: Checker, access: Access, index: int) -> int:
 def _check_total(checker: Checker, core: Core, index: int) -> None:
     """An atomic write defines nothing: it needs the bytes to hold something already."""
     access = core.accesses[index]
-    if Shared.at(checker.shared).results[access.buffer]:
-        start = _first_junk(checker, access, index)
-        if 0 <= start < core.buffers[access.buffer].stop:
-            origin, stop = checker.shadow(access).junk_at(start, access.address + access.extent)
-            if not origin:
-                checker.note(core, Problem.UNDEFINED_TOTAL, access, start, stop, 0)
+    shadow, end = checker.shadow(access), core.buffers[access.buffer].stop
+    for number in range(checker.patch_ends[index], checker.patch_ends[index + 1]):
+        patch = patch_at(checker.patches, number)
+        for run in range(patch.start, patch.stop, patch.stride):
+            limit = min(run + patch.length, end)
+            start = shadow.first_undefined(run, limit)
+            while start < limit:
+                start = shadow.first_undefined(_combine(checker, core, access, start, limit), limit)
+
+
+@rarely
+def _combine(checker: Checker, core: Core, access: Access, start: int, stop: int) -> int:
+    """An atomic write meets undefined bytes. Returns where those like the first end."""
+    shared, shadow = Shared.at(checker.shared), checker.shadow(access)
+    if shared.results[access.buffer]:
+        origin, stop = shadow.junk_at(start, stop)
+        if not origin:
+            note = checker.note(core, Problem.UNDEFINED_TOTAL, access, start, stop, 0)
+            note.mention.party.use, note.other.site = use_of(core, access), core.atomic_site
+        return stop
+    # A workspace's junk may yet be dropped. The lowest core is blamed, whichever came first.
+    own = _origin(checker, core, Stage.COMBINED, 0, access, start, stop)
+    shared.blaming.acquire()
+    origin, stop = shadow.junk_at(start, stop)
+    earlier = Origin.at(origin if origin else own)
+    if not origin or (earlier.stage == Stage.COMBINED and earlier.core > core.index):
+        shadow.spoil(start, stop, own, 0)
+    shared.blaming.release()
+    return stop
 
 
 @rarely
@@ -101,6 +127,7 @@ def _origin(
         origin = Origin.at(address)
         origin.stage, origin.before, origin.core = stage, before, core.index
         origin.mention.point_at(core, access, start, stop)
+        origin.mention.party.use, origin.mode_site = use_of(core, access), core.atomic_site
     return address
 
 
@@ -109,6 +136,8 @@ def _read(checker: Checker, core: Core, source: Access, start: int, stop: int) -
     """The origin of an undefined byte once it has been read, and where the bytes like it end."""
     shadow = checker.shadow(source)
     origin, stop = shadow.junk_at(start, stop)
+    if origin and Origin.at(origin).stage == Stage.STORED:
+        origin = Origin.at(origin).before
     if origin and Origin.at(origin).stage != Stage.LEFT:
         return origin, stop
     # A flow may ask for a stretch piece by piece, and the report should name all of it.
@@ -139,18 +168,34 @@ def _trace(checker: Checker, core: Core) -> None:
                 _trace_source(checker, core, access, variant.flow, start)
 
 
+@rarely
+def _take(
+    checker: Checker, core: Core, problem: int, source: Access, start: int, stop: int, origin: int
+) -> None:
+    """Junk has reached the scalar unit, where it cannot be followed."""
+    note = checker.note(core, problem, source, start, stop, Origin.at(origin).mention.party.site)
+    if note.count == 1:
+        note.detail = origin
+
+
+@rarely
+def take_accumulator(checker: Checker, core: Core) -> None:
+    if checker.sum_origin:
+        _take(checker, core, Problem.UNDEFINED_SUM, checker.summed, 0, 0, checker.sum_origin)
+
+
 def _trace_source(checker: Checker, core: Core, source: Access, flow: int, start: int) -> None:
     if flow == Flow.SCALAR:
         origin, stop = _read(checker, core, source, start, source.address + source.extent)
-        first_reader = Origin.at(origin).mention.party.site
-        note = checker.note(core, Problem.UNDEFINED_SCALAR, source, start, stop, first_reader)
-        if note.count == 1:
-            note.detail = origin
+        _take(checker, core, Problem.UNDEFINED_SCALAR, source, start, stop, origin)
         return
+    if flow == Flow.INTO_ACCUMULATOR:
+        checker.sum_origin, _ = _read(checker, core, source, start, start + 1)
+        move_bytes(address_of(checker.summed), address_of(source), _ACCESS_SIZE)
     for index in range(core.access_count):
         dst = core.accesses[index]
         if dst.write and dst.junk_head + dst.junk_tail < dst.length:
-            if flow == Flow.ALL:
+            if flow == Flow.ALL or flow == Flow.INTO_ACCUMULATOR:
                 origin, _ = _read(checker, core, source, start, start + 1)
                 _spoil(checker, core, dst, 0, row_count(dst), 0, _WHOLE_ROW, origin)
             else:
@@ -163,20 +208,35 @@ def _leave_junk(checker: Checker, core: Core, dst: Access) -> None:
     _spoil(checker, core, dst, 0, row_count(dst), dst.length - dst.junk_tail, dst.length, origin)
 
 
-def _hold(checker: Checker, dst: Access, start: int, stop: int, origin: int) -> None:
+@rarely
+def _hold(
+    checker: Checker, dst: Access, start: int, stop: int, origin: int, good_bits: int
+) -> None:
     if checker.spoilt.count:
         last = _Spoilt.at(checker.spoilt.address, checker.spoilt.count - 1)
-        adjoins = last.access == address_of(dst) and last.start <= start <= last.stop
-        if adjoins and (stop <= last.stop or origin == last.origin):
-            last.stop = max(last.stop, stop)
-            return
+        if last.access == address_of(dst) and last.start <= start <= last.stop:
+            if start == last.start and stop == last.stop:
+                last.good_bits &= good_bits
+                return
+            if last.good_bits == good_bits and (stop <= last.stop or origin == last.origin):
+                last.stop = max(last.stop, stop)
+                return
     spoilt = _Spoilt.at(checker.spoilt.append(checker.arena, _SPOILT_SIZE))
-    spoilt.access, spoilt.start, spoilt.stop, spoilt.origin = address_of(dst), start, stop, origin
+    spoilt.access, spoilt.start, spoilt.stop = address_of(dst), start, stop
+    spoilt.origin, spoilt.good_bits = origin, good_bits
 
 
 @rarely
 def _spoil(
-    checker: Checker, core: Core, dst: Access, row: int, rows: int, low: int, high: int, origin: int
+    checker: Checker,
+    core: Core,
+    dst: Access,
+    row: int,
+    rows: int,
+    low: int,
+    high: int,
+    origin: int,
+    good_bits: int = 0,
 ) -> None:
     """Bytes `low` to `high` of each of these rows will be undefined."""
     for each in range(row, min(row + rows, row_count(dst))):
@@ -184,7 +244,7 @@ def _spoil(
         start, stop = piece(dst, core.walk, low, limit)
         while start < stop:
             address = place(dst, each, start)
-            _hold(checker, dst, address, address + stop - start, origin)
+            _hold(checker, dst, address, address + stop - start, origin, good_bits)
             start, stop = piece(dst, core.walk, stop, limit)
 
 
@@ -201,7 +261,7 @@ def _lanes_of(dst: Access, source: Access, flow: int, low: int, high: int) -> tu
 def _spread(checker: Checker, core: Core, dst: Access, source: Access, flow: int) -> None:
     shadow, rows = checker.shadow(source), row_count(source)
     lone = source.length == source.element_size and source.dtype & 7 > 2
-    whole_rows = flow == Flow.ROWS or (flow == Flow.LANES and lone)
+    whole_rows = flow == Flow.ROWS or (flow != Flow.BYTES and lone)
     every_row = flow == Flow.COLUMNS or rows == 1
     # Dense operands that run side by side count as one long row.
     joined = not (whole_rows or every_row) and is_dense(dst) and is_dense(source)
@@ -215,44 +275,60 @@ def _spread(checker: Checker, core: Core, dst: Access, source: Access, flow: int
             if start < stop:
                 origin, stop = _read(checker, core, source, start + shift, stop + shift)
                 stop -= shift
+                good = shadow.good_bits(start + shift) if flow == Flow.BYTES else 0
                 low, high = _lanes_of(dst, source, flow, start, stop)
                 if whole_rows:
                     low, high, stop = 0, _WHOLE_ROW, length
                 if joined:
                     high = min(high, dst.extent)
-                    _hold(checker, dst, dst.address + low, dst.address + high, origin)
+                    _hold(checker, dst, dst.address + low, dst.address + high, origin, good)
                 elif every_row:
-                    _spoil(checker, core, dst, 0, row_count(dst), low, high, origin)
+                    _spoil(checker, core, dst, 0, row_count(dst), low, high, origin, good)
                 else:
-                    _spoil(checker, core, dst, row, 1, low, high, origin)
+                    _spoil(checker, core, dst, row, 1, low, high, origin, good)
             start, stop = piece(source, core.walk, stop, length)
 
 
 def follow(core: Core) -> None:
-    """What `machine.flow.depends` calls."""
+    """What the functions of `machine.flow` call."""
     checker = Checker.at(core.observing)
     link = checker.dependence
-    source, dst = Access.at(link.source), Access.at(link.target)
+    source = Access.at(link.source)
     # Neither range has been admitted, and the shadows are host memory.
-    start = source.address + max(link.source_offset, 0)
-    stop = source.address + min(link.source_offset + link.source_length, source.extent)
-    low = dst.address + max(link.target_offset, 0)
-    high = dst.address + min(link.target_offset + link.target_length, dst.extent)
-    if start < stop and low < high:
-        start = checker.shadow(source).first_undefined(start, stop)
-        if start < stop:
-            _hold(checker, dst, low, high, _read(checker, core, source, start, stop)[0])
+    shadow, first = checker.shadow(source), source.address + link.source_offset
+    stop = min(first + link.source_length, source.address + source.extent)
+    start = shadow.first_undefined(max(first, source.address), stop)
+    if start >= stop or not link.source_bits & ~shadow.good_bits(start):
+        return
+    if link.kind == Link.STEERS:
+        origin, stop = _read(checker, core, source, start, stop)
+        _take(checker, core, Problem.UNDEFINED_CHOICE, source, start, stop, origin)
+        return
+    dst = Access.at(link.target)
+    while start < stop:
+        origin, end = _read(checker, core, source, start, stop)
+        low = dst.address + link.target_offset
+        high, good_bits = low + link.target_length, ALL_BITS & ~link.target_bits
+        if link.kind == Link.COPIES:
+            low, high, good_bits = low + start - first, low + end - first, shadow.good_bits(start)
+        low, high = max(low, dst.address), min(high, dst.address + dst.extent)
+        if low < high:
+            _hold(checker, dst, low, high, origin, good_bits)
+        start = shadow.first_undefined(end, stop) if link.kind == Link.COPIES else stop
 
 
 @rarely
 def _apply(checker: Checker, core: Core, dst: Access) -> None:
+    shadow = checker.shadow(dst)
     for index in range(checker.spoilt.count):
         spoilt = _Spoilt.at(checker.spoilt.address, index)
         origin = spoilt.origin
         if spoilt.access != address_of(dst):
             continue
         if dst.memory == Memory.GM:
-            if Origin.at(origin).stage == Stage.STORED:
-                origin = Origin.at(origin).before
             origin = _origin(checker, core, Stage.STORED, origin, dst, spoilt.start, spoilt.stop)
-        checker.shadow(dst).spoil(spoilt.start, spoilt.stop, origin)
+        if not spoilt.good_bits:
+            shadow.spoil(spoilt.start, spoilt.stop, origin, 0)
+            continue
+        for byte in range(spoilt.start, spoilt.stop):  # another source may have spoilt other bits
+            shadow.spoil(byte, byte + 1, origin, spoilt.good_bits & shadow.good_bits(byte))

@@ -10,7 +10,7 @@ from aicore_emu.checks.patches import (
     shared,
 )
 from aicore_emu.checks.state import Checker, Problem
-from aicore_emu.machine.flow import Flow, Overlap
+from aicore_emu.machine.flow import DST_START, Flow, Overlap
 from aicore_emu.machine.hardware import BLOCK, Memory
 from aicore_emu.machine.state import Access, Core, Walk
 from aicore_emu.machine.variants import Decoded
@@ -18,42 +18,54 @@ from aicore_emu.native.primitives import rarely
 
 
 def check(checker: Checker, core: Core, rule: int) -> None:
-    dst = core.accesses[0]
-    for index in range(1, core.access_count):
-        source = core.accesses[index]
-        if (
-            (source.address < dst.address + dst.extent)
-            & (dst.address < source.address + source.extent)
-            & (source.memory == dst.memory)
-            & (source.memory != Memory.GM)
-            & (not source.write)
-        ):
-            in_step = (source.start == dst.start) & (dst.length <= source.length)
-            if rule == Overlap.NONE or not (in_step & is_dense(dst) & is_dense(source)):
-                _examine(checker, core, rule, index)
+    for written in range(core.access_count):
+        dst = core.accesses[written]
+        # Outside UB an instruction reads what it writes only to accumulate. Scratch is no operand.
+        if not dst.write or dst.memory != Memory.UB or dst.junk_head == dst.length:
+            continue
+        for read in range(core.access_count):
+            source = core.accesses[read]
+            if (
+                (source.address < dst.address + dst.extent)
+                & (dst.address < source.address + source.extent)
+                & (source.memory == Memory.UB)
+                & (not source.write)
+            ) and not _plainly_allowed(dst, source, rule):
+                _examine(checker, core, rule, written, read)
+
+
+def _plainly_allowed(dst: Access, source: Access, rule: int) -> bool:
+    dense = is_dense(dst) & is_dense(source)
+    if rule == Overlap.WIDENING:
+        return dense & (source.address + source.extent >= dst.address + dst.extent)
+    in_step = (source.start == dst.start) & (dst.length <= source.length)
+    return dense & in_step & (rule != Overlap.NONE) & (rule != Overlap.LISTS)
 
 
 @rarely
-def _examine(checker: Checker, core: Core, rule: int, index: int) -> None:
-    dst, source = core.accesses[0], core.accesses[index]
+def _examine(checker: Checker, core: Core, rule: int, written: int, read: int) -> None:
+    dst, source = core.accesses[written], core.accesses[read]
     if rule == Overlap.NONE:
         # Lane by lane, only what widens has this rule. A source as wide as dst is then dst itself.
         if Decoded.at(core.variant).flow == Flow.LANES and source.dtype == dst.dtype:
             return
-        start, stop = _any_shared(checker, index)
-    elif _is_harmless(dst, source, rule == Overlap.ACCUMULATE and index == core.access_count - 1):
+        start, stop = _any_shared(checker, written, read)
+    elif _is_harmless(core, rule, dst, source, read == core.access_count - 1):
         return
     else:
-        start, stop = _clobbered(dst, source, core.walk)
+        start, stop = _clobbered(core, rule, dst, source)
     if stop:
-        checker.note(core, Problem.OVERLAP, dst, start, stop, 0).detail = rule
+        # What the report suggests for a widening holds only for dense operands.
+        strided = rule == Overlap.WIDENING and not (is_dense(dst) and is_dense(source))
+        note = checker.note(core, Problem.OVERLAP, dst, start, stop, 0)
+        note.detail = int(Overlap.IN_PLACE) if strided else rule
 
 
-def _any_shared(checker: Checker, index: int) -> tuple[int, int]:
+def _any_shared(checker: Checker, written: int, read: int) -> tuple[int, int]:
     ends = checker.patch_ends
-    for written in range(ends[0], ends[1]):
-        for read in range(ends[index], ends[index + 1]):
-            both = shared(patch_at(checker.patches, written), patch_at(checker.patches, read))
+    for first in range(ends[written], ends[written + 1]):
+        for second in range(ends[read], ends[read + 1]):
+            both = shared(patch_at(checker.patches, first), patch_at(checker.patches, second))
             if both[1]:
                 return both
     return 0, 0
@@ -65,48 +77,95 @@ def _reach(access: Access) -> int:
 
 
 def _coincide(dst: Access, source: Access, row: int) -> bool:
-    same_blocks = dst.block_stride == source.block_stride or source.length <= BLOCK
-    same_start = place(dst, row, 0) == place(source, row, 0)
-    return same_start and same_blocks and dst.length <= source.length
+    """A block is read whole before it is written, so a dst of one block need only start there."""
+    in_step = dst.block_stride == source.block_stride and dst.length <= source.length
+    return place(dst, row, 0) == place(source, row, 0) and (in_step or dst.length <= BLOCK)
 
 
-def _is_harmless(dst: Access, source: Access, may_accumulate: bool) -> bool:
+def _is_harmless(core: Core, rule: int, dst: Access, source: Access, is_last: bool) -> bool:
+    if not (rule == Overlap.IN_PLACE or rule == Overlap.ACCUMULATE):
+        return False
     if not _coincide(dst, source, 0):
         return False
-    if may_accumulate and (dst.row_stride == 0 or source.row_stride == 0):
+    if rule == Overlap.ACCUMULATE and is_last and (dst.row_stride == 0 or source.row_stride == 0):
         return True
     return dst.planes == 1 and dst.row_stride == source.row_stride >= _reach(source)
 
 
-def _clobbered(dst: Access, source: Access, walk: Walk) -> tuple[int, int]:
-    """Bytes that one repeat writes, and it or a later one reads."""
+@rarely
+def _clobbered(core: Core, rule: int, dst: Access, source: Access) -> tuple[int, int]:
+    """Bytes that one repeat writes, and it or a later one has yet to read."""
     written_reach, read_reach = _reach(dst), _reach(source)
     for row in range(row_count(source)):
         start = place(source, row, 0)
-        last = row - 1 if _coincide(dst, source, row) else row
-        first = 0
+        first, last = 0, row
         if dst.planes == 1 and dst.row_stride:
             first = max((start - dst.address - written_reach) // dst.row_stride + 1, 0)
             last = min(last, (start + read_reach - dst.address) // dst.row_stride)
         for earlier in range(first, min(last + 1, row_count(dst))):
-            both = _rows_share(dst, earlier, source, row, walk)
-            if both[1]:
+            lengths = row_length(dst, earlier), row_length(source, row)
+            both = _rows_share(dst, earlier, lengths[0], source, row, 0, lengths[1], core.walk)
+            if both[1] and (earlier < row or not _is_in_place(core, rule, dst, source, row)):
                 return both
     return 0, 0
 
 
+@rarely
+def _is_in_place(core: Core, rule: int, dst: Access, source: Access, row: int) -> bool:
+    """Whether the rule lets this repeat write over its own source as it does."""
+    if rule == Overlap.WIDENING:
+        return not _overtakes(dst, source, row, core.walk)
+    if rule == Overlap.IN_RUNS:
+        return core.immediates[DST_START] + row * dst.row_stride == place(source, row, 0)
+    if rule == Overlap.LISTS:
+        return _lists_coincide(core, row)
+    return _coincide(dst, source, row)
+
+
+def _overtakes(dst: Access, source: Access, row: int, walk: Walk) -> bool:
+    """Whether a lane of this repeat is read from where an earlier lane is written."""
+    size = source.element_size
+    for start in range(size, row_length(source, row), size):
+        written = start << (dst.dtype & 7) >> (source.dtype & 7)
+        if _rows_share(dst, row, written, source, row, start, start + size, walk)[1]:
+            return True
+    return False
+
+
+def _lists_coincide(core: Core, row: int) -> bool:
+    """Whether each block that this repeat writes is one that it reads."""
+    for written in range(core.access_count):
+        dst = core.accesses[written]
+        is_read = False
+        for read in range(core.access_count):
+            source = core.accesses[read]
+            is_read |= not source.write and place(source, row, 0) == place(dst, row, 0)
+        if not is_read:
+            return False
+    return True
+
+
+@rarely
 def _rows_share(
-    dst: Access, written: int, source: Access, read: int, walk: Walk
+    dst: Access,
+    written: int,
+    length: int,
+    source: Access,
+    read: int,
+    low: int,
+    high: int,
+    walk: Walk,
 ) -> tuple[int, int]:
-    start, stop = piece(dst, walk, 0, row_length(dst, written))
+    """What `length` bytes of a row of dst share with bytes `low` to `high` of one of the source."""
+    start, stop = piece(dst, walk, 0, length)
     while start < stop:
         target = place(dst, written, start)
-        first, last = piece(source, walk, 0, row_length(source, read))
+        first, last = piece(source, walk, low, high)
         while first < last:
             origin = place(source, read, first)
-            low, high = max(target, origin), min(target + stop - start, origin + last - first)
-            if low < high:
-                return low, high
-            first, last = piece(source, walk, last, row_length(source, read))
-        start, stop = piece(dst, walk, stop, row_length(dst, written))
+            both = max(target, origin), min(target + stop - start, origin + last - first)
+            if both[0] < both[1]:
+                return both
+            first, last = piece(source, walk, last, high)
+        start, stop = piece(dst, walk, stop, length)
     return 0, 0

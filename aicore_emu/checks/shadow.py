@@ -4,6 +4,7 @@ import numpy as np
 from llvmlite import ir
 
 from aicore_emu.checks.heap import Arena, Lock, Map
+from aicore_emu.machine.flow import ALL_BITS
 from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.primitives import fill_bytes, lowest_bit, peek, poke, rarely
@@ -11,6 +12,11 @@ from aicore_emu.native.structs import Struct, struct
 
 _PAGE = 512
 """Bytes whose origins are allocated together."""
+
+
+def _slot_word(origin: int, good_bits: int) -> int:
+    """What is kept for an undefined byte. Of a comparison's result, some bits may be defined."""
+    return origin << 8 | good_bits
 
 
 @traced
@@ -95,13 +101,13 @@ class Shadow(Struct):
                 _fill(self.traced, start, stop, 0, False)
 
     @rarely
-    def spoil(self, start: int, stop: int, origin: int) -> None:
+    def spoil(self, start: int, stop: int, origin: int, good_bits: int) -> None:
         if not (self.defined and self.traced):
             self.allocate(True)
         while start < stop:
             end, slot = min(stop, (start | _PAGE - 1) + 1), self.origin_slot(start)
             for offset in range(end - start):
-                poke(slot + 8 * offset, np.int64, origin)
+                poke(slot + 8 * offset, np.int64, _slot_word(origin, good_bits))
             _fill(self.traced, start, end, -1, self.contended)
             _fill(self.defined, start, end, 0, self.contended)
             start = end
@@ -118,11 +124,20 @@ class Shadow(Struct):
             return 0, end
         stop = _skip(self.traced, start, stop, -1)
         slot = self.origin_slot(start)
-        origin = peek(slot, np.int64)
-        while start < stop and peek(slot, np.int64) == origin:
+        word = peek(slot, np.int64)
+        while start < stop and peek(slot, np.int64) == word:
             start += 1
             slot = slot + 8 if start & (_PAGE - 1) else self.origin_slot(start)
-        return origin, start
+        return word >> 8, start
+
+    @rarely
+    def good_bits(self, address: int) -> int:
+        """The bits of a byte that are defined."""
+        if self.first_undefined(address, address + 1) > address:
+            return ALL_BITS
+        if not self.traced or _skip(self.traced, address, address + 1, 0) > address:
+            return 0
+        return peek(self.origin_slot(address), np.int64) & ALL_BITS
 
     @rarely
     def origin_slot(self, address: int) -> int:

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from aicore_emu.checks.clocks import Clock, Clocks
-from aicore_emu.checks.heap import Arena, Map, Series, mix
+from aicore_emu.checks.heap import Arena, Lock, Map, Series, mix
 from aicore_emu.checks.patches import Patch
 from aicore_emu.checks.shadow import Shadow
 from aicore_emu.machine.flow import Dependence
@@ -86,6 +86,8 @@ class Problem(IntEnum):
     UNDEFINED_TOTAL = 3
     UNFLUSHED = 4
     STALE = 5
+    UNDEFINED_SUM = 16
+    UNDEFINED_CHOICE = 17
 
 
 @struct
@@ -123,6 +125,8 @@ class Stage(IntEnum):
     READ = 1
     STORED = 2
     """To GM."""
+    COMBINED = 3
+    """By an atomic write, with bytes of a workspace that held nothing."""
 
 
 @struct
@@ -132,6 +136,8 @@ class Origin(Struct):
     """The address of the origin that it had until then, or 0."""
     core: int
     mention: Mention
+    mode_site: int
+    """Where the atomic mode was set, if one was."""
 
 
 @struct
@@ -153,6 +159,8 @@ class Shared(Struct):
     """Hands a core's `signal` to the host."""
     tensors: Annotated[list[Shadow], MAX_TENSORS]
     results: Annotated[list[bool], MAX_TENSORS]
+    blaming: Lock
+    """Held while an atomic write becomes the origin of junk."""
 
 
 NOTE_SIZE, ORIGIN_SIZE = ctypes.sizeof(Note), ctypes.sizeof(Origin)
@@ -188,6 +196,10 @@ class Checker(Struct):
     # Undefined data.
     memories: Annotated[list[Shadow], 8]
     origins: Map
+    sum_origin: int
+    """Of the junk in the accumulator, or 0."""
+    summed: Access
+    """Where that junk was read."""
 
     # What other cores will be held against.
     visits: Series

@@ -4,7 +4,7 @@ from aicore_emu.checks import junk, overlap, races, scalar_cache, visits
 from aicore_emu.checks.patches import PATCH_SIZE, Patch, cut, is_dense, patch_at, solid
 from aicore_emu.checks.state import Checker, Shared
 from aicore_emu.chips import Family
-from aicore_emu.machine.flow import Overlap
+from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import CoreKind, Memory, PipeID
 from aicore_emu.machine.state import Access, Core, Sync, SyncKind
 from aicore_emu.machine.variants import FAMILIES, Decoded
@@ -34,10 +34,12 @@ def observe(core: Core) -> None:
         for index in range(core.access_count):
             _record(checker, core, index)
         rule = Decoded.at(core.variant).overlap
-        if rule != Overlap.ANY:
+        if rule != Overlap.IN_PLAN:
             overlap.check(checker, core, rule)
         if not core.dry:
             junk.track(checker, core)
+    elif Decoded.at(core.variant).flow == Flow.FROM_ACCUMULATOR:
+        junk.take_accumulator(checker, core)
     for index in range(synced, core.sync_count):
         _sync(checker, core, core.syncs[index])
 

@@ -13,11 +13,16 @@ from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.faults import name_of, site_at
 from aicore_emu.machine.flow import Overlap
-from aicore_emu.machine.hardware import HardEvent, PipeID
+from aicore_emu.machine.hardware import Atomic, HardEvent, PipeID
 from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.meetings import spell_cores
 
 _CLEAN = "data_cache_clean_and_invalid"
+_REACHED: dict[int, str] = {
+    Problem.UNDEFINED_SCALAR: "the scalar that {name} takes from {stretch}",
+    Problem.UNDEFINED_SUM: "the sum that {name} takes from the accumulator",
+    Problem.UNDEFINED_CHOICE: "the choice of elements that {name} makes by {stretch}",
+}
 
 
 def _span(noun: str, first: int, last: int) -> str:
@@ -106,14 +111,12 @@ def _verdict(note: Note, stretch: Stretch) -> tuple[FaultKind, str, str]:
             return FaultKind.OPERAND_OVERLAP, message, "give dst a place of its own"
         case Problem.OVERLAP:
             message = f"dst overwrites {stretch}, which {name} has yet to read"
-            repair = (
-                "give dst a place of its own, or the very bytes of a source no narrower than it"
-            )
+            repair = "give dst a place of its own"
+            if note.detail == Overlap.WIDENING:
+                repair += ", or move the source up until it ends no earlier than dst"
             return FaultKind.OPERAND_OVERLAP, message, repair
         case Problem.UNDEFINED_TOTAL:
-            message = f"an atomic write combines with {stretch}, where nothing has been written"
-            repair = "write the starting values and sync_all first, or pass the tensor as inout"
-            return FaultKind.UNDEFINED_DATA, message, repair
+            return FaultKind.UNDEFINED_DATA, *_uncleared(note.mention.party, stretch)
         case Problem.UNFLUSHED:
             message = f"{name} goes to GM for {stretch}, while a scalar store is still in the cache"
             return FaultKind.STALE_CACHE, message, f"call {_CLEAN} after the store"
@@ -124,8 +127,8 @@ def _verdict(note: Note, stretch: Stretch) -> tuple[FaultKind, str, str]:
 
 def within_core(note: Note, core: int) -> Fault:
     stretch = Stretch.of(note.mention)
-    if note.problem == Problem.UNDEFINED_SCALAR:
-        reached = f"the scalar that {_name(note.mention.party)} takes from {stretch}"
+    if note.problem in _REACHED:
+        reached = _REACHED[note.problem].format(name=_name(note.mention.party), stretch=stretch)
         return _junk(Origin.at(note.detail), reached, note.mention.party, core, note.count)
     kind, message, repair = _verdict(note, stretch)
     other = site_at(note.other.site)
@@ -135,21 +138,50 @@ def within_core(note: Note, core: int) -> Fault:
     )
 
 
+def _uncleared(writer: Party, stretch: Stretch) -> tuple[str, str]:
+    """The message and the repair for an atomic write to bytes that hold nothing."""
+    atomic = Atomic(writer.use - Use.WRITE)
+    message = (
+        f"the atomic {atomic.name.lower()} of {_name(writer)} combines with {stretch},"
+        " where nothing has been written"
+    )
+    start = "zeros" if atomic == Atomic.ADD else "its starting values"
+    repair = (
+        f"clear {stretch.buffer} first: copy {start} there from one core with atomics off, then"
+        " sync_all; or fill it on the host and pass it as inout"
+    )
+    return message, repair
+
+
+def _defining(reader: Party) -> str:
+    """The repair for a read of undefined bytes."""
+    if reader.pipe == PipeID.PIPE_S:
+        return "write that element first, or check the index"
+    if reader.pipe == PipeID.PIPE_MTE2:
+        return "write those elements first, or load and use only those that were written"
+    if _name(reader).startswith("compare"):  # whose count cannot be lowered
+        return "give those elements a value first, or leave their lanes out of what uses the bits"
+    return "lower the count or the mask to what was written, or give the rest a value first"
+
+
 def _junk(read: Origin, reached: str, taker: Party, core: int, count: int = 1) -> Fault:
-    stretch, details = Stretch.of(read.mention), []
-    repair = "lower the count or the mask to what was written, or give the rest a value first"
+    stretch, reader, details = Stretch.of(read.mention), read.mention.party, []
+    message = f"{_name(reader)} reads {stretch}, where nothing is defined"
+    repair = _defining(reader)
     left = Origin.at(read.before) if read.before else read
-    if left.stage == Stage.LEFT:
+    if read.stage == Stage.COMBINED:
+        message, repair = _uncleared(reader, stretch)
+        details.append(f"the atomic mode was set at {site_at(read.mode_site)}")
+    elif left.stage == Stage.LEFT:
         party = left.mention.party
         details.append(f"left as filler or scratch by {_name(party)} at {site_at(party.site)}")
         if party.pipe == PipeID.PIPE_MTE2:
             pitch = left.mention.stop - left.mention.start
             details.append(f"each burst fills whole 32 B blocks, here {pitch} B")
             repair = "address the rows at that pitch, mask off the filler, or give it a value"
-    reader = read.mention.party
     return _fault(
         FaultKind.UNDEFINED_DATA,
-        f"{_name(reader)} reads {stretch}, where nothing is defined, and that reaches {reached}",
+        f"{message}, and that reaches {reached}",
         read.core,
         reader,
         stretch,

@@ -99,7 +99,7 @@ def _bitwise(
         return Variant(
             loop=lanewise_loop(compute, bits, [bits] * (2 if forms is BINARY else 1)),
             cost=Cost.BINARY if forms is BINARY else Cost.UNARY,
-            flow=Flow.LANES,
+            flow=Flow.BYTES,
             overlap=Overlap.IN_PLACE,
         )
 

@@ -170,7 +170,7 @@ def _decode(call: Call) -> Variant:
         modes = ", ".join(map(str, pairs[source, target]))
         raise not_on_chip(call, f"cast {source} to {target} with {mode}; it takes {modes}")
     loop = _loop(call, source, target, mode)
-    overlap = Overlap.NONE if target.bits > source.bits else Overlap.IN_PLACE
+    overlap = Overlap.WIDENING if target.bits > source.bits else Overlap.IN_PLACE
     return Variant(loop=loop, cost=Cost.CAST, flow=Flow.LANES, overlap=overlap)
 
 

@@ -26,11 +26,11 @@ from aicore_emu.isa.addressing import (
 )
 from aicore_emu.isa.lanewise import BINARY_STRIDES, UNARY_STRIDES
 from aicore_emu.isa.repeats import Cursor
-from aicore_emu.isa.rules import FLOATS
+from aicore_emu.isa.rules import BYTES, FLOATS, LONGS, WORDS
 from aicore_emu.isa.trees import Enabled
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.flow import Overlap, depends
-from aicore_emu.machine.hardware import U8, Count, Named, Operand
+from aicore_emu.machine.hardware import REPEAT, U8, Count, Named, Operand
 from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
@@ -41,7 +41,7 @@ from aicore_emu.native.structs import address_of
 _DTYPES = {
     Family.A2: (*FLOATS, DType.int32),
     Family.P310: FLOATS,
-    Family.A950: (*FLOATS, DType.int32),
+    Family.A950: (*WORDS, *BYTES, *LONGS),
 }
 _HONOURS_MASK = 0
 
@@ -61,24 +61,34 @@ _TESTS: dict[CMPMODE, Callable[[Lanes, Lanes], Lanes]] = {
     CMPMODE.EQ: operator.eq,
     CMPMODE.LE: operator.le,
     CMPMODE.GE: operator.ge,
-    CMPMODE.NE: lambda first, second: (first < second) | (first > second),  # so 0 for NaN
+    CMPMODE.NE: lambda first, second: ~(first == second),
 }
 
 
+def _differ_in_order(first: Lanes, second: Lanes) -> Lanes:
+    """NE before the 950, which is 0 for NaN."""
+    return (first < second) | (first > second)
+
+
 def _begin_count(core: Core, dst: Operand, count: int, dtype: DType) -> bool:
-    if not walk_count(core, count, dtype):
-        return False
-    if core.walk.last_active != core.walk.lanes:
-        core.fail(PART_OF_A_REPEAT, count, core.walk.lanes, core.walk.last_active)
-    touch_bits(core, dst, True, core.walk.lanes)
-    return True
+    if constant(core, _HONOURS_MASK):
+        walk_count(core, count, dtype)
+    per_repeat = REPEAT // dtype.sizeof()
+    if count % per_repeat:
+        core.fail(PART_OF_A_REPEAT, count, per_repeat, count % per_repeat)
+    work = walk_unmasked(core, count // per_repeat, dtype)
+    if work:
+        touch_bits(core, dst, True, per_repeat)
+    return work
 
 
 def _begin_repeats(
     core: Core, dst: Operand, mask: Mask, times: int, is_set_mask: bool, dtype: DType
 ) -> bool:
+    before = core.mask_low, core.mask_high, core.mask_site
     work = walk_repeats(core, mask, times, is_set_mask, dtype)
-    if not constant(core, _HONOURS_MASK):
+    if not constant(core, _HONOURS_MASK):  # the mask is then held to its range, and no more
+        core.mask_low, core.mask_high, core.mask_site = before
         work = walk_unmasked(core, times, dtype)
     if work:
         touch_bits(core, dst, True, core.walk.lanes)
@@ -149,9 +159,9 @@ class CompareScalarRepeats:
             touch_strided(core, self.src0, False, strides.src_blk_stride, strides.src_rep_stride)
 
 
-def _loop(dtype: DType, mode: CMPMODE, sources: int) -> Callable[[Core], None]:
-    test = _TESTS[mode]
-
+def _loop(
+    dtype: DType, test: Callable[[Lanes, Lanes], Lanes], sources: int
+) -> Callable[[Core], None]:
     @traced
     def step(accesses: Lanes, repeat: Lanes, on: Enabled, real: Lanes, whole: Lanes) -> None:
         at: tuple[Cursor, ...] = repeats.cursors(accesses, 1 + sources)
@@ -170,27 +180,31 @@ def _loop(dtype: DType, mode: CMPMODE, sources: int) -> Callable[[Core], None]:
 
 
 def _flow(core: Core) -> None:
-    """A byte counts as undefined when its first lane is. A row's last byte usually covers some
-    padding as well, since only whole repeats are compared, and its other bits are good."""
     dst = core.accesses[0]
     for index in range(1, core.access_count):
         source = core.accesses[index]
+        size = source.element_size
         for repeat in range(dst.rows):
-            for byte in range(dst.length):
-                if is_on(core.walk, repeat, 8 * byte):
-                    offset = lane_offset(source, repeat, 8 * byte)
-                    depends(core, dst, repeat * dst.length + byte, 1, source, offset, 1)
+            for lane in range(core.walk.active):
+                if is_on(core.walk, repeat, lane):
+                    byte, offset = (
+                        repeat * dst.length + (lane >> 3),
+                        lane_offset(source, repeat, lane),
+                    )
+                    depends(core, dst, byte, 1, source, offset, size, target_bits=1 << (lane & 7))
 
 
 def _decode(call: Call) -> Variant:
     dtype, mode = rules.shared_dtype(call, _DTYPES, "src0", "src1"), call.op.cmp_mode
     rules.require_operand(call, "dst", DType.uint8, DType.int8)
-    if not dtype.is_float and mode != CMPMODE.EQ:
+    on_950 = call.family == Family.A950
+    if not (on_950 or dtype.is_float or mode == CMPMODE.EQ):
         raise not_on_chip(call, f"compare {dtype} by {mode}; only by EQ", "cast to float32 first")
+    test = _differ_in_order if mode == CMPMODE.NE and not on_950 else _TESTS[mode]
     return Variant(
-        loop=_loop(dtype, mode, len(rules.operands(call)) - 1),
+        loop=_loop(dtype, test, len(rules.operands(call)) - 1),
         cost=Cost.BINARY,
-        constants=(call.family == Family.A950,),
+        constants=(on_950,),
         flow=_flow,
         overlap=Overlap.IN_PLACE,
     )
@@ -199,7 +213,7 @@ def _decode(call: Call) -> Variant:
 compare = rules.vector_instruction(
     "compare",
     "Compare",
-    "One bit of dst for each pair of elements; 0 where either is NaN",
+    "One bit of dst for each pair of elements; 0 where either is NaN, but for the 950's NE",
     CompareCount,
     CompareRepeats,
     decode=_decode,

@@ -244,7 +244,7 @@ def _decode_copy(call: Call) -> Variant:
         Cost.TRANSFER,
         When.STEERING,
         flow=Flow.BYTES,
-        overlap=Overlap.IN_PLACE if route[0] == route[1] else Overlap.ANY,
+        overlap=Overlap.IN_PLACE,
     )
 
 

@@ -4,12 +4,23 @@ from collections.abc import Callable
 
 import numpy as np
 
+from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
+from aicore_emu.isa.rules import FLOATS, SIGNED, UNSIGNED, WORDS, DTypes
 from aicore_emu.machine.state import Core
 from aicore_emu.native.primitives import peek, poke
 
 Action = Callable[[Core, int, int, int], None]
 """Gets the offsets of an element in dst and in its source, and of what chose it."""
+
+
+def moved_dtypes(*on_950: DType) -> DTypes:
+    """The types of 16 and 32 bits that each chip has, and more on the 950."""
+    return {
+        Family.A2: WORDS,
+        Family.P310: (*FLOATS, *SIGNED, *UNSIGNED),
+        Family.A950: (*WORDS, *on_950),
+    }
 
 
 def mover(dtype: DType, source_access: int) -> Action:

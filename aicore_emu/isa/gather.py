@@ -1,7 +1,8 @@
 """Gather, where a tensor of offsets decides which bytes are read.
 
-The plan admits the offsets before it reads them. The loop holds every address to what the plan
-declared, since an overlapping dst could change them on the way.
+The plan admits the offsets before it reads them. It leaves a bad one for the loop to report, so
+that the full checks can first say whether it was undefined. The loop holds every address to what
+the plan declared, since an overlapping dst could change them on the way.
 """
 
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa import rules
@@ -22,19 +24,23 @@ from aicore_emu.isa.addressing import (
     walk_count,
     walk_repeats,
 )
-from aicore_emu.isa.elements import Action, mover
-from aicore_emu.isa.rules import WORDS, everywhere
+from aicore_emu.isa.elements import Action, moved_dtypes, mover
+from aicore_emu.isa.rules import BYTES, LONGS
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.flow import Overlap, depends
+from aicore_emu.machine.flow import Overlap, copies, depends, steers
 from aicore_emu.machine.hardware import BLOCK, U8, U16, U32, Count, Operand
 from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.state import Core
-from aicore_emu.native.primitives import peek
+from aicore_emu.machine.variants import constant
+from aicore_emu.native.primitives import peek, rarely
 
-_DTYPES = everywhere(WORDS)
-_LOWEST = 0
-"""Which of `core.immediates` holds the lowest offset, where the access to src starts."""
+_DTYPES = moved_dtypes(*BYTES, *LONGS)
+_LOWEST, _BAD_LANE, _BASE, _ROOM = range(4)
+"""What `core.immediates` hold: the lowest offset, where the access to src starts; the first lane
+whose offset is bad, or -1; src_base; and the bytes of src."""
+_LARGEST_OFFSET = 0
+"""Which constant holds it."""
 
 
 @dataclass(frozen=True)
@@ -78,20 +84,40 @@ def _plan_sources(core: Core, src: Operand, src_offset: Operand, base: int) -> N
     if base & (size - 1):
         core.fail(SPLIT_BASE, base, size)
     admit(core, touch_strided(core, src_offset, False, 1, walk.lanes * 4 // BLOCK))
-    lowest = highest = 0
-    if not core.dry:
-        lowest, room = 2**32, max(src.stop - src.start, 0) >> 3
-        for repeat in range(walk.repeats):
-            for lane in range(walk.active):
-                if is_on(walk, repeat, lane):
-                    offset, index = _offset(core, repeat, lane), repeat * walk.lanes + lane
-                    if base + offset + size > room:
-                        core.fail(FAR_OFFSET, index, offset, base, room, buffer=src.buffer)
-                    if offset & (size - 1):
-                        core.fail(SPLIT_OFFSET, index, offset, size)
-                    lowest, highest = min(lowest, offset), max(highest, offset)
-    core.immediates[_LOWEST] = lowest
-    advance(core.touch(src, False, highest - lowest + size), base + lowest)
+    room = max(src.stop - src.start, 0) >> 3
+    lowest, highest, bad_lane = (0, 0, -1) if core.dry else _survey(core, size, room - base)
+    core.immediates[_LOWEST], core.immediates[_BAD_LANE] = lowest, bad_lane
+    core.immediates[_BASE], core.immediates[_ROOM] = base, room
+    if bad_lane < 0:
+        advance(core.touch(src, False, highest - lowest + size), base + lowest)
+    else:
+        core.touch(src, False, size)
+
+
+def _survey(core: Core, size: int, room: int) -> tuple[int, int, int]:
+    """The lowest offset, the highest, and the first lane whose offset is bad, or -1."""
+    walk, lowest, highest = core.walk, 2**32, 0
+    largest = min(room - size, constant(core, _LARGEST_OFFSET))
+    for repeat in range(walk.repeats):
+        for lane in range(walk.active):
+            if is_on(walk, repeat, lane):
+                offset = _offset(core, repeat, lane)
+                if offset > largest or offset & (size - 1):
+                    return 0, 0, repeat * walk.lanes + lane
+                lowest, highest = min(lowest, offset), max(highest, offset)
+    return lowest, highest, -1
+
+
+@rarely
+def _refuse_offset(core: Core) -> None:
+    src, lane = core.accesses[2], core.immediates[_BAD_LANE]
+    offset, size = _offset(core, 0, lane), src.element_size
+    base, room = core.immediates[_BASE], core.immediates[_ROOM]
+    if offset > constant(core, _LARGEST_OFFSET):
+        core.fail(WIDE_OFFSET, lane, offset, constant(core, _LARGEST_OFFSET), src.dtype)
+    if base + offset + size > room:
+        core.fail(FAR_OFFSET, lane, offset, base, room, buffer=src.buffer)
+    core.fail(SPLIT_OFFSET, lane, offset, size)
 
 
 def _each_gathered(action: Action) -> Callable[[Core], None]:
@@ -110,20 +136,39 @@ def _each_gathered(action: Action) -> Callable[[Core], None]:
     return visit
 
 
-def _flow(core: Core, target: int, source: int, offset: int) -> None:
+def _element_flow(core: Core, target: int, source: int, offset: int) -> None:
     dst = core.accesses[0]
     size = dst.element_size
     depends(core, dst, target, size, core.accesses[1], offset, 4)
-    depends(core, dst, target, size, core.accesses[2], source, size)
+    copies(core, dst, target, core.accesses[2], source, size)
+
+
+_gathered_flow = _each_gathered(_element_flow)
+
+
+def _flow(core: Core) -> None:
+    if core.immediates[_BAD_LANE] < 0:
+        _gathered_flow(core)
+    else:
+        steers(core, core.accesses[1], 4 * core.immediates[_BAD_LANE], 4)
 
 
 def _decode(call: Call) -> Variant:
-    dtype = rules.shared_dtype(call, _DTYPES, "dst", "src")
+    dtype = rules.shared_dtype(call, _DTYPES, "dst", "src", count_only_bits=(8,))
     rules.require_operand(call, "src_offset", DType.uint32)
+    has_short_indices = call.family == Family.A950 and dtype.bits <= 16
+    move = _each_gathered(mover(dtype, 2))
+
+    def loop(core: Core) -> None:
+        if core.immediates[_BAD_LANE] >= 0:
+            _refuse_offset(core)
+        move(core)
+
     return Variant(
-        loop=_each_gathered(mover(dtype, 2)),
+        loop=loop,
         cost=Cost.GATHER,
-        flow=_each_gathered(_flow),
+        constants=((dtype.sizeof() << 16 if has_short_indices else 2**32) - 1,),
+        flow=_flow,
         overlap=Overlap.NONE,
     )
 
@@ -144,6 +189,11 @@ SPLIT_BASE = Check(
 )
 SPLIT_OFFSET = Check(
     FaultKind.MISALIGNED, "src_offset[{a}] is {b}, which is not a multiple of {c} B", _IN_BYTES
+)
+WIDE_OFFSET = Check(
+    FaultKind.FIELD_RANGE,
+    "src_offset[{a}] is {b}, and for {d:dtype} this chip takes offsets up to {c}",
+    "move a part of the offset into src_base",
 )
 FAR_OFFSET = Check(
     FaultKind.LOCAL_OVERRUN,

@@ -1,7 +1,6 @@
 """GatherMask, where a pattern decides how many bytes are written.
 
-The plan admits the pattern before it reads it. The loop stays within what the plan declared, since
-an overlapping dst could change the pattern on the way.
+The plan admits the pattern before it reads it, and refuses a dst that would change it on the way.
 """
 
 from collections.abc import Callable
@@ -9,30 +8,33 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa import rules
 from aicore_emu.isa.addressing import (
     bit_at,
     lane_offset,
+    touch_again,
     touch_bits,
     touch_strided,
     walk_count,
     walk_long_repeats,
     walk_unmasked,
 )
-from aicore_emu.isa.elements import Action, mover
-from aicore_emu.isa.rules import UNSIGNED, WORDS, everywhere
+from aicore_emu.isa.elements import Action, moved_dtypes, mover
+from aicore_emu.isa.rules import BYTES
 from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.flow import depends
+from aicore_emu.machine.flow import Overlap, copies, steers
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
 from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.issue import admit
-from aicore_emu.machine.state import Core
+from aicore_emu.machine.state import Access, Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.native import words
+from aicore_emu.native.primitives import rarely
 
-_DTYPES = everywhere(WORDS)
+_DTYPES = moved_dtypes(*BYTES)
 _PATTERNS = (0, 0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF)
 """For each built-in pattern, the lanes that it keeps of every eight."""
 _PATTERN = 0
@@ -91,6 +93,9 @@ def _plan_packing(core: Core, op: GatherByNumber | GatherByBits) -> bool:
     words.write(core.result_address, 0)
     strides, dtype = op.params, op.src0.dtype
     if not op.reduce_mode:
+        core.counter_mode = False  # the call always ends in normal mode
+        if core.mask_low == -1 and core.mask_high == -1:
+            core.mask_site = 0
         work = walk_unmasked(core, strides.repeat_times, dtype)
     elif constant(core, _MASK_IS_TOTAL):
         work = walk_count(core, op.mask, dtype)
@@ -127,9 +132,48 @@ def _plan_packed(core: Core, dst: Operand) -> None:
     packed = core.accesses[0]
     packed.extent = packed.length = packed.last_length = kept * size
     if not kept:
-        core.access_count = 0
+        _drop_dst(core)
+    elif _meets(packed, core.accesses[1]) or _meets(packed, core.accesses[core.access_count - 1]):
+        _check_in_place(core)
     # The clock counts a long repeat as several.
     core.walk.repeats *= (core.walk.active * size + REPEAT - 1) // REPEAT
+
+
+def _drop_dst(core: Core) -> None:
+    """Nothing is written, but the sources are still read. A second read of src0 stands in."""
+    count, core.access_count = core.access_count, 0
+    touch_again(core, core.accesses[1])
+    core.access_count = count
+
+
+def _meets(dst: Access, source: Access) -> bool:
+    return (
+        dst.address < source.address + source.extent and source.address < dst.address + dst.extent
+    )
+
+
+@rarely
+def _check_in_place(core: Core) -> None:
+    """dst may lie over src0 and the pattern, while no write overtakes a read."""
+    dst, src, pattern = core.accesses[0], core.accesses[1], core.accesses[2]
+    admit(core, dst)
+    written = dst.address
+    for repeat in range(src.rows):
+        for lane in range(_lanes_in(core, repeat)):
+            byte = pattern.address + repeat * pattern.row_stride + (lane >> 3)
+            if not core.immediates[_PATTERN] and dst.address <= byte < written:
+                _refuse_overlap(core, pattern, byte, 1)
+            if _is_kept(core, repeat, lane):
+                element = src.address + lane_offset(src, repeat, lane)
+                if dst.address <= element < written:
+                    _refuse_overlap(core, src, element, src.element_size)
+                written += dst.element_size
+
+
+@rarely
+def _refuse_overlap(core: Core, source: Access, address: int, length: int) -> None:
+    start = address - core.buffers[source.buffer].start
+    core.fail(OVERWRITTEN, start, buffer=source.buffer, start=start, stop=start + length)
 
 
 def _each_kept(action: Action) -> Callable[[Core], None]:
@@ -138,33 +182,44 @@ def _each_kept(action: Action) -> Callable[[Core], None]:
         for repeat in range(src.rows):
             for lane in range(_lanes_in(core, repeat)):
                 if _is_kept(core, repeat, lane):
-                    if target == dst.length:
-                        core.fail(OVERWRITTEN)
-                    bit = repeat * core.accesses[2].row_stride + (lane >> 3)
-                    action(core, target, lane_offset(src, repeat, lane), bit)
+                    action(core, target, lane_offset(src, repeat, lane), 0)
                     target += dst.element_size
 
     return visit
 
 
-def _flow(core: Core, target: int, source: int, bit: int) -> None:
+def _element_flow(core: Core, target: int, source: int, _: int) -> None:
     dst = core.accesses[0]
-    size = dst.element_size
-    depends(core, dst, target, size, core.accesses[1], source, size)
+    copies(core, dst, target, core.accesses[1], source, dst.element_size)
+
+
+_kept_flow = _each_kept(_element_flow)
+
+
+def _flow(core: Core) -> None:
+    """Every bit of the pattern, set or not, goes into the count that the kernel gets."""
     if not core.immediates[_PATTERN]:
-        depends(core, dst, target, size, core.accesses[2], bit, 1)
+        pattern = core.accesses[2]
+        for repeat in range(pattern.rows):
+            lanes = _lanes_in(core, repeat)
+            for lane in range(0, lanes, 8):
+                bits = (1 << min(lanes - lane, 8)) - 1
+                steers(core, pattern, repeat * pattern.row_stride + (lane >> 3), 1, bits)
+    _kept_flow(core)
 
 
 def _decode(call: Call) -> Variant:
-    dtype, on_310p = rules.shared_dtype(call, _DTYPES, "dst", "src0"), call.family == Family.P310
+    dtype = rules.shared_dtype(call, _DTYPES, "dst", "src0", count_only_bits=())
+    on_310p = call.family == Family.P310
     if isinstance(call.op, GatherByBits):
-        rules.require_operand(call, "src1_pattern", *UNSIGNED)
+        rules.require_operand(call, "src1_pattern", DType[f"uint{dtype.bits}"])
     return Variant(
         loop=_each_kept(mover(dtype, 1)),
         cost=Cost.GATHER_MASK,
         constants=(on_310p,),
         ranges={"src1_pattern": Range(1, 6)} if on_310p else {},
-        flow=_each_kept(_flow),
+        flow=_flow,
+        overlap=Overlap.IN_PLAN,
     )
 
 
@@ -181,8 +236,8 @@ gather_mask = rules.vector_instruction(
 
 OVERWRITTEN = Check(
     FaultKind.OPERAND_OVERLAP,
-    "dst overwrites a pattern that is still to be read",
-    "give dst bytes of its own",
+    "dst overwrites byte {a} of {buffer}, which gather_mask has yet to read",
+    "give dst a place of its own",
 )
 NO_PATTERN = Check(
     FaultKind.DATA_NEEDED,

@@ -9,9 +9,9 @@ from aicore_emu.isa import repeats, rules, trees
 from aicore_emu.isa.addressing import Mask, advance, is_on, lane_offset, touch_strided, walk_repeats
 from aicore_emu.isa.ranking import Ranking
 from aicore_emu.isa.repeats import Cursor
-from aicore_emu.isa.rules import FLOATS, SIGNED, UNSIGNED, everywhere
+from aicore_emu.isa.rules import FLOATS, everywhere
 from aicore_emu.isa.trees import Adder, Enabled
-from aicore_emu.machine.flow import Overlap, depends
+from aicore_emu.machine.flow import DST_START, Overlap, depends
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Operand
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
 from aicore_emu.machine.state import Access, Core
@@ -21,11 +21,9 @@ from aicore_emu.native.lanes import Lanes, larger, traced
 from aicore_emu.native.primitives import move_bytes
 from aicore_emu.native.structs import address_of
 
-_DTYPES = everywhere(FLOATS, (*SIGNED, *UNSIGNED))
+_DTYPES = everywhere(FLOATS)
 _GROUP, _WRITES_ALL = range(2)
 """The variant's constants: the lanes of a group, and whether one with no lane on is written."""
-_DST_START = 0
-"""Which of `core.immediates` holds the address of dst."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Groups:
     def plan(self, core: Core) -> None:
         if not walk_repeats(core, self.mask, self.repeat_times, self.is_set_mask, self.src.dtype):
             return
-        core.immediates[_DST_START] = self.dst.start >> 3
+        core.immediates[DST_START] = self.dst.start >> 3
         outputs, first = core.walk.lanes // constant(core, _GROUP), 0
         for output in range(outputs + 1):
             if output == outputs or not _is_written(core, output):
@@ -76,7 +74,7 @@ def _is_written(core: Core, output: int) -> bool:
 def _run_in(core: Core, run: Access, repeat: int) -> tuple[int, int]:
     """Where a run starts among the outputs of a repeat, and its length, in bytes."""
     length = run.last_length if repeat == run.rows - 1 else run.length
-    return run.address - core.immediates[_DST_START], length
+    return run.address - core.immediates[DST_START], length
 
 
 def _loop(reduce: Callable[[Cursor, Lanes, Enabled], Lanes], size: int) -> Callable[[Core], None]:
@@ -139,7 +137,7 @@ def _by_groups(unit: str, operation: str, summary: str) -> Instruction[None]:
             cost=Cost.UNARY if unit == "pair" else Cost.BLOCK_REDUCE,
             constants=(group, call.family == Family.A950),
             flow=_flow,
-            overlap=Overlap.IN_PLACE,
+            overlap=Overlap.IN_RUNS,
         )
 
     name = f"{unit}_reduce_{operation}"

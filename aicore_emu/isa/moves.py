@@ -19,8 +19,9 @@ from aicore_emu.isa.addressing import (
     walk_repeats,
     walk_unmasked,
 )
+from aicore_emu.isa.elements import moved_dtypes
 from aicore_emu.isa.lanewise import lanewise_loop, scalar_of
-from aicore_emu.isa.rules import BYTES, LONGS, WORDS, everywhere, vector_instruction
+from aicore_emu.isa.rules import BYTES, FLOAT8, LONGS, WORDS, everywhere, vector_instruction
 from aicore_emu.machine.flow import Flow, Overlap, depends
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
 from aicore_emu.machine.instruction import Call, Cost, Variant
@@ -30,9 +31,9 @@ from aicore_emu.native import lanes
 from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.primitives import move_bytes
 
-_FILLS = everywhere(WORDS, (*BYTES, *LONGS))
-_BROADCASTS = everywhere(WORDS)
-_COPIES = dict.fromkeys((Family.A2, Family.A950), WORDS)
+_FILLS = everywhere(WORDS, (*BYTES, *LONGS, *FLOAT8))
+_BROADCASTS = moved_dtypes(*BYTES, *LONGS)
+_COPIES = {Family.A2: WORDS, Family.A950: _FILLS[Family.A950]}
 U12 = Annotated[int, Range(0, 4095)]
 
 
@@ -141,7 +142,7 @@ def _as_bits(dtype: DType) -> DType:
 
 
 def _decode_copy(call: Call) -> Variant:
-    bits = _as_bits(rules.shared_dtype(call, _COPIES))
+    bits = _as_bits(rules.shared_dtype(call, _COPIES, count_only_bits=()))
     by_lanes = lanewise_loop(lambda raw: raw, bits, [bits])
 
     def loop(core: Core) -> None:
@@ -150,7 +151,7 @@ def _decode_copy(call: Call) -> Variant:
         else:
             by_lanes(core)
 
-    return Variant(loop=loop, cost=Cost.UNARY, flow=Flow.LANES, overlap=Overlap.IN_PLACE)
+    return Variant(loop=loop, cost=Cost.UNARY, flow=Flow.BYTES, overlap=Overlap.IN_PLACE)
 
 
 copy = vector_instruction(

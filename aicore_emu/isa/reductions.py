@@ -8,15 +8,32 @@ import numpy as np
 
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa import numerics, repeats, rules, trees
-from aicore_emu.isa.addressing import Mask, touch_dense, touch_strided, walk_count, walk_repeats
+from aicore_emu.isa import flags, numerics, repeats, rules, trees
+from aicore_emu.isa.addressing import (
+    Mask,
+    is_on,
+    touch_dense,
+    touch_strided,
+    walk_count,
+    walk_repeats,
+)
 from aicore_emu.isa.ranking import Ranking, best, first_lane
 from aicore_emu.isa.repeats import Cursor
 from aicore_emu.isa.rules import FLOATS, LONGS, SIGNED, UNSIGNED, everywhere, vector_instruction
 from aicore_emu.isa.trees import Adder, Enabled
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.hardware import BLOCK, REPEAT, U16, Count, HardEvent, Operand, PipeID
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
+from aicore_emu.machine.flow import Flow, Overlap
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    EVENT_IDS,
+    REPEAT,
+    U16,
+    Count,
+    HardEvent,
+    Operand,
+    PipeID,
+)
+from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
 from aicore_emu.machine.state import POISON, Core, SyncKind
 from aicore_emu.machine.variants import constant
 from aicore_emu.native import lanes, words
@@ -25,8 +42,9 @@ from aicore_emu.native.primitives import fill_bytes
 from aicore_emu.native.structs import address_of
 
 _DTYPES = everywhere(FLOATS, (*SIGNED, *UNSIGNED, *LONGS))
-_PARTIALS, _SCALAR_STORE = range(2)
-"""The variant's constants: the elements of tmp for each repeat, and whether PIPE_S stores dst."""
+_SUMS = everywhere(FLOATS, LONGS)
+_PARTIALS, _ENDING = range(2)
+"""The variant's constants: the elements of tmp for each repeat, and the `Ending`."""
 _LANEWISE_REPEATS = 4
 """Up to here the 950 adds repeats lane by lane."""
 
@@ -38,6 +56,15 @@ class Order(IntEnum):
     TREES = 1
     TREES_THEN_TAIL = 2
     LANEWISE_IF_SHORT = 3
+
+
+class Ending(IntEnum):
+    """How the result gets to dst."""
+
+    VECTOR_STORE = 0
+    SCALAR_STORE = 1
+    BODY_THEN_TAIL = 2
+    """PIPE_S reads the sum of the whole repeats from dst. Any partial one is summed after that."""
 
 
 def _tmp_bytes(partials: int, count: int, size: int, with_index: bool) -> int:
@@ -57,6 +84,7 @@ def _plan_result(core: Core, dst: Operand, tmp: Operand, with_index: bool) -> No
         core.fail(INDEX_TOO_LARGE, core.accesses[0].extent // size)
     needed = _tmp_bytes(constant(core, _PARTIALS), core.walk.repeats, size, with_index)
     if needed:
+        _check_partials(core, tmp, constant(core, _PARTIALS) * size)
         if needed > (tmp.stop - tmp.start) >> 3:
             held = max(tmp.stop - tmp.start, 0) >> 3
             core.fail(SMALL_TMP, needed // size, held // size, buffer=tmp.buffer)
@@ -64,13 +92,52 @@ def _plan_result(core: Core, dst: Operand, tmp: Operand, with_index: bool) -> No
         at = (dst.start - tmp.start) >> 3
         before, after = (at, needed - at - result) if 0 <= at < needed else (needed, 0)
         core.touch(tmp, True, needed).with_junk(before, max(after, 0))
-    if constant(core, _SCALAR_STORE):
-        core.sync(SyncKind.ORDER, HardEvent.V_S)
-        core.touch(dst, True, result, result).pipe = PipeID.PIPE_S
-        core.sync(SyncKind.ORDER, HardEvent.S_V)
-        core.sync(SyncKind.ORDER, HardEvent.S_MTE3)
-    else:
-        core.touch(dst, True, result, result)
+    _plan_store(core, dst, result)
+
+
+def _check_partials(core: Core, tmp: Operand, size: int) -> None:
+    """Each repeat leaves `size` bytes in tmp, which may be src while no later repeat reads them."""
+    src, start = core.accesses[0], tmp.start >> 3
+    if src.address < start + core.walk.repeats * size and start < src.address + src.extent:
+        for repeat in range(1, core.walk.repeats):
+            if _is_read_by(core, repeat, start, start + repeat * size):
+                core.fail(TMP_OVER_SRC, repeat, buffer=tmp.buffer)
+
+
+def _is_read_by(core: Core, repeat: int, start: int, stop: int) -> bool:
+    """Whether an enabled lane of this repeat of src lies in these bytes of UB."""
+    src = core.accesses[0]
+    row, size = src.address + repeat * src.row_stride, src.element_size
+    for lane in range(max((start - row) // size, 0), min((stop - row) // size, core.walk.active)):
+        if is_on(core.walk, repeat, lane):
+            return True
+    return False
+
+
+def _pass_flag(core: Core, event: int) -> None:
+    """A set and its wait inside the call, on the lowest id that is not reserved."""
+    flag = event * EVENT_IDS + flags.free_id(core, event)
+    if core.raised[event] >> flag % EVENT_IDS & 1:
+        core.fail(FLAG_IN_USE, flag, other_site=core.flag_sites[flag])
+    core.sync(SyncKind.ORDER, event)
+
+
+def _plan_store(core: Core, dst: Operand, size: int) -> None:
+    ending, walk = constant(core, _ENDING), core.walk
+    has_tail = ending == Ending.BODY_THEN_TAIL and 0 < walk.whole < walk.repeats
+    if has_tail and _is_read_by(core, walk.whole, dst.start >> 3, (dst.start >> 3) + size):
+        core.fail(DST_OVER_TAIL, buffer=dst.buffer)
+    if ending == Ending.SCALAR_STORE or has_tail:
+        _pass_flag(core, HardEvent.V_S)
+    if has_tail:
+        _pass_flag(core, HardEvent.S_V)
+    store = core.touch(dst, True, size, size)
+    if ending == Ending.SCALAR_STORE:
+        store.pipe = PipeID.PIPE_S
+        _pass_flag(core, HardEvent.S_V)
+        _pass_flag(core, HardEvent.S_MTE3)
+    elif ending == Ending.BODY_THEN_TAIL and not has_tail:
+        _pass_flag(core, HardEvent.V_S)
 
 
 @dataclass(frozen=True)
@@ -196,17 +263,26 @@ def _sum_loop(adder: Adder, order: Order, keeps_sum: bool) -> Callable[[Core], N
 
 
 def _decode_sum(call: Call) -> Variant:
-    dtype, by_count = rules.shared_dtype(call, _DTYPES), isinstance(call.op, SumCount)
+    dtype, by_count = rules.shared_dtype(call, _SUMS), isinstance(call.op, SumCount)
     order = _COUNT_ORDERS[call.family] if by_count else Order.TREES
-    in_a_row = order == Order.LEFT_TO_RIGHT
     loop = _sum_loop(Adder(dtype, rules.saturates(call, dtype)), order, by_count)
-    return Variant(loop=loop, cost=Cost.FULL_REDUCE, constants=(not in_a_row, in_a_row))
+    return Variant(
+        loop=loop,
+        cost=Cost.FULL_REDUCE,
+        constants=(order != Order.LEFT_TO_RIGHT, _SUM_ENDINGS.get(order, Ending.VECTOR_STORE)),
+        flow=Flow.INTO_ACCUMULATOR if by_count else Flow.ALL,
+        overlap=Overlap.IN_PLAN,
+    )
 
 
 _COUNT_ORDERS = {
     Family.A2: Order.LEFT_TO_RIGHT,
     Family.P310: Order.TREES_THEN_TAIL,
     Family.A950: Order.LANEWISE_IF_SHORT,
+}
+_SUM_ENDINGS = {
+    Order.LEFT_TO_RIGHT: Ending.SCALAR_STORE,
+    Order.TREES_THEN_TAIL: Ending.BODY_THEN_TAIL,
 }
 
 
@@ -254,7 +330,10 @@ def _extreme(name: str, ascend_c: str, largest: bool) -> Instruction[None]:
         loop = _extreme_loop(Ranking(dtype, largest), rules.saturates(call, dtype), with_index)
         partials = 0 if call.family == Family.A950 else 2
         scalar_store = call.family == Family.A2 and not with_index
-        return Variant(loop=loop, cost=Cost.FULL_REDUCE, constants=(partials, scalar_store))
+        ending = Ending.SCALAR_STORE if scalar_store else Ending.VECTOR_STORE
+        return Variant(
+            loop=loop, cost=Cost.FULL_REDUCE, constants=(partials, ending), overlap=Overlap.IN_PLAN
+        )
 
     summary = f"The {'largest' if largest else 'smallest'} element; with `cal_index`, its index too"
     return vector_instruction(
@@ -271,7 +350,7 @@ reduce_sum = vector_instruction(
     SumCount,
     SumRepeats,
     decode=_decode_sum,
-    dtypes=_DTYPES,
+    dtypes=_SUMS,
 )
 
 
@@ -283,11 +362,18 @@ class LastSum:
         words.write(core.result_address, np.nan if core.dry else core.accumulator)
 
 
+def _decode_last_sum(call: Call) -> Variant:
+    if call.family == Family.P310:
+        raise not_on_chip(call, f"run {call.name}", "read the sum from the dst of reduce_sum")
+    return Variant(flow=Flow.FROM_ACCUMULATOR)
+
+
 get_acc_val: Instruction[float] = Instruction(
     "get_acc_val",
     "GetAccVal",
     "The result of the last `reduce_sum` in count form",
     LastSum,
+    decode=_decode_last_sum,
     returns=float,
 )
 
@@ -295,6 +381,21 @@ SMALL_TMP = Check(
     FaultKind.LOCAL_OVERRUN,
     "the reduction needs {a} elements of shared_tmp_buffer, and this view of {buffer} has {b}",
     "enlarge it, or pass src itself if that may be overwritten",
+)
+TMP_OVER_SRC = Check(
+    FaultKind.OPERAND_OVERLAP,
+    "partial results in shared_tmp_buffer overwrite what repeat {a} has yet to read from {buffer}",
+    "give shared_tmp_buffer a place of its own",
+)
+DST_OVER_TAIL = Check(
+    FaultKind.OPERAND_OVERLAP,
+    "dst takes the sum of the whole repeats before the rest of src, where it lies, has been read",
+    "give dst a place of its own",
+)
+FLAG_IN_USE = Check(
+    FaultKind.FLAG_SET_TWICE,
+    "this call sets and waits for {a:flag} itself, and that flag is still up",
+    "wait for the flag before this call, or take its id from alloc_event_id",
 )
 INDEX_TOO_LARGE = Check(
     FaultKind.FIELD_RANGE,

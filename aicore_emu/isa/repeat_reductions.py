@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType
 from aicore_emu.isa import repeats, rules, trees
 from aicore_emu.isa.addressing import Mask, touch_strided, walk_repeats
 from aicore_emu.isa.ranking import Ranking, best, first_lane
@@ -22,6 +23,7 @@ from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.structs import address_of
 
 _DTYPES = everywhere(FLOATS, (*SIGNED, *UNSIGNED))
+_WIDER_SUMS = {DType.int16: DType.int32, DType.uint16: DType.uint32}
 _OUTPUT_BYTES = 0
 """Which constant of the variant holds the size of one repeat's output."""
 
@@ -103,10 +105,20 @@ def _variant(loop: Callable[[Core], None], size: int) -> Variant:
 
 
 def _decode_whole_sum(call: Call) -> Variant:
-    dtype = rules.shared_dtype(call, _DTYPES)
-    adder = Adder(dtype, rules.saturates(call, dtype))
-    loop = _whole_loop(lambda src, repeat, on: adder.tree(adder.load(src, repeat, on)))
-    return _variant(loop, dtype.sizeof())
+    dtype = rules.shared_dtype(call, _DTYPES, "src")
+    total = _WIDER_SUMS.get(dtype, dtype)
+    if total == dtype:
+        rules.common_dtype(call)
+    elif call.op.dst.dtype != total:
+        what = f"sum {dtype} into {call.op.dst.dtype} with {call.name}"
+        raise not_on_chip(call, what, f"give it a dst of {total}")
+    adder = Adder(total, rules.saturates(call, total))
+
+    def reduce(src: Cursor, repeat: Lanes, on: Enabled) -> Lanes:
+        raw = trees.load(src, repeat, on, dtype, lambda raw: raw, 0)
+        return adder.tree(raw if total == dtype else raw.astype(total.storage))
+
+    return _variant(_whole_loop(reduce), total.sizeof())
 
 
 def _whole_extreme(name: str, ascend_c: str, largest: bool) -> Instruction[None]:
@@ -141,7 +153,7 @@ whole_reduce_min = _whole_extreme("whole_reduce_min", "WholeReduceMin", False)
 whole_reduce_sum = vector_instruction(
     "whole_reduce_sum",
     "WholeReduceSum",
-    "The sum of each repeat",
+    "The sum of each repeat. That of 16-bit integers has 32 bits",
     WholeSum,
     decode=_decode_whole_sum,
     dtypes=_DTYPES,

@@ -16,15 +16,15 @@ from aicore_emu.isa.addressing import (
     touch_bits,
 )
 from aicore_emu.isa.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
-from aicore_emu.isa.rules import FLOATS, UNSIGNED, everywhere
-from aicore_emu.machine.flow import Overlap, depends
+from aicore_emu.isa.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, UNSIGNED, everywhere
+from aicore_emu.machine.flow import Overlap, copies, depends
 from aicore_emu.machine.hardware import U8, Count, Named, Operand
 from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.native.lanes import where
 
-_DTYPES = everywhere(FLOATS)
+_DTYPES = everywhere(FLOATS, (*BFLOAT, *SIGNED, *UNSIGNED, *BYTES, *LONGS))
 _BORROWS_UB = 0
 """Which constant says so. The 950's scratch lies past what a kernel can allocate."""
 
@@ -74,12 +74,13 @@ class SelectRepeats:
     repeat_times: U8
     repeat_params: BinaryRepeatParams = BINARY_STRIDES
     is_set_mask: bool = True
+    """Has no effect: the mask is always set."""
 
     def plan(self, core: Core) -> None:
         dst, times, strides = self.dst, self.repeat_times, self.repeat_params
-        lanewise.BinaryRepeats(
-            dst, self.src0, self.src1, self.mask, times, strides, self.is_set_mask
-        ).plan(core)
+        lanewise.BinaryRepeats(dst, self.src0, self.src1, self.mask, times, strides, True).plan(
+            core
+        )
         _plan_bits(core, self.sel_mask, self.sel_mode)
 
 
@@ -108,15 +109,16 @@ class SelectScalarRepeats:
     repeat_times: U8
     repeat_params: BinaryRepeatParams = BINARY_STRIDES
     is_set_mask: bool = True
+    """Has no effect: the mask is always set."""
 
     def plan(self, core: Core) -> None:
         dst, times, given = self.dst, self.repeat_times, self.repeat_params
         strides = UnaryRepeatParams(
             given.dst_blk_stride, given.src0_blk_stride, given.dst_rep_stride, given.src0_rep_stride
         )
-        lanewise.ScalarRepeats(
-            dst, self.src0, self.src1, self.mask, times, strides, self.is_set_mask
-        ).plan(core)
+        lanewise.ScalarRepeats(dst, self.src0, self.src1, self.mask, times, strides, True).plan(
+            core
+        )
         _plan_bits(core, self.sel_mask, self.sel_mode)
 
 
@@ -128,13 +130,12 @@ def _flow(core: Core) -> None:
         for lane in range(core.walk.active):
             if is_on(core.walk, repeat, lane):
                 target, row = lane_offset(dst, repeat, lane), repeat * bits.row_stride
-                depends(core, dst, target, size, bits, row + (lane >> 3), 1)
+                byte = row + (lane >> 3)
+                depends(core, dst, target, size, bits, byte, 1, source_bits=1 << (lane & 7))
                 picked = 2 - bit_at(bits.host + row, lane)
                 if picked < core.access_count - 1:
                     source = core.accesses[picked]
-                    depends(
-                        core, dst, target, size, source, lane_offset(source, repeat, lane), size
-                    )
+                    copies(core, dst, target, source, lane_offset(source, repeat, lane), size)
 
 
 def _decode(call: Call) -> Variant:

@@ -7,7 +7,7 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import numerics
 from aicore_emu.isa.look_ahead import expect_more, is_scattered, move_scattered
-from aicore_emu.machine.flow import depends
+from aicore_emu.machine.flow import copies
 from aicore_emu.machine.hardware import Atomic, Memory
 from aicore_emu.machine.state import POISON, Core, Request
 from aicore_emu.native import lanes
@@ -37,11 +37,9 @@ def move(core: Core) -> None:
 
 def padding_flow(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
-    size = src.element_size
     for row in range(dst.rows):
         slot, burst = row * dst.row_stride + core.immediates[LEFT], row * src.row_stride
-        for offset in range(0, src.length, size):
-            depends(core, dst, slot + offset, size, src, burst + offset, size)
+        copies(core, dst, slot, src, burst, src.length)
 
 
 def padding_loop(dtype: DType) -> Callable[[Core], None]:

@@ -8,8 +8,8 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.isa import repeats, rules
 from aicore_emu.isa.addressing import advance, walk_unmasked
-from aicore_emu.isa.rules import BYTES, WORDS, everywhere
-from aicore_emu.machine.flow import Overlap, depends
+from aicore_emu.isa.rules import BFLOAT, BYTES, FLOATS, SIGNED, UNSIGNED, everywhere
+from aicore_emu.machine.flow import Overlap, copies
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand
 from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.state import Core
@@ -19,7 +19,7 @@ from aicore_emu.native.structs import address_of
 
 _SIDE = 16
 _MATRICES = everywhere((DType.float16, DType.int16, DType.uint16))
-_LISTS = everywhere((*BYTES, *WORDS))
+_LISTS = everywhere((*BYTES, *FLOATS, *SIGNED, *UNSIGNED), BFLOAT)
 
 
 def _origin(size: int, block: int, element: int) -> tuple[int, int]:
@@ -65,7 +65,7 @@ def _matrix_flow(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     for row in range(_SIDE):
         for column in range(_SIDE):
-            depends(core, dst, row * BLOCK + 2 * column, 2, src, column * BLOCK + 2 * row, 2)
+            copies(core, dst, row * BLOCK + 2 * column, src, column * BLOCK + 2 * row, 2)
 
 
 def _decode_transpose(call: Call) -> Variant:
@@ -176,7 +176,7 @@ def _lists_flow(core: Core) -> None:
             src = core.accesses[_SIDE + row]
             for repeat in range(dst.rows):
                 target = repeat * dst.row_stride + element * size
-                depends(core, dst, target, size, src, repeat * src.row_stride + column * size, size)
+                copies(core, dst, target, src, repeat * src.row_stride + column * size, size)
 
 
 def _decode_lists(call: Call) -> Variant:
@@ -186,7 +186,7 @@ def _decode_lists(call: Call) -> Variant:
             call, f"run {call.name} on these lists; each is 16 UB tensors, all of one dtype"
         )
     size = rules.require_dtype(call, dst.dtype, _LISTS).sizeof()
-    return Variant(loop=_lists_loop(size), cost=Cost.UNARY, flow=_lists_flow)
+    return Variant(loop=_lists_loop(size), cost=Cost.UNARY, flow=_lists_flow, overlap=Overlap.LISTS)
 
 
 trans_data_to_5hd = rules.vector_instruction(

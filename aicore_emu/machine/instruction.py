@@ -105,7 +105,7 @@ class Variant:
     """Does nothing at all on this kind of core."""
     flow: Flow | Callable[[Core], None] = Flow.ALL
     """How undefined bytes pass from what is read to what is written; see `machine.flow`."""
-    overlap: Overlap = Overlap.ANY
+    overlap: Overlap = Overlap.NONE
 
 
 class Call(NamedTuple):

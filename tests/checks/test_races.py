@@ -209,8 +209,8 @@ def test_a_widening_cast_in_place():
 
     fault = only(faults(kernel, True, 0), "operand-overlap", "cast(t")
     assert "dst overwrites" in fault.message
-    only(faults(kernel, True, 256), "operand-overlap")
-    assert not faults(kernel, True, 512) + faults(kernel, False, 0)
+    only(faults(kernel, True, 240), "operand-overlap")
+    assert not faults(kernel, True, 256) + faults(kernel, False, 0)
 
 
 @pytest.mark.parametrize(

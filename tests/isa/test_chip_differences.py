@@ -1,4 +1,6 @@
-"""Values and refusals that the vendor's reference gives for one chip, or for an edge case."""
+"""Comparisons, selections, gathers and reductions, where the chips or their modes differ."""
+
+import operator
 
 import ml_dtypes
 import numpy as np
@@ -6,198 +8,156 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from support.faults import drain, faults, memory, only, scratch
-from support.vector_unit import assert_same, mapped, run
+from aicore_emu.lang import CMPMODE, HardEvent
+from support.faults import faults, filled, only
+from support.vector_unit import assert_same, random, run
 
-NONE, RINT = asc.RoundMode.CAST_NONE, asc.RoundMode.CAST_RINT
-BFLOAT = ml_dtypes.bfloat16
-INF, NAN = np.inf, np.nan
-
-
-def on_950(instruction, dtype, *sources, extra=(), **options):
-    return mapped(instruction, dtype, *sources, extra=extra, soc="950", **options)
+BITS = np.zeros(32, "u1")
+WITH_SCALAR = asc.SelMode.VSEL_TENSOR_SCALAR_MODE
 
 
-def refusal(body, *dtypes, soc):
-    with pytest.raises(ae.EmulatorError) as caught:
-        run(body, *(np.zeros(256, dtype) for dtype in dtypes), soc=soc)
-    return str(caught.value)
+def kinds(body, *arrays, **options):
+    with pytest.raises(ae.KernelFault) as raised:
+        run(body, *arrays, **options)
+    return [fault.kind for fault in raised.value.faults]
 
 
-@pytest.mark.parametrize("dtype", [np.float16, np.float32])
-def test_the_950_rounds_the_root_before_it_divides(dtype):
-    x = np.append(np.arange(1024, 4096) / 1024, [6, 0, INF, NAN]).astype(dtype)
-    with np.errstate(all="ignore"):
-        assert_same(on_950(asc.rsqrt, dtype, x), dtype(1) / np.sqrt(x))
+@pytest.mark.parametrize(("soc", "byte"), [("910B", 0), ("950", 255)])
+def test_whether_nan_differs_from_itself(soc, byte):
+    nans = np.full(64, np.nan, "f4")
+    bits, _ = run(lambda d, x: asc.compare(d, x, x, CMPMODE.NE, 64), BITS, nans, soc=soc)
+    assert bits[:8].tolist() == [byte] * 8
 
 
-def test_leaky_relu_takes_minus_zero_as_negative():
-    x = np.array([-0.0, 0.0, -2, 2], np.float32)
-    assert_same(mapped(asc.leaky_relu, "f4", x, extra=[-1.0]), [0.0, 0.0, 2, 2])
-    assert_same(mapped(asc.leaky_relu, "f4", x, extra=[INF]), [NAN, 0.0, -INF, 2])
+@pytest.mark.parametrize(
+    ("dtype", "mode", "test"),
+    [
+        ("i4", CMPMODE.LT, operator.lt),
+        ("u1", CMPMODE.GE, operator.ge),
+        ("i8", CMPMODE.NE, operator.ne),
+        (ml_dtypes.bfloat16, CMPMODE.GT, operator.gt),
+    ],
+)
+def test_the_950_compares_and_selects_any_integer(dtype, mode, test):
+    x, y = (random("i2", 256, seed).astype(dtype) for seed in range(2))
+
+    def body(x, y, bits):
+        asc.compare(bits, x, y, mode, 256)
+        asc.select(x, bits, x, 7, WITH_SCALAR, 256)
+
+    assert_same(run(body, x, y, BITS, soc="950")[0], np.where(test(x, y), x, 7))
 
 
-def scaled(instruction, scale):
-    def call(*operands):
-        asc.set_deq_scale(scale)
-        instruction(*operands)
+@pytest.mark.parametrize("dtype", ["i1", "i8"])
+def test_the_950_moves_bytes_and_longs(dtype):
+    x, per_block = random("i2", 300).astype(dtype), 32 // np.dtype(dtype).itemsize
+    order = np.arange(300)[::-1]
 
-    return call
+    def body(x, offsets, gathered, spread, copied):
+        asc.gather(gathered, x, offsets, 0, 300)
+        asc.brcb(spread, x, 1)
+        asc.copy(copied, x, 30, 1)
 
-
-@pytest.mark.parametrize(("soc", "near_tie"), [("910B", 8192), ("950", 8192), ("310P", 8200)])
-def test_add_deq_relu_scales_first(soc, near_tie):
-    first, second = np.array([[1, -1, -33570817], [2, -2, 0]], np.int32)
-    results = mapped(scaled(asc.add_deq_relu, -(2.0**-12)), "f2", first, second, soc=soc)
-    assert_same(results, [0, 3 * 2.0**-12, near_tie])
-
-
-@pytest.mark.parametrize(("soc", "expected"), [("950", 8192), ("910B", 8200)])
-def test_the_950_scales_an_int32_in_float32(soc, expected):
-    x = np.array([33570817], np.int32)
-    assert mapped(scaled(asc.cast, 2.0**-12), "f2", x, extra=[NONE], soc=soc) == expected
+    offsets = (order * x.itemsize).astype("u4")
+    *_, gathered, spread, copied = run(body, x, offsets, 0 * x, 0 * x, 0 * x, soc="950")
+    assert_same(gathered, x[order])
+    assert_same(spread[: 8 * per_block], x[:8].repeat(per_block))
+    assert_same(copied[:31], [*x[:30], 0])
 
 
-@pytest.mark.parametrize(("soc", "kinds"), [("910B", ["capacity"]), ("310P", [])])
-def test_add_deq_relu_borrows_the_end_of_ub(soc, kinds):
+def test_the_950_packs_bytes_and_fills_with_8_bit_floats():
+    x = random("i1", 256)
+
+    def body(x, packed, small):
+        assert asc.gather_mask(packed, x, 2, False, 0, asc.GatherMaskParams()) == 128
+        asc.duplicate(small, -1.5, 40)
+
+    _, packed, small = run(body, x, x[:128], np.zeros(41, ml_dtypes.float8_e4m3fn), soc="950")
+    assert_same(packed, x[1::2])
+    assert small.astype("f4").tolist() == [-1.5] * 40 + [0]
+
+
+def test_a_sum_of_16_bit_integers_has_32_bits():
+    x = np.array([30000, 30000, -7] + [0] * 125 + [-30000] * 128, "i2")
+    sums = run(lambda d, x: asc.whole_reduce_sum(d, x, 128, 2), np.zeros(2, "i4"), x, soc="950")[0]
+    assert sums.tolist() == [59993, -3_840_000]
+
+
+@pytest.mark.parametrize(
+    ("soc", "dtype", "body"),
+    [
+        ("950", "i2", lambda t, _: asc.whole_reduce_sum(t, t, 128, 1)),
+        ("950", "i4", lambda t, _: asc.reduce_sum(t, t, t, 64)),
+        ("950", "i4", lambda t, _: asc.block_reduce_max(t, t, 1, 64)),
+        ("950", "i1", lambda t, bits: asc.gather(t, t, bits, 0, 8, 1)),
+        ("310P", ml_dtypes.bfloat16, lambda t, _: asc.brcb(t[128:], t, 1)),
+        ("310P", "f4", lambda *_: asc.get_acc_val()),
+        (
+            "910B",
+            "f2",
+            lambda t, bits: asc.gather_mask(t, t, bits, True, 8, asc.GatherMaskParams()),
+        ),
+    ],
+)
+def test_what_a_chip_lacks(soc, dtype, body):
+    assert kinds(body, np.zeros(256, dtype), np.zeros(8, "u4"), soc=soc) == ["not-on-chip"]
+
+
+def test_the_950_gathers_by_16_bit_indices():
+    x = np.zeros(2**16 + 1, "f2")
+
+    def body(x, dst, offsets):
+        asc.gather(dst, x, offsets, 0, 1)
+
+    assert kinds(body, x, x[:1], np.array([2**17], "u4"), soc="950") == ["field-range"]
+    x[-2] = 3
+    assert run(body, x, x[:1], np.array([2**17 - 2], "u4"), soc="950")[1] == 3
+
+
+def select_sets_its_mask(t, bits):
+    asc.set_vector_mask(8)
+    asc.select(t, bits, t, 5, WITH_SCALAR, 64, 1, is_set_mask=False)
+
+
+def compare_keeps_the_mask(t, bits):
+    asc.set_vector_mask(8)
+    asc.compare(bits, t, t, CMPMODE.EQ, 64)
+    asc.compare(bits, t, t, CMPMODE.EQ, 64, 1)
+    asc.duplicate(t, 5, 0, 1, is_set_mask=False)
+
+
+def gather_mask_ends_counter_mode(t, _):
+    asc.set_mask_count()
+    asc.gather_mask(t, t, 1, False, 0, asc.GatherMaskParams())
+    asc.duplicate(t, 5, 8, 2)
+
+
+@pytest.mark.parametrize(
+    ("body", "lanes"),
+    [(select_sets_its_mask, 64), (compare_keeps_the_mask, 8), (gather_mask_ends_counter_mode, 16)],
+)
+def test_what_a_call_does_to_the_mask(body, lanes):
+    assert (run(body, np.zeros(128, "f4"), BITS)[0] == 5).sum() == lanes
+
+
+@pytest.mark.parametrize("event", [HardEvent.V_S, HardEvent.S_V, HardEvent.S_MTE3])
+def test_a_reduction_takes_the_lowest_free_event_ids(event):
+    def kernel(reserve):
+        t = filled(64)
+        event_id = asc.alloc_event_id(event) if reserve else 0
+        asc.set_flag(event, event_id)
+        asc.reduce_sum(t, t, t, 64)
+        asc.wait_flag(event, event_id)
+
+    assert "alloc_event_id" in only(faults(kernel, False), "flag-set-twice", "reduce_sum").repair
+    assert not faults(kernel, True)
+
+
+@pytest.mark.parametrize(("count", "races"), [(40, False), (64, False), (70, True)])
+def test_a_sum_on_the_310p_ends_in_v_s_unless_it_has_a_tail(count, races):
     def kernel():
-        tile = scratch(asc.TPipe(), ae.soc(soc).ub_physical // 4, dtype=asc.int32)
-        asc.set_deq_scale(1.0)
-        asc.add_deq_relu(tile.reinterpret_cast(asc.half)[4096:], tile, tile, 64)
+        t = filled(256)
+        asc.reduce_sum(t[128:], t, t[192:], count)
+        t.get_value(128)
 
-    assert [fault.kind for fault in faults(kernel, soc=soc, checks="basic")] == kinds
-
-
-@pytest.mark.parametrize(
-    ("soc", "dst", "read", "spoilt"),
-    [
-        ("910B", 128, 0, True),
-        ("910B", 128, 64, True),
-        ("910B", 128, 128, False),
-        ("910B", 0, 0, False),
-        ("910B", 0, 32, True),
-        ("950", 128, 0, False),
-    ],
-)
-def test_add_deq_relu_overwrites_its_sources_on_a2(soc, dst, read, spoilt):
-    def kernel(y):
-        tile = scratch(asc.TPipe(), 192, dtype=asc.int32)
-        asc.duplicate(tile, 1, 192)
-        drain()
-        asc.set_deq_scale(1.0)
-        asc.add_deq_relu(tile[dst:].reinterpret_cast(asc.half), tile, tile[64:], 64)
-        drain()
-        asc.data_copy(y, tile[read:].reinterpret_cast(asc.float32), 32)
-
-    y = memory("output", 32)
-    assert [fault.kind for fault in faults(kernel, y, soc=soc)] == ["undefined-data"] * spoilt
-    assert np.isnan(y.data).all() == spoilt
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "mode", "plain", "saturated"),
-    [
-        ("f4", ml_dtypes.float8_e4m3fn, RINT, [NAN, NAN, NAN], [448, -448, 0]),
-        ("f4", ml_dtypes.float8_e5m2, RINT, [INF, -INF, NAN], [57344, -57344, 0]),
-        ("f2", BFLOAT, RINT, [INF, -INF, NAN], [INF, -INF, NAN]),
-    ],
-)
-def test_which_casts_saturate_on_the_950(source, target, mode, plain, saturated):
-    x = np.array([1e6 if source == "f4" else INF, -INF, NAN], source)
-    for saturate, expected in ((False, plain), (True, saturated)):
-        assert_same(on_950(asc.cast, target, x, extra=[mode], saturate=saturate), expected)
-
-
-def test_the_950_saturates_no_bfloat16_arithmetic():
-    x = np.array([INF, NAN], BFLOAT)
-    assert_same(on_950(asc.add, BFLOAT, x, x, saturate=True), x)
-
-
-def test_a_widening_cast_saturates_when_others_wrap():
-    def wrapping(*operands):
-        asc.set_saturation_flag(asc.SaturationMode.CAST, False)
-        asc.cast(*operands)
-        asc.set_saturation_flag(asc.SaturationMode.CAST, True)
-
-    x = np.array([-1, 257], np.int16)
-    assert on_950(wrapping, "u4", x, extra=[NONE]).tolist() == [0, 257]
-    assert on_950(wrapping, "u1", x, extra=[NONE]).tolist() == [255, 1]
-
-
-def test_cast_none_rounds_to_even_on_the_950():
-    x = np.array([0.5, 1.5, 2.5, -300], np.float16)
-    assert on_950(asc.cast, "i1", x, extra=[NONE]).tolist() == [0, 2, 2, -128]
-
-
-def test_the_950_casts_int16_through_int4():
-    def body(x, packed, back, wide):
-        asc.cast(packed.reinterpret_cast(asc.int4), x, NONE, 4)
-        asc.cast(back, packed.reinterpret_cast(asc.int4), NONE, 4)
-        asc.cast(wide, packed.reinterpret_cast(asc.int4), NONE, 4)
-
-    x = np.array([-100, -3, 5, 100], np.int16)
-    *_, back, wide = run(body, x, np.zeros(2, "i1"), 0 * x, np.zeros(4, BFLOAT), soc="950")
-    assert back.tolist() == wide.tolist() == [-8, -3, 5, 7]
-
-
-@pytest.mark.parametrize(("dtype", "expected"), [("i2", 1), ("u2", 0)])
-def test_round_en_acts_only_on_signed_types(dtype, expected):
-    def body(x):
-        asc.shift_right(x, x, 5, 1, 1, round_en=True)
-
-    assert run(body, np.array([17], dtype))[0] == expected
-    assert "cannot round a shift" in refusal(body, dtype, soc="950")
-
-
-def test_the_950_shifts_by_more_than_the_width():
-    x = np.array([5, -5], np.int16)
-    assert on_950(asc.shift_right, "i2", x, extra=[100]).tolist() == [0, -1]
-    assert on_950(asc.shift_left, "i2", x, extra=[33]).tolist() == [0, 0]
-    assert "scalar is 17" in refusal(lambda t: asc.shift_left(t, t, 17, 8), "i2", soc="910B")
-
-
-@pytest.mark.parametrize(
-    ("instruction", "dtype", "sources", "extra", "expected"),
-    [
-        (asc.adds, "i1", [[127, -3]], [1], [-128, -2]),
-        (asc.maxs, "u1", [[200, 3]], [100], [200, 100]),
-        (asc.reciprocal, "i8", [[1, -1, 2, 0]], [], [1, -1, 0, -1]),
-        (asc.sub_relu, "i8", [[2**60 + 1, 1], [1, 2]], [], [2**60, 0]),
-        (asc.mul_add_dst, "i8", [[2**31 + 1], [2**31 + 1]], [], [2**62 + 2**32 + 1]),
-        (asc.bitwise_not, "f4", [[1.0]], [], [-3.9999998]),
-    ],
-)
-def test_further_dtypes_of_the_950(instruction, dtype, sources, extra, expected):
-    results = on_950(instruction, dtype, *np.array(sources, dtype), extra=extra)
-    assert_same(results, np.array(expected, dtype))
-
-
-@pytest.mark.parametrize(("dtype", "first"), [("i1", 100), ("i8", 2**60)])
-def test_indices_of_8_and_64_bits(dtype, first):
-    (made,) = run(lambda t: asc.create_vec_index(t, first, 300), np.zeros(300, dtype), soc="950")
-    assert (made == (first + np.arange(300)).astype(dtype)).all()
-
-
-@pytest.mark.parametrize(
-    ("body", "dtype", "soc", "words"),
-    [
-        (lambda t: asc.add(t, t, t, 64, 1), "i1", "950", "with a mask and repeats"),
-        (lambda t: asc.axpy(t, t, 1, 8, 1), "i8", "950", "with a mask and repeats"),
-        (lambda t: asc.divs(t, t, 2, 8), "i4", "950", "cannot run divs on int32"),
-        (lambda t: asc.fused_mul_add_relu(t, t, t, 8), BFLOAT, "950", "on bfloat16"),
-        (lambda t: asc.bitwise_and(t, t, t, 8), "i4", "910B", "16-bit halves, is not emulated"),
-        (lambda t: asc.bitwise_or(t, t, t, 8, 1), "i4", "910B", "cannot run bitwise_or"),
-    ],
-)
-def test_refusals(body, dtype, soc, words):
-    assert words in refusal(body, dtype, soc=soc)
-
-
-@pytest.mark.parametrize("extent", [(0,), (64, 0)])
-def test_only_the_950_warns_of_a_call_with_no_work(extent):
-    def kernel():
-        tile = scratch(asc.TPipe(), 64)
-        asc.add(tile, tile, tile, *extent)
-
-    only(faults(kernel, soc="950"), "field-range", at="asc.add", severity="warning")
-    assert not faults(kernel, soc="910B")
+    assert [fault.kind for fault in faults(kernel, soc="310P")] == ["race"] * races

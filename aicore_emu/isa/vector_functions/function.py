@@ -16,7 +16,7 @@ from aicore_emu.isa.vector_functions.jobs import Job, Slot, rehearse
 from aicore_emu.isa.vector_functions.loops import loop_of
 from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic
 from aicore_emu.isa.vector_functions.tiles import Argument, Extent, Given, Per, touch_tiles
-from aicore_emu.machine.flow import Flow
+from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.instruction import (
     Call,
@@ -37,6 +37,7 @@ MAX_OPERANDS = 10
 _WORK = 5
 _GOES_DOWN, _RESULTS, _OPERANDS = range(_WORK, _WORK + 3)
 """A variant's constants are its `Work`, and then these."""
+_FLOWS = {Per.ELEMENT: Flow.LANES, Per.ROW: Flow.ROWS, Per.COLUMN: Flow.COLUMNS, Per.TILE: Flow.ALL}
 _uses: Counter[str] = Counter()
 
 
@@ -113,7 +114,8 @@ class VectorFunction(Instruction[None]):
             loop_of(job, len(slots)),
             Cost.VECTOR_FUNCTION,
             constants=(*work, job.goes_down, self.results, len(slots)),
-            flow=_flow(job),
+            flow=_FLOWS[job.results[0].per],
+            overlap=Overlap.IN_PLAN,
         )
 
 
@@ -189,11 +191,3 @@ def _check_shapes(job: Job, reduces: bool) -> None:
         raise _mistake("a reduction needs a source that is per element")
     elif any(slot.dtype != DType.float32 for slot in job.results):
         raise not_emulated("a vector function that reduces to a dtype other than float32")
-
-
-def _flow(job: Job) -> Flow:
-    per = job.results[0].per
-    if per == Per.COLUMN:
-        by_column = all(s.per in (Per.ELEMENT, Per.COLUMN) or s.access is None for s in job.given)
-        return Flow.COLUMNS if by_column else Flow.ALL
-    return {Per.ELEMENT: Flow.LANES, Per.ROW: Flow.ROWS, Per.TILE: Flow.ALL}[per]
