@@ -178,6 +178,19 @@ class DequeVia:
 
 
 @dataclass(frozen=True)
+class DequeViaDtypeFirst:
+    """In pyasc's order."""
+
+    queue: Handle
+    dtype: DType
+    src: TPosition
+    dst: TPosition
+
+    def plan(self, core: Core) -> None:
+        DequeVia(self.queue, self.src, self.dst, self.dtype).plan(core)
+
+
+@dataclass(frozen=True)
 class FreeTensor:
     queue: Handle
     tensor: Operand
@@ -224,6 +237,7 @@ class TQue(Constructed, Handle):
         "The oldest enqueued buffer, once it is ready",
         Deque,
         DequeVia,
+        DequeViaDtypeFirst,
         decode=_decode_route,
         returns=Tensor,
     )

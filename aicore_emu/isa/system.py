@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from aicore_emu.chips import Family
 from aicore_emu.isa import buffers, flags, modes
-from aicore_emu.machine.hardware import CoreKind, PipeID
+from aicore_emu.machine.hardware import BLOCK, CoreKind, PipeID
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
@@ -32,6 +33,7 @@ get_block_idx = _query(0, "get_block_idx", "GetBlockIdx", "This core's index amo
 get_block_num = _query(1, "get_block_num", "GetBlockNum", "The block dim")
 get_sub_block_idx = _query(2, "get_sub_block_idx", "GetSubBlockIdx", "Which vector core of a block")
 get_task_ratio = _query(3, "get_task_ratio", "GetTaskRatio", "Cores of this kind in a block")
+get_sub_block_num = _query(3, "get_sub_block_num", "GetSubBlockNum", "As `get_task_ratio`")
 get_tiling_key = _query(4, "get_tiling_key", "TILING_KEY_VAR", "The tiling key")
 
 
@@ -52,6 +54,20 @@ def _has_unit(unit: CoreKind, ascend_c: str) -> Instruction[bool]:
 
 is_cube_core = _has_unit(CoreKind.CUBE, "ASCEND_IS_AIC")
 is_vector_core = _has_unit(CoreKind.VECTOR, "ASCEND_IS_AIV")
+
+_ARCHITECTURES = {Family.P310: 2002, Family.A2: 2201, Family.A950: 3510}
+get_npu_arch: Instruction[int] = Instruction(
+    "get_npu_arch",
+    "`__NPU_ARCH__`",
+    "2002 on the 310P, 2201 on A2 and 3510 on the 950",
+    KindQuery,
+    decode=lambda call: Variant(cost=Cost.NONE, constants=(_ARCHITECTURES[call.family],)),
+    returns=int,
+)
+
+
+def get_data_block_size_in_bytes() -> int:
+    return BLOCK
 
 
 @dataclass(frozen=True)

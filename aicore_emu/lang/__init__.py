@@ -115,7 +115,10 @@ from aicore_emu.isa.shifts import shift_left, shift_right
 from aicore_emu.isa.system import (
     get_block_idx,
     get_block_num,
+    get_data_block_size_in_bytes,
+    get_npu_arch,
     get_sub_block_idx,
+    get_sub_block_num,
     get_task_ratio,
     get_tiling_key,
     is_cube_core,
@@ -134,6 +137,11 @@ from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 # Both are `Tensor`: the names say which a parameter expects.
 GlobalTensor = Tensor
 LocalTensor = Tensor
+
+# What pyasc, or a later Ascend C, calls them.
+compares, mul_add_relu = compare_scalar, fused_mul_add_relu
+disable_dma_atomic, get_reduce_repeat_sum_spr = set_atomic_none, get_acc_val
+ascend_is_aic, ascend_is_aiv, ceil_division = is_cube_core, is_vector_core, ceil_div
 
 int4, int8, int16, int32, int64 = DType.int4, DType.int8, DType.int16, DType.int32, DType.int64
 uint8, uint16, uint32, uint64 = DType.uint8, DType.uint16, DType.uint32, DType.uint64

@@ -11,7 +11,8 @@ from typing import Any
 from aicore_emu import lang
 from aicore_emu.chips import Family
 from aicore_emu.isa.cast import CASTS
-from aicore_emu.lang.missing import NOT_EMULATED
+from aicore_emu.lang import unemulated
+from aicore_emu.lang.missing import Unemulated
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.native.words import is_value_class
 
@@ -21,12 +22,25 @@ _CHIPS = (Family.A2, Family.P310, Family.A950)
 
 
 def _exported() -> list[tuple[str, Any]]:
-    """Without the second names of classes, such as `LocalTensor`."""
+    """Without second names, such as `LocalTensor`."""
     return [
         (name, value)
         for name, value in sorted(vars(lang).items(), key=lambda item: item[0].lower())
-        if not inspect.isclass(value) or value.__name__ == name
+        if _first_name(name, value) == name
     ]
+
+
+def _first_name(name: str, value: Any) -> str:
+    if inspect.isclass(value):
+        return value.__name__
+    return value.name if isinstance(value, Instruction) else name
+
+
+def _unemulated() -> Iterator[tuple[str, str]]:
+    methods = [(f"{owner}.", table) for owner, table in unemulated.METHODS.items()]
+    for prefix, table in [("", unemulated.CALLS), ("", unemulated.TYPES), *methods]:
+        for names, instead in table.items():
+            yield ", ".join(f"`{prefix}{name}`" for name in names.split()), instead or "-"
 
 
 def _instructions() -> Iterator[tuple[str, Instruction[Any]]]:
@@ -36,6 +50,8 @@ def _instructions() -> Iterator[tuple[str, Instruction[Any]]]:
         elif inspect.isclass(value):
             members = inspect.getmembers_static(value, lambda one: isinstance(one, Instruction))
             for method, member in sorted(members, key=lambda item: item[0] != "create"):
+                if isinstance(member, Unemulated):
+                    continue
                 yield name if method == "create" else f"{name}.{method}", member
 
 
@@ -103,10 +119,7 @@ def tables() -> dict[str, str]:
                 for pair in pairs
             ),
         ),
-        "Calls that are not emulated": _table(
-            ("Name", "Use instead"),
-            ((f"`{name}`", other or "-") for name, other in NOT_EMULATED.items()),
-        ),
+        "Calls that are not emulated": _table(("Names", "Use instead"), _unemulated()),
     }
 
 

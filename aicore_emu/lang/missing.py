@@ -1,53 +1,84 @@
-"""What to say when a kernel names something that the language lacks."""
+"""What happens when a kernel names something that the language lacks."""
 
 import difflib
-from collections.abc import Callable, Mapping
-from typing import Any, NoReturn
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from aicore_emu.errors import EmulatorError
-from aicore_emu.machine.instruction import not_emulated
+from aicore_emu.lang.unemulated import CALLS, METHODS, TYPES
+from aicore_emu.machine.instruction import (
+    Call,
+    Form,
+    Instruction,
+    Source,
+    Variant,
+    current_core,
+    not_emulated,
+)
+from aicore_emu.machine.state import Core
 
-NOT_EMULATED = {
-    "add_relu_cast": "add_relu, then cast",
-    "sub_relu_cast": "sub_relu, then cast",
-    "mul_cast": "mul, then cast",
-    "cast_deq": "cast, muls and adds",
-    "repeat_reduce_sum": "whole_reduce_sum",
-    "get_reduce_max_min_count": "reduce_max or reduce_min with cal_index",
-    "get_cmp_mask": "compare into a tensor",
-    "set_cmp_mask": "select with sel_mask",
-    "gatherb": "gather",
-    "scatter": "set_value",
-    "bilinear_interpolation": "gather and mul_add_dst",
-    "sort32": "",
-    "mrg_sort": "",
-    "mrg_sort4": "",
-    "rp_sort16": "",
-    "proposal_concat": "",
-    "proposal_extract": "",
-}
-"""Calls of Ascend C's basic API that a chip has, each with what can stand in for it."""
+
+@dataclass(frozen=True)
+class _AnyArguments:
+    def plan(self, core: Core) -> None:
+        """Never reached."""
+
+
+class Unemulated(Instruction[int]):
+    """Takes any arguments, and is a `not-emulated` fault where a kernel comes to it."""
+
+    def __init__(self, name: str, instead: str) -> None:
+        self.repair = f"use {instead}" if instead else None
+        super().__init__(name, "", "", _AnyArguments, decode=self._refuse, returns=int)
+
+    def _refuse(self, call: Call) -> Variant:
+        raise not_emulated(self.name, self.repair)
+
+    def choose(self, args: Sequence[type], kwargs: Mapping[str, type]) -> tuple[Form, list[Source]]:
+        return self.forms[0], []
 
 
 class NotEmulatedError(EmulatorError, AttributeError):
     """An AttributeError too, so that `hasattr` keeps working on the language's module."""
 
+    def __init__(self, call: Unemulated, is_call: bool = True) -> None:
+        message = not_emulated(call.name).message
+        super().__init__(f"{message}; {call.repair}" if call.repair else message)
+        self.stand_in = call if is_call else None
+        """What the compiler puts in the name's place."""
 
-def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], NoReturn]:
-    """A module's `__getattr__`, which also knows `DataCopy` for `data_copy`."""
 
-    def letters(name: str) -> str:
-        return name.lower().replace("_", "")
+def _letters(name: str) -> str:
+    """The same for `DataCopy` and `data_copy`."""
+    return name.lower().replace("_", "")
 
-    def missing(name: str) -> NoReturn:
-        if name in NOT_EMULATED:
-            instead = f"; use {NOT_EMULATED[name]}" if NOT_EMULATED[name] else ""
-            raise NotEmulatedError(not_emulated(name).message + instead)
+
+def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], Unemulated]:
+    """A module's `__getattr__`. The module's classes get the methods that they lack, too."""
+    for owner, methods in METHODS.items():
+        for names, instead in methods.items():
+            for name in names.split():
+                setattr(namespace[owner], name, Unemulated(f"{owner}.{name}", instead))
+    lacking = {
+        _letters(name): (Unemulated(name, instead), table is CALLS)
+        for table in (CALLS, TYPES)
+        for names, instead in table.items()
+        for name in names.split()
+    }
+
+    def missing(name: str) -> Unemulated:
         message = f"module {namespace['__name__']!r} has no attribute {name!r}"
-        if not name.startswith("_"):
-            known = {letters(each): each for each in namespace if not each.startswith("_")}
-            if close := difflib.get_close_matches(letters(name), known, 1, 0.8):
-                message += f"; did you mean {known[close[0]]}?"
+        if name.startswith("_"):
+            raise AttributeError(message)
+        if _letters(name) in lacking:
+            call, is_call = lacking[_letters(name)]
+            if is_call and current_core.get(None) is not None:
+                return call
+            raise NotEmulatedError(call, is_call)
+        known = {_letters(each): each for each in namespace if not each.startswith("_")}
+        if close := difflib.get_close_matches(_letters(name), known, 1, 0.8):
+            message += f"; did you mean {known[close[0]]}?"
         raise AttributeError(message)
 
     return missing

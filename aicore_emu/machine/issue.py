@@ -6,12 +6,14 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.machine import dry_run
 from aicore_emu.machine.blanks import clear_under
 from aicore_emu.machine.faults import Check, name_of
-from aicore_emu.machine.hardware import BLOCK, Memory
+from aicore_emu.machine.hardware import BLOCK, Memory, Operand
 from aicore_emu.machine.instruction import When
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
 from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
+from aicore_emu.native import words
 from aicore_emu.native.primitives import call_native, rarely
+from aicore_emu.native.structs import address_of
 
 
 def issue(core: Core) -> None:
@@ -28,6 +30,8 @@ def issue(core: Core) -> None:
         if value < limit.low or value > limit.high:
             core.fail(OUT_OF_RANGE, limit.word, value, limit.low, limit.high)
     call_native(variant.plan, core)
+    if not core.access_count and variant.operand_count:
+        _admit_idle(core, variant)
     core.total_accesses += core.access_count
     for index in range(core.access_count):
         admit(core, core.accesses[index])
@@ -86,6 +90,17 @@ def admit(core: Core, access: Access) -> None:
 
 
 @rarely
+def _admit_idle(core: Core, variant: Decoded) -> None:
+    """The vector unit objects to an address outside UB even when no lane is on."""
+    for index in range(variant.operand_count):
+        address = address_of(core.operands) + words.WORD * variant.operand_words[index]
+        operand, size = words.read(Operand, address), core.capacity[Memory.UB]
+        start = operand.start >> 3
+        if operand.memory == Memory.UB and (start < 0 or start >= size):
+            core.fail(OUTSIDE_UB, start, size)
+
+
+@rarely
 def _object(core: Core, access: Access) -> None:
     """Say what is wrong with an access. Returns only when it ends in declared slack."""
     index, buffer = access.buffer, core.buffers[access.buffer]
@@ -139,6 +154,11 @@ OUT_OF_RANGE = Check(
     FaultKind.FIELD_RANGE,
     "{a:field} is {b}, and the field holds {c} to {d}",
     "split the instruction, or check how the value is derived",
+)
+OUTSIDE_UB = Check(
+    FaultKind.LOCAL_OVERRUN,
+    "an operand starts at byte {a}, outside the {b} B of UB, which faults even with no lane on",
+    "skip the call when there is no work",
 )
 NOT_GIVEN = Check(
     FaultKind.GM_OVERRUN, "{buffer} was not given", "test an optional tensor with `if {buffer}:`"

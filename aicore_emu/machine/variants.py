@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.machine.flow import Flow
-from aicore_emu.machine.hardware import Atomic, CoreKind, Range
+from aicore_emu.machine.hardware import Atomic, CoreKind, Operand, PipeID, Range
 from aicore_emu.machine.instruction import FORMS, KEY_FACTOR, Call, Form, Variant
-from aicore_emu.machine.state import Core
+from aicore_emu.machine.state import RECORD_WORDS, Core
 from aicore_emu.native import words
 from aicore_emu.native.cache import Native
 from aicore_emu.native.structs import Struct, address_of, struct
@@ -40,6 +40,9 @@ class Decoded(Struct):
     overlap: int
     flow: int
     custom_flow: int
+    operand_count: int
+    operand_words: Annotated[list[int], RECORD_WORDS // len(words.words(Operand))]
+    """For the vector pipe, the words of the record at which an `Operand` starts."""
     limit_count: int
     limits: Annotated[list[Limit], 24]
     constants: Annotated[list[int], 8]
@@ -119,6 +122,9 @@ def _compile(form: Form, variant: Variant) -> Decoded:
         decoded.flow, decoded.custom_flow = Flow.CUSTOM, Native(variant.flow, Core, name).address
     decoded.constants[: len(variant.constants)] = variant.constants
     for index, word in enumerate(words.words(form.cls)):
+        if variant.pipe == PipeID.PIPE_V and word.path[-1] == "buffer":
+            decoded.operand_words[decoded.operand_count] = index
+            decoded.operand_count += 1
         annotated = next((note for note in word.notes if isinstance(note, Range)), None)
         if allowed := variant.ranges.get(str(word.path[-1]), annotated):
             decoded.limits[decoded.limit_count] = Limit(index, allowed.low, allowed.high)

@@ -1,0 +1,120 @@
+"""What Ascend C's basic API has and the language lacks: names, and what can stand in for them."""
+
+CALLS = {
+    # Vector arithmetic.
+    "add_relu_cast": "add_relu, then cast",
+    "sub_relu_cast": "sub_relu, then cast",
+    "mul_cast muls_cast": "mul or muls, then cast",
+    "cast_deq cast_dequant": "cast, muls and adds",
+    "abs_sub fused_abs_sub": "sub, then abs",
+    "exp_sub fused_exp_sub": "sub, then exp",
+    "neg": "muls by -1",
+    "prelu": "mul, compare_scalar and select",
+    "ands ors": "duplicate, then bitwise_and or bitwise_or",
+    "truncate": "cast from float32 to float32",
+    "bilinear_interpolation": "gather and mul_add_dst",
+    "mull vector_padding": "",
+    # Reductions, selection and order.
+    "reduce_repeat repeat_reduce_sum": "whole_reduce_sum, whole_reduce_max or whole_reduce_min",
+    "reduce_data_block": "block_reduce_sum, block_reduce_max or block_reduce_min",
+    "reduce_pair_elem": "pair_reduce_sum",
+    "get_reduce_max_min_count get_reduce_repeat_max_min_spr": (
+        "reduce_max or reduce_min with cal_index"
+    ),
+    "get_cmp_mask": "compare into a tensor",
+    "set_cmp_mask": "select with sel_mask",
+    "gatherb gather_b interleave de_interleave": "gather",
+    "scatter": "set_value",
+    "sort32 mrg_sort mrg_sort4 get_mrg_sort_result rp_sort16 proposal_concat proposal_extract": "",
+    "MrgSort4Info MrgSortSrcList GatherRepeatParams": "",
+    # Copies.
+    "set_loop_mode_para reset_loop_mode_para nd_dma_dci SliceInfo": "a loop of data_copy_pad",
+    "data_copy_l1_to_ub Nz2NdParamsFull Dn2NzParams DataCopyEnhancedParams": "",
+    "DataCopyCO12DstParams": "fixpipe",
+    # The cube.
+    "init_const_value fill InitConstValueParams": "data_copy from a tensor in GM",
+    "LoadData2DParamsV2": "LoadData2DParams",
+    "LoadData2dTransposeParamsV2": "LoadData2dTransposeParams",
+    "LoadData3DParamsV1 LoadData3DParamsV2 LoadData3DParamsV2Pro load_data_with_stride": "",
+    "set_fmatrix set_fmatrix_bit_mode set_load_data_boundary set_load_data_padding_value": "",
+    "set_load_data_repeat set_load_data_repeat_with_stride LoadDataRepeatParam": "",
+    "load_image_to_local LoadImageToLocalParams set_aipp_functions broad_cast_vec_to_mm": "",
+    "load_data_unzip load_unzip_index load_data_with_sparse mmad_with_sparse mmad_mx": "",
+    "MmadBitModeParams Load2DBitModeParam Load3DBitModeParam": "",
+    "conv2d gemm": "load_data and mmad",
+    "set_hf32_mode set_hf32_trans_mode": "",
+    "set_mm_layout_transform set_mm_column_major set_mm_row_major": "",
+    "set_fix_pipe_config set_fixpipe_nz2nd_flag set_fixpipe_pre_quant_flag": (
+        "the fields of FixpipeParamsV220"
+    ),
+    "FixpipeParamsArch3510 FixpipeParamsC310 FixpipeParamsM300": "FixpipeParamsV220",
+    "set_fix_pipe_clip_relu set_fix_pipe_addr": "",
+    # Atomics and synchronisation.
+    "set_atomic_type": "set_atomic_add, set_atomic_max or set_atomic_min",
+    "atomic_add atomic_max atomic_min": "a copy after set_atomic_add, or its like",
+    "atomic_cas atomic_exch set_store_atomic_config get_store_atomic_config": "",
+    "ib_set ib_wait GroupBarrier": "cross_core_set_flag and cross_core_wait_flag",
+    "init_determine_compute_workspace wait_pre_block notify_next_block": "sync_all",
+    "data_sync_barrier": "pipe_barrier",
+    "TQueSync alloc_mutex_id release_mutex_id": "set_flag and wait_flag",
+    "set_next_task_start wait_pre_task_end create_cube_res_group KfcWorkspace": "",
+    # Memory and caches.
+    "TBufPool LocalMemAllocator pop_stack_buffer": "TBuf.get_with_offset",
+    "TSCM": "TQue",
+    "get_tpipe_ptr": "the TPipe as an argument",
+    "get_user_workspace get_sys_workspace get_sys_workspace_ptr set_sys_workspace": (
+        "a parameter named workspace"
+    ),
+    "read_gm_by_pass_dcache write_gm_by_pass_dcache": (
+        "get_value or set_value, with data_cache_clean_and_invalid"
+    ),
+    "data_cache_preload icache_preload get_icache_preload_status": "",
+    "ShapeInfo get_shape_size TensorDesc ListTensorDesc": "the tiling for shapes",
+    "make_shape make_stride make_layout make_coord crd2idx make_tensor_trait": "",
+    # The scalar unit and the system.
+    "scalar_cast to_float to_bfloat16": "f16, f32 or int",
+    "get_sff_value scalar_get_sff_value get_bit_count scalar_get_count_of_value": "",
+    "count_leading_zero scalar_count_leading_zero count_bits_cnt_same_as_sign_bit nop": "",
+    "get_ctrl_spr reset_ctrl_spr": "get_saturation_flag or set_saturation_flag",
+    "get_spr clear_spr init_soc_state get_program_counter get_system_cycle": "",
+    "get_arch_version": "get_npu_arch",
+    "get_ub_size_in_bytes get_runtime_ub_size get_vec_len": "a field of the tiling",
+    "get_ssbuf_base_addr": "",
+    "vf_call asc_vf_call": "vector_map or vector_reduce",
+    # Debugging.
+    "printf dump_tensor dump_acc_chk_point": "print, in a launch that runs as Python",
+    "trap ascendc_assert": "raise",
+    "print_time_stamp mark_stamp metrics_prof_start metrics_prof_stop check_local_memory_ia": "",
+}
+"""Functions, and classes that a kernel would construct. A key holds names, with spaces between."""
+
+TYPES = {
+    "MaskMode": "set_mask_count or set_mask_norm",
+    "DcciDst": "data_cache_clean_and_invalid(dst, entire_type)",
+    "Reg MicroAPI": "vector_map or vector_reduce",
+    "ReduceType MemDsbT AtomicDtype AtomicOp BlockMode DeqScale DataFormat FmatrixMode": "",
+    "TransposeType PaddingMode Mutex NumericLimits": "",
+}
+"""Enums and namespaces."""
+
+METHODS = {
+    "Tensor": {
+        "set_global_buffer get_phy_addr set_addr_with_offset": "a slice of a tensor",
+        "set_size set_buffer_len": "a slice with an end",
+        "get_length": "get_size",
+        "print to_file": "numpy, in a launch that runs as Python",
+        "get_position get_shape_info set_shape_info get_user_tag set_user_tag": "",
+    },
+    "TQue": {
+        "has_tensor_in_que get_tensor_count_in_que vacant_in_que has_idle_buffer": (
+            "a counter of your own"
+        ),
+        "init_buf_handle init_start_buf_handle": "",
+    },
+    "TPipe": {
+        "alloc_event_id fetch_event_id release_event_id": "the function of that name",
+        "init_buf_pool": "TBuf.get_with_offset",
+        "destroy_without_pipe_all": "destroy",
+        "init get_base_addr init_spm_buffer read_spm_buffer write_spm_buffer": "",
+    },
+}
