@@ -14,7 +14,8 @@ from aicore_emu.native.lanes import Lanes, traced
 from aicore_emu.native.structs import Struct, address_of, struct
 
 PIPES = 8
-_PASSING = 64 * EVENT_IDS
+FLAGS = 64 * EVENT_IDS
+_PASSING = FLAGS
 """The flag that `Clocks.order` sets and waits for."""
 
 

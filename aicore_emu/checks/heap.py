@@ -8,7 +8,7 @@ from aicore_emu.machine.instruction import KEY_FACTOR
 from aicore_emu.native import lanes
 from aicore_emu.native.growing import free
 from aicore_emu.native.lanes import Lanes, traced
-from aicore_emu.native.primitives import exchange, move_bytes, peek, poke, rarely
+from aicore_emu.native.primitives import exchange, fill_bytes, move_bytes, peek, poke, rarely
 from aicore_emu.native.structs import Struct, address_of, struct
 
 _CHUNK = 1 << 15
@@ -134,6 +134,10 @@ class Map(Struct):
     def get(self, key: int) -> int:
         """0 where there is nothing."""
         return self.find(key).value if self.capacity else 0
+
+    def clear(self) -> None:
+        self.count = 0
+        fill_bytes(self.slots, 0, 16 * self.capacity)
 
     def find(self, key: int) -> Slot:
         index = key * KEY_FACTOR >> 32

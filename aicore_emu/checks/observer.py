@@ -5,14 +5,16 @@ import weakref
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from aicore_emu.checks import junk, step, wording
+from aicore_emu.checks import junk, order_wording, scalar_cache, step, wording
 from aicore_emu.checks.ordering import Ordering
+from aicore_emu.checks.patches import Patch
 from aicore_emu.checks.settlement import Settlement
-from aicore_emu.checks.state import VISIT_SIZE, Checker, Note, Shared
-from aicore_emu.errors import Fault, FaultKind
+from aicore_emu.checks.state import VISIT_SIZE, Checker, Message, Note, Shared
+from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
-from aicore_emu.machine.state import Core, SyncKind
+from aicore_emu.machine.instruction import FORMS
+from aicore_emu.machine.state import Core
 from aicore_emu.native.cache import Native
 from aicore_emu.native.structs import address_of
 from aicore_emu.native.words import text_address
@@ -25,6 +27,16 @@ def _natives() -> tuple[Native, Native]:
     return Native(step.observe, Core, "the checks"), Native(junk.follow, Core, "the checks")
 
 
+@cache
+def _filling_forms() -> list[int]:
+    return [form.id for form in FORMS.values() if form.instruction.name == "duplicate"]
+
+
+def _worded(note: Note, core: int) -> Fault:
+    module = order_wording if note.problem in order_wording.PROBLEMS else wording
+    return module.within_core(note, core)
+
+
 class FullChecks:
     def __init__(
         self, tensors: Mapping[str, GlobalMemory | None], runs: Sequence[CoreRun], auto_sync: bool
@@ -33,6 +45,7 @@ class FullChecks:
         self.native, self._follow = _natives()
         self.tensors, self.runs, self.ordering = tensors, runs, Ordering(runs)
         self.shared = shared = Shared(auto_sync=auto_sync, relay=_RELAY)
+        shared.filling_forms[:] = _filling_forms()
         for index, tensor in enumerate(tensors.values()):
             if tensor:
                 shadow = shared.tensors[index]
@@ -45,6 +58,7 @@ class FullChecks:
         self._release.atexit = False
         self.checkers: dict[int, Checker] = {}
         self.faults: dict[int, list[Fault]] = {}
+        self.unflushed_signals: dict[tuple[int, int], Fault] = {}
         self.visits: dict[int, bytes] = {}
 
     def start(self, run: CoreRun) -> int:
@@ -56,7 +70,7 @@ class FullChecks:
         checker, core = self.checkers.pop(run.index), run.index
         notes = checker.notes
         self.faults[core] = [
-            wording.within_core(Note.at(notes.address, index), core) for index in range(notes.count)
+            _worded(Note.at(notes.address, index), core) for index in range(notes.count)
         ]
         self.visits[core] = checker.visits.to_bytes(VISIT_SIZE)
         checker.arena.release()
@@ -65,12 +79,36 @@ class FullChecks:
         self.ordering.meet({run.index: self.checkers[run.index].clocks.now for run in runs})
 
     def relay(self, core: int) -> None:
-        """The core has set a cross-core flag, or has got past a wait for one."""
-        signal = self.checkers[core].signal
-        if signal.kind == SyncKind.CROSS_SET:
-            self.ordering.set(core, signal.subject, signal.finished.stamps[:])
-        else:
-            signal.finished.stamps[:] = self.ordering.wait(core, signal.subject)
+        """Act on the core's `signal`."""
+        checker, ordering = self.checkers[core], self.ordering
+        signal = checker.signal
+        subject, stamps = signal.subject, signal.finished.stamps
+        match signal.message:
+            case Message.SET:
+                ordering.set(core, subject, stamps[:])
+            case Message.WAIT:
+                stamps[:] = ordering.wait(core, subject, signal.pipe, checker.clocks.now)
+            case Message.LOOK:
+                stamps[signal.pipe] = checker.clocks.now
+                checker.outlooks[signal.pipe].next_waits.stamps[:] = ordering.look(core, stamps[:])
+            case Message.POST:
+                ordering.post(core, subject, signal.place.patch, stamps[:])
+            case Message.POLL:
+                stamps[:] = ordering.poll(core, subject, signal.place.patch)
+                self._look_into_caches(self.runs[core].core, subject, signal.place.patch)
+
+    def _look_into_caches(self, core: Core, tensor: int, patch: Patch) -> None:
+        """The emulator shows a scalar store at once, where a chip would keep it from a poll."""
+        for writer, checker in sorted(self.checkers.items()):
+            store = scalar_cache.unflushed(checker, tensor, patch)
+            if store and writer != core.index:
+                fault = order_wording.unflushed_signal(core, writer, store)
+                self.unflushed_signals.setdefault((core.index, core.site), fault)
+
+    def _layout(self) -> order_wording.Layout:
+        first = self.runs[0].prototype.core
+        kinds = [run.prototype.core.kind for run in self.runs[: 3 if first.mixed else 1]]
+        return order_wording.Layout(kinds, first.block_dim, first.physical_blocks)
 
     def conclude(self) -> list[Fault]:
         """Every fault found, once no core runs."""
@@ -84,13 +122,15 @@ class FullChecks:
             return []  # the other cores were stopped wherever they happened to be
         cores = sorted(self.faults)
         faults = [fault for core in cores for fault in self.faults[core]]
-        visits = b"".join(self.visits.pop(core) for core in cores)
+        faults += self.unflushed_signals.values()
+        visits = bytearray().join(self.visits.pop(core) for core in cores)
         settlement = Settlement(self.shared, self.tensors, visits)
         if len(cores) > 1:
-            faults += settlement.races(self.ordering.table())
+            settlement.mark_seen(self.ordering.seen)
+            faults += settlement.races(self.ordering.table(), self._layout())
         if len(cores) == len(self.runs) and not any(run.halted for run in self.runs):
             faults += (*settlement.junk(), *settlement.unwritten())
-        if any(fault.kind == FaultKind.CORE_RACE for fault in faults):
+        if any((f.kind, f.severity) == (FaultKind.CORE_RACE, Severity.ERROR) for f in faults):
             # What is defined then depends on which core came first.
             return [fault for fault in faults if fault.kind != FaultKind.UNDEFINED_DATA]
         return faults

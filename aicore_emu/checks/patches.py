@@ -25,6 +25,10 @@ class Patch:
     def is_solid(self) -> bool:
         return self.length == self.stride
 
+    @property
+    def run_count(self) -> int:
+        return 1 if self.is_solid else (self.stop - self.start - self.length) // self.stride + 1
+
     def run_after(self, address: int) -> int:
         """The start of the first run that ends after `address`; `stop` or more if none does."""
         beyond = address - self.start - self.length

@@ -8,6 +8,7 @@ import ctypes
 from typing import Annotated
 
 from aicore_emu.checks.heap import Map, Series, mix
+from aicore_emu.checks.latest import Latest
 from aicore_emu.checks.patches import Patch, shared, union
 from aicore_emu.checks.state import Checker, Deed, Problem, Use, conflict
 from aicore_emu.machine.hardware import Memory, PipeID
@@ -17,6 +18,9 @@ from aicore_emu.native.structs import Struct, address_of, struct
 
 _PRUNED_FROM = 256
 """Entries. Pruning a shorter log would cost more than it saves."""
+_STEPS_FOR_A_RUN = 32
+"""Of a search from entry to entry, which cost as much as putting one run into a log's index."""
+_SCALAR_READS = 1 << 8 * Use.READ + PipeID.PIPE_S
 
 
 @struct
@@ -34,6 +38,15 @@ class Log(Struct):
     high: int
     seen: Map
     """Scratch for pruning."""
+    index: Latest
+    """The latest entry on each byte, counted from 1. Made only once searches prove long."""
+    indexed: int
+    credit: int
+    """Steps that searches may take before the index would have been cheaper."""
+
+    def drop_index(self) -> None:
+        self.indexed = 0
+        self.index.clear()
 
 
 @struct
@@ -107,36 +120,69 @@ def check(checker: Checker, core: Core, access: Access, use: int, patch: Patch) 
 
 
 @rarely
-def _settle_latest(checker: Checker, core: Core, access: Access, use: int, patch: Patch) -> bool:
-    """Order the access after the latest deed that it races with, if any, as the compiler or the
-    repair would. One missing flag then makes one report, without those that follow from it."""
-    own, pipe = Ledger.at(checker.ledger_of[access.buffer]), access.pipe
+def _latest_rival(
+    checker: Checker, buffer: int, pipe: int, use: int, patch: Patch, among: int
+) -> tuple[int, int]:
+    """The address of the latest deed that a use would race with, or 0, and its log's number.
+    `among` has a bit for each log to search."""
+    own = Ledger.at(checker.ledger_of[buffer])
     found = found_in = latest = 0
     for index in range(checker.ledgers.count if own.aliased else 1):
         ledger = Ledger.at(checker.ledgers.word(index)) if own.aliased else own
-        logs = _rivals(checker, ledger, pipe, use) if ledger.space == own.space else 0
+        logs = _rivals(checker, ledger, pipe, use) & among if ledger.space == own.space else 0
         while logs:
             number = lowest_bit(logs)
             logs &= logs - 1
             if _is_suspect(checker, ledger, number, pipe, patch):
                 after = max(latest - 1, checker.clocks.known[pipe].stamps[number & 7])
-                address = _search(ledger.logs[number], patch, after)
+                address = _search(checker, ledger.logs[number], patch, after)
                 if address:
                     found, found_in, latest = address, number, Deed.at(address).stamp
-    if not found:
-        return False
-    deed, first = Deed.at(found), found_in & 7
-    if not checker.automatic >> 8 * first + pipe & 1:
-        start, stop = shared(deed.patch, patch)
-        other = mix(mix(deed.site, found_in), use)
-        note = checker.note(core, Problem.RACE, access, start, stop, other)
-        if note.count == 1:
-            note.other.site, note.other.form = deed.site, deed.form
-            note.other.pipe, note.other.use = first, found_in >> 3
-            if note.other.use and _reads(core, access.memory, start):
-                note.mention.party.use = Use.READ  # in place, and the read is what goes wrong first
-    checker.clocks.order(first, pipe)
-    return True
+    return found, found_in
+
+
+def unfinished_copy(checker: Checker, tensor: int, patch: Patch) -> tuple[int, int]:
+    """The latest deed that may still be writing to these bytes of a tensor that the scalar pipe
+    has used, or 0, and its pipe."""
+    found, found_in = _latest_rival(checker, tensor, PipeID.PIPE_S, Use.READ, patch, -1)
+    return found, found_in & 7
+
+
+@rarely
+def _settle_latest(checker: Checker, core: Core, access: Access, use: int, patch: Patch) -> bool:
+    """Order the access after the latest deed that it races with, if any, as the compiler or the
+    repair would. One missing flag then makes one report, without those that follow from it."""
+    buffer, pipe = access.buffer, access.pipe
+    # A scalar read has probably ended before a later vector write issues. That is only a warning,
+    # so it must order nothing: the order would hide the errors behind it.
+    lenient = pipe == PipeID.PIPE_V and not checker.automatic >> 8 * PipeID.PIPE_S + pipe & 1
+    excused = _SCALAR_READS if lenient else 0
+    found, found_in = _latest_rival(checker, buffer, pipe, use, patch, ~excused)
+    if found:
+        if not checker.automatic >> 8 * (found_in & 7) + pipe & 1:
+            _report(checker, core, access, use, patch, Deed.at(found), found_in)
+        checker.clocks.order(found_in & 7, pipe)
+        return True
+    if excused:
+        found, found_in = _latest_rival(checker, buffer, pipe, use, patch, excused)
+        if found:
+            _report(checker, core, access, use, patch, Deed.at(found), found_in)
+    return False
+
+
+@rarely
+def _report(
+    checker: Checker, core: Core, access: Access, use: int, patch: Patch, deed: Deed, log: int
+) -> None:
+    start, stop = shared(deed.patch, patch)
+    note = checker.note(core, Problem.RACE, access, start, stop, mix(mix(deed.site, log), use))
+    if note.count == 1:
+        own, other = note.mention.party, note.other
+        own.use, own.atomic_site = use, core.atomic_site
+        other.site, other.form, other.atomic_site = deed.site, deed.form, deed.atomic_site
+        other.pipe, other.use = log & 7, log >> 3
+        if other.use and _reads(core, access.memory, start):
+            own.use = Use.READ  # in place, and the read is what goes wrong first
 
 
 def _reads(core: Core, memory: int, address: int) -> bool:
@@ -148,13 +194,20 @@ def _reads(core: Core, memory: int, address: int) -> bool:
     return False
 
 
-def _search(log: Log, patch: Patch, after: int) -> int:
+def _search(checker: Checker, log: Log, patch: Patch, after: int) -> int:
     """The address of the latest deed that shares a byte and is stamped after that, or 0."""
     entries, index = log.entries.address, log.entries.count - 1
+    allowed = _STEPS_FOR_A_RUN * patch.run_count
     while index >= 0:
         entry = Entry.at(entries, index)
         if entry.deed.stamp <= after:
             break
+        allowed -= 1
+        checker.search_steps += 1
+        if allowed < 0:
+            log.credit -= 1
+            if log.credit < 0:
+                return _search_index(checker, log, patch, after)
         if entry.deed.stop <= patch.start:
             index = entry.climb - 1
         elif entry.deed.start >= patch.stop:
@@ -173,6 +226,20 @@ def _search(log: Log, patch: Patch, after: int) -> int:
     return 0
 
 
+@rarely
+def _search_index(checker: Checker, log: Log, patch: Patch, after: int) -> int:
+    """As `_search`, among all but the last entry, which may still grow."""
+    entries = log.entries
+    while log.indexed < entries.count - 1:
+        log.indexed += 1
+        deed = Entry.at(entries.address, log.indexed - 1).deed
+        log.index.mark(checker.arena, deed.patch, log.indexed)
+    log.credit = 0
+    number = log.index.highest(patch)
+    found = Entry.at(entries.address, number - 1)
+    return address_of(found) if number and found.deed.stamp > after else 0
+
+
 def record(
     checker: Checker, core: Core, access: Access, use: int, patch: Patch, stamp: int
 ) -> None:
@@ -182,7 +249,12 @@ def record(
     if covers_all or not ledger.used >> number & 1:
         ledger.used |= 1 << number
         log.entries.count, log.low, log.high = 0, patch.start, patch.stop
+        log.credit = 0
+        if log.indexed:
+            log.drop_index()
     else:
+        if not log.indexed:
+            log.credit += _STEPS_FOR_A_RUN * patch.run_count
         log.low, log.high = min(log.low, patch.start), max(log.high, patch.stop)
         last = Entry.at(log.entries.address, log.entries.count - 1).deed
         if (last.site == core.site) & (last.stamp > checker.clocks.published[access.pipe]):
@@ -196,7 +268,7 @@ def record(
             _prune(checker, log, access.memory)
     deed = Deed.at(log.entries.append(checker.arena, _ENTRY_SIZE))
     deed.cover(patch)
-    deed.site, deed.form = core.site, core.form
+    deed.site, deed.form, deed.atomic_site = core.site, core.form, core.atomic_site
     deed.stamp = log.latest = stamp
     _link(log, log.entries.count - 1)
 
@@ -216,8 +288,8 @@ def _prune(checker: Checker, log: Log, memory: int) -> None:
     entries, latest = log.entries, log.seen
     if memory == Memory.GM and Entry.at(entries.address, entries.count - 1).climb == 0:
         return
-    latest.count = 0
-    fill_bytes(latest.slots, 0, 16 * latest.capacity)
+    latest.clear()
+    log.drop_index()
     kept = entries.count
     for index in range(entries.count - 1, -1, -1):
         deed = Entry.at(entries.address, index).deed

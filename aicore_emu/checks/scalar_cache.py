@@ -1,12 +1,15 @@
-"""The cache through which a core's scalar unit reaches GM. A line may stay in it for ever."""
+"""The cache through which a core's scalar unit reaches GM. A line may stay in it for ever.
+
+The cache reads and writes back whole lines, and copies go past it."""
 
 import ctypes
 
-from aicore_emu.checks import visits
+from aicore_emu.checks import races, signals, visits
+from aicore_emu.checks.heap import mix
 from aicore_emu.checks.patches import Patch, solid
-from aicore_emu.checks.state import Checker, Party, Problem, Use
+from aicore_emu.checks.state import Checker, Deed, Party, Problem, Use
 from aicore_emu.machine.hardware import PipeID
-from aicore_emu.machine.state import MAX_TENSORS, Access, Core
+from aicore_emu.machine.state import MAX_TENSORS, Access, Core, Poll
 from aicore_emu.native.primitives import lowest_bit, rarely
 from aicore_emu.native.structs import Struct, address_of, struct
 
@@ -27,6 +30,8 @@ class Line(Struct):
     """A bit for each byte that GM does not have yet."""
     stale: int
     """A bit for each byte that this core has since changed in GM."""
+    fill: int
+    """A digest of its stores, while all of them were constants."""
     storer: Party
     copier: Party
 
@@ -56,7 +61,7 @@ def _object(
     note.other.site, note.other.form, note.other.pipe = other.site, other.form, other.pipe
 
 
-def _load(checker: Checker, tensor: int, address: int) -> Line:
+def _load(checker: Checker, tensor: int, address: int, view: int) -> Line:
     key = _key(tensor, address)
     if not checker.line_of.get(key):
         checker.line_of.put(checker.arena, key, checker.arena.take(_LINE_SIZE))
@@ -65,27 +70,48 @@ def _load(checker: Checker, tensor: int, address: int) -> Line:
         checker.lines.push(checker.arena, address_of(line))
         line.tensor, line.start, line.listed = tensor, address & -LINE, True
     if not line.present:
-        line.present, line.loaded, line.dirty, line.stale = True, checker.signals, 0, 0
+        line.present, line.loaded, line.dirty, line.stale = True, view, 0, 0
         checker.cached[tensor] += 1
+        if races.unfinished_copy(checker, tensor, solid(line.start, line.start + LINE))[0]:
+            _miss_copies(checker, line)
     return line
 
 
 @rarely
-def use_scalar(checker: Checker, core: Core, access: Access, patch: Patch) -> None:
+def _miss_copies(checker: Checker, line: Line) -> None:
+    """The line may be loaded before the copies that are under way have landed."""
+    for byte in range(LINE):
+        address = line.start + byte
+        found, pipe = races.unfinished_copy(checker, line.tensor, solid(address, address + 1))
+        if found:
+            line.stale |= 1 << byte
+            line.copier.site, line.copier.form = Deed.at(found).site, Deed.at(found).form
+            line.copier.pipe = pipe
+
+
+@rarely
+def use_scalar(
+    checker: Checker, core: Core, access: Access, patch: Patch, view: int, fill: int
+) -> None:
     for address in range(patch.start & -LINE, patch.stop, LINE):
-        line = _load(checker, access.buffer, address)
+        line = _load(checker, access.buffer, address, view)
         mask = _bytes_in(line, patch.start, patch.stop)
         if access.write:
             if not line.dirty:
-                line.stored = checker.signals
+                line.stored, line.fill = view, 1
             line.dirty |= mask
             line.stale &= ~mask
+            line.fill = mix(mix(line.fill, mask), fill) | 1 if line.fill and fill else 0
             line.storer.site, line.storer.form = core.site, core.form
+            if line.stale:
+                _object(checker, core, Problem.STALE_STORE, access, line, line.stale, line.copier)
         elif line.stale & mask:
             _object(checker, core, Problem.STALE, access, line, line.stale & mask, line.copier)
-        elif line.loaded != checker.signals:
-            use, pipe, site = Use.CACHED_READ, PipeID.PIPE_S, core.site
-            visits.add(checker, core, line.tensor, use, pipe, patch, site, core.form, line.loaded)
+        elif core.poll == Poll.FRESH and not line.dirty:
+            line.loaded = view  # or the poll would not have seen the word
+        elif line.loaded != view:
+            use, pipe, site, form = Use.CACHED_READ, PipeID.PIPE_S, core.site, core.form
+            visits.add(checker, core, line.tensor, use, pipe, patch, site, form, line.loaded, 0)
 
 
 @rarely
@@ -100,6 +126,8 @@ def bypass(checker: Checker, core: Core, access: Access, patch: Patch) -> None:
                 if line.dirty & mask:
                     unseen = line.dirty & mask
                     _object(checker, core, Problem.UNFLUSHED, access, line, unseen, line.storer)
+                elif access.write and line.dirty:
+                    _object(checker, core, Problem.UNDER_DIRTY, access, line, mask, line.storer)
                 elif access.write:
                     line.stale |= mask
                     line.copier.site, line.copier.form = core.site, core.form
@@ -130,10 +158,25 @@ def _drop(checker: Checker, core: Core, line: Line) -> None:
     checker.cached[line.tensor] -= 1
     tensor, pipe, site, form = line.tensor, PipeID.PIPE_S, line.storer.site, line.storer.form
     if line.dirty:
-        whole = solid(line.start, line.start + LINE)
-        visits.add(checker, core, tensor, Use.DIRTY_LINE, pipe, whole, site, form, line.loaded)
-    while line.dirty and line.stored != checker.signals:
+        whole, use = solid(line.start, line.start + LINE), Use.DIRTY_LINE
+        visits.add(checker, core, tensor, use, pipe, whole, site, form, line.loaded, line.fill)
+    waited = line.stored != checker.signals
+    while line.dirty and (waited or core.may_poll):
         start, stop = _first_run(line, line.dirty)
         line.dirty &= ~_bytes_in(line, start, stop)
         run = solid(start, stop)
-        visits.add(checker, core, tensor, Use.UNFLUSHED, pipe, run, site, form, line.stored)
+        if waited:
+            visits.add(checker, core, tensor, Use.UNFLUSHED, pipe, run, site, form, line.stored, 0)
+        if core.may_poll:
+            signals.post(checker, core, tensor, pipe, run)
+
+
+def unflushed(checker: Checker, tensor: int, patch: Patch) -> Party | None:
+    """From Python only. A scalar store to these bytes that is still in the core's cache."""
+    for start in range(patch.start, patch.stop, patch.stride) if checker.cached[tensor] else ():
+        for address in range(start & -LINE, start + patch.length, LINE):
+            found = checker.line_of.get(_key(tensor, address))
+            line = Line.at(found) if found else Line()
+            if line.present and line.dirty & _bytes_in(line, start, start + patch.length):
+                return line.storer
+    return None

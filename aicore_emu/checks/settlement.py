@@ -1,23 +1,27 @@
 """What only all the cores together can show: races between them, and the state of the results."""
 
 import ctypes
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from aicore_emu.checks import sweeps, wording
+from aicore_emu.checks import order_wording, sweeps, wording
+from aicore_emu.checks.clashes import Clash, ClashSweep, find_clashes
+from aicore_emu.checks.order_wording import Layout
 from aicore_emu.checks.state import VISIT_SIZE, Deed, Shared, Use, Visit, conflict
-from aicore_emu.checks.sweeps import SHOWN_GAPS, Clash, Spill, Sweep
-from aicore_emu.errors import Fault, FaultKind
+from aicore_emu.checks.sweeps import SHOWN_GAPS, Spill, Sweep
+from aicore_emu.errors import Fault, Severity
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.native.cache import Native
-from aicore_emu.native.structs import address_of
+from aicore_emu.native.structs import Struct, address_of
 
-_START, _TENSOR, _USE, _SIGNALS = (
-    field.offset // 8
-    for field in (vars(Deed)["start"], *(vars(Visit)[n] for n in ("tensor", "use", "signals")))
+_START, _STAMP = (vars(Deed)[name].offset // 8 for name in ("start", "stamp"))
+_CORE, _TENSOR, _USE, _SEEN = (
+    vars(Visit)[name].offset // 8 for name in ("core", "tensor", "use", "seen")
 )
+_WORK_AT_ONCE = 1 << 18
 _PLAIN = range(Use.CACHED_READ)
 _WRITES = _PLAIN[1:]
 
@@ -31,6 +35,7 @@ _PLAIN_RIVALS = _rivals([(a, b) for a in _PLAIN for b in _PLAIN if conflict(a, b
 _CACHE_RIVALS = _rivals(
     [
         (Use.UNFLUSHED, Use.READ),
+        (Use.UNFLUSHED, Use.CACHED_READ),
         (Use.DIRTY_LINE, Use.DIRTY_LINE),
         *((use, write) for use in (Use.CACHED_READ, Use.DIRTY_LINE) for write in _WRITES),
     ]
@@ -38,68 +43,82 @@ _CACHE_RIVALS = _rivals(
 
 
 @cache
-def _compiled(function: Callable[[Sweep], None]) -> Native:
-    return Native(function, Sweep, "the checks between cores")
+def _compiled(function: Callable[[Any], None], state: type[Struct]) -> Native:
+    return Native(function, state, "the checks between cores")
 
 
 class Settlement:
     def __init__(
-        self, shared: Shared, tensors: Mapping[str, GlobalMemory | None], visits: bytes
+        self, shared: Shared, tensors: Mapping[str, GlobalMemory | None], visits: bytearray
     ) -> None:
         self.shared = shared
         self.tensors = {
             index: (name, tensor) for index, (name, tensor) in enumerate(tensors.items()) if tensor
         }
         self.visits = np.frombuffer(visits, np.int64).reshape(-1, VISIT_SIZE // 8)
+        self.work = 0
 
-    def _run(self, function: Callable[[Sweep], None], sweep: Sweep, visits: np.ndarray) -> None:
+    def _run(self, function: Callable[[Any], None], state: Struct, sweep: Sweep) -> None:
+        """`sweep` is the state, or a part of it."""
         sweep.arena = address_of(self.shared.arena)
-        sweep.visits, sweep.count = visits.ctypes.data, len(visits)
-        if _compiled(function).call(address_of(sweep)) is not None:
-            raise MemoryError("the host is out of memory")
+        while not sweep.done:
+            sweep.pause_at = sweep.work + _WORK_AT_ONCE
+            if _compiled(function, type(state)).call(address_of(state)) is not None:
+                raise MemoryError("the host is out of memory")
+        self.work += sweep.work
 
-    def races(self, views: int) -> list[Fault]:
-        """`views` is as in `Sweep`."""
-        races = list(self._clashes(_PLAIN_RIVALS, views, by_epoch=not views))
-        if not (self.visits[:, _USE] >= Use.CACHED_READ).any():
-            return races
-        # Two lines that race anyway need no word about the cache.
-        known = {frozenset((race.site, race.other_site, race.buffer)) for race in races}
-        return races + [
-            fault
-            for fault in self._clashes(_CACHE_RIVALS, views, by_epoch=False)
-            if frozenset((fault.site, fault.other_site, fault.buffer)) not in known
-        ]
+    def _run_over(
+        self, function: Callable[[Any], None], state: Struct, sweep: Sweep, visits: np.ndarray
+    ) -> None:
+        order, runs = np.argsort(visits[:, _START], kind="stable"), sweep.runs
+        runs.visits, runs.order, runs.count = visits.ctypes.data, order.ctypes.data, len(visits)
+        self._run(function, state, sweep)
 
-    def _clashes(self, rivals: list[int], views: int, by_epoch: bool) -> Iterator[Fault]:
-        columns = (_START, _SIGNALS, _TENSOR) if by_epoch else (_START, _TENSOR)
-        visits = self.visits[np.lexsort([self.visits[:, column] for column in columns])]
-        sweep = Sweep(views=views, by_epoch=by_epoch)
-        sweep.rivals[:] = rivals
-        self._run(sweeps.find_clashes, sweep, visits)
-        if not sweep.found.count:
-            return
-        numbers, cores = np.frombuffer(sweep.involved.to_bytes(8), np.int64).reshape(-1, 2).T
-        clashes: dict[object, Fault] = {}
-        for number in range(sweep.found.count):
-            clash = Clash.at(sweep.found.address, number)
-            involved = sorted(cores[numbers == number].tolist())
-            tensor = self.tensors[Visit.at(clash.first).tensor]
-            fault = wording.between_cores(clash, involved, *tensor)
-            # A shared line shows both against the other's store and against its line.
-            same = fault.kind == FaultKind.SHARED_CACHE_LINE
-            key = (frozenset((fault.site, fault.other_site)), fault.buffer) if same else number
-            clashes.setdefault(key, fault)
-        yield from clashes.values()
+    def mark_seen(self, posts: Sequence[tuple[int, int]]) -> None:
+        """Polls have read the writes of these cores and stamps."""
+        if posts:
+            keys = self.visits[:, _CORE] << 40 | self.visits[:, _STAMP]
+            self.visits[:, _SEEN] = np.isin(keys, [core << 40 | stamp for core, stamp in posts])
+
+    def races(self, views: int, layout: Layout) -> Iterator[Fault]:
+        """`views` is as in `ClashSweep`."""
+        for index, (name, tensor) in self.tensors.items():
+            visits = self.visits[self.visits[:, _TENSOR] == index]
+            uses = int(np.bitwise_or.reduce(1 << visits[:, _USE]))
+            # Two lines that race anyway need no word about the cache.
+            known = set()
+            for rivals in _PLAIN_RIVALS, _CACHE_RIVALS:
+                if not any(uses >> use & 1 and uses & rivals[use] for use in range(8)):
+                    continue
+                for clash, cores in self._clashes(visits, rivals, views):
+                    if rivals is _CACHE_RIVALS and clash.same_fill:
+                        continue
+                    fault = order_wording.between_cores(clash, cores, name, tensor, layout)
+                    lines = frozenset((fault.site, fault.other_site))
+                    if rivals is _PLAIN_RIVALS or lines not in known:
+                        yield fault
+                    if fault.severity is Severity.ERROR:
+                        known.add(lines)
+
+    def _clashes(
+        self, visits: np.ndarray, rivals: list[int], views: int
+    ) -> Iterator[tuple[Clash, list[int]]]:
+        state = ClashSweep(views=views)
+        state.rivals[:], found = rivals, state.sweep.found
+        self._run_over(find_clashes, state, state.sweep, visits)
+        if found.count:
+            numbers, cores = np.frombuffer(state.involved.to_bytes(8), np.int64).reshape(-1, 2).T
+            for number in range(found.count):
+                yield Clash.at(found.address, number), sorted(cores[numbers == number].tolist())
 
     def unwritten(self) -> Iterator[Fault]:
         uses = self.visits[:, _USE]
-        writes = self.visits[(uses >= _WRITES.start) & (uses < _WRITES.stop)]
-        writes = writes[np.argsort(writes[:, _START])]
+        writing = (uses >= _WRITES.start) & (uses < _WRITES.stop)
         for index, (name, tensor) in self.tensors.items():
             if tensor.role == "output":
                 sweep = Sweep(size=tensor.nbytes)
-                self._run(sweeps.find_gaps, sweep, writes[writes[:, _TENSOR] == index])
+                writes = self.visits[writing & (self.visits[:, _TENSOR] == index)]
+                self._run_over(sweeps.find_gaps, sweep, sweep, writes)
                 if sweep.missing:
                     gaps = sweep.gaps[: 2 * min(sweep.gap_count, SHOWN_GAPS)]
                     yield wording.unwritten(name, tensor, gaps, sweep.missing)
@@ -109,6 +128,6 @@ class Settlement:
             shadow = self.shared.tensors[index]
             if shadow.traced and tensor.role != "workspace":
                 sweep = Sweep(size=tensor.nbytes, shadow=ctypes.addressof(shadow))
-                self._run(sweeps.find_spills, sweep, self.visits)
+                self._run(sweeps.find_spills, sweep, sweep)
                 for number in range(sweep.found.count):
                     yield wording.spilt(Spill.at(sweep.found.address, number), name, tensor)

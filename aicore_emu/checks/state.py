@@ -4,7 +4,7 @@ import ctypes
 from enum import IntEnum
 from typing import Annotated
 
-from aicore_emu.checks.clocks import Clock, Clocks
+from aicore_emu.checks.clocks import PIPES, Clock, Clocks
 from aicore_emu.checks.heap import Arena, Lock, Map, Series, mix
 from aicore_emu.checks.patches import Patch
 from aicore_emu.checks.shadow import Shadow
@@ -44,6 +44,8 @@ class Deed(Struct):
     stamp: int
     site: int
     form: int
+    atomic_site: int
+    """Where the atomic mode was set."""
 
     @property
     def patch(self) -> Patch:
@@ -68,15 +70,67 @@ class Visit(Struct):
     """How many signals the core had given and taken before it began."""
     last_signals: int
     """And before it ended."""
+    fill: int
+    """The constant that it writes, as in `fills`."""
+    polls: int
+    seen: int
+    """Whether a poll has read what it wrote."""
+
+
+class Message(IntEnum):
+    """What a core tells the host of its signals."""
+
+    SET = 0
+    WAIT = 1
+    LOOK = 2
+    """A pipe needs a view of its own."""
+    POST = 3
+    POLL = 4
 
 
 @struct
 class Signal(Struct):
-    """A `sync_all`, or a set of or a wait for a cross-core flag."""
+    """A `sync_all`, a set of or a wait for a cross-core flag, or a write or a poll of a word."""
 
-    kind: int
+    message: int
     subject: int
+    """As in `Sync`, or a tensor."""
+    pipe: int
+    place: Deed
     finished: Clock
+
+
+@struct
+class Outlook(Struct):
+    """What one pipe knows of other cores, where waits hold only some of the pipes."""
+
+    signals: int
+    next_waits: Clock
+    """For each pipe, the stamp of its first wait that this one does not come after, or 0."""
+
+
+KEPT_FILLS = 8
+
+
+@struct
+class Fill(Struct):
+    start: int
+    stop: int
+    fill: int
+    element_size: int
+
+
+@struct
+class Fills(Struct):
+    """The latest stretches of UB that hold a constant."""
+
+    bits: int
+    """Scratch, for a float."""
+    start: int
+    stop: int
+    newest: int
+    took_scalar: bool
+    kept: Annotated[list[Fill], KEPT_FILLS]
 
 
 class Problem(IntEnum):
@@ -86,6 +140,10 @@ class Problem(IntEnum):
     UNDEFINED_TOTAL = 3
     UNFLUSHED = 4
     STALE = 5
+    STALE_STORE = 6
+    """A scalar store in a line that a copy has changed."""
+    UNDER_DIRTY = 7
+    """A copy beside a scalar store that is still in the cache."""
     UNDEFINED_SUM = 16
     UNDEFINED_CHOICE = 17
 
@@ -96,6 +154,7 @@ class Party(Struct):
     form: int
     pipe: int
     use: int
+    atomic_site: int
 
 
 @struct
@@ -157,6 +216,7 @@ class Shared(Struct):
     auto_sync: bool
     relay: int
     """Hands a core's `signal` to the host."""
+    filling_forms: Annotated[list[int], 2]
     tensors: Annotated[list[Shadow], MAX_TENSORS]
     results: Annotated[list[bool], MAX_TENSORS]
     blaming: Lock
@@ -190,6 +250,7 @@ class Checker(Struct):
     automatic: int
     """Bit `first * 8 + second` is set for pipes that need nothing from the kernel."""
     phase: int
+    search_steps: int
     ledgers: Series
     ledger_of: Annotated[list[int], MAX_BUFFERS]
 
@@ -203,8 +264,19 @@ class Checker(Struct):
 
     # What other cores will be held against.
     visits: Series
+    sealed: int
+    """How many came before the last signal."""
+    coalesced: int
+    """How many of the rest were left by the last coalescing."""
     open_visits: Map
+    partings: Annotated[list[Series], PIPES]
+    """Scratch for coalescing."""
+    fills: Fills
     signals: int
+    exchanged: int
+    """That count at the last signal that was no `Message.LOOK`."""
+    pipes_wait: bool
+    outlooks: Annotated[list[Outlook], PIPES]
     signal: Signal
     waiting: bool
     lines: Series

@@ -1,7 +1,7 @@
 """What the checker does at each instruction."""
 
-from aicore_emu.checks import junk, overlap, races, scalar_cache, visits
-from aicore_emu.checks.patches import PATCH_SIZE, Patch, cut, is_dense, patch_at, solid
+from aicore_emu.checks import fills, gm_uses, junk, overlap, races, scalar_cache, signals, visits
+from aicore_emu.checks.patches import PATCH_SIZE, cut, is_dense, patch_at, solid
 from aicore_emu.checks.state import Checker, Shared
 from aicore_emu.chips import Family
 from aicore_emu.machine.flow import Flow, Overlap
@@ -18,7 +18,7 @@ _ORDERS_VECTORS = FAMILIES.index(Family.A950)
 def observe(core: Core) -> None:
     checker = Checker.at(core.observing)
     if checker.waiting:
-        visits.end_wait(checker, core)
+        signals.end_wait(checker, core)
     synced = 0
     if core.access_count:
         if not checker.started or checker.phase != core.phase:
@@ -75,21 +75,12 @@ def _check(checker: Checker, core: Core, index: int) -> None:
     checker.stamps[index] = checker.clocks.now + 1
     if access.memory == Memory.GM:
         for number in range(checker.patch_ends[index], patches.count):
-            _visit(checker, core, access, use, patch_at(patches, number))
-
-
-@rarely
-def _visit(checker: Checker, core: Core, access: Access, use: int, patch: Patch) -> None:
-    tensor, signals = access.buffer, checker.signals
-    visits.add(checker, core, tensor, use, access.pipe, patch, core.site, core.form, signals)
-    if access.pipe == PipeID.PIPE_S:
-        scalar_cache.use_scalar(checker, core, access, patch)
-    elif checker.cached[tensor]:
-        scalar_cache.bypass(checker, core, access, patch)
+            gm_uses.note(checker, core, access, use, patch_at(patches, number))
 
 
 def _record(checker: Checker, core: Core, index: int) -> None:
     access = core.accesses[index]
+    fills.follow(checker, core, access)
     if not _is_constant(core, access):
         use, stamp = visits.use_of(core, access), checker.stamps[index]
         for number in range(checker.patch_ends[index], checker.patch_ends[index + 1]):
@@ -129,5 +120,6 @@ def _sync_otherwise(checker: Checker, core: Core, kind: int, subject: int) -> No
         scalar_cache.clean(checker, core, subject)
     elif kind == SyncKind.END:
         scalar_cache.clean(checker, core, -1)
+        visits.seal(checker, True)
     else:
-        visits.signal(checker, core, kind, subject)
+        signals.exchange(checker, core, kind, subject)

@@ -1,32 +1,18 @@
-"""Passes over what all the cores did in GM, once they have ended."""
+"""Passes over what all the cores did in GM, once they have ended.
+
+A pass stops after some work and is called again until it is done, so that Ctrl-C is heard.
+"""
 
 import ctypes
 from typing import Annotated
 
-import numpy as np
-
-from aicore_emu.checks.clocks import PIPES
 from aicore_emu.checks.heap import Arena, Map, Series, mix
-from aicore_emu.checks.patches import shared
+from aicore_emu.checks.runs import Runs
 from aicore_emu.checks.shadow import Shadow
-from aicore_emu.checks.state import Origin, Stage, Visit
-from aicore_emu.native.primitives import peek, rarely
-from aicore_emu.native.structs import Struct, address_of, struct
+from aicore_emu.checks.state import Origin, Stage
+from aicore_emu.native.structs import Struct, struct
 
 SHOWN_GAPS = 4
-_FAR = 1 << 62
-
-
-@struct
-class Clash(Struct):
-    """Two lines whose uses of a tensor, on different cores, nothing orders."""
-
-    first: int
-    second: int
-    """Addresses of the first pair of visits."""
-    start: int
-    stop: int
-    count: int
 
 
 @struct
@@ -40,133 +26,51 @@ class Spill(Struct):
     size: int
 
 
-CLASH_SIZE, SPILL_SIZE = ctypes.sizeof(Clash), ctypes.sizeof(Spill)
+SPILL_SIZE = ctypes.sizeof(Spill)
 
 
 @struct
 class Sweep(Struct):
     arena: int
-    visits: int
-    count: int
-    """Sorted by their start, within each group."""
+    runs: Runs
+    work: int
+    pause_at: int
+    done: bool
     found: Series
     index: Map
-    active: Annotated[list[Series], 8]
-    """For each use, the visits that reach past the present start."""
-
-    # Clashes.
-    by_epoch: bool
-    """Whether visits are grouped by their count of signals, as well as by tensor."""
-    rivals: Annotated[list[int], 8]
-    views: int
-    """For each core, the address of its views; or 0 where every signal is a `sync_all` of all."""
-    involved: Series
-    """Pairs of words: a clash's index, and a core."""
 
     # Gaps and junk.
     size: int
+    at: int
+    """The bytes below it are settled."""
     shadow: int
     missing: int
+    missed: int
+    """The same, a period ago."""
     gap_count: int
     gaps: Annotated[list[int], 2 * SHOWN_GAPS]
 
-
-def _word(address: int, index: int) -> int:
-    return peek(address + 8 * index, np.int64)
-
-
-def _precedes(sweep: Sweep, first: Visit, second: Visit) -> bool:
-    if not sweep.views:
-        return first.last_signals < second.signals
-    view = _word(_word(sweep.views, second.core), second.signals)
-    if not _word(view, 0) <= first.core < _word(view, 1):
-        return False
-    return _word(view, (1 + first.core - _word(view, 0)) * PIPES + first.pipe) >= first.deed.stamp
-
-
-def find_clashes(sweep: Sweep) -> None:
-    for index in range(sweep.count):
-        visit, before = Visit.at(sweep.visits, index), Visit.at(sweep.visits, max(index - 1, 0))
-        regroup = visit.tensor != before.tensor
-        regroup |= sweep.by_epoch and visit.signals != before.signals
-        for use in range(8):
-            if regroup or not index:
-                sweep.active[use].count = 0
-            elif sweep.rivals[visit.use] >> use & 1:
-                _hold_against(sweep, visit, sweep.active[use])
-        sweep.active[visit.use].push(Arena.at(sweep.arena), address_of(visit))
-
-
-def _hold_against(sweep: Sweep, visit: Visit, active: Series) -> None:
-    for index in range(active.count - 1, -1, -1):
-        other = Visit.at(active.word(index))
-        spent = other.deed.stop <= visit.deed.start
-        if not spent and other.core != visit.core:
-            start, stop = shared(other.deed.patch, visit.deed.patch)
-            if stop and not _precedes(sweep, other, visit) and not _precedes(sweep, visit, other):
-                _count_clash(sweep, other, visit, start, stop)
-                # The newcomer stands for it, lest n cores on one spot make n * n pairs.
-                spent = (
-                    other.deed.site == visit.deed.site
-                    and other.use == visit.use
-                    and other.deed.stop <= visit.deed.stop
-                    and visit.deed.patch.is_solid
-                )
-        if spent:
-            active.remove_word(index)
-
-
-@rarely
-def _count_clash(sweep: Sweep, first: Visit, second: Visit, start: int, stop: int) -> None:
-    arena = Arena.at(sweep.arena)
-    sides = mix(mix(0, first.deed.site), first.use) + mix(mix(0, second.deed.site), second.use)
-    key = mix(sides, first.tensor)
-    if not sweep.index.get(key):
-        clash = Clash.at(sweep.found.append(arena, CLASH_SIZE))
-        clash.first, clash.second = address_of(first), address_of(second)
-        clash.start, clash.stop = start, stop
-        sweep.index.put(arena, key, sweep.found.count)
-    number = sweep.index.get(key) - 1
-    Clash.at(sweep.found.address, number).count += 1
-    for core in (first.core, second.core):
-        if not sweep.index.get(mix(key, core)):
-            sweep.index.put(arena, mix(key, core), 1)
-            sweep.involved.push(arena, number)
-            sweep.involved.push(arena, core)
+    def goes_on(self) -> bool:
+        self.work += 1
+        return self.work < self.pause_at
 
 
 def find_gaps(sweep: Sweep) -> None:
-    """The bytes below `size` that no visit covers. Where runs repeat, one period tells all."""
-    active, entered, at = sweep.active[0], 0, 0
-    anchor = missed = -1
-    while at < sweep.size:
-        while entered < sweep.count and Visit.at(sweep.visits, entered).deed.start <= at:
-            active.push(Arena.at(sweep.arena), address_of(Visit.at(sweep.visits, entered)))
-            entered, anchor = entered + 1, -1
-        change = Visit.at(sweep.visits, entered).deed.start if entered < sweep.count else _FAR
-        resume = change = min(change, sweep.size)
-        covered, period = at, 0
-        for index in range(active.count - 1, -1, -1):
-            patch = Visit.at(active.word(index)).deed.patch
-            if patch.stop <= at:
-                active.remove_word(index)
-                anchor = -1
-                continue
-            run = patch.run_after(at)
-            covered = max(covered, run + patch.length) if run <= at else covered
-            resume, change = min(resume, run), min(change, patch.stop)
-            period = patch.stride if period == 0 or period == patch.stride else -1
-        if period > 0 and anchor >= 0 and at == anchor + period:
-            shown = sweep.missing == missed or sweep.gap_count > SHOWN_GAPS
-            periods = (change - at) // period if shown else 0
-            sweep.missing += periods * (sweep.missing - missed)
-            at, anchor = at + periods * period, -1
-            continue
-        if anchor < 0 or at > anchor + period:
-            anchor, missed = at, sweep.missing
-        if covered == at:
-            _count_gap(sweep, at, resume)
-        at = resume if covered == at else covered
+    """The bytes below `size` that no visit covers."""
+    runs = sweep.runs
+    while sweep.goes_on():
+        start = min(runs.start, sweep.size) if runs.advance(Arena.at(sweep.arena)) else sweep.size
+        if start > sweep.at:
+            _count_gap(sweep, sweep.at, start)
+        if start == sweep.size:
+            sweep.done = True
+            return
+        if runs.periods_seen:
+            each = sweep.missing - sweep.missed
+            if runs.periods_seen >= 2 and (not each or sweep.gap_count > SHOWN_GAPS):
+                sweep.missing += each * runs.skip_periods(sweep.size)
+            sweep.missed = sweep.missing
+        sweep.at = max(runs.horizon, runs.reach)
 
 
 def _count_gap(sweep: Sweep, start: int, stop: int) -> None:
@@ -178,8 +82,8 @@ def _count_gap(sweep: Sweep, start: int, stop: int) -> None:
 
 def find_spills(sweep: Sweep) -> None:
     shadow, arena = Shadow.at(sweep.shadow), Arena.at(sweep.arena)
-    start = shadow.first_undefined(0, sweep.size)
-    while start < sweep.size:
+    start = shadow.first_undefined(sweep.at, sweep.size)
+    while start < sweep.size and sweep.goes_on():
         origin, stop = shadow.junk_at(start, sweep.size)
         if origin:
             stored = Origin.at(origin)
@@ -193,3 +97,4 @@ def find_spills(sweep: Sweep) -> None:
             spill.stop = stop if spill.stop == start else spill.stop
             spill.size += stop - start
         start = shadow.first_undefined(stop, sweep.size)
+    sweep.at, sweep.done = start, start >= sweep.size

@@ -5,19 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aicore_emu.checks.scalar_cache import LINE
-from aicore_emu.checks.state import Mention, Note, Origin, Party, Problem, Stage, Use, Visit
-from aicore_emu.checks.sweeps import Clash, Spill
+from aicore_emu.checks.state import Mention, Note, Origin, Party, Problem, Stage, Use
+from aicore_emu.checks.sweeps import Spill
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.faults import name_of, site_at
 from aicore_emu.machine.flow import Overlap
-from aicore_emu.machine.hardware import Atomic, HardEvent, PipeID
+from aicore_emu.machine.hardware import Atomic, PipeID
 from aicore_emu.machine.instruction import FORMS
-from aicore_emu.machine.meetings import spell_cores
 
-_CLEAN = "data_cache_clean_and_invalid"
 _REACHED: dict[int, str] = {
     Problem.UNDEFINED_SCALAR: "the scalar that {name} takes from {stretch}",
     Problem.UNDEFINED_SUM: "the sum that {name} takes from the accumulator",
@@ -59,15 +56,11 @@ class Stretch:
         return f"{measures[0]} of {self.buffer} ({', '.join(measures[1:])})"
 
 
-def _name(party: Party) -> str:
+def instruction_of(party: Party) -> str:
     return FORMS[party.form].instruction.name
 
 
-def _on_pipe(party: Party) -> str:
-    return f"{_name(party)} on {PipeID(party.pipe)}"
-
-
-def _fault(
+def fault_of(
     kind: FaultKind, message: str, core: int, party: Party, stretch: Stretch, **more: Any
 ) -> Fault:
     return Fault(
@@ -75,7 +68,7 @@ def _fault(
         severity=Severity.ERROR,
         message=message,
         core=core,
-        instruction=_name(party),
+        instruction=instruction_of(party),
         pipe=str(PipeID(party.pipe)),
         site=site_at(party.site),
         buffer=stretch.buffer,
@@ -84,28 +77,9 @@ def _fault(
     )
 
 
-def _ordering(first: int, second: int) -> str:
-    if first == second:
-        return f"add pipe_barrier(PipeID.{PipeID(first)}) between the two"
-    if 8 * first + second not in list(HardEvent):
-        return "add pipe_barrier(PipeID.PIPE_ALL) between the two; no event joins these pipes"
-    return f"add set_flag and wait_flag with HardEvent.{HardEvent(8 * first + second)} between them"
-
-
-def _race(note: Note, stretch: Stretch) -> tuple[FaultKind, str, str]:
-    own, other = note.mention.party, note.other
-    verb = "overwrite" if own.use else "read"
-    done = "written" if other.use else "read"
-    hazard = f"{'write' if own.use else 'read'} after {'write' if other.use else 'read'}"
-    message = f"{hazard}: {_on_pipe(own)} may {verb} {stretch} before {_on_pipe(other)} has {done}"
-    return FaultKind.RACE, f"{message} there", _ordering(other.pipe, own.pipe)
-
-
 def _verdict(note: Note, stretch: Stretch) -> tuple[FaultKind, str, str]:
-    name = _name(note.mention.party)
+    name = instruction_of(note.mention.party)
     match note.problem:
-        case Problem.RACE:
-            return _race(note, stretch)
         case Problem.OVERLAP if note.detail == Overlap.NONE:
             message = f"dst overwrites {stretch}, which {name} also reads; it allows no overlap"
             return FaultKind.OPERAND_OVERLAP, message, "give dst a place of its own"
@@ -115,25 +89,20 @@ def _verdict(note: Note, stretch: Stretch) -> tuple[FaultKind, str, str]:
             if note.detail == Overlap.WIDENING:
                 repair += ", or move the source up until it ends no earlier than dst"
             return FaultKind.OPERAND_OVERLAP, message, repair
-        case Problem.UNDEFINED_TOTAL:
-            return FaultKind.UNDEFINED_DATA, *_uncleared(note.mention.party, stretch)
-        case Problem.UNFLUSHED:
-            message = f"{name} goes to GM for {stretch}, while a scalar store is still in the cache"
-            return FaultKind.STALE_CACHE, message, f"call {_CLEAN} after the store"
         case _:
-            message = f"the scalar cache may hold {stretch} from before {_name(note.other)} wrote"
-            return FaultKind.STALE_CACHE, f"{message} there", f"call {_CLEAN} before the read"
+            return FaultKind.UNDEFINED_DATA, *_uncleared(note.mention.party, stretch)
 
 
 def within_core(note: Note, core: int) -> Fault:
     stretch = Stretch.of(note.mention)
     if note.problem in _REACHED:
-        reached = _REACHED[note.problem].format(name=_name(note.mention.party), stretch=stretch)
+        name = instruction_of(note.mention.party)
+        reached = _REACHED[note.problem].format(name=name, stretch=stretch)
         return _junk(Origin.at(note.detail), reached, note.mention.party, core, note.count)
     kind, message, repair = _verdict(note, stretch)
     other = site_at(note.other.site)
     party = note.mention.party
-    return _fault(
+    return fault_of(
         kind, message, core, party, stretch, count=note.count, other_site=other, repair=repair
     )
 
@@ -142,7 +111,7 @@ def _uncleared(writer: Party, stretch: Stretch) -> tuple[str, str]:
     """The message and the repair for an atomic write to bytes that hold nothing."""
     atomic = Atomic(writer.use - Use.WRITE)
     message = (
-        f"the atomic {atomic.name.lower()} of {_name(writer)} combines with {stretch},"
+        f"the atomic {atomic.name.lower()} of {instruction_of(writer)} combines with {stretch},"
         " where nothing has been written"
     )
     start = "zeros" if atomic == Atomic.ADD else "its starting values"
@@ -159,14 +128,14 @@ def _defining(reader: Party) -> str:
         return "write that element first, or check the index"
     if reader.pipe == PipeID.PIPE_MTE2:
         return "write those elements first, or load and use only those that were written"
-    if _name(reader).startswith("compare"):  # whose count cannot be lowered
+    if instruction_of(reader).startswith("compare"):  # whose count cannot be lowered
         return "give those elements a value first, or leave their lanes out of what uses the bits"
     return "lower the count or the mask to what was written, or give the rest a value first"
 
 
 def _junk(read: Origin, reached: str, taker: Party, core: int, count: int = 1) -> Fault:
     stretch, reader, details = Stretch.of(read.mention), read.mention.party, []
-    message = f"{_name(reader)} reads {stretch}, where nothing is defined"
+    message = f"{instruction_of(reader)} reads {stretch}, where nothing is defined"
     repair = _defining(reader)
     left = Origin.at(read.before) if read.before else read
     if read.stage == Stage.COMBINED:
@@ -174,12 +143,13 @@ def _junk(read: Origin, reached: str, taker: Party, core: int, count: int = 1) -
         details.append(f"the atomic mode was set at {site_at(read.mode_site)}")
     elif left.stage == Stage.LEFT:
         party = left.mention.party
-        details.append(f"left as filler or scratch by {_name(party)} at {site_at(party.site)}")
+        where = f"{instruction_of(party)} at {site_at(party.site)}"
+        details.append(f"left as filler or scratch by {where}")
         if party.pipe == PipeID.PIPE_MTE2:
             pitch = left.mention.stop - left.mention.start
             details.append(f"each burst fills whole 32 B blocks, here {pitch} B")
             repair = "address the rows at that pitch, mask off the filler, or give it a value"
-    return _fault(
+    return fault_of(
         FaultKind.UNDEFINED_DATA,
         f"{message}, and that reaches {reached}",
         read.core,
@@ -219,58 +189,4 @@ def unwritten(name: str, tensor: GlobalMemory, gaps: Sequence[int], missing: int
         byte_range=(first.start, first.stop),
         details=tuple(details()),
         repair="check that the cores' shares add up, tails included, and where each one starts",
-    )
-
-
-def _party(visit: Visit) -> Party:
-    return Party(visit.deed.site, visit.deed.form, visit.pipe, visit.use)
-
-
-def between_cores(clash: Clash, cores: Sequence[int], name: str, tensor: GlobalMemory) -> Fault:
-    # The one that is reported comes first: the reader, the scalar store, or the lower core.
-    rank: dict[int, int] = {Use.READ: 0, Use.CACHED_READ: 0, Use.DIRTY_LINE: 1}
-    own, other = sorted(
-        map(Visit.at, (clash.first, clash.second)), key=lambda v: (rank.get(v.use, 2), v.core)
-    )
-    start, stop = clash.start, clash.stop
-    if own.use == Use.DIRTY_LINE:
-        start = start // LINE * LINE
-        stop = min(start + LINE, tensor.nbytes + tensor.slack)
-    stretch = Stretch.within(name, tensor, start, stop)
-    both = f"cores {min(own.core, other.core)} and {max(own.core, other.core)}"
-    if own.use == Use.DIRTY_LINE:
-        kind = FaultKind.SHARED_CACHE_LINE
-        message = (
-            f"{both} write within one {LINE} B cache line, {stretch}; after a scalar store a core"
-            " writes back its own copy of the whole line, so values are lost"
-        )
-        repair = f"give each core aligned {LINE} B of its own, or store with data_copy_pad"
-    elif own.use == Use.CACHED_READ:
-        kind, repair = FaultKind.STALE_CACHE, f"call {_CLEAN} between the sync and the read"
-        message = f"core {own.core} may have {stretch} in its cache from before core {other.core}"
-        message += " wrote there"
-    elif other.use == Use.UNFLUSHED:
-        kind, repair = FaultKind.STALE_CACHE, f"call {_CLEAN} between the store and the sync"
-        message = f"core {own.core} reads {stretch}, while core {other.core}'s scalar store may"
-        message += " still be in its cache"
-    elif own.use == Use.READ:
-        kind, repair = FaultKind.CORE_RACE, "put sync_all between the two, on every core"
-        message = f"core {own.core} reads {stretch} and core {other.core} writes there, in no order"
-    else:
-        kind, message = FaultKind.CORE_RACE, f"{both} both write {stretch}, in no order"
-        repair = "check each core's offset and share, and copy exact bytes with data_copy_pad"
-    details = [f"the other is {_on_pipe(_party(other))}, on core {other.core}"]
-    if len(cores) > 2:
-        details.append(f"it concerns {spell_cores(cores)}")
-    return _fault(
-        kind,
-        message,
-        own.core,
-        _party(own),
-        stretch,
-        cores=tuple(cores),
-        count=clash.count,
-        other_site=site_at(other.deed.site),
-        details=tuple(details),
-        repair=repair,
     )

@@ -49,7 +49,7 @@ class CrossSet:
 
 @dataclass(frozen=True)
 class CrossWait:
-    """The chip takes no notice of a wait's mode and pipe."""
+    """The 950 holds only the pipe that is named. The other chips hold the whole core."""
 
     flag_id: FlagId
     mode_id: int = 0
@@ -70,9 +70,11 @@ def _wait(core: Core) -> None:
 def _decode_flag(call: Call) -> Variant:
     if call.family == Family.P310:
         raise not_on_chip(call, f"run {call.name}, as it has no cross-core flags")
-    if isinstance(call.op, CrossWait):
-        return Variant(loop=_wait, when=When.ALWAYS)
     pipe = call.op.pipe
+    if isinstance(call.op, CrossWait):
+        alone = call.family == Family.A950 and pipe != PipeID.PIPE_ALL
+        held = pipe if alone and not lacks_pipes(call, pipe) else PipeID.PIPE_S
+        return Variant(held, loop=_wait, when=When.ALWAYS)
     if pipe in (PipeID.PIPE_S, PipeID.PIPE_ALL):
         repair = "name the pipe whose work the other cores wait for"
         raise not_on_chip(call, f"set a cross-core flag from {pipe}", repair)
@@ -90,7 +92,7 @@ cross_core_set_flag: Instruction[None] = Instruction(
 cross_core_wait_flag: Instruction[None] = Instruction(
     "cross_core_wait_flag",
     "CrossCoreWaitFlag",
-    "Hold the core until its counter for the id is positive, and lower it",
+    "Hold the core, or on the 950 the pipe, until its counter for the id is positive, and lower it",
     CrossWait,
     decode=_decode_flag,
 )
@@ -103,6 +105,8 @@ class SyncAll:
     def plan(self, core: Core) -> None:
         if core.block_dim > core.physical_blocks:
             core.fail(TOO_MANY_TO_MEET, core.block_dim, core.physical_blocks)
+        if not (self.is_aiv_only or core.mixed or core.kind == CoreKind.UNIFIED):
+            core.fail(NO_VECTOR_CORES if core.kind == CoreKind.CUBE else NO_CUBE_CORES)
         core.cross.met = True
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
         core.sync(SyncKind.MEET, constant(core, 0))
@@ -140,6 +144,16 @@ TOO_MANY_TO_MEET = Check(
     FaultKind.DEADLOCK,
     "sync_all waits for {a} blocks, but the chip runs only {b} at a time, so it would never end",
     "lower the block dim to {b}",
+)
+NO_CUBE_CORES = Check(
+    FaultKind.DEADLOCK,
+    "sync_all(False) also waits for the cube cores, and this kernel runs on none",
+    'call sync_all(), or launch with cores="mixed"',
+)
+NO_VECTOR_CORES = Check(
+    FaultKind.DEADLOCK,
+    "sync_all(False) also waits for the vector cores, and this kernel runs on none",
+    'use a cross-core flag in mode 0, or launch with cores="mixed"',
 )
 NO_PARTNER = Check(
     FaultKind.DEADLOCK,

@@ -20,6 +20,7 @@ from aicore_emu.machine import runaway, variants
 from aicore_emu.machine.faults import describe, site_at, site_of
 from aicore_emu.machine.hardware import REPEAT
 from aicore_emu.machine.instruction import FORMS, Refusal, current_core
+from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
 from aicore_emu.native.cache import Native
 from aicore_emu.native.primitives import Halt
@@ -135,10 +136,13 @@ class CoreRun:
         program: Callable[[int], bytes | None],
         observers: Sequence[Observer],
         as_python: bool,
+        polls: Polls,
     ) -> None:
         self.index, self.block, self.sub_block = index, block, sub_block
         self.prototype, self.program, self.observers = prototype, program, observers
-        self.as_python = as_python
+        self.as_python, self.polls = as_python, polls
+        self.alone = False
+        """Whether it was released by itself, to poll, and has not waited since."""
         self.faults: list[Fault] = []
         self.allocations = b""
         self.error: BaseException | None = None
@@ -255,7 +259,8 @@ class CoreRun:
         elif core.request == Request.MORE_WORK:
             if not self._grant_work():
                 return False
-        elif not self.cancelled:
+        elif not self.cancelled and (core.request != Request.POLL or self.polls.must_wait(self)):
+            self.alone = False
             if core.request == Request.SYNC_ALL:
                 self.barrier_site = self.barrier_site or core.site
             self.waiting, core.has_turn = Request(core.request), False

@@ -86,6 +86,8 @@ def admit(core: Core, access: Access) -> None:
             clear_under(buffer, access)
         if buffer.parent >= 0:  # from here on, arguments that share memory are one tensor
             access.buffer = buffer.parent
+        if core.may_poll and not core.buffers[access.buffer].read_only:
+            core.ask_host(Request.POLL, address_of(access))
     spend(core, access.length * access.rows * access.planes >> 8)
 
 

@@ -17,10 +17,12 @@ from aicore_emu.machine.cores import CoreRun, Observer, Prototype
 from aicore_emu.machine.faults import fold
 from aicore_emu.machine.hardware import CoreKind, Memory
 from aicore_emu.machine.issue import issue
+from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.scheduler import Scheduler
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.threads import MAX_THREADS, usable_cpus
 from aicore_emu.machine.variants import FAMILIES
+from aicore_emu.machine.waiting_loops import polling_lines
 from aicore_emu.machine.write_log import WriteLog
 from aicore_emu.native.cache import Native
 from aicore_emu.native.words import signed
@@ -39,6 +41,7 @@ Program = Callable[[int], bytes | None]
 
 class Launchable(Protocol):
     name: str
+    function: Callable[..., None]
     parameters: tuple[str, ...]
     cores: str
     auto_sync: bool
@@ -85,6 +88,8 @@ def launch(
         signed(whole_number("tiling_key", tiling_key, 0, 2**64 - 1)),
     )
     core.family, core.saturate = FAMILIES.index(soc.family), options.saturate
+    polls = Polls(polling_lines(kernel.function))
+    core.may_poll = bool(polls.lines)
     core.observer_count = len(observers)
     for slot, observer in enumerate(observers):
         core.observers[slot] = observer.native.address
@@ -99,7 +104,7 @@ def launch(
         for python in modes
     }
     runs += [
-        CoreRun(index, *place, programs[index in in_python], observers, index in in_python)
+        CoreRun(index, *place, programs[index in in_python], observers, index in in_python, polls)
         for index, place in enumerate(places)
     ]
     threads = 0 if in_python else _threads(options, len(runs), bound.bytes)

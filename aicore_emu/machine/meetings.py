@@ -24,6 +24,11 @@ _ADVICE = {
         "each wait needs a set of that id: in mode 0 from every core of its kind, in mode 1 from "
         "both vector cores, in mode 2 from the cube core or from both vector cores",
     ),
+    Request.POLL: (
+        None,
+        "let another core write the value that ends the loop, before it waits for anything that "
+        "comes after the loop",
+    ),
 }
 
 
@@ -185,6 +190,8 @@ def _is_up(run: CoreRun) -> bool:
 def _place(run: CoreRun) -> str:
     if not run.waiting:
         return "ended"
+    if run.waiting == Request.POLL:
+        return f"polling GM at {site_at(run.core.site)}"
     flagged = run.waiting == Request.CROSS_WAIT
     what = f" for cross-core flag {run.core.request_value}" if flagged else ""
     return f"waiting{what} at {site_at(run.core.site)}"
@@ -196,7 +203,11 @@ def deadlock(runs: Sequence[CoreRun]) -> Fault:
     places: dict[str, list[int]] = {}
     for run in runs:
         places.setdefault(_place(run), []).append(run.index)
-    first = next((run for run in waiting if run.waiting == Request.CROSS_WAIT), waiting[0])
+    first = next((run for run in waiting if run.waiting != Request.SYNC_ALL), waiting[0])
+    if first.core.dry and (poller := next((r for r in waiting if r.waiting == Request.POLL), None)):
+        message = "the core polls GM, and a dry run writes nothing there"
+        site = site_at(poller.core.site)
+        return poller.fault(FaultKind.NOT_EMULATED, message, site, repair="run with data")
     instruction, repair = _ADVICE[first.waiting]
     return Fault(
         kind=FaultKind.DEADLOCK,

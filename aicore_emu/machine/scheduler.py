@@ -65,6 +65,8 @@ class Scheduler:
                 return counters.leftovers()
             elif released := meetings.release(self.runs, self.observers):
                 self._round(released, start=False)
+            elif poller := waiting[0].polls.release(self.runs):
+                self._round(poller, start=False)
             else:
                 return [meetings.deadlock(self.runs)]
 

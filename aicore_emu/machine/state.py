@@ -163,7 +163,7 @@ class SyncKind(IntEnum):
     """`subject` is `mode * CROSS_IDS + id`. It takes effect once `Core.pipe` has drained, and
     blocks nothing."""
     CROSS_WAIT = 8
-    """`subject` is the id. It holds the scalar pipe, and so all that is issued later. Observers
+    """`subject` is the id. It holds `Core.pipe`, and if that is the scalar pipe, all. Observers
     see it before the core waits. Once the core has gone on, `meetings.sets_behind` names the sets
     that satisfied its k-th wait on that id: the n-th CROSS_SET with one subject, on some cores."""
     CLEAN = 20
@@ -241,6 +241,17 @@ class Request(IntEnum):
     """For the counter of the cross-core flag `request_value` to be positive."""
     MORE_WORK = 5
     """To go on past `work_limit`."""
+    POLL = 8
+    """To make the access at the address `request_value`, which may be a poll."""
+
+
+class Poll(IntEnum):
+    """Whether a read of GM is part of a loop that waits for another core."""
+
+    NONE = 0
+    FRESH = 1
+    CACHED = 2
+    """The loop never cleans the scalar cache."""
 
 
 @struct
@@ -282,6 +293,10 @@ class Core(Struct):
     total_accesses: int
     dry: bool
     has_turn: bool
+    may_poll: bool
+    """Whether the kernel has a loop that waits for a word in GM."""
+    poll: int
+    """The `Poll` of the last access to a tensor that can be written."""
     request: int
     request_value: int
     atomic_lock: int

@@ -26,7 +26,7 @@ def play(replay: Replay, index: int) -> None:
             arrival = crossings.take(replay, index, amount)
             if arrival < 0:
                 return
-            _hold(player, _S, arrival)
+            _hold(player, pipe, arrival)
         player.step += 1
         if calls & tape.AFTER_BARRIER:
             _hold(player, _V, player.drained[_V])

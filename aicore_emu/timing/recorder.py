@@ -122,7 +122,7 @@ def _record_sync(head: _Head, core: Core, kind: int, subject: int) -> None:
         head.add(Control.CROSS_SET, core.pipe, 0, subject)
     elif kind == SyncKind.CROSS_WAIT:
         head.crossings += 1
-        head.add(Control.CROSS_WAIT, PipeID.PIPE_S, 0, subject)
+        head.add(Control.CROSS_WAIT, core.pipe, 0, subject)
 
 
 def _record_work(head: _Head, core: Core, cost: int) -> None:

@@ -181,7 +181,7 @@ def test_happens_before(cores, auto_sync):
             dry=True,
             auto_sync=auto_sync,
         )
-        errors = [fault for fault in found if fault.severity == "error"]
+        errors = [fault for fault in found if fault.severity == "error" or fault.kind == "race"]
         pairs = {frozenset((number(fault.site), number(fault.other_site))) for fault in errors}
         assert pairs <= {frozenset((last, rival)) for rival in rivals}, (seed, errors)
         assert bool(pairs) == bool(rivals), seed

@@ -8,7 +8,8 @@ from support.faults import copy_exactly, drain, faults, filled, floats, memory, 
 
 
 def shares(y, step, count):
-    copy_exactly(y[asc.get_block_idx() * step :], filled(8), count)
+    core = asc.get_block_idx()
+    copy_exactly(y[core * step :], filled(8, core), count)
 
 
 @pytest.mark.parametrize("python", [True, False])
@@ -43,7 +44,7 @@ def test_the_verdict_does_not_depend_on_the_threads():
 )
 def test_two_cores_write_the_same_bytes(modes, barrier, races):
     def kernel(y):
-        t = filled(8)
+        t = filled(8, asc.get_block_idx())
         for core, mode in enumerate(modes):
             if core == asc.get_block_idx():
                 if mode:
@@ -81,7 +82,7 @@ def test_head_and_tail_cores_do_not_add_up():
         rows = 3 if core < 2 else 2 if core < 4 else 0
         start = 3 * core if core < 2 else 2 * core + 2 * right
         if rows:
-            asc.data_copy(y[8 * start :], filled(24), 8 * rows)
+            asc.data_copy(y[8 * start :], filled(24, core), 8 * rows)
 
     twice, never = faults(kernel, memory("output", 10, 8), False, blocks=4, dry=True)
     assert "cores 1 and 2 both write rows 4 to 5 of y" in twice.message

@@ -1,0 +1,142 @@
+"""The runs of many visits, in the order of their addresses."""
+
+import ctypes
+
+import numpy as np
+
+from aicore_emu.checks.heap import Arena, Series
+from aicore_emu.checks.state import Visit
+from aicore_emu.native.primitives import peek, rarely
+from aicore_emu.native.structs import Struct, struct
+
+_FAR = 1 << 62
+
+
+@struct
+class Pending(Struct):
+    """The next run of a visit that has begun."""
+
+    start: int
+    index: int
+
+
+_PENDING_SIZE = ctypes.sizeof(Pending)
+
+
+@struct
+class Runs(Struct):
+    visits: int
+    count: int
+    order: int
+    """The address of the visits' indices, sorted by their start."""
+    entered: int
+    heap: Series
+
+    index: int
+    start: int
+    stop: int
+    """The present run, and its visit."""
+    horizon: int
+    """Where the last runs of visits have reached."""
+    reach: int
+    """And where their other runs have."""
+    quiet: int
+    """Runs since a visit began or ended."""
+
+    def visit(self, index: int) -> Visit:
+        return Visit.at(self.visits, index)
+
+    def pending(self, place: int) -> Pending:
+        return Pending.at(self.heap.address, place)
+
+    @property
+    def next_index(self) -> int:
+        return peek(self.order + 8 * self.entered, np.int64)
+
+    @property
+    def next_entry(self) -> int:
+        return self.visit(self.next_index).deed.start if self.entered < self.count else _FAR
+
+    @rarely
+    def advance(self, arena: Arena) -> bool:
+        """Move on to the next run, if there is one."""
+        before, resumed = self.start, False
+        if self.heap.count and self.pending(0).start < self.next_entry:
+            self.start, self.index, resumed = self.pending(0).start, self.pending(0).index, True
+        elif self.entered < self.count:
+            self.start, self.index = self.next_entry, self.next_index
+            self.entered += 1
+        else:
+            return False
+        deed = self.visit(self.index).deed
+        self.stop = self.start + deed.length
+        steady = resumed and self.stop < deed.stop and not before < self.horizon <= self.start
+        self.quiet = self.quiet + 1 if steady else 0
+        if self.stop < deed.stop:
+            self.reach = max(self.reach, self.stop)
+            if resumed:
+                self.sink(self.start + deed.stride, self.index)
+            else:
+                self.insert(arena, self.start + deed.stride, self.index)
+        else:
+            self.horizon = max(self.horizon, self.stop)
+            if resumed:
+                self.heap.count -= 1
+                last = self.pending(self.heap.count)
+                self.sink(last.start, last.index)
+        return True
+
+    def insert(self, arena: Arena, start: int, index: int) -> None:
+        self.heap.append(arena, _PENDING_SIZE)
+        place = self.heap.count - 1
+        while place and self.is_before(start, index, place - 1 >> 1):
+            parent = self.pending(place - 1 >> 1)
+            self.put(place, parent.start, parent.index)
+            place = place - 1 >> 1
+        self.put(place, start, index)
+
+    @rarely
+    def sink(self, start: int, index: int) -> None:
+        """Put this in the place of the heap's first."""
+        place, child = 0, 1
+        while child < self.heap.count:
+            if child + 1 < self.heap.count:
+                sibling = self.pending(child + 1)
+                child += self.is_before(sibling.start, sibling.index, child)
+            if self.is_before(start, index, child):
+                break
+            self.put(place, self.pending(child).start, self.pending(child).index)
+            place, child = child, 2 * child + 1
+        self.put(place, start, index)
+
+    def is_before(self, start: int, index: int, place: int) -> bool:
+        other = self.pending(place)
+        return start < other.start or (start == other.start and index < other.index)
+
+    def put(self, place: int, start: int, index: int) -> None:
+        self.pending(place).start, self.pending(place).index = start, index
+
+    @property
+    def periods_seen(self) -> int:
+        """At the end of each round of the pending visits, how many have passed with no change."""
+        whole = self.heap.count > 0 and self.quiet % self.heap.count == 0
+        return self.quiet // self.heap.count if whole else 0
+
+    @rarely
+    def skip_periods(self, end: int) -> int:
+        """Where the pending visits share a stride, as the columns of a matrix do, each period is
+        like the last. Pass over those before `end` and the next change, and return their number."""
+        stride, end = self.visit(self.index).deed.stride, min(end, self.next_entry)
+        if self.horizon > self.start:
+            end = min(end, self.horizon)
+        for place in range(self.heap.count):
+            deed = self.visit(self.pending(place).index).deed
+            if deed.stride != stride:
+                return 0
+            end = min(end, deed.stop - deed.length)
+        periods = max((end - self.start) // stride - 1, 0)
+        for place in range(self.heap.count):
+            self.pending(place).start += periods * stride
+        self.start += periods * stride
+        self.reach += periods * stride
+        return periods

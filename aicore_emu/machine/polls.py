@@ -1,0 +1,85 @@
+"""Cores that wait for a word in GM. A poll reads only while no other core runs, and the pollers
+take turns in a fixed order, so what each one sees does not depend on scheduling."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from aicore_emu.machine.state import Access, Poll, Request
+from aicore_emu.native.words import text_at
+
+if TYPE_CHECKING:
+    from aicore_emu.machine.cores import CoreRun
+
+LARGEST_SIGNAL = 4096
+"""Bytes. A longer copy moves data."""
+_PATIENCE = 1 << 14
+"""Polls in vain, by all cores together, after which no loop is taken to give up by itself."""
+
+_Place = tuple[int, int, int]
+"""A line, and the host address and the extent of what it reads."""
+
+
+@dataclass
+class _Poller:
+    seen: dict[_Place, bytes] = field(default_factory=dict)
+    """What it has read in its last turn."""
+    repeats_left: int = 0
+    spinning: bool = False
+    """Whether it ended that turn by reading the same again."""
+    stuck: bool = False
+    """Whether that was a long turn, in which it did nothing else in GM."""
+    turn: int = 0
+
+    def has_news(self) -> bool:
+        changed = (ctypes.string_at(*place[1:]) != data for place, data in self.seen.items())
+        return not self.spinning or any(changed)
+
+
+class Polls:
+    def __init__(self, lines: Mapping[str, Poll]) -> None:
+        self.lines = lines
+        self.pollers: dict[int, _Poller] = {}
+        self.turns = 0
+
+    def must_wait(self, run: CoreRun) -> bool:
+        """The core is about to use a tensor that can be written."""
+        core, poller = run.core, self.pollers.setdefault(run.index, _Poller())
+        access = Access.at(core.request_value)
+        small = access.length * access.rows * access.planes <= LARGEST_SIGNAL
+        looks = small and not access.write and core.buffers[access.buffer].host
+        core.poll = self.lines.get(text_at(core.site), Poll.NONE) if looks else Poll.NONE
+        if not core.poll:
+            poller.stuck = False
+            return False
+        if not run.alone:
+            poller.spinning = False
+            return True
+        poller.repeats_left -= not self._read(run)
+        poller.spinning = poller.repeats_left < 0
+        return poller.spinning
+
+    def _read(self, run: CoreRun) -> bool:
+        """Whether the poll finds anything new."""
+        access, poller = Access.at(run.core.request_value), self.pollers[run.index]
+        place = run.core.site, access.host, access.extent
+        before, poller.seen[place] = poller.seen.get(place), ctypes.string_at(*place[1:])
+        return before != poller.seen[place]
+
+    def release(self, runs: Sequence[CoreRun]) -> list[CoreRun]:
+        """The poller that goes on next, if any may get anywhere."""
+        waiting = [run for run in runs if run.waiting == Request.POLL]
+        waiting.sort(key=lambda run: self.pollers[run.index].turn)
+        lucky = next((run for run in waiting if self.pollers[run.index].has_news()), None)
+        run = lucky or next((run for run in waiting if not self.pollers[run.index].stuck), None)
+        if run is None:
+            return []
+        self.turns += 1
+        repeats = 0 if lucky else _PATIENCE // len(waiting)
+        self.pollers[run.index] = _Poller(repeats_left=repeats, stuck=not lucky, turn=self.turns)
+        self._read(run)
+        run.alone = True
+        return [run]

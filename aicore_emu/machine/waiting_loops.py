@@ -1,0 +1,195 @@
+"""Finds, in a kernel's source, the loops that wait for another core to write GM.
+
+A run cannot tell: a poll that succeeds at once looks like any other read, and whether it does
+depends on scheduling.
+"""
+
+import ast
+import inspect
+import linecache
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from aicore_emu.machine.state import Poll
+
+_READS = frozenset({"get_value", "get_int"})
+_COPIES = frozenset({"data_copy", "data_copy_pad"})
+_CLEAN = "data_cache_clean_and_invalid"
+_Loop = ast.While | ast.For
+_Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.NamedExpr
+
+
+@lru_cache(maxsize=256)
+def polling_lines(kernel: Callable[..., None]) -> dict[str, Poll]:
+    """The lines whose reads of GM are polls, as `file:line`."""
+    functions = _reached(kernel)
+    names = {name for function in functions for name in _names(function.__code__)}
+    if not names & _READS:
+        return {}
+    sources = [
+        (function, "".join(_source_lines(function)))
+        for function in functions
+        if function.__name__ != "<lambda>"
+    ]
+    if _CLEAN not in names and not any("while" in text for _, text in sources):
+        return {}
+    return _Source(sources).polling_lines()
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+def _reached(kernel: Callable[..., None]) -> list[FunctionType]:
+    """The functions that a kernel may call, but for the emulator's own."""
+    found: dict[int, Any] = {}
+    pending: list[Any] = [kernel]
+    while pending:
+        item = pending.pop()
+        item = item.fget if isinstance(item, property) else item
+        item = inspect.getattr_static(item, "__wrapped__", item)
+        owner = item if isinstance(item, FunctionType | type) else type(item)
+        if id(owner) in found or str(owner.__module__).startswith(("aicore_emu.", "builtins")):
+            continue
+        found[id(owner)] = owner
+        if isinstance(owner, type):
+            members = (member for base in owner.__mro__ for member in vars(base).values())
+            pending += (m for m in members if isinstance(m, FunctionType | staticmethod | property))
+            continue
+        names = set(_names(owner.__code__))
+        values = [owner.__globals__[name] for name in names if name in owner.__globals__]
+        values += (cell.cell_contents for cell in owner.__closure__ or () if _is_filled(cell))
+        modules = [vars(value) for value in values if isinstance(value, ModuleType)]
+        pending += values + [module[name] for module in modules for name in names & module.keys()]
+    return [item for item in found.values() if isinstance(item, FunctionType)]
+
+
+def _is_filled(cell: Any) -> bool:
+    return cell != type(cell)()
+
+
+def _source_lines(function: FunctionType) -> list[str]:
+    code = function.__code__
+    lines = linecache.getlines(code.co_filename, function.__globals__)
+    last = max(end or 0 for _, end, _, _ in code.co_positions())
+    return lines[code.co_firstlineno - 1 : last]
+
+
+def _callee(call: ast.Call) -> str:
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
+def _calls(node: ast.AST) -> list[ast.Call]:
+    return [inner for inner in ast.walk(node) if isinstance(inner, ast.Call)]
+
+
+def _variables(node: ast.AST, use: type[ast.expr_context]) -> set[str]:
+    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
+
+
+def _leaves(node: ast.AST, exits: Any = ast.Break | ast.Return) -> bool:
+    """Whether a statement in a loop may end that loop."""
+    exits = ast.Return if isinstance(node, _Loop) else exits
+    return isinstance(node, exits) or any(_leaves(n, exits) for n in ast.iter_child_nodes(node))
+
+
+def _steering(loop: _Loop) -> tuple[list[ast.AST], set[str]]:
+    """The expressions that decide when a loop ends, and their variables."""
+    inside = [node for statement in loop.body for node in ast.walk(statement)]
+    found: list[ast.AST] = [loop.test] if isinstance(loop, ast.While) else []
+    while True:
+        variables = {name for node in found for name in _variables(node, ast.Load)}
+        more = [
+            part
+            for node in inside
+            if isinstance(node, _Assignment | ast.If) and _steers(node, variables)
+            if (part := node.test if isinstance(node, ast.If) else node.value) and part not in found
+        ]
+        if not more:
+            return found, variables
+        found += more
+
+
+def _steers(node: ast.AST, variables: set[str]) -> bool:
+    return _leaves(node) or bool(variables & _variables(node, ast.Store))
+
+
+def _while_waiting(statements: list[ast.stmt], variables: set[str]) -> Iterator[ast.Call]:
+    """The calls that are statements, but for those made once the wait is over."""
+    for node in statements:
+        if isinstance(node, ast.Expr):
+            yield from _calls(node)
+        elif isinstance(node, ast.If | _Loop):
+            for branch in node.body, node.orelse:
+                if isinstance(node, _Loop) or not any(_steers(n, variables) for n in branch):
+                    yield from _while_waiting(branch, variables)
+
+
+class _Source:
+    def __init__(self, sources: list[tuple[FunctionType, str]]) -> None:
+        self.functions: dict[str, list[tuple[str, ast.AST]]] = {}
+        for function, text in sources:
+            code, indented = function.__code__, text[:1].isspace()
+            try:
+                tree = ast.parse("if 1:\n" * indented + text)
+            except SyntaxError:  # the file has changed since
+                continue
+            ast.increment_lineno(tree, code.co_firstlineno - 1 - indented)
+            for node in ast.walk(tree):
+                if isinstance(node, ast.FunctionDef):
+                    self.functions.setdefault(node.name, []).append((code.co_filename, node))
+
+    def _called(self, calls: list[ast.Call]) -> set[str]:
+        """Their names, and those of all that they call."""
+        names, pending = set(), [_callee(call) for call in calls]
+        while pending:
+            if (name := pending.pop()) not in names:
+                names.add(name)
+                bodies = self.functions.get(name, ())
+                pending += (_callee(call) for _, body in bodies for call in _calls(body))
+        return names
+
+    def polling_lines(self) -> dict[str, Poll]:
+        lines = {}
+        for file, function in (each for group in self.functions.values() for each in group):
+            for loop in ast.walk(function):
+                if isinstance(loop, _Loop):
+                    kind, calls = self._polls(loop)
+                    # The same calls may be made once before the loop.
+                    texts = set(map(ast.dump, calls))
+                    earlier = (call for call in _calls(function) if call.lineno < loop.lineno)
+                    calls += (call for call in earlier if ast.dump(call) in texts)
+                    places: list[tuple[str, Any]] = [(file, call) for call in calls]
+                    for name in self._called(calls):
+                        places += self.functions.get(name, ())
+                    for path, node in places:
+                        for line in range(node.lineno, node.end_lineno + 1):
+                            lines[f"{path}:{line}"] = kind
+        return lines
+
+    def _polls(self, loop: _Loop) -> tuple[Poll, list[ast.Call]]:
+        """The calls by which a loop looks at GM, if it waits."""
+        steering, variables = _steering(loop)
+        calls = [call for node in steering for call in _calls(node)]
+        reads = [call for call in calls if self._called([call]) & _READS]
+        calls += _while_waiting(loop.body, variables)
+        called = self._called(_calls(loop))
+        if reads and _CLEAN in called:
+            return Poll.FRESH, calls
+        if reads and isinstance(loop, ast.While):
+            # A loop that walks through data is not waiting, though the data says when it ends.
+            steps = [node for node in loop.body if isinstance(node, ast.AugAssign)]
+            counters = variables & {name for n in steps for name in _variables(n, ast.Store)}
+            if called & _COPIES:
+                if not any(counters & _variables(call, ast.Load) for call in _calls(loop)):
+                    return Poll.CACHED, calls
+            elif not counters:
+                changing = _variables(loop, ast.Store)
+                if not any(changing & _variables(call, ast.Load) for call in reads):
+                    return Poll.CACHED, calls
+        return Poll.NONE, []
