@@ -6,7 +6,7 @@ from aicore_emu.checks.heap import mix
 from aicore_emu.checks.patches import is_dense, patch_at, piece, place, row_count, row_length
 from aicore_emu.checks.state import ORIGIN_SIZE, Checker, Origin, Problem, Shared, Stage, Use
 from aicore_emu.checks.visits import use_of
-from aicore_emu.machine.flow import ALL_BITS, Flow, Link
+from aicore_emu.machine.flow import ALL_BITS, Flow, Link, Overlap
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.machine.variants import Decoded
@@ -103,12 +103,11 @@ def _combine(checker: Checker, core: Core, access: Access, start: int, stop: int
             note.mention.party.use, note.other.site = use_of(core, access), core.atomic_site
         return stop
     # A workspace's junk may yet be dropped. The lowest core is blamed, whichever came first.
-    own = _origin(checker, core, Stage.COMBINED, 0, access, start, stop)
     shared.blaming.acquire()
     origin, stop = shadow.junk_at(start, stop)
-    earlier = Origin.at(origin if origin else own)
+    earlier = Origin.at(origin)
     if not origin or (earlier.stage == Stage.COMBINED and earlier.core > core.index):
-        shadow.spoil(start, stop, own, 0)
+        shadow.spoil(start, stop, _origin(checker, core, Stage.COMBINED, 0, access, start, stop), 0)
     shared.blaming.release()
     return stop
 
@@ -118,7 +117,7 @@ def _origin(
     checker: Checker, core: Core, stage: int, before: int, access: Access, start: int, stop: int
 ) -> int:
     key = mix(mix(mix(mix(mix(0, stage), core.site), before), core.form), access.buffer)
-    if stage == Stage.READ:  # whose bytes the report names
+    if stage == Stage.READ or stage == Stage.COMBINED:  # whose bytes the report names
         key = mix(mix(key, start), stop)
     address = checker.origins.get(key)
     if not address:
@@ -257,14 +256,22 @@ def _lanes_of(dst: Access, source: Access, flow: int, low: int, high: int) -> tu
     return first << wide >> 3, (last << wide) + 7 >> 3
 
 
+def _feeds_back(core: Core, dst: Access) -> bool:
+    """Whether every repeat accumulates onto what the first one wrote."""
+    total = core.accesses[core.access_count - 1]
+    accumulates = Decoded.at(core.variant).overlap == Overlap.ACCUMULATE
+    return accumulates and total.address == dst.address and total.row_stride == 0
+
+
 @rarely
 def _spread(checker: Checker, core: Core, dst: Access, source: Access, flow: int) -> None:
     shadow, rows = checker.shadow(source), row_count(source)
     lone = source.length == source.element_size and source.dtype & 7 > 2
     whole_rows = flow == Flow.ROWS or (flow != Flow.BYTES and lone)
     every_row = flow == Flow.COLUMNS or rows == 1
+    feeds_back = _feeds_back(core, dst)
     # Dense operands that run side by side count as one long row.
-    joined = not (whole_rows or every_row) and is_dense(dst) and is_dense(source)
+    joined = not (whole_rows or every_row or feeds_back) and is_dense(dst) and is_dense(source)
     joined &= _lanes_of(dst, source, flow, 0, source.length)[1] == dst.length
     for row in range(1 if joined else rows):
         length = source.extent if joined else row_length(source, row)
@@ -282,7 +289,7 @@ def _spread(checker: Checker, core: Core, dst: Access, source: Access, flow: int
                 if joined:
                     high = min(high, dst.extent)
                     _hold(checker, dst, dst.address + low, dst.address + high, origin, good)
-                elif every_row:
+                elif every_row or (feeds_back and row == 0):
                     _spoil(checker, core, dst, 0, row_count(dst), low, high, origin, good)
                 else:
                     _spoil(checker, core, dst, row, 1, low, high, origin, good)

@@ -149,6 +149,8 @@ def _junk(read: Origin, reached: str, taker: Party, core: int, count: int = 1) -
             pitch = left.mention.stop - left.mention.start
             details.append(f"each burst fills whole 32 B blocks, here {pitch} B")
             repair = "address the rows at that pitch, mask off the filler, or give it a value"
+        elif party.pipe == PipeID.PIPE_V:
+            repair = f"copy what is needed elsewhere before {_name(party)}, or write it again after"
     return fault_of(
         FaultKind.UNDEFINED_DATA,
         f"{message}, and that reaches {reached}",

@@ -227,6 +227,31 @@ def test_the_repair_for_a_count_that_is_too_high():
     assert not check(kernel, y, 64, 64)
 
 
+def test_the_repair_for_a_source_that_served_as_scratch():
+    def kernel(saved):
+        t = filled(256)
+        asc.adds(t[128:], t, 0, 64)
+        asc.reduce_max(t[192:], t, t, 64)
+        asc.abs(t[64:], t[128:] if saved else t, 64)
+        t.get_value(64)
+
+    repair = only(check(kernel, False), "undefined-data", "asc.abs").repair
+    assert repair.startswith("copy what is needed elsewhere before reduce_max")
+    assert not check(kernel, True)
+
+
+@pytest.mark.parametrize(("lane", "reported"), [(3, False), (4, True)])
+def test_junk_in_a_first_repeat_reaches_those_that_accumulate_onto_it(lane, reported):
+    def kernel():
+        t = scratch(asc.TPipe(), 256)
+        asc.duplicate(t, 1, 132)
+        asc.duplicate(t[192:], 1, 64)
+        asc.add(t, t[128:], t, 64, 2, asc.BinaryRepeatParams(1, 1, 1, 8, 8, 0))
+        t.get_value(64 + lane)
+
+    assert bool(check(kernel)) == reported
+
+
 def test_the_repairs_for_a_load_and_a_scalar_of_what_was_never_written():
     def kernel(between, written, read, load):
         t = filled(8)
