@@ -8,7 +8,7 @@ result = ae.run("dynamic_quant", {"x": x}, soc="Ascend910B1")
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity
+from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFault, Severity
 
 if TYPE_CHECKING:
     from aicore_emu.api import estimate, launch, run, tile
@@ -32,6 +32,7 @@ __all__ = [
     "Calibration",
     "Case",
     "Chip",
+    "Crash",
     "DType",
     "EmulatorError",
     "Family",

@@ -13,6 +13,7 @@ from aicore_emu.direct.engine import find_engine
 from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.arguments import Launch, LaunchOptions
 from aicore_emu.operators.case import Case, request_case
+from aicore_emu.operators.declarations import check_kernels_struct, check_key
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.execute import (
     Arrays,
@@ -24,9 +25,9 @@ from aicore_emu.operators.execute import (
     raise_on_error,
 )
 from aicore_emu.operators.params import parameters
-from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator
+from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, is_built_in
 from aicore_emu.tensors import as_array
-from aicore_emu.tiling import Tiling
+from aicore_emu.tiling import Tiling, TilingData
 
 if TYPE_CHECKING:
     from aicore_emu.timing.calibration import CalibrationLike
@@ -90,7 +91,7 @@ def run(
     case = _case_for(operator, arrays, chip, strategy, tiling, params)
     saturate = getattr(case.params, "saturate", saturate)
     options = launch_options(
-        checks, threads, python, bool(saturate), False, clock, auto_sync, trace_nan, work_limit
+        checks, threads, python, saturate, False, clock, auto_sync, trace_nan, work_limit
     )
     result = execute(case, arrays, _traceable(options))
     raise_on_error(result.faults)
@@ -148,9 +149,9 @@ def _case_for(
         return case
     case = request_case(op, given, soc, strategy, tiling, describe_inputs(op, inputs))
     check_inputs(case, inputs)
-    # A user's own strategy, or its file, may change between two calls.
+    # A user's functions are asked every time: they may be edited, or depend on earlier calls.
     settled = strategy is None or (isinstance(strategy, str) and strategy in op.strategies)
-    if settled and all(isinstance(value, _PLAIN) for value in given.values()):
+    if settled and is_built_in(op) and all(isinstance(value, _PLAIN) for value in given.values()):
         if len(_cases) >= _KEPT_CASES:
             _cases.clear()
         _cases[key] = case
@@ -182,6 +183,7 @@ def launch(
     `clock` gives the launch a `profile`. `auto_sync` overrides the kernel's own setting.
     """
     import aicore_emu.machine.launch as machine
+    from aicore_emu.machine.binding import whole_number
 
     given = _bind(kernel, arguments)
     passed, schedule_mode = dict(given), None
@@ -190,6 +192,9 @@ def launch(
             passed[name], schedule_mode = value.data, value.schedule_mode
             block_dim = value.block_dim if block_dim is None else block_dim
             tiling_key = value.tiling_key if tiling_key is None else tiling_key
+            raise_on_error(check_key(value, whole_number("tiling_key", tiling_key, 0, 2**64 - 1)))
+        if isinstance(passed[name], TilingData):
+            raise_on_error(check_kernels_struct(kernel, name, passed[name]))
     if block_dim is None:
         raise EmulatorError("launch needs block_dim, or a Tiling among the arguments")
 

@@ -2,13 +2,29 @@
 
 import difflib
 import linecache
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 
 
 class EmulatorError(Exception):
     """A request that the emulator refuses. The message names the cause."""
+
+
+class Crash(EmulatorError):
+    """A bug in a user's strategy, reference or hook. It is a finding, and never a refusal."""
+
+
+@contextmanager
+def unless_refused() -> Iterator[None]:
+    """Leaves the block at a refusal, but lets a crash through."""
+    try:
+        yield
+    except Crash:
+        raise
+    except EmulatorError:
+        pass
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -58,6 +74,7 @@ class FaultKind(StrEnum):
     KERNEL_ERROR = "kernel-error"
     RUNAWAY = "runaway"
     DATA_NEEDED = "data-needed"
+    TILING_MISMATCH = "tiling-mismatch"
     NO_WORK = "no-work"
     SCHEDULE_MODE = "schedule-mode"
     RESERVED_ID = "reserved-id"

@@ -63,10 +63,10 @@ def test_add_from_the_command_line(cli):
         ('fromkeys("xyz"', 'fromkeys("xy"', "lacks the output z"),
     ],
 )
-def test_a_slip_in_editing_add_is_refused_in_one_line(cli, old, new, says):
+def test_a_slip_in_editing_add_is_a_crash_in_one_line(cli, old, new, says):
     Path("add.py").write_text((EXAMPLES / "add.py").read_text().replace(old, new))
     outcome = cli("run add.py --shape 100 --python")
-    assert outcome.status == 2
+    assert outcome.status == 1
     assert says in outcome.err.splitlines()[-1]
 
 

@@ -6,13 +6,16 @@ A command's module imports NumPy and the emulator inside its function, so that `
 import sys
 from bdb import BdbQuit
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from aicore_emu.cli.interrupts import prompt_interrupts
 from aicore_emu.cli.progress import log_to_stderr
-from aicore_emu.errors import EmulatorError, KernelFault
+from aicore_emu.errors import Crash, EmulatorError, KernelFault
 
 COMMANDS = (
     "run",
@@ -43,7 +46,7 @@ def _root(
 ) -> None:
     """Run Ascend AI Core kernels and their tilings on a CPU.
 
-    Exit status: 0 good; 1 a fault or mismatch was found; 2 the request was refused.
+    Exit status: 0 good; 1 a fault, crash or mismatch was found; 2 the request was refused.
     """
 
 
@@ -67,11 +70,14 @@ def build_app() -> typer.Typer:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command line, and return its exit status."""
     args = list(sys.argv[1:] if argv is None else argv)
+    give_up = partial(_fail, "interrupted", INTERRUPTED, args, "")
     try:
-        with log_to_stderr():
+        with log_to_stderr(), prompt_interrupts(give_up) if argv is None else nullcontext():
             status = build_app()(args or ["--help"], "aicore-emu", standalone_mode=False)
     except KernelFault as fault:
         return _fail(str(fault), FOUND, args, prefix="")
+    except Crash as crash:
+        return _fail(str(crash), FOUND, args, prefix="crash: ")
     except EmulatorError as error:
         return _fail(str(error), REFUSED, args)
     except typer.TyperException as error:

@@ -1,6 +1,6 @@
 """The work behind `run`. All that can be refused is refused before the kernel starts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,19 +13,21 @@ from aicore_emu.cli.tensor_flags import (
     parse_destinations,
     parse_sources,
     parse_tolerances,
+    passed_over,
 )
 from aicore_emu.cli.time_flags import Timing
 from aicore_emu.direct.engine import Engine, check_direct, find_engine
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.tensors import write_tensors
 from aicore_emu.host_memory import require_memory
 from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.operators.compare import align_expected, compare
+from aicore_emu.operators.compare import check_expected, compare
 from aicore_emu.operators.execute import (
     Result,
     check_inputs,
     dry_run,
     has_error,
+    needs_data,
     reference_outputs,
 )
 from aicore_emu.operators.hooks import call_hook
@@ -55,7 +57,9 @@ class RunJob:
         self.golden = parse_sources(expect, list(outputs), "--expect")
         self.expected = {name: self.golden[name].read(name, outputs[name]) for name in self.golden}
         for name, want in self.expected.items():
-            align_expected(name, outputs[name], want)
+            check_expected(name, outputs[name], want)
+        used = {**self.sources, **self.golden}
+        self.unused = passed_over(inputs, used), passed_over(expect, used)
         self.tolerances = parse_tolerances(self.case, atol, rtol)
         self.destinations = parse_destinations(save, self.case)
 
@@ -91,7 +95,7 @@ class RunJob:
         writes = self._writes(result, options)
         sources = {name: str(self.sources.get(name, f"generated, seed {seed}")) for name in inputs}
         report = self.request.report(result, options, writes, sources)
-        report |= {"comparisons": [], "notes": {}, "saved": []}
+        report |= {"comparisons": [], "not_compared": [], "notes": {}, "saved": []}
         if not report["ok"]:
             return result, report
 
@@ -106,9 +110,28 @@ class RunJob:
                 against = str(self.golden.get(name, "the reference"))
                 report["comparisons"].append(describe_comparison(verdict, against, writes))
                 report["ok"] &= bool(verdict)
+        report["not_compared"] = self._not_compared(expected)
         if use_reference and case.operator.notes:
             report["notes"] = dict(call_hook(case.operator, "notes", case, tensors, gives=Mapping))
         return result, report
+
+    def _not_compared(self, expected: Collection[str]) -> list[dict[str, str]]:
+        """Each output without an expected tensor, and each unused tensor of an archive."""
+        outputs, (not_read, not_expected) = self.case.outputs, self.unused
+        found = [(name, "has nothing to compare with") for name in outputs if name not in expected]
+        found += [
+            (
+                name,
+                f"in {path} was not compared, as no output has that name; {suggest(name, outputs)}",
+            )
+            for name, path in not_expected
+        ]
+        found += [
+            (name, f"in {path} was not used, as no input has that name")
+            for name, path in not_read
+            if (name, path) not in not_expected
+        ]
+        return [{"name": name, "why": why} for name, why in found]
 
     def _require_memory(self, referenced: bool) -> None:
         made = [spec.nbytes for name, spec in self.case.inputs.items() if name not in self.loaded]
@@ -125,4 +148,6 @@ class RunJob:
         if not options.python and not has_error(result.faults):
             dry = replace(options, dry=True, log_writes=True, clock=False, trace_nan=False)
             result = dry_run(self.case, dry, result.inputs)
-        return None if has_error(result.faults) else result.launch.writes
+        return (
+            None if has_error(result.faults) or needs_data(result.faults) else result.launch.writes
+        )

@@ -88,7 +88,7 @@ def command(
             resumed = run_sweep(
                 plan.requests(references), evaluator, rows, workers, restart=restart
             )
-        report = summarise(read_own(rows), references)
+        report = summarise(read_own(rows), evaluator)
         if csv:
             write_csv(csv, lambda: read_own(rows))
         if only_csv:

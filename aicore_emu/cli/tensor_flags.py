@@ -41,6 +41,20 @@ def parse_sources(
     return sources
 
 
+def passed_over(
+    texts: Sequence[str] | None, used: Mapping[str, TensorSource]
+) -> list[tuple[str, Path]]:
+    """The tensors, in archives that were given whole, that are taken for none of `used`."""
+    whole = [TensorSource.parse(text) for text in texts or () if split_name(text)[0] is None]
+    found = []
+    for archive in (each for each in whole if each.is_archive and not each.tensor):
+        held = archive.names()
+        taken = {each.tensor or name for name, each in used.items() if each.path == archive.path}
+        if len(held) > 1:  # an only tensor is taken, whatever its name
+            found += [(name, archive.path) for name in held if name not in taken]
+    return list(dict.fromkeys(found))
+
+
 def load_inputs(
     request: Request, sources: Mapping[str, TensorSource]
 ) -> tuple[Case[Any], dict[str, np.ndarray]]:
@@ -92,7 +106,7 @@ def parse_tolerances(
 ) -> dict[str, Tolerance]:
     """From `[NAME=]NUMBER`: each output's tolerance. A named value wins over a general one."""
 
-    def bounds(texts: Sequence[str] | None, flag: str, default: float) -> dict[str, float]:
+    def bounds(texts: Sequence[str] | None, flag: str) -> dict[str, float]:
         named: dict[str, float] = {}
         for text in texts or ():
             name, number = split_name(text)
@@ -102,8 +116,13 @@ def parse_tolerances(
                 add_once(named, name or "a value", float(number), flag)
             except ValueError:
                 raise EmulatorError(f"{flag} takes NUMBER or NAME=NUMBER, not {text!r}") from None
-        return {name: named.get(name, named.get("a value", default)) for name in case.outputs}
+        general = named.pop("a value", None)
+        return named if general is None else dict.fromkeys(case.outputs, general) | named
 
-    absolute = bounds(atol, "--atol", case.operator.tolerance.atol)
-    relative = bounds(rtol, "--rtol", case.operator.tolerance.rtol)
-    return {name: Tolerance(atol=absolute[name], rtol=relative[name]) for name in case.outputs}
+    absolute, relative, usual = bounds(atol, "--atol"), bounds(rtol, "--rtol"), case.tolerances
+    return {
+        name: Tolerance(
+            atol=absolute.get(name, usual[name].atol), rtol=relative.get(name, usual[name].rtol)
+        )
+        for name in case.outputs
+    }

@@ -68,8 +68,7 @@ class Timing:
         from aicore_emu.timing.timeline import timelines
 
         recording, profile, lines = result.launch.recording, None, []
-        assert recording is not None
-        if has_error(result.faults):
+        if recording is None or has_error(result.faults):
             report["untimed"] = "a launch with errors is not timed"
         elif not (recording.complete or report["dry"]):  # the values still deserve their verdict
             report["untimed"] = "the launch issues too much to be timed"

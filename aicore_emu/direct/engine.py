@@ -11,8 +11,8 @@ from aicore_emu.host_memory import new_bytes, require_memory
 from aicore_emu.machine.arguments import Launch, LaunchOptions
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.operators.case import Case
-from aicore_emu.operators.execute import Arrays, Result, execute, faults_of
-from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.execute import Arrays, Result, execute, faults_of, raise_on_error
+from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.tiling import Tiling
 
 Engine = Callable[[Case[Any], Arrays, LaunchOptions], Result]
@@ -20,7 +20,7 @@ _NO_LAUNCH = Launch(faults=(), allocations=(), tiling_reads=frozenset(), writes=
 
 
 def find_engine(name: str) -> Engine:
-    if name not in ("emulated", "direct"):
+    if not isinstance(name, str) or name not in ("emulated", "direct"):
         raise EmulatorError(f"there is no engine {name!r}; known: emulated, direct")
     return execute if name == "emulated" else execute_direct
 
@@ -37,7 +37,8 @@ def execute_direct(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> R
         for name, spec in case.outputs.items()
     }
     prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
-    program({**inputs, **prepared, **outputs}, int(options.threads or usable_cpus()))
+    tensors, threads = {**inputs, **prepared, **outputs}, int(options.threads or usable_cpus())
+    call_authors(f"direct of {op.name}", program, tensors, threads)
     faults = faults_of(case, _NO_LAUNCH, {**inputs, **outputs})
     return Result(case, inputs, outputs, faults, _NO_LAUNCH, engine="direct")
 
@@ -55,7 +56,9 @@ def check_direct(case: Case[Any], options: LaunchOptions) -> Callable[[Arrays, i
     for what, asked in lacking.items():
         if asked:
             raise EmulatorError(f"the direct engine has no {what}; use the emulated engine")
-    return case.direct_program
+    program = case.direct_program
+    raise_on_error(case.tiling_faults)
+    return program
 
 
 def require_own_tiling(

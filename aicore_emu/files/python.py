@@ -1,19 +1,17 @@
 """Objects in a user's Python file, named as `file.py` or `file.py:name`."""
 
-import importlib.machinery
-import importlib.util
 import re
-import sys
 import traceback
-import zlib
+from bdb import BdbQuit
 from pathlib import Path
 from types import ModuleType
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.files.checkouts import Checkout
 from aicore_emu.files.paths import user_path
+from aicore_emu.files.sources import is_library
 
 _REFERENCE = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE)
-_loaded: dict[Path, tuple[bytes, ModuleType]] = {}
 
 
 def split_reference(text: str) -> tuple[Path, str | None] | None:
@@ -23,30 +21,18 @@ def split_reference(text: str) -> tuple[Path, str | None] | None:
 
 
 def load_module(path: Path) -> ModuleType:
-    """Run a file as a module: once, and again whenever its text has changed."""
+    """Run a file as a module: once, and again whenever it or anything that it reaches changes."""
     try:
-        source = path.read_bytes()
+        path.open("rb").close()
     except OSError as error:
         raise EmulatorError(f"cannot read {path}: {error.strerror}") from error
-    full = path.resolve()
-    if full in _loaded and _loaded[full][0] == source:
-        return _loaded[full][1]
-
-    # The same name in every process, for pickles and compile caches; unlike any installed module's.
-    name = re.sub(r"\W", "_", f"{full.stem}_{zlib.crc32(bytes(full)):08x}")
-    module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
-    module.__file__ = str(full)
-    sys.modules[name] = module
-    if str(full.parent) not in sys.path:
-        sys.path.append(str(full.parent))  # so that it can import the files beside it
+    file = str(path.resolve())
     try:
-        # Not through a loader, whose bytecode cache misses two edits within a second.
-        exec(compile(source, str(full), "exec"), vars(module))
+        return Checkout(file).load()
+    except BdbQuit:
+        raise
     except (Exception, SystemExit) as error:
-        del sys.modules[name]
-        raise EmulatorError(f"cannot load {path}: {describe_error(error, str(full))}") from error
-    _loaded[full] = source, module
-    return module
+        raise EmulatorError(f"cannot load {path}: {describe_error(error, file)}") from error
 
 
 def load_object(path: Path, name: str) -> object:
@@ -57,11 +43,12 @@ def load_object(path: Path, name: str) -> object:
 
 
 def describe_error(error: BaseException, file: str | None) -> str:
-    """An exception in one line, with the last line of `file` that it passed through."""
+    """An exception in one line, with the last line that it passed in the user's code or `file`."""
     text = str(error)
     if not isinstance(error, EmulatorError):
         text = f"{type(error).__name__}: {' '.join(text.split())}"
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+    passed = traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in passed if frame.filename == file or not is_library(frame.filename)]
     return (
         f"{text} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else text
     )

@@ -11,9 +11,10 @@ import numpy as np
 from aicore_emu import chips
 from aicore_emu.chips import Chip, SocLike
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.definition import Operator, P
-from aicore_emu.operators.hooks import call_authors, call_hook
+from aicore_emu.errors import Crash, EmulatorError, Fault
+from aicore_emu.operators.declarations import check_key, check_operators_struct
+from aicore_emu.operators.definition import Operator, P, Tolerance, tolerance_by_output
+from aicore_emu.operators.hooks import call_hook, call_strategy, returned_by
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, find_strategy
 from aicore_emu.tensors import TensorSpec, as_array
@@ -41,12 +42,25 @@ class Case(Generic[P]):
         op = self.operator
         specs = call_hook(op, "tensors", self.soc, self.params)
         if not (isinstance(specs, Mapping) and {*map(type, specs.values())} <= {TensorSpec}):
-            raise EmulatorError(f"tensors of {op.name} must map names to TensorSpec, not {specs!r}")
+            raise Crash(f"tensors of {op.name} must map names to TensorSpec, not {specs!r}")
         for name in specs.keys() - {*op.inputs, *op.outputs}:
-            raise EmulatorError(f"{op.name} has a tensor {name} that is no input and no output")
+            raise Crash(f"{op.name} has a tensor {name} that is no input and no output")
         if specs.keys().isdisjoint(op.outputs):
-            raise EmulatorError(f"tensors of {op.name} lacks the output {op.outputs[0]}")
+            raise Crash(f"tensors of {op.name} lacks the output {op.outputs[0]}")
         return {name: specs[name] for name in names if name in specs}
+
+    @cached_property
+    def tiling_faults(self) -> tuple[Fault, ...]:
+        """Where the tiling breaks what the operator declares. That needs no kernel."""
+        faults = check_key(self.tiling, self.tiling.tiling_key)
+        return tuple(faults or check_operators_struct(self.operator, self.soc, self.tiling))
+
+    @cached_property
+    def tolerances(self) -> Mapping[str, Tolerance]:
+        op = self.operator
+        given = call_hook(op, "tolerance", self) if callable(op.tolerance) else op.tolerance
+        with returned_by(op, "tolerance"):
+            return tolerance_by_output(given, op.outputs)
 
     @cached_property
     def workspace(self) -> TensorSpec:
@@ -63,7 +77,8 @@ class Case(Generic[P]):
         if not self.operator.steering_inputs:
             return {}
         made = call_hook(self.operator, "steering_inputs", self.params, gives=Mapping)
-        return {name: as_array(name, data) for name, data in made.items()}
+        with returned_by(self.operator, "steering_inputs"):
+            return {name: as_array(name, data) for name, data in made.items()}
 
     @cached_property
     def extra_arguments(self) -> Mapping[str, Any]:
@@ -91,8 +106,8 @@ class Case(Generic[P]):
             raise EmulatorError(f"{op.name} has no direct engine; use the emulated engine")
         return call_hook(op, "direct", self)
 
-    def _not_a_kernel(self, cause: str = "") -> EmulatorError:
-        return EmulatorError(
+    def _not_a_kernel(self, cause: str = "") -> Crash:
+        return Crash(
             f"the kernel of {self.operator.name} must be marked with @kernel, "
             f"or be a function from a chip and a tiling to one that is{cause}"
         )
@@ -127,9 +142,7 @@ def make_case(
     if strategy is None:
         strategy = next(iter(op.strategies))
     name, function = find_strategy(op, strategy)
-    made = call_authors(f"strategy {name}", function, soc, params)
-    if not isinstance(made, Tiling):
-        raise EmulatorError(f"strategy {name} must return a Tiling, not {type(made).__name__}")
+    made = call_strategy(name, function, soc, params)
     return Case(operator=op, soc=soc, params=params, tiling=made, strategy=name)
 
 

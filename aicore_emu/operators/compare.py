@@ -1,5 +1,7 @@
 """Comparing an output with what it should be."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,18 +45,28 @@ class Comparison:
         )
 
 
+class Comparisons(dict[str, Comparison]):
+    """The verdicts by output. `not_compared` names the outputs that had nothing to compare with."""
+
+    not_compared: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        left_out = f"; not compared: {', '.join(self.not_compared)}" if self.not_compared else ""
+        return super().__repr__() + left_out
+
+
 def compare(
     name: str, spec: TensorSpec, got: np.ndarray, want: np.ndarray, tolerance: Tolerance
 ) -> Comparison:
     """Any NaN equals any NaN. hifloat8 codes are not in order of value, so they must be equal."""
     if spec.dtype is DType.hifloat8:
         tolerance = Tolerance()
-    want = align_expected(name, spec, want)
-    got = (unpack_int4(got) if spec.dtype is DType.int4 else got).reshape(-1)
+    check_expected(name, spec, want)
 
-    wrong, max_error = [np.empty(0, np.int64)], 0.0
-    for start in range(0, got.size, _CHUNK):
-        ours, theirs = got[start : start + _CHUNK], want[start : start + _CHUNK]
+    wrong, max_error, first = [np.empty(0, np.int64)], 0.0, None
+    for index, (ours, theirs) in enumerate(
+        zip(_chunks(spec, got), _chunks(spec, want), strict=True)
+    ):
         if ours.dtype == theirs.dtype:
             bits = f"u{ours.itemsize}"
             at = np.flatnonzero(ours.view(bits) != theirs.view(bits))
@@ -68,39 +80,57 @@ def compare(
             if not tolerance.exact:
                 at = at[np.isinf(error) | (error > tolerance.atol + tolerance.rtol * abs(b))]
         max_error = max(max_error, float(error.max(initial=0)))
-        wrong.append(at + start)
+        wrong.append(at + index * _CHUNK)
+        if first is None and at.size:
+            first = ours[at[0]].item(), theirs[at[0]].item()
 
-    failed = np.concatenate(wrong)
     return Comparison(
         name=name,
         spec=spec,
         tolerance=tolerance,
-        wrong=failed,
+        wrong=np.concatenate(wrong),
         max_error=max_error,
-        got=got[failed[0]].item() if failed.size else None,
-        want=want[failed[0]].item() if failed.size else None,
+        got=first[0] if first else None,
+        want=first[1] if first else None,
     )
 
 
-def align_expected(name: str, spec: TensorSpec, want: np.ndarray) -> np.ndarray:
-    """The expected values, flat and one an element, from the forms that golden files take."""
-    given = f"{want.dtype} {list(want.shape)}"
-    integers = want.dtype.kind in "iu"
+def check_expected(name: str, spec: TensorSpec, want: np.ndarray) -> None:
+    """Refuse what is none of the forms that golden files take."""
+    given, shape = f"{want.dtype} {list(want.shape)}", want.shape
     if want.dtype.kind not in "iuf" and "float" not in want.dtype.name:
         raise EmulatorError(f"the expected {name} is {given}, which is not numbers")
-    if spec.dtype is DType.int4 and integers and want.ndim and want.nbytes == spec.nbytes:
-        want = unpack_int4(want.view(np.uint8))  # packed, in bytes or in int32 words
-    elif spec.dtype.is_float and spec.dtype.bits == 8 * want.itemsize and integers:
-        want = want.view(spec.dtype.storage)  # bit patterns
-    elif spec.dtype is DType.hifloat8:
+    if _is_packed(spec, want):
+        shape = (*shape[:-1], shape[-1] * 2 * want.itemsize)
+    elif spec.dtype is DType.hifloat8 and not _is_bit_patterns(spec, want):
         raise EmulatorError(f"the expected {name} must be hifloat8 codes as uint8, not {given}")
-    elif spec.dtype.is_float:
-        with np.errstate(over="ignore"):
-            want = want.astype(spec.dtype.storage, copy=False)
-
-    if want.size != spec.size or not _same_order(want.shape, spec.shape):
+    if math.prod(shape) != spec.size or not _same_order(shape, spec.shape):
         raise EmulatorError(f"{name} is {spec}, but the expected one is {given}")
-    return want.reshape(-1)
+
+
+def _is_packed(spec: TensorSpec, want: np.ndarray) -> bool:
+    """int4 in bytes or in int32 words."""
+    integers = want.dtype.kind in "iu"
+    return spec.dtype is DType.int4 and integers and want.ndim > 0 and want.nbytes == spec.nbytes
+
+
+def _is_bit_patterns(spec: TensorSpec, want: np.ndarray) -> bool:
+    return spec.dtype.is_float and spec.dtype.bits == 8 * want.itemsize and want.dtype.kind in "iu"
+
+
+def _chunks(spec: TensorSpec, tensor: np.ndarray) -> Iterator[np.ndarray]:
+    """The values, one an element. Converting a piece at a time lets Ctrl-C be heard."""
+    packed = _is_packed(spec, tensor)
+    flat = tensor.reshape(-1)
+    if packed or _is_bit_patterns(spec, tensor):
+        flat = flat.view(spec.dtype.storage)
+    step = _CHUNK // 2 if packed else _CHUNK
+    for start in range(0, flat.size, step):
+        part = flat[start : start + step]
+        if spec.dtype.is_float:
+            with np.errstate(over="ignore"):
+                part = part.astype(spec.dtype.storage, copy=False)
+        yield unpack_int4(part) if packed else part
 
 
 def _same_order(one: tuple[int, ...], other: tuple[int, ...]) -> bool:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.errors import EmulatorError, Fault, suggest
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,6 +37,8 @@ class Tolerance:
     rtol: float = 0.0
 
     def __post_init__(self) -> None:
+        if not all(hasattr(bound, "__float__") for bound in (self.atol, self.rtol)):
+            raise EmulatorError(f"atol and rtol must be numbers, not {self.atol!r}, {self.rtol!r}")
         if not (self.atol >= 0 and self.rtol >= 0):
             raise EmulatorError(f"a tolerance must be 0 or more, not {self}")
 
@@ -48,12 +50,21 @@ class Tolerance:
         return "bit for bit" if self.exact else f"atol {self.atol:g}, rtol {self.rtol:g}"
 
 
+Tolerances = Tolerance | Mapping[str, Tolerance]
+
+
+def tolerance_by_output(given: object, outputs: Sequence[str]) -> dict[str, Tolerance]:
+    named = dict.fromkeys(outputs, given) if isinstance(given, Tolerance) else given
+    if not (isinstance(named, Mapping) and all(isinstance(t, Tolerance) for t in named.values())):
+        raise EmulatorError(f"tolerance must be a Tolerance, or one for each output, not {given!r}")
+    for name in named.keys() - set(outputs):
+        raise EmulatorError(f"tolerance names no output {name}; {suggest(str(name), outputs)}")
+    return {name: named.get(name, Tolerance()) for name in outputs}
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Operator(Generic[P]):
-    """An operator. Derive one from another with `replace`.
-
-    Its functions must be pure: what they return for a request is kept and used again.
-    """
+    """An operator. Derive one from another with `replace`. Its functions must be pure."""
 
     name: str
     summary: str = ""
@@ -96,7 +107,8 @@ class Operator(Generic[P]):
 
     reference: Callable[[Case[P], Arrays], Arrays] | None = None
     """The outputs that the kernel must give for these inputs."""
-    tolerance: Tolerance = Tolerance()
+    tolerance: Tolerances | Callable[[Case[P]], Tolerances] = Tolerance()
+    """For all outputs, or by output. One that is left out must have equal bits."""
 
     params_from_inputs: Callable[[Mapping[str, TensorSpec]], Mapping[str, Any]] | None = None
     """What the inputs at hand say. By default, the first input gives `shape` and `dtype`."""
@@ -130,15 +142,26 @@ class Operator(Generic[P]):
             raise EmulatorError(f"{self.name}: params must be a dataclass, not {self.params!r}")
         if taken := _RESERVED & {field.name for field in dataclasses.fields(self.params)}:
             raise EmulatorError(f"{self.name}: a parameter cannot be named {min(taken)}")
-        if isinstance(self.inputs, str) or isinstance(self.outputs, str):
-            raise EmulatorError(f"{self.name}: inputs and outputs are tuples of names, as ('x',)")
+        if not isinstance(self.name, str):
+            raise EmulatorError(f"an operator's name must be text, not {self.name!r}")
+        if not all(map(_is_names, (self.inputs, self.outputs, self.profiler_types))):
+            raise EmulatorError(
+                f"{self.name}: profiler_types, inputs and outputs are tuples of names, as ('x',)"
+            )
         names = [*self.inputs, *self.outputs, "workspace", "tiling"]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise EmulatorError(f"{self.name}: the tensor name {min(repeated)} is taken")
-        if not isinstance(self.strategies, Mapping):
+        if not (
+            isinstance(self.strategies, Mapping) and all(map(callable, self.strategies.values()))
+        ):
             raise EmulatorError(f"{self.name}: strategies must map names to functions")
-        if not isinstance(self.tolerance, Tolerance):
-            raise EmulatorError(f"{self.name}: tolerance must be a Tolerance")
+        if not callable(self.tolerance):
+            tolerance_by_output(self.tolerance, self.outputs)
+        for field in dataclasses.fields(self):
+            hook = getattr(self, field.name)
+            is_hook = field.name == "tensors" or (field.default is None and hook is not None)
+            if is_hook and not callable(hook):
+                raise EmulatorError(f"{self.name}: {field.name} must be a function, not {hook!r}")
         if not self.outputs or not self.strategies:
             raise EmulatorError(f"{self.name}: an operator needs an output and a strategy")
 
@@ -147,6 +170,14 @@ class Operator(Generic[P]):
 
     def replace(self, **changes: Any) -> Operator[P]:
         """A copy with some parts replaced. `direct` stands for the kernel, and goes with it."""
+        known = [field.name for field in dataclasses.fields(self)]
+        for name in changes.keys() - set(known):
+            raise EmulatorError(f"an operator has no field {name}; {suggest(name, known)}")
         if changes.keys() & {"kernel", "extra_arguments"}:
             changes.setdefault("direct", None)
         return dataclasses.replace(self, **changes)
+
+
+def _is_names(value: object) -> bool:
+    is_list = isinstance(value, Collection) and not isinstance(value, str)
+    return is_list and all(isinstance(name, str) for name in value)  # type: ignore[attr-defined]

@@ -1,6 +1,6 @@
 """Launching a case, with data or as a dry run."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -9,13 +9,14 @@ import numpy as np
 
 from aicore_emu.chips import Chip
 from aicore_emu.defaults import DEFAULT_TRACED
-from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
+from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
 from aicore_emu.host_memory import require_memory
 from aicore_emu.machine.arguments import GlobalMemory, Launch, LaunchOptions, Role
 from aicore_emu.operators.case import Case
-from aicore_emu.operators.compare import Comparison, compare
+from aicore_emu.operators.compare import Comparisons, check_expected, compare
+from aicore_emu.operators.declarations import check_kernels_struct
 from aicore_emu.operators.definition import Operator, Tolerance
-from aicore_emu.operators.hooks import call_authors, call_hook
+from aicore_emu.operators.hooks import call_authors, call_hook, returned_by
 from aicore_emu.tensors import TensorSpec, as_array, dtype_of
 from aicore_emu.tiling import Tiling
 
@@ -103,22 +104,28 @@ class Result:
         *,
         atol: float | None = None,
         rtol: float | None = None,
-    ) -> dict[str, Comparison]:
+    ) -> Comparisons:
         """A verdict for each output: against the operator's reference, or else `expected`."""
-        op = self.case.operator
         if expected is None:
             expected = reference_outputs(self.case, self.inputs)
-        for name in expected.keys() - self.outputs.keys():
-            raise EmulatorError(f"there is no output {name}; {suggest(name, self.outputs)}")
-        tolerance = Tolerance(
-            atol=op.tolerance.atol if atol is None else atol,
-            rtol=op.tolerance.rtol if rtol is None else rtol,
-        )
-        return {
-            name: compare(name, spec, self.outputs[name], as_array(name, expected[name]), tolerance)
-            for name, spec in self.case.outputs.items()
-            if name in expected
-        }
+        if not (hasattr(expected, "keys") and len(expected)):
+            names = ", ".join(self.outputs)
+            raise EmulatorError(f"expected must map some of the outputs ({names}) to tensors")
+        for name in set(expected.keys()) - self.outputs.keys():
+            raise EmulatorError(f"there is no output {name}; {suggest(str(name), self.outputs)}")
+        verdicts = Comparisons()
+        for name, spec in self.case.outputs.items():
+            if name not in expected:
+                verdicts.not_compared += (name,)
+                continue
+            usual = self.case.tolerances[name]
+            tolerance = Tolerance(
+                atol=usual.atol if atol is None else atol,
+                rtol=usual.rtol if rtol is None else rtol,
+            )
+            want = as_array(name, expected[name])
+            verdicts[name] = compare(name, spec, self.outputs[name], want, tolerance)
+        return verdicts
 
 
 def reference_outputs(case: Case[Any], inputs: Arrays) -> dict[str, np.ndarray]:
@@ -128,17 +135,26 @@ def reference_outputs(case: Case[Any], inputs: Arrays) -> dict[str, np.ndarray]:
     require_memory(case.allocated_bytes, "the reference")
     expected = call_authors(f"the reference of {op.name}", op.reference, case, inputs)
     if not isinstance(expected, Mapping):
-        raise EmulatorError(f"the reference of {op.name} must map the outputs' names to arrays")
+        raise Crash(f"the reference of {op.name} must map the outputs' names to arrays")
     for name in case.outputs.keys() - expected.keys():
-        raise EmulatorError(f"the reference of {op.name} gives no {name}")
-    return {name: as_array(name, expected[name]) for name in case.outputs}
+        raise Crash(f"the reference of {op.name} gives no {name}")
+    with returned_by(op, "the reference"):
+        arrays = {name: as_array(name, expected[name]) for name in case.outputs}
+        for name, spec in case.outputs.items():
+            check_expected(name, spec, arrays[name])
+    return arrays
 
 
 def has_error(faults: Collection[Fault]) -> bool:
     return bool(faults) and any(fault.severity is Severity.ERROR for fault in faults)
 
 
-def raise_on_error(faults: tuple[Fault, ...]) -> None:
+def needs_data(faults: Iterable[Fault]) -> bool:
+    """Whether a dry run read what it lacks, and so says nothing certain about a real one."""
+    return any(fault.kind is FaultKind.DATA_NEEDED for fault in faults)
+
+
+def raise_on_error(faults: Sequence[Fault]) -> None:
     if has_error(faults):
         raise KernelFault(faults)
 
@@ -147,7 +163,7 @@ def launch_options(
     checks: str,
     threads: int | None,
     python: Any,
-    saturate: bool,
+    saturate: bool | None,
     dry: bool = False,
     clock: bool = False,
     auto_sync: bool | None = None,
@@ -156,8 +172,16 @@ def launch_options(
 ) -> LaunchOptions:
     if not isinstance(python, bool):
         python = tuple(python) if isinstance(python, Collection) else (python,)
-    if auto_sync not in (None, True, False):
-        raise EmulatorError(f"auto_sync must be True, False or None, not {auto_sync!r}")
+    switches = {"saturate": saturate, "dry": dry, "clock": clock, "trace_nan": trace_nan}
+    for name, value in (*switches.items(), ("auto_sync", auto_sync)):
+        if not (value is None or (isinstance(value, (int, np.bool_)) and value in (0, 1))):
+            raise EmulatorError(f"{name} must be True, False or None, not {value!r}")
+    if not isinstance(checks, str) or checks not in ("basic", "full"):
+        raise EmulatorError(f"checks must be basic or full, not {checks!r}")
+    if threads is not None and not (isinstance(threads, (int, np.integer)) and threads >= 1):
+        raise EmulatorError(f"threads must be a whole number of 1 or more, not {threads!r}")
+    if isinstance(python, tuple) and not all(isinstance(n, (int, np.integer)) for n in python):
+        raise EmulatorError(f"python must be True, False or some core numbers, not {python!r}")
     options = _options(checks, threads, python, bool(saturate), dry, bool(clock))
     if auto_sync is None and not trace_nan and work_limit is None:
         return options
@@ -170,12 +194,6 @@ def launch_options(
 def _options(
     checks: Any, threads: Any, python: Any, saturate: bool, dry: bool, clock: bool
 ) -> LaunchOptions:
-    if checks not in ("basic", "full"):
-        raise EmulatorError(f"checks must be basic or full, not {checks!r}")
-    if threads is not None and not (hasattr(threads, "__index__") and threads >= 1):
-        raise EmulatorError(f"threads must be a whole number of 1 or more, not {threads!r}")
-    if isinstance(python, tuple) and not all(hasattr(core, "__index__") for core in python):
-        raise EmulatorError(f"python must be True, False or some core numbers, not {python!r}")
     return LaunchOptions(
         checks=checks, threads=threads, python=python, saturate=saturate, dry=dry, clock=clock
     )
@@ -194,9 +212,12 @@ def check_inputs(case: Case[Any], inputs: Arrays) -> None:
     for name, spec in case.inputs.items():
         if name not in inputs:
             raise EmulatorError(f"{case.operator.name} needs the input {name}, {spec}")
-        data = inputs[name]
-        if data.shape != spec.storage_shape or data.dtype != spec.dtype.storage:
-            raise EmulatorError(f"{name} must be {spec}, not {data.dtype} {list(data.shape)}")
+        check_input(name, spec, inputs[name])
+
+
+def check_input(name: str, spec: TensorSpec, data: np.ndarray) -> None:
+    if data.shape != spec.storage_shape or data.dtype != spec.dtype.storage:
+        raise EmulatorError(f"{name} must be {spec}, not {data.dtype} {list(data.shape)}")
 
 
 def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
@@ -245,12 +266,13 @@ def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = Non
 def _prepared(case: Case[Any], inputs: Arrays) -> dict[str, GlobalMemory]:
     op = case.operator
     prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
-    return {
-        name: _memory(made, "input", None)
-        if isinstance(made, TensorSpec)
-        else _memory(TensorSpec(made.shape, dtype_of(name, made)), "input", as_array(name, made))
-        for name, made in prepared.items()
-    }
+    memories = {}
+    for name, made in prepared.items():
+        with returned_by(op, "prepare"):
+            data = None if isinstance(made, TensorSpec) else as_array(name, made)
+            spec = made if data is None else TensorSpec(data.shape, dtype_of(name, data))
+        memories[name] = _memory(spec, "input", data)
+    return memories
 
 
 def _padded(spec: TensorSpec, data: np.ndarray) -> np.ndarray:
@@ -272,7 +294,10 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
     # Imported here, so that computing a tiling never loads the machine.
     import aicore_emu.machine.launch as machine
 
-    op, tiling, kernel = case.operator, case.tiling, case.kernel
+    op, tiling = case.operator, case.tiling
+    if faults := case.tiling_faults or check_kernels_struct(case.kernel, "tiling", tiling.data):
+        return Launch(faults=tuple(faults), allocations=(), tiling_reads=frozenset(), writes={})
+    kernel = case.kernel
     arguments["tiling"] = tiling.data
     for name, value in case.extra_arguments.items():
         if isinstance(value, np.ndarray):
@@ -281,7 +306,7 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
     for name in kernel.parameters:
         if name not in arguments and name not in op.inputs and name not in op.outputs:
             known = [*op.inputs, *op.outputs, "workspace", "tiling", *case.extra_arguments]
-            raise EmulatorError(
+            raise Crash(
                 f"the kernel takes {name}, which {op.name} does not supply; {suggest(name, known)}"
             )
     launch = machine.launch(
@@ -317,12 +342,14 @@ def _omitted_outputs(case: Case[Any]) -> list[Fault]:
 def faults_of(case: Case[Any], launch: Launch, tensors: Arrays) -> tuple[Fault, ...]:
     op, seen = case.operator, {} if has_error(launch.faults) else tensors
     own = call_hook(op, "warnings", case, seen, gives=Iterable) if op.warnings else ()
+    if not all(isinstance(fault, Fault) for fault in own):
+        raise Crash(f"warnings of {op.name} must return a list of Fault, not {own!r}")
     return (*launch.faults, *case.tiling.warnings, *own)
 
 
 def unread_fields(result: Result, names: Collection[str]) -> list[Fault]:
     """A warning for each of these tiling fields that no core read."""
-    if has_error(result.faults):  # the kernel may have stopped before it got there
+    if has_error(result.faults) or needs_data(result.faults):  # it may not have got that far
         return []
     return [
         Fault(

@@ -1,12 +1,19 @@
-"""Calling what an operator's author wrote. A bug in it becomes a refusal that names its line."""
+"""Calling what an operator's author wrote. A bug in it becomes a `Crash` that names its line."""
 
+import os
+import traceback
 from bdb import BdbQuit
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu import tiling
+from aicore_emu.errors import Crash, EmulatorError, KernelFault
 from aicore_emu.files.python import describe_error
+from aicore_emu.files.sources import is_library
 from aicore_emu.operators.definition import Operator
+
+_TILING_FOLDER = os.path.dirname(tiling.__file__) + os.sep
 
 
 def call_authors(
@@ -16,16 +23,43 @@ def call_authors(
     try:
         result = function(*arguments)
         if not isinstance(result, gives):
-            wanted = "list" if gives is Iterable else gives.__name__.lower()
-            raise EmulatorError(f"{what} must return a {wanted}, not {type(result).__name__}")
+            wanted = "list" if gives is Iterable else gives.__name__
+            raise Crash(f"{what} must return a {wanted}, not {type(result).__name__}")
         return list(result) if gives is Iterable else result  # type: ignore[call-overload]
+    except KernelFault as error:
+        raise _crash(what, function, error) from error
     except (EmulatorError, MemoryError, BdbQuit):
         raise
     except (Exception, SystemExit) as error:
-        file = getattr(getattr(function, "__code__", None), "co_filename", None)
-        raise EmulatorError(f"{what} failed: {describe_error(error, file)}") from error
+        raise _crash(what, function, error) from error
 
 
 def call_hook(op: Operator[Any], name: str, *arguments: Any, gives: type = object) -> Any:
     """Call the function in one of the operator's fields."""
     return call_authors(f"{name} of {op.name}", getattr(op, name), *arguments, gives=gives)
+
+
+def call_strategy(name: str, function: Callable[..., Any], *arguments: Any) -> tiling.Tiling:
+    """A value that no tiling can hold, such as a block dim of 0, is a bug and not a refusal."""
+    try:
+        return call_authors(f"strategy {name}", function, *arguments, gives=tiling.Tiling)
+    except EmulatorError as error:
+        files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+        maker = [file for file in files if not file.startswith((_TILING_FOLDER, "<"))][-1]
+        if files[-1].startswith(_TILING_FOLDER) and not is_library(maker):
+            raise _crash(f"strategy {name}", function, error) from error
+        raise
+
+
+@contextmanager
+def returned_by(op: Operator[Any], name: str) -> Iterator[None]:
+    """What is refused in this block is a hook's result, and so that hook's bug."""
+    try:
+        yield
+    except EmulatorError as error:
+        raise Crash(f"{name} of {op.name} failed: {error}") from error
+
+
+def _crash(what: str, function: object, error: BaseException) -> Crash:
+    file = getattr(getattr(function, "__code__", None), "co_filename", None)
+    return Crash(f"{what} failed: {describe_error(error, file)}")

@@ -8,7 +8,8 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.operators.case import Case
-from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.execute import check_input
+from aicore_emu.operators.hooks import call_hook, returned_by
 from aicore_emu.tensors import TensorSpec, as_array
 
 _CHUNK = 1 << 20
@@ -26,7 +27,12 @@ def random_inputs(
         data = call_hook(op, "random_input", case.params, name, rng) if op.random_input else None
         if data is None:
             data = case.steering_inputs.get(name)
-        made[name] = _random(spec, rng) if data is None else as_array(name, data)
+        if data is None:
+            made[name] = _random(spec, rng)
+            continue
+        with returned_by(op, "random_input or steering_inputs"):
+            made[name] = as_array(name, data)
+            check_input(name, spec, made[name])
     return made
 
 

@@ -207,6 +207,10 @@ def make_params(op: Operator[P], given: Mapping[str, Any], inputs: Mapping[str, 
             )
     if missing := missing_params(op, values):
         raise EmulatorError(f"{op.name} needs a value for {' and '.join(missing)}")
+    return call_authors(f"the params of {op.name}", _construct, op, values)
+
+
+def _construct(op: Operator[P], values: Mapping[str, Any]) -> P:
     try:
         return op.params(**values)
     except (ValueError, AssertionError) as error:  # how a user's own dataclass is likely to refuse

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from aicore_emu.chips import Chip
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import Crash, EmulatorError
 from aicore_emu.files.lines import at_line, read_objects
+from aicore_emu.files.sources import stamp
 from aicore_emu.headers.forms import Form
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.definition import Operator
@@ -81,6 +82,8 @@ class Recording:
                 record[key] = whole_number(key, record[key])
         try:
             params = make_params(self.operator, record["params"], {})
+        except Crash:
+            raise
         except EmulatorError:
             return  # such a case is refused before any strategy is asked
         first, kept = self.records.setdefault((read_chip(record), repr(params)), (number, record))
@@ -114,11 +117,7 @@ class Recording:
 
 def load_recording(op: Operator[Any], path: Path) -> Recording:
     """Read once, and again whenever the file has changed."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise EmulatorError(f"cannot read {path}: {error.strerror}") from error
-    return _load(op, path, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+    return _load(op, path, stamp(path))
 
 
 @lru_cache(maxsize=8)

@@ -10,6 +10,7 @@ from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.python import describe_error, load_module, load_object, split_reference
+from aicore_emu.files.sources import OWN_PACKAGES, import_current
 from aicore_emu.operators.definition import Operator
 
 Strategy = Callable[[Any, Any], Any]
@@ -22,10 +23,17 @@ def _entry_points(group: str) -> dict[str, EntryPoint]:
 
 
 def _load(point: EntryPoint) -> Any:
+    """From the present text of its module, which may be installed to be edited."""
     try:
+        if not _is_own(point):
+            import_current(point.module)
         return point.load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise EmulatorError(f"cannot load {point.value}: {describe_error(error, None)}") from error
+
+
+def _is_own(point: EntryPoint) -> bool:
+    return point.module.partition(".")[0] in OWN_PACKAGES
 
 
 def operator_names() -> list[str]:
@@ -42,7 +50,18 @@ def installed_name(spelling: str) -> str | None:
     return spelling if spelling in matches else next(iter(matches), None)
 
 
-_installed: dict[str, Operator[Any]] = {}
+_built_in: dict[str, Operator[Any]] = {}
+
+
+def is_built_in(op: Operator[Any]) -> bool:
+    """Whether it comes with the emulator, and so is known to be pure and never to change."""
+    return op in _built_in.values()
+
+
+def installed_modules(op: str, strategy: str | None) -> list[str]:
+    """The modules behind those of the two names that are entry points."""
+    points = _entry_points("operators").get(op), _entry_points("strategies").get(f"{op}.{strategy}")
+    return [point.module for point in points if point]
 
 
 def find_operator(op: OperatorLike) -> Operator[Any]:
@@ -52,8 +71,8 @@ def find_operator(op: OperatorLike) -> Operator[Any]:
     if not isinstance(op, (str, os.PathLike)):
         raise EmulatorError(f"an operator is a name, a .py file or an Operator, not {op!r}")
     text = os.fspath(op)
-    if text in _installed:
-        return _installed[text]
+    if text in _built_in:
+        return _built_in[text]
     if reference := split_reference(text):
         path, attribute = reference
         if attribute:
@@ -62,8 +81,11 @@ def find_operator(op: OperatorLike) -> Operator[Any]:
     name = installed_name(text)
     if name is None:
         raise EmulatorError(f"unknown operator {text}; {suggest(text, operator_names())}")
-    _installed[text] = _expect_operator(_load(_entry_points("operators")[name]), name)
-    return _installed[text]
+    point = _entry_points("operators")[name]
+    found = _expect_operator(_load(point), name)
+    if _is_own(point):
+        _built_in[text] = found
+    return found
 
 
 def _expect_operator(found: object, where: str) -> Operator[Any]:
@@ -98,6 +120,8 @@ def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> tuple[st
     """One of the operator's, an entry point, `file.py:function`, or a file of recorded tilings."""
     if callable(strategy):
         return getattr(strategy, "__name__", repr(strategy)), strategy
+    if not isinstance(strategy, (str, os.PathLike)):
+        raise EmulatorError(f"a strategy is a name, a file or a function, not {strategy!r}")
     name = str(strategy)
     if name in operator.strategies:
         return name, operator.strategies[name]

@@ -6,11 +6,13 @@ from typing import Any
 
 from rich.text import Text
 
+from aicore_emu.errors import FaultKind
 from aicore_emu.host_memory import format_bytes
 from aicore_emu.operators.definition import Tolerance
 from aicore_emu.reports.dump import render_dump
 from aicore_emu.reports.fields import shown_fields
 from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
+from aicore_emu.reports.sweep_text import printable
 from aicore_emu.reports.time_text import render_time
 
 Document = Mapping[str, Any]
@@ -146,6 +148,8 @@ def _verdict(report: Document) -> list[Line]:
         summary = "; ".join(["no checks ran, on the direct engine", *found])
     if report["dry"]:
         summary += ", in a dry run"
+        if any(fault["kind"] == FaultKind.DATA_NEEDED for fault in report["faults"]):
+            summary += " that lacked data which the kernel reads; `run` decides"
     elif not comparisons and not errors:
         summary += "; the values were not compared with anything"
     if wrong := [each["name"] for each in comparisons if not each["ok"]]:
@@ -157,6 +161,10 @@ def _verdict(report: Document) -> list[Line]:
         first, *rest = _comparison(comparison)
         lines.append(Text.assemble(comparison["name"].ljust(width), first))
         lines += [Text.assemble(" " * width, line) for line in rest]
+    left_out = [f"{each['name']} {each['why']}" for each in report.get("not_compared", ())]
+    lines += [Text(printable(line), "yellow") for line in left_out[:_MOST_ROWS]]
+    if rest_count := len(left_out[_MOST_ROWS:]):
+        lines.append(dim(f"and {rest_count:,} more that were not compared; --json lists them"))
     return lines
 
 

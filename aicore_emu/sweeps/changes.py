@@ -21,6 +21,8 @@ CAUSES = {
     "time": "Slower",
 }
 """What may fail a regression test, with its heading."""
+CRASHES = {"crashes": "Crashes"}
+"""A crash always fails, and no baseline accepts one."""
 GAINS = {"faster": "Faster", "fixed": "Fixed"}
 DEFAULT_FAIL_ON = ("faults", "values", "refusals", "template", "fields", "block-dim")
 _SPELLINGS = {"blockdim": "block-dim", "block_dim": "block-dim", "ub-use": "ub"}
@@ -39,7 +41,9 @@ def parse_causes(given: str | Iterable[str] | None) -> frozenset[str]:
         return frozenset(DEFAULT_FAIL_ON)
     sets = {"all": CAUSES, "none": (), "default": DEFAULT_FAIL_ON} | {c: (c,) for c in CAUSES}
     found: set[str] = set()
-    text = given if isinstance(given, str) else ",".join(given)
+    if not isinstance(given, Iterable):
+        raise EmulatorError(f"fail_on takes the names of causes, not {given!r}")
+    text = given if isinstance(given, str) else ",".join(map(str, given))
     for word in re.findall(r"[^,\s]+", text.lower()):
         name = f"{word}s" if f"{word}s" in sets else _SPELLINGS.get(word, word)
         if name not in sets:
@@ -56,8 +60,9 @@ def same_clock(old: Row, new: Row) -> bool:
 
 def find_changes(old: Row, new: Row, tolerance: float) -> Iterator[Change]:
     if not new["ok"]:
-        if old["ok"] or new.get("crashed", False) > old.get("crashed", False):
-            yield Change("refusals", without_figures(new["why"]), new["why"])
+        if old["ok"] or new.get("crashed"):
+            cause = "crashes" if new.get("crashed") else "refusals"
+            yield Change(cause, without_figures(new["why"]), new["why"])
         return
     yield from _findings(old, new)
     if not old["ok"]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 import secrets
 import shutil
 import sys
@@ -15,6 +16,7 @@ from distributed.comm import CommClosedError
 
 import aicore_emu
 from aicore_emu.errors import EmulatorError
+from aicore_emu.files import sources
 from aicore_emu.sweeps.evaluate import Evaluator
 from aicore_emu.sweeps.pools import Batch, Done, Pool
 from aicore_emu.sweeps.references import References, file_of
@@ -32,7 +34,7 @@ class _Visit(WorkerPlugin):
         self.name = f"aicore-emu-{secrets.token_hex(8)}"
         self.version = aicore_emu.__version__  # type: ignore[attr-defined]
         self.evaluator = evaluator
-        files = evaluator.references.loaded_files()
+        files = [Path(file) for file in evaluator.references.stamps() if os.path.isfile(file)]
         self.contents = {_below_root(path): path.read_bytes() for path in files}
 
     def setup(self, worker: Any) -> None:
@@ -52,6 +54,7 @@ class _Visit(WorkerPlugin):
     def teardown(self, worker: Any) -> None:
         """The next sweep may bring other text under the same module names."""
         root = str(self.root)
+        sources.unload(self.local.references.loaded_stamps())
         for name, module in list(sys.modules.items()):
             if str(getattr(module, "__dict__", {}).get("__file__")).startswith(root):
                 del sys.modules[name]
@@ -65,7 +68,9 @@ def _below_root(path: Path) -> str:
 
 def _run_batch(visit: str, batch: Batch) -> Done:
     plugin: Any = get_worker().plugins[visit]
-    return plugin.local.run_batch(batch)
+    rows, seconds, stamps = plugin.local.run_batch(batch)
+    # Under the names that the files have where they were sent from.
+    return rows, seconds, {file.removeprefix(str(plugin.root)): it for file, it in stamps.items()}
 
 
 class ClusterPool(Pool):

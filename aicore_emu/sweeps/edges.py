@@ -5,13 +5,12 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from aicore_emu import chips
 from aicore_emu.chips import Chip
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import Crash, EmulatorError, unless_refused
 from aicore_emu.operators.case import Case, request_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.hooks import call_authors, call_hook
@@ -20,6 +19,7 @@ from aicore_emu.operators.registry import Strategy
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.operators.sweeping import Axis
 from aicore_emu.sweeps.rows import Row
+from aicore_emu.sweeps.wording import case_text
 from aicore_emu.tiling import Tiling
 
 NAME = "edges"
@@ -61,6 +61,9 @@ def _case_at(
 ) -> Case[Any] | None:
     try:
         return request_case(op, {**params, **options}, soc, strategy)
+    except Crash as crash:
+        case = case_text({"soc": soc.name, "params": parse_params(op, {**params, **options})})
+        raise Crash(f"{crash}, for {case}") from crash
     except EmulatorError:
         return None
 
@@ -76,9 +79,16 @@ def _edge_params(
     def tile(params: Mapping[str, Any]) -> Tiling | None:
         return case.tiling if (case := case_at(params)) else None
 
-    for axis in call_hook(op, "edges", soc, tile, gives=Iterable):
+    for axis in _axes(op, soc, tile):
         for position in _positions(axis, tile):
             yield parse_params(op, _params_at(axis, position))
+
+
+def _axes(op: Operator[Any], soc: Chip, tile: Callable[[Any], Tiling | None]) -> list[Axis]:
+    axes = call_hook(op, "edges", soc, tile, gives=Iterable)
+    if not all(isinstance(axis, Axis) for axis in axes):
+        raise Crash(f"edges of {op.name} must return a list of Axis, not {axes!r}")
+    return axes
 
 
 def _params_at(axis: Axis, position: int) -> Mapping[str, Any]:
@@ -88,9 +98,9 @@ def _params_at(axis: Axis, position: int) -> Mapping[str, Any]:
 def usual_soc(op: Operator[Any], options: Row) -> str | None:
     """The chip that the operator picks for these options, asked with one of its own edges."""
     if op.default_soc and op.edges:
-        for axis in call_hook(op, "edges", chips.soc(), lambda params: None, gives=Iterable):
+        for axis in _axes(op, chips.soc(), lambda params: None):
             for mark in axis.marks:
-                with suppress(EmulatorError):
+                with unless_refused():
                     params = make_params(op, {**_params_at(axis, mark), **options}, {})
                     return call_hook(op, "default_soc", params)
     return None

@@ -2,6 +2,7 @@
 
 import json
 import time
+from bdb import BdbQuit
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,12 +10,19 @@ from typing import Any
 import numpy as np
 
 from aicore_emu.chips import Chip
-from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.errors import Crash, EmulatorError, Fault, SourceError
 from aicore_emu.files.python import describe_error
 from aicore_emu.host_memory import require_memory
 from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.compare import Comparison
-from aicore_emu.operators.execute import Result, dry_run, execute, has_error, launch_options
+from aicore_emu.operators.execute import (
+    Result,
+    dry_run,
+    execute,
+    has_error,
+    launch_options,
+    needs_data,
+)
 from aicore_emu.operators.inputs import random_inputs
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.stored import CHIP_KEYS, read_chip, store_chip, store_tiling
@@ -29,8 +37,8 @@ def launch_dry(case: Case[Any], *, checks: str = "full", clock: bool = True) -> 
     return dry_run(case, launch_options(checks, 1, False, False, dry=True, clock=clock))
 
 
-def check_values(case: Case[Any], data: str) -> tuple[tuple[Fault, ...], list[Comparison]]:
-    """The faults of a fully checked run on seeded data, and the outputs that are wrong."""
+def launch_with_data(case: Case[Any], data: str = "normal", *, clock: bool = False) -> Result:
+    """A fully checked run on seeded data."""
     inputs_size = sum(spec.nbytes for spec in case.inputs.values())
     try:
         require_memory(inputs_size + 2 * case.allocated_bytes, "this case")
@@ -40,10 +48,18 @@ def check_values(case: Case[Any], data: str) -> tuple[tuple[Fault, ...], list[Co
     if data == "extremes":
         _plant_extremes(case, inputs)
     saturate = getattr(case.params, "saturate", False)
-    result = execute(case, inputs, launch_options("full", 1, False, saturate))
-    if has_error(result.faults):
-        return result.faults, []
-    return result.faults, [verdict for verdict in result.compare().values() if not verdict]
+    return execute(case, inputs, launch_options("full", 1, False, saturate, clock=clock))
+
+
+def wrong_outputs(result: Result) -> list[Comparison]:
+    verdicts = () if has_error(result.faults) else result.compare().values()
+    return [verdict for verdict in verdicts if not verdict]
+
+
+def check_values(case: Case[Any], data: str) -> tuple[tuple[Fault, ...], list[Comparison]]:
+    """The faults of a run on seeded data, and the outputs that are wrong."""
+    result = launch_with_data(case, data)
+    return result.faults, wrong_outputs(result)
 
 
 def _plant_extremes(case: Case[Any], inputs: Mapping[str, np.ndarray]) -> None:
@@ -81,7 +97,7 @@ class Evaluator:
     def run_batch(self, batch: Batch) -> Done:
         start = time.perf_counter()
         rows = [to_line(self.evaluate(json.loads(request))) for request in batch]
-        return rows, time.perf_counter() - start
+        return rows, time.perf_counter() - start, self.references.loaded_stamps()
 
     def crashed(self, request: bytes) -> bytes:
         asked = json.loads(request)
@@ -102,33 +118,48 @@ class Evaluator:
             if "set" in request:
                 case = case.with_tiling(case.tiling.replace(**request["set"]))
             outcome = self.outcome(case, request)
+        except (Crash, SourceError) as error:
+            outcome = {"ok": False, "why": str(error), "crashed": True}
         except EmulatorError as error:
             outcome = {"ok": False, "why": str(error)}
         except (ImportError, OSError) as error:  # of this host, so no baseline should hold it
             raise EmulatorError(describe_error(error, None)) from error
+        except BdbQuit:
+            raise
         except (Exception, SystemExit) as error:
-            outcome = {"ok": False, "why": f"{type(error).__name__}: {error}", "crashed": True}
+            outcome = {"ok": False, "why": describe_error(error, None), "crashed": True}
         return _row(request, chip, outcome)
 
     def outcome(self, case: Case[Any], request: Row) -> Row:
-        launched = {} if request["depth"] == "tiling" else self._launch(case, request)
-        return {"ok": True, **store_tiling(case.tiling), **launched}
+        faults, found = case.tiling_faults, {}
+        if request["depth"] != "tiling":
+            faults, found = self._launch(case, request)
+        if faults:
+            found["faults"] = _store_faults(faults)
+        return {"ok": True, **store_tiling(case.tiling), **found}
 
-    def _launch(self, case: Case[Any], request: Row) -> Row:
+    def _launch(self, case: Case[Any], request: Row) -> tuple[tuple[Fault, ...], Row]:
+        with_values, data = request["depth"] == "values", request.get("data", "normal")
         result = launch_dry(case)
-        faults, found = result.faults, {}
+        if real := with_values and needs_data(result.faults):  # then only a real run can tell
+            result = launch_with_data(case, data, clock=True)
+        faults, recording = result.faults, result.launch.recording
         distinct = {id(own): own for own in result.launch.allocations}.values()
         used = [each["used"] for each in budgets(case.soc, [*distinct]) if each["memory"] == "UB"]
-        found["ub_used"] = max(used, default=0)
-        if not has_error(faults):
+        found: Row = {"ub_used": max(used, default=0)}
+        if real:
+            found["needs_data"] = True
+        if has_error(faults):
+            return faults, found
+        if recording and recording.complete:
             profile = result.predict(l2=request.get("l2", "cold"), calibration=self.calibration)
             found |= {"us": round(profile.us, 3), "calibration": profile.calibration}
-            if request["depth"] == "values":
-                more, wrong = check_values(case, request.get("data", "normal"))
-                faults += more
-                if wrong:
-                    found["mismatches"] = {verdict.name: verdict.wrong.size for verdict in wrong}
-        return found | {"faults": _store_faults(faults)} if faults else found
+        if with_values and not real:
+            result = launch_with_data(case, data)
+            faults += result.faults
+        if with_values and (wrong := wrong_outputs(result)):
+            found["mismatches"] = {verdict.name: verdict.wrong.size for verdict in wrong}
+        return faults, found
 
 
 def _row(request: Row, chip: Chip, outcome: Row) -> Row:

@@ -67,6 +67,8 @@ class Plan:
         strategies = list(dict.fromkeys(strategies))
         functions = [references.strategy(name, strategy) for strategy in strategies]
         shared = self._shared() | {"op": name}
+        if shared["depth"] == "values" and op.reference is None:
+            raise EmulatorError(f"{op.name} has no reference, which the depth values needs")
         combinations, hosts = self._combinations(op), self._chips()
         for source in self.sources or [{}]:
             if source == edges.NAME:

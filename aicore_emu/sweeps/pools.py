@@ -12,7 +12,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from aicore_emu.sweeps.evaluate import Evaluator
 
 Batch = list[bytes]
-Done = tuple[Batch, float]
-"""The rows, and the seconds that they took."""
+Done = tuple[Batch, float, dict[str, str]]
+"""The rows, the seconds that they took, and the stamps of the user's files behind them."""
 
 _log = logging.getLogger("aicore_emu")
 _BATCH_SECONDS = 0.1
@@ -45,6 +45,8 @@ class Pool:
 
     def __init__(self, evaluator: "Evaluator") -> None:
         self.evaluator = evaluator
+        self.on_stamps: Callable[[dict[str, str]], None] = lambda stamps: None
+        """Hears of the files behind a batch before its rows are given out."""
 
     def submit(self, batch: Batch) -> Any:
         future: Future[Done] = Future()
@@ -80,7 +82,7 @@ class Pool:
                 return
             batch, future = pending.popleft()
             try:
-                rows, seconds = self.collect(future)
+                rows, seconds, stamps = self.collect(future)
             except self.deaths:
                 _log.warning("a worker died; its cases are run again")
                 self.recover()
@@ -89,6 +91,7 @@ class Pool:
                 continue
             fitting = int(_BATCH_SECONDS * len(rows) / max(seconds, 1e-6))
             size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
+            self.on_stamps(stamps)
             yield rows
 
     def _again(self, batch: Batch, future: Any) -> Any:
@@ -98,7 +101,8 @@ class Pool:
         for request in batch:
             for _ in range(self.attempts):
                 try:
-                    rows = self.collect(self.submit([request]))[0]
+                    rows, _, stamps = self.collect(self.submit([request]))
+                    self.on_stamps(stamps)
                     break
                 except self.deaths:
                     self.recover()
@@ -123,7 +127,8 @@ class ProcessPool(Pool):
 
     def submit(self, batch: Batch) -> Any:
         try:
-            return self._executor.submit(_run_batch, batch)
+            with _interrupts_held():
+                return self._executor.submit(_run_batch, batch)
         except BrokenExecutor as error:
             future: Future[Done] = Future()
             future.set_exception(error)
@@ -142,8 +147,24 @@ class ProcessPool(Pool):
 
     def close(self) -> None:
         self._lifeline.close()
+        # One that is starting, or is in a long call that holds the GIL, would not notice.
+        for worker in list((self._executor._processes or {}).values()):
+            worker.kill()
         self._executor.shutdown()
         self._theirs.close()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker that is started in here is deaf to Ctrl-C from its first line on."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 _run: Callable[[Batch], Done]

@@ -1,17 +1,25 @@
 """How rows name a user's files: from the sweep file's folder, so that a checkout may move."""
 
 import os
-import sys
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from aicore_emu.files import sources
+from aicore_emu.files.checkouts import Checkout
 from aicore_emu.files.lines import JSON_SUFFIXES
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.python import split_reference
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, find_strategy
+from aicore_emu.operators.registry import (
+    OperatorLike,
+    Strategy,
+    find_operator,
+    find_strategy,
+    installed_modules,
+    is_built_in,
+)
 
 _loading = threading.RLock()
 """A Dask worker's threads must not run a user's file twice at once."""
@@ -38,6 +46,8 @@ class References:
     """For each name that stands for a file, the reference with its full path."""
     _operators: dict[str, Operator[Any]] = field(default_factory=dict)
     _strategies: dict[tuple[str, str], Strategy] = field(default_factory=dict)
+    _objects: set[tuple[str, str | None]] = field(default_factory=set)
+    """The operators and strategies that were handed in, and so cannot be loaded again."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return References, (self.folder, self.files)  # another process loads them for itself
@@ -46,10 +56,12 @@ class References:
         found = find_operator(op)
         name = (None if isinstance(op, Operator) else self._name_file(os.fspath(op))) or found.name
         self._operators[name] = found
+        if isinstance(op, Operator) and not is_built_in(op):
+            self._objects.add((name, None))
         return name
 
     def name_strategy(self, op: str, strategy: str | Strategy | os.PathLike[str]) -> str:
-        given = strategy if callable(strategy) else os.fspath(strategy)
+        given = os.fspath(strategy) if isinstance(strategy, os.PathLike) else strategy
         name, function = find_strategy(self.operator(op), given)
         if callable(given):
             source = getattr(getattr(function, "__code__", None), "co_filename", "")
@@ -64,6 +76,8 @@ class References:
         while callable(given) and self._strategies.get((op, name), function) is not function:
             name += "'"  # two lambdas, say
         self._strategies[op, name] = function
+        if callable(given):
+            self._objects.add((op, name))
         return name
 
     def _name_file(self, reference: str) -> str | None:
@@ -97,16 +111,32 @@ class References:
                 self._strategies[op, name] = find_strategy(self.operator(op), self.locate(name))[1]
         return self._strategies[op, name]
 
-    def loaded_files(self) -> list[Path]:
-        """The files behind all that has been loaded, the modules beside a user's file included."""
-        named = {found[0] for each in self.files.values() if (found := file_of(each))}
-        folders = {path.parent for path in named if path.suffix.lower() == ".py"}
-        for name, module in list(sys.modules.items()):
-            file = vars(module).get("__file__") if hasattr(module, "__dict__") else None
-            if not isinstance(file, str) or name.startswith(("aicore_", "__m")):
-                continue
-            path = Path(file)
-            depth = name.count(".") + (path.stem == "__init__")
-            if depth < len(path.parents) and path.parents[depth] in folders and path.is_file():
-                named.add(path)
-        return sorted(named)
+    def is_users_code(self, op: str, strategy: str | None) -> bool:
+        operator = self.operator(op)
+        if strategy and strategy.lower().endswith(JSON_SUFFIXES):
+            return False
+        return not (is_built_in(operator) and strategy in (None, *operator.strategies))
+
+    def unloaded(self) -> "References":
+        """The same references, to be loaded again where they can be."""
+        if any(strategy is None for _, strategy in self._objects):
+            return self  # a new copy of a strategy would not know that operator's classes
+        kept = {key: each for key, each in self._strategies.items() if key in self._objects}
+        return References(self.folder, self.files, _strategies=kept)
+
+    def _named_files(self) -> list[str]:
+        return [str(found[0]) for each in self.files.values() if (found := file_of(each))]
+
+    def loaded_stamps(self) -> dict[str, str]:
+        """Of the code that this process has run for the references, and of what that has read."""
+        names = [*((op, None) for op in [*self._operators]), *self._strategies]
+        modules = [module for each in names for module in installed_modules(*each)]
+        return sources.reached([*self._named_files(), *map(sources.label_of, modules)])
+
+    def stamps(self) -> dict[str, str]:
+        """Also of recorded tilings, and of the modules that functions have yet to import."""
+        files = {each for file in self._named_files() for each in Checkout.of(file).foresee()}
+        return {file: sources.stamp(file) for file in files} | self.loaded_stamps()
+
+    def edited_since_loading(self) -> bool:
+        return any(sources.stamp(file) != then for file, then in self.loaded_stamps().items())

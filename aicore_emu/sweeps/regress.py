@@ -17,6 +17,7 @@ from aicore_emu.files.atomic import atomic_write, check_writable
 from aicore_emu.operators.recorded import Recording
 from aicore_emu.sweeps.changes import (
     CAUSES,
+    CRASHES,
     DEFAULT_FAIL_ON,
     GAINS,
     Change,
@@ -25,6 +26,7 @@ from aicore_emu.sweeps.changes import (
 )
 from aicore_emu.sweeps.evaluate import Evaluator
 from aicore_emu.sweeps.pools import Pool
+from aicore_emu.sweeps.purity import PurityCheck
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import Row, is_broken, read_sweep, request_of, to_line
 from aicore_emu.sweeps.runner import Workers, spooled
@@ -55,11 +57,13 @@ class Regression:
     log_ratios: float = 0.0
 
     def __post_init__(self) -> None:
-        if not 0 <= self.tolerance < math.inf:
+        if not (isinstance(self.tolerance, (int, float)) and 0 <= self.tolerance < math.inf):
             raise EmulatorError("the tolerance must be 0 or more")
+        self.fail_on = self.fail_on.union(CRASHES)
 
     def add(self, old: Row, new: Row) -> None:
-        changes = [] if old == new else list(find_changes(old, new, self.tolerance))
+        same = old == new and "crashed" not in new
+        changes = [] if same else list(find_changes(old, new, self.tolerance))
         self.cases += 1
         self.changed += bool(changes)
         self.failed += any(change.cause in self.fail_on for change in changes)
@@ -77,7 +81,7 @@ class Regression:
     def report(self, references: References, evaluate: Callable[[Row], Row] | None) -> Row:
         """With `evaluate`, the examples that fail on their own are shrunk."""
         causes = []
-        for cause, title in (CAUSES | GAINS).items():
+        for cause, title in (CRASHES | CAUSES | GAINS).items():
             if groups := describe_groups(self.groups.get(cause, {}), references):
                 if evaluate and cause in SHRINKABLE:
                     for group in groups[:_MOST_SHRUNK]:
@@ -113,7 +117,7 @@ def _add_shrunk(
 ) -> None:
     row = group["row"]
     recorded = isinstance(references.strategy(row["op"], row.get("strategy")), Recording)
-    if recorded or row.get("crashed"):  # no tilings at other shapes; a process for each try
+    if recorded:  # it has no tilings at other shapes
         return
     small, detail = shrink(row, Change(cause, group["what"], group["detail"]), evaluate)
     if small is not row:
@@ -153,7 +157,7 @@ def regress(
     shrinking: bool = True,
 ) -> Row:
     """`strategy` takes the place of the baseline's."""
-    references = evaluator.references
+    references, purity = evaluator.references, PurityCheck()
     if update:
         check_writable(baseline)
     with (
@@ -163,13 +167,17 @@ def regress(
     ):
         lines: Iterable[bytes] = chain.from_iterable(pool.map(spool.lines()))
         for old, line in zip(read_sweep(baseline), lines, strict=False):
-            regression.add(old, json.loads(line))
+            regression.add(old, new := json.loads(line))
+            purity.add(new)
             if update:
                 fresh.write(line)
             workers.progress(regression.cases, spool.count)
         if regression.cases != spool.count:
             raise EmulatorError(f"{baseline} changed while it was being run")
+        purity.require(evaluator)
         report = regression.report(references, partial(_evaluate_on, pool) if shrinking else None)
+        if "crashes" in regression.groups:
+            return report | {"updated": False}
         if not update:
             regression.require_comparable_times()
             return report | {"updated": False}

@@ -58,7 +58,7 @@ def size_of(row: Mapping[str, Any]) -> tuple[float, ...]:
 
 
 def one_of(name: str, value: str, known: tuple[str, ...]) -> str:
-    if (word := value.strip().lower()) not in known:
+    if (word := str(value).strip().lower()) not in known:
         raise EmulatorError(f"{name} must be {', '.join(known[:-1])} or {known[-1]}, not {value!r}")
     return word
 
@@ -70,6 +70,12 @@ def fault_messages(row: Mapping[str, Any], severity: str = "error") -> dict[str,
 
 def is_broken(row: Mapping[str, Any]) -> bool:
     return bool(row.get("mismatches") or fault_messages(row) or row.get("crashed"))
+
+
+def ran_with_data(row: Mapping[str, Any]) -> bool:
+    """False also where the dry run that comes first has found an error."""
+    stopped_dry = row["ok"] and not row.keys() & {"us", "needs_data", "mismatches"}
+    return row["depth"] == "values" and not stopped_dry and (row["ok"] or "crashed" in row)
 
 
 def read_own(path: Path) -> Iterator[Row]:

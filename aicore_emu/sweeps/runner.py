@@ -1,7 +1,6 @@
 """Running requests by the thousand, in constant memory, and going on after an interruption."""
 
 import hashlib
-import inspect
 import json
 import logging
 import shutil
@@ -13,12 +12,13 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-import aicore_emu
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write, check_writable, remove_quietly
+from aicore_emu.files.sources import libraries_stamp
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.sweeps.evaluate import Evaluator
 from aicore_emu.sweeps.pools import Pool, ProcessPool
+from aicore_emu.sweeps.provenance import Provenance
 from aicore_emu.sweeps.rows import Row, to_line
 
 _log = logging.getLogger("aicore_emu")
@@ -59,7 +59,7 @@ class Spool:
     stream: BinaryIO
     count: int
     digest: str
-    """Of the requests and of all that decides their rows."""
+    """Of the requests and of the calibration."""
 
     def lines(self, skip: int = 0) -> Iterator[bytes]:
         self.stream.seek(0)
@@ -68,7 +68,7 @@ class Spool:
 
 @contextmanager
 def spooled(requests: Iterable[Row], evaluator: Evaluator) -> Iterator[Spool]:
-    digest, count, used = hashlib.sha256(), 0, {}
+    digest, count, used = hashlib.sha256(), 0, set()
     references = evaluator.references
     with tempfile.TemporaryFile() as stream:
         for count, request in enumerate(requests, 1):
@@ -76,19 +76,13 @@ def spooled(requests: Iterable[Row], evaluator: Evaluator) -> Iterator[Spool]:
                 raise EmulatorError(f"a sweep has at most {MAX_CASES:,} cases; split it")
             if (names := (request["op"], request.get("strategy"))) not in used:
                 references.operator(names[0])
-                used[names] = references.strategy(*names)
+                references.strategy(*names)
+                used.add(names)
             stream.write(line := to_line(request))
             digest.update(line)
         if not count:
             raise EmulatorError("there are no cases to run")
-        files = references.loaded_files()
-        for strategy in used.values():
-            with suppress(TypeError):
-                files.append(Path(inspect.getfile(strategy)))  # type: ignore[arg-type]
-        for file in files:
-            with suppress(OSError):
-                digest.update(file.read_bytes())
-        digest.update(f"{aicore_emu.__version__} {evaluator.calibration}".encode())  # type: ignore[attr-defined]
+        digest.update(str(evaluator.calibration).encode())
         yield Spool(stream, count, digest.hexdigest())
 
 
@@ -113,12 +107,13 @@ def run_sweep(
     lock = FileLock(out.with_name(f".{out.name}.lock"), blocking=False)
     with ExitStack() as stack:
         spool = stack.enter_context(spooled(requests, evaluator))
+        provenance = Provenance(path, evaluator.references.stamps())
         try:
             stack.enter_context(lock)
             stack.callback(remove_quietly, Path(lock.lock_file))
-            stack.callback(_remove_if_empty, path)
+            stack.callback(_remove_if_empty, path, provenance)
             with path.open("w+b" if restart else "a+b") as journal:
-                resumed = _fill(journal, spool, evaluator, workers)
+                resumed = _fill(journal, spool, provenance, evaluator, workers)
                 journal.seek(0)
                 journal.readline()
                 with atomic_write(out) as stream:
@@ -131,19 +126,24 @@ def run_sweep(
     return resumed
 
 
-def _remove_if_empty(journal: Path) -> None:
+def _remove_if_empty(journal: Path, provenance: Provenance) -> None:
     with suppress(OSError):
         with journal.open("rb") as stream:
             has_rows = stream.readline() and stream.readline()
         if not has_rows:
             journal.unlink()
+    if not journal.exists():
+        remove_quietly(provenance.path)
 
 
-def _fill(journal: BinaryIO, spool: Spool, evaluator: Evaluator, workers: Workers) -> int:
-    done = resumed = _resume(journal, spool)
+def _fill(
+    journal: BinaryIO, spool: Spool, provenance: Provenance, evaluator: Evaluator, workers: Workers
+) -> int:
+    done = resumed = _resume(journal, spool, provenance)
     workers.progress(done, spool.count)
     try:
         with workers.open(evaluator, spool.count - done) as pool:
+            pool.on_stamps = provenance.add
             for rows in pool.map(spool.lines(skip=done)):
                 journal.write(b"".join(rows))
                 journal.flush()
@@ -155,15 +155,17 @@ def _fill(journal: BinaryIO, spool: Spool, evaluator: Evaluator, workers: Worker
     return resumed
 
 
-def _resume(journal: BinaryIO, spool: Spool) -> int:
+def _resume(journal: BinaryIO, spool: Spool, provenance: Provenance) -> int:
     """Keeps the whole rows that this very sweep has left in the journal, and counts them."""
-    stamp = to_line({"unfinished_sweep": spool.digest})
+    stamp = to_line({"unfinished_sweep": spool.digest, "libraries": libraries_stamp()})
     journal.seek(0)
     first, kept, end = journal.readline(), 0, len(stamp)
-    if first != stamp:
+    if first != stamp or not provenance.adopt_earlier():
         if journal.readline():
             _log.warning("starting afresh: the cases or the code have changed since the last try")
         journal.truncate(0)
+        journal.seek(0)
+        provenance.save()
         journal.write(stamp)
         return 0
     for line in islice(journal, spool.count):

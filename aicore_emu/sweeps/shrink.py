@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from aicore_emu.sweeps.changes import Change, find_changes
-from aicore_emu.sweeps.rows import Row, request_of, size_of
+from aicore_emu.sweeps.rows import Row, ran_with_data, request_of, size_of
 
 SHRINKABLE = ("faults", "values", "refusals")
 """The causes that show in a case on its own. The others need a baseline at each shape."""
@@ -17,7 +17,7 @@ _NOTHING_WRONG: Row = {"ok": True}
 def shrink(row: Row, change: Change, evaluate: Callable[[Row], Row]) -> tuple[Row, str]:
     """A case of which no simpler neighbour fails so, and its message. The chip stays."""
     request = {k: v for k, v in request_of(row).items() if k not in ("label", "calls")}
-    if change.cause == "faults" and "us" not in row:  # the dry run found it
+    if change.cause == "faults" and row["depth"] == "values" and not ran_with_data(row):
         request = {k: v for k, v in request.items() if k != "data"} | {"depth": "dry"}
     detail, tried = change.detail, set[str]()
     while True:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, FaultKind
 from aicore_emu.sweeps.changes import same_clock
 from aicore_emu.sweeps.rows import Row, case_key, fault_messages, is_broken, read_sweep
 from aicore_emu.sweeps.wording import case_text, chip_text
@@ -37,9 +37,11 @@ def _sides(files: Sequence[Path], chosen: Sequence[str]) -> list[Side]:
 def _half(row: Row) -> dict[str, Any]:
     problem = None
     if not row["ok"]:
-        problem = "refused"
+        problem = "crashed" if row.get("crashed") else "refused"
     elif is_broken(row):
         problem = ", ".join(fault_messages(row)) or "wrong values"
+    elif FaultKind.DATA_NEEDED in fault_messages(row, "warning"):
+        problem = FaultKind.DATA_NEEDED.value  # so its time may be that of another path
     kept = {key: row.get(key) for key in ("template", "block_dim", "ub_used")}
     return kept | {"us": None if problem else row.get("us"), "problem": problem}
 

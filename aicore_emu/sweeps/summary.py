@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.purity import PurityCheck
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import Row, fault_messages, is_broken, size_of
 from aicore_emu.sweeps.wording import case_text, command_for, mismatch_text, without_figures
@@ -48,20 +50,25 @@ def describe_groups(groups: Mapping[str, Group], references: References) -> list
     ]
 
 
-def summarise(rows: Iterable[Row], references: References) -> dict[str, Any]:
-    groups: dict[str, dict[str, Group]] = {"faults": {}, "values": {}, "refusals": {}}
+def summarise(rows: Iterable[Row], evaluator: Evaluator) -> dict[str, Any]:
+    references, purity = evaluator.references, PurityCheck()
+    groups: dict[str, dict[str, Group]] = {
+        cause: {} for cause in ("crashes", "faults", "values", "refusals")
+    }
     templates: Counter[str] = Counter()
     warnings: Counter[str] = Counter()
     strategies: dict[str | None, None] = {}
     cases = broken = 0
     for row in rows:
         cases += 1
+        purity.add(row)
         strategies[row.get("strategy")] = None
         if row["ok"]:
             templates[row["template"]] += 1
         else:
-            add_to(groups["refusals"], without_figures(row["why"]), row, row["why"])
-        if row["depth"] == "tiling" and row["ok"]:
+            cause = "crashes" if row.get("crashed") else "refusals"
+            add_to(groups[cause], without_figures(row["why"]), row, row["why"])
+        if row["depth"] == "tiling" and row["ok"] and "faults" not in row:
             continue
         broken += is_broken(row)
         warnings.update(fault_messages(row, "warning").keys())
@@ -69,11 +76,13 @@ def summarise(rows: Iterable[Row], references: References) -> dict[str, Any]:
             add_to(groups["faults"], kind, row, message)
         if "mismatches" in row:
             add_to(groups["values"], ", ".join(row["mismatches"]), row, mismatch_text(row))
+    impure = purity.findings(evaluator)
     return {
-        "ok": not broken,
+        "ok": not (broken or impure),
         "cases": cases,
-        "refused": cases - templates.total(),
+        "refused": sum(group.count for group in groups["refusals"].values()),
         "broken": broken,
+        "impure": impure,
         "strategies": list(strategies),
         "templates": dict(templates.most_common()),
         "warnings": dict(warnings.most_common()),

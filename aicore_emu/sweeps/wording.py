@@ -9,6 +9,7 @@ from aicore_emu import chips
 from aicore_emu.errors import EmulatorError
 from aicore_emu.operators.params import parameters
 from aicore_emu.sweeps.references import References
+from aicore_emu.sweeps.rows import ran_with_data
 
 
 def without_figures(message: str) -> str:
@@ -68,7 +69,7 @@ def command_for(row: Mapping[str, Any], references: References) -> str:
         words += ["--strategy", references.as_typed(row["strategy"])]
     for name, value in row.get("set", {}).items():
         words += ["--set", f"{name}={value}"]
-    if row["depth"] != "values" or "us" not in row:
+    if not ran_with_data(row):
         words = ["tile", *words, *["--check"] * (row["depth"] != "tiling")]
     elif "data" in row:
         words = ["sweep", *words, "--depth", "values", "--data", row["data"], "--out", "one.jsonl"]

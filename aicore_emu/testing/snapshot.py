@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -13,12 +13,14 @@ from typing import Any, Self
 import pytest
 
 from aicore_emu.defaults import DEFAULT_TOLERANCE
+from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.operators.registry import OperatorLike
 from aicore_emu.reports.sweep_text import render_regression
 from aicore_emu.sweeps.changes import parse_causes
 from aicore_emu.sweeps.evaluate import Evaluator
 from aicore_emu.sweeps.plan import Plan, Source
+from aicore_emu.sweeps.purity import PurityCheck
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.regress import Regression
 from aicore_emu.sweeps.rows import Row, case_key, read_sweep, to_line
@@ -27,6 +29,7 @@ from aicore_emu.timing.calibration import CalibrationLike, find_calibration
 
 _ACCEPT = "To accept this, run pytest with --update-tilings."
 _LONGEST_NAME = 120
+_MOST_CRASHES = 5
 
 
 def _several(value: Any) -> list[Any]:
@@ -67,6 +70,12 @@ class Snapshot:
         __tracebackhide__ = True
         self.taken += 1
         path = Path(f"{self.stem}{f'.{self.taken}' if self.taken > 1 else ''}.jsonl")
+        if not isinstance(shapes, (Iterable, os.PathLike)):
+            raise EmulatorError(f"shapes must be a source of shapes, or a list, not {shapes!r}")
+        if not (isinstance(tokens, Sequence) and all(type(count) is int for count in tokens)):
+            raise EmulatorError(f"tokens must be a list of whole numbers, not {tokens!r}")
+        if isinstance(shapes, Iterator):
+            shapes = list(shapes)
         one = isinstance(shapes, (str, os.PathLike, dict)) or all(type(s) is int for s in shapes)
         plan = Plan(
             op=op,
@@ -81,6 +90,9 @@ class Snapshot:
         evaluator = Evaluator(References(path.parent), find_calibration(calibration))
         lines = [to_line(evaluator.evaluate(each)) for each in plan.requests(evaluator.references)]
         rows = [json.loads(line) for line in lines]
+        crashes = [f"{case_text(row)}: {row['why']}" for row in rows if row.get("crashed")]
+        if bugs := crashes[:_MOST_CRASHES] or PurityCheck(rows).findings(evaluator):
+            pytest.fail("\n".join(bugs), pytrace=False)
         if self.update:
             path.parent.mkdir(parents=True, exist_ok=True)
             with atomic_write(path) as stream:

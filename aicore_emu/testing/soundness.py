@@ -3,11 +3,12 @@
 from typing import Any
 
 from aicore_emu.chips import SocLike
-from aicore_emu.errors import Severity
-from aicore_emu.operators.case import request_case
+from aicore_emu.errors import Crash, Severity, SourceError
+from aicore_emu.operators.case import Case, request_case
+from aicore_emu.operators.execute import has_error, needs_data
 from aicore_emu.operators.registry import OperatorLike, Strategy
 from aicore_emu.operators.stored import parse_params, store_chip, without_defaults
-from aicore_emu.sweeps.evaluate import check_values, launch_dry
+from aicore_emu.sweeps.evaluate import launch_dry, launch_with_data, wrong_outputs
 from aicore_emu.sweeps.wording import case_text
 from aicore_emu.tiling import Tiling
 
@@ -24,16 +25,15 @@ def assert_sound(
 ) -> Tiling:
     """Every output element is written, and by one core; the buffers fit; nothing else faults.
 
-    That takes a dry run. `values` adds a run on seeded data, against the reference.
-    A case that is refused raises `EmulatorError`.
+    That takes a dry run, or one on seeded data if the kernel needs it. `values` adds the reference.
+    A case that is refused raises `EmulatorError`. A crash is no refusal, and fails the assertion.
     """
     __tracebackhide__ = True
-    case = request_case(op, params, soc, strategy, tiling)
-    faults = launch_dry(case, clock=False).faults
-    problems: list[Any] = [fault for fault in faults if fault.severity is Severity.ERROR]
-    if values and not problems:
-        faults, wrong = check_values(case, "normal")
-        problems = [*(fault for fault in faults if fault.severity is Severity.ERROR), *wrong]
+    try:
+        case = request_case(op, params, soc, strategy, tiling)
+        problems = _problems(case, values)
+    except (Crash, SourceError) as crash:
+        raise AssertionError(str(crash)) from crash
     if problems:
         operator = case.operator
         shown = without_defaults(operator, parse_params(operator, params))
@@ -44,3 +44,11 @@ def assert_sound(
         )
         raise AssertionError("\n".join([heading, *map(str, problems)]))
     return case.tiling
+
+
+def _problems(case: Case[Any], values: bool) -> list[object]:
+    result = launch_dry(case, clock=False)
+    if needs_data(result.faults) or (values and not has_error(result.faults)):
+        result = launch_with_data(case)
+    errors = [fault for fault in result.faults if fault.severity is Severity.ERROR]
+    return [*errors, *(wrong_outputs(result) if values else ())]

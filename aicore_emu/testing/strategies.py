@@ -1,13 +1,13 @@
 """Hypothesis strategies for shapes. They favour the sizes at which tilings go wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hypothesis import strategies as st
 
 from aicore_emu import chips
 from aicore_emu.chips import SocLike
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import Crash, EmulatorError
 from aicore_emu.operators.case import request_case
 from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, find_strategy
 from aicore_emu.sweeps.edges import find_edges
@@ -16,8 +16,15 @@ from aicore_emu.sweeps.rows import size_of
 __all__ = ["dims", "edge_cases", "shapes"]
 
 
+def _require_whole(**values: object) -> None:
+    for name, value in values.items():
+        if not isinstance(value, int):
+            raise EmulatorError(f"{name} must be an int, not {value!r}")
+
+
 def dims(least: int = 1, most: int = 65536, *, multiple_of: int = 1) -> st.SearchStrategy[int]:
     """Any size, or one at or beside a power of two or a multiple of some chip's core count."""
+    _require_whole(least=least, most=most, multiple_of=multiple_of)
     if multiple_of < 1 or not (sizes := range(least + -least % multiple_of, most + 1, multiple_of)):
         raise EmulatorError(f"no multiple of {multiple_of} lies from {least} to {most}")
     rounds = {1 << bit for bit in range(most.bit_length())}
@@ -36,7 +43,9 @@ def shapes(
     empty: bool = False,
 ) -> st.SearchStrategy[tuple[int, ...]]:
     """Shapes of one of these ranks. `max_rows` bounds the product of all dims but the last."""
-    ranks, least = [rank] if isinstance(rank, int) else list(rank), 0 if empty else 1
+    ranks, least = list(rank) if isinstance(rank, Iterable) else [rank], 0 if empty else 1
+    for each in ranks:
+        _require_whole(rank=each, max_rows=max_rows)
     if min(ranks, default=0) < 1:
         raise EmulatorError(f"a rank must be 1 or more, not {rank}")
     lengths = dims(least, max_length, multiple_of=multiple_of)
@@ -70,6 +79,8 @@ def edge_cases(
         try:
             request_case(operator, params, chip, function)
             accepted.append(params)
+        except Crash:
+            raise
         except EmulatorError as error:
             refusal = error
     if not accepted:

@@ -119,7 +119,8 @@ def test_a_stopped_sweep_leaves_no_worker_and_goes_on(cli, how):
         stream.write('{"format":1,"op":"dyn')
     Path("calls").unlink()
     assert cli(line, "--jobs", 1, "--json").json["resumed"] == kept >= 5
-    assert Path("calls").read_text().split() == [str(n) for n in range(kept + 1, 41)]
+    calls = Path("calls").read_text().split()
+    assert calls[:-32] == [str(n) for n in range(kept + 1, 41)]  # then a sample is asked again
     cli(f"{SWEEP} --depth tiling --out whole.jsonl --jobs 1")
     assert Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
     assert not journal.exists()

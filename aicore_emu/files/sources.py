@@ -1,0 +1,280 @@
+"""Which files a user's code has imported or read, so that an edit to any of them takes effect."""
+
+import ast
+import hashlib
+import importlib.machinery
+import importlib.util
+import os
+import stat
+import sys
+import sysconfig
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from aicore_emu.errors import EmulatorError
+
+OWN_PACKAGES = ("aicore_emu", "aicore_kernels", "aicore_tilings")
+ABSENT = "absent"
+_UNKNOWN = "unknown"
+"""The stamp of a module that the program imported itself, perhaps before an edit."""
+_LARGEST_HASHED = 1 << 26
+_SETTLED_NS = 3 * 10**9
+"""After this long, no file system gives a further edit the same times."""
+_READERS_FOR_HIRE = ("aicore_emu.files.", "aicore_emu.chips.", "aicore_emu.headers.")
+"""These read on behalf of their caller. The rest of the emulator reads for itself."""
+
+_stamps: dict[str, str] = {}
+"""Of each file, as it was when it was loaded."""
+_reaches: dict[str, set[str]] = {}
+_named_modules: dict[str, set[str]] = {}
+"""What the import statements name, in files whose imports are not seen as they happen."""
+_native: set[str] = set()
+_written: set[str] = set()
+
+
+def stamp(file: str | os.PathLike[str]) -> str:
+    """A text that changes with the file, however soon the edit comes and whatever its size."""
+    try:
+        status = os.stat(file)
+        if not stat.S_ISREG(status.st_mode):
+            return ABSENT
+        version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if status.st_size > _LARGEST_HASHED:
+            return str(version)
+        settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
+        return (_digest if settled else _digest.__wrapped__)(file, version)
+    except OSError:
+        return ABSENT
+
+
+@lru_cache(maxsize=4096)
+def _digest(file: str, version: object) -> str:
+    """`version` is only the cache's key."""
+    with open(file, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@cache
+def own_folders() -> tuple[str, ...]:
+    specs = filter(None, map(importlib.util.find_spec, OWN_PACKAGES))
+    folders = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
+    return tuple(dict.fromkeys(os.path.join(folder, "") for folder in folders))
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    standard = os.path.join(sysconfig.get_path("stdlib"), "")
+    return (standard, *own_folders(), "<", "/proc/", "/sys/", "/dev/")
+
+
+def is_library(file: str) -> bool:
+    """Whether it is Python's, the emulator's or an installed package's, and so not the user's."""
+    installed = not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
+    return installed or file.startswith(_library_folders())
+
+
+def libraries_stamp() -> str:
+    """Changes when a package is installed or upgraded, or the emulator is edited."""
+    folders = {Path(folder) for folder in sys.path if folder and is_library(folder)}
+    paths = [path for folder in folders for path in folder.glob("*.dist-info")]
+    paths += (path for folder in own_folders() for path in Path(folder).rglob("*.py"))
+    times = sorted((path.name, path.stat().st_mtime_ns) for path in paths)
+    return hashlib.sha256(repr(times).encode()).hexdigest()
+
+
+def file_of_module(module: object) -> str | None:
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return os.path.abspath(file) if isinstance(file, str) else None
+
+
+def track(file: str, reader: str | None = None) -> None:
+    """Call this before `file` is read, so that an edit in between is not missed."""
+    if reader is not None and file in _reaches.get(reader, ()):
+        return
+    _listen()
+    refresh(file)
+    if file not in _stamps:
+        _stamps[file] = stamp(file)
+    if reader is not None:
+        _reaches.setdefault(reader, set()).add(file)
+
+
+def track_module(name: str, reader: str, *, watched: bool = False) -> None:
+    """Of a module that is loaded already. `watched` says that it reports its own imports."""
+    module = sys.modules.get(name)
+    file = file_of_module(module)
+    if file is None or name == "__main__" or (is_library(file) and not watched):
+        return
+    if file.endswith(tuple(importlib.machinery.EXTENSION_SUFFIXES)):
+        _native.add(file)
+    if file not in _stamps:
+        doubtful = file not in _native and not _is_loading(module) and _is_newer_than_us(file)
+        _stamps[file] = _UNKNOWN if doubtful else stamp(file)
+    _reaches.setdefault(reader, set()).add(file)
+    if not watched and file not in _named_modules:
+        _named_modules[file] = set(_modules_named_by(module, file))
+    if parent := name.rpartition(".")[0]:
+        track_module(parent, file, watched=watched)
+
+
+def _is_loading(module: object) -> bool:
+    return getattr(getattr(module, "__spec__", None), "_initializing", False)
+
+
+def _is_newer_than_us(file: str) -> bool:
+    import psutil
+
+    started = psutil.Process().create_time()
+    if sys.platform == "linux":  # where the time of boot is known only to the second
+        started += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
+    return os.path.exists(file) and os.stat(file).st_ctime > started + 0.01
+
+
+def import_statements(file: str) -> Iterator[tuple[int, str]]:
+    """The leading dots and the name of each module that may be meant, in functions too."""
+    try:
+        tree = ast.parse(Path(file).read_bytes() if file.lower().endswith(".py") else "")
+    except (OSError, SyntaxError, ValueError):  # importing it says what is wrong
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((0, each.name) for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = [node.module] if node.module else []
+            yield from ((node.level, ".".join([*base, each.name])) for each in node.names)
+
+
+def _modules_named_by(module: Any, file: str) -> Iterator[str]:
+    for dots, name in import_statements(file):
+        with suppress(ImportError):
+            yield from lineage(importlib.util.resolve_name("." * dots + name, module.__package__))
+    yield from (each.__name__ for each in [*vars(module).values()] if type(each) is type(sys))
+
+
+def lineage(name: str) -> list[str]:
+    """`a`, `a.b` and `a.b.c`, for `a.b.c`."""
+    parts = name.split(".")
+    return [".".join(parts[:count]) for count in range(1, len(parts) + 1)]
+
+
+def reached(roots: Iterable[str]) -> dict[str, str]:
+    """The stamps, as loaded, of these files and of all that they have reached so far."""
+    queue = list(dict.fromkeys(roots))
+    seen = set(queue)
+    for file in queue:  # grows as it goes
+        for name in _named_modules.get(file, set()) & sys.modules.keys():
+            track_module(name, file)
+        further = _reaches.get(file, set()) - seen
+        seen |= further
+        queue += further
+    return {file: _stamps[file] for file in queue if file in _stamps}
+
+
+def refresh(root: str) -> None:
+    """Unload what `root` reaches and has been edited, and every module that depends on that."""
+    stale = {file for file, loaded in reached([root]).items() if stamp(file) != loaded}
+    for file in stale & _native:
+        raise EmulatorError(
+            f"{file} has changed since it was loaded, and Python cannot load a library again; "
+            "start a new process"
+        )
+    if stale:
+        unload(stale)
+
+
+def unload(files: Iterable[str]) -> None:
+    """Forget these files and all that reach them, so that the next import runs them again."""
+    stale = set(files)
+    while more := {reader for reader, read in [*_reaches.items()] if read & stale} - stale:
+        stale |= more
+    modules = dict(sys.modules)
+    stale -= {file_of_module(module) for module in modules.values() if _is_loading(module)}
+    names = {name for name, module in modules.items() if file_of_module(module) in stale}
+    for name in modules.keys() - {"__main__"}:
+        if not names.isdisjoint(lineage(name)):
+            sys.modules.pop(name, None)
+            parent, _, child = name.rpartition(".")
+            # `from parent import child` would find it there.
+            if parent not in names and getattr(modules.get(parent), child, None) is modules[name]:
+                vars(modules[parent]).pop(child, None)
+    for file in stale:
+        for table in (_stamps, _reaches, _named_modules):
+            table.pop(file, None)
+    importlib.invalidate_caches()
+
+
+def import_current(name: str, members: Sequence[str] = (), *, watched: bool = False) -> None:
+    """Import a module from its present text. Its `label_of` then reaches all that it does."""
+    _listen()
+    label = label_of(name, members)
+    names = [*lineage(name), *(f"{name}.{member}" for member in members)]
+    for _ in range(2):  # only the first import shows which older modules this one relies on
+        for each in names:
+            track_module(each, label, watched=watched)
+        refresh(label)
+        __import__(name, fromlist=members)
+        if "*" in members:
+            names += (f"{name}.{each}" for each in getattr(sys.modules[name], "__all__", ()))
+    for each in names:
+        track_module(each, label, watched=watched)
+
+
+def label_of(name: str, members: Sequence[str] = ()) -> str:
+    return f"<{name} {' '.join(members)}>"
+
+
+def depend(reader: str, label: str) -> None:
+    _reaches.setdefault(reader, set()).add(label)
+
+
+@cache
+def _listen() -> None:
+    own_folders()
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    """Python tells of every file that is opened, by whichever call."""
+    if event != "open" and event != "ctypes.dlopen":
+        return
+    if not isinstance(arguments[0], (str, bytes, os.PathLike)):
+        return
+    if (reader := _reader(sys._getframe().f_back)) is None:
+        return
+    file = os.path.abspath(os.fsdecode(arguments[0]))
+    if is_library(file) or file in _written:
+        return
+    if event == "ctypes.dlopen":
+        if os.path.isfile(file):
+            _native.add(file)
+            track(file, reader)
+    elif arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        if not file.endswith(".py"):  # a log or a cache of its own is no part of the code
+            _written.add(file)
+            _reaches.get(reader, set()).discard(file)
+    elif file.endswith(f".{sys.implementation.cache_tag}.pyc"):
+        # Bytecode is matched to its source by size and whole seconds. So Python gets the source.
+        raise FileNotFoundError(file)
+    else:
+        track(file, reader)
+
+
+def _reader(frame: FrameType | None) -> str | None:
+    """The user's file on whose behalf this frame runs, if the emulator has called that file."""
+    reader = None
+    while frame:
+        code, module = frame.f_code, str(frame.f_globals.get("__name__"))
+        if code is import_current.__code__:
+            return reader or frame.f_locals["label"]
+        if module.startswith("aicore_emu."):
+            if reader or module == __name__ or not module.startswith(_READERS_FOR_HIRE):
+                return reader
+        elif reader is None and (file := os.path.normpath(code.co_filename)) in _stamps:
+            reader = file
+        frame = frame.f_back
+    return None
