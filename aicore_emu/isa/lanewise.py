@@ -1,7 +1,7 @@
 """The forms and the loop of instructions in which lane i of dst comes from lane i of the rest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -89,6 +89,7 @@ class ScalarCount:
     src: Operand
     scalar: Number
     count: Count
+    is_set_mask: bool = field(default=True, kw_only=True)
 
     def plan(self, core: Core) -> None:
         core.real, core.whole = self.scalar.real, self.scalar.whole
@@ -119,6 +120,7 @@ class BinaryCount:
     src0: Operand
     src1: Operand
     count: Count
+    is_set_mask: bool = field(default=True, kw_only=True)
 
     def plan(self, core: Core) -> None:
         if walk_count(core, self.count, wider(self.dst, self.src0)):

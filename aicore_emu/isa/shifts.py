@@ -1,6 +1,6 @@
 """Shifts of every lane by one amount."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aicore_emu.chips import Family
 from aicore_emu.isa import numerics, rules
@@ -28,6 +28,7 @@ class ShiftCount:
     src: Operand
     scalar: int
     count: Count
+    is_set_mask: bool = field(default=True, kw_only=True)
 
     def plan(self, core: Core) -> None:
         core.whole = self.scalar

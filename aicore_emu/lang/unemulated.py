@@ -23,7 +23,7 @@ CALLS = {
     ),
     "get_cmp_mask": "compare into a tensor",
     "set_cmp_mask": "select with sel_mask",
-    "gatherb gather_b interleave de_interleave": "gather",
+    "gatherb interleave de_interleave": "gather",
     "scatter": "set_value",
     "sort32 mrg_sort mrg_sort4 get_mrg_sort_result rp_sort16 proposal_concat proposal_extract": "",
     "MrgSort4Info MrgSortSrcList GatherRepeatParams": "",

@@ -26,6 +26,7 @@ import numpy as np
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, FaultKind, Site, SourceError
+from aicore_emu.machine import spellings
 from aicore_emu.machine.flow import Flow, Overlap
 from aicore_emu.machine.hardware import Atomic, CoreKind, Named, PipeID, Range
 from aicore_emu.machine.state import RECORD_WORDS, Core
@@ -168,12 +169,15 @@ class Form:
 
     def sources(self, args: Sequence[type], kwargs: Mapping[str, type]) -> list[Source]:
         """Raises TypeError where the arguments do not fit, ValueError where a class does not."""
-        given = self.signature.bind(*range(len(args)), **{name: name for name in kwargs}).arguments
+        named = spellings.by_field(kwargs, self.signature.parameters)
+        given = self.signature.bind(*range(len(args)), **named).arguments
         sources = []
         for name, annotation in words.members(self.cls).items():
             default, at = self.signature.parameters[name].default, given.get(name)
             cls = class_of(default) if at is None else kwargs[at] if at in kwargs else args[at]
             wanted, convert = words.bare(annotation), None
+            if cls is DType and wanted is not DType:  # an int to Python, but a misplaced argument
+                raise ValueError(words.mismatch(name, cls, wanted))
             if not words.stands_for(cls, wanted):
                 convert = getattr(wanted, f"from_{cls.__name__}", None)
                 if convert is None:
@@ -185,6 +189,7 @@ class Form:
         shown = [
             name if parameter.default is parameter.empty else f"[{name}]"
             for name, parameter in self.signature.parameters.items()
+            if parameter.kind != parameter.KEYWORD_ONLY
         ]
         return f"{self.instruction.name}({', '.join(shown)})"
 
@@ -259,9 +264,11 @@ class Instruction(Generic[R]):
             )
             given: dict[Any, Any] = {**dict(enumerate(args)), **kwargs}
             fields = [given.get(at, default) for at, default, _ in sources]
-            op = form.cls(
-                *(s.convert(f) if s.convert else f for s, f in zip(sources, fields, strict=True))
-            )
+            fields = [
+                s.convert(f) if s.convert else f for s, f in zip(sources, fields, strict=True)
+            ]
+            op = words.assemble(form.cls, dict(zip(words.members(form.cls), fields, strict=True)))
+            _check_structs(op)
             flat = words.flatten(form.cls, op)
         except (TypeError, ValueError) as error:
             site = Site.at(caller.f_code.co_filename, caller.f_lineno)
@@ -304,6 +311,15 @@ class Constructed:
 
 
 ROUTINES.add(Constructed.__new__.__code__)
+
+
+def _check_structs(op: Any) -> None:
+    """Python lets a struct hold anything, and pyasc's first field of some is a dtype."""
+    for struct in vars(op).values():
+        for name, annotation in words.members(type(struct)).items():
+            wanted = words.bare(annotation)
+            if isinstance(getattr(struct, name), DType) and wanted is not DType:
+                raise TypeError(words.mismatch(f"{type(struct).__name__}.{name}", DType, wanted))
 
 
 def _shape(annotation: Any) -> Any:
