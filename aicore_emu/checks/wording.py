@@ -150,7 +150,9 @@ def _junk(read: Origin, reached: str, taker: Party, core: int, count: int = 1) -
             details.append(f"each burst fills whole 32 B blocks, here {pitch} B")
             repair = "address the rows at that pitch, mask off the filler, or give it a value"
         elif party.pipe == PipeID.PIPE_V:
-            repair = f"copy what is needed elsewhere before {_name(party)}, or write it again after"
+            repair = (
+                f"copy what is needed elsewhere before {instruction_of(party)}, or write it again"
+            )
     return fault_of(
         FaultKind.UNDEFINED_DATA,
         f"{message}, and that reaches {reached}",
