@@ -1,10 +1,11 @@
 """Races between cores, and the scalar cache."""
 
+import numpy as np
 import pytest
 
 import aicore_emu.lang as asc
 from aicore_emu.lang import CacheLine, HardEvent, PipeID
-from support.faults import copy_exactly, drain, faults, filled, floats, memory, only, order
+from support.faults import copy_exactly, drain, faults, filled, floats, memory, only, order, scratch
 
 
 def shares(y, step, count):
@@ -215,3 +216,144 @@ def test_a_barrier_of_the_vector_cores_leaves_the_cube_core_out(with_cube):
 
     found = faults(kernel, floats(8), cores="mixed")
     assert [fault.kind for fault in found] == ([] if with_cube else ["core-race"])
+
+
+@pytest.mark.parametrize(("stores", "covered"), [(2, 1), (2, 2), (700, 1), (700, 699), (700, 700)])
+def test_a_flag_covers_only_the_stores_before_it(stores, covered):
+    def kernel(between, read):
+        t = filled(8)
+        for part in range(stores if asc.get_block_idx() == 0 else 0):
+            asc.data_copy(between[8 * part :], t, 8)
+            if part < covered:
+                order(HardEvent.MTE3_V)
+        asc.cross_core_set_flag(0, 0, PipeID.PIPE_V)
+        asc.cross_core_wait_flag(0)
+        if asc.get_block_idx() == 1:
+            asc.data_copy(t, between[8 * read :], 8)
+
+    assert not faults(kernel, floats(8 * stores), covered - 1, blocks=2)
+    if covered < stores:
+        only(faults(kernel, floats(8 * stores), covered, blocks=2), "core-race")
+
+
+@pytest.mark.parametrize(
+    ("soc", "pipe", "event", "races"),
+    [
+        ("910B1", PipeID.PIPE_V, None, False),
+        ("950", PipeID.PIPE_V, None, True),
+        ("950", PipeID.PIPE_V, HardEvent.V_MTE2, False),
+        ("950", PipeID.PIPE_V, HardEvent.V_S, False),
+        ("950", PipeID.PIPE_V, HardEvent.MTE3_MTE2, True),
+        ("950", PipeID.PIPE_MTE2, None, False),
+        ("950", PipeID.PIPE_S, None, False),
+    ],
+)
+def test_the_950s_wait_holds_only_its_pipe(soc, pipe, event, races):
+    def kernel(between, other):
+        t = filled(16)
+        if asc.get_block_idx() == 0:
+            asc.data_copy(between, t, 8)
+        asc.cross_core_set_flag(0, 0, PipeID.PIPE_MTE3)
+        asc.cross_core_wait_flag(0, 0, pipe)
+        if asc.get_block_idx() == 1:
+            asc.data_copy(t[8:], other, 8)
+            if event:
+                order(event)
+            asc.data_copy(t, between, 8)
+
+    found = faults(kernel, floats(8), floats(8), blocks=2, soc=soc)
+    assert [fault.kind for fault in found] == ["core-race"] * races
+
+
+@pytest.mark.parametrize("cores", ["vector", "cube"])
+def test_a_barrier_of_both_kinds_of_core_needs_both(cores):
+    def kernel():
+        asc.sync_all(False)
+
+    assert 'cores="mixed"' in only(faults(kernel, blocks=2, cores=cores), "deadlock").repair
+    assert not faults(kernel, blocks=2, cores="mixed")
+
+
+@pytest.mark.parametrize(
+    ("steps", "at"),
+    [
+        ("get copy drain set", "set_value"),
+        ("get copy drain clean set", None),
+        ("copy set", "set_value"),  # the line may be loaded before the copy lands
+        ("copy drain set", None),
+        ("get copy clean get drain get_copied", "get_value(0)"),
+        ("set drain copy", "data_copy"),
+        ("set clean drain copy", None),
+        ("set drain load", None),
+        ("get copy drain get", None),
+    ],
+)
+def test_the_scalar_cache_holds_whole_lines(steps, at):
+    def kernel(y):
+        t = filled(8)
+        actions = {
+            "get": lambda: y.get_value(15),
+            "get_copied": lambda: y.get_value(0),
+            "set": lambda: y.set_value(12, 5),
+            "copy": lambda: asc.data_copy(y, t, 8),
+            "load": lambda: asc.data_copy(t, y, 8),
+            "clean": lambda: asc.data_cache_clean_and_invalid(y),
+            "drain": drain,
+        }
+        for step in steps.split():
+            actions[step]()
+
+    found = faults(kernel, floats(16))
+    assert only(found, "stale-cache", at) if at else not found
+
+
+@pytest.mark.parametrize("dry", [False, True])
+@pytest.mark.parametrize(
+    ("source", "severity"),
+    [
+        ("constant", "warning"),
+        ("scalar", "warning"),
+        ("own constant", "error"),
+        ("own scalar", "error"),
+        ("equal data", "error"),
+        ("equal scalar data", "error"),
+        ("last differs", "error"),
+    ],
+)
+def test_cores_fill_one_place(source, severity, dry):
+    def kernel(zeros, y):
+        core = asc.get_block_idx()
+        value = core if "own" in source else 0
+        t = filled(8, value)
+        if source == "equal data":
+            asc.data_copy(t, zeros, 8)
+            drain()
+        if "scalar" in source:
+            y.set_value(0, zeros.get_int(0) if "data" in source else value)
+            return
+        for last in False, True:
+            if last and core == 0 and source == "last differs":
+                asc.duplicate(t, 7, 8)
+            drain()
+            asc.data_copy(y, t, 8)
+            drain()
+
+    zeros = np.zeros(8, np.int32 if "scalar" in source else np.float32)
+    found = faults(kernel, zeros, floats(8), blocks=3, dry=dry)
+    assert {fault.kind for fault in found} == {"core-race"}
+    assert found[0].severity == severity
+
+
+def test_a_shared_fill_hides_no_undefined_data():
+    def kernel(workspace, y):
+        t = scratch(asc.TPipe(), 16)
+        asc.duplicate(t, 0, 8)
+        drain()
+        asc.data_copy(workspace, t, 8)
+        asc.data_copy(y[8 * asc.get_block_idx() :], t[8:], 8)
+
+    found = faults(kernel, memory("workspace", 8), memory("output", 16), blocks=2)
+    assert [(fault.kind, fault.severity) for fault in found] == [
+        ("undefined-data", "error"),
+        ("core-race", "warning"),
+    ]
