@@ -109,6 +109,11 @@ def within_core(note: Note, core: int) -> Fault:
         if (other.pipe, other.use, own.pipe) == (PipeID.PIPE_S, Use.READ, PipeID.PIPE_V):
             severity = Severity.WARNING
             details.append("the read has probably ended by then, but nothing promises it")
+        elif note.detail:
+            severity = Severity.WARNING
+            details.append(
+                "the read is a poll, so this matters only if the old value ends its loop"
+            )
     else:
         kind, (message, repair) = FaultKind.STALE_CACHE, _stale(note, stretch)
     fault = fault_of(

@@ -21,6 +21,7 @@ _PRUNED_FROM = 256
 _STEPS_FOR_A_RUN = 32
 """Of a search from entry to entry, which cost as much as putting one run into a log's index."""
 _SCALAR_READS = 1 << 8 * Use.READ + PipeID.PIPE_S
+_PLAIN_WRITES = 0xFF << 8 * Use.WRITE
 
 
 @struct
@@ -156,15 +157,17 @@ def _settle_latest(checker: Checker, core: Core, access: Access, use: int, patch
     # A scalar read has probably ended before a later vector write issues. That is only a warning,
     # so it must order nothing: the order would hide the errors behind it.
     lenient = pipe == PipeID.PIPE_V and not checker.automatic >> 8 * PipeID.PIPE_S + pipe & 1
-    excused = _SCALAR_READS if lenient else 0
+    excused = warned = _SCALAR_READS if lenient else 0
+    if core.poll and access.memory == Memory.GM:  # the loop will come round to see a late write
+        excused, warned = -1, _PLAIN_WRITES
     found, found_in = _latest_rival(checker, buffer, pipe, use, patch, ~excused)
     if found:
         if not checker.automatic >> 8 * (found_in & 7) + pipe & 1:
             _report(checker, core, access, use, patch, Deed.at(found), found_in)
         checker.clocks.order(found_in & 7, pipe)
         return True
-    if excused:
-        found, found_in = _latest_rival(checker, buffer, pipe, use, patch, excused)
+    if warned:
+        found, found_in = _latest_rival(checker, buffer, pipe, use, patch, warned)
         if found:
             _report(checker, core, access, use, patch, Deed.at(found), found_in)
     return False
@@ -179,6 +182,7 @@ def _report(
     if note.count == 1:
         own, other = note.mention.party, note.other
         own.use, own.atomic_site = use, core.atomic_site
+        note.detail = core.poll if access.memory == Memory.GM else 0
         other.site, other.form, other.atomic_site = deed.site, deed.form, deed.atomic_site
         other.pipe, other.use = log & 7, log >> 3
         if other.use and _reads(core, access.memory, start):

@@ -105,10 +105,11 @@ def use_scalar(
             line.storer.site, line.storer.form = core.site, core.form
             if line.stale:
                 _object(checker, core, Problem.STALE_STORE, access, line, line.stale, line.copier)
-        elif line.stale & mask:
-            _object(checker, core, Problem.STALE, access, line, line.stale & mask, line.copier)
         elif core.poll == Poll.FRESH and not line.dirty:
             line.loaded = view  # or the poll would not have seen the word
+            line.stale &= ~mask
+        elif line.stale & mask:
+            _object(checker, core, Problem.STALE, access, line, line.stale & mask, line.copier)
         elif line.loaded != view:
             use, pipe, site, form = Use.CACHED_READ, PipeID.PIPE_S, core.site, core.form
             visits.add(checker, core, line.tensor, use, pipe, patch, site, form, line.loaded, 0)

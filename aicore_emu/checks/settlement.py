@@ -56,7 +56,6 @@ class Settlement:
             index: (name, tensor) for index, (name, tensor) in enumerate(tensors.items()) if tensor
         }
         self.visits = np.frombuffer(visits, np.int64).reshape(-1, VISIT_SIZE // 8)
-        self.work = 0
 
     def _run(self, function: Callable[[Any], None], state: Struct, sweep: Sweep) -> None:
         """`sweep` is the state, or a part of it."""
@@ -65,7 +64,6 @@ class Settlement:
             sweep.pause_at = sweep.work + _WORK_AT_ONCE
             if _compiled(function, type(state)).call(address_of(state)) is not None:
                 raise MemoryError("the host is out of memory")
-        self.work += sweep.work
 
     def _run_over(
         self, function: Callable[[Any], None], state: Struct, sweep: Sweep, visits: np.ndarray

@@ -81,7 +81,8 @@ def _check(checker: Checker, core: Core, index: int) -> None:
 def _record(checker: Checker, core: Core, index: int) -> None:
     access = core.accesses[index]
     fills.follow(checker, core, access)
-    if not _is_constant(core, access):
+    # A poll has ended by the time that the kernel acts on it.
+    if not (_is_constant(core, access) or (access.memory == Memory.GM and core.poll)):
         use, stamp = visits.use_of(core, access), checker.stamps[index]
         for number in range(checker.patch_ends[index], checker.patch_ends[index + 1]):
             races.record(checker, core, access, use, patch_at(checker.patches, number), stamp)

@@ -207,7 +207,7 @@ def deadlock(runs: Sequence[CoreRun]) -> Fault:
     if first.core.dry and (poller := next((r for r in waiting if r.waiting == Request.POLL), None)):
         message = "the core polls GM, and a dry run writes nothing there"
         site = site_at(poller.core.site)
-        return poller.fault(FaultKind.NOT_EMULATED, message, site, repair="run with data")
+        return poller.fault(FaultKind.DATA_NEEDED, message, site, repair="run with data")
     instruction, repair = _ADVICE[first.waiting]
     return Fault(
         kind=FaultKind.DEADLOCK,

@@ -8,10 +8,12 @@ import ast
 import inspect
 import linecache
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Poll
 
 _READS = frozenset({"get_value", "get_int"})
@@ -28,14 +30,7 @@ def polling_lines(kernel: Callable[..., None]) -> dict[str, Poll]:
     names = {name for function in functions for name in _names(function.__code__)}
     if not names & _READS:
         return {}
-    sources = [
-        (function, "".join(_source_lines(function)))
-        for function in functions
-        if function.__name__ != "<lambda>"
-    ]
-    if _CLEAN not in names and not any("while" in text for _, text in sources):
-        return {}
-    return _Source(sources).polling_lines()
+    return _Source(functions).polling_lines()
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -61,16 +56,20 @@ def _reached(kernel: Callable[..., None]) -> list[FunctionType]:
             members = (member for base in owner.__mro__ for member in vars(base).values())
             pending += (m for m in members if isinstance(m, FunctionType | staticmethod | property))
             continue
-        names = set(_names(owner.__code__))
-        values = [owner.__globals__[name] for name in names if name in owner.__globals__]
-        values += (cell.cell_contents for cell in owner.__closure__ or () if _is_filled(cell))
-        modules = [vars(value) for value in values if isinstance(value, ModuleType)]
-        pending += values + [module[name] for module in modules for name in names & module.keys()]
+        pending += (value for _, value in _named_by(owner))
     return [item for item in found.values() if isinstance(item, FunctionType)]
 
 
-def _is_filled(cell: Any) -> bool:
-    return cell != type(cell)()
+def _named_by(function: FunctionType) -> list[tuple[str, Any]]:
+    """Its globals, its closure, and what it may take from the modules among them."""
+    names, scope = set(_names(function.__code__)), function.__globals__
+    named = [(name, scope[name]) for name in names & scope.keys()]
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    for name, cell in cells:
+        with suppress(ValueError):  # an empty cell
+            named.append((name, cell.cell_contents))
+    modules = [vars(value) for _, value in named if isinstance(value, ModuleType)]
+    return named + [(name, module[name]) for module in modules for name in names & module.keys()]
 
 
 def _source_lines(function: FunctionType) -> list[str]:
@@ -131,13 +130,22 @@ def _while_waiting(statements: list[ast.stmt], variables: set[str]) -> Iterator[
 
 
 class _Source:
-    def __init__(self, sources: list[tuple[FunctionType, str]]) -> None:
+    def __init__(self, functions: list[FunctionType]) -> None:
         self.functions: dict[str, list[tuple[str, ast.AST]]] = {}
-        for function, text in sources:
+        self.aliases: dict[str, set[str]] = {}
+        for name, value in (each for function in functions for each in _named_by(function)):
+            if isinstance(value, Instruction | FunctionType):
+                real = value.name if isinstance(value, Instruction) else value.__name__
+                self.aliases.setdefault(name, set()).add(real)
+        texts = {function: "".join(_source_lines(function)) for function in functions}
+        cleans = any(_CLEAN in names for names in self.aliases.values())
+        if not cleans and not any("while" in text for text in texts.values()):
+            return
+        for function, text in texts.items():
             code, indented = function.__code__, text[:1].isspace()
             try:
                 tree = ast.parse("if 1:\n" * indented + text)
-            except SyntaxError:  # the file has changed since
+            except SyntaxError:  # a lambda, or the file has changed since
                 continue
             ast.increment_lineno(tree, code.co_firstlineno - 1 - indented)
             for node in ast.walk(tree):
@@ -150,6 +158,7 @@ class _Source:
         while pending:
             if (name := pending.pop()) not in names:
                 names.add(name)
+                pending += self.aliases.get(name, ())
                 bodies = self.functions.get(name, ())
                 pending += (_callee(call) for _, body in bodies for call in _calls(body))
         return names

@@ -28,7 +28,7 @@ def cube_uses(y):
         "load_data": lambda: asc.load_data(left, l1, fractal),
         "mmad": lambda: asc.mmad(sums, left, right, asc.MmadParams(16, 16, 16)),
         "store": lambda: asc.fixpipe(y, sums, asc.FixpipeParamsV220(16, 16, 16, 16)),
-        "get": lambda: y.get_value(0),
+        "get": lambda: y.get_value(0, steers=False),
     }
 
 
@@ -38,12 +38,12 @@ def vector_uses(y):
         "load": lambda: asc.data_copy(t, y, 8),
         "store": lambda: asc.data_copy(y, t, 8),
         "abs": lambda: asc.abs(t, t, 8),
-        "get_local": lambda: t.get_value(0),
+        "get_local": lambda: t.get_value(0, steers=False),
         "set_local": lambda: t.set_value(0, 1),
-        "get": lambda: y.get_value(0),
+        "get": lambda: y.get_value(0, steers=False),
         "set": lambda: y.set_value(0, asc.get_block_idx()),
         "store_beside": lambda: asc.data_copy(y[8:], t[8:], 8),
-        "get_beside": lambda: y.get_value(8),
+        "get_beside": lambda: y.get_value(8, steers=False),
     }
 
 

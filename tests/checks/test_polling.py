@@ -136,6 +136,19 @@ def test_a_word_that_nobody_sets_is_a_deadlock():
     assert run(3) == [fault]
 
 
+def test_a_poll_may_overtake_the_cores_own_reset():
+    def kernel(word):
+        tile = counters(16, 0)
+        copy(word, tile)
+        while True:
+            asc.data_copy(tile[8:], word, 8)
+            drain()
+            if tile.get_int(8) == 0:
+                break
+
+    assert "MTE3_MTE2" in only(faults(kernel, words()), "race", severity="warning").repair
+
+
 def test_a_loop_may_give_up():
     def kernel(word):
         tries = 0
@@ -206,7 +219,7 @@ def test_what_is_read_once_the_wait_is_over_is_no_poll():
 def test_a_dry_run_cannot_follow_a_poll():
     kernel = hand_over(by_scalar, store, 0)
     found = faults(kernel, words(), words(), memory("workspace", 8), blocks=2, dry=True)
-    assert {fault.kind for fault in found} == {"not-emulated"}
+    assert {fault.kind for fault in found} == {"data-needed"}
 
 
 def test_loops_that_walk_through_data_do_not_wait():
