@@ -5,6 +5,8 @@ import weakref
 from collections.abc import Mapping, Sequence
 from functools import cache
 
+import numpy as np
+
 from aicore_emu.checks import junk, order_wording, scalar_cache, step, wording
 from aicore_emu.checks.ordering import Ordering
 from aicore_emu.checks.patches import Patch
@@ -13,6 +15,7 @@ from aicore_emu.checks.state import VISIT_SIZE, Checker, Message, Note, Shared
 from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.host_arrays import SharedMemory
 from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.state import Core
 from aicore_emu.native.cache import Native
@@ -46,12 +49,16 @@ class FullChecks:
         self.tensors, self.runs, self.ordering = tensors, runs, Ordering(runs)
         self.shared = shared = Shared(auto_sync=auto_sync, relay=_RELAY)
         shared.filling_forms[:] = _filling_forms()
+        self._first_bits: list[np.ndarray] = []
         for index, tensor in enumerate(tensors.values()):
             if tensor:
                 shadow = shared.tensors[index]
                 shadow.size, shadow.arena = tensor.nbytes + tensor.slack, address_of(shared.arena)
                 shadow.starts_defined, shadow.contended = tensor.role in ("input", "inout"), True
                 shared.results[index] = tensor.role != "workspace"
+                if isinstance(tensor, SharedMemory):
+                    self._first_bits.append(bits := tensor.defined_bits())
+                    shadow.starts_defined, shadow.defined = False, bits.ctypes.data
         _launches[address_of(shared)] = self
         # After Ctrl-C a core may outlast the launch, and it keeps this object alive.
         self._release = weakref.finalize(self, shared.arena.release)

@@ -14,6 +14,7 @@ from aicore_emu.checks.state import VISIT_SIZE, Deed, Shared, Use, Visit, confli
 from aicore_emu.checks.sweeps import SHOWN_GAPS, Spill, Sweep
 from aicore_emu.errors import Fault, Severity
 from aicore_emu.machine.arguments import GlobalMemory
+from aicore_emu.machine.host_arrays import SharedMemory
 from aicore_emu.native.cache import Native
 from aicore_emu.native.structs import Struct, address_of
 
@@ -113,13 +114,17 @@ class Settlement:
         uses = self.visits[:, _USE]
         writing = (uses >= _WRITES.start) & (uses < _WRITES.stop)
         for index, (name, tensor) in self.tensors.items():
-            if tensor.role == "output":
-                sweep = Sweep(size=tensor.nbytes)
+            parts = tensor.parts if isinstance(tensor, SharedMemory) else {name: (0, tensor)}
+            for output, (offset, part) in parts.items():
+                if part.role != "output":
+                    continue
+                sweep = Sweep(size=part.nbytes)
                 writes = self.visits[writing & (self.visits[:, _TENSOR] == index)]
+                writes[:, _START : _START + 2] -= offset  # the start and the stop
                 self._run_over(sweeps.find_gaps, sweep, sweep, writes)
                 if sweep.missing:
                     gaps = sweep.gaps[: 2 * min(sweep.gap_count, SHOWN_GAPS)]
-                    yield wording.unwritten(name, tensor, gaps, sweep.missing)
+                    yield wording.unwritten(output, part, gaps, sweep.missing)
 
     def junk(self) -> Iterator[Fault]:
         for index, (name, tensor) in self.tensors.items():

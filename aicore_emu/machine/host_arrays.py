@@ -23,6 +23,14 @@ class SharedMemory(GlobalMemory):
     parts: Mapping[str, tuple[int, GlobalMemory]]
     """Each argument, and the byte at which it starts."""
 
+    def defined_bits(self) -> np.ndarray:
+        """A bit for each byte, the lowest first: whether it holds something before the launch."""
+        defined = np.zeros(self.nbytes + self.slack + 64, bool)
+        for offset, part in self.parts.values():
+            if part.role in ("input", "inout"):
+                defined[offset : offset + part.nbytes + part.slack] = True
+        return np.packbits(defined, bitorder="little")
+
 
 class Staging:
     """Contiguous copies, in the host's byte order, of the arrays that are neither."""

@@ -93,6 +93,19 @@ def test_arguments_that_share_memory_keep_their_own_bounds_and_roles():
     assert only(faults(double, given(both, "input"), both), "read-only").buffer == "y"
 
 
+def test_an_output_that_shares_memory_starts_undefined_and_must_be_written():
+    both = floats(160)
+    found = faults(double, given(both[32:], "output"), given(both[:64], "input"))
+    unwritten = only(found, "output-unwritten")
+    assert (unwritten.buffer, unwritten.byte_range) == ("y", (256, 512))
+
+    def reads_its_output(y, x):
+        double(y, y)
+
+    found = faults(reads_its_output, given(both[32:96], "output"), given(both[:64], "input"))
+    assert only(found, "undefined-data").byte_range == (256, 384)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
