@@ -57,5 +57,5 @@ def describe_spread(report: Mapping[str, Any]) -> str:
 
     slow, quick = role(last), role(first)
     if len(profile["pipes"]) == 1 and slow and quick and slow != quick:
-        return f"slowest core ({slow}) {slowest}, quickest ({quick}) {quickest}"
+        return f"{slow} cores take up to {slowest}, {quick} cores as little as {quickest}"
     return f"slowest core {slowest}, quickest {quickest}"

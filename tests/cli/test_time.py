@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
@@ -74,3 +75,22 @@ def test_a_faulty_launch_gets_no_time_and_no_trace(cli):
 )
 def test_refusals(cli, flags, cause):
     assert cause in cli(f"run {REQUEST} {flags}").refusal
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "dynamic_quant --shape 100,1001",
+        "dynamic_quant --shape 100,1001 --set block_dim=60",
+        "dynamic_quant --shape 100,1001 --set rowPerTailCore=0",
+        "arange --shape 100000 --strategy range --soc 950",
+    ],
+)
+def test_the_imbalance_follows_from_the_times_beside_it(cli, case):
+    line = cli(f"estimate {case}").out.split("imbalance ")[1].splitlines()[0]
+    percent, slowest, quickest = map(float, re.findall(r"([\d.]+)(?:%| us)", line))
+    assert percent == pytest.approx(100 * (1 - quickest / slowest), abs=1)
+    cores = cli(f"estimate {case} --json").json["profile"]["cores"]
+    ends = [core["start_us"] + core["us"] for core in cores]
+    assert slowest == pytest.approx(max(ends), abs=0.005)
+    assert min(abs(end - quickest) for end in ends) <= 0.005
