@@ -53,3 +53,56 @@ def test_the_chip_can_be_chosen():
 def test_an_empty_input(shape):
     y, scale = torch_npu.npu_dynamic_quant(torch.empty(shape, dtype=torch.float16))
     assert (y.shape, scale.shape) == (shape, shape[:1])
+
+
+@pytest.mark.parametrize(("code", "dtype"), [(1, torch.int8), (16, torch.int32)])
+def test_a_dtype_may_be_its_code(code, dtype):
+    x = torch.ones(1, 8, dtype=torch.bfloat16)
+    assert torch_npu.npu_dynamic_quant(x, dst_type=code)[0].dtype == dtype
+    with pytest.raises(EmulatorError, match="dst_type=296 is not the code"):
+        torch_npu.npu_dynamic_quant(x, dst_type=296)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [((1, 4), (4,)), ((4,), (1, 4))])
+def test_packed_words_have_the_shape_of_the_scale(scale, offset):
+    words = torch_npu.npu_trans_quant_param(torch.ones(scale), torch.ones(offset), None)
+    assert (words.shape, set(words.flatten().tolist())) == (scale, {0x0000_4020_3F80_0000})
+
+
+def test_the_matmul_takes_the_whole_schema():
+    x1, x2 = torch.ones(2, 32, dtype=torch.int8), torch.ones(32, 16, dtype=torch.int8)
+    words = torch_npu.npu_trans_quant_param(torch.full((1, 16), 0.5))
+    unset = dict.fromkeys(["x1_dtype", "pertoken_scale_dtype", "scale_dtype", "y_scale"])
+    y = torch_npu.npu_quant_matmul(x1, x2, words, output_dtype=5, x2_dtype=torch.int8, **unset)
+    assert (y.dtype, y.tolist()) == (torch.float16, [[16] * 16] * 2)
+
+
+def test_a_transposed_weight_may_have_a_row_for_each_word_of_a_vocabulary():
+    generator = torch.Generator().manual_seed(0)
+    x1, weight = (
+        torch.randint(-9, 9, (rows, 32), dtype=torch.int8, generator=generator)
+        for rows in (2, 151_936)
+    )
+    y = torch_npu.npu_quant_matmul(x1, weight.t(), torch.ones(1), output_dtype=torch.int32)
+    assert torch.equal(y, x1.int() @ weight.int().t())
+    with pytest.raises(EmulatorError, match="65535 long, not 151936"):
+        torch_npu.npu_quant_matmul(x1, weight.t().contiguous(), torch.ones(1))
+
+
+def words_of(*shape):
+    return torch.zeros(shape, dtype=torch.int32)
+
+
+@pytest.mark.parametrize(
+    ("x1", "x2", "more", "cause"),
+    [
+        (words_of(2, 32).char(), words_of(32, 1), {}, "int8 and int32 is not emulated"),
+        (words_of(2, 4), words_of(3, 4).t(), {}, r"odd n \(3\) are not emulated"),
+        (words_of(2, 4), words_of(4, 8), {}, "not transposed"),
+        (words_of(2, 4), words_of(32, 1), {"x1_dtype": 290}, "x1 as hifloat8 .* not emulated"),
+        (words_of(2, 4), words_of(32, 1), {"y_scale": torch.ones(8)}, "y_scale is not emulated"),
+    ],
+)
+def test_matmuls_that_are_refused(x1, x2, more, cause):
+    with pytest.raises(EmulatorError, match=cause):
+        torch_npu.npu_quant_matmul(x1, x2, torch.ones(1), **more)

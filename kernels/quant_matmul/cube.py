@@ -8,6 +8,7 @@ from aicore_kernels.common.buffers import BLOCK, new_queue, size_of
 from aicore_kernels.library import load_row
 from aicore_kernels.quant_matmul.tiles import Tile
 from aicore_tilings.quant_matmul import QuantMatmulTilingData as Tiling
+from aicore_tilings.quant_matmul.params import MAX_LAST_DIM
 
 _SIDE, _FRACTAL = 16, 512
 _SELF_ORDERING_FRACTALS = 10
@@ -83,8 +84,13 @@ def _fetch_b(cube: Cube, tiling: Tiling, tile: Tile, first: int, depth: int) -> 
         asc.data_copy(b, x2[(strip * height + first) * BLOCK :], bursts)
     else:
         start = (tile.x2_matrix * tiling.k + first) * stride + cube.bytes_of(tile.left)
-        params = asc.Nd2NzParams(1, depth, cube.bytes_of(tile.columns), 0, stride, pitch)
-        asc.data_copy(b, x2[start:], params)
+        width = cube.bytes_of(tile.columns)
+        if stride <= MAX_LAST_DIM:
+            asc.data_copy(b, x2[start:], asc.Nd2NzParams(1, depth, width, 0, stride, pitch))
+        else:  # the copy's field cannot hold the stride
+            params = asc.Nd2NzParams(1, 1, width, 0, width, pitch)
+            for row in range(depth):
+                asc.data_copy(b[row * BLOCK :], x2[start + row * stride :], params)
     cube.b_l1.enque(b)
     return cube.b_l1.deque(cube.x1.dtype)
 

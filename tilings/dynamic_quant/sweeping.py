@@ -55,6 +55,8 @@ def edges(soc: Chip, tile: Callable[[Mapping[str, Any]], Tiling | None]) -> Iter
 def params_from_profile(call: ProfiledCall) -> dict[str, Any]:
     """The table has no attributes, so they are read off the outputs; per token where in doubt."""
     x, smooth, group_index = map(call.input, range(3))
+    if smooth and smooth.dtype is DType.int32:  # the table keeps no slot for an absent input
+        smooth, group_index = None, smooth
     y, scale, offset = map(call.output, range(3))
     if x is None:
         return {}

@@ -13,6 +13,8 @@ from aicore_tilings import validation
 from aicore_tilings.quant_matmul.structs import BATCH_DIMS
 
 MAX_LAST_DIM = 65535
+"""The longest row that one copy from ND to NZ can step over."""
+_MAX_N = 2**31 - 1
 _WORDS = (DType.int64, DType.uint64)
 _SCALE_DTYPES = (DType.float32, DType.bfloat16, *_WORDS)
 _OUT_DTYPES = (DType.int8, DType.float16, DType.bfloat16, DType.int32)
@@ -91,9 +93,9 @@ class Params:
         if len(self.shape) != 3:
             raise EmulatorError(f"shape must be M,K,N, not {list(self.shape)}")
         _, k, n = self.shape
-        if k == 0 or max(k, n) > MAX_LAST_DIM:
+        if k == 0 or k > MAX_LAST_DIM or n > _MAX_N:
             raise EmulatorError(
-                f"K must be from 1 to {MAX_LAST_DIM} and N at most that, not {k} and {n}"
+                f"K must be from 1 to {MAX_LAST_DIM} and N at most {_MAX_N}, not {k} and {n}"
             )
         if self.dtype is DType.int4 and (k % 2 or n % 2):
             raise EmulatorError(f"int4 needs an even K and N, not {k} and {n}")

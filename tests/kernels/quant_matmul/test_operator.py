@@ -1,3 +1,4 @@
+import json
 import runpy
 from pathlib import Path
 
@@ -186,6 +187,36 @@ def test_a_profiled_call_with_nz_weights():
     found = ae.find_operator("quant_matmul").params_from_profile(call)
     given = {"out_dtype": "bf16", "pertoken_scale": True, "weight_format": "NZ"}
     assert ae.tile("quant_matmul", **found) == ae.tile("quant_matmul", shape=(5, 100, 70), **given)
+
+
+@pytest.mark.parametrize(
+    ("more", "out", "found"),
+    [
+        (";5", "FLOAT>DT_BF16", {"pertoken_scale": True}),
+        (";64", "INT32>DT_BF16", {"bias_dtype": "int32"}),
+        (";64", "FLOAT>DT_BF16", {"bias_dtype": "float32"}),
+        (";64;5", "FLOAT;FLOAT>FLOAT16", {"bias_dtype": "float32", "pertoken_scale": True}),
+        (";64;5", "DT_BF16;FLOAT>DT_BF16", {"bias_dtype": "bfloat16", "pertoken_scale": True}),
+        (";1;64", "FLOAT;INT32>INT8", {"offset": "per_tensor", "bias_dtype": "int32"}),
+        (";;64;", "UNDEFINED;FLOAT;UNDEFINED>DT_BF16", {"bias_dtype": "float32"}),
+    ],
+)
+def test_a_profile_may_keep_no_slot_for_an_absent_input(cli, more, out, found):
+    types, y_type = out.split(">")
+    Path("kernel_details.csv").write_text(
+        "Type,Input Shapes,Input Data Types,Output Shapes,Output Data Types\n"
+        f'QuantBatchMatmulV3,"5,32;32,64;64{more}",INT8;INT8;FLOAT;{types},"5,64",{y_type}\n'
+    )
+    cli("sweep quant_matmul --shapes kernel_details.csv --depth tiling --out rows.jsonl")
+    row = json.loads(Path("rows.jsonl").read_text())
+    optional = row["params"].keys() & {"offset", "bias_dtype", "pertoken_scale"}
+    assert (row["ok"], {name: row["params"][name] for name in optional}) == (True, found)
+
+
+def test_rows_of_weights_too_long_for_one_copy():
+    x1, x2 = operands(np.random.default_rng(0), (3, 5), (5, 65_570))
+    result = ae.run("quant_matmul", {"x1": x1, "x2": x2}, out_dtype="int32", checks="full")
+    assert_same_bits(result, x1.astype(np.int32) @ x2)
 
 
 def test_torch_npu():
