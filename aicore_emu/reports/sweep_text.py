@@ -95,7 +95,10 @@ def render_regression(report: Document) -> list[Text]:
 def _speedup(value: float | None) -> Text:
     if value is None:
         return Text("")
-    return Text(f"{value:.2f}x", "green" if value >= 1.01 else "red" if value <= 0.99 else "")
+    digits = 3 if 0.0005 < abs(value - 1) < 0.005 else 2  # so that a gain never reads 1.00x
+    return Text(
+        f"{value:.{digits}f}x", "green" if value >= 1.01 else "red" if value <= 0.99 else ""
+    )
 
 
 def _side(side: Document) -> list[Line]:
@@ -149,16 +152,16 @@ def render_side_by_side(report: Document) -> list[Text]:
     ]
 
 
-def _tuned(side: Document | None, problem: str) -> list[Line]:
+def _tuned(side: Document | None, problem: str, failed: bool = False) -> list[Line]:
     if side is None:
         return ["", "", Text(problem, "red")]
-    return _side({**side, "problem": None if side["us"] else "faults"})
+    return _side({**side, "problem": "unsound" if failed else None})
 
 
 def _winner(result: Document) -> list[Line]:
-    if not (best := result["best"]):
+    if not result["won"]:
         return []
-    before = result["start"]["fields"]
+    before, best = result["start"]["fields"], result["best"]
     rows: list[list[Line]] = []
     for name in before | best["fields"]:
         was, now = (field_text(fields.get(name, 0)) for fields in (before, best["fields"]))
@@ -166,26 +169,41 @@ def _winner(result: Document) -> list[Line]:
     return [f"key {best['tiling_key']}, block dim {best['block_dim']}", *columns(rows, " >")]
 
 
+def _tuning_verdict(report: Document) -> list[Line]:
+    searched = [each for each in report["results"] if each["start"]]
+    timed = [each for each in searched if each["gain"]]
+    lines: list[Line] = []
+    if won := sum(each["won"] for each in timed):
+        mean = f", as a geometric mean of {len(timed):,}" * (len(timed) > 1)
+        lines.append(_speedup(report["gain"]) + f"{mean}: predicted, and unchecked on a chip")
+    if kept := len(timed) - won:
+        where = f" in {kept:,} of {len(searched):,} cases" * (len(searched) > 1)
+        lines.append(Text(f"nothing beat the starting tiling{where}, so it stays", "yellow"))
+    for found, ending in ((True, "; a sound one replaces it"), (False, ", as are all the others")):
+        if count := sum(each["start_failed"] and each["won"] == found for each in searched):
+            where = f" in {counted(count, 'case')}" * (len(searched) > 1)
+            lines.append(Text(f"the starting tiling is unsound{where}{ending}", "red"))
+    return lines
+
+
 def render_tuning(report: Document) -> list[Text]:
     results = report["results"]
     rows = [_heading("case", "start", "cores", "us", "tuned", "cores", "us", "gain")] + [
         [
             printable(each["case"]),
-            *_tuned(each["start"], "refused"),
+            *_tuned(each["start"], "refused", each.get("start_failed", False)),
             *_tuned(each["best"], "none sound"),
-            _speedup(each["gain"]),
+            dim("none") if each["gain"] and not each["won"] else _speedup(each["gain"]),
         ]
         for each in results
     ]
     searched = [each for each in results if each["start"]]
     how = "exhaustively" if all(each["exhaustive"] for each in searched) else "as a sample"
     search = f"{counted(sum(each['tried'] for each in searched), 'tiling')} timed, {how}"
+    if not any(each["has_spaces"] for each in searched):
+        search = search.removesuffix(how) + "of strategies alone: the operator has no tuning_spaces"
     if rejected := sum(each["rejected"] for each in searched):
-        search += f"; {rejected:,} faster than the winner had faults or wrong values"
-    verdict = Text("no gain to report", "yellow")
-    if report["gain"]:
-        mean = ", as a geometric mean" * (len(results) > 1)
-        verdict = _speedup(report["gain"]) + f"{mean}: predicted, and unchecked on a chip"
+        search += f"; {rejected:,} of the fastest had faults or wrong values"
     return sections(
         [
             ("Cases", columns(rows, "  >> >>>")),
@@ -193,6 +211,6 @@ def render_tuning(report: Document) -> list[Text]:
             ("Winner", _winner(results[0]) if len(results) == 1 else []),
             ("Search", [search]),
             ("Saved", report["saved"]),
-            ("Gain", [verdict]),
+            ("Gain", _tuning_verdict(report)),
         ]
     )[1:]

@@ -40,7 +40,7 @@ class Tuning:
     times: dict[Tiling, float] = field(default_factory=dict)
     """Infinite for one that faults."""
     exhaustive: bool = True
-    rejected: int = 0
+    rejected: set[Tiling] = field(default_factory=set)
     """Tilings that were faster than the winner, but failed the full checks or gave wrong values."""
 
     def time(self, tiling: Tiling) -> float:
@@ -109,7 +109,7 @@ class Tuning:
         for tiling in sorted((t for t, us in self.times.items() if us < math.inf), key=rank):
             if _is_sound(case := self.start.with_tiling(tiling)):
                 return case
-            self.rejected += 1
+            self.rejected.add(tiling)
         return None
 
 

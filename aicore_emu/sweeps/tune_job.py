@@ -45,7 +45,10 @@ class Tuner(Evaluator):
             "best": best and record_of(best) | timed(best),
             "tried": len(tuning.times),
             "exhaustive": tuning.exhaustive,
-            "rejected": tuning.rejected,
+            "has_spaces": case.operator.tuning_spaces is not None,
+            "rejected": len(tuning.rejected),
+            "start_failed": case.tiling in tuning.rejected or tuning.time(case.tiling) == math.inf,
+            "won": best is not None and best.tiling != case.tiling,
         }
 
 
@@ -72,15 +75,16 @@ def tune_all(requests: Iterable[Row], tuner: Tuner, workers: Workers, save: Path
         "checked": False,
         "calibration": str(tuner.calibration),
         "gain": statistics.geometric_mean(gains) if gains else None,
+        "won": sum(result["won"] for result in results),
         "results": results,
         "saved": [str(save)] if save and winners else [],
     }
 
 
 def _result(line: bytes) -> Row:
-    row = {"start": None, "best": None} | json.loads(line)
+    row = {"start": None, "best": None, "won": False} | json.loads(line)
     start, best = row["start"], row["best"]
-    gain = start["us"] / best["us"] if best and start["us"] else None
+    gain = start["us"] / best["us"] if best and best["us"] and not row["start_failed"] else None
     return row | {"case": case_text(row), "gain": gain}
 
 

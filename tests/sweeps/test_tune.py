@@ -62,9 +62,10 @@ def test_a_large_space_is_sampled_within_the_budget(cli):
 
 def test_the_winner_is_saved_as_a_strategy_and_as_bytes(cli):
     line = "tune dynamic_quant --shape 6,1004 --save"
-    assert "predicted, and unchecked on a chip" in cli(line, "best.json").out
+    text = cli(line, "best.json").out
     best = cli(line, "best.bin", "--json").json["results"][0]
     assert best["gain"] >= 1
+    assert ("predicted, and unchecked on a chip" if best["won"] else "nothing beat") in text
     inputs = inputs_for("dynamic_quant", shape=(6, 1004))
     result = ae.run("dynamic_quant", inputs, strategy="best.json", checks="full")
     assert_matches_reference(result)
@@ -86,3 +87,20 @@ def test_each_space_holds_a_sound_tiling(soc, shape, templates):
         assert_sound("dynamic_quant", soc=soc, shape=shape, tiling=tiling)
         found.add(tiling.template)
     assert len(found) == templates
+
+
+def test_it_says_when_nothing_won(cli):
+    result = tune(cli, [1], [1], [{}])
+    assert (result["won"], result["gain"]) == (False, 1)
+    text = cli("tune op.py --shape 480,1004 --smooth").out
+    assert "nothing beat the starting tiling" in text
+    assert "Winner" not in text
+    assert "1.00x" not in text
+
+
+def test_a_start_that_is_quick_but_wrong_gives_no_gain(cli):
+    cheating = OPERATOR.replace("1, 1)}", "48, 4, {'hasSmooth': 0})}")
+    Path("op.py").write_text(f"{cheating}\nCORES, LOADS, CHEATS = [4], [1], [{{}}]\n")
+    line = "tune op.py --shape 480,1004 --smooth"
+    assert "the starting tiling is unsound; a sound one replaces it" in cli(line).out
+    assert cli(line, "--json").json["gain"] is None
