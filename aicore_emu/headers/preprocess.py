@@ -1,5 +1,6 @@
 """From a header and its includes to plain C++, in which the tiling macros have become structs."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,6 +42,8 @@ _ODD_SPACES = re.compile(r"[^\S\n]")
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _HAS_INCLUDE = re.compile(r"\b__has_include\s*\(\s*([<\"][^>\"]*[>\"])\s*\)")
 _WORDS = {"true": "1", "and": "&&", "or": "||", "not": "!"}
+_NAME = re.compile(r"(?<![\w'])[A-Za-z_]\w*")
+_log = logging.getLogger("aicore_emu")
 
 Token = Any
 
@@ -200,18 +203,37 @@ class _Preprocessor(pcpp.Preprocessor):
 
     def evalexpr(self, tokens: list[Token]) -> tuple[bool, None]:
         directive = self.lastdirective
+        asked = {first or second for first, second in _DEFINED.findall(_join(tokens))}
         text = _DEFINED.sub(lambda m: str(int((m[1] or m[2]) in self.macros)), _join(tokens))
         text = _HAS_INCLUDE.sub(lambda m: str(int(self._find(m[1]) is not None)), text)
         tokens = self.tokenize(text)
         for token in tokens:
             token.source, token.lineno = directive.source, directive.lineno
         text = _join(self.expand_macros(tokens))
-        text = re.sub(r"(?<![\w'])[A-Za-z_]\w*", lambda m: _WORDS.get(m[0], "0"), text)
+        for name in _NAME.findall(text):
+            if name not in asked and (doubt := self._doubt_about(name)):
+                raise HeaderError(_place(directive), f"{doubt}; give -I, or -D {name}=VALUE")
+        self._warn_of_doubts(sorted(asked), directive)
+        text = _NAME.sub(lambda m: _WORDS.get(m[0], "0"), text)
         return is_true(text, directive.source, directive.lineno), None
+
+    def _doubt_about(self, name: str) -> str | None:
+        """Why `name` may be a macro after all. Those with a leading `_` are the compiler's."""
+        missing = ", ".join(list(dict.fromkeys(self._output.missing_includes))[:5])
+        if not missing or name in self.macros or name in (*_WORDS, "false") or name[0] == "_":
+            return None
+        return f"{name} is not defined, but may be by an include that was not found ({missing})"
+
+    def _warn_of_doubts(self, names: Sequence[str], directive: Token) -> None:
+        """Only a warning, since most macros that a header asks about are meant to be absent."""
+        for doubt in filter(None, map(self._doubt_about, names)):
+            _log.warning("%s: %s; see -I and -D", _place(directive), doubt)
 
     def on_directive_handle(self, directive: Token, toks: list[Token], *rest: Any) -> Any:
         if directive.value in ("define", "undef") and toks and toks[0].value in _OURS:
             raise pcpp.OutputDirective(pcpp.Action.IgnoreAndRemove)
+        if directive.value == "ifdef" and toks:
+            self._warn_of_doubts([toks[0].value], directive)
         return super().on_directive_handle(directive, toks, *rest)
 
     def on_directive_unknown(self, directive: Token, toks: list[Token], *rest: Any) -> bool | None:

@@ -113,3 +113,14 @@ def test_one_struct_can_be_read_when_another_is_refused(tmp_path):
     with pytest.raises(ae.EmulatorError, match="name it"):
         parse(tmp_path, text)
     assert list(parse(tmp_path, text, struct="Good")) == ["Good"]
+
+
+def test_a_condition_that_a_missing_include_may_decide(tmp_path, caplog):
+    header = '#include "config.h"\nstruct T {{\n{}\nlong wide;\n#endif\nint a; }};\n'
+    with pytest.raises(ae.EmulatorError, match=r"h:3: RANK is not defined.*config\.h"):
+        parse(tmp_path, header.format("#if RANK > 2"))
+    assert parse(tmp_path, header.format("#if __CCE_AICORE__ == 220"))["T"].size == 4
+    assert not caplog.text
+    assert parse(tmp_path, header.format("#if defined(RANK) && RANK > 2"))["T"].size == 4
+    assert parse(tmp_path, header.format("#ifdef WIDE"))["T"].size == 4
+    assert all(f"{name} is not defined" in caplog.text for name in ("RANK", "WIDE"))
