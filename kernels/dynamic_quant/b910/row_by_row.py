@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import aicore_emu.lang as asc
 from aicore_kernels.common.buffers import (
-    BLOCK,
     carve,
     new_buffer,
     pitch_of,
@@ -142,8 +141,7 @@ def _row_by_row(
 
         layout = new_layout(1, not gm.symmetric)
         x_in = layout.with_depth(1 + ahead).port("x", IN, gm.x, 2 * share.per_load * x_pitch)
-        y_bytes = asc.align_up(length, BLOCK)  # int4 gets as many as int8
-        y_out = layout.port("y", OUT, gm.y, share.per_load * y_bytes)
+        y_out = layout.port("y", OUT, gm.y, share.per_load * y_pitch)  # a byte even for an int4
         scales_out = layout.scales(gm.scales, share.per_load)
         scratch = _new_scratch(layout, gm, length, tiling.hasSmooth != 0)
         if grouped:
