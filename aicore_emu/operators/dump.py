@@ -1,6 +1,6 @@
 """A tiling that arrives as bytes, such as a dump from a device."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +10,10 @@ from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.headers.forms import Form, read_form
+from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.case import Case, make_case
 from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.execute import Result, dry_run, never_read
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import make_params, read_params
 from aicore_emu.tensors import TensorSpec
@@ -45,6 +47,8 @@ class Dump:
     path: Path
     form: Form
     surplus: int
+    missing: tuple[str, ...]
+    """The last fields, which the struct of an older CANN lacks. `data` has them as zeros."""
     data: TilingData
     tiling_key: int
     block_dim: int | None
@@ -65,6 +69,7 @@ class Dump:
     ) -> Self:
         """Of the key's structs, takes the largest that the bytes fill, since dumps often run on.
 
+        If they fill none, they are the start of the smallest.
         With `content`, `path` is only a name for it.
         """
         structs = {each.layout.name: each for each in _structs(op, soc, tiling_key)}
@@ -75,23 +80,28 @@ class Dump:
         sizes = {name: each.layout.size for name, each in structs.items()}
         raw, form = read_form(path if content is None else content, form, sizes.values())
         filled = [name for name, size in sizes.items() if size <= len(raw)]
-        if not filled:
+        name = max(filled, key=sizes.__getitem__) if filled else min(sizes, key=sizes.__getitem__)
+        missing = [f for f in structs[name].layout.leaves() if f.offset + f.size > len(raw)]
+        # A struct ends after a field or its padding, so anything else is a file cut short.
+        if missing and (not raw or (len(raw) % 8 and len(raw) > missing[0].offset)):
             wanted = " or ".join(f"{name} ({size} bytes)" for name, size in sizes.items())
             raise EmulatorError(
                 f"key {tiling_key} on {soc.name} takes {wanted}, "
                 f"but {path} holds {len(raw)}, read as {form}"
             )
-        name = max(filled, key=sizes.__getitem__)
-        data = structs[name].from_bytes(raw[: sizes[name]])
+        whole = missing[0].offset if missing else sizes[name]
+        data = structs[name].from_bytes(raw[:whole].ljust(sizes[name], b"\0"))
+        lacked = tuple(field.name for field in missing)
         return cls(
             operator=op,
             soc=soc,
             path=path,
             form=form,
-            surplus=len(raw) - sizes[name],
+            surplus=max(0, len(raw) - sizes[name]),
+            missing=lacked,
             data=data,
             tiling_key=tiling_key,
-            block_dim=_core_count(data) if block_dim is None else block_dim,
+            block_dim=_core_count(data, lacked) if block_dim is None else block_dim,
         )
 
     @cached_property
@@ -106,10 +116,46 @@ class Dump:
         """The parameters that the bytes and the key say."""
         if not self.operator.params_from_tiling:
             return {}
-        return call_hook(self.operator, "params_from_tiling", self.soc, self._bare, gives=Mapping)
+        said = self._implied_by(self.data)
+        if not self.missing:
+            return said
+        # What changes with the missing bytes is not implied.
+        whole, raw = self.data.layout.field(self.missing[0]).offset, self.data.to_bytes()
+        other = self._implied_by(self.data.from_bytes(raw[:whole].ljust(len(raw), b"\1")))
+        return {name: value for name, value in said.items() if other.get(name) == value}
+
+    def _implied_by(self, data: TilingData) -> Mapping[str, Any]:
+        tiling = replace(self._bare, data=data)
+        try:
+            return call_hook(self.operator, "params_from_tiling", self.soc, tiling, gives=Mapping)
+        except EmulatorError as error:
+            if not self.missing:
+                raise
+            raise EmulatorError(f"{self._lacks(self.missing)}, so it says too little") from error
+
+    def _lacks(self, names: Sequence[str]) -> str:
+        return f"{self.path} is shorter than {self.data.layout.name}, and lacks {', '.join(names)}"
+
+    def require_fields_read(self, result: Result, changed: Collection[str] | None) -> None:
+        """Refuse a launch that read a missing field, unless the user gave its value.
+
+        `changed` is None where no value can be given.
+        """
+        absent = [name for name in self.missing if name not in (changed or ())]
+        unread = set(never_read(result, absent))
+        if needed := [name for name in absent if name not in unread]:
+            hint = f"; if it is the right file, give --set {needed[0]}=VALUE"
+            raise EmulatorError(
+                f"{self._lacks(needed)}, which {result.tiling.template} reads"
+                + hint * (changed is not None)
+            )
 
     def case(
-        self, given: Mapping[str, Any], inputs: Mapping[str, TensorSpec], strategy: str | None
+        self,
+        given: Mapping[str, Any],
+        inputs: Mapping[str, TensorSpec],
+        strategy: str | None,
+        changes: Mapping[str, Any] | None = None,
     ) -> Case[Any]:
         """What the user gives, in flags or inputs, goes before what the dump implies."""
         op, said = self.operator, read_params(self.operator, inputs)
@@ -119,10 +165,23 @@ class Dump:
             call_hook(op, "tensors", self.soc, params)
         except EmulatorError as error:
             values = ", ".join(f"{name}={value}" for name, value in implied.items()) or "nothing"
-            raise EmulatorError(f"{error} ({self.path} implies {values})") from None
-        return make_case(op, self.soc, params, tiling=self.tiling(params, strategy))
+            short = f"; {self._lacks(self.missing)}" if self.missing else ""
+            raise EmulatorError(f"{error} ({self.path} implies {values}{short})") from None
+        return make_case(op, self.soc, params, tiling=self.tiling(params, strategy, changes))
 
-    def tiling(self, params: Any, strategy: str | None) -> Tiling:
+    def tiling(
+        self, params: Any, strategy: str | None, changes: Mapping[str, Any] | None = None
+    ) -> Tiling:
+        """A dry run, with the `changes` that the caller will make, shows if short bytes suffice."""
+        tiling = self._completed(params, strategy)
+        if self.missing:
+            trial = make_case(
+                self.operator, self.soc, params, tiling=tiling.replace(**changes or {})
+            )
+            self.require_fields_read(dry_run(trial, LaunchOptions(dry=True)), changes)
+        return tiling
+
+    def _completed(self, params: Any, strategy: str | None) -> Tiling:
         """With the template names and the workspace, which bytes lack."""
         if self.operator.complete_tiling:
             given = self.soc, params, self._bare
@@ -146,9 +205,9 @@ class Dump:
         return next((c for c in cases if c.tiling.data.layout == self.data.layout), cases[0])
 
 
-def _core_count(data: TilingData) -> int | None:
+def _core_count(data: TilingData, missing: Collection[str]) -> int | None:
     fields = data.to_dict()
-    name = next((name for name in _CORE_COUNTS if name in fields), None)
+    name = next((name for name in _CORE_COUNTS if name in fields and name not in missing), None)
     if name and not 1 <= fields[name] <= 65535:
         raise EmulatorError(
             f"read as {data.layout.name}, the dump has {name} = {fields[name]}, which is no "

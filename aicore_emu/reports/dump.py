@@ -23,6 +23,7 @@ def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str,
         "form": dump.form,
         "struct": tiling.data.layout.name,
         "surplus": dump.surplus,
+        "missing": list(dump.missing),
         "implied": {name: plain(value) for name, value in dump.implied.items()},
         "not_implied": [name for name in parameters(dump.operator) if name not in dump.implied],
         "unread": never_read(result, field_values(tiling)) if watched else None,
@@ -38,6 +39,7 @@ def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str,
         {"name": name, "dump": value, "strategy": theirs.get(name)}
         for name, value in ours.items()
         if repr(value) != repr(theirs.get(name))  # so that NaN equals NaN
+        and (name not in dump.missing or is_set(value))
     ]
     return document | {"compared_with": usual.strategy, "refusal": None, "differences": differences}
 
@@ -54,6 +56,7 @@ def render_dump(dump: Mapping[str, Any], fields: Mapping[str, Any]) -> list[Line
     implied = " ".join(f"{k}={v}".replace(" ", "") for k, v in dump["implied"].items())
     unread = dump["unread"] or ()
     lists = {
+        "ends before": ", ".join(dump["missing"]),
         "implies": implied,
         "does not say": ", ".join(dump["not_implied"]),
         "set but never read:": ", ".join(name for name in unread if is_set(fields[name])),

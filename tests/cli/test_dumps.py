@@ -61,8 +61,40 @@ def test_refusals(cli, dump):
     assert "needs --tiling-key" in cli("tile dynamic_quant --tiling dump.bin --soc 910B1").refusal
     assert "use --set" in cli("tile dynamic_quant --shape 4,4 --tiling-key 3").refusal
     assert "no key 3 on Ascend310P" in cli(f"tile {DUMP} --soc 310P3").refusal
-    assert "(248 bytes), but dump.bin holds 240" in cli(f"tile {DUMP} --soc 950").refusal
     assert "would overwrite" in cli(f"tile {DUMP} --save dump.bin").refusal
     assert "would overwrite" in cli(f"run {DUMP} --save y=dump.bin").refusal
     Path("dump.bin").write_bytes(bytes(240))
     assert "coreNum = 0" in cli(f"tile {DUMP}").refusal
+    for size in (0, 102):
+        Path("dump.bin").write_bytes(bytes(size))
+        assert f"(240 bytes), but dump.bin holds {size}" in cli(f"tile {DUMP}").refusal
+
+
+def older_dump(size, **params):
+    tiling = ae.tile("dynamic_quant", shape=(100, 64 if "soc" in params else 50), **params)
+    Path("dump.bin").write_bytes(tiling.to_bytes()[:size])
+    chip = params.get("soc", "910B1")
+    return f"dynamic_quant --tiling dump.bin --tiling-key {tiling.tiling_key} --soc {chip}"
+
+
+@pytest.mark.parametrize(
+    ("size", "params", "first"), [(104, {}, "totalBatchLen"), (240, {"soc": "950"}, "dstTypeMax")]
+)
+def test_an_older_dump_serves_where_the_kernel_needs_no_later_field(cli, size, params, first):
+    report = cli(f"run {older_dump(size, **params)} --json").json
+    assert [each["ok"] for each in report["comparisons"]] == [True, True]
+    assert (report["dump"]["missing"][0], report["dump"]["differences"]) == (first, [])
+    assert "dst_type_max" not in report["dump"]["implied"]
+
+
+def test_a_field_that_an_older_dump_lacks_is_named_where_it_is_needed(cli):
+    def error(line):
+        outcome = cli(line)
+        assert outcome.status == 2
+        return outcome.err
+
+    assert "lacks hasSmooth, which b910_double_buffer reads" in error(f"run {older_dump(48)}")
+    assert cli(f"run {older_dump(48)} --set hasSmooth=0").status == 0
+    assert "sizeH" in error(f"tile {older_dump(56, soc='310P3')}")
+    line = f"run {older_dump(240, soc='950')} --dst-dtype hifloat8 --engine direct"
+    assert "lacks dstTypeMax" in error(line)

@@ -54,7 +54,7 @@ def test_recorded_bytes_become_the_tiling(tile, lines):
         ([RECORD | {"hex": BYTES.hex(), "block_dim": None}], 'no "block_dim"'),
         ([RECORD | {"hex": BYTES.hex(), "format": 2}], "format 2"),
         ([RECORD | {"hex": BYTES.hex(), "params": {"shap": [1, 2]}}], "did you mean shape"),
-        ([RECORD | {"hex": BYTES.hex()[:64]}], "holds 32"),
+        ([RECORD | {"hex": BYTES.hex()[:64]}], "lacks hasSmooth"),
         ([RECORD | {"hex": BYTES.hex(), "soc": "910B3"}], "no tiling for shape=.* on Ascend910B1"),
         (
             [RECORD | {"hex": BYTES.hex()}, RECORD | {"hex": "00" * 240}],

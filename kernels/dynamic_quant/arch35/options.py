@@ -1,4 +1,4 @@
-"""What the tiling key says besides the template."""
+"""What the tiling and its key say besides the template."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ import aicore_emu.lang as asc
 from aicore_emu import Family
 from aicore_kernels.dynamic_quant.copies import new_layout
 from aicore_kernels.dynamic_quant.ports import Layout
+from aicore_kernels.dynamic_quant.recipes import Target, target_of
+from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 from aicore_tilings.dynamic_quant.templates import (
     DOUBLE_BUFFER_BIT,
     SMOOTH_BIT,
@@ -31,3 +33,8 @@ def read_options() -> Options:
         smooth=key & SMOOTH_BIT != 0,
         moe=key in _MOE_KEYS,
     )
+
+
+def read_target(dtype: asc.DType, tiling: Tiling) -> Target:
+    """Only hifloat8 reads `dstTypeMax`, so the others also run on a dump that lacks it."""
+    return target_of(dtype, tiling.dstTypeMax if dtype == asc.hifloat8 else 0.0)

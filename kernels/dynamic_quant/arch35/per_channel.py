@@ -11,10 +11,9 @@ from aicore_kernels.dynamic_quant.arch35.blocks import (
     open_matrices,
     row_block,
 )
-from aicore_kernels.dynamic_quant.arch35.options import read_options
+from aicore_kernels.dynamic_quant.arch35.options import read_options, read_target
 from aicore_kernels.dynamic_quant.entry import Tensors, template
 from aicore_kernels.dynamic_quant.ports import CALC, IN, OUT, Pair, Ports, Window
-from aicore_kernels.dynamic_quant.recipes import target_of
 from aicore_kernels.dynamic_quant.shares import ShareRule
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
@@ -35,7 +34,7 @@ def perchannel_split_m(share: ShareRule = shares.channel_blocks) -> asc.Kernel:
 
 
 def _full_load(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
-    options, target = read_options(), target_of(gm.y.dtype, tiling.dstTypeMax)
+    options, target = read_options(), read_target(gm.y.dtype, tiling)
     m, most = tiling.mLen, tiling.batchBlockSize
     matrices = open_matrices(options, gm, tiling, m, most)
     scales_out = options.layout.scales(gm.scales, most * tiling.nBlockSize)
@@ -59,7 +58,7 @@ def _full_load(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
 
 
 def _recompute(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
-    options, target = read_options(), target_of(gm.y.dtype, tiling.dstTypeMax)
+    options, target = read_options(), read_target(gm.y.dtype, tiling)
     matrices = open_matrices(options, gm, tiling, tiling.mBlockSize)
     running = options.layout.pair("max", "min", CALC, gm.scales, 4 * tiling.nBlockSize)
     scales_out = options.layout.scales(gm.scales, tiling.nBlockSize)
@@ -78,7 +77,7 @@ def _recompute(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
 
 
 def _split_m(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
-    options, target = read_options(), target_of(gm.y.dtype, tiling.dstTypeMax)
+    options, target = read_options(), read_target(gm.y.dtype, tiling)
     merged, size = gm.shared_extremes(tiling.totalBatchLen * tiling.nLen), 4 * tiling.nBlockSize
 
     matrices = open_matrices(options, gm, tiling, tiling.mBlockSize, with_y=False)

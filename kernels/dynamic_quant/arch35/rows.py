@@ -6,10 +6,10 @@ import aicore_emu.lang as asc
 from aicore_kernels.common.buffers import pitch_of
 from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant.arch35 import sweeps
-from aicore_kernels.dynamic_quant.arch35.options import Options
+from aicore_kernels.dynamic_quant.arch35.options import Options, read_target
 from aicore_kernels.dynamic_quant.entry import Tensors, row_length
 from aicore_kernels.dynamic_quant.ports import IN, OUT, Pair, Port, Window
-from aicore_kernels.dynamic_quant.recipes import Target, target_of
+from aicore_kernels.dynamic_quant.recipes import Target
 from aicore_kernels.dynamic_quant.shares import BEFORE_GROUPS, Chunks, Group
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35 as Tiling
 
@@ -124,6 +124,6 @@ def open_rows(
         layout.port("y", OUT, gm.y, rows * pitch_of(columns, gm.y.dtype)),
         group_ends if options.moe else asc.NO_TENSOR,
         row_length(tiling.rowLen),
-        target_of(gm.y.dtype, tiling.dstTypeMax),
+        read_target(gm.y.dtype, tiling),
         per,
     )
