@@ -169,6 +169,15 @@ def _winner(result: Document) -> list[Line]:
     return [f"key {best['tiling_key']}, block dim {best['block_dim']}", *columns(rows, " >")]
 
 
+def _stopped(result: Document) -> str:
+    return "crashed" if result.get("crashed") else "refused"
+
+
+def _reasons(results: Sequence[Document], how: str) -> list[Line]:
+    own = (each for each in results if not each["start"] and _stopped(each) == how)
+    return [printable(f"{each['case']}: {each['why']}") for each in own]
+
+
 def _tuning_verdict(report: Document) -> list[Line]:
     searched = [each for each in report["results"] if each["start"]]
     timed = [each for each in searched if each["gain"]]
@@ -191,8 +200,8 @@ def render_tuning(report: Document) -> list[Text]:
     rows = [_heading("case", "start", "cores", "us", "tuned", "cores", "us", "gain")] + [
         [
             printable(each["case"]),
-            *_tuned(each["start"], "refused", each.get("start_failed", False)),
-            *_tuned(each["best"], "none sound"),
+            *_tuned(each["start"], _stopped(each), each.get("start_failed", False)),
+            *_tuned(each["best"], "none sound" if each["start"] else ""),
             dim("none") if each["gain"] and not each["won"] else _speedup(each["gain"]),
         ]
         for each in results
@@ -207,7 +216,8 @@ def render_tuning(report: Document) -> list[Text]:
     return sections(
         [
             ("Cases", columns(rows, "  >> >>>")),
-            ("Refused", [printable(each["why"]) for each in results if each.get("why")]),
+            ("Refused", _reasons(results, "refused")),
+            ("Crashed", _reasons(results, "crashed")),
             ("Winner", _winner(results[0]) if len(results) == 1 else []),
             ("Search", [search]),
             ("Saved", report["saved"]),

@@ -5,12 +5,13 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, unless_refused
 from aicore_emu.operators.case import Case, make_case
 from aicore_emu.operators.execute import has_error
-from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.operators.sweeping import Space
 from aicore_emu.sweeps.evaluate import check_values, launch_dry
@@ -47,7 +48,7 @@ class Tuning:
         """With basic checks, which are quicker. Only those that might win get the rest."""
         if tiling not in self.times:
             self.times[tiling] = math.inf
-            with suppress(EmulatorError):
+            with unless_refused():
                 result = launch_dry(self.start.with_tiling(tiling), checks="basic")
                 if not has_error(result.faults):
                     self.times[tiling] = result.predict(l2=self.l2, calibration=self.calibration).us
@@ -60,7 +61,7 @@ class Tuning:
             raise EmulatorError(f"{op.name} has no reference, so no tiling can be shown right")
         self.time(self.start.tiling)
         for name in strategy_names(op):
-            with suppress(EmulatorError):
+            with unless_refused():
                 self.time(make_case(op, soc, params, name).tiling)
         spaces = op.tuning_spaces and call_hook(op, "tuning_spaces", soc, params, gives=Iterable)
         for space in spaces or ():
@@ -73,10 +74,10 @@ class Tuning:
         return self._winner()
 
     def _try(self, space: Space, values: Sequence[Any]) -> float:
-        try:
-            return self.time(space.build(**dict(zip(space.knobs, values, strict=True))))
-        except EmulatorError:
-            return math.inf
+        build = partial(space.build, **dict(zip(space.knobs, values, strict=True)))
+        with unless_refused():
+            return self.time(call_authors("a tuning space's build", build, gives=Tiling))
+        return math.inf
 
     def _evolve(self, space: Space) -> None:
         from scipy.optimize import differential_evolution

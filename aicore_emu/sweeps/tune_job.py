@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aicore_emu.defaults import DEFAULT_BUDGET
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import Crash, EmulatorError
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.files.lines import JSON_SUFFIXES
 from aicore_emu.operators.case import Case
@@ -63,14 +63,15 @@ def tune_all(requests: Iterable[Row], tuner: Tuner, workers: Workers, save: Path
             for rows in pool.map(spool.lines()):
                 results += map(_result, rows)
                 workers.progress(len(results), spool.count)
+    crashes = [result["why"] for result in results if result.get("crashed")]
     if not any(result["start"] for result in results):
-        raise EmulatorError(results[0]["why"])
+        raise Crash(crashes[0]) if crashes else EmulatorError(results[0]["why"])
     winners = [result["best"] for result in results if result["best"]]
     if save and winners:
         _save(save, winners)
     gains = [result["gain"] for result in results if result["gain"]]
     return {
-        "ok": all(result["best"] for result in results if result["start"]),
+        "ok": not crashes and all(result["best"] for result in results if result["start"]),
         "predicted": True,
         "checked": False,
         "calibration": str(tuner.calibration),

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -104,3 +105,14 @@ def test_a_start_that_is_quick_but_wrong_gives_no_gain(cli):
     line = "tune op.py --shape 480,1004 --smooth"
     assert "the starting tiling is unsound; a sound one replaces it" in cli(line).out
     assert cli(line, "--json").json["gain"] is None
+
+
+def test_a_bug_in_a_space_is_a_crash(cli):
+    buggy = OPERATOR.replace(
+        "    return tiling.", "    1 / (params.rows - load)\n    return tiling."
+    )
+    Path("op.py").write_text(f"{buggy}\nCORES, LOADS, CHEATS = [4], [2], [{{}}]\n")
+    for shapes in ("--shape 2,1004", "--shape 2,1004 --shape 480,1004"):
+        outcome = cli(f"tune op.py {shapes} --smooth --jobs 1")
+        assert outcome.status == 1
+        assert re.search(r"ZeroDivisionError.*op\.py", outcome.out + outcome.err, re.DOTALL)
