@@ -209,16 +209,16 @@ def _deliver(
     as_json: bool,
 ) -> None:
     from aicore_emu.files.atomic import atomic_write
-    from aicore_emu.reports.output import to_json
+    from aicore_emu.reports.output import printing, to_json
 
     data = made if isinstance(made, bytes) else (made.removesuffix("\n") + "\n").encode()
     if output:
         check_destinations([output], read)
         with atomic_write(output) as stream:
             stream.write(data)
-    if as_json:
-        text = made if isinstance(made, str) else None
-        print(to_json({"ok": True, "form": form, "text": text, "path": output}))
-    elif not output:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+    with printing():
+        if as_json:
+            text = made if isinstance(made, str) else None
+            print(to_json({"ok": True, "form": form, "text": text, "path": output}))
+        elif not output:
+            sys.stdout.buffer.write(data)

@@ -1,4 +1,6 @@
 import resource
+import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,6 +46,16 @@ def test_a_write_that_fails_at_its_last_byte_keeps_the_old_file(cli, line):
     assert (outcome.status, path.read_bytes()) == (2, b"old")
     assert "File too large" in outcome.err
     assert not list(Path().glob(".*.part"))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_report_that_is_redirected_to_a_full_disk(flags):
+    with open("/dev/full", "wb") as full:
+        command = [sys.executable, "-m", "aicore_emu", "ops", *flags]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert ended.returncode == 2
+    assert ended.stderr == "error: cannot write the standard output: No space left on device\n"
 
 
 def test_a_writer_that_raises_half_way(tmp_path):
