@@ -74,7 +74,7 @@ class Request:
     def case(self, inputs: Mapping[str, TensorSpec] | None = None) -> Case[Any]:
         op = self.operator
         if self.dump:
-            case = self.dump.case(self.given, inputs or {}, self.strategy)
+            case = self.dump.case(self.given, inputs or {}, self.strategy, self.changes)
         else:
             params = make_params(op, self.given, inputs or {})
             chip = choose_soc(op, params, self.soc, cores=self.cores, ub_size=self.ub_size)
@@ -96,6 +96,8 @@ class Request:
     ) -> dict[str, Any]:
         """The tiling, shares, budgets and faults. `writes` is the log of a launch that ended."""
         emulated = result.engine == "emulated"
+        if self.dump:  # data may lead a kernel to a field that a dry run passes by
+            self.dump.require_fields_read(result, self.changes)
         fields = [name for name in self.changes if emulated and name not in _BESIDE_THE_STRUCT]
         faults = [*result.faults, *unread_fields(result, fields)]
         return {

@@ -43,6 +43,8 @@ _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _HAS_INCLUDE = re.compile(r"\b__has_include\s*\(\s*([<\"][^>\"]*[>\"])\s*\)")
 _WORDS = {"true": "1", "and": "&&", "or": "||", "not": "!"}
 _NAME = re.compile(r"(?<![\w'])[A-Za-z_]\w*")
+_FROM_THE_BUILD = ("_", "ASCENDC_")
+"""How the macros start that the compiler and its flags define."""
 _log = logging.getLogger("aicore_emu")
 
 Token = Any
@@ -218,9 +220,10 @@ class _Preprocessor(pcpp.Preprocessor):
         return is_true(text, directive.source, directive.lineno), None
 
     def _doubt_about(self, name: str) -> str | None:
-        """Why `name` may be a macro after all. Those with a leading `_` are the compiler's."""
-        missing = ", ".join(list(dict.fromkeys(self._output.missing_includes))[:5])
-        if not missing or name in self.macros or name in (*_WORDS, "false") or name[0] == "_":
+        """Why `name` may be a macro after all."""
+        if name in self.macros or name in (*_WORDS, "false") or name.startswith(_FROM_THE_BUILD):
+            return None
+        if not (missing := ", ".join(list(dict.fromkeys(self._output.missing_includes))[:5])):
             return None
         return f"{name} is not defined, but may be by an include that was not found ({missing})"
 

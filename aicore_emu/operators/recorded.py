@@ -1,5 +1,6 @@
 """A strategy that looks tilings up in JSON Lines, as a C++ tiling's own unit tests print them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -37,13 +38,17 @@ def check_format(record: Mapping[str, Any], known: int) -> None:
         raise EmulatorError(f"this is format {version}, and this release reads up to {known}")
 
 
-def read_records(op: Operator[Any], path: Path) -> Iterator[tuple[int, Record]]:
-    """The lines that concern this operator, with their parameters parsed."""
+def read_records(
+    op: Operator[Any], path: Path, others: Counter[str] | None = None
+) -> Iterator[tuple[int, Record]]:
+    """The lines of this operator, with their parameters parsed. `others` counts the rest."""
     found = False
     for number, given in read_objects(path, among_text=True):
         record = {key.strip().lower(): value for key, value in given.items() if value is not None}
         named = str(record.get("op", op.name))
         if named != op.name and (installed_name(named) or op.name) != op.name:
+            if others is not None:
+                others[named] += 1
             continue
         with at_line(path, number):
             check_format(record, FORMAT_VERSION)

@@ -1,7 +1,9 @@
 """From sources of shapes, crossed with chips, options and strategies, to requests."""
 
 import itertools
+import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +31,8 @@ from aicore_emu.sweeps import edges, presets, profiles
 from aicore_emu.sweeps.lists import read_list
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import DATA, DEPTHS, Row, one_of, request_of
+
+_log = logging.getLogger("aicore_emu")
 
 Source = str | os.PathLike[str] | Sequence[int] | Mapping[str, Any]
 """A preset, `edges`, a file, one shape, or the parameters of one case."""
@@ -163,12 +167,19 @@ def _read_file(op: Operator[Any], path: Path) -> Iterable[Row]:
         known = suggest(str(path), [edges.NAME, presets.ALL, *presets.MODELS])
         raise EmulatorError(f"{path} is no file and no preset; {known}")
     if path.suffix.lower() in JSON_SUFFIXES:
-        return _distinct(record for _, record in read_records(op, path))
+        return _distinct(_own_records(op, path))
     lines = read_lines(path)
     head = list(itertools.islice(lines, HEADER_WITHIN))
     if header := find_header(head, profiles.score):
         return profiles.read_profile(op, path, itertools.chain(head, lines), header)
     return read_list(op, path, head, itertools.chain(head, lines))
+
+
+def _own_records(op: Operator[Any], path: Path) -> Iterator[Row]:
+    others: Counter[str] = Counter()
+    yield from (record for _, record in read_records(op, path, others))
+    for name, count in others.items():
+        _log.warning("%s: leaving out the lines of %s (%d)", path, name, count)
 
 
 def _distinct(records: Iterable[Row]) -> Iterator[Row]:

@@ -222,3 +222,9 @@ def test_a_sweep_says_how_it_read_what_was_in_doubt(cli, text, note):
 
 def test_a_plain_table_draws_no_note(cli):
     assert sweep_of(cli, "name,tokens,hidden\n#1,16,7168\n").err == ""
+
+
+def test_no_object_in_a_log_is_dropped_in_silence(cli):
+    log = '[ RUN ] { "params": {"shape": [16, 7168]} }\n{"op": "arange", "params": {}}\n'
+    assert "the lines of arange (1)" in sweep_of(cli, log, "log.jsonl").err
+    assert [row["params"]["shape"] for row in rows()] == SHAPES[:1]

@@ -184,6 +184,13 @@ def test_the_buffers_are_the_vendors(template, extras):
     )
 
 
+def test_an_int4_row_of_y_takes_a_byte_for_each_padded_element():
+    result = run("b910_double_buffer", {"shape": (100, 70), "dst_dtype": "int4"})
+    (y,) = (each for each in result.launch.allocations[0] if each.name == "y")
+    assert y.size == 128 * result.tiling.fields["multiRowNumHeadCore"]
+    assert_matches_reference(result)
+
+
 VECTOR = "abs adds brcb cast copy div duplicate max mul muls whole_reduce_max".split()  # noqa: SIM905
 
 
