@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from aicore_emu.chips import Chip
-from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.errors import Crash, EmulatorError, suggest
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.headers.forms import Form, read_form
 from aicore_emu.machine.arguments import LaunchOptions
@@ -163,6 +163,8 @@ class Dump:
         try:
             params = make_params(op, {**implied, **given}, inputs)
             call_hook(op, "tensors", self.soc, params)
+        except Crash:
+            raise
         except EmulatorError as error:
             values = ", ".join(f"{name}={value}" for name, value in implied.items()) or "nothing"
             short = f"; {self._lacks(self.missing)}" if self.missing else ""
@@ -198,6 +200,8 @@ class Dump:
         for name in self.operator.strategies if strategy is None else [strategy]:
             try:
                 cases.append(make_case(self.operator, self.soc, params, name))
+            except Crash:
+                raise
             except EmulatorError as error:
                 errors.append(error)
         if not cases:

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import Crash, EmulatorError
 from aicore_emu.operators.dump import Dump
 from aicore_emu.operators.execute import Result, has_error, never_read
 from aicore_emu.operators.params import parameters, plain
@@ -31,7 +31,7 @@ def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str,
     try:
         usual = dump.counterpart(result.params, strategy)
     except EmulatorError as error:
-        if strategy is not None:
+        if strategy is not None or isinstance(error, Crash):
             raise
         return document | {"compared_with": None, "refusal": str(error), "differences": []}
     ours, theirs = _values(tiling), _values(usual.tiling)

@@ -10,11 +10,11 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError, unless_refused
 from aicore_emu.operators.case import Case, make_case
-from aicore_emu.operators.execute import has_error
+from aicore_emu.operators.execute import has_error, needs_data
 from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.operators.sweeping import Space
-from aicore_emu.sweeps.evaluate import check_values, launch_dry
+from aicore_emu.sweeps.evaluate import check_values, launch_dry, launch_with_data
 from aicore_emu.sweeps.rows import DATA
 from aicore_emu.tiling import Tiling
 from aicore_emu.timing.calibration import Calibration
@@ -50,6 +50,8 @@ class Tuning:
             self.times[tiling] = math.inf
             with unless_refused():
                 result = launch_dry(self.start.with_tiling(tiling), checks="basic")
+                if needs_data(result.faults):
+                    result = launch_with_data(result.case, clock=True)
                 if not has_error(result.faults):
                     self.times[tiling] = result.predict(l2=self.l2, calibration=self.calibration).us
         return self.times[tiling]
@@ -115,7 +117,8 @@ class Tuning:
 
 
 def _is_sound(case: Case[Any]) -> bool:
-    if has_error(launch_dry(case, clock=False).faults):
+    dry = launch_dry(case, clock=False).faults
+    if has_error(dry) and not needs_data(dry):
         return False
     for data in DATA if case.inputs else DATA[:1]:
         faults, wrong = check_values(case, data)
