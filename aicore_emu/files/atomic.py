@@ -42,10 +42,10 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
-        with _CheckedStream(io.FileIO(draft, "x")) as stream:
+        with io.FileIO(draft, "x") as file, _CheckedStream(file) as stream:
             yield stream
             stream.flush()
-            os.fsync(stream.raw.fileno())
+            os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
