@@ -1,5 +1,6 @@
 """Calling what an operator's author wrote. A bug in it becomes a `Crash` that names its line."""
 
+import dataclasses
 import os
 import traceback
 from bdb import BdbQuit
@@ -14,6 +15,8 @@ from aicore_emu.files.sources import is_library
 from aicore_emu.operators.definition import Operator
 
 _TILING_FOLDER = os.path.dirname(tiling.__file__) + os.sep
+_ON_THE_WAY = (_TILING_FOLDER, dataclasses.__file__, "<")
+"""The files between a call that makes a tiling and the refusal of its values."""
 
 
 def call_authors(
@@ -45,7 +48,7 @@ def call_strategy(name: str, function: Callable[..., Any], *arguments: Any) -> t
         return call_authors(f"strategy {name}", function, *arguments, gives=tiling.Tiling)
     except EmulatorError as error:
         files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-        maker = [file for file in files if not file.startswith((_TILING_FOLDER, "<"))][-1]
+        maker = [file for file in files if not file.startswith(_ON_THE_WAY)][-1]
         if files[-1].startswith(_TILING_FOLDER) and not is_library(maker):
             raise _crash(f"strategy {name}", function, error) from error
         raise

@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
+from aicore_emu.errors import FaultKind
 from aicore_emu.reports.fields import field_text
 from aicore_emu.reports.output import Line, columns, counted, dim, sections
 
@@ -47,6 +48,12 @@ def render_sweep(report: Document) -> list[Text]:
     verdict = Text("no faults", "green")
     if report["broken"]:
         verdict = Text(f"{counted(report['broken'], 'case')} failed", "bold red")
+    elif report["impure"]:
+        verdict = Text("the rows cannot be relied on", "bold red")
+    elif unchecked := report["warnings"].get(FaultKind.DATA_NEEDED):
+        cases = counted(unchecked, "case")
+        lacking = f"in {cases} the kernel read data that a dry run lacks; --depth values decides"
+        verdict = Text(lacking, "yellow")
     elif report["refused"] == report["cases"]:
         verdict = Text("every case was refused", "yellow")
     elif report["depth"] == "tiling":
@@ -58,6 +65,8 @@ def render_sweep(report: Document) -> list[Text]:
                 ("Templates", _counts(report["templates"])),
                 ("Warnings", _counts(report["warnings"])),
                 ("Refused", _groups(report["refusals"], "yellow", commands=False)),
+                ("Crashes", _groups(report["crashes"], "bold red")),
+                ("Impure", [printable(finding) for finding in report["impure"]]),
                 ("Faults", _groups(report["faults"], "bold red")),
                 ("Values", _groups(report["values"], "bold red")),
                 ("Verdict", [verdict]),
