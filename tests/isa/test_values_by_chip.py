@@ -209,3 +209,18 @@ def test_an_operand_outside_ub_faults_with_no_lane_on(start, kinds):
         asc.duplicate(scratch(asc.TPipe(), 49_152)[start:], 0, 0, 1)
 
     assert [fault.kind for fault in faults(kernel, soc="910B")] == kinds
+
+
+@pytest.mark.parametrize("inward", [True, False])
+def test_the_950_takes_gaps_of_40_bits_in_gm(inward):
+    def kernel(gm, gap):
+        tile = scratch(asc.TPipe(), 8)
+        if inward:
+            asc.data_copy_pad(tile, gm, asc.DataCopyExtParams(1, 32, gap, 0))
+        else:
+            asc.data_copy_pad(gm, tile, asc.DataCopyExtParams(1, 32, 0, gap))
+
+    gm = np.zeros(8, "f4")
+    assert not faults(kernel, gm, 2**40 - 1, soc="950", checks="basic")
+    only(faults(kernel, gm, 2**40, soc="950"), "field-range")
+    only(faults(kernel, gm, 2**32, soc="910B"), "field-range")

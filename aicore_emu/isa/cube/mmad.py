@@ -1,4 +1,7 @@
-"""Mmad: C in L0C (NZ) from A in L0A (zZ) and B in L0B (nZ). The sizes alone fix the layouts."""
+"""Mmad: C in L0C (NZ) from A in L0A (zZ, or NZ on the 950) and B in L0B (nZ).
+
+The sizes alone fix the layouts.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -48,8 +51,8 @@ from aicore_emu.machine.variants import constant
 Size = Annotated[int, Range(0, 4095)]
 _SELF_ORDERING_FRACTALS = 10
 """An Mmad with so many whole fractals of C needs no barrier before the next adds to them."""
-_START = 1
-"""Which constant says what C starts from. The one before it is for the clock."""
+_START, _A_IS_NZ = 1, 2
+"""Which constants say what C starts from, and how A lies. The first is for the clock."""
 _FLOAT8 = (DType.float8_e4m3fn, DType.float8_e5m2)
 _WIDE_FLOATS = (DType.float16, DType.bfloat16, DType.float32)
 _INPUTS = {
@@ -143,7 +146,7 @@ def _plan(
 ) -> None:
     m, n, k, given = params.m, params.n, params.k, core.immediates
     if params.unit_flag:
-        core.fail(UNIT_FLAG)
+        core.fail(MISPLACED_IS_BIAS if params.unit_flag == 1 else UNIT_FLAG)
     given[M], given[N], given[K], given[START] = m, n, k, start
     if m == 0 or n == 0 or k == 0:
         return
@@ -158,8 +161,9 @@ def _plan(
         core.touch(a, False, length, FRACTAL)
     else:
         steps = (length + BLOCK - 1) // BLOCK
-        given[A_STEPS] = steps + (steps & 1) if params.k_direction_align else steps
-        _read_fractals(core, a, m, length, (given[A_STEPS] * FRACTAL, FRACTAL))
+        steps += steps & 1 if params.k_direction_align else 0
+        given[A_STEPS] = steps = 1 if constant(core, _A_IS_NZ) else steps
+        _read_fractals(core, a, m, length, (steps * FRACTAL, products.step_stride(steps, m)))
     given[B_ACCESS] = core.access_count
     _read_fractals(core, b, n, length, (FRACTAL, (n + SIDE - 1) // SIDE * FRACTAL))
     given[START_ACCESS] = core.access_count
@@ -233,6 +237,7 @@ def _follow(core: Core, index: int, at: int, length: int) -> None:
         byte = source.address - core.accesses[given[A_ACCESS]].address + at
         group = given[A_STEPS] * FRACTAL
         row = byte // group * SIDE + byte % FRACTAL // BLOCK if group else 0
+        row = row % padded(m) if group == FRACTAL else row
         _spreads(core, source, at, length, (row, row + 1), (0, n))
     elif index < given[START_ACCESS]:
         byte = source.address - core.accesses[given[B_ACCESS]].address + at
@@ -296,7 +301,7 @@ def _decode(call: Call) -> Variant:
         raise not_on_chip(call, "turn GEMV off", "give m = 2, and ignore the second row")
     if params.k_direction_align and dtype != DType.float32:
         raise not_on_chip(call, f"use k_direction_align on {dtype}; only on float32")
-    constants = 8 * BLOCK // dtype.bits, _start(call)
+    constants = 8 * BLOCK // dtype.bits, _start(call), call.family == Family.A950
     loop = products.product_loop(dtype)
     return Variant(PipeID.PIPE_M, loop, Cost.MMAD, constants=constants, flow=_flow)
 
@@ -311,6 +316,11 @@ mmad: Instruction[None] = Instruction(
     dtypes=_INPUTS,
 )
 
+MISPLACED_IS_BIAS = Check(
+    FaultKind.FIELD_RANGE,
+    "unit_flag, the fourth field of MmadParams, is 1 or True, and the chip takes 0, 2 or 3",
+    "pyasc's fourth field is is_bias; pass that by name",
+)
 NO_BIAS = Check(
     FaultKind.LOCAL_OVERRUN,
     "cmatrix_source asks for the bias table, where the kernel has no buffer",

@@ -21,13 +21,19 @@ from aicore_emu.native.lanes import Lanes, traced, where
 
 M, N, K, A_STEPS, A_ACCESS, B_ACCESS, START_ACCESS, START = range(8)
 """What the plan leaves in `core.immediates`. A_STEPS is the fractals from one group of A's rows to
-the next, or 0 where A is a plain vector. The accesses are the first of each operand."""
+the next, or 0 where A is a plain vector. Where it is 1, A is NZ. The accesses are the first of
+each operand."""
 FROM_ZERO, FROM_L0C, FROM_BIAS = range(3)
 
 _VECTOR = 4 * SIDE
 _ROWS = 4
 _PACKED_A_BYTES = 1 << 16
 _SIGN_BITS = 0x80808080 - (1 << 32)
+
+
+def step_stride(a_steps: int, m: int) -> int:
+    """The bytes from one block of a row of A to the next."""
+    return BLOCK if a_steps == 0 else padded(m) * BLOCK if a_steps == 1 else FRACTAL
 
 
 class _Method(NamedTuple):
@@ -185,7 +191,7 @@ def product_loop(dtype: DType) -> Callable[[Core], None]:
         elif given[START] == FROM_BIAS:
             start, start_strip = core.accesses[given[START_ACCESS]].host, L0C_ROW
 
-        a_step = FRACTAL if given[A_STEPS] else BLOCK
+        a_step = step_stride(given[A_STEPS], m)
         for top in range(0, m, band):
             rows = min(band, m - top)
             for row in range(rows + _ROWS - 1 & -_ROWS):

@@ -169,3 +169,16 @@ def test_packing():
 def test_what_cannot_be_packed(arguments):
     with pytest.raises(ae.EmulatorError):
         ae.trans_quant_param(*arguments)
+
+
+def test_the_scale_of_each_column_is_checked():
+    l0c, words = np.ones(256, np.int32), np.full(16, ONE, np.uint64)
+    words[5] = 0x7F800000
+
+    def columns(n):
+        params = Params(n, 1, 16, 16, False, QuantModes.VDEQF16)
+        return fix(l0c, np.zeros(n, np.float16), params, words=words)
+
+    assert columns(5).tolist() == [1] * 5
+    with pytest.raises(ae.KernelFault, match=r"field-range.*column 5.*0x7f800000"):
+        columns(6)

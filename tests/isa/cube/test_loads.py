@@ -142,3 +142,90 @@ def test_the_bench_lays_matrices_out_and_checks_bounds():
     np.testing.assert_array_equal(again, matrix)
     only(cube_faults(kernel, matrix, image, again, 10), "local-overrun")
     only(cube_faults(kernel, matrix, image, again, 4), "operand-overlap")
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_load_data_from_gm_to_l1(backwards):
+    source, image = rng.integers(0, 999, (9, 256), np.int16), np.zeros((3, 256), np.int16)
+
+    def kernel(source, image):
+        l1 = local(asc.TPipe(), "A1", 2048, asc.int16)[16:]
+        asc.load_data(l1, source, asc.LoadData2DParams(4, 3, 2, addr_mode=backwards))
+        asc.read_back(image, l1, 768)
+
+    run(kernel, source, image, checks="full")
+    np.testing.assert_array_equal(image, source[[4, 2, 0] if backwards else [4, 6, 8]])
+
+
+def test_transposed_squares_may_step_backwards():
+    source, image = rng.integers(0, 999, (4, 16, 16), np.int16), np.zeros((2, 16, 16), np.int16)
+
+    def kernel(source, image, start):
+        pipe = asc.TPipe()
+        l1, l0 = staged(pipe, "A1", source), staged(pipe, "A2", image)
+        asc.load_data_with_transpose(l0, l1, asc.LoadData2dTransposeParams(start, 2, 2, 0, 0, 1))
+        asc.read_back(image, l0, 512)
+
+    run(kernel, source, image, 3)
+    np.testing.assert_array_equal(image, source[[3, 1]].swapaxes(1, 2))
+    only(cube_faults(kernel, source, image, 1), "local-overrun")
+
+
+@pytest.mark.parametrize(
+    ("call", "params"),
+    [
+        (asc.load_data, asc.LoadData2DParams()),
+        (asc.load_data_with_transpose, asc.LoadData2dTransposeParams()),
+    ],
+)
+def test_a_load_repeats_once_by_default(call, params):
+    def kernel(source, image):
+        pipe = asc.TPipe()
+        l1, l0 = staged(pipe, "A1", source), staged(pipe, "B2", image)
+        call(l0, l1, params)
+        asc.read_back(image, l0, 512)
+
+    image = np.zeros(512, np.int16)
+    run(kernel, np.ones_like(image), image)
+    assert image.tolist() == [1] * 256 + [0] * 256
+
+
+@pytest.mark.parametrize(
+    ("soc", "call", "dst", "src", "params", "kind"),
+    [
+        ("950", asc.data_copy, "GM", "A1", 16, "not-on-chip"),
+        ("310P", asc.data_copy, "GM", "A1", 16, "not-on-chip"),
+        ("950", asc.load_data, "A2", "GM", asc.LoadData2DParams(), "not-on-chip"),
+        (
+            "950",
+            asc.load_data_with_transpose,
+            "A2",
+            "A1",
+            asc.LoadData2dTransposeParams(),
+            "not-on-chip",
+        ),
+        ("910B", asc.load_data, "A2", "A1", asc.LoadData2DParams(addr_mode=True), "not-on-chip"),
+        ("950", asc.load_data, "A1", "GM", asc.LoadData2DParams(), "not-emulated"),
+        ("950", asc.data_copy_pad, "A1", "GM", asc.DataCopyExtParams(1, 6), "not-emulated"),
+    ],
+)
+def test_routes_that_a_chip_or_the_emulator_lacks(soc, call, dst, src, params, kind):
+    def kernel(gm):
+        pipe = asc.TPipe()
+        call(*(gm if at == "GM" else local(pipe, at, 512, asc.half) for at in (dst, src)), params)
+
+    only(cube_faults(kernel, np.zeros(256, np.float16), soc=soc), kind)
+
+
+def test_only_the_950_widens_a_bfloat16_bias():
+    bias, table = np.arange(32).astype("bfloat16"), np.zeros(32, np.float32)
+
+    def kernel(bias, table):
+        pipe = asc.TPipe()
+        l1, bt = staged(pipe, "C1", bias), staged(pipe, "C2", table)
+        asc.data_copy(bt, l1, 32)
+        asc.read_back(table, bt, 32)
+
+    run(kernel, bias, table, soc="950")
+    assert table.tolist() == [*range(32)]
+    only(cube_faults(kernel, bias, table, soc="910B"), "not-on-chip")

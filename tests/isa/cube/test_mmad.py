@@ -19,11 +19,12 @@ EXAMPLES = Path(__file__).parents[4] / "shared/vectors/instructions.jsonl"
 rng = np.random.default_rng(0)
 
 
-def product(a, b, start=None, int4=False, **fields):
+def product(a, b, start=None, int4=False, soc=None, **fields):
     """Padding is filled with 7, which must not contribute. `start` is a bias or a whole C."""
     (m, k), n = a.shape, b.shape[1]
     width = 64 if int4 else 32 // a.itemsize
-    fm = np.resize(a, align_up(k, 1024)) if m == 1 else zz(a, width, 7)
+    fm = nz(a, width, fill=7) if soc == "950" else zz(a, width, 7)
+    fm = np.resize(a, align_up(k, 1024)) if m == 1 else fm
     images = [pack_int4(each) if int4 else each for each in (fm, nz(b.T, width, fill=7))]
     c = np.zeros((m, n), np.int32 if a.dtype == np.int8 else np.float32)
     has_bias = start is not None and start.ndim == 1
@@ -42,7 +43,7 @@ def product(a, b, start=None, int4=False, **fields):
         asc.mmad(l0c, l0a, l0b, *([] if "cmatrix_source" in fields else table), params)
         asc.read_back(c, l0c, matrix)
 
-    run(kernel, *images, start if has_bias else None, c)
+    run(kernel, *images, start if has_bias else None, c, soc=soc)
     return c
 
 
@@ -54,6 +55,29 @@ def test_integers(m, k, n, int4):
     top = 8 if int4 else 128
     a, b = (rng.integers(-top, top, shape, np.int8) for shape in ((m, k), (k, n)))
     np.testing.assert_array_equal(product(a, b, int4=int4), a.astype(np.int64) @ b)
+
+
+@pytest.mark.parametrize(("m", "k", "n"), [(1, 333, 17), (5, 70, 16), (37, 20, 9), (37, 101, 90)])
+def test_the_950_keeps_a_as_nz(m, k, n):
+    a, b = (rng.integers(-128, 128, shape, np.int8) for shape in ((m, k), (k, n)))
+    np.testing.assert_array_equal(product(a, b, soc="950"), a.astype(np.int64) @ b)
+
+
+@pytest.mark.parametrize(("soc", "spoilt"), [("950", range(16, 32)), ("910B", range(16))])
+def test_an_unwritten_fractal_of_a_spoils_its_own_rows(soc, spoilt):
+    def kernel(zeros, y, row):
+        c, a, b, _ = operands()
+        asc.preload(b, zeros, 1024)
+        asc.preload(a, zeros, 512)
+        asc.preload(a[1024:], zeros, 1024)
+        asc.mmad(c, a, b, asc.MmadParams(32, 16, 64))
+        asc.read_back(y, c[16 * row :], 16)
+
+    for row in (3, 20):
+        found = cube_faults(
+            kernel, np.zeros(1024, "i1"), np.zeros(16, "i4"), row, soc=soc, checks="full"
+        )
+        assert [fault.kind for fault in found] == ["undefined-data"] * (row in spoilt)
 
 
 @pytest.mark.parametrize("features", [(), ("avxvnni",)])
