@@ -12,6 +12,7 @@ from aicore_tilings.quant_matmul.params import MAX_LAST_DIM
 
 _SIDE, _FRACTAL = 16, 512
 _SELF_ORDERING_FRACTALS = 10
+_ARCH_950 = 3510
 
 
 @dataclass(frozen=True)
@@ -108,11 +109,16 @@ def _fetch_bias(cube: Cube, tile: Tile) -> asc.Tensor:
 
 
 def _load_a(cube: Cube, source: asc.Tensor, rows: int, first: int, steps: int) -> asc.Tensor:
-    """NZ to zZ, along whichever side takes fewer calls. `first` and `steps` count blocks of k."""
+    """NZ to zZ, along whichever side takes fewer calls; the 950 keeps NZ.
+
+    `first` and `steps` count blocks of k.
+    """
     a, groups = cube.a_l0.alloc_tensor(asc.int8), asc.ceil_div(rows, _SIDE)
     if rows == 1:
         fractals = asc.ceil_div(steps, _SIDE)
         asc.load_data(a, source[first * BLOCK :], asc.LoadData2DParams(0, fractals, 1))
+    elif asc.get_npu_arch() == _ARCH_950:
+        asc.load_data(a, source, asc.LoadData2DParams(first * groups, steps * groups, 1))
     elif groups <= steps:
         for group in range(groups):
             params = asc.LoadData2DParams(first * groups + group, steps, groups)

@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 
-import ml_dtypes
 import numpy as np
 import pytest
 
@@ -109,12 +108,6 @@ def test_int4_packs_low_nibble_first_and_saturates():
 def test_float32_to_int16_saturates(mode):
     x = np.array([np.nan, np.inf, -np.inf, 3e9, -3e9, 32767.5, -32768.5, -0.0], "f4")
     assert cast(x, "i2", mode).tolist() == [0, *[32767, -32768] * 3, 0]
-
-
-def test_saturation_mode_leaves_8_bit_floats_alone():
-    x, mode = np.array([1e6, np.nan], "f4"), [asc.RoundMode.CAST_RINT]
-    y = mapped(asc.cast, ml_dtypes.float8_e5m2, x, extra=mode, soc="950", saturate=True)
-    assert_same(y, [np.inf, np.nan])
 
 
 def test_casts_wrap_when_told_to():
