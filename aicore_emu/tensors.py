@@ -23,8 +23,16 @@ class TensorSpec:
     """Bytes after the end that the kernel may touch, on a chip that copies only whole blocks."""
 
     def __init__(self, shape: Any, dtype: Any, slack: int = 0) -> None:
-        dims = (shape,) if isinstance(shape, (int, np.integer)) else tuple(shape)
-        vars(self).update(shape=tuple(map(int, dims)), dtype=as_dtype(dtype), slack=slack)
+        try:
+            given = (shape,) if isinstance(shape, (int, np.integer)) else tuple(shape)
+            dims = tuple(map(int, given))
+            if dims != given or int(slack) != slack:
+                raise ValueError
+        except (TypeError, ValueError, OverflowError):
+            raise EmulatorError(
+                f"shape and slack must be whole numbers, not {shape!r:.60} and {slack!r:.60}"
+            ) from None
+        vars(self).update(shape=dims, dtype=as_dtype(dtype), slack=int(slack))
         if min((*dims, slack)) < 0:
             raise EmulatorError(f"a tensor cannot have a negative size: {self}")
         if self.dtype is DType.int4 and (not dims or dims[-1] % 2):

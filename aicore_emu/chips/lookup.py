@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from functools import lru_cache
+from numbers import Integral
 from pathlib import Path
 
 from aicore_emu.chips.chip import LIMITS, Chip
@@ -29,7 +30,7 @@ def soc(name: SocLike | None = None, **overrides: int | None) -> Chip:
     for key, value in changes.items():
         if key not in LIMITS:
             raise EmulatorError(f"a chip has no {key} to change; it has {', '.join(LIMITS)}")
-        if not hasattr(value, "__index__"):
+        if not isinstance(value, Integral):
             raise EmulatorError(f"{key} must be a whole number, not {value!r}")
     return _what_if(chip, chip.note, **changes)
 

@@ -23,6 +23,9 @@ ABSENT = "absent"
 _UNKNOWN = "unknown"
 """The stamp of a module that the program imported itself, perhaps before an edit."""
 _LARGEST_HASHED = 1 << 26
+_MOST_FILES = 4096
+"""That one module reads. A strategy may read a new temporary file for each case."""
+_EVENTS = frozenset({"open", "ctypes.dlopen", "subprocess.Popen"})
 _SETTLED_NS = 3 * 10**9
 """After this long, no file system gives a further edit the same times."""
 _READERS_FOR_HIRE = ("aicore_emu.files.", "aicore_emu.chips.", "aicore_emu.headers.")
@@ -239,15 +242,19 @@ def _listen() -> None:
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    """Python tells of every file that is opened, by whichever call."""
-    if event != "open" and event != "ctypes.dlopen":
+    """Python tells of every file that is opened or run, by whichever call."""
+    if event not in _EVENTS or (reader := _reader(sys._getframe().f_back)) is None:
+        return
+    if event == "subprocess.Popen":
+        program, words, folder, _ = arguments
+        for word in (program, *(words if isinstance(words, list) else ())):
+            if os.path.isfile(file := os.path.join(os.fsdecode(folder or ""), os.fsdecode(word))):
+                _read_by(reader, os.path.abspath(file))
         return
     if not isinstance(arguments[0], (str, bytes, os.PathLike)):
         return
-    if (reader := _reader(sys._getframe().f_back)) is None:
-        return
     file = os.path.abspath(os.fsdecode(arguments[0]))
-    if is_library(file) or file in _written:
+    if is_library(file):
         return
     if event == "ctypes.dlopen":
         if os.path.isfile(file):
@@ -255,13 +262,24 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
             track(file, reader)
     elif arguments[2] & (os.O_WRONLY | os.O_RDWR):
         if not file.endswith(".py"):  # a log or a cache of its own is no part of the code
-            _written.add(file)
+            if len(_written) < _MOST_FILES:
+                _written.add(file)
             _reaches.get(reader, set()).discard(file)
     elif file.endswith(f".{sys.implementation.cache_tag}.pyc"):
         # Bytecode is matched to its source by size and whole seconds. So Python gets the source.
         raise FileNotFoundError(file)
     else:
+        _read_by(reader, file)
+
+
+def _read_by(reader: str, file: str) -> None:
+    if file in _written or is_library(file):
+        return
+    if len(_reaches.get(reader, ())) < _MOST_FILES or file.endswith(".py"):
         track(file, reader)
+    else:  # so it never counts as unchanged
+        _stamps[label := f"<more files of {reader}>"] = _UNKNOWN
+        depend(reader, label)
 
 
 def _reader(frame: FrameType | None) -> str | None:

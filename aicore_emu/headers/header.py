@@ -34,7 +34,9 @@ def parse_tiling_header(
     key, only that struct and those in it have to be laid out.
     """
     file = user_path(path)
-    listed = [include] if isinstance(include, (str, os.PathLike)) else include
+    if not (defines is None or isinstance(defines, Mapping)):
+        raise EmulatorError(f"defines must map names to values, not {defines!r:.60}")
+    listed = [include] if isinstance(include, str) or not isinstance(include, Iterable) else include
     folders = list(map(user_path, listed))
     for folder in folders:
         if not os.path.isdir(folder):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -37,7 +37,10 @@ class Tolerance:
     rtol: float = 0.0
 
     def __post_init__(self) -> None:
-        if not all(hasattr(bound, "__float__") for bound in (self.atol, self.rtol)):
+        if not all(
+            hasattr(bound, "__float__") and not getattr(bound, "ndim", 0)
+            for bound in (self.atol, self.rtol)
+        ):
             raise EmulatorError(f"atol and rtol must be numbers, not {self.atol!r}, {self.rtol!r}")
         if not (self.atol >= 0 and self.rtol >= 0):
             raise EmulatorError(f"a tolerance must be 0 or more, not {self}")
@@ -179,5 +182,5 @@ class Operator(Generic[P]):
 
 
 def _is_names(value: object) -> bool:
-    is_list = isinstance(value, Collection) and not isinstance(value, str)
+    is_list = isinstance(value, (Sequence, Set, Mapping)) and not isinstance(value, str)
     return is_list and all(isinstance(name, str) for name in value)  # type: ignore[attr-defined]

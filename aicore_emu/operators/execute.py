@@ -171,7 +171,8 @@ def launch_options(
     work_limit: int | None = None,
 ) -> LaunchOptions:
     if not isinstance(python, bool):
-        python = tuple(python) if isinstance(python, Collection) else (python,)
+        several = isinstance(python, Collection) and getattr(python, "ndim", 1)
+        python = tuple(python) if several else (python,)
     switches = {"saturate": saturate, "dry": dry, "clock": clock, "trace_nan": trace_nan}
     for name, value in (*switches.items(), ("auto_sync", auto_sync)):
         if not (value is None or (isinstance(value, (int, np.bool_)) and value in (0, 1))):

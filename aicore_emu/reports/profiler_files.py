@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aicore_emu.files.atomic import atomic_write
+from aicore_emu.files.paths import user_path
 from aicore_emu.operators.case import Case
 from aicore_emu.timing.calibration import CalibrationLike
 from aicore_emu.timing.predict import predict
@@ -62,7 +63,7 @@ def save_trace(
     case: Case[Any] | None = None,
 ) -> None:
     profile = predict(recording, l2, calibration, case)
-    write_trace(Path(path), profile, timelines(recording, l2, calibration))
+    write_trace(user_path(path), profile, timelines(recording, l2, calibration))
 
 
 def write_trace(path: Path, profile: Profile, lines: Sequence[Timeline]) -> None:

@@ -75,7 +75,7 @@ class Plan:
             raise EmulatorError(f"{op.name} has no reference, which the depth values needs")
         combinations, hosts = self._combinations(op), self._chips()
         for source in self.sources or [{}]:
-            if source == edges.NAME:
+            if isinstance(source, str) and source == edges.NAME:
                 entries = self._edges(op, hosts, combinations, functions, shared["depth"])
             else:
                 entries = (

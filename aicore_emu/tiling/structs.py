@@ -99,7 +99,12 @@ class TilingData:
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
         """The struct held in exactly these bytes. Padding is kept as it is."""
-        data = bytes(data)
+        try:
+            if isinstance(data, int):  # which `bytes` takes for a length
+                raise TypeError
+            data = bytes(data)
+        except (TypeError, ValueError):
+            raise EmulatorError(f"from_bytes takes bytes, not {data!r:.60}") from None
         if len(data) != cls.layout.size:
             raise EmulatorError(f"{cls.layout.name} is {cls.layout.size} bytes, not {len(data)}")
         struct = cls.__new__(cls)

@@ -34,13 +34,23 @@ class Tiling:
             raise EmulatorError(f"a tiling holds a TilingData struct, not {self.data!r}")
         for name, (least, most) in _RANGES.items():
             value = getattr(self, name)
-            if not hasattr(value, "__index__") or not least <= value <= most:
+            if not _is_whole(value) or not least <= value <= most:
                 raise EmulatorError(
                     f"{name} must be a whole number from {least} to {most}, not {value!r}"
                 )
             object.__setattr__(self, name, operator.index(value))
-        if self.schedule_mode not in (0, 1, None):
+        if not (
+            self.schedule_mode is None
+            or (_is_whole(self.schedule_mode) and self.schedule_mode in (0, 1))
+        ):
             raise EmulatorError(f"schedule_mode must be 0 or 1, not {self.schedule_mode!r}")
+        if not isinstance(self.templates, Mapping):
+            raise EmulatorError(f"templates must map keys to names, not {self.templates!r:.60}")
+        if not (
+            isinstance(self.warnings, (tuple, list))
+            and all(isinstance(each, Fault) for each in self.warnings)
+        ):
+            raise EmulatorError(f"warnings must be a tuple of Fault, not {self.warnings!r:.60}")
 
     @property
     def template(self) -> str:
@@ -62,9 +72,17 @@ class Tiling:
         """
         own = {name: changes.pop(name) for name in (*_RANGES, "schedule_mode") if name in changes}
         data = changes.pop("data") if isinstance(changes.get("data"), TilingData) else self.data
-        if own.get("tiling_key", self.tiling_key) != self.tiling_key:
+        if _is_whole(key := own.get("tiling_key")) and key != self.tiling_key:
             own = {"warnings": (), "schedule_mode": None, **own}  # they were for another kernel
         return dataclasses.replace(self, data=data.replace(**changes), **own)
+
+
+def _is_whole(value: Any) -> bool:
+    try:
+        operator.index(value)
+    except TypeError:
+        return False
+    return True
 
 
 def vendor_differs(message: str) -> Fault:

@@ -62,6 +62,12 @@ WAYS = {
     "by path": ("limits.py", BY_PATH, "", {}),
     "runpy": ("limits.py", "CORES = runpy.run_path(str(HERE / 'limits.py'))['CORES']", "", {}),
     "data": ("limits.txt", "CORES = int((HERE / 'limits.txt').read_text()[8:])", "", {}),
+    "program": (
+        "limits.txt",
+        "import subprocess; CORES = int(subprocess.check_output(['cat', HERE / 'limits.txt'])[8:])",
+        "",
+        {},
+    ),
     "late data": ("limits.txt", "", "CORES = int((HERE / 'limits.txt').read_text()[8:])", {}),
 }
 
