@@ -3,9 +3,11 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import aicore_emu as ae
+import aicore_emu.lang as asc
 from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.execute import dry_run
 from baselines import normal
@@ -46,6 +48,29 @@ def test_ten_times_the_rows(compare):
     tenths = [quantise(part, "full") for part in x.reshape(10, -1, 128)]
     work, baseline = "Full checks, DynamicQuant 655360x128", "ten runs of 65536x128"
     compare(work, quantise(x, "full"), baseline, lambda: [run() for run in tenths], slowdown=1.5)
+
+
+@asc.kernel
+def scatter(x, rows, y):
+    pipe, queue = asc.TPipe(), asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 2)
+    pipe.init_buffer(queue, 2, 32)
+    for row in range(asc.get_block_idx(), rows.get_size(), asc.get_block_num()):
+        tile = queue.alloc_tensor(x.dtype)
+        asc.data_copy(tile, x[8 * row :], 8)
+        queue.enque(tile)
+        tile = queue.deque(x.dtype)
+        asc.data_copy(y[8 * rows.get_int(row) :], tile, 8)
+        queue.free_tensor(tile)
+
+
+def test_a_scatter_of_ten_times_the_rows(compare):
+    def scatters(count, times):
+        rows = np.random.default_rng(0).permutation(count).astype(np.int32)
+        x, y = np.ones((2, count, 8), np.float32)
+        return lambda: [ae.launch(scatter, [x, rows, y], block_dim=48) for _ in range(times)]
+
+    work, baseline = "Full checks, a scatter of 500000 rows", "ten of 50000 rows"
+    compare(work, scatters(500_000, 1), baseline, scatters(50_000, 10), slowdown=2.5)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")

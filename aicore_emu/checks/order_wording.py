@@ -111,9 +111,7 @@ def within_core(note: Note, core: int) -> Fault:
             details.append("the read has probably ended by then, but nothing promises it")
         elif note.detail:
             severity = Severity.WARNING
-            details.append(
-                "the read is a poll, so this matters only if the old value ends its loop"
-            )
+            details.append("this is a poll, so it matters only if the old value ends the loop")
     else:
         kind, (message, repair) = FaultKind.STALE_CACHE, _stale(note, stretch)
     fault = fault_of(

@@ -5,13 +5,13 @@ depends on scheduling.
 """
 
 import ast
-import inspect
 import linecache
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Poll
@@ -21,16 +21,26 @@ _COPIES = frozenset({"data_copy", "data_copy_pad"})
 _CLEAN = "data_cache_clean_and_invalid"
 _Loop = ast.While | ast.For
 _Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.NamedExpr
+_LIBRARIES = sys.stdlib_module_names | {"aicore_emu", "numpy", "torch"}
+_known: WeakKeyDictionary[Any, tuple[dict[str, int], dict[str, Poll]]] = WeakKeyDictionary()
+"""For each kernel, the identities of the callees in its module, and its polling lines."""
 
 
-@lru_cache(maxsize=256)
 def polling_lines(kernel: Callable[..., None]) -> dict[str, Poll]:
     """The lines whose reads of GM are polls, as `file:line`."""
-    functions = _reached(kernel)
-    names = {name for function in functions for name in _names(function.__code__)}
-    if not names & _READS:
-        return {}
-    return _Source(functions).polling_lines()
+    scope, (callees, lines) = kernel.__globals__, _known.get(kernel, ({}, None))
+    # A notebook may rebind them.
+    if lines is None or any(id(scope.get(name)) != was for name, was in callees.items()):
+        functions = _reached(kernel)
+        names = {name for function in functions for name in _names(function.__code__)}
+        lines = _Source(functions).polling_lines() if names & _READS else {}
+        callees = {name: id(scope[name]) for name in names if callable(scope.get(name))}
+        _known[kernel] = callees, lines
+    return lines
+
+
+def _is_own(definition: FunctionType | type) -> bool:
+    return str(definition.__module__).partition(".")[0] not in _LIBRARIES
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -41,15 +51,17 @@ def _names(code: CodeType) -> Iterator[str]:
 
 
 def _reached(kernel: Callable[..., None]) -> list[FunctionType]:
-    """The functions that a kernel may call, but for the emulator's own."""
+    """The functions that a kernel may call, but for those of libraries."""
     found: dict[int, Any] = {}
     pending: list[Any] = [kernel]
     while pending:
         item = pending.pop()
         item = item.fget if isinstance(item, property) else item
-        item = inspect.getattr_static(item, "__wrapped__", item)
+        item = item.__func__ if isinstance(item, staticmethod) else item
+        if callable(item) and (wrapped := getattr(item, "__dict__", {}).get("__wrapped__")):
+            pending.append(wrapped)
         owner = item if isinstance(item, FunctionType | type) else type(item)
-        if id(owner) in found or str(owner.__module__).startswith(("aicore_emu.", "builtins")):
+        if id(owner) in found or not _is_own(owner):
             continue
         found[id(owner)] = owner
         if isinstance(owner, type):

@@ -242,3 +242,12 @@ def test_loops_that_walk_through_data_do_not_wait():
             clean(x[row:])
 
     assert not polling_lines(kernel)
+
+
+def test_a_helper_that_is_rebound_is_read_again(monkeypatch):
+    def kernel(word):
+        store(word, word)
+
+    assert not polling_lines(kernel)
+    monkeypatch.setitem(globals(), "store", by_scalar)
+    assert polling_lines(kernel)
