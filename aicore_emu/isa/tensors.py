@@ -25,6 +25,9 @@ class Tensor(Operand):
         "a tensor takes only slices, t[k:] or t[a:b]; for one element use get_value or set_value"
     )
 
+    FALSE_IS_NONE: ClassVar[bool] = True
+    """In a kernel, `t is None` holds for a tensor that was not given."""
+
     get_value = scalar.get_value
     get_int = scalar.get_int
     set_value = scalar.set_value

@@ -22,6 +22,7 @@ from aicore_emu.native.cache import Native
 from aicore_emu.tiling import TilingData
 
 Cores = Literal["vector", "cube", "mixed"]
+_SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 class Kernel:
@@ -43,6 +44,8 @@ class Kernel:
             raise EmulatorError(
                 f"the parameters of {function.__name__} must be plain positional ones"
             )
+        if function.__code__.co_flags & _SUSPENDS:
+            raise EmulatorError(f"{function.__name__} has `yield` or `async`, so it would not run")
         if isinstance(leaves, str):
             raise EmulatorError(f"leaves is a tuple of names, as ({leaves!r},)")
         if taken := parameters.keys() & set(leaves):
@@ -66,7 +69,9 @@ class Kernel:
         return Function(self.function)
 
     def interpreted(self, kinds: tuple[type, ...]) -> Program:
-        return functools.partial(_interpret, _entry(self.function, kinds))
+        from aicore_emu.lang.as_python import twin
+
+        return functools.partial(_interpret, _entry(twin(self.function), kinds))
 
     def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
         native = self._compiled.get((kinds, skip_debugging))
@@ -104,8 +109,12 @@ def _entry(function: Callable[..., None], kinds: tuple[type, ...]) -> Callable[[
 
 
 def _interpret(entry: Callable[[Core], None], core: int) -> None:
-    with np.errstate(all="ignore"):
-        entry(Core.at(core))
+    try:
+        with np.errstate(all="ignore"):
+            entry(Core.at(core))
+    except (SystemExit, GeneratorExit) as error:
+        problem = RuntimeError(f"a kernel ends by returning, not by {error!r}")
+        raise problem.with_traceback(error.__traceback__) from None
 
 
 @overload

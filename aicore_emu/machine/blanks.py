@@ -11,7 +11,7 @@ import numpy as np
 from aicore_emu.host_memory import new_bytes
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.state import Access, Buffer
-from aicore_emu.native.primitives import exchange, fill_bytes, peek, rarely
+from aicore_emu.native.primitives import exchange, fill_bytes, peek_acquire, rarely
 
 _PIECE = 1 << 14
 _STALE, _BUSY, _CLEARED = range(3)
@@ -55,7 +55,7 @@ def clear_under(buffer: Buffer, access: Access) -> None:
 def _clear(buffer: Buffer, start: int, length: int) -> None:
     for piece in range(start // _PIECE, (start + length - 1) // _PIECE + 1):
         lock, first = buffer.pieces + 8 * piece, piece * _PIECE
-        if peek(lock, np.int64) != _CLEARED:
+        if peek_acquire(lock) != _CLEARED:
             state = exchange(lock, _BUSY)
             while state == _BUSY:
                 state = exchange(lock, _BUSY)

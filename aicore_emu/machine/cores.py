@@ -23,6 +23,7 @@ from aicore_emu.machine.instruction import FORMS, Refusal, current_core
 from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
 from aicore_emu.native.cache import Native
+from aicore_emu.native.compiler_thread import given_up_when
 from aicore_emu.native.primitives import Halt
 from aicore_emu.native.words import text_address
 
@@ -247,7 +248,8 @@ class CoreRun:
         core = self.core
         if core.request == Request.DECODE:
             try:
-                variants.decode(core)
+                with given_up_when(lambda: self.cancelled):
+                    variants.decode(core)
             except Refusal as refusal:
                 name, repair = FORMS[core.form].instruction.name, refusal.repair
                 site = site_at(core.site)

@@ -1,5 +1,6 @@
 """The table of decoded instructions, which all cores share, and how a miss fills it."""
 
+import os
 import threading
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -59,6 +60,15 @@ table = Table()
 _entries: list[Decoded] = []
 _plans: dict[type, int] = {}
 _lock = threading.Lock()
+
+
+def _unlock_in_child() -> None:
+    """The thread that held the lock is gone, and what it was decoding is not yet in the table."""
+    global _lock
+    _lock = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_unlock_in_child)
 
 
 def first_slot(key: int, mode_key: int) -> int:

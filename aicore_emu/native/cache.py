@@ -1,13 +1,13 @@
 """Machine code for a function: from this process, from disk, or from the compiler."""
 
-import atexit
 import ctypes
+import fcntl
 import hashlib
 import importlib.util
 import logging
 import os
 import sys
-import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -16,11 +16,12 @@ from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
+import numpy as np
 import platformdirs
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write, remove_quietly
-from aicore_emu.native import host
+from aicore_emu.native import compiler_thread, host
 from aicore_emu.native.fingerprint import Fingerprint
 from aicore_emu.native.structs import Struct
 
@@ -28,12 +29,9 @@ Entry = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p)
 """Every compiled function takes one struct. It returns null, or why it stopped: see `Halt`."""
 
 _log = logging.getLogger("aicore_emu")
-_lock = threading.RLock()
 _addresses: dict[str, int] = {}
 _CHECKSUM_SIZE = 16
 _SECONDS_TO_WAIT = 30
-# After Ctrl-C another thread may be inside LLVM, which must not be torn down under it.
-atexit.register(_lock.acquire, timeout=10)
 
 
 class Native:
@@ -52,30 +50,29 @@ class Native:
 
         Calls of `print` and the debugger are refused, or with `skip_debugging` left out.
         `each_turn` is called with the struct at every turn of every loop, and so can end it.
+        It marks a kernel, which counts by `native.scalars` and notes lines in `state.site`.
         """
         self.fingerprint = Fingerprint((function, state, skip_debugging, each_turn, _toolchain()))
         symbol = f"aicore_{self.fingerprint.digest}"
-        with _lock:
-            if symbol not in _addresses:
-                code = _fetch(symbol)
-                if code is None:
-                    with _sole_compiler(symbol):
-                        code = _fetch(symbol)
-                        if code is None:
-                            _log.info("compiling %s; later runs will find it in the cache", label)
-                            from aicore_emu.native.compiler.linking import compile_object
 
-                            code = compile_object(
-                                function,
-                                state,
-                                symbol,
-                                self.fingerprint,
-                                source or function,
-                                skip_debugging,
-                                each_turn,
-                            )
-                            _store(symbol, code)
-                _addresses[symbol] = _load(symbol, code)
+        def compile_and_store() -> bytes:
+            with _sole_compiler(symbol):
+                if code := _fetch(symbol):
+                    return code
+                _log.info("compiling %s; later runs will find it in the cache", label)
+                from aicore_emu.native.compiler.linking import compile_object
+
+                blamed = source or function
+                code = compile_object(
+                    function, state, symbol, self.fingerprint, blamed, skip_debugging, each_turn
+                )
+                # Otherwise the digest may stand for other code than was compiled.
+                if self.fingerprint.is_current():
+                    _store(symbol, code)
+                return code
+
+        if symbol not in _addresses:
+            _load(symbol, _fetch(symbol) or compiler_thread.run(compile_and_store))
         self.address = _addresses[symbol]
         self.call = Entry(self.address)
 
@@ -90,9 +87,12 @@ def _toolchain() -> str:
     numba = importlib.util.find_spec("numba")
     if numba is None or numba.origin is None:
         raise EmulatorError("Numba is not installed")
-    files = [Path(numba.origin).with_name("_version.py"), *Path(__file__).parent.rglob("*.py")]
+    here = Path(__file__).parent
+    files = [Path(numba.origin).with_name("_version.py"), *here.rglob("*.py")]
+    files.append(here.with_name("machine") / "compiled_call.py")  # it extends the compiler
     sources = _checksum(b"".join(path.read_bytes() for path in sorted(files))).hex()
-    return repr((sources, sys.version, llvmlite.__version__, llvm.get_process_triple(), host.cpu()))
+    versions = sys.version, llvmlite.__version__, np.__version__
+    return repr((sources, versions, llvm.get_process_triple(), host.cpu()))
 
 
 def _checksum(code: bytes) -> bytes:
@@ -109,15 +109,23 @@ def _fetch(symbol: str) -> bytes | None:
 
 
 def _sole_compiler(symbol: str) -> ExitStack:
-    """Processes that miss the same code wait for the first, and then read what it compiled."""
-    from filelock import FileLock
+    """Processes that miss the same code wait for the first, and then read what it compiled.
 
-    held, path = ExitStack(), cache_folder() / f"{symbol}.lock"
-    with suppress(OSError, NotImplementedError):  # without the lock, each compiles for itself
+    Not by `filelock`: it holds up a release while a fork is under way, and a fork waits for us.
+    """
+    path, deadline = cache_folder() / f"{symbol}.lock", time.monotonic() + _SECONDS_TO_WAIT
+    # Without the lock, each compiles for itself.
+    with ExitStack() as held, suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-        held.enter_context(FileLock(path, timeout=_SECONDS_TO_WAIT))
-        held.callback(remove_quietly, path)
-    return held
+        file = held.enter_context(path.open("ab"))
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                held.callback(remove_quietly, path)
+                return held.pop_all()
+            compiler_thread.stop_if_unwanted()
+            time.sleep(compiler_thread.SECONDS_TO_NOTICE)
+    return ExitStack()
 
 
 def _store(symbol: str, code: bytes) -> None:
@@ -133,8 +141,10 @@ def _engine() -> llvm.ExecutionEngine:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), host.target_machine())
 
 
-def _load(symbol: str, code: bytes) -> int:
-    engine = _engine()
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    return int(engine.get_function_address(symbol))
+def _load(symbol: str, code: bytes) -> None:
+    with compiler_thread.loading:
+        if symbol not in _addresses:
+            engine = _engine()
+            engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+            engine.finalize_object()
+            _addresses[symbol] = int(engine.get_function_address(symbol))

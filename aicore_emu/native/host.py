@@ -12,8 +12,15 @@ def cpu() -> tuple[str, str]:
     name = os.environ.get("NUMBA_CPU_NAME")
     features = os.environ.get("NUMBA_CPU_FEATURES")
     if features is None:
-        features = "" if name else llvm.get_host_cpu_features().flatten()
+        features = "" if name else _host_features()
     return name or llvm.get_host_cpu_name(), features
+
+
+def _host_features() -> str:
+    try:
+        return str(llvm.get_host_cpu_features().flatten())
+    except RuntimeError:  # LLVM cannot tell on every system
+        return ""
 
 
 def has_feature(name: str) -> bool:

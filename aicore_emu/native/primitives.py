@@ -94,6 +94,12 @@ def exchange(address: Lanes, value: Lanes) -> Lanes:
 
 
 @traced
+def peek_acquire(address: Lanes) -> Lanes:
+    """An int64 that another thread `exchange`s. What that thread wrote before is then visible."""
+    return address.like(lanes.builder().load_atomic(lanes.pointer(address, _SIZE), "acquire", 8))
+
+
+@traced
 def lowest_bit(bits: Lanes) -> Lanes:
     """The index of the lowest set bit of an int64, or 64."""
     return bits.like(lanes.builder().cttz(bits.value, ir.IntType(1)(0)))

@@ -12,7 +12,7 @@ from aicore_emu.errors import EmulatorError, FaultKind
 from aicore_emu.files.python import describe_error
 from aicore_emu.isa import rules
 from aicore_emu.isa.vector_functions.folds import COMBINE, Reduction
-from aicore_emu.isa.vector_functions.jobs import Job, Slot, rehearse
+from aicore_emu.isa.vector_functions.jobs import Job, Slot, rehearse, traces_alike
 from aicore_emu.isa.vector_functions.loops import loop_of
 from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic
 from aicore_emu.isa.vector_functions.tiles import Argument, Extent, Given, Per, touch_tiles
@@ -31,7 +31,7 @@ from aicore_emu.machine.instruction import (
 )
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
-from aicore_emu.native.fingerprint import Fingerprint
+from aicore_emu.native.fingerprint import Fingerprint, Watched
 
 MAX_OPERANDS = 10
 _WORK = 5
@@ -70,24 +70,32 @@ class VectorFunction(Instruction[None]):
         super().__init__(name, "asc_vf_call", summary, decode=self._decode)
         self.arithmetic, self.results, self.reductions = arithmetic, results, reductions
         self.operands = _operand_names(arithmetic, results)
-        # A failure may come from a name that is not defined yet, which no fingerprint can watch.
-        self._failures: list[None] = []
-        self._definition = arithmetic, results, reductions, self._failures
         self._fingerprint: Fingerprint | None = None
+        self._jobs: list[Job] = []
 
-    def _refresh(self) -> None:
-        if self._fingerprint and self._fingerprint.is_current():
-            return
-        self._fingerprint = Fingerprint(self._definition)
+    def _is_current(self) -> bool:
+        """Arithmetic may be any Python. Where a fingerprint cannot vouch for it, a trace does."""
+        known = self._fingerprint
+        if known is None or not known.is_current():
+            return False
+        return known.is_complete or all(map(traces_alike, self._jobs))
+
+    def _refresh(self) -> str:
+        """Returns the identity."""
+        if self._is_current():
+            return self.identity
+        self._fingerprint = Fingerprint((self.arithmetic, self.results, self.reductions))
+        self._jobs = []
         # Two functions that are alike now may part later, so they never share an id.
         _uses[self._fingerprint.digest] += 1
         self.identity = f"{self._fingerprint.digest} {_uses[self._fingerprint.digest]}"
         self.forms = [Form(self, _form(self.operands, bool(self.reductions)))]
         self._chosen.clear()
+        return self.identity
 
     def __fingerprint__(self) -> Any:
         self._refresh()
-        return super().__fingerprint__(), self._definition
+        return super().__fingerprint__(), Watched(self._refresh)
 
     def choose(self, args: Sequence[type], kwargs: Mapping[str, type]) -> tuple[Form, list[Source]]:
         self._refresh()
@@ -106,9 +114,12 @@ class VectorFunction(Instruction[None]):
         try:
             job, work = rehearse(job, self.results, self.reductions)
         except Exception as error:
-            self._failures.append(None)
             problem = describe_error(error, self.arithmetic.__code__.co_filename)
             raise _mistake(f"the arithmetic of {call.name} failed: {problem}") from error
+        if not traces_alike(job):
+            message = f"the arithmetic of {call.name} does something else each time that it runs"
+            raise _mistake(message, "pass what changes as an operand")
+        self._jobs.append(job)
         return Variant(
             PipeID.PIPE_V,
             loop_of(job, len(slots)),

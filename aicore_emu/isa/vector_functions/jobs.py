@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -36,6 +36,8 @@ class Job:
     saturate: bool
     folds: tuple[Fold, ...] = ()
     """One for each result, unless this is a map."""
+    trace: str = ""
+    """What the arithmetic did when it was rehearsed. The loop is cached under this too."""
 
     @property
     def given(self) -> list[Slot]:
@@ -68,11 +70,8 @@ class Work(NamedTuple):
 
 def rehearse(job: Job, result_count: int, reductions: tuple[str, ...]) -> tuple[Job, Work]:
     """Trace the arithmetic once, into code that is thrown away, to see what it does."""
-    scratch = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "scratch")
-    with lanes.tracing(ir.IRBuilder(scratch.append_basic_block())):
-        registers, nowhere = Registers(), lanes.constant(0, np.int64)
-        sources = [lanes.load(nowhere, np.float32, LANES) if s else None for s in job.sources]
-        values = registers.compute(job.arithmetic, sources)
+    registers, sources, values = _trace(job)
+    job = replace(job, trace=_text(registers, values))
     if len(values) != result_count:
         raise TypeError(f"it returns {len(values)} values, for {result_count} results")
     if any(values[slot.place] is None for slot in job.results):
@@ -80,6 +79,28 @@ def rehearse(job: Job, result_count: int, reductions: tuple[str, ...]) -> tuple[
     if reductions:
         job = replace(job, folds=tuple(_folds(job, reductions, sources, values)))
     return job, _work(job, registers)
+
+
+def traces_alike(job: Job) -> bool:
+    """Whether the arithmetic still does what it did when the job was rehearsed."""
+    try:
+        registers, _, values = _trace(job)
+    except Exception:  # the next rehearsal reports it
+        return False
+    return _text(registers, values) == job.trace
+
+
+def _trace(job: Job) -> tuple[Registers, list[Lanes | None], list[Any]]:
+    scratch = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "scratch")
+    with lanes.tracing(ir.IRBuilder(scratch.append_basic_block())):
+        registers, nowhere = Registers(), lanes.constant(0, np.int64)
+        sources = [lanes.load(nowhere, np.float32, LANES) if s else None for s in job.sources]
+        return registers, sources, registers.compute(job.arithmetic, sources)
+
+
+def _text(registers: Registers, values: list[Any]) -> str:
+    results = [None if lane is None else lane.value.get_reference() for lane in values]
+    return f"{registers.builder.module}{results}"
 
 
 def _folds(

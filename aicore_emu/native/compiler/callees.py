@@ -27,8 +27,8 @@ from aicore_emu.native.compiler.kinds import (
     Value,
     modelled,
 )
-from aicore_emu.native.fingerprint import is_library
 from aicore_emu.native.lanes import Traced
+from aicore_emu.native.origins import is_generated, is_library
 from aicore_emu.native.structs import Struct
 
 if TYPE_CHECKING:
@@ -37,7 +37,12 @@ if TYPE_CHECKING:
 Types = Sequence[types.Type]
 NamedTypes = Mapping[str, types.Type]
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, str: TEXT}
-_signature = cache(inspect.signature)
+
+
+@cache
+def signature_of(function: Any) -> inspect.Signature:
+    """A decorator's own, since that is the code that is compiled."""
+    return inspect.signature(function, follow_wrapped=False)
 
 
 def adopt(value: Any) -> types.Type | None:
@@ -92,7 +97,7 @@ def bind(
     function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], default: Callable[[Any], Any]
 ) -> dict[str, Any]:
     """Each parameter's argument; `default` converts the values of those left out."""
-    signature = _signature(function)
+    signature = signature_of(function)
     try:
         given = signature.bind(*args, **kwargs).arguments
     except TypeError as error:
@@ -154,7 +159,12 @@ class Constructor(Callee):
     def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
         if hasattr(self.cls, "__post_init__"):
             raise Mistake(f"compiled code cannot run {self.cls.__name__}.__post_init__")
-        return self.holding(bind(self.cls, args, kwargs, type_of))
+        if not is_generated(inspect.getattr_static(self.cls, "__init__")):
+            raise Mistake(f"compiled code cannot run {self.cls.__name__}.__init__")
+        fields = bind(self.cls, args, kwargs, type_of)
+        if unset := words.members(self.cls).keys() - fields.keys():
+            raise Mistake(f"in compiled code {self.cls.__name__}() must take {min(unset)}")
+        return self.holding(fields)
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         fields = bind(self.cls, args, kwargs, out.constant)

@@ -117,6 +117,9 @@ class Callee(Kind, types.Callable):
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         raise NotImplementedError
 
+    def __callee__(self) -> Callee:
+        return self
+
     def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
         return signature(self.result(args, dict(kws)), *args)
 

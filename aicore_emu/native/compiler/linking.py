@@ -14,9 +14,10 @@ from numba.core.registry import cpu_target
 
 from aicore_emu.errors import Site, SourceError
 from aicore_emu.native import host
-from aicore_emu.native.compiler import pipeline, unwinding
+from aicore_emu.native.compiler import callees, pipeline, tracing, unwinding
 from aicore_emu.native.compiler.kinds import Reference
 from aicore_emu.native.compiler.lowering import loop_hook
+from aicore_emu.native.compiler_thread import stop_if_unwanted
 from aicore_emu.native.fingerprint import Fingerprint
 from aicore_emu.native.structs import Struct
 
@@ -36,15 +37,18 @@ def compile_object(
 ) -> bytes:
     pipeline.skips_debugging.set(skip_debugging)
     loop_hook.set((each_turn, Reference(state)) if each_turn else None)
-    if not all(earlier.is_current() for earlier in _sources):
-        pipeline.compiled.clear()
-        _sources.clear()
+    _forget_if_stale()
     _sources.append(sources)
     cpu_target.typing_context.refresh()
     cpu_target.target_context.refresh()
 
-    with _collector_paused():
-        compiled = pipeline.compile_function(function, (Reference(state),))
+    try:
+        with _collector_paused():
+            compiled = pipeline.compile_function(function, (Reference(state),))
+    except BaseException:
+        _forget_if_stale()
+        raise
+    stop_if_unwanted()
     module = _link(_entry(compiled, symbol), symbol)
     machine = host.target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
@@ -53,9 +57,18 @@ def compile_object(
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     _refuse_missing_symbols(module, blamed)
+    stop_if_unwanted()
     if _log.isEnabledFor(logging.DEBUG):
         _log.debug("%s\n%s", function.__qualname__, machine.emit_assembly(module.clone()))
     return bytes(machine.emit_object(module))
+
+
+def _forget_if_stale() -> None:
+    if not all(earlier.is_current() for earlier in _sources):
+        pipeline.compiled.clear()
+        callees.signature_of.cache_clear()
+        tracing.rehearse.cache_clear()
+        _sources.clear()
 
 
 @contextmanager

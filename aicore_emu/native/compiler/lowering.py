@@ -28,6 +28,7 @@ from aicore_emu.native.compiler.kinds import (
     Typed,
     Value,
 )
+from aicore_emu.native.origins import EMULATOR
 
 if TYPE_CHECKING:
     from aicore_emu.native.compiler.pipeline import Compiled
@@ -61,6 +62,7 @@ class Emitter(Lower):
             self.function.attributes.add(attribute)
         loops = compute_cfg_from_blocks(self.blocks).loops() if loop_hook.get() else ()
         self.loop_heads = [self.blocks[label] for label in loops]
+        self.context.blames_caller = _blames_caller(self.func_ir.func_id.func)
 
     def pre_block(self, block: nir.Block) -> None:
         super().pre_block(block)
@@ -134,9 +136,15 @@ class Emitter(Lower):
         self.library.add_linking_library(compiled.library)
         wanted = compiled.signature.args
         values = [self.cast(arg, kind).value for arg, kind in zip(args, wanted[:-1], strict=True)]
-        result = self.context.call_internal(
+        status, result = self.context.call_internal_no_propagate(
             self.builder, compiled.descriptor, compiled.signature, [*values, self.state]
         )
+        with cgutils.if_unlikely(self.builder, status.is_error):
+            hook = loop_hook.get()
+            if hook and _blames_caller(compiled.function) and not self.context.blames_caller:
+                (site,) = self.flatten(self.constant(f"{self.loc.filename}:{self.loc.line}"))
+                self.set_attribute(Typed(hook[1], self.state), "site", Typed(types.int64, site))
+            self.call_conv.return_status_propagate(self.builder, status)
         return Typed(compiled.result, result)
 
     def call_native(self, address: ir.Value, state: ir.Value) -> None:
@@ -252,6 +260,11 @@ class Emitter(Lower):
             kind, offset = self._element(array, self.typed(_index(inst)))
             return self._store(self.cast(self.typed(inst.value), kind), array.value, offset)
         return super().lower_inst(inst)
+
+
+def _blames_caller(function: Any) -> bool:
+    """An error in the emulator's own helpers is reported at the kernel's line."""
+    return loop_hook.get() is not None and function.__code__.co_filename.startswith(EMULATOR)
 
 
 def _index(access: Any) -> nir.Var:

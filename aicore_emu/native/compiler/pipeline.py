@@ -29,21 +29,21 @@ from numba.core.postproc import PostProcessor
 from numba.core.registry import cpu_target
 from numba.core.typing import Signature, signature
 
-from aicore_emu.errors import Site, SourceError
+from aicore_emu.errors import EmulatorError, Site, SourceError
 from aicore_emu.native import words
-from aicore_emu.native.compiler import rewrites, unwinding
-from aicore_emu.native.compiler.callees import adopt
+from aicore_emu.native.compiler import operations, rewrites, unset, unwinding
+from aicore_emu.native.compiler.callees import adopt, signature_of
 from aicore_emu.native.compiler.kinds import Mistake, Value, plain
 from aicore_emu.native.compiler.lowering import Constant, Emitter, loop_hook
-from aicore_emu.native.fingerprint import is_library
+from aicore_emu.native.compiler_thread import stop_if_unwanted
+from aicore_emu.native.origins import is_kernel_code, is_library
 
 _FRONT_END = (
     untyped_passes.ExtractByteCode,
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,
-    untyped_passes.IRProcessing,
-    untyped_passes.InlineClosureLikes,
 )
+_INLINE = (untyped_passes.IRProcessing, untyped_passes.InlineClosureLikes)
 _SIMPLIFY = (
     untyped_passes.GenericRewrites,
     untyped_passes.RewriteDynamicRaises,
@@ -87,6 +87,7 @@ class Library:
 
 @dataclass(frozen=True)
 class Compiled:
+    function: FunctionType
     descriptor: funcdesc.FunctionDescriptor
     library: Library
 
@@ -109,12 +110,15 @@ def compile_function(function: FunctionType, args: tuple[types.Type, ...]) -> Co
     if key not in compiled:
         if function in _in_progress:
             raise Mistake(f"{function.__name__}() calls itself, which a kernel cannot do")
+        stop_if_unwanted()
         _in_progress.add(function)
         try:
             with targetconfig.ConfigStack().enter(_flags()), warnings.catch_warnings():
                 warnings.simplefilter("ignore", errors.NumbaWarning)
                 compiled[key] = _lower(_infer(_translate(function, args)))
-        except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+        except EmulatorError:
+            raise
+        except Exception as error:  # Numba refuses with errors of many classes
             raise _at_source(error, function) from error
         finally:
             _in_progress.remove(function)
@@ -128,11 +132,19 @@ def _flags() -> Flags:
     return flags
 
 
+def _identity(function: FunctionType) -> bytecode.FunctionIdentity:
+    identity = bytecode.FunctionIdentity.from_function(function)
+    identity.pysig = signature_of(function)
+    identity.arg_names = list(identity.pysig.parameters)
+    identity.arg_count = len(identity.arg_names)
+    return identity
+
+
 def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDict:
     state = StateDict(
         typingctx=cpu_target.typing_context,
         targetctx=unwinding.device_context(),
-        func_id=bytecode.FunctionIdentity.from_function(function),
+        func_id=_identity(function),
         flags=_flags(),
         status=SimpleNamespace(can_fallback=False),
         args=args,
@@ -143,10 +155,17 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
         return_type=None,
         parfor_diagnostics=SimpleNamespace(replaced_fns={}),
     )
+    rewrites.refuse_handlers(function)
     for step in _FRONT_END:
+        step().run_pass(state)
+    if _is_in_kernel(function) and unset.has_deletions(state.func_ir):  # which inlining drops
+        unset.guard_reads(state.func_ir)
+    for step in _INLINE:
         step().run_pass(state)
     rewrites.fold_constants(state.func_ir)
     rewrites.remove_debugging(state.func_ir, skips_debugging.get())
+    if _is_in_kernel(function):
+        unset.guard_reads(state.func_ir)
     state.func_ir._definitions = build_definitions(state.func_ir.blocks)
     dead_branch_prune(state.func_ir, args)
     for step in _SIMPLIFY:
@@ -155,7 +174,13 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
     return state
 
 
+def _is_in_kernel(function: FunctionType) -> bool:
+    return loop_hook.get() is not None and is_kernel_code(function)
+
+
 def _infer(state: StateDict) -> StateDict:
+    if _is_in_kernel(state.func_id.func):
+        operations.apply_rules(state.func_ir)
     for inst in rewrites.assignments(state.func_ir):
         if isinstance(inst.value, nir.Global | nir.FreeVar):
             inst.value = nir.Global(inst.value.name, _as_constant(inst.value), inst.loc)
@@ -163,6 +188,7 @@ def _infer(state: StateDict) -> StateDict:
     state.typemap, result, state.calltypes, _ = typed_passes.type_inference_stage(
         state.typingctx, state.targetctx, state.func_ir, state.args, None
     )
+    stop_if_unwanted()
     _refuse_what_python_would(state)
     state.return_type = plain(result)
     typed_passes.PreLowerStripPhis().run_pass(state)
@@ -207,18 +233,22 @@ def _lower(state: StateDict) -> Compiled:
         noalias=False,
         abi_tags=(),
     )
+    # Numba would import the function's module by name, which may fail, or find another file.
+    descriptor.modname, descriptor.global_dict = __name__, state.func_id.func.__globals__
     descriptor.args = (*descriptor.args, "state")
     descriptor.argtypes = (*descriptor.argtypes, types.voidptr)
     library = Library()
     with state.targetctx.push_code_library(library):
         Emitter(state.targetctx, library, descriptor, state.func_ir, state.metadata).lower()
-    return Compiled(descriptor, library)
+    return Compiled(state.func_id.func, descriptor, library)
 
 
 def _at_source(error: Exception, function: FunctionType) -> SourceError:
     """Numba's pages of diagnosis, cut to the line that says what is wrong."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     message = lines[0] if lines else type(error).__name__
+    if not isinstance(error, errors.NumbaError | errors.UnsupportedBytecodeError):
+        message = f"{function.__name__}() cannot be compiled ({type(error).__name__}: {message})"
     if message.startswith("No implementation of function"):
         reasons = [lines[i + 1] for i, line in enumerate(lines) if "specific error" in line]
         call = next(line for line in lines if line.startswith(">>>")).removeprefix(">>> ")

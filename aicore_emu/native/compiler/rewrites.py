@@ -1,18 +1,31 @@
 """Changes to a function's Numba IR before its types are inferred."""
 
+import dis
+import inspect
 from collections import Counter
-from types import ModuleType
+from enum import Enum
+from types import FunctionType, ModuleType
 from typing import Any
 
 from numba.core import ir as nir
 
 from aicore_emu.native.compiler.kinds import Mistake
+from aicore_emu.native.origins import is_library
 
 _DEBUGGING = {("builtins", "print"), ("builtins", "breakpoint"), ("pdb", "set_trace")}
 
 
 def assignments(function: nir.FunctionIR) -> list[nir.Assign]:
     return [inst for block in function.blocks.values() for inst in block.find_insts(nir.Assign)]
+
+
+def call(
+    block: nir.Block, callee: Any, operands: list[nir.Var], where: nir.Loc
+) -> tuple[nir.Assign, nir.Expr]:
+    """A statement that names the callee, and the call that may follow it."""
+    name = block.scope.make_temp(where)
+    named = nir.Assign(nir.Global(str(callee), callee, where), name, where)
+    return named, nir.Expr.call(name, operands, (), where)
 
 
 def fold_constants(function: nir.FunctionIR) -> None:
@@ -25,15 +38,41 @@ def fold_constants(function: nir.FunctionIR) -> None:
         if isinstance(value, nir.Expr) and value.op == "build_list":
             inst.value = nir.Expr.build_tuple(value.items, value.loc)
         elif isinstance(value, nir.Expr) and value.op == "getattr" and value.value.name in known:
-            try:
-                found = getattr(known[value.value.name], value.attr)
-            except AttributeError as error:
-                raise Mistake(str(error), loc=value.loc) from None
+            found = _attribute(known[value.value.name], value.attr, value.loc)
             inst.value = nir.Global(value.attr, found, value.loc)
         if isinstance(inst.value, nir.Global | nir.FreeVar) and inst.target.is_temp:
             found = inst.value.value
             if isinstance(found, ModuleType | type):
                 known[inst.target.name] = found
+
+
+def _attribute(owner: ModuleType | type, name: str, where: nir.Loc) -> Any:
+    try:
+        found = getattr(owner, name)
+    except AttributeError as error:
+        raise Mistake(str(error), loc=where) from None
+    if is_library(owner) or isinstance(found, Enum) or owner.__name__.startswith("aicore_emu"):
+        return found
+    stored = inspect.getattr_static(owner, name, None)
+    if stored is not found and not isinstance(stored, staticmethod | classmethod):
+        raise Mistake(
+            f"{owner.__name__}.{name} is computed on demand, so a change to it would go unnoticed; "
+            "assign it to a name outside the kernel",
+            loc=where,
+        )
+    return found
+
+
+def refuse_handlers(function: FunctionType) -> None:
+    """Numba would compile them, but no error of ours would reach them."""
+    code = function.__code__
+    if code.co_exceptiontable:
+        lines = [code.co_firstlineno]
+        for instruction in dis.get_instructions(code):
+            lines.append((instruction.positions and instruction.positions.lineno) or lines[-1])
+            if instruction.opname == "PUSH_EXC_INFO":
+                where = nir.Loc(code.co_filename, lines[-1])
+                raise Mistake("compiled code has no `try` and no `with`", loc=where)
 
 
 def remove_debugging(function: nir.FunctionIR, allowed: bool) -> None:

@@ -29,7 +29,7 @@ class Trace(Callee):
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
         if kwargs:
             raise Mistake(f"{self.name}() takes no keyword arguments")
-        return _rehearse(self.traced, tuple(map(kinds.plain, args)))
+        return rehearse(self.traced, tuple(map(kinds.plain, args)))
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         with lanes.tracing(out.builder):
@@ -38,7 +38,7 @@ class Trace(Callee):
 
 
 @cache
-def _rehearse(traced: Traced, args: tuple[types.Type, ...]) -> types.Type:
+def rehearse(traced: Traced, args: tuple[types.Type, ...]) -> types.Type:
     """The type of the result, found by tracing into a function that is thrown away."""
     scratch = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "scratch")
     with lanes.tracing(ir.IRBuilder(scratch.append_basic_block())):

@@ -3,6 +3,7 @@
 import copy
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import callconv, cgutils
 from numba.core.cpu import CPUContext
@@ -36,7 +37,8 @@ class _Convention(callconv.CPUCallConv):
     ) -> None:
         where = self.context.location
         message = ": ".join([getattr(exc, "__name__", "error"), *map(str, exc_args or ())])
-        reason = "" if exc is Halt else f"{where.filename}:{where.line}\n{message}"
+        place = "" if self.context.blames_caller else f"{where.filename}:{where.line}"
+        reason = "" if exc is Halt else f"{place}\n{message}"
         self.unwind(builder, text(builder, reason))
 
     def return_dynamic_user_exc(
@@ -60,6 +62,10 @@ class _Division(callconv.PythonErrorModel):
 
 class _Context(CPUContext):
     location: Any = None
+    blames_caller = False
+    """Whether errors name no line, since the kernel that calls this function notes its own."""
+    allow_dynamic_globals = False
+    """Numba would refer to a large or strided table by its address, which no cache can keep."""
 
     @property
     def call_conv(self) -> _Convention:
@@ -74,6 +80,11 @@ class _Context(CPUContext):
         stock = copy.copy(self)
         stock.__class__ = CPUContext
         return stock.compile_subroutine(*args, **kwargs)
+
+    def make_constant_array(self, builder: ir.IRBuilder, kind: Any, table: np.ndarray) -> Any:
+        """Numba would pack a strided table, but keep its strides."""
+        packed = table.copy() if kind.layout == "A" else table
+        return super().make_constant_array(builder, kind, packed)
 
     def post_lowering(self, module: ir.Module, library: Any) -> None:
         """Numba would link its heap here."""

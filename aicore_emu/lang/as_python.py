@@ -1,0 +1,224 @@
+"""A kernel that runs as Python counts as compiled code does, by the rules of `native.scalars`.
+
+It runs as a *twin*: a copy with the same names and lines, whose operands and callees pass through
+filters. These leave alone whatever compiled code could not do.
+"""
+
+import dis
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+from functools import lru_cache, partial, reduce
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.isa.tensors import Tensor
+from aicore_emu.lang.splicing import Filter, is_spliced, splice
+from aicore_emu.machine.instruction import ROUTINES
+from aicore_emu.native import scalars, words
+from aicore_emu.native.origins import is_kernel_code
+
+_CALLEE_DEPTH = 1 if sys.version_info < (3, 13) else 2
+"""Beneath the arguments."""
+
+
+def twin(function: FunctionType) -> FunctionType:
+    code = function.__code__
+    if is_spliced(code):
+        return function
+    spliced = _spliced(code, code.co_filename, _package(function))
+    if code in ROUTINES:
+        ROUTINES.add(spliced)
+    copy = FunctionType(
+        spliced,
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        function.__closure__,
+    )
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+@lru_cache(maxsize=4096)
+def _spliced(code: CodeType, file: str, package: str) -> CodeType:
+    """`file` is for the cache, since code from two files may be equal."""
+    return splice(code, partial(_filters, package))
+
+
+def _filters(package: str, instruction: dis.Instruction) -> Iterator[Filter]:
+    name, count = instruction.opname, instruction.arg or 0
+    callee = partial(_callee, package)
+    if name == "BINARY_SUBSCR" or (name, instruction.argrepr) == ("BINARY_OP", "[]"):
+        yield Filter(2, partial(_container, package))
+    elif name == "BINARY_OP":
+        yield Filter(2, _operand)
+    elif name == "COMPARE_OP":
+        yield Filter(2, _compared)
+    elif name in ("UNARY_NEGATIVE", "UNARY_INVERT", "UNARY_POSITIVE"):
+        yield Filter(1, _operand)
+    elif name in ("BUILD_SLICE", "BINARY_SLICE"):
+        yield from (Filter(1, _plain), Filter(2, _plain))
+    elif name == "CONTAINS_OP":
+        yield Filter(2, _plain)
+    elif name == "IS_OP":
+        yield from (Filter(1, _none_if_absent), Filter(2, _none_if_absent))
+    elif name.startswith("POP_JUMP") and name.endswith("_NONE"):
+        yield Filter(1, _none_if_absent)
+    elif name in ("LOAD_ATTR", "LOAD_METHOD"):
+        yield Filter(1, partial(_owner, package, instruction.argval))
+    elif name == ("PRECALL" if "PRECALL" in dis.opmap else "CALL"):
+        yield Filter(count + _CALLEE_DEPTH, callee)
+    elif name == "CALL_KW":
+        yield Filter(count + 1 + _CALLEE_DEPTH, callee)
+    elif name == "CALL_FUNCTION_EX":
+        keywords = 1 if instruction.arg is None else count & 1
+        yield Filter(1 + keywords + _CALLEE_DEPTH, callee)
+
+
+def _package(function: FunctionType) -> str:
+    return str(function.__globals__.get("__name__")).partition(".")[0]
+
+
+def _has_twin(caller: str, function: Any) -> bool:
+    """An installed library that is called for debugging keeps Python's own arithmetic."""
+    if not isinstance(function, FunctionType) or not is_kernel_code(function):
+        return False
+    package = _package(function)
+    is_installed = "-packages" in function.__code__.co_filename
+    return (
+        not is_installed
+        or package == caller
+        or package.startswith("aicore_")
+        or any(value is sys.modules[__package__] for value in function.__globals__.values())
+    )
+
+
+def _callee(caller: str, callee: Any) -> Any:
+    if isinstance(callee, MethodType):
+        function = callee.__func__
+        return (
+            MethodType(twin(function), callee.__self__) if _has_twin(caller, function) else callee
+        )
+    if type(callee) in (BuiltinFunctionType, type):
+        if callee is len:
+            return lambda sized: len(_container(caller, sized))
+        return partial(_call, callee) if callee in scalars.RULES else callee
+    function = callee
+    if type(callee).__module__.startswith(("aicore_emu.lang", "numba.")):
+        function = getattr(callee, "__wrapped__", callee)  # a kernel, or Numba's dispatcher
+    return twin(function) if _has_twin(caller, function) else callee
+
+
+def _owner(caller: str, name: str, owner: Any) -> Any:
+    """The owner of an attribute, or a stand-in that holds what a kernel should find there."""
+    cls: Any = type(owner)
+    found = getattr(cls, name, None)
+    if isinstance(found, property) and _has_twin(caller, found.fget):
+        value = twin(found.fget)(owner)  # type: ignore[arg-type]
+    elif _has_twin(caller, found):
+        value = getattr(owner, name)  # bound, or else the call would not show it to `_callee`
+    elif name in getattr(cls, "__dataclass_fields__", ()) and words.is_value_class(cls):
+        value, declared = getattr(owner, name), cls.__dataclass_fields__[name].type
+        if isinstance(value, int) and declared in (float, "float", bool, "bool"):
+            value = float(value) if declared in (float, "float") else bool(value)
+    else:
+        return owner
+    return SimpleNamespace(**{name: value})
+
+
+class _Container:
+    def __init__(self, caller: str, container: Any) -> None:
+        self.caller, self.container = caller, container
+
+    def __len__(self) -> int:
+        return _callee(self.caller, self.container.__len__)()
+
+    def __getitem__(self, index: Any) -> Any:
+        return _callee(self.caller, self.container.__getitem__)(index)
+
+
+def _container(caller: str, value: Any) -> Any:
+    methods = (getattr(type(value), name, None) for name in ("__getitem__", "__len__"))
+    is_own = words.is_value_class(type(value)) and any(_has_twin(caller, m) for m in methods)
+    return _Container(caller, value) if is_own else value
+
+
+def _none_if_absent(value: Any) -> Any:
+    return None if isinstance(value, Tensor) and not value else value
+
+
+def _plain(value: Any) -> Any:
+    """A Python number for one of NumPy's."""
+    if not isinstance(value, np.generic):
+        return value
+    return words.signed(int(value)) if isinstance(value, np.integer) else value.item()
+
+
+def _call(function: Any, *args: Any, **kwargs: Any) -> Any:
+    if kwargs:
+        return function(*args, **kwargs)
+    if function not in scalars.FOLDS:
+        return _compute(function, *args)
+    operands = args[0] if len(args) == 1 else () if function is sum else args
+    if not isinstance(operands, tuple | list | np.ndarray) or not len(operands):
+        return function(*args)
+    if not all(isinstance(_plain(operand), int | float) for operand in operands):
+        return function(*args)
+    return reduce(partial(_compute, function), [0, *operands] if function is sum else operands)
+
+
+def _compute(function: Any, *args: Any) -> Any:
+    numbers = [_plain(arg) for arg in args]
+    if not numbers or not all(isinstance(number, int | float) for number in numbers):
+        return function(*args)
+    is_special = len(set(map(type, numbers))) == 1 and isinstance(numbers[0], bool | IntEnum)
+    chosen, real = scalars.choose(function, [isinstance(number, float) for number in numbers])
+    if chosen is None or (is_special and function in scalars.KEEP_CLASS):
+        return function(*numbers)
+    operands: list[Any] = []
+    for number in numbers:
+        if isinstance(number, int):
+            if not -(2**63) <= number < (2**64 if function in scalars.IGNORE_SIGN else 2**63):
+                raise OverflowError(scalars.TOO_LARGE)
+            number = words.signed(number)
+        operands.append(np.float64(number) if real else number)  # which divides by zero
+    return _result(chosen(*operands))
+
+
+def _result(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_result, value))
+    if isinstance(value, np.float64 | np.bool_):
+        return value.item()
+    return words.signed(value) if type(value) is int else value
+
+
+class _Number:
+    """The left or only operand of an operator."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __matmul__(self, other: Any) -> Any:
+        return self.value @ other
+
+
+def _method(function: Any) -> Callable[..., Any]:
+    return lambda self, *others: _compute(function, self.value, *others)
+
+
+for _function in scalars.RULES:
+    if getattr(operator, _function.__name__, None) is _function:
+        setattr(_Number, f"__{_function.__name__.rstrip('_')}__", _method(_function))
+
+
+def _operand(value: Any) -> Any:
+    return _Number(value) if isinstance(value, int | float | np.generic) else value
+
+
+def _compared(value: Any) -> Any:
+    return _operand(_none_if_absent(value))

@@ -1,0 +1,43 @@
+"""Whose code a function is: the emulator's, a library's, or a kernel writer's."""
+
+import os
+import sys
+import sysconfig
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+EMULATOR = str(Path(__file__).parents[1]) + os.sep
+_PACKAGES = {"_pytest", "llvmlite", "ml_dtypes", "numba", "numpy"}
+_STANDARD = os.path.dirname(sysconfig.__file__) + os.sep
+_IMMUTABLE_TYPE = 1 << 8
+_KERNEL_HELPERS = os.path.join(EMULATOR, "tiling", "arithmetic.py")
+
+
+def is_library(value: Any) -> bool:
+    """Whether a function, class or module comes from Python itself or a library of ours."""
+    if isinstance(value, FunctionType):  # `functools.wraps` may have changed its `__module__`
+        namespace = value.__globals__
+    elif isinstance(value, ModuleType):
+        namespace = vars(value)
+    elif value.__module__ == "builtins":  # so says a class that `exec` made, too
+        return bool(value.__flags__ & _IMMUTABLE_TYPE)
+    else:
+        namespace = getattr(sys.modules.get(value.__module__), "__dict__", {})
+    package = str(namespace.get("__name__")).partition(".")[0]
+    if package in sys.stdlib_module_names:  # a user's file may have such a name
+        return (namespace.get("__file__") or _STANDARD).startswith(_STANDARD)
+    return package in _PACKAGES
+
+
+def is_kernel_code(function: FunctionType) -> bool:
+    """Whether a kernel that calls it counts by the rules of `native.scalars` there too."""
+    file = function.__code__.co_filename
+    return file == _KERNEL_HELPERS or not (file.startswith(EMULATOR) or is_library(function))
+
+
+def is_generated(method: Any) -> bool:
+    """Whether `dataclass` wrote it."""
+    return isinstance(method, FunctionType) and method.__code__.co_qualname.startswith(
+        "__create_fn__."
+    )
