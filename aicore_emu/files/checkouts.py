@@ -85,11 +85,12 @@ class Checkout:
         """The folder and the spec of a top-level module, if it is one of this checkout's."""
         if top in _NEVER_BESIDE:
             return None
-        others = [folder for folder in _added_by_any if folder in _on_path()]
+        others = [*filter(_on_path().__contains__, _added_by_any)] if _added_by_any else []
+        itself = importer if importer == self.file else ""  # it may wrap a module of its own name
         found = [
             (folder, spec)
             for folder in dict.fromkeys([*self.added, self.folder, *others])
-            if (spec := PathFinder.find_spec(top, [folder])) and spec.origin != importer
+            if (spec := PathFinder.find_spec(top, [folder])) and spec.origin != itself
         ]
         if regular := [each for each in found if each[1].origin]:
             return regular[0]

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import Crash, EmulatorError
 
 MAX_LINE = 4 << 20
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -33,6 +33,8 @@ def at_line(path: Path, number: int) -> Iterator[None]:
     """Adds the place to a refusal."""
     try:
         yield
+    except Crash:
+        raise
     except EmulatorError as error:
         raise EmulatorError(f"{path}, line {number}: {error}") from None
 

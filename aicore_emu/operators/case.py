@@ -52,8 +52,8 @@ class Case(Generic[P]):
     @cached_property
     def tiling_faults(self) -> tuple[Fault, ...]:
         """Where the tiling breaks what the operator declares. That needs no kernel."""
-        faults = check_key(self.tiling, self.tiling.tiling_key)
-        return tuple(faults or check_operators_struct(self.operator, self.soc, self.tiling))
+        faults = check_operators_struct(self.operator, self.soc, self.tiling)
+        return tuple(faults or check_key(self.tiling, self.tiling.tiling_key))
 
     @cached_property
     def tolerances(self) -> Mapping[str, Tolerance]:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, TypeGuard
 
 from aicore_emu.chips import Chip
@@ -69,7 +68,6 @@ def _check_struct(taker: str, declared: Sequence[Struct], given: Struct) -> list
     )
 
 
-@lru_cache(maxsize=256)
 def _places(struct: Struct) -> tuple[int, list[tuple[int, str, int, str]]]:
     """What a kernel depends on. The name of the struct is no part of that."""
     leaves = struct.layout.leaves()

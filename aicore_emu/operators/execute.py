@@ -86,7 +86,7 @@ class Result:
         steering = {name: self.inputs[name] for name in self.case.steering_inputs}
         options = LaunchOptions(dry=True, clock=True, traced=DEFAULT_TRACED)
         again = dry_run(self.case, options, steering)
-        if has_error(again.faults):
+        if has_error(again.faults) or (self.launch.work is None and needs_data(again.faults)):
             raise EmulatorError(
                 "the kernel needs its data, so a dry run cannot time it; run it with clock=True\n"
                 f"{again.faults[0]}"
@@ -171,7 +171,7 @@ def launch_options(
     work_limit: int | None = None,
 ) -> LaunchOptions:
     if not isinstance(python, bool):
-        several = isinstance(python, Collection) and getattr(python, "ndim", 1)
+        several = isinstance(python, Collection) and getattr(python, "shape", None) != ()
         python = tuple(python) if several else (python,)
     switches = {"saturate": saturate, "dry": dry, "clock": clock, "trace_nan": trace_nan}
     for name, value in (*switches.items(), ("auto_sync", auto_sync)):

@@ -131,7 +131,8 @@ class Evaluator:
         return _row(request, chip, outcome)
 
     def outcome(self, case: Case[Any], request: Row) -> Row:
-        faults, found = case.tiling_faults, {}
+        found: Row = {}
+        faults = case.tiling_faults
         if request["depth"] != "tiling":
             faults, found = self._launch(case, request)
         if faults:

@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -70,12 +70,10 @@ class Snapshot:
         __tracebackhide__ = True
         self.taken += 1
         path = Path(f"{self.stem}{f'.{self.taken}' if self.taken > 1 else ''}.jsonl")
-        if not isinstance(shapes, (Iterable, os.PathLike)):
+        if not isinstance(shapes, (Collection, os.PathLike)):
             raise EmulatorError(f"shapes must be a source of shapes, or a list, not {shapes!r}")
         if not (isinstance(tokens, Sequence) and all(type(count) is int for count in tokens)):
             raise EmulatorError(f"tokens must be a list of whole numbers, not {tokens!r}")
-        if isinstance(shapes, Iterator):
-            shapes = list(shapes)
         one = isinstance(shapes, (str, os.PathLike, dict)) or all(type(s) is int for s in shapes)
         plan = Plan(
             op=op,

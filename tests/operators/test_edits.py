@@ -43,6 +43,18 @@ WAYS = {
         "",
         {"pack/__init__.py": "from . import limits"},
     ),
+    "package by its name": (
+        "pack/limits.py",
+        "from pack import CORES",
+        "",
+        {"pack/__init__.py": "from pack.limits import CORES"},
+    ),
+    "wrapped": (
+        "lib/tiling.py",
+        "sys.path.insert(0, str(HERE / 'lib')); from tiling import CORES",
+        "",
+        {},
+    ),
     "namespace": ("pack/limits.py", "", "from pack import limits; CORES = limits.CORES", {}),
     "dotted": ("pack/limits.py", "import pack.limits; CORES = pack.limits.CORES", "", {}),
     "computed": ("limits.py", "", "CORES = importlib.import_module('lim' + 'its').CORES", {}),

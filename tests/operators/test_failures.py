@@ -248,3 +248,11 @@ def test_a_tolerance_by_output_or_by_case(tolerance, passes):
 def test_a_tolerance_for_no_output_is_refused(op):
     with pytest.raises(ae.EmulatorError, match="no output z"):
         op.replace(tolerance={"z": ae.Tolerance()})
+
+
+def test_an_edit_beside_an_operator_reaches_its_reference(tmp_path):
+    source = OPERATOR.replace('y=inputs["x"]', 'y=__import__("golden").GAIN * inputs["x"]')
+    (tmp_path / "same.py").write_text(source)
+    for gain in 1, 2:
+        (tmp_path / "golden.py").write_text(f"GAIN = {gain}")
+        assert bool(ae.run(tmp_path / "same.py", X, python=True).compare()["y"]) == (gain == 1)
