@@ -314,12 +314,14 @@ ROUTINES.add(Constructed.__new__.__code__)
 
 
 def _check_structs(op: Any) -> None:
-    """Python lets a struct hold anything, and pyasc's first field of some is a dtype."""
+    """Python lets a struct hold anything, and pyasc orders the fields of some differently."""
     for struct in vars(op).values():
-        for name, annotation in words.members(type(struct)).items():
-            wanted = words.bare(annotation)
-            if isinstance(getattr(struct, name), DType) and wanted is not DType:
-                raise TypeError(words.mismatch(f"{type(struct).__name__}.{name}", DType, wanted))
+        cls: Any = type(struct)
+        for name, annotation in words.members(cls).items():
+            given = type(getattr(struct, name))
+            misplaced = given in (bool, DType)
+            if misplaced and (why := words.objection(f"{cls.__name__}.{name}", given, annotation)):
+                raise TypeError(why)
 
 
 def _shape(annotation: Any) -> Any:

@@ -23,6 +23,12 @@ class Word(NamedTuple):
     """What `Annotated` added to the type."""
 
 
+class NoBool(NamedTuple):
+    """A note for an int field, where a bool shows that another field was meant."""
+
+    hint: str
+
+
 def is_value_class(cls: Any) -> bool:
     return isinstance(cls, type) and dataclasses.is_dataclass(cls) and _is_frozen(cls)
 
@@ -141,6 +147,16 @@ def stands_for(given: type, wanted: type) -> bool:
     if wanted in (bool, int, float):
         return given in (bool, int, wanted)
     return issubclass(given, wanted)
+
+
+def objection(what: str, given: type, annotation: Any) -> str | None:
+    """Why a scalar field cannot hold a value of that class, if it cannot."""
+    if not stands_for(given, bare(annotation)):
+        return mismatch(what, given, bare(annotation))
+    for note in get_args(annotation)[1:] if given is bool else ():
+        if isinstance(note, NoBool):
+            return f"{mismatch(what, given, int)}; {note.hint}"
+    return None
 
 
 def mismatch(what: str, given: type, wanted: type) -> str:

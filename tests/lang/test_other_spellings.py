@@ -76,3 +76,13 @@ def lacking_method(x):
 @pytest.mark.parametrize("kernel", [lacking_call, lacking_method])
 def test_a_lacking_call_is_a_fault_at_its_line(kernel, python):
     only(faults(kernel, np.zeros(8, "f4"), python=python), "not-emulated", at="(x, ")
+
+
+@BOTH_MODES
+def test_pyascs_fourth_field_of_mmad_is_refused(python):
+    @asc.kernel(cores="cube")
+    def kernel(x):
+        asc.mmad(x, x, x, asc.MmadParams(16, 16, 16, False, 0, False))
+
+    with pytest.raises(ae.EmulatorError, match="pass is_bias by name"):
+        ae.launch(kernel, [np.zeros(8, "f4")], block_dim=1, python=python)

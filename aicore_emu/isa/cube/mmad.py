@@ -47,6 +47,7 @@ from aicore_emu.machine.instruction import (
 )
 from aicore_emu.machine.state import Access, Core, SyncKind
 from aicore_emu.machine.variants import constant
+from aicore_emu.native.words import NoBool
 
 Size = Annotated[int, Range(0, 4095)]
 _SELF_ORDERING_FRACTALS = 10
@@ -70,7 +71,7 @@ class MmadParams:
     m: Size = 0
     n: Size = 0
     k: Size = 0
-    unit_flag: Annotated[int, Range(0, 3)] = 0
+    unit_flag: Annotated[int, Range(0, 3), NoBool("pass is_bias by name")] = 0
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
     is_bias: bool = False
@@ -146,7 +147,7 @@ def _plan(
 ) -> None:
     m, n, k, given = params.m, params.n, params.k, core.immediates
     if params.unit_flag:
-        core.fail(MISPLACED_IS_BIAS if params.unit_flag == 1 else UNIT_FLAG)
+        core.fail(UNIT_FLAG)
     given[M], given[N], given[K], given[START] = m, n, k, start
     if m == 0 or n == 0 or k == 0:
         return
@@ -316,11 +317,6 @@ mmad: Instruction[None] = Instruction(
     dtypes=_INPUTS,
 )
 
-MISPLACED_IS_BIAS = Check(
-    FaultKind.FIELD_RANGE,
-    "unit_flag, the fourth field of MmadParams, is 1 or True, and the chip takes 0, 2 or 3",
-    "pyasc's fourth field is is_bias; pass that by name",
-)
 NO_BIAS = Check(
     FaultKind.LOCAL_OVERRUN,
     "cmatrix_source asks for the bias table, where the kernel has no buffer",

@@ -150,9 +150,9 @@ class Constructor(Callee):
         for name, annotation in words.members(self.cls).items():
             held[name] = kinds.plain(fields[name])
             if words.is_scalar(annotation):
-                given, wanted = kinds.python_class(held[name]), words.bare(annotation)
-                if not words.stands_for(given, wanted):
-                    raise Mistake(words.mismatch(f"{self.cls.__name__}.{name}", given, wanted))
+                what, given = f"{self.cls.__name__}.{name}", kinds.python_class(held[name])
+                if objection := words.objection(what, given, annotation):
+                    raise Mistake(objection)
                 held[name] = of_annotation(annotation)
         return Value(self.cls, held)
 

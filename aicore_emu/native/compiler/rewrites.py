@@ -50,6 +50,8 @@ def _attribute(owner: ModuleType | type, name: str, where: nir.Loc) -> Any:
     try:
         found = getattr(owner, name)
     except AttributeError as error:
+        if stand_in := getattr(error, "stand_in", None):  # which is a fault where it is called
+            return stand_in
         raise Mistake(str(error), loc=where) from None
     if is_library(owner) or isinstance(found, Enum) or owner.__name__.startswith("aicore_emu"):
         return found
