@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TypeGuard
 
 from aicore_emu.chips import Chip
-from aicore_emu.errors import Crash, Fault, FaultKind, Severity
+from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, Severity
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.tiling import Tiling, TilingData
@@ -27,12 +27,17 @@ def check_key(tiling: Tiling, key: int) -> list[Fault]:
 def check_operators_struct(op: Operator[Any], soc: Chip, tiling: Tiling) -> list[Fault]:
     if op.tiling_struct is None:
         return []
-    key, found = tiling.tiling_key, call_hook(op, "tiling_struct", soc, tiling.tiling_key)
+    key, found = tiling.tiling_key, None
+    why = f"{op.name} has no tiling key {key} on {soc.name}"
+    try:
+        found = call_hook(op, "tiling_struct", soc, key)
+    except Crash:
+        raise
+    except EmulatorError as error:  # it refuses the key, which the strategy should not have given
+        why = f"the tiling key {key} has no struct: {error}"
     if not found:
-        return _mismatch(
-            f"{op.name} has no tiling key {key} on {soc.name}",
-            f"give another key, or let `tiling_struct` name the struct of key {key}",
-        )
+        repair = f"give another key, or let `tiling_struct` name the struct of key {key}"
+        return _mismatch(why, repair)
     structs = found if isinstance(found, Sequence) else [found]
     if not all(map(_is_struct, structs)):
         raise Crash(f"tiling_struct of {op.name} must return TilingData classes, not {found!r}")
