@@ -1,6 +1,5 @@
 """The full checks of one launch."""
 
-import ctypes
 import weakref
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -20,9 +19,6 @@ from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.state import Core
 from aicore_emu.native.cache import Native
 from aicore_emu.native.structs import address_of
-from aicore_emu.native.words import text_address
-
-_launches: "weakref.WeakValueDictionary[int, FullChecks]" = weakref.WeakValueDictionary()
 
 
 @cache
@@ -47,7 +43,7 @@ class FullChecks:
         """`runs` may be filled later, but before any core starts."""
         self.native, self._follow = _natives()
         self.tensors, self.runs, self.ordering = tensors, runs, Ordering(runs)
-        self.shared = shared = Shared(auto_sync=auto_sync, relay=_RELAY)
+        self.shared = shared = Shared(auto_sync=auto_sync)
         shared.filling_forms[:] = _filling_forms()
         self._first_bits: list[np.ndarray] = []
         for index, tensor in enumerate(tensors.values()):
@@ -59,7 +55,6 @@ class FullChecks:
                 if isinstance(tensor, SharedMemory):
                     self._first_bits.append(bits := tensor.defined_bits())
                     shadow.starts_defined, shadow.defined = False, bits.ctypes.data
-        _launches[address_of(shared)] = self
         # After Ctrl-C a core may outlast the launch, and it keeps this object alive.
         self._release = weakref.finalize(self, shared.arena.release)
         self._release.atexit = False
@@ -71,6 +66,7 @@ class FullChecks:
     def start(self, run: CoreRun) -> int:
         checker = self.checkers[run.index] = Checker()
         checker.shared, checker.dependence.follow = address_of(self.shared), self._follow.address
+        run.relay = self.relay
         return address_of(checker)
 
     def finish(self, run: CoreRun) -> None:
@@ -141,18 +137,3 @@ class FullChecks:
             # What is defined then depends on which core came first.
             return [fault for fault in faults if fault.kind != FaultKind.UNDEFINED_DATA]
         return faults
-
-
-@ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
-def _relay(address: int) -> int | None:
-    core = Core.at(address)
-    checks = _launches[Checker.at(core.observing).shared]
-    try:
-        checks.relay(core.index)
-    except BaseException as error:  # ctypes would swallow it
-        checks.runs[core.index].error = error
-        return text_address("")
-    return None
-
-
-_RELAY = ctypes.cast(_relay, ctypes.c_void_p).value or 0

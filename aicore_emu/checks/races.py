@@ -160,6 +160,8 @@ def _settle_latest(checker: Checker, core: Core, access: Access, use: int, patch
     excused = warned = _SCALAR_READS if lenient else 0
     if core.poll and access.memory == Memory.GM:  # the loop will come round to see a late write
         excused, warned = -1, _PLAIN_WRITES
+    elif core.poll and pipe == PipeID.PIPE_MTE2 and _loads_writable(core):
+        excused = _SCALAR_READS  # the value that was read is why the loop goes round
     found, found_in = _latest_rival(checker, buffer, pipe, use, patch, ~excused)
     if found:
         if not checker.automatic >> 8 * (found_in & 7) + pipe & 1:
@@ -187,6 +189,11 @@ def _report(
         other.pipe, other.use = log & 7, log >> 3
         if other.use and _reads(core, access.memory, start):
             own.use = Use.READ  # in place, and the read is what goes wrong first
+
+
+def _loads_writable(core: Core) -> bool:
+    """Whether `Core.poll` speaks of the present copy."""
+    return not core.buffers[core.accesses[core.access_count - 1].buffer].read_only
 
 
 def _reads(core: Core, memory: int, address: int) -> bool:

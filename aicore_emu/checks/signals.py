@@ -3,16 +3,16 @@
 from aicore_emu.checks import visits
 from aicore_emu.checks.clocks import PIPES
 from aicore_emu.checks.patches import Patch
-from aicore_emu.checks.state import Checker, Message, Shared
+from aicore_emu.checks.state import Checker, Message
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.polls import LARGEST_SIGNAL
-from aicore_emu.machine.state import Core, SyncKind
-from aicore_emu.native.primitives import call_native, rarely
+from aicore_emu.machine.state import Core, Request, SyncKind
+from aicore_emu.native.primitives import rarely
 
 
 def _relay(checker: Checker, core: Core, message: int, pipe: int) -> None:
     checker.signal.message, checker.signal.pipe = message, pipe
-    call_native(Shared.at(checker.shared).relay, core)
+    core.ask_host(Request.RELAY)
 
 
 def _count(checker: Checker, drained: bool) -> None:

@@ -214,8 +214,6 @@ class Note(Struct):
 class Shared(Struct):
     arena: Arena
     auto_sync: bool
-    relay: int
-    """Hands a core's `signal` to the host."""
     filling_forms: Annotated[list[int], 2]
     tensors: Annotated[list[Shadow], MAX_TENSORS]
     results: Annotated[list[bool], MAX_TENSORS]

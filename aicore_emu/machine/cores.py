@@ -127,6 +127,8 @@ class CoreRun:
 
     core: Core
     """Valid from the start to the end of the run."""
+    relay: Callable[[int], None]
+    """Meets `Request.RELAY`, given the core's index. Set by the observer that asks."""
 
     def __init__(
         self,
@@ -258,11 +260,13 @@ class CoreRun:
                 )
                 self.faults.append(fault)
                 return False
+        elif core.request == Request.RELAY:
+            self.relay(self.index)
         elif core.request == Request.MORE_WORK:
             if not self._grant_work():
                 return False
         elif not self.cancelled and (core.request != Request.POLL or self.polls.must_wait(self)):
-            self.alone = False
+            self.alone &= core.request == Request.TURN  # whose round has no other core either
             if core.request == Request.SYNC_ALL:
                 self.barrier_site = self.barrier_site or core.site
             self.waiting, core.has_turn = Request(core.request), False

@@ -1,5 +1,9 @@
-"""Cores that wait for a word in GM. A poll reads only while no other core runs, and the pollers
-take turns in a fixed order, so what each one sees does not depend on scheduling."""
+"""Cores that wait for a word in GM.
+
+Polls, and writes that may be signals, are made while no other core runs. The cores take turns in a
+fixed order, so what a poll sees does not depend on scheduling; and a loop that waits for too few
+signals ends before the rest are given, which shows its race.
+"""
 
 from __future__ import annotations
 
@@ -50,14 +54,16 @@ class Polls:
         core, poller = run.core, self.pollers.setdefault(run.index, _Poller())
         access = Access.at(core.request_value)
         small = access.length * access.rows * access.planes <= LARGEST_SIGNAL
-        looks = small and not access.write and core.buffers[access.buffer].host
+        shared = small and core.buffers[access.buffer].host != 0
+        looks = shared and not access.write
         core.poll = self.lines.get(text_at(core.site), Poll.NONE) if looks else Poll.NONE
         if not core.poll:
             poller.stuck = False
-            return False
         if not run.alone:
             poller.spinning = False
-            return True
+            return bool(core.poll) or (shared and access.write)
+        if not core.poll:
+            return False
         poller.repeats_left -= not self._read(run)
         poller.spinning = poller.repeats_left < 0
         return poller.spinning
@@ -70,16 +76,19 @@ class Polls:
         return before != poller.seen[place]
 
     def release(self, runs: Sequence[CoreRun]) -> list[CoreRun]:
-        """The poller that goes on next, if any may get anywhere."""
+        """The core that goes on next, if any may get anywhere."""
         waiting = [run for run in runs if run.waiting == Request.POLL]
+        # One poller looks after each signal. If all did, a barrier would take n * n turns.
+        watcher = [run for run in waiting if run.core.poll][:1]
         waiting.sort(key=lambda run: self.pollers[run.index].turn)
-        lucky = next((run for run in waiting if self.pollers[run.index].has_news()), None)
+        lucky = next((run for run in watcher + waiting if self.pollers[run.index].has_news()), None)
         run = lucky or next((run for run in waiting if not self.pollers[run.index].stuck), None)
         if run is None:
             return []
         self.turns += 1
         repeats = 0 if lucky else _PATIENCE // len(waiting)
         self.pollers[run.index] = _Poller(repeats_left=repeats, stuck=not lucky, turn=self.turns)
-        self._read(run)
+        if run.core.poll:
+            self._read(run)
         run.alone = True
         return [run]

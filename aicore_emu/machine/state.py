@@ -243,6 +243,8 @@ class Request(IntEnum):
     """To go on past `work_limit`."""
     POLL = 8
     """To make the access at the address `request_value`, which may be a poll."""
+    RELAY = 9
+    """To hand a signal to the host's side of the full checks."""
 
 
 class Poll(IntEnum):

@@ -136,6 +136,22 @@ def test_a_word_that_nobody_sets_is_a_deadlock():
     assert run(3) == [fault]
 
 
+@pytest.mark.parametrize("waiters", [1, 4])
+def test_a_barrier_that_waits_for_too_few_cores(waiters):
+    def kernel(arrived, slots, count):
+        tile, core = counters(48, 1), asc.get_block_idx()
+        asc.data_copy(slots[8 * core :], tile, 8)
+        drain()
+        add(arrived, tile)
+        if core < waiters:
+            while arrived.get_int(0) < count:
+                clean(arrived)
+            asc.data_copy(tile[16:], slots, 32)
+
+    assert not faults(kernel, words(), words(32), 4, blocks=4)
+    only(faults(kernel, words(), words(32), 3, blocks=4), "core-race", "slots, 32")
+
+
 def test_a_poll_may_overtake_the_cores_own_reset():
     def kernel(word):
         tile = counters(16, 0)

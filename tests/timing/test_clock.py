@@ -130,6 +130,21 @@ def test_time_passes_along_cross_core_flags():
     assert added_by_100(relay, block_dim=2) == pytest.approx(2 * 86)
 
 
+@asc.kernel(auto_sync=False)
+def waiting_on(count, vector):
+    ub, late = whole_ub(SOC.ub_size, asc.float32), asc.get_block_idx()
+    adds(ub, count * (1 - late))
+    asc.cross_core_set_flag(0, 0, asc.PipeID.PIPE_V)
+    asc.cross_core_wait_flag(0, 0, asc.PipeID.PIPE_V if vector else asc.PipeID.PIPE_MTE2)
+    adds(ub, count * late)
+
+
+@pytest.mark.parametrize(("soc", "ratio"), [("910B2", 1), ("950", 2)])
+def test_the_950s_wait_delays_only_its_pipe(soc, ratio):
+    held, free = (added_by_100(waiting_on, v, block_dim=2, soc=soc) for v in (True, False))
+    assert held == pytest.approx(ratio * free, rel=0.02)
+
+
 def test_blocks_beyond_the_cores_wait_their_turn():
     full, over = (timed(adding, 20, True, block_dim=n).profile for n in (48, 49))
     assert over.us - over.launch_us == pytest.approx(2 * (full.us - full.launch_us))
