@@ -167,6 +167,58 @@ def test_columns_of_a_weighted_sum_stay_apart(weights, column, reported):
     assert bool(check(kernel, soc="950")) == reported
 
 
+def _gated(x, gate):
+    return asc.where(gate > 0, x / 2, 0), gate + 1
+
+
+gated = asc.vector_map(_gated, results=2)
+gated_sums = asc.vector_reduce(lambda x, gate: asc.where(gate > 0, x, 0), "sum")
+
+
+@pytest.mark.parametrize(
+    ("opened", "result", "column", "reported"),
+    [
+        (66, 0, 66, False),
+        (67, 0, 66, True),
+        (67, 0, 65, False),
+        (67, 1, 66, False),
+        (66, 0, 69, True),
+        (66, 1, 69, True),
+    ],
+)
+def test_a_map_follows_what_each_element_uses(opened, result, column, reported):
+    """x is defined in 66 columns of its second row, and the gate in 69."""
+
+    def kernel():
+        pipe = asc.TPipe()
+        x, gate, *results = (scratch(pipe, 144, name) for name in ("x", "gate", "y", "z"))
+        asc.duplicate(x, 1, 72 + 66)
+        asc.duplicate(gate, 0, 69)
+        asc.duplicate(gate, 1, opened)
+        gated(*results, x, asc.Tile(gate, asc.Per.COLUMN), 2, 70)
+        results[result].get_value(72 + column)
+
+    assert bool(check(kernel, soc="950")) == reported
+
+
+@pytest.mark.parametrize(
+    ("opened", "totals", "row", "reported"),
+    [(5, 2, 1, False), (6, 2, 1, True), (6, 2, 0, False), (5, 1, 1, True), (5, 1, 0, False)],
+)
+def test_a_reduction_follows_what_each_element_uses(opened, totals, row, reported):
+    def kernel():
+        pipe = asc.TPipe()
+        x, gate, sums = (scratch(pipe, 16, name) for name in ("x", "gate", "sums"))
+        asc.duplicate(x, 1, 8 + 5)
+        asc.duplicate(gate, 0, 8)
+        asc.duplicate(gate, 1, opened)
+        asc.duplicate(sums, 0, totals)
+        gated_sums(asc.Tile(sums, asc.Per.ROW), x, asc.Tile(gate, asc.Per.COLUMN), 2, 8, True)
+        sums.get_value(row)
+
+    assert bool(check(kernel, soc="950")) == reported
+
+
 def test_a_scalar_from_gm_blames_the_first_read_and_not_the_store():
     def kernel(between):
         t = scratch(asc.TPipe(), 8)

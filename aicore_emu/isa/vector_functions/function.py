@@ -11,12 +11,13 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, FaultKind
 from aicore_emu.files.python import describe_error
 from aicore_emu.isa import rules
+from aicore_emu.isa.vector_functions.flows import flow_of
 from aicore_emu.isa.vector_functions.folds import COMBINE, Reduction
 from aicore_emu.isa.vector_functions.jobs import Job, Slot, rehearse, traces_alike
 from aicore_emu.isa.vector_functions.loops import loop_of
 from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic
 from aicore_emu.isa.vector_functions.tiles import Argument, Extent, Given, Per, touch_tiles
-from aicore_emu.machine.flow import Flow, Overlap
+from aicore_emu.machine.flow import Overlap
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.instruction import (
     Call,
@@ -37,7 +38,6 @@ MAX_OPERANDS = 10
 _WORK = 5
 _GOES_DOWN, _RESULTS, _OPERANDS = range(_WORK, _WORK + 3)
 """A variant's constants are its `Work`, and then these."""
-_FLOWS = {Per.ELEMENT: Flow.LANES, Per.ROW: Flow.ROWS, Per.COLUMN: Flow.COLUMNS, Per.TILE: Flow.ALL}
 _uses: Counter[str] = Counter()
 
 
@@ -125,7 +125,7 @@ class VectorFunction(Instruction[None]):
             loop_of(job, len(slots)),
             Cost.VECTOR_FUNCTION,
             constants=(*work, job.goes_down, self.results, len(slots)),
-            flow=_FLOWS[job.results[0].per],
+            flow=flow_of(job, len(slots)),
             overlap=Overlap.IN_PLAN,
         )
 

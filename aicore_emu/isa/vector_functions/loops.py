@@ -69,7 +69,34 @@ def _repeat(times: Lanes, body: Callable[[Lanes, State], State], state: State) -
     return state
 
 
-class _Sweep:
+class Operands:
+    """Where the tiles and the numbers of a job lie."""
+
+    def __init__(self, job: Job, accesses: Lanes, record: Lanes) -> None:
+        self.job, self.record = job, record
+        self.cursors = repeats.cursors(accesses, len(job.results) + len(job.given))
+
+    def address(self, slot: Slot, row: Lanes, column: Lanes) -> Lanes:
+        if slot.access is None:  # no assert: pytest would rewrite it, and the cache key with it
+            raise TypeError("a scalar has no address")
+        start, row_stride, _ = self.cursors[slot.access]
+        if slot.per in (Per.ELEMENT, Per.ROW):
+            start += row * row_stride
+        if slot.per in (Per.ELEMENT, Per.COLUMN):
+            start += column * slot.dtype.sizeof() >> int(slot.dtype == DType.int4)
+        return start
+
+    def load(self, slot: Slot, row: Lanes, column: Lanes) -> Lanes:
+        """Raw lanes, or a raw scalar."""
+        if slot.access is None:
+            number = lanes.load(self.record + slot.place * ARGUMENT_BYTES, np.float64)
+            return number.astype(np.float32)
+        if slot.per in (Per.ROW, Per.TILE):
+            return lanes.load(self.address(slot, row, column), numerics.raw_type(slot.dtype))
+        return numerics.load_raw(self.address(slot, row, column), slot.dtype, LANES)
+
+
+class _Sweep(Operands):
     """In a short last step, `on` says which lanes count. The others may read past the tile, and
     past UB into the margin that the host keeps there."""
 
@@ -82,10 +109,10 @@ class _Sweep:
         coming: Sequence[tuple[Lanes, Lanes, int]],
     ) -> None:
         """`coming` has a start, a pace and an offset for each line that a step prefetches."""
-        self.job, self.record, self.coming = job, record, coming
+        super().__init__(job, accesses, record)
+        self.coming = coming
         self.rows = lanes.load(shape, np.int64)
         self.columns = lanes.load(shape + words.WORD, np.int64)
-        self.cursors = repeats.cursors(accesses, len(job.results) + len(job.given))
         needed = (accumulator for fold in job.folds for accumulator in fold.accumulators)
         self.accumulators = list(dict.fromkeys(needed))
         self.zero = lanes.constant(0, np.int64)
@@ -161,25 +188,6 @@ class _Sweep:
             if self.job.merge:
                 result = COMBINE[fold.reduction](self.load(slot, row, column), result)
             self.store(slot, row, column, on, result)
-
-    def address(self, slot: Slot, row: Lanes, column: Lanes) -> Lanes:
-        if slot.access is None:  # no assert: pytest would rewrite it, and the cache key with it
-            raise TypeError("a scalar has no address")
-        start, row_stride, _ = self.cursors[slot.access]
-        if slot.per in (Per.ELEMENT, Per.ROW):
-            start += row * row_stride
-        if slot.per in (Per.ELEMENT, Per.COLUMN):
-            start += column * slot.dtype.sizeof() >> int(slot.dtype == DType.int4)
-        return start
-
-    def load(self, slot: Slot, row: Lanes, column: Lanes) -> Lanes:
-        """Raw lanes, or a raw scalar."""
-        if slot.access is None:
-            number = lanes.load(self.record + slot.place * ARGUMENT_BYTES, np.float64)
-            return number.astype(np.float32)
-        if slot.per in (Per.ROW, Per.TILE):
-            return lanes.load(self.address(slot, row, column), numerics.raw_type(slot.dtype))
-        return numerics.load_raw(self.address(slot, row, column), slot.dtype, LANES)
 
     def store(self, slot: Slot, row: Lanes, column: Lanes, on: Lanes | None, raw: Lanes) -> None:
         if on is not None:
