@@ -1,18 +1,20 @@
-"""Flags and barriers within a core. All runs in program order, so a wait needs an earlier set."""
+"""Flags and barriers within a core."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind, Severity
-from aicore_emu.machine.faults import Check, site_at
+from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import EVENT_IDS, CoreKind, EventId, HardEvent, PipeID
 from aicore_emu.machine.instruction import Call, Instruction, Variant, not_on_chip
-from aicore_emu.machine.state import Core, Finding, SyncKind
+from aicore_emu.machine.stalls import NEVER_SET, SET_TWICE
+from aicore_emu.machine.state import Core, Request, SyncKind
 from aicore_emu.native import words
-from aicore_emu.native.primitives import lowest_bit
+from aicore_emu.native.primitives import fill_bytes, lowest_bit, rarely
+from aicore_emu.native.structs import address_of
 
 _EVENTS = len(PipeID) ** 2
+_FIRST_SYSTEM_ID = 6
 _SHARED_PIPES = {PipeID.PIPE_S, PipeID.PIPE_MTE2, PipeID.PIPE_MTE3, PipeID.PIPE_ALL}
 _CUBE_PIPES = {PipeID.PIPE_M, PipeID.PIPE_MTE1}
 _PIPES = {
@@ -35,7 +37,11 @@ def raise_flag(core: Core, flag: int) -> None:
     """`flag` is `event * 8 + id`."""
     if core.raised[flag >> 3] >> (flag & 7) & 1:
         core.fail(SET_TWICE, flag, other_site=core.flag_sites[flag])
-    core.raised[flag >> 3] |= 1 << (flag & 7)
+    if core.early_waits and core.owed[flag]:
+        core.early_waits -= 1
+        core.owed[flag] -= 1
+    else:
+        core.raised[flag >> 3] |= 1 << (flag & 7)
     core.flag_sites[flag] = core.site
     core.sync(SyncKind.SET, flag)
 
@@ -44,6 +50,18 @@ def await_flag(core: Core, flag: int) -> None:
     if not core.raised[flag >> 3] >> (flag & 7) & 1:
         core.fail(NEVER_SET, flag, flag >> 3 & 7)
     core.raised[flag >> 3] &= ~(1 << (flag & 7))
+    core.sync(SyncKind.WAIT, flag)
+
+
+@rarely
+def _wait_early(core: Core, flag: int) -> None:
+    """Only the waiting pipe stalls, so the set may still come."""
+    if not core.early_waits:
+        fill_bytes(address_of(core.owed), 0, 8 * _EVENTS * EVENT_IDS)
+    if not core.when_stalled:
+        core.ask_host(Request.BACKLOG)
+    core.early_waits += 1
+    core.owed[flag] += 1
     core.sync(SyncKind.WAIT, flag)
 
 
@@ -68,16 +86,26 @@ def report_flags_left_set(core: Core) -> None:
             raised &= raised - 1
 
 
+def _is_barrier(event: int) -> bool:
+    """An event from a pipe to itself."""
+    return event >> 3 == event & 7
+
+
 @dataclass(frozen=True)
 class SetFlag:
     event: HardEvent
     event_id: EventId = 0
 
     def plan(self, core: Core) -> None:
-        if self.event == HardEvent.V_V:
-            core.sync(SyncKind.BARRIER, PipeID.PIPE_V)
-        else:
-            raise_flag(core, self.event * EVENT_IDS + self.event_id)
+        if _is_barrier(self.event):
+            core.sync(SyncKind.BARRIER, self.event & 7)
+            return
+        if self.event_id >= _FIRST_SYSTEM_ID and core.auto_sync:
+            # An id that the pipe has handed out is the kernel's to use.
+            taken = core.reserved[self.event]
+            if not taken >> self.event_id & 1 and lowest_bit(~taken) != self.event_id:
+                core.report(SYSTEM_ID, self.event * EVENT_IDS + self.event_id)
+        raise_flag(core, self.event * EVENT_IDS + self.event_id)
 
 
 @dataclass(frozen=True)
@@ -86,8 +114,13 @@ class WaitFlag:
     event_id: EventId = 0
 
     def plan(self, core: Core) -> None:
-        if self.event != HardEvent.V_V:
-            await_flag(core, self.event * EVENT_IDS + self.event_id)
+        if _is_barrier(self.event):
+            return
+        flag = self.event * EVENT_IDS + self.event_id
+        if core.raised[self.event] >> self.event_id & 1 or self.event & 7 == PipeID.PIPE_S:
+            await_flag(core, flag)
+        else:
+            _wait_early(core, flag)
 
 
 @dataclass(frozen=True)
@@ -173,24 +206,11 @@ release_event_id: Instruction[None] = Instruction(
 )
 
 
-def _flags_set(core: Core, _: Finding) -> Iterator[str]:
-    flags = [f for f in range(_EVENTS * EVENT_IDS) if core.raised[f >> 3] >> (f & 7) & 1]
-    for flag in flags:
-        yield f"set: {HardEvent(flag >> 3)} id {flag & 7}, at {site_at(core.flag_sites[flag])}"
-    if not flags:
-        yield "no flag is set"
-
-
-SET_TWICE = Check(
-    FaultKind.FLAG_SET_TWICE,
-    "{a:flag} is set while it is still up, which the chip leaves undefined",
-    "wait for the first set, or take an id of its own from alloc_event_id",
-)
-NEVER_SET = Check(
-    FaultKind.DEADLOCK,
-    "{b:pipe} waits for {a:flag}, which nothing has set",
-    "call set_flag with the same event and id before the wait",
-    details=_flags_set,
+SYSTEM_ID = Check(
+    FaultKind.RESERVED_ID,
+    "{a:flag} is set, but id 6 is kept for the system and id 7 for auto-sync",
+    "use an id from 0 to 5, or take one from alloc_event_id",
+    severity=Severity.WARNING,
 )
 LEFT_SET = Check(
     FaultKind.FLAG_LEFT_SET,

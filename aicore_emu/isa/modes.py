@@ -13,7 +13,14 @@ from aicore_emu.isa.narrowing import f16
 from aicore_emu.isa.rules import BFLOAT, BYTES, FLOATS, SIGNED, WORDS, DTypes
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import Atomic, Named
-from aicore_emu.machine.instruction import Call, Instruction, Variant, When, not_emulated
+from aicore_emu.machine.instruction import (
+    Call,
+    Instruction,
+    Variant,
+    When,
+    not_emulated,
+    not_on_chip,
+)
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.native import words
@@ -57,6 +64,7 @@ class ResetMask:
 class MaskMode:
     def plan(self, core: Core) -> None:
         core.counter_mode = constant(core, 0) != 0
+        core.counter_mode_site = core.site
         _note_mask(core)
 
 
@@ -105,6 +113,17 @@ class SaturationMode(Named):
     """Casts to integers, which wrap when this is off."""
 
 
+def _saturate_floats(core: Core, on: bool) -> None:
+    core.saturate = on
+    core.saturation_site = core.site if on != core.saturates_at_launch else 0
+    core.rekey()
+
+
+def _saturate_casts(core: Core, on: bool) -> None:
+    core.wrap_casts, core.wrap_casts_site = not on, 0 if on else core.site
+    core.rekey()
+
+
 @dataclass(frozen=True)
 class SetSaturation:
     mode: SaturationMode
@@ -112,10 +131,9 @@ class SetSaturation:
 
     def plan(self, core: Core) -> None:
         if self.mode == SaturationMode.FLOAT:
-            core.saturate = self.enable
+            _saturate_floats(core, self.enable)
         elif self.mode == SaturationMode.CAST:
-            core.wrap_casts = not self.enable
-        core.rekey()
+            _saturate_casts(core, self.enable)
 
 
 @dataclass(frozen=True)
@@ -129,7 +147,9 @@ class GetSaturation:
 
 
 def _decode_saturation(call: Call) -> Variant:
-    if call.op.mode == SaturationMode.INT and call.op.enable:
+    if call.family == Family.P310:
+        raise not_on_chip(call, f"run {call.name}", "use set_overflow")
+    if isinstance(call.op, SetSaturation) and call.op.mode == SaturationMode.INT and call.op.enable:
         raise not_emulated("saturating integer arithmetic", "compute in a wider type, then cast")
     return Variant()
 
@@ -146,8 +166,20 @@ get_saturation_flag: Instruction[int] = Instruction(
     "GetSaturationFlag",
     "1 where that saturation is on",
     GetSaturation,
+    decode=_decode_saturation,
     returns=int,
 )
+
+
+_FLOAT_BIT, _CAST_BIT = 48, 59
+"""Of CTRL. Each turns its saturation off, and only the 950 has the second."""
+
+
+def _is_cast_bit(core: Core, start_bit: int, end_bit: int) -> bool:
+    is_cast_bit = start_bit == _CAST_BIT and constant(core, 0) != 0
+    if start_bit != end_bit or not (is_cast_bit or start_bit == _FLOAT_BIT):
+        core.fail(OTHER_CONTROL, start_bit, end_bit)
+    return is_cast_bit
 
 
 @dataclass(frozen=True)
@@ -157,18 +189,58 @@ class SetControl:
     value: int
 
     def plan(self, core: Core) -> None:
-        if self.start_bit != self.end_bit or self.start_bit != constant(core, 0):
-            core.fail(OTHER_CONTROL, self.start_bit, self.end_bit, constant(core, 0))
-        core.saturate = self.value & 1 == constant(core, 1)
-        core.rekey()
+        if _is_cast_bit(core, self.start_bit, self.end_bit):
+            _saturate_casts(core, self.value & 1 == 0)
+        else:
+            _saturate_floats(core, self.value & 1 == 0)
+
+
+@dataclass(frozen=True)
+class GetControl:
+    start_bit: int
+    end_bit: int
+
+    def plan(self, core: Core) -> None:
+        for_casts = _is_cast_bit(core, self.start_bit, self.end_bit)
+        words.write(core.result_address, int(core.wrap_casts if for_casts else not core.saturate))
+
+
+def _decode_control(call: Call) -> Variant:
+    if call.family == Family.P310:
+        raise not_on_chip(call, f"run {call.name}", "use set_overflow")
+    return Variant(constants=(call.family == Family.A950,))
 
 
 set_ctrl_spr: Instruction[None] = Instruction(
     "set_ctrl_spr",
     "SetCtrlSpr",
-    "Float saturation by its bit of CTRL: 0 in bit 48, or on the 310P 1 in bit 53",
+    "Saturate floats with 0 in bit 48 of CTRL, and on the 950 integer casts with 0 in bit 59",
     SetControl,
-    decode=lambda call: Variant(constants=(53, 1) if call.family == Family.P310 else (48, 0)),
+    decode=_decode_control,
+)
+get_ctrl_spr: Instruction[int] = Instruction(
+    "get_ctrl_spr",
+    "GetCtrlSpr",
+    "One of the bits that `set_ctrl_spr` sets",
+    GetControl,
+    decode=_decode_control,
+    returns=int,
+)
+
+
+@dataclass(frozen=True)
+class SetOverflow:
+    ctrl_value: int
+
+    def plan(self, core: Core) -> None:
+        _saturate_floats(core, self.ctrl_value == 0)
+
+
+set_overflow: Instruction[None] = Instruction(
+    "set_overflow",
+    "SetOverflow",
+    "Saturate floats with 0, and let them overflow with 1",
+    SetOverflow,
 )
 
 
@@ -255,6 +327,10 @@ def report_modes_left_set(core: Core) -> None:
         core.report(MASK_LEFT_SET, site=core.mask_site)
     if core.atomic_site:
         core.report(ATOMIC_LEFT_SET, site=core.atomic_site)
+    if core.saturation_site:
+        core.report(SATURATION_LEFT_SET, site=core.saturation_site)
+    if core.wrap_casts_site:
+        core.report(WRAPPING_LEFT_SET, site=core.wrap_casts_site)
 
 
 MASK_LEFT_SET = Check(
@@ -269,8 +345,20 @@ ATOMIC_LEFT_SET = Check(
     "end with set_atomic_none()",
     severity=Severity.WARNING,
 )
+SATURATION_LEFT_SET = Check(
+    FaultKind.MODE_LEFT_SET,
+    "the kernel ends with the saturation of floats changed, and the next kernel inherits that",
+    "set it back before the end",
+    severity=Severity.WARNING,
+)
+WRAPPING_LEFT_SET = Check(
+    FaultKind.MODE_LEFT_SET,
+    "the kernel ends with the saturation of integer casts off, and the next kernel inherits that",
+    "turn it on again before the end",
+    severity=Severity.WARNING,
+)
 OTHER_CONTROL = Check(
     FaultKind.NOT_EMULATED,
-    not_emulated("setting bits {a} to {b} of CTRL").message,
-    "only bit {c} can be set; for casts use set_saturation_flag",
+    not_emulated("using bits {a} to {b} of CTRL").message,
+    "only bit 48 is emulated, and on the 950 bit 59",
 )

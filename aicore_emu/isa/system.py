@@ -73,9 +73,10 @@ def get_data_block_size_in_bytes() -> int:
 @dataclass(frozen=True)
 class End:
     def plan(self, core: Core) -> None:
-        buffers.rewind(core)
-        flags.report_flags_left_set(core)
-        modes.report_modes_left_set(core)
+        if not core.when_stalled:  # or else the kernel never ends, which is all there is to say
+            buffers.rewind(core)
+            flags.report_flags_left_set(core)
+            modes.report_modes_left_set(core)
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
         core.sync(SyncKind.END, 0)
 

@@ -83,6 +83,7 @@ from aicore_emu.isa.indices import create_vec_index
 from aicore_emu.isa.l2_hint import CacheMode
 from aicore_emu.isa.modes import (
     SaturationMode,
+    get_ctrl_spr,
     get_saturation_flag,
     reset_mask,
     set_atomic_add,
@@ -93,6 +94,7 @@ from aicore_emu.isa.modes import (
     set_deq_scale,
     set_mask_count,
     set_mask_norm,
+    set_overflow,
     set_pad_value,
     set_saturation_flag,
     set_vector_mask,

@@ -21,6 +21,7 @@ from aicore_emu.machine.faults import describe, site_at, site_of
 from aicore_emu.machine.hardware import REPEAT
 from aicore_emu.machine.instruction import FORMS, Refusal, current_core
 from aicore_emu.machine.polls import Polls
+from aicore_emu.machine.stalls import Stalls
 from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
 from aicore_emu.native.cache import Native
 from aicore_emu.native.compiler_thread import given_up_when
@@ -156,6 +157,7 @@ class CoreRun:
         self.arrivals: dict[int, list[tuple[int, int]]] = {}
         """For each cross-core id, the mode and number of the sets that raised its counter."""
         self._last_flags: CrossFlags | None = None
+        self._stalls: Stalls | None = None
 
     @property
     def cross_flags(self) -> CrossFlags | None:
@@ -210,7 +212,7 @@ class CoreRun:
             self._collect()
         except BaseException as error:
             self.error = self.error or error
-        self.live = False
+        self.live, self._stalls = False, None
         if len(prototype.spares) * hardware.storage.size < _KEPT_BYTES:
             prototype.spares.append(hardware)
 
@@ -262,6 +264,9 @@ class CoreRun:
                 return False
         elif core.request == Request.RELAY:
             self.relay(self.index)
+        elif core.request == Request.BACKLOG:
+            self._stalls = self._stalls or Stalls()
+            self._stalls.begin(core)
         elif core.request == Request.MORE_WORK:
             if not self._grant_work():
                 return False

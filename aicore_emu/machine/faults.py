@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -85,6 +85,25 @@ class _Wording(string.Formatter):
         return str(self.spellings[spec](value)) if spec in self.spellings else format(value, spec)
 
 
+_SHAPED_BY_THE_MASK = (FaultKind.LOCAL_OVERRUN, FaultKind.FIELD_RANGE)
+
+
+def _mask_modes(finding: Finding, check: Check) -> Iterator[str]:
+    if finding.pipe == PipeID.PIPE_V and check.kind in _SHAPED_BY_THE_MASK:
+        yield from describe_mask(finding.counter_mode_site, finding.mask_site)
+
+
+def describe_mask(counter_mode_site: int, mask_site: int) -> Iterator[str]:
+    """What an instruction has inherited, from the lines that set it."""
+    if counter_mode_site:
+        yield (
+            "counter mode is on, so the mask is a total count of elements and repeats are ignored; "
+            f"set_mask_norm ends it. It was set at {site_at(counter_mode_site)}"
+        )
+    if mask_site and mask_site != counter_mode_site:
+        yield f"the mask in force was set at {site_at(mask_site)}"
+
+
 def describe(core: Core, finding: Finding) -> Fault:
     check, form = _checks[finding.check], FORMS.get(finding.form)
     buffer = name_of(finding.buffer_name, finding.buffer_site) if finding.buffer >= 0 else None
@@ -103,7 +122,10 @@ def describe(core: Core, finding: Finding) -> Fault:
         other_site=site_at(finding.other_site),
         buffer=buffer,
         byte_range=(finding.start, finding.stop) if finding.stop != finding.start else None,
-        details=tuple(check.details(core, finding)) if check.details else (),
+        details=(
+            *(check.details(core, finding) if check.details else ()),
+            *_mask_modes(finding, check),
+        ),
         repair=wording.format(check.repair, **values) or None,
     )
 

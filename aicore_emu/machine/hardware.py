@@ -59,12 +59,15 @@ class HardEvent(Named):
     V_S = 0o10
     V_V = 0o11
     V_M = 0o12
+    V_MTE1 = 0o13
     V_MTE2 = 0o14
     V_MTE3 = 0o15
+    M_S = 0o20
     M_V = 0o21
     M_MTE1 = 0o23
     M_MTE2 = 0o24
     M_FIX = 0o26
+    MTE1_V = 0o31
     MTE1_M = 0o32
     MTE1_MTE2 = 0o34
     MTE1_MTE3 = 0o35
@@ -79,9 +82,12 @@ class HardEvent(Named):
     MTE3_V = 0o51
     MTE3_MTE1 = 0o53
     MTE3_MTE2 = 0o54
+    FIX_S = 0o60
     FIX_M = 0o62
     FIX_MTE1 = 0o63
     FIX_MTE2 = 0o64
+    FIX_MTE3 = 0o65
+    FIX_FIX = 0o66
 
     @property
     def pipes(self) -> tuple[PipeID, PipeID]:

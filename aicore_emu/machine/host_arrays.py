@@ -82,7 +82,7 @@ def _repeats_elements(array: np.ndarray) -> bool:
 
 def _require_same_or_apart(first: str, one: np.ndarray, second: str, other: np.ndarray) -> None:
     try:
-        overlap = np.shares_memory(one, other, max_work=_OVERLAP_SEARCH)
+        overlap = np.shares_memory(one, other, max_work=_OVERLAP_SEARCH)  # type: ignore[arg-type]
     except np.exceptions.TooHardError:
         overlap = True
     if overlap and _layout(one) != _layout(other):

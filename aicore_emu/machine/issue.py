@@ -12,7 +12,7 @@ from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
 from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
 from aicore_emu.native import words
-from aicore_emu.native.primitives import call_native, rarely
+from aicore_emu.native.primitives import call_native, inlined, rarely
 from aicore_emu.native.structs import address_of
 
 
@@ -35,6 +35,15 @@ def issue(core: Core) -> None:
     core.total_accesses += core.access_count
     for index in range(core.access_count):
         admit(core, core.accesses[index])
+    if core.when_stalled:
+        call_native(core.when_stalled, core)
+    else:
+        carry_out(core)
+
+
+@inlined
+def carry_out(core: Core) -> None:
+    variant = Decoded.at(core.variant)
     for index in range(core.observer_count):
         core.observing = core.observer_states[index]
         call_native(core.observers[index], core)

@@ -90,6 +90,7 @@ def launch(
     core.family, core.saturate = FAMILIES.index(soc.family), options.saturate
     polls = Polls(polling_lines(kernel.function))
     core.may_poll = bool(polls.lines)
+    core.auto_sync, core.saturates_at_launch = auto_sync, options.saturate
     core.observer_count = len(observers)
     for slot, observer in enumerate(observers):
         core.observers[slot] = observer.native.address

@@ -214,6 +214,8 @@ class Finding(Struct):
     start: int
     stop: int
     values: Annotated[list[int], 4]
+    mask_site: int
+    counter_mode_site: int
 
 
 @struct
@@ -241,6 +243,8 @@ class Request(IntEnum):
     """For the counter of the cross-core flag `request_value` to be positive."""
     MORE_WORK = 5
     """To go on past `work_limit`."""
+    BACKLOG = 15
+    """For a pipe that waits for a flag which is down. See `machine.stalls`."""
     POLL = 8
     """To make the access at the address `request_value`, which may be a poll."""
     RELAY = 9
@@ -293,6 +297,11 @@ class Core(Struct):
     work_limit: int
     """The end of the core's present slice of work. See `machine.runaway`."""
     total_accesses: int
+    when_stalled: int
+    """0, or what takes the place of `carry_out` while a pipe is stalled."""
+    backlog: int
+    auto_sync: bool
+    saturates_at_launch: bool
     dry: bool
     has_turn: bool
     may_poll: bool
@@ -334,8 +343,6 @@ class Core(Struct):
     deq_scale_set: bool
     pad: int
     pad_set: bool
-    accumulator: float
-    accumulator_set: bool
 
     ahead: Annotated[list[int], 2]
     ahead_left: Annotated[list[int], 2]
@@ -355,6 +362,9 @@ class Core(Struct):
 
     # Buffers and flags.
     tensor_count: int
+    accumulator: float
+    accumulator_set: bool
+    """Not among the registers, as a stalled pipe may write it after later instructions."""
     buffer_count: int
     queue_count: int
     local_count: int
@@ -371,6 +381,8 @@ class Core(Struct):
     held: Annotated[list[int], 16]
     raised: Annotated[list[int], 64]
     """For each event, a bit for each id."""
+    early_waits: int
+    """Of all flags together; `owed` is valid only while there are some."""
     reserved: Annotated[list[int], 64]
     cross: CrossFlags
     buffers: Annotated[list[Buffer], MAX_BUFFERS]
@@ -383,6 +395,8 @@ class Core(Struct):
     syncs: Annotated[list[Sync], MAX_SYNCS]
     queues: Annotated[list[Queue], MAX_QUEUES]
     flag_sites: Annotated[list[int], 64 * EVENT_IDS]
+    owed: Annotated[list[int], 64 * EVENT_IDS]
+    """For each flag, the waits that have been issued before their sets."""
     findings: Annotated[list[Finding], MAX_FINDINGS]
     allocations: Annotated[list[AllocationRecord], MAX_ALLOCATIONS]
     known: Annotated[list[ByteRange], MAX_KNOWN_RANGES]
@@ -454,6 +468,8 @@ class Core(Struct):
         finding.form, finding.pipe = self.form if site == self.site else 0, self.pipe
         finding.buffer, finding.start, finding.stop = buffer, start, stop
         finding.values[0], finding.values[1], finding.values[2], finding.values[3] = a, b, c, d
+        finding.mask_site = self.mask_site
+        finding.counter_mode_site = self.counter_mode_site if self.counter_mode else 0
         if buffer >= 0:
             finding.buffer_name = self.buffers[buffer].name
             finding.buffer_site = self.buffers[buffer].site

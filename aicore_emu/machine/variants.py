@@ -38,6 +38,7 @@ class Decoded(Struct):
     pipe: int
     cost: int
     when: int
+    returns: bool
     overlap: int
     flow: int
     custom_flow: int
@@ -117,6 +118,7 @@ def _find(core: Core) -> int:
 
 def _compile(form: Form, variant: Variant) -> Decoded:
     decoded = Decoded(pipe=variant.pipe, cost=variant.cost, when=variant.when)
+    decoded.returns = form.instruction.returns is not None
     if variant.ignored:
         return decoded
     name = form.instruction.name
