@@ -7,7 +7,7 @@ from aicore_emu.checks.patches import is_dense, patch_at, piece, place, row_coun
 from aicore_emu.checks.state import ORIGIN_SIZE, Checker, Origin, Problem, Shared, Stage, Use
 from aicore_emu.checks.visits import use_of
 from aicore_emu.machine.flow import ALL_BITS, Flow, Link, Overlap
-from aicore_emu.machine.hardware import Memory
+from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.machine.variants import Decoded
 from aicore_emu.native.primitives import call_native, move_bytes, rarely
@@ -31,6 +31,10 @@ _SPOILT_SIZE, _ACCESS_SIZE = ctypes.sizeof(_Spoilt), ctypes.sizeof(Access)
 
 
 def track(checker: Checker, core: Core) -> None:
+    if core.mask_site and core.pipe == PipeID.PIPE_V:
+        mask = checker.last_mask
+        mask.buffer, mask.site = core.accesses[0].buffer, core.mask_site
+        mask.counter_mode_site = core.counter_mode_site if core.counter_mode else 0
     if Decoded.at(core.variant).flow == Flow.INTO_ACCUMULATOR:
         checker.sum_origin = 0
     tainted = False
@@ -127,6 +131,9 @@ def _origin(
         origin.stage, origin.before, origin.core = stage, before, core.index
         origin.mention.point_at(core, access, start, stop)
         origin.mention.party.use, origin.mode_site = use_of(core, access), core.atomic_site
+        mask = checker.last_mask
+        if mask.buffer == access.buffer:
+            origin.mask.site, origin.mask.counter_mode_site = mask.site, mask.counter_mode_site
     return address
 
 

@@ -189,6 +189,15 @@ class Stage(IntEnum):
 
 
 @struct
+class InheritedMask(Struct):
+    """The lines that set a mask under which a later instruction wrote to a buffer."""
+
+    buffer: int
+    site: int
+    counter_mode_site: int
+
+
+@struct
 class Origin(Struct):
     stage: int
     before: int
@@ -197,6 +206,7 @@ class Origin(Struct):
     mention: Mention
     mode_site: int
     """Where the atomic mode was set, if one was."""
+    mask: InheritedMask
 
 
 @struct
@@ -255,6 +265,7 @@ class Checker(Struct):
     # Undefined data.
     memories: Annotated[list[Shadow], 8]
     origins: Map
+    last_mask: InheritedMask
     sum_origin: int
     """Of the junk in the accumulator, or 0."""
     summed: Access

@@ -10,7 +10,7 @@ from aicore_emu.checks.sweeps import Spill
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.machine.arguments import GlobalMemory
-from aicore_emu.machine.faults import name_of, site_at
+from aicore_emu.machine.faults import describe_mask, name_of, site_at
 from aicore_emu.machine.flow import Overlap
 from aicore_emu.machine.hardware import Atomic, PipeID
 from aicore_emu.machine.instruction import FORMS
@@ -153,6 +153,8 @@ def _junk(read: Origin, reached: str, taker: Party, core: int, count: int = 1) -
             repair = (
                 f"copy what is needed elsewhere before {instruction_of(party)}, or write it again"
             )
+    else:
+        details += describe_mask(read.mask.counter_mode_site, read.mask.site)
     return fault_of(
         FaultKind.UNDEFINED_DATA,
         f"{message}, and that reaches {reached}",

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from aicore_emu.chips import Family
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa import flags, numerics, repeats, rules, trees
 from aicore_emu.isa.addressing import (
     Mask,
@@ -356,9 +356,14 @@ reduce_sum = vector_instruction(
 
 @dataclass(frozen=True)
 class LastSum:
+    steers: bool = True
+    """As for `get_value`."""
+
     def plan(self, core: Core) -> None:
         if not core.accumulator_set:
             core.fail(NO_SUM)
+        if core.dry and self.steers:
+            core.report(NAN_FOR_SUM)
         words.write(core.result_address, np.nan if core.dry else core.accumulator)
 
 
@@ -377,6 +382,14 @@ get_acc_val: Instruction[float] = Instruction(
     returns=float,
 )
 
+NAN_FOR_SUM = Check(
+    FaultKind.DATA_NEEDED,
+    "the kernel reads a sum, which a dry run does not have; it went on with NaN, so whatever the "
+    "sum decides is not checked",
+    "run with data; if the sum decides no branch, count or address, say so with "
+    "get_acc_val(steers=False)",
+    severity=Severity.WARNING,
+)
 SMALL_TMP = Check(
     FaultKind.LOCAL_OVERRUN,
     "the reduction needs {a} elements of shared_tmp_buffer, and this view of {buffer} has {b}",

@@ -112,7 +112,6 @@ METHODS = {
         "init_buf_handle init_start_buf_handle": "",
     },
     "TPipe": {
-        "alloc_event_id fetch_event_id release_event_id": "the function of that name",
         "init_buf_pool": "TBuf.get_with_offset",
         "destroy_without_pipe_all": "destroy",
         "init get_base_addr init_spm_buffer read_spm_buffer write_spm_buffer": "",

@@ -3,7 +3,7 @@
 import pytest
 
 import aicore_emu.lang as asc
-from support.faults import faults, filled, only
+from support.faults import drain, faults, filled, floats, only, scratch
 
 FLOAT, CAST = asc.SaturationMode.FLOAT, asc.SaturationMode.CAST
 SWITCHES = {
@@ -47,3 +47,16 @@ def test_a_report_names_counter_mode_and_the_mask(count, kind):
     assert counter_mode.endswith("asc.set_mask_count()")
     assert mask.endswith("else asc.reset_mask()")
     assert faults(kernel, True) == []
+
+
+def test_undefined_data_names_the_mask_that_left_it():
+    def kernel(y):
+        tile = scratch(asc.TPipe(), 64)
+        asc.set_vector_mask(8)
+        asc.duplicate(tile, 0, 0, 1, 1, 8, False)
+        asc.reset_mask()
+        drain()
+        asc.data_copy(y, tile, 64)
+
+    (detail,) = only(faults(kernel, floats(64)), "undefined-data").details
+    assert detail.endswith("asc.set_vector_mask(8)")
