@@ -271,3 +271,39 @@ def test_overlap_and_coverage():
             assert found["output-unwritten"].details[-1].startswith(f"{4 * never.size} of"), seed
         verdicts.add(frozenset(found))
     assert len(verdicts) == 4
+
+
+def test_columns_of_any_pitch_between_barriers():
+    def kernel(y):
+        t = filled(2048, asc.get_block_idx())
+        for phase in phases:
+            for core, start, rows, columns, pitch in phase:
+                if core == asc.get_block_idx():
+                    bursts = asc.DataCopyExtParams(rows, 4 * columns, 0, 4 * (pitch - columns))
+                    asc.data_copy_pad(y[start:], t, bursts)
+                    drain()
+            asc.sync_all()
+
+    def random_store():
+        core, start = rng.randrange(3), rng.randrange(rng.choice([40, 1500]))
+        if rng.random() < 0.2:
+            return core, start, 1, *[rng.choice([3, 300])] * 2
+        return core, start, rng.randint(2, 60), rng.randint(1, 3), rng.choice(pitches)
+
+    verdicts = []
+    for seed in range(200):
+        rng = random.Random(seed)
+        pitches = rng.choice([[24], [24], [24, 36], [3, 7]])
+        phases = [[random_store() for _ in range(rng.randint(1, 4))] for _ in range(2)]
+        written = np.zeros((2, 3, 4000), bool)
+        for at, phase in enumerate(phases):
+            for core, start, rows, columns, pitch in phase:
+                for row in range(rows):
+                    written[at, core, start + row * pitch :][:columns] = True
+        y = memory("output", 2000, slack=8000)
+        found = {fault.kind: fault for fault in faults(kernel, y, blocks=3, dry=True)}
+        verdicts.append((written.sum(axis=1) > 1).any())
+        assert ("core-race" in found) == verdicts[-1], seed
+        missing = 4 * np.count_nonzero(~written.any(axis=(0, 1))[:2000])
+        assert found["output-unwritten"].details[-1].startswith(f"{missing} of"), seed
+    assert 30 < sum(verdicts) < 170
