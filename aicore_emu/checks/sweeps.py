@@ -41,8 +41,8 @@ class Sweep(Struct):
 
     # Gaps and junk.
     size: int
-    at: int
-    """The bytes below it are settled."""
+    settled: int
+    """The bytes below it have been looked at."""
     shadow: int
     missing: int
     missed: int
@@ -60,8 +60,8 @@ def find_gaps(sweep: Sweep) -> None:
     runs = sweep.runs
     while sweep.goes_on():
         start = min(runs.start, sweep.size) if runs.advance(Arena.at(sweep.arena)) else sweep.size
-        if start > sweep.at:
-            _count_gap(sweep, sweep.at, start)
+        if start > sweep.settled:
+            _count_gap(sweep, sweep.settled, start)
         if start == sweep.size:
             sweep.done = True
             return
@@ -70,7 +70,7 @@ def find_gaps(sweep: Sweep) -> None:
             if runs.periods_seen >= 2 and (not each or sweep.gap_count > SHOWN_GAPS):
                 sweep.missing += each * runs.skip_periods(sweep.size)
             sweep.missed = sweep.missing
-        sweep.at = max(runs.horizon, runs.reach)
+        sweep.settled = max(runs.horizon, runs.reach)
 
 
 def _count_gap(sweep: Sweep, start: int, stop: int) -> None:
@@ -82,7 +82,7 @@ def _count_gap(sweep: Sweep, start: int, stop: int) -> None:
 
 def find_spills(sweep: Sweep) -> None:
     shadow, arena = Shadow.at(sweep.shadow), Arena.at(sweep.arena)
-    start = shadow.first_undefined(sweep.at, sweep.size)
+    start = shadow.first_undefined(sweep.settled, sweep.size)
     while start < sweep.size and sweep.goes_on():
         origin, stop = shadow.junk_at(start, sweep.size)
         if origin:
@@ -97,4 +97,4 @@ def find_spills(sweep: Sweep) -> None:
             spill.stop = stop if spill.stop == start else spill.stop
             spill.size += stop - start
         start = shadow.first_undefined(stop, sweep.size)
-    sweep.at, sweep.done = start, start >= sweep.size
+    sweep.settled, sweep.done = start, start >= sweep.size
