@@ -50,7 +50,7 @@ def stamp(file: str | os.PathLike[str]) -> str:
         if status.st_size > _LARGEST_HASHED:
             return str(version)
         settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
-        return (_digest if settled else _digest.__wrapped__)(file, version)
+        return (_digest if settled else _digest.__wrapped__)(os.fspath(file), version)
     except OSError:
         return ABSENT
 
