@@ -6,6 +6,7 @@ filters. These leave alone whatever compiled code could not do.
 
 import dis
 import operator
+import re
 import sys
 from collections.abc import Callable, Iterator
 from enum import IntEnum
@@ -17,15 +18,19 @@ import numpy as np
 
 from aicore_emu.isa.tensors import Tensor
 from aicore_emu.lang.splicing import Filter, is_spliced, splice
-from aicore_emu.machine.instruction import ROUTINES
+from aicore_emu.machine.instruction import ROUTINES, current_core
+from aicore_emu.machine.state import Request
 from aicore_emu.native import scalars, words
+from aicore_emu.native.cache import Entry
 from aicore_emu.native.origins import is_kernel_code
+from aicore_emu.native.primitives import Halt
+from aicore_emu.native.structs import address_of
 
 _CALLEE_DEPTH = 1 if sys.version_info < (3, 13) else 2
 """Beneath the arguments."""
 
 
-def twin(function: FunctionType) -> FunctionType:
+def twin(function: Any) -> FunctionType:
     code = function.__code__
     if is_spliced(code):
         return function
@@ -52,8 +57,12 @@ def _spliced(code: CodeType, file: str, package: str) -> CodeType:
 def _filters(package: str, instruction: dis.Instruction) -> Iterator[Filter]:
     name, count = instruction.opname, instruction.arg or 0
     callee = partial(_callee, package)
-    if name == "BINARY_SUBSCR" or (name, instruction.argrepr) == ("BINARY_OP", "[]"):
-        yield Filter(2, partial(_container, package))
+    if "BACKWARD" in name and not name.endswith("NO_INTERRUPT"):
+        yield Filter(0, _count_turn)
+    if name in ("TO_BOOL", "UNARY_NOT") or re.fullmatch("POP_JUMP.*_(TRUE|FALSE)", name):
+        yield Filter(1, partial(_special, package, "__bool__"))
+    elif name == "BINARY_SUBSCR" or (name, instruction.argrepr) == ("BINARY_OP", "[]"):
+        yield Filter(2, partial(_special, package, "__getitem__"))
     elif name == "BINARY_OP":
         yield Filter(2, _operand)
     elif name == "COMPARE_OP":
@@ -105,7 +114,11 @@ def _callee(caller: str, callee: Any) -> Any:
         )
     if type(callee) in (BuiltinFunctionType, type):
         if callee is len:
-            return lambda sized: len(_container(caller, sized))
+            return lambda sized: len(_special(caller, "__len__", sized))
+        if callee is bool:
+            return lambda value=False: bool(_special(caller, "__bool__", value))
+        if callee is range:
+            return _range
         return partial(_call, callee) if callee in scalars.RULES else callee
     function = callee
     if type(callee).__module__.startswith(("aicore_emu.lang", "numba.")):
@@ -118,7 +131,7 @@ def _owner(caller: str, name: str, owner: Any) -> Any:
     cls: Any = type(owner)
     found = getattr(cls, name, None)
     if isinstance(found, property) and _has_twin(caller, found.fget):
-        value = twin(found.fget)(owner)  # type: ignore[arg-type]
+        value = twin(found.fget)(owner)
     elif _has_twin(caller, found):
         value = getattr(owner, name)  # bound, or else the call would not show it to `_callee`
     elif name in getattr(cls, "__dataclass_fields__", ()) and words.is_value_class(cls):
@@ -130,21 +143,41 @@ def _owner(caller: str, name: str, owner: Any) -> Any:
     return SimpleNamespace(**{name: value})
 
 
-class _Container:
-    def __init__(self, caller: str, container: Any) -> None:
-        self.caller, self.container = caller, container
+class _Special:
+    """Stands in for a value while Python calls one of its special methods."""
 
-    def __len__(self) -> int:
-        return _callee(self.caller, self.container.__len__)()
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self.method = method
 
-    def __getitem__(self, index: Any) -> Any:
-        return _callee(self.caller, self.container.__getitem__)(index)
+    def __getitem__(self, *index: Any) -> Any:
+        return self.method(*index)
+
+    __len__ = __bool__ = __getitem__
 
 
-def _container(caller: str, value: Any) -> Any:
-    methods = (getattr(type(value), name, None) for name in ("__getitem__", "__len__"))
-    is_own = words.is_value_class(type(value)) and any(_has_twin(caller, m) for m in methods)
-    return _Container(caller, value) if is_own else value
+def _special(caller: str, name: str, value: Any) -> Any:
+    method: Any = getattr(type(value), name, None)
+    return _Special(MethodType(twin(method), value)) if _has_twin(caller, method) else value
+
+
+def _range(*args: Any) -> range:
+    made = range(*map(_plain, args))
+    _compute(scalars.check_span, made.start, made.stop)
+    return made
+
+
+def _count_turn(_: Filter) -> None:
+    """As `runaway.count_turn`, so that a loop which issues nothing ends in this mode too."""
+    core = current_core.get(None)
+    if core is None:
+        return
+    core.work += 1
+    if core.work > core.work_limit:
+        loop = sys._getframe(2)
+        core.site = words.text_address(f"{loop.f_code.co_filename}:{loop.f_lineno}")
+        core.form, core.request = 0, Request.MORE_WORK
+        if (reason := Entry(core.host)(address_of(core))) is not None:
+            raise Halt(reason)
 
 
 def _none_if_absent(value: Any) -> Any:
@@ -212,7 +245,7 @@ def _method(function: Any) -> Callable[..., Any]:
 
 
 for _function in scalars.RULES:
-    if getattr(operator, _function.__name__, None) is _function:
+    if _function in vars(operator).values():
         setattr(_Number, f"__{_function.__name__.rstrip('_')}__", _method(_function))
 
 

@@ -2,7 +2,7 @@
 
 import dis
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from types import CodeType
 from typing import Any
@@ -14,7 +14,7 @@ _LINE_ONLY, _NO_LINE = 13, 15
 
 @dataclass(eq=False)
 class Filter:
-    """Replaces the value that lies `depth` deep in the stack, where 1 is the top."""
+    """Replaces the value `depth` deep in the stack, where 1 is the top. At 0 it only runs."""
 
     depth: int
     function: Callable[[Any], Any]
@@ -81,7 +81,7 @@ def splice(code: CodeType, filters_for: Callable[[dis.Instruction], Iterable[Fil
     return code.replace(
         co_code=b"".join(step.encode() for step in steps),
         co_consts=tuple(constants),
-        co_stacksize=code.co_stacksize + 1,
+        co_stacksize=code.co_stacksize + 2,
         co_linetable=bytes(_line_table(steps, code.co_firstlineno)),
         co_exceptiontable=bytes(_exception_table(code, moved)),
     )
@@ -92,14 +92,14 @@ def is_spliced(code: CodeType) -> bool:
 
 
 def _apply(depth: int, constant: int, line: int | None) -> list[_Step]:
-    swap = [_Step(dis.opmap["SWAP"], depth, line=line)] if depth > 1 else []
-    return [
-        *swap,
-        _Step(dis.opmap["LOAD_CONST"], constant, line=line),
-        _Step(dis.opmap["SWAP"], 2, line=line),
-        _Step(_APPLY.opcode, _APPLY.argument, _APPLY.caches, line),
-        *swap,
-    ]
+    def step(name: str, argument: int = 0) -> _Step:
+        return _Step(dis.opmap[name], argument, line=line)
+
+    load, apply = step("LOAD_CONST", constant), replace(_APPLY, line=line)
+    if depth == 0:
+        return [load, load, apply, step("POP_TOP")]
+    swap = [step("SWAP", depth)] if depth > 1 else []
+    return [*swap, load, step("SWAP", 2), apply, *swap]
 
 
 def _sextets(number: int) -> list[int]:

@@ -124,7 +124,7 @@ class _Walk:
     def _walk(self, root: Any) -> None:
         stack = [iter([root])]
         while stack:
-            value = next(stack[-1], _MISSING)
+            value: Any = next(stack[-1], _MISSING)
             kind = type(value)
             if value is _MISSING:
                 stack.pop()
@@ -227,7 +227,7 @@ class _Walk:
 
     def _state(self, value: Any) -> Iterator[Any]:
         """The attributes of an instance."""
-        kind = type(value)
+        kind: Any = type(value)
         if _is_settled(kind) and (is_value_class(kind) or isinstance(value, Enum)):
             yield from (getattr(value, name) for name in members(kind))  # these never change
             return

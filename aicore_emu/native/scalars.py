@@ -17,7 +17,7 @@ from aicore_emu.native import lanes, words
 from aicore_emu.native.lanes import Lanes, Traced, traced_twin_of
 from aicore_emu.native.primitives import inlined
 
-_LIMIT = 2.0**63
+_LIMIT, _LOWEST = 2.0**63, -(2**63)
 
 
 class Rule(NamedTuple):
@@ -65,11 +65,9 @@ def _multiply(left: Lanes, right: Lanes) -> Lanes:
     return left * right
 
 
-@inlined
-def _divide(left: int, right: int) -> float:
-    if right == 0:
-        raise ZeroDivisionError("integer division by zero")
-    return float(left) / float(right)
+@traced_twin_of(lambda left, right: words.signed(left - right))
+def _subtract(left: Lanes, right: Lanes) -> Lanes:
+    return left - right
 
 
 @inlined
@@ -172,6 +170,14 @@ def _logarithm(value: float, base: float) -> float:
     return _log(value) / _log(base)
 
 
+@inlined
+def check_span(start: int, stop: int) -> None:
+    """Precedes `range(start, stop, ...)`, whose length compiled code holds in an integer."""
+    span = _subtract(stop, start)
+    if (span < 0) != (stop < start) or span == _LOWEST:
+        raise OverflowError("the ends of this range are more than 63 bits apart")
+
+
 def _to_numpy_integer(cls: type) -> Rule:
     """As a cast in C."""
     narrow = Traced(lambda value: value.astype(cls), lambda value: np.int64(value).astype(cls))
@@ -210,11 +216,12 @@ RULES: dict[Any, dict[int, Rule]] = {
     **{function: {1: Rule(_same, _truncate)} for function in (int, math.trunc)},
     operator.pos: {1: Rule(_same, _same)},
     operator.invert: {1: Rule(_both(operator.invert), None)},
-    operator.truediv: {2: Rule(_divide, _both(operator.truediv))},
+    operator.truediv: {2: Rule(None, _both(operator.truediv))},
     operator.floordiv: {2: Rule(_floor_divide, _real_floor_divide)},
     operator.mod: {2: Rule(_modulo, _real_modulo)},
     operator.lshift: {2: Rule(_shift_left, None)},
     operator.rshift: {2: Rule(_shift_right, None)},
+    check_span: {2: Rule(check_span, _both(lambda start, stop: None))},  # `range` refuses floats
     divmod: {2: Rule(_divmod, _real_divmod)},
     float: {1: Rule(None, _same)},
     round: {1: Rule(_same, _round), 2: Rule(None, _round_to_digits)},

@@ -33,6 +33,9 @@ class Box:
     def halved(self, times):
         return self.side >> times
 
+    def __bool__(self):
+        return self.side * self.side != 0
+
     def __getitem__(self, index):
         return self.side << index
 
@@ -143,7 +146,12 @@ KNOWN = [
     ("3**i", {"i": 41}, 3**41 - 2 * 2**64),
     ("i * i // i", {"i": 2**32}, 0),
     ("i // j", {"i": LOW, "j": -1}, LOW),
-    ("int(i / j)", {"i": 1}, "ZeroDivisionError"),
+    ("i / j == math.inf", {"i": 1}, 1),
+    ("i % j", {"i": 1}, "ZeroDivisionError"),
+    ("len(range(i, j))", {"i": -1, "j": HIGH}, "OverflowError"),
+    ("len(range(i, j, -2))", {"i": 5, "j": -2}, 4),
+    ("sum(BYTES)", {}, 555),
+    ("1 if Box(i) else 2", {"i": 2**32}, 2),
     ("asc.align_up(i, j)", {"i": 1}, "ZeroDivisionError"),
     ("int(x)", {"x": NAN}, "ValueError"),
     ("round(x)", {"x": 1e19}, "OverflowError"),
@@ -257,6 +265,18 @@ def test_nothing_ends_the_process(function, python):
         (SourceError, ae.KernelFault), match=f"{function.__code__.co_firstlineno + 1}:"
     ):
         ae.launch(asc.kernel(function), [], block_dim=1, python=python)
+
+
+@asc.kernel
+def spins(n):
+    while n:
+        n |= 1
+
+
+@both_modes
+def test_a_loop_that_issues_nothing_is_a_runaway(python):
+    with pytest.raises(ae.KernelFault, match="runaway"):
+        ae.launch(spins, [1], block_dim=1, python=python, work_limit=1000)
 
 
 def catches(n):

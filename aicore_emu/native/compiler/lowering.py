@@ -14,7 +14,7 @@ from numba.core import ir as nir
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.lowering import Lower
 
-from aicore_emu.native import words
+from aicore_emu.native import scalars, words
 from aicore_emu.native.compiler import attributes, kinds, unwinding
 from aicore_emu.native.compiler.callees import type_of
 from aicore_emu.native.compiler.kinds import (
@@ -60,7 +60,9 @@ class Emitter(Lower):
         super().pre_lower()
         for attribute in getattr(self.func_ir.func_id.func, "attributes", ()):
             self.function.attributes.add(attribute)
-        loops = compute_cfg_from_blocks(self.blocks).loops() if loop_hook.get() else ()
+        # The loop of an operator, such as `**`, is short, and no line of the kernel.
+        is_counted = loop_hook.get() and self.func_ir.func_id.func.__module__ != scalars.__name__
+        loops = compute_cfg_from_blocks(self.blocks).loops() if is_counted else ()
         self.loop_heads = [self.blocks[label] for label in loops]
         self.context.blames_caller = _blames_caller(self.func_ir.func_id.func)
 

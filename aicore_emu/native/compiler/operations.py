@@ -27,12 +27,14 @@ def apply_rules(function: nir.FunctionIR) -> None:
     """Turn each operator into a call of an `Operation`, and give constants a kernel's types."""
     assignments = rewrites.assignments(function)
     called = {inst.value.func.name for inst in assignments if _is(inst.value, "call")}
-    unsigned, callees = set(), {}
+    unsigned, ranges, callees = set(), set(), {}
     for inst in assignments:
         if isinstance(inst.value, nir.Const | nir.Global | nir.FreeVar):
             value = inst.value.value
             if type(value) is int and 2**63 <= value < 2**64:
                 unsigned.add(inst.target.name)
+            if value is range:
+                ranges.add(inst.target.name)
             # A class may also be named for itself, as in `isinstance(n, int)`.
             is_named = isinstance(value, type) and inst.target.name not in called
             if any(value is known for known in scalars.RULES) and not is_named:
@@ -46,11 +48,17 @@ def apply_rules(function: nir.FunctionIR) -> None:
             raise Mistake(scalars.TOO_LARGE, loc=where)
 
     for block in function.blocks.values():
-        body = []
+        body: list[nir.Stmt] = []
         for inst in block.body:
-            expr = inst.value if isinstance(inst, nir.Assign) else None
+            expr: Any = inst.value if isinstance(inst, nir.Assign) else None
             if _is(expr, "call") and expr.func.name in callees:
                 refuse_unsigned(callees[expr.func.name], expr.args, inst.loc)
+            elif _is(expr, "call") and expr.func.name in ranges:
+                refuse_unsigned(range, expr.args, inst.loc)
+                if len(expr.args) > 1:
+                    check = Operation(scalars.check_span)
+                    named, call = rewrites.call(block, check, expr.args[:2], inst.loc)
+                    body += named, nir.Assign(call, block.scope.make_temp(inst.loc), inst.loc)
             elif _is(expr, "binop", "inplace_binop", "unary"):
                 operation = expr.immutable_fn if expr.op == "inplace_binop" else expr.fn
                 operands = [expr.value] if expr.op == "unary" else [expr.lhs, expr.rhs]
@@ -146,7 +154,8 @@ class Operation(Callee):
         if rule := self._rule(given):
             return rule[0].emit(out, [out.cast(arg, rule[1]) for arg in args], {})
         function, signature = self._numbas(given)
-        values = [out.cast(*pair).value for pair in zip(args, signature.args, strict=True)]
+        values = [out.cast(*pair).value for pair in zip(args, signature.args, strict=False)]
+        values += [out.context.get_dummy_value()] * (len(signature.args) - len(args))  # defaults
         emit = out.context.get_function(function, signature)
         return Typed(signature.return_type, emit(out.builder, values))
 

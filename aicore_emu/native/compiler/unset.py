@@ -28,8 +28,8 @@ def guard_reads(function: nir.FunctionIR) -> None:
                 body += named, nir.Assign(call, block.scope.make_temp(inst.loc), inst.loc)
             if not isinstance(inst, nir.Del):
                 body.append(inst)
-            if (name := _changed(inst)) in flags:
-                body.append(_set(flags[name], not isinstance(inst, nir.Del), inst.loc))
+            if (changed := _changed(inst)) and changed in flags:
+                body.append(_set(flags[changed], not isinstance(inst, nir.Del), inst.loc))
         block.body = body
 
 
