@@ -2,14 +2,13 @@
 
 import os
 import sys
-import sysconfig
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 EMULATOR = str(Path(__file__).parents[1]) + os.sep
 _PACKAGES = {"_pytest", "llvmlite", "ml_dtypes", "numba", "numpy"}
-_STANDARD = os.path.dirname(sysconfig.__file__) + os.sep
+_STANDARD = os.path.dirname(os.__file__) + os.sep
 _IMMUTABLE_TYPE = 1 << 8
 _KERNEL_HELPERS = os.path.join(EMULATOR, "tiling", "arithmetic.py")
 
