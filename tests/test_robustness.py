@@ -192,17 +192,19 @@ def test_a_destination_that_cannot_be_written_is_refused(cli, line, name):
 
 
 @pytest.mark.parametrize(
-    ("source", "says"),
+    ("source", "status", "says"),
     [
-        ("def f(soc, params): raise ValueError('a\\nb')", "ValueError: a b (mine.py, line 1)"),
-        ("def f(soc, params): raise SystemExit(0)", "SystemExit"),
-        ("raise SystemExit(0)", "cannot load mine.py"),
-        ("def f(:", "SyntaxError"),
+        ("def f(soc, params): raise ValueError('a\\nb')", 1, "ValueError: a b (mine.py, line 1)"),
+        ("def f(soc, params): raise SystemExit(0)", 1, "SystemExit"),
+        ("raise SystemExit(0)", 2, "cannot load mine.py"),
+        ("def f(:", 2, "SyntaxError"),
     ],
 )
-def test_a_broken_strategy_is_refused(cli, tmp_path, source, says):
+def test_a_broken_strategy_is_named(cli, tmp_path, source, status, says):
     (tmp_path / "mine.py").write_text(source)
-    assert says in cli(f"tile {QUANT} --strategy mine.py:f").refusal
+    outcome = cli(f"tile {QUANT} --strategy mine.py:f")
+    assert (outcome.status, outcome.out) == (status, "")
+    assert says in outcome.err
 
 
 RUN_HOOKS = (
@@ -227,7 +229,7 @@ def test_a_broken_part_of_an_operator_is_named(cli, tmp_path, line, hooks, body)
             f"op = ae.find_operator('dynamic_quant').replace({hook}=lambda *_: {body})\n"
         )
         outcome = cli(f"{line} mine.py --shape 4,64 --json")
-        assert outcome.status == 2, hook
+        assert outcome.status == 1, hook
         assert f"{hook} of dynamic_quant" in outcome.json["error"]
 
 

@@ -122,7 +122,7 @@ def walk_unmasked(core: Core, repeats: int, widest: DType) -> bool:
 def set_mask(core: Core, mask: Mask, lanes: int) -> None:
     if core.counter_mode:
         if mask.low < 0 or mask.low > _MOST_ELEMENTS or mask.high:
-            core.fail(MASK_RANGE, mask.low, _MOST_ELEMENTS)
+            core.fail(COUNTER_RANGE, mask.low, _MOST_ELEMENTS)
         core.mask_low, core.mask_high = mask.low, 0
     elif mask.by_bits:
         if mask.low & ~_ones(lanes) or mask.high & ~_ones(lanes - 64):
@@ -154,7 +154,7 @@ def walk_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool, widest
         core.mask_site = core.mask_site if core.counter_mode else 0
     if core.counter_mode:
         if core.mask_low < 0 or core.mask_low > _MOST_ELEMENTS:
-            core.fail(MASK_RANGE, core.mask_low, _MOST_ELEMENTS)
+            core.fail(COUNTER_RANGE, core.mask_low, _MOST_ELEMENTS)
         return _spread(core, core.mask_low, widest)
     walk, active = core.walk, mask.low
     walk.low = walk.high = -1
@@ -269,6 +269,11 @@ NO_WORK = Check(
     "the count or repeat_times is 0, and the 950 does not promise to do nothing then",
     "skip the call when there is no work",
     severity=Severity.WARNING,
+)
+COUNTER_RANGE = Check(
+    FaultKind.FIELD_RANGE,
+    "in counter mode the mask is a count of 0 to {b} elements, and it is {a}",
+    "give the mask a count, or call set_mask_norm first",
 )
 MASK_BITS = Check(FaultKind.FIELD_RANGE, "the mask has a bit beyond the {a} lanes of a repeat")
 ZERO_STRIDE = Check(

@@ -75,7 +75,7 @@ CALLS = {
     "scalar_cast to_float to_bfloat16": "f16, f32 or int",
     "get_sff_value scalar_get_sff_value get_bit_count scalar_get_count_of_value": "",
     "count_leading_zero scalar_count_leading_zero count_bits_cnt_same_as_sign_bit nop": "",
-    "get_ctrl_spr reset_ctrl_spr": "get_saturation_flag or set_saturation_flag",
+    "reset_ctrl_spr": "set_ctrl_spr",
     "get_spr clear_spr init_soc_state get_program_counter get_system_cycle": "",
     "get_arch_version": "get_npu_arch",
     "get_ub_size_in_bytes get_runtime_ub_size get_vec_len": "a field of the tiling",

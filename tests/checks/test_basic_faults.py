@@ -193,7 +193,7 @@ def test_the_accumulator_is_read_before_any_sum(dry):
     def kernel(sums):
         t = filled(64)
         (asc.reduce_sum if sums else asc.reduce_max)(t, t, t, 64)
-        asc.get_acc_val()
+        asc.get_acc_val(steers=False)
 
     only(faults(kernel, False, dry=dry), "unset-register", "get_acc_val")
     assert not faults(kernel, True, dry=dry)

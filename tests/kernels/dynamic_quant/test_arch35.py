@@ -256,7 +256,8 @@ def test_any_tiling_ends_in_a_result_or_a_fault(template, shape, options, data):
     request = {"soc": SMALL, "shape": shape, **options}
     case, inputs = case_for(operator, tiling=tiling, **request), inputs_for(operator, **request)
     for fault in execute(case, inputs, LaunchOptions()).launch.faults:
-        assert "kernels" in Path(fault.site.file).parent.as_posix()  # never the emulator's line
+        # Never at the emulator's own line. A launch that does nothing has none.
+        assert fault.kind == "no-work" or "kernels" in Path(fault.site.file).parent.as_posix()
 
 
 def rule_of(template):
