@@ -3,6 +3,8 @@
 A command's module imports NumPy and the emulator inside its function, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import sys
 from bdb import BdbQuit
 from collections.abc import Sequence
@@ -17,6 +19,7 @@ from aicore_emu.cli.interrupts import prompt_interrupts
 from aicore_emu.cli.progress import log_to_stderr
 from aicore_emu.errors import Crash, EmulatorError, KernelFault
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 COMMANDS = (
     "run",
     "tile",
@@ -69,6 +72,10 @@ def build_app() -> typer.Typer:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command line, and return its exit status."""
+    if argv is None:
+        # Most objects of a command live to its end, so looking for cycles often only costs time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     args = list(sys.argv[1:] if argv is None else argv)
     give_up = partial(_fail, "interrupted", INTERRUPTED, args, "")
     try:

@@ -134,7 +134,7 @@ class Binding:
 def _as_argument(name: str, value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
-    if hasattr(value, "shape") and not isinstance(value, GlobalMemory | TilingData):
+    if not isinstance(value, GlobalMemory | TilingData) and hasattr(value, "shape"):
         array = view_of(name, value)
         dtype = dtype_of(name, array)
         return GlobalMemory(dtype=dtype, nbytes=array.nbytes, data=array, shape=array.shape)
