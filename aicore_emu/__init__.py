@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from aicore_emu.machine.arguments import GlobalMemory
     from aicore_emu.operators.case import Case
     from aicore_emu.operators.definition import Operator, Tolerance
-    from aicore_emu.operators.execute import Result
     from aicore_emu.operators.registry import find_operator
     from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
+    from aicore_emu.runtime.execute import Result
     from aicore_emu.tensors import TensorSpec
     from aicore_emu.tiling import Tiling, TilingData
     from aicore_emu.timing.calibration import Calibration, find_calibration
@@ -71,7 +71,7 @@ _MODULES = {
     "machine.arguments": ("GlobalMemory",),
     "operators.case": ("Case",),
     "operators.definition": ("Operator", "Tolerance"),
-    "operators.execute": ("Result",),
+    "runtime.execute": ("Result",),
     "operators.registry": ("find_operator",),
     "operators.sweeping": ("Axis", "ProfiledCall", "Space"),
     "tensors": ("TensorSpec",),

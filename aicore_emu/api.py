@@ -9,13 +9,14 @@ import numpy as np
 from aicore_emu import chips
 from aicore_emu.chips import SocLike
 from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
-from aicore_emu.direct.engine import find_engine
 from aicore_emu.errors import EmulatorError
-from aicore_emu.machine.arguments import Launch, LaunchOptions
 from aicore_emu.operators.case import Case, request_case
 from aicore_emu.operators.declarations import check_kernels_struct, check_key
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.execute import (
+from aicore_emu.operators.params import parameters
+from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, is_built_in
+from aicore_emu.runtime.direct.engine import find_engine
+from aicore_emu.runtime.execute import (
     Arrays,
     Result,
     check_inputs,
@@ -24,8 +25,7 @@ from aicore_emu.operators.execute import (
     launch_options,
     raise_on_error,
 )
-from aicore_emu.operators.params import parameters
-from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, is_built_in
+from aicore_emu.runtime.results import Launch, LaunchOptions
 from aicore_emu.tensors import as_array
 from aicore_emu.tiling import Tiling, TilingData
 
@@ -182,7 +182,7 @@ def launch(
     them also gives `block_dim` and `tiling_key`. A fault of error severity raises `KernelFault`.
     `clock` gives the launch a `profile`. `auto_sync` overrides the kernel's own setting.
     """
-    import aicore_emu.machine.launch as machine
+    import aicore_emu.runtime.launch as machine
     from aicore_emu.machine.binding import whole_number
 
     given = _bind(kernel, arguments)

@@ -10,7 +10,17 @@ import numpy as np
 from aicore_emu.errors import EmulatorError
 
 
-class DType(IntEnum):
+class Named(IntEnum):
+    """An enum that prints as its name."""
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __format__(self, spec: str) -> str:
+        return format(self.name, spec)
+
+
+class DType(Named):
     """An element type. The low three bits of the value are log2 of its width in bits."""
 
     int4 = 0o02
@@ -28,12 +38,6 @@ class DType(IntEnum):
     float8_e4m3fn = 0o43
     float8_e5m2 = 0o53
     hifloat8 = 0o63
-
-    def __str__(self) -> str:
-        return self.name
-
-    def __format__(self, spec: str) -> str:
-        return format(self.name, spec)
 
     @property
     def bits(self) -> int:

@@ -8,8 +8,8 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.operators.execute import dry_run
+from aicore_emu.runtime.execute import dry_run
+from aicore_emu.runtime.results import LaunchOptions
 from baselines import normal
 from support.operators import case_for
 

@@ -11,10 +11,11 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-import aicore_emu.machine.launch as machine
-from aicore_emu.machine.arguments import GlobalMemory, LaunchOptions
-from aicore_emu.operators.execute import execute
+import aicore_emu.runtime.launch as machine
+from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.operators.inputs import random_inputs
+from aicore_emu.runtime.execute import execute
+from aicore_emu.runtime.results import LaunchOptions
 from support.faults import faults, only, scratch
 from support.operators import case_for
 

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import numpy as np
 
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes, traced
+from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import EVENT_IDS, PipeID
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes, traced
-from aicore_emu.native.structs import Struct, address_of, struct
 
 PIPES = 8
 FLAGS = 64 * EVENT_IDS

@@ -4,14 +4,14 @@ A constant is known by where it comes from, not by its value, so data that happe
 excuses nothing, and a dry run gives the same verdict. A *fill* is a digest of it, or 0 for data.
 """
 
-from aicore_emu.checks.heap import mix
-from aicore_emu.checks.patches import is_dense
+from aicore_emu.checks.arena import mix
 from aicore_emu.checks.state import KEPT_FILLS, Checker, Fills, Shared
+from aicore_emu.checks.strided_ranges import is_dense
+from aicore_emu.jit import words
+from aicore_emu.jit.primitives import cold
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import Access, Core
-from aicore_emu.native import words
-from aicore_emu.native.primitives import rarely
-from aicore_emu.native.structs import address_of
 
 _ZEROS = 1
 
@@ -27,7 +27,7 @@ def follow(checker: Checker, core: Core, access: Access) -> None:
             _note(checker, core, access)
 
 
-@rarely
+@cold
 def _forget(fills: Fills, start: int, stop: int) -> None:
     fills.start, fills.stop = 1 << 62, 0
     for index in range(KEPT_FILLS):
@@ -39,13 +39,13 @@ def _forget(fills: Fills, start: int, stop: int) -> None:
 
 
 def _scalar_operand(fills: Fills, core: Core, access: Access) -> int:
-    words.write(address_of(fills), core.real)
-    if fills.bits == 0 and core.whole == 0:
+    words.write(address_of(fills), core.scalar_float)
+    if fills.bits == 0 and core.scalar_int == 0:
         return _ZEROS
-    return mix(mix(mix(0, fills.bits), core.whole), access.dtype) | 2
+    return mix(mix(mix(0, fills.bits), core.scalar_int), access.dtype) | 2
 
 
-@rarely
+@cold
 def _note(checker: Checker, core: Core, access: Access) -> None:
     fills, forms = checker.fills, Shared.at(checker.shared).filling_forms
     if (core.form != forms[0] and core.form != forms[1]) or not is_dense(access):

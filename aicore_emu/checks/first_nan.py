@@ -10,21 +10,21 @@ from typing import Annotated
 
 import numpy as np
 
-from aicore_emu.checks import wording
-from aicore_emu.checks.patches import piece, place, row_count, row_length
+from aicore_emu.checks import messages
 from aicore_emu.checks.state import Mention
+from aicore_emu.checks.strided_ranges import piece, place, row_count, row_length
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.primitives import move_bytes, peek
+from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.faults import name_of, site_at
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.instruction import FORMS
-from aicore_emu.machine.state import MAX_ACCESSES, Access, Core, Walk
-from aicore_emu.native.cache import Native
-from aicore_emu.native.primitives import move_bytes, peek
-from aicore_emu.native.structs import Struct, address_of, struct
+from aicore_emu.machine.state import MAX_ACCESSES, Access, Core, Iteration
 
-_ACCESS_SIZE, _WALK_SIZE = ctypes.sizeof(Access), ctypes.sizeof(Walk)
+_ACCESS_SIZE, _WALK_SIZE = ctypes.sizeof(Access), ctypes.sizeof(Iteration)
 
 
 @struct
@@ -32,7 +32,7 @@ class _Search(Struct):
     found: bool
     loaded_from: int
     """The name of the GM tensor that the last instruction read, or 0."""
-    walk: Walk
+    iteration: Iteration
     count: int
     """Of the operands written; once one is found, its index."""
     written: Annotated[list[Access], MAX_ACCESSES]
@@ -56,17 +56,17 @@ def _is_computed_nan(address: int, dtype: int) -> bool:
     return dtype == DType.hifloat8 and peek(address, np.uint8) == 0x80
 
 
-def _first_nan(access: Access, walk: Walk) -> int:
+def _first_nan(access: Access, iteration: Iteration) -> int:
     """Bytes from the start of the access, or -1."""
     for row in range(row_count(access)):
-        length = row_length(access, row) - access.junk_tail
-        start, stop = piece(access, walk, access.junk_head, length)
+        length = row_length(access, row) - access.undefined_tail
+        start, stop = piece(access, iteration, access.undefined_head, length)
         while start < stop:
             first = place(access, row, start) - access.address
             for offset in range(first, first + stop - start, access.element_size):
                 if _is_computed_nan(access.host + offset, access.dtype):
                     return offset
-            start, stop = piece(access, walk, stop, length)
+            start, stop = piece(access, iteration, stop, length)
     return -1
 
 
@@ -75,13 +75,13 @@ def _observe(core: Core) -> None:
     if search.found:
         return
     for index in range(search.count):
-        offset = _first_nan(search.written[index], search.walk)
+        offset = _first_nan(search.written[index], search.iteration)
         if offset >= 0:
             search.found, search.count = True, index
             search.places[index].start += offset
             return
     search.count = search.loaded_from = 0
-    move_bytes(address_of(search.walk), address_of(core.walk), _WALK_SIZE)
+    move_bytes(address_of(search.iteration), address_of(core.iteration), _WALK_SIZE)
     for index in range(core.access_count):
         access = core.accesses[index]
         if access.write and access.dtype >= DType.float16:
@@ -111,14 +111,14 @@ class FirstNan:
         if search.found:
             run.faults.append(_report(search, run.index))
 
-    def meet(self, runs: Sequence[CoreRun]) -> None:
+    def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         """Barriers change nothing here."""
 
 
 def _report(search: _Search, core: int) -> Fault:
     mention = search.places[search.count]
     mention.stop = mention.start + DType(mention.dtype).sizeof()
-    stretch, name = wording.Stretch.of(mention), FORMS[mention.party.form].instruction.name
+    stretch, name = messages.Stretch.of(mention), FORMS[mention.party.form].instruction.name
     source = name_of(search.loaded_from, 0)
     return Fault(
         kind=FaultKind.FIRST_NAN,

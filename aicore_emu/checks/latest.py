@@ -2,10 +2,10 @@
 
 import ctypes
 
-from aicore_emu.checks.heap import Arena, Series
-from aicore_emu.checks.patches import Patch
-from aicore_emu.native.primitives import bit_length, lowest_bit, rarely
-from aicore_emu.native.structs import Struct, struct
+from aicore_emu.checks.arena import Arena, ArenaList
+from aicore_emu.checks.strided_ranges import Patch
+from aicore_emu.jit.primitives import bit_length, cold, lowest_bit
+from aicore_emu.jit.structs import Struct, struct
 
 
 @struct
@@ -28,7 +28,7 @@ def _block_bits(start: int, stop: int) -> int:
 
 @struct
 class Latest(Struct):
-    nodes: Series
+    nodes: ArenaList
     root: int
     height: int
 
@@ -43,7 +43,7 @@ class Latest(Struct):
         node.lower = node.upper = node.whole = node.highest = 0
         return self.nodes.count
 
-    @rarely
+    @cold
     def mark(self, arena: Arena, patch: Patch, value: int) -> None:
         """Values must not fall from one call to the next."""
         while not self.root or patch.stop > 1 << self.height:
@@ -71,7 +71,7 @@ class Latest(Struct):
                 self.node(number).lower = half
         return half
 
-    @rarely
+    @cold
     def highest(self, patch: Patch) -> int:
         """0 where no byte is marked."""
         found = 0

@@ -6,24 +6,24 @@ from functools import cache
 
 import numpy as np
 
-from aicore_emu.checks import junk, order_wording, scalar_cache, step, wording
+from aicore_emu.checks import messages, race_messages, scalar_cache, step, undefined
+from aicore_emu.checks.final_checks import Settlement
 from aicore_emu.checks.ordering import Ordering
-from aicore_emu.checks.patches import Patch
-from aicore_emu.checks.settlement import Settlement
 from aicore_emu.checks.state import VISIT_SIZE, Checker, Message, Note, Shared
+from aicore_emu.checks.strided_ranges import Patch
 from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.host_arrays import SharedMemory
 from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.state import Core
-from aicore_emu.native.cache import Native
-from aicore_emu.native.structs import address_of
 
 
 @cache
 def _natives() -> tuple[Native, Native]:
-    return Native(step.observe, Core, "the checks"), Native(junk.follow, Core, "the checks")
+    return Native(step.observe, Core, "the checks"), Native(undefined.follow, Core, "the checks")
 
 
 @cache
@@ -32,7 +32,7 @@ def _filling_forms() -> list[int]:
 
 
 def _worded(note: Note, core: int) -> Fault:
-    module = order_wording if note.problem in order_wording.PROBLEMS else wording
+    module = race_messages if note.problem in race_messages.PROBLEMS else messages
     return module.within_core(note, core)
 
 
@@ -78,7 +78,7 @@ class FullChecks:
         self.visits[core] = checker.visits.to_bytes(VISIT_SIZE)
         checker.arena.release()
 
-    def meet(self, runs: Sequence[CoreRun]) -> None:
+    def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         self.ordering.meet({run.index: self.checkers[run.index].clocks.now for run in runs})
 
     def relay(self, core: int) -> None:
@@ -105,13 +105,13 @@ class FullChecks:
         for writer, checker in sorted(self.checkers.items()):
             store = scalar_cache.unflushed(checker, tensor, patch)
             if store and writer != core.index:
-                fault = order_wording.unflushed_signal(core, writer, store)
+                fault = race_messages.unflushed_signal(core, writer, store)
                 self.unflushed_signals.setdefault((core.index, core.site), fault)
 
-    def _layout(self) -> order_wording.Layout:
+    def _layout(self) -> race_messages.Layout:
         first = self.runs[0].prototype.core
         kinds = [run.prototype.core.kind for run in self.runs[: 3 if first.mixed else 1]]
-        return order_wording.Layout(kinds, first.block_dim, first.physical_blocks)
+        return race_messages.Layout(kinds, first.block_dim, first.physical_blocks)
 
     def conclude(self) -> list[Fault]:
         """Every fault found, once no core runs."""

@@ -13,10 +13,10 @@ from operator import itemgetter
 import numpy as np
 
 from aicore_emu.checks.clocks import PIPES
-from aicore_emu.checks.patches import Patch, shared
+from aicore_emu.checks.strided_ranges import Patch, shared
 from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.cross_core import sets_behind
 from aicore_emu.machine.hardware import PipeID
-from aicore_emu.machine.meetings import sets_behind
 
 _NOTHING = np.zeros((1, PIPES), np.int64)
 _PAGE = 256

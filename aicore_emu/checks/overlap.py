@@ -1,6 +1,7 @@
 """Operands of one instruction that overlap in a way the chip does not allow."""
 
-from aicore_emu.checks.patches import (
+from aicore_emu.checks.state import Checker, Problem
+from aicore_emu.checks.strided_ranges import (
     is_dense,
     patch_at,
     piece,
@@ -9,19 +10,18 @@ from aicore_emu.checks.patches import (
     row_length,
     shared,
 )
-from aicore_emu.checks.state import Checker, Problem
-from aicore_emu.machine.flow import DST_START, Flow, Overlap
+from aicore_emu.jit.primitives import cold
 from aicore_emu.machine.hardware import BLOCK, Memory
-from aicore_emu.machine.state import Access, Core, Walk
+from aicore_emu.machine.propagation import DST_START, Overlap, Propagation
+from aicore_emu.machine.state import Access, Core, Iteration
 from aicore_emu.machine.variants import Decoded
-from aicore_emu.native.primitives import rarely
 
 
 def check(checker: Checker, core: Core, rule: int) -> None:
     for written in range(core.access_count):
         dst = core.accesses[written]
         # Outside UB an instruction reads what it writes only to accumulate. Scratch is no operand.
-        if not dst.write or dst.memory != Memory.UB or dst.junk_head == dst.length:
+        if not dst.write or dst.memory != Memory.UB or dst.undefined_head == dst.length:
             continue
         for read in range(core.access_count):
             source = core.accesses[read]
@@ -42,12 +42,12 @@ def _plainly_allowed(dst: Access, source: Access, rule: int) -> bool:
     return dense & in_step & (rule != Overlap.NONE) & (rule != Overlap.LISTS)
 
 
-@rarely
+@cold
 def _examine(checker: Checker, core: Core, rule: int, written: int, read: int) -> None:
     dst, source = core.accesses[written], core.accesses[read]
     if rule == Overlap.NONE:
         # Lane by lane, only what widens has this rule. A source as wide as dst is then dst itself.
-        if Decoded.at(core.variant).flow == Flow.LANES and source.dtype == dst.dtype:
+        if Decoded.at(core.variant).propagation == Propagation.LANES and source.dtype == dst.dtype:
             return
         start, stop = _any_shared(checker, written, read)
     elif _is_harmless(core, rule, dst, source, read == core.access_count - 1):
@@ -92,7 +92,7 @@ def _is_harmless(core: Core, rule: int, dst: Access, source: Access, is_last: bo
     return dst.planes == 1 and dst.row_stride == source.row_stride >= _reach(source)
 
 
-@rarely
+@cold
 def _clobbered(core: Core, rule: int, dst: Access, source: Access) -> tuple[int, int]:
     """Bytes that one repeat writes, and it or a later one has yet to read."""
     written_reach, read_reach = _reach(dst), _reach(source)
@@ -104,17 +104,17 @@ def _clobbered(core: Core, rule: int, dst: Access, source: Access) -> tuple[int,
             last = min(last, (start + read_reach - dst.address) // dst.row_stride)
         for earlier in range(first, min(last + 1, row_count(dst))):
             lengths = row_length(dst, earlier), row_length(source, row)
-            both = _rows_share(dst, earlier, lengths[0], source, row, 0, lengths[1], core.walk)
+            both = _rows_share(dst, earlier, lengths[0], source, row, 0, lengths[1], core.iteration)
             if both[1] and (earlier < row or not _is_in_place(core, rule, dst, source, row)):
                 return both
     return 0, 0
 
 
-@rarely
+@cold
 def _is_in_place(core: Core, rule: int, dst: Access, source: Access, row: int) -> bool:
     """Whether the rule lets this repeat write over its own source as it does."""
     if rule == Overlap.WIDENING:
-        return not _overtakes(dst, source, row, core.walk)
+        return not _overtakes(dst, source, row, core.iteration)
     if rule == Overlap.IN_RUNS:
         return core.immediates[DST_START] + row * dst.row_stride == place(source, row, 0)
     if rule == Overlap.LISTS:
@@ -122,12 +122,12 @@ def _is_in_place(core: Core, rule: int, dst: Access, source: Access, row: int) -
     return _coincide(dst, source, row)
 
 
-def _overtakes(dst: Access, source: Access, row: int, walk: Walk) -> bool:
+def _overtakes(dst: Access, source: Access, row: int, iteration: Iteration) -> bool:
     """Whether a lane of this repeat is read from where an earlier lane is written."""
     size = source.element_size
     for start in range(size, row_length(source, row), size):
         written = start << (dst.dtype & 7) >> (source.dtype & 7)
-        if _rows_share(dst, row, written, source, row, start, start + size, walk)[1]:
+        if _rows_share(dst, row, written, source, row, start, start + size, iteration)[1]:
             return True
     return False
 
@@ -145,7 +145,7 @@ def _lists_coincide(core: Core, row: int) -> bool:
     return True
 
 
-@rarely
+@cold
 def _rows_share(
     dst: Access,
     written: int,
@@ -154,18 +154,18 @@ def _rows_share(
     read: int,
     low: int,
     high: int,
-    walk: Walk,
+    iteration: Iteration,
 ) -> tuple[int, int]:
     """What `length` bytes of a row of dst share with bytes `low` to `high` of one of the source."""
-    start, stop = piece(dst, walk, 0, length)
+    start, stop = piece(dst, iteration, 0, length)
     while start < stop:
         target = place(dst, written, start)
-        first, last = piece(source, walk, low, high)
+        first, last = piece(source, iteration, low, high)
         while first < last:
             origin = place(source, read, first)
             both = max(target, origin), min(target + stop - start, origin + last - first)
             if both[0] < both[1]:
                 return both
-            first, last = piece(source, walk, last, high)
-        start, stop = piece(dst, walk, stop, length)
+            first, last = piece(source, iteration, last, high)
+        start, stop = piece(dst, iteration, stop, length)
     return 0, 0

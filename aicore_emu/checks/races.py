@@ -7,14 +7,14 @@ earlier one that it covers, since whatever waits for the later has waited for bo
 import ctypes
 from typing import Annotated
 
-from aicore_emu.checks.heap import Map, Series, mix
+from aicore_emu.checks.arena import ArenaList, Map, mix
 from aicore_emu.checks.latest import Latest
-from aicore_emu.checks.patches import Patch, shared, union
 from aicore_emu.checks.state import Checker, Deed, Problem, Use, conflict
+from aicore_emu.checks.strided_ranges import Patch, shared, union
+from aicore_emu.jit.primitives import cold, fill_bytes, lowest_bit, move_bytes
+from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import MAX_BUFFERS, Access, Core
-from aicore_emu.native.primitives import fill_bytes, lowest_bit, move_bytes, rarely
-from aicore_emu.native.structs import Struct, address_of, struct
 
 _PRUNED_FROM = 256
 """Entries. Pruning a shorter log would cost more than it saves."""
@@ -33,7 +33,7 @@ class Entry(Struct):
 
 @struct
 class Log(Struct):
-    entries: Series
+    entries: ArenaList
     latest: int
     low: int
     high: int
@@ -71,7 +71,7 @@ def forget_buffers(checker: Checker) -> None:
     fill_bytes(address_of(checker.ledger_of), 0, 8 * MAX_BUFFERS)
 
 
-@rarely
+@cold
 def _open_ledger(checker: Checker, core: Core, index: int) -> int:
     buffer = core.buffers[index]
     if buffer.parent >= 0:
@@ -120,7 +120,7 @@ def check(checker: Checker, core: Core, access: Access, use: int, patch: Patch) 
         suspect = _settle_latest(checker, core, access, use, patch)
 
 
-@rarely
+@cold
 def _latest_rival(
     checker: Checker, buffer: int, pipe: int, use: int, patch: Patch, among: int
 ) -> tuple[int, int]:
@@ -149,7 +149,7 @@ def unfinished_copy(checker: Checker, tensor: int, patch: Patch) -> tuple[int, i
     return found, found_in & 7
 
 
-@rarely
+@cold
 def _settle_latest(checker: Checker, core: Core, access: Access, use: int, patch: Patch) -> bool:
     """Order the access after the latest deed that it races with, if any, as the compiler or the
     repair would. One missing flag then makes one report, without those that follow from it."""
@@ -175,7 +175,7 @@ def _settle_latest(checker: Checker, core: Core, access: Access, use: int, patch
     return False
 
 
-@rarely
+@cold
 def _report(
     checker: Checker, core: Core, access: Access, use: int, patch: Patch, deed: Deed, log: int
 ) -> None:
@@ -237,7 +237,7 @@ def _search(checker: Checker, log: Log, patch: Patch, after: int) -> int:
     return 0
 
 
-@rarely
+@cold
 def _search_index(checker: Checker, log: Log, patch: Patch, after: int) -> int:
     """As `_search`, among all but the last entry, which may still grow."""
     entries = log.entries
@@ -293,7 +293,7 @@ def _link(log: Log, index: int) -> None:
             entry.climb = before.climb
 
 
-@rarely
+@cold
 def _prune(checker: Checker, log: Log, memory: int) -> None:
     """Keep only the latest deed on each patch. Tiles come round to the same local bytes."""
     entries, latest = log.entries, log.seen

@@ -4,10 +4,10 @@ import ctypes
 
 import numpy as np
 
-from aicore_emu.checks.heap import Arena, Series
+from aicore_emu.checks.arena import Arena, ArenaList
 from aicore_emu.checks.state import Visit
-from aicore_emu.native.primitives import peek, rarely
-from aicore_emu.native.structs import Struct, struct
+from aicore_emu.jit.primitives import cold, peek
+from aicore_emu.jit.structs import Struct, struct
 
 _FAR = 1 << 62
 
@@ -30,7 +30,7 @@ class Runs(Struct):
     order: int
     """The address of the visits' indices, sorted by their start."""
     entered: int
-    heap: Series
+    heap: ArenaList
 
     index: int
     start: int
@@ -57,7 +57,7 @@ class Runs(Struct):
     def next_entry(self) -> int:
         return self.visit(self.next_index).deed.start if self.entered < self.count else _FAR
 
-    @rarely
+    @cold
     def advance(self, arena: Arena) -> bool:
         """Move on to the next run, if there is one."""
         before, resumed = self.start, False
@@ -95,7 +95,7 @@ class Runs(Struct):
             place = place - 1 >> 1
         self.put(place, start, index)
 
-    @rarely
+    @cold
     def sink(self, start: int, index: int) -> None:
         """Put this in the place of the heap's first."""
         place, child = 0, 1
@@ -122,7 +122,7 @@ class Runs(Struct):
         whole = self.heap.count > 0 and self.quiet % self.heap.count == 0
         return self.quiet // self.heap.count if whole else 0
 
-    @rarely
+    @cold
     def skip_periods(self, end: int) -> int:
         """Where the pending visits share a stride, as the columns of a matrix do, each period is
         like the last. Pass over those before `end` and the next change, and return their number."""

@@ -4,14 +4,14 @@ The cache reads and writes back whole lines, and copies go past it."""
 
 import ctypes
 
-from aicore_emu.checks import races, signals, visits
-from aicore_emu.checks.heap import mix
-from aicore_emu.checks.patches import Patch, solid
+from aicore_emu.checks import cross_core, gm_accesses, races
+from aicore_emu.checks.arena import mix
 from aicore_emu.checks.state import Checker, Deed, Party, Problem, Use
+from aicore_emu.checks.strided_ranges import Patch, solid
+from aicore_emu.jit.primitives import cold, lowest_bit
+from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.state import MAX_TENSORS, Access, Core, Poll
-from aicore_emu.native.primitives import lowest_bit, rarely
-from aicore_emu.native.structs import Struct, address_of, struct
 
 LINE = 64
 
@@ -52,7 +52,7 @@ def _first_run(line: Line, mask: int) -> tuple[int, int]:
     return line.start + first, line.start + min(first + lowest_bit(~(mask >> first)), LINE)
 
 
-@rarely
+@cold
 def _object(
     checker: Checker, core: Core, problem: int, access: Access, line: Line, mask: int, other: Party
 ) -> None:
@@ -77,7 +77,7 @@ def _load(checker: Checker, tensor: int, address: int, view: int) -> Line:
     return line
 
 
-@rarely
+@cold
 def _miss_copies(checker: Checker, line: Line) -> None:
     """The line may be loaded before the copies that are under way have landed."""
     for byte in range(LINE):
@@ -89,7 +89,7 @@ def _miss_copies(checker: Checker, line: Line) -> None:
             line.copier.pipe = pipe
 
 
-@rarely
+@cold
 def use_scalar(
     checker: Checker, core: Core, access: Access, patch: Patch, view: int, fill: int
 ) -> None:
@@ -112,10 +112,12 @@ def use_scalar(
             _object(checker, core, Problem.STALE, access, line, line.stale & mask, line.copier)
         elif line.loaded != view:
             use, pipe, site, form = Use.CACHED_READ, PipeID.PIPE_S, core.site, core.form
-            visits.add(checker, core, line.tensor, use, pipe, patch, site, form, line.loaded, 0)
+            gm_accesses.add(
+                checker, core, line.tensor, use, pipe, patch, site, form, line.loaded, 0
+            )
 
 
-@rarely
+@cold
 def bypass(checker: Checker, core: Core, access: Access, patch: Patch) -> None:
     """A copy goes straight to GM, whatever the cache holds."""
     for start in range(patch.start, patch.stop, patch.stride):
@@ -135,7 +137,7 @@ def bypass(checker: Checker, core: Core, access: Access, patch: Patch) -> None:
                     line.copier.pipe = access.pipe
 
 
-@rarely
+@cold
 def clean(checker: Checker, core: Core, subject: int) -> None:
     """`subject` is that of `SyncKind.CLEAN`."""
     if subject >= 0:
@@ -151,7 +153,7 @@ def clean(checker: Checker, core: Core, subject: int) -> None:
     checker.clocks.now += 1
 
 
-@rarely
+@cold
 def _drop(checker: Checker, core: Core, line: Line) -> None:
     if not line.present:
         return
@@ -160,16 +162,18 @@ def _drop(checker: Checker, core: Core, line: Line) -> None:
     tensor, pipe, site, form = line.tensor, PipeID.PIPE_S, line.storer.site, line.storer.form
     if line.dirty:
         whole, use = solid(line.start, line.start + LINE), Use.DIRTY_LINE
-        visits.add(checker, core, tensor, use, pipe, whole, site, form, line.loaded, line.fill)
+        gm_accesses.add(checker, core, tensor, use, pipe, whole, site, form, line.loaded, line.fill)
     waited = line.stored != checker.signals
     while line.dirty and (waited or core.may_poll):
         start, stop = _first_run(line, line.dirty)
         line.dirty &= ~_bytes_in(line, start, stop)
         run = solid(start, stop)
         if waited:
-            visits.add(checker, core, tensor, Use.UNFLUSHED, pipe, run, site, form, line.stored, 0)
+            gm_accesses.add(
+                checker, core, tensor, Use.UNFLUSHED, pipe, run, site, form, line.stored, 0
+            )
         if core.may_poll:
-            signals.post(checker, core, tensor, pipe, run)
+            cross_core.post(checker, core, tensor, pipe, run)
 
 
 def unflushed(checker: Checker, tensor: int, patch: Patch) -> Party | None:

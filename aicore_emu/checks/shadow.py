@@ -3,12 +3,12 @@
 import numpy as np
 from llvmlite import ir
 
-from aicore_emu.checks.heap import Arena, Lock, Map
-from aicore_emu.machine.flow import ALL_BITS
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes, traced
-from aicore_emu.native.primitives import fill_bytes, lowest_bit, peek, poke, rarely
-from aicore_emu.native.structs import Struct, struct
+from aicore_emu.checks.arena import Arena, Lock, Map
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes, traced
+from aicore_emu.jit.primitives import cold, fill_bytes, lowest_bit, peek, poke
+from aicore_emu.jit.structs import Struct, struct
+from aicore_emu.machine.propagation import ALL_BITS
 
 _PAGE = 512
 """Bytes whose origins are allocated together."""
@@ -93,14 +93,14 @@ class Shadow(Struct):
             self.allocate(False)
         _fill(self.defined, start, stop, -1, self.contended)
 
-    @rarely
+    @cold
     def forget(self, start: int, stop: int) -> None:
         if self.defined and start < stop:
             _fill(self.defined, start, stop, 0, False)
             if self.traced:
                 _fill(self.traced, start, stop, 0, False)
 
-    @rarely
+    @cold
     def spoil(self, start: int, stop: int, origin: int, good_bits: int) -> None:
         if not (self.defined and self.traced):
             self.allocate(True)
@@ -112,7 +112,7 @@ class Shadow(Struct):
             _fill(self.defined, start, end, 0, self.contended)
             start = end
 
-    @rarely
+    @cold
     def junk_at(self, start: int, stop: int) -> tuple[int, int]:
         """The origin of an undefined byte, or 0; and where the bytes like it end."""
         if self.defined:
@@ -130,7 +130,7 @@ class Shadow(Struct):
             slot = slot + 8 if start & (_PAGE - 1) else self.origin_slot(start)
         return word >> 8, start
 
-    @rarely
+    @cold
     def good_bits(self, address: int) -> int:
         """The bits of a byte that are defined."""
         if self.first_undefined(address, address + 1) > address:
@@ -139,7 +139,7 @@ class Shadow(Struct):
             return 0
         return peek(self.origin_slot(address), np.int64) & ALL_BITS
 
-    @rarely
+    @cold
     def origin_slot(self, address: int) -> int:
         if self.contended:
             self.lock.acquire()
@@ -151,7 +151,7 @@ class Shadow(Struct):
             self.lock.release()
         return page + 8 * (address & _PAGE - 1)
 
-    @rarely
+    @cold
     def allocate(self, with_origins: bool) -> None:
         length, arena = (self.size >> 3) + 8, Arena.at(self.arena)
         self.lock.acquire()

@@ -4,15 +4,15 @@ import ctypes
 from enum import IntEnum
 from typing import Annotated
 
+from aicore_emu.checks.arena import Arena, ArenaList, Lock, Map, mix
 from aicore_emu.checks.clocks import PIPES, Clock, Clocks
-from aicore_emu.checks.heap import Arena, Lock, Map, Series, mix
-from aicore_emu.checks.patches import Patch
 from aicore_emu.checks.shadow import Shadow
-from aicore_emu.machine.flow import Dependence
+from aicore_emu.checks.strided_ranges import Patch
+from aicore_emu.jit.primitives import cold
+from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import Memory
+from aicore_emu.machine.propagation import Dependence
 from aicore_emu.machine.state import MAX_ACCESSES, MAX_BUFFERS, MAX_TENSORS, Access, Core
-from aicore_emu.native.primitives import rarely
-from aicore_emu.native.structs import Struct, struct
 
 
 class Use(IntEnum):
@@ -243,14 +243,14 @@ class Checker(Struct):
     shared: int
     arena: Arena
     started: bool
-    notes: Series
+    notes: ArenaList
     noted: Map
 
     # The present instruction.
-    patches: Series
+    patches: ArenaList
     patch_ends: Annotated[list[int], MAX_ACCESSES + 1]
     stamps: Annotated[list[int], MAX_ACCESSES]
-    spoilt: Series
+    spoilt: ArenaList
     recent_origin: int
     recent_source: int
 
@@ -259,7 +259,7 @@ class Checker(Struct):
     """Bit `first * 8 + second` is set for pipes that need nothing from the kernel."""
     phase: int
     search_steps: int
-    ledgers: Series
+    ledgers: ArenaList
     ledger_of: Annotated[list[int], MAX_BUFFERS]
 
     # Undefined data.
@@ -272,13 +272,13 @@ class Checker(Struct):
     """Where that junk was read."""
 
     # What other cores will be held against.
-    visits: Series
+    visits: ArenaList
     sealed: int
     """How many came before the last signal."""
     coalesced: int
     """How many of the rest were left by the last coalescing."""
     open_visits: Map
-    partings: Annotated[list[Series], PIPES]
+    partings: Annotated[list[ArenaList], PIPES]
     """Scratch for coalescing."""
     fills: Fills
     signals: int
@@ -288,7 +288,7 @@ class Checker(Struct):
     outlooks: Annotated[list[Outlook], PIPES]
     signal: Signal
     waiting: bool
-    lines: Series
+    lines: ArenaList
     line_of: Map
     cached: Annotated[list[int], MAX_TENSORS]
     """How many lines of each tensor the scalar cache holds."""
@@ -300,7 +300,7 @@ class Checker(Struct):
             return Shared.at(self.shared).tensors[access.buffer]
         return self.memories[access.memory]
 
-    @rarely
+    @cold
     def note(
         self, core: Core, problem: int, access: Access, start: int, stop: int, other: int
     ) -> Note:

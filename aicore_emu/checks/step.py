@@ -1,16 +1,25 @@
 """What the checker does at each instruction."""
 
-from aicore_emu.checks import fills, gm_uses, junk, overlap, races, scalar_cache, signals, visits
-from aicore_emu.checks.patches import PATCH_SIZE, cut, is_dense, patch_at, solid
+from aicore_emu.checks import (
+    cross_core,
+    fills,
+    gm_accesses,
+    gm_uses,
+    overlap,
+    races,
+    scalar_cache,
+    undefined,
+)
 from aicore_emu.checks.state import Checker, Shared
+from aicore_emu.checks.strided_ranges import PATCH_SIZE, cut, is_dense, patch_at, solid
 from aicore_emu.chips import Family
-from aicore_emu.machine.flow import Flow, Overlap
+from aicore_emu.jit import words
+from aicore_emu.jit.primitives import cold
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.hardware import CoreKind, Memory, PipeID
+from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Access, Core, Sync, SyncKind
 from aicore_emu.machine.variants import FAMILIES, Decoded
-from aicore_emu.native import words
-from aicore_emu.native.primitives import rarely
-from aicore_emu.native.structs import address_of
 
 _ORDERS_VECTORS = FAMILIES.index(Family.A950)
 
@@ -18,7 +27,7 @@ _ORDERS_VECTORS = FAMILIES.index(Family.A950)
 def observe(core: Core) -> None:
     checker = Checker.at(core.observing)
     if checker.waiting:
-        signals.end_wait(checker, core)
+        cross_core.end_wait(checker, core)
     synced = 0
     if core.access_count:
         if not checker.started or checker.phase != core.phase:
@@ -37,14 +46,14 @@ def observe(core: Core) -> None:
         if rule != Overlap.IN_PLAN:
             overlap.check(checker, core, rule)
         if not core.dry:
-            junk.track(checker, core)
-    elif Decoded.at(core.variant).flow == Flow.FROM_ACCUMULATOR:
-        junk.take_accumulator(checker, core)
+            undefined.track(checker, core)
+    elif Decoded.at(core.variant).propagation == Propagation.FROM_ACCUMULATOR:
+        undefined.take_accumulator(checker, core)
     for index in range(synced, core.sync_count):
         _sync(checker, core, core.syncs[index])
 
 
-@rarely
+@cold
 def _begin_phase(checker: Checker, core: Core) -> None:
     checker.started, checker.phase = True, core.phase
     races.forget_buffers(checker)
@@ -65,11 +74,11 @@ def _check(checker: Checker, core: Core, index: int) -> None:
         whole = solid(access.address, access.address + access.extent)
         words.write(patches.append(checker.arena, PATCH_SIZE), whole)
     else:
-        cut(access, core.walk, patches, checker.arena)
+        cut(access, core.iteration, patches, checker.arena)
     checker.patch_ends[index + 1] = patches.count
     if _is_constant(core, access):
         return
-    use = visits.use_of(core, access)
+    use = gm_accesses.use_of(core, access)
     for number in range(checker.patch_ends[index], patches.count):
         races.check(checker, core, access, use, patch_at(patches, number))
     checker.stamps[index] = checker.clocks.now + 1
@@ -83,7 +92,7 @@ def _record(checker: Checker, core: Core, index: int) -> None:
     fills.follow(checker, core, access)
     # A poll has ended by the time that the kernel acts on it.
     if not (_is_constant(core, access) or (access.memory == Memory.GM and core.poll)):
-        use, stamp = visits.use_of(core, access), checker.stamps[index]
+        use, stamp = gm_accesses.use_of(core, access), checker.stamps[index]
         for number in range(checker.patch_ends[index], checker.patch_ends[index + 1]):
             races.record(checker, core, access, use, patch_at(checker.patches, number), stamp)
 
@@ -100,13 +109,13 @@ def _sync(checker: Checker, core: Core, sync: Sync) -> None:
         _sync_otherwise(checker, core, kind, subject)
 
 
-@rarely
+@cold
 def _sync_midway(checker: Checker, core: Core, sync: Sync) -> None:
     checker.clocks.now += 1
     _sync(checker, core, sync)
 
 
-@rarely
+@cold
 def _sync_otherwise(checker: Checker, core: Core, kind: int, subject: int) -> None:
     if kind == SyncKind.FRESH:
         buffer = core.buffers[subject]
@@ -121,6 +130,6 @@ def _sync_otherwise(checker: Checker, core: Core, kind: int, subject: int) -> No
         scalar_cache.clean(checker, core, subject)
     elif kind == SyncKind.END:
         scalar_cache.clean(checker, core, -1)
-        visits.seal(checker, True)
+        gm_accesses.seal(checker, True)
     else:
-        signals.exchange(checker, core, kind, subject)
+        cross_core.exchange(checker, core, kind, subject)

@@ -65,9 +65,9 @@ def command(
     if not name.isprintable():
         raise EmulatorError("--name must be one line of text")
 
+    from aicore_emu.calibrate.fitting import calibrate
+    from aicore_emu.calibrate.measurements import read_measurements
     from aicore_emu.operators.registry import find_operator
-    from aicore_emu.timing.fitting import calibrate
-    from aicore_emu.timing.measurements import read_measurements
 
     with options.keep_stdout_clean(as_json):
         rows, skipped = read_measurements(measurements, [*map(find_operator, ops or ())])

@@ -35,8 +35,8 @@ def command(
 ) -> None:
     """Predict the time on the chip, and show where it goes, with no data."""
     from aicore_emu.cli.request import Request
-    from aicore_emu.operators.execute import launch_options
     from aicore_emu.reports.case_text import render_case
+    from aicore_emu.runtime.execute import launch_options
 
     with options.keep_stdout_clean(as_json):
         timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, report)

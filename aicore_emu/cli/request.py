@@ -13,17 +13,17 @@ from aicore_emu.cli.dump_flags import read_dump
 from aicore_emu.cli.operator_flags import given_params
 from aicore_emu.cli.options import add_once, parse_number
 from aicore_emu.errors import EmulatorError
-from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.dump import Dump
-from aicore_emu.operators.execute import Result, dry_run, has_error, unread_fields
 from aicore_emu.operators.params import make_params, parameters
 from aicore_emu.operators.registry import find_operator
-from aicore_emu.reports.budget import budgets
 from aicore_emu.reports.documents import describe_case, describe_fault
 from aicore_emu.reports.dump import describe_dump
 from aicore_emu.reports.ownership import shares
+from aicore_emu.runtime.budget import budgets
+from aicore_emu.runtime.execute import Result, dry_run, has_error, unread_fields
+from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.tensors import TensorSpec
 
 _BESIDE_THE_STRUCT = ("block_dim", "tiling_key", "workspace")

@@ -115,8 +115,8 @@ def command(
     """Run an operator, compare its outputs with the reference, and predict its time."""
     from aicore_emu.cli.request import Request
     from aicore_emu.cli.run_job import RunJob
-    from aicore_emu.operators.execute import launch_options
     from aicore_emu.reports.case_text import render_case
+    from aicore_emu.runtime.execute import launch_options
 
     with options.keep_stdout_clean(as_json):
         timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page)

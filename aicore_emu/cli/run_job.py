@@ -16,13 +16,15 @@ from aicore_emu.cli.tensor_flags import (
     passed_over,
 )
 from aicore_emu.cli.time_flags import Timing
-from aicore_emu.direct.engine import Engine, check_direct, find_engine
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.tensors import write_tensors
 from aicore_emu.host_memory import require_memory
-from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.compare import check_expected, compare
-from aicore_emu.operators.execute import (
+from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.inputs import random_inputs
+from aicore_emu.reports.documents import describe_comparison
+from aicore_emu.runtime.direct.engine import Engine, check_direct, find_engine
+from aicore_emu.runtime.execute import (
     Result,
     check_inputs,
     dry_run,
@@ -30,9 +32,7 @@ from aicore_emu.operators.execute import (
     needs_data,
     reference_outputs,
 )
-from aicore_emu.operators.hooks import call_hook
-from aicore_emu.operators.inputs import random_inputs
-from aicore_emu.reports.documents import describe_comparison
+from aicore_emu.runtime.results import LaunchOptions
 
 Flags = Sequence[str] | None
 Writes = Mapping[str, np.ndarray] | None

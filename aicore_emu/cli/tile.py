@@ -37,9 +37,9 @@ def command(
 ) -> None:
     """Show a tiling, each core's share and the UB budget, with no data."""
     from aicore_emu.cli.request import Request
-    from aicore_emu.machine.arguments import LaunchOptions
     from aicore_emu.operators.dump import write_dump
     from aicore_emu.reports.case_text import render_case
+    from aicore_emu.runtime.results import LaunchOptions
 
     with options.keep_stdout_clean(as_json):
         request = Request.from_flags(ctx)

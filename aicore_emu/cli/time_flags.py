@@ -9,8 +9,8 @@ import typer
 from aicore_emu.cli.options import file_option
 
 if TYPE_CHECKING:
-    from aicore_emu.machine.arguments import LaunchOptions
-    from aicore_emu.operators.execute import Result
+    from aicore_emu.runtime.execute import Result
+    from aicore_emu.runtime.results import LaunchOptions
 
 L2 = Annotated[
     str,
@@ -63,8 +63,8 @@ class Timing:
 
     def complete(self, report: dict[str, Any], result: "Result") -> None:
         """Add the prediction to a finished report, and write the files."""
-        from aicore_emu.operators.execute import has_error
-        from aicore_emu.reports.profiler_files import write_pipe_csv, write_trace
+        from aicore_emu.runtime.execute import has_error
+        from aicore_emu.timing.export import write_pipe_csv, write_trace
         from aicore_emu.timing.timeline import timelines
 
         recording, profile, lines = result.launch.recording, None, []

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from aicore_emu.chips import Family
-from aicore_emu.isa import buffers, flags, modes
+from aicore_emu.isa.memory import buffers
+from aicore_emu.isa.scalar import modes
+from aicore_emu.isa.sync import flags
+from aicore_emu.jit import words
 from aicore_emu.machine.hardware import BLOCK, CoreKind, PipeID
 from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
-from aicore_emu.native import words
 
 
 @dataclass(frozen=True)

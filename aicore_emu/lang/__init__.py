@@ -4,10 +4,81 @@ import aicore_emu.lang as asc
 """
 
 from aicore_emu.dtypes import DType
-from aicore_emu.isa.add_deq_relu import add_deq_relu
-from aicore_emu.isa.addressing import BinaryRepeatParams, UnaryRepeatParams
-from aicore_emu.isa.arithmetic import abs_ as abs
-from aicore_emu.isa.arithmetic import (
+from aicore_emu.isa.common.addressing import BinaryRepeatParams, UnaryRepeatParams
+from aicore_emu.isa.cube.backdoor import NzMatrix, preload, read_back
+from aicore_emu.isa.cube.fixpipe import (
+    FixpipeConfig,
+    FixpipeParams,
+    FixpipeParamsV220,
+    Nz2NdParams,
+    QuantParams,
+    fixpipe,
+)
+from aicore_emu.isa.cube.loads import (
+    LoadData2DParams,
+    LoadData2dTransposeParams,
+    load_data,
+    load_data_with_transpose,
+)
+from aicore_emu.isa.cube.mmad import MmadParams, mmad
+from aicore_emu.isa.cube.quantisation import QuantModes
+from aicore_emu.isa.dma.copies import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    data_copy,
+    data_copy_pad,
+)
+from aicore_emu.isa.dma.nd2nz import Nd2NzParams
+from aicore_emu.isa.memory.pipe import TBuf, TPipe
+from aicore_emu.isa.memory.queues import TQue, TQueBind
+from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.scalar.data_cache import CacheLine, data_cache_clean_and_invalid
+from aicore_emu.isa.scalar.l2_hint import CacheMode
+from aicore_emu.isa.scalar.modes import (
+    SaturationMode,
+    get_ctrl_spr,
+    get_saturation_flag,
+    reset_mask,
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_ctrl_spr,
+    set_deq_scale,
+    set_mask_count,
+    set_mask_norm,
+    set_overflow,
+    set_pad_value,
+    set_saturation_flag,
+    set_vector_mask,
+)
+from aicore_emu.isa.scalar.narrowing import f16, f32, i32, u32
+from aicore_emu.isa.sync.cross_core import cross_core_set_flag, cross_core_wait_flag, sync_all
+from aicore_emu.isa.sync.flags import (
+    alloc_event_id,
+    fetch_event_id,
+    pipe_barrier,
+    release_event_id,
+    set_flag,
+    wait_flag,
+)
+from aicore_emu.isa.system import (
+    get_block_idx,
+    get_block_num,
+    get_data_block_size_in_bytes,
+    get_npu_arch,
+    get_sub_block_idx,
+    get_sub_block_num,
+    get_task_ratio,
+    get_tiling_key,
+    is_cube_core,
+    is_vector_core,
+)
+from aicore_emu.isa.vector.add_deq_relu import add_deq_relu
+from aicore_emu.isa.vector.arithmetic import abs_ as abs
+from aicore_emu.isa.vector.arithmetic import (
     add,
     add_relu,
     adds,
@@ -31,109 +102,38 @@ from aicore_emu.isa.arithmetic import (
     sub_relu,
     subs,
 )
-from aicore_emu.isa.arithmetic import max_ as max
-from aicore_emu.isa.arithmetic import min_ as min
-from aicore_emu.isa.bench import NzMatrix, preload, read_back
-from aicore_emu.isa.cast import cast
-from aicore_emu.isa.compare import CMPMODE, compare, compare_scalar
-from aicore_emu.isa.copies import (
-    DataCopyExtParams,
-    DataCopyPadExtParams,
-    DataCopyPadParams,
-    DataCopyParams,
-    data_copy,
-    data_copy_pad,
-)
-from aicore_emu.isa.cross_core import cross_core_set_flag, cross_core_wait_flag, sync_all
-from aicore_emu.isa.cube.fixpipe import (
-    FixpipeConfig,
-    FixpipeParams,
-    FixpipeParamsV220,
-    Nz2NdParams,
-    QuantParams,
-    fixpipe,
-)
-from aicore_emu.isa.cube.loads import (
-    LoadData2DParams,
-    LoadData2dTransposeParams,
-    load_data,
-    load_data_with_transpose,
-)
-from aicore_emu.isa.cube.mmad import MmadParams, mmad
-from aicore_emu.isa.cube.nd2nz import Nd2NzParams
-from aicore_emu.isa.cube.quantisation import QuantModes
-from aicore_emu.isa.data_cache import CacheLine, data_cache_clean_and_invalid
-from aicore_emu.isa.flags import (
-    alloc_event_id,
-    fetch_event_id,
-    pipe_barrier,
-    release_event_id,
-    set_flag,
-    wait_flag,
-)
-from aicore_emu.isa.gather import gather
-from aicore_emu.isa.gather_mask import GatherMaskParams, gather_mask
-from aicore_emu.isa.group_reductions import (
+from aicore_emu.isa.vector.arithmetic import max_ as max
+from aicore_emu.isa.vector.arithmetic import min_ as min
+from aicore_emu.isa.vector.cast import cast
+from aicore_emu.isa.vector.compare import CMPMODE, compare, compare_scalar
+from aicore_emu.isa.vector.gather import gather
+from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
+from aicore_emu.isa.vector.group_reductions import (
     block_reduce_max,
     block_reduce_min,
     block_reduce_sum,
     pair_reduce_sum,
 )
-from aicore_emu.isa.indices import create_vec_index
-from aicore_emu.isa.l2_hint import CacheMode
-from aicore_emu.isa.modes import (
-    SaturationMode,
-    get_ctrl_spr,
-    get_saturation_flag,
-    reset_mask,
-    set_atomic_add,
-    set_atomic_max,
-    set_atomic_min,
-    set_atomic_none,
-    set_ctrl_spr,
-    set_deq_scale,
-    set_mask_count,
-    set_mask_norm,
-    set_overflow,
-    set_pad_value,
-    set_saturation_flag,
-    set_vector_mask,
-)
-from aicore_emu.isa.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
-from aicore_emu.isa.multiply_add import axpy, fused_mul_add, fused_mul_add_relu, mul_add_dst
-from aicore_emu.isa.narrowing import f16, f32, i32, u32
-from aicore_emu.isa.numerics import RoundMode, maximum, minimum
-from aicore_emu.isa.pipe import TBuf, TPipe
-from aicore_emu.isa.queues import TQue, TQueBind
-from aicore_emu.isa.reductions import get_acc_val, reduce_max, reduce_min, reduce_sum
-from aicore_emu.isa.repeat_reductions import (
+from aicore_emu.isa.vector.indices import create_vec_index
+from aicore_emu.isa.vector.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
+from aicore_emu.isa.vector.multiply_add import axpy, fused_mul_add, fused_mul_add_relu, mul_add_dst
+from aicore_emu.isa.vector.reductions import get_acc_val, reduce_max, reduce_min, reduce_sum
+from aicore_emu.isa.vector.repeat_reductions import (
     ReduceOrder,
     whole_reduce_max,
     whole_reduce_min,
     whole_reduce_sum,
 )
-from aicore_emu.isa.select import SelMode, select
-from aicore_emu.isa.shifts import shift_left, shift_right
-from aicore_emu.isa.system import (
-    get_block_idx,
-    get_block_num,
-    get_data_block_size_in_bytes,
-    get_npu_arch,
-    get_sub_block_idx,
-    get_sub_block_num,
-    get_task_ratio,
-    get_tiling_key,
-    is_cube_core,
-    is_vector_core,
-)
-from aicore_emu.isa.tensors import Tensor
-from aicore_emu.isa.transpose import TransDataTo5HDParams, trans_data_to_5hd, transpose
+from aicore_emu.isa.vector.select import SelMode, select
+from aicore_emu.isa.vector.shifts import shift_left, shift_right
+from aicore_emu.isa.vector.transpose import TransDataTo5HDParams, trans_data_to_5hd, transpose
 from aicore_emu.isa.vector_functions import NO_TENSOR, Per, Tile, vector_map, vector_reduce
+from aicore_emu.jit.lanes import Lanes, where
 from aicore_emu.lang.kernels import Kernel, kernel
 from aicore_emu.lang.missing import refuse_missing as _refuse_missing
 from aicore_emu.machine.hardware import HardEvent, PipeID, TPosition
 from aicore_emu.machine.instruction import routine
-from aicore_emu.native.lanes import Lanes, where
+from aicore_emu.numerics.formats import RoundMode, maximum, minimum
 from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 
 # Both are `Tensor`: the names say which a parameter expects.

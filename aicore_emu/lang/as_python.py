@@ -1,4 +1,4 @@
-"""A kernel that runs as Python counts as compiled code does, by the rules of `native.scalars`.
+"""A kernel that runs as Python counts as compiled code does, by the rules of `jit.scalars`.
 
 It runs as a *twin*: a copy with the same names and lines, whose operands and callees pass through
 filters. These leave alone whatever compiled code could not do.
@@ -16,15 +16,15 @@ from typing import Any
 
 import numpy as np
 
-from aicore_emu.isa.tensors import Tensor
+from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.jit import scalars, words
+from aicore_emu.jit.cache import Entry
+from aicore_emu.jit.origins import is_kernel_code
+from aicore_emu.jit.primitives import Halt
+from aicore_emu.jit.structs import address_of
 from aicore_emu.lang.splicing import Filter, is_spliced, splice
 from aicore_emu.machine.instruction import ROUTINES, current_core
 from aicore_emu.machine.state import Request
-from aicore_emu.native import scalars, words
-from aicore_emu.native.cache import Entry
-from aicore_emu.native.origins import is_kernel_code
-from aicore_emu.native.primitives import Halt
-from aicore_emu.native.structs import address_of
 
 _CALLEE_DEPTH = 1 if sys.version_info < (3, 13) else 2
 """Beneath the arguments."""
@@ -167,7 +167,7 @@ def _range(*args: Any) -> range:
 
 
 def _count_turn(_: Filter) -> None:
-    """As `runaway.count_turn`, so that a loop which issues nothing ends in this mode too."""
+    """As `runaway.count_iteration`, so that a loop which issues nothing ends in this mode too."""
     core = current_core.get(None)
     if core is None:
         return

@@ -9,16 +9,16 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.system import end
-from aicore_emu.isa.tensors import Tensor
+from aicore_emu.jit import words
+from aicore_emu.jit.cache import Native
 from aicore_emu.lang.tiling_view import view_class
+from aicore_emu.machine.cores import Program
 from aicore_emu.machine.hardware import Operand
 from aicore_emu.machine.instruction import routine
-from aicore_emu.machine.launch import Program
-from aicore_emu.machine.runaway import count_turn
+from aicore_emu.machine.runaway import count_iteration
 from aicore_emu.machine.state import Core
-from aicore_emu.native import words
-from aicore_emu.native.cache import Native
 from aicore_emu.tiling import TilingData
 
 Cores = Literal["vector", "cube", "mixed"]
@@ -64,7 +64,7 @@ class Kernel:
         self.function(*args, **kwargs)
 
     def __callee__(self) -> Any:
-        from aicore_emu.native.compiler.callees import Function
+        from aicore_emu.jit.compiler.callees import Function
 
         return Function(self.function)
 
@@ -77,7 +77,7 @@ class Kernel:
         native = self._compiled.get((kinds, skip_debugging))
         if native is None or not native.fingerprint.is_current():
             entry = _entry(self.function, kinds)
-            native = Native(entry, Core, self.name, self.function, skip_debugging, count_turn)
+            native = Native(entry, Core, self.name, self.function, skip_debugging, count_iteration)
             self._compiled[kinds, skip_debugging] = native
         return native.call
 

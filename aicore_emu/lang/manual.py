@@ -10,11 +10,11 @@ from typing import Any
 
 from aicore_emu import lang
 from aicore_emu.chips import Family
-from aicore_emu.isa.cast import CASTS
+from aicore_emu.isa.vector.cast import CASTS
+from aicore_emu.jit.words import is_value_class
 from aicore_emu.lang import unemulated
 from aicore_emu.lang.missing import Unemulated
 from aicore_emu.machine.instruction import Instruction
-from aicore_emu.native.words import is_value_class
 
 COMMAND = "python -m aicore_emu.lang.manual docs/instructions.md"
 _MARK = f"<!-- The rest is generated: {COMMAND} -->"

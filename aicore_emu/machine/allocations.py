@@ -2,12 +2,27 @@
 
 import ctypes
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from aicore_emu.machine.arguments import Allocation
 from aicore_emu.machine.faults import name_of
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.state import AllocationRecord
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """`count` buffers of `size` bytes each from one `init_buffer`, or a region of such a buffer."""
+
+    name: str
+    memory: str
+    address: int
+    count: int
+    size: int
+    parent: str | None = None
+    """For a region, the buffer that it is cut from. Regions add nothing to the total."""
+    phase: int = 0
+    """How many times the pipe had been reset."""
 
 
 def allocation(record: AllocationRecord) -> Allocation:

@@ -10,12 +10,12 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
+from aicore_emu.jit.words import signed, text_address
 from aicore_emu.machine.arguments import GlobalMemory
-from aicore_emu.machine.blanks import Blank
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.host_arrays import Staging, shared_memories
+from aicore_emu.machine.lazy_zeros import LazyZeros
 from aicore_emu.machine.state import ABSENT, MAX_TENSORS, Core
-from aicore_emu.native.words import signed, text_address
 from aicore_emu.tensors import dtype_of, view_of
 from aicore_emu.tiling import TilingData
 
@@ -37,7 +37,7 @@ class Binding:
         if given.keys() != set(parameters):
             wanted, got = ", ".join(parameters), ", ".join(map(str, given))
             raise EmulatorError(f"{name} takes ({wanted}), not ({got})")
-        self.core = Core(mask_low=-1, mask_high=-1, atomic_dtype=DType.float32, leases=1)
+        self.core = Core(mask_low=-1, mask_high=-1, atomic_dtype=DType.float32, generations=1)
         self.core.dry = dry
         self._tilings: list[ctypes.Array[ctypes.c_char]] = []
         values = {name: _as_argument(name, given[name]) for name in parameters}
@@ -113,8 +113,8 @@ class Binding:
             if data.nbytes < (needed := buffer.stop + buffer.slack):
                 raise EmulatorError(f"{name} needs an array of at least {needed} bytes")
             buffer.read_only |= not data.flags.writeable
-        if isinstance(tensor, Blank) and tensor.pieces is not None:
-            buffer.pieces = tensor.pieces.ctypes.data
+        if isinstance(tensor, LazyZeros) and tensor.pages is not None:
+            buffer.pages = tensor.pages.ctypes.data
         self._operands[name] = index, 0, 0, 8 * buffer.stop, tensor.dtype, Memory.GM
 
     def _join_overlapping(self) -> None:

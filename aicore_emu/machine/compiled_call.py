@@ -5,12 +5,10 @@ from typing import Any
 
 from numba.core import types
 
-from aicore_emu.machine.instruction import KEY_FACTOR, ROUTINES, Form, Instruction, Source
-from aicore_emu.machine.state import Core
-from aicore_emu.native import words
-from aicore_emu.native.compiler.attributes import method
-from aicore_emu.native.compiler.callees import Function, of_annotation
-from aicore_emu.native.compiler.kinds import (
+from aicore_emu.jit import words
+from aicore_emu.jit.compiler.attributes import method
+from aicore_emu.jit.compiler.callees import Function, of_annotation
+from aicore_emu.jit.compiler.jit_types import (
     INT,
     Callee,
     Mistake,
@@ -19,7 +17,9 @@ from aicore_emu.native.compiler.kinds import (
     modelled,
     python_class,
 )
-from aicore_emu.native.compiler.lowering import Emitter
+from aicore_emu.jit.compiler.lowering import Emitter
+from aicore_emu.machine.instruction import KEY_FACTOR, ROUTINES, Form, Instruction, Source
+from aicore_emu.machine.state import Core
 
 
 @modelled

@@ -16,6 +16,10 @@ import numpy as np
 from greenlet import getcurrent, greenlet
 
 from aicore_emu.errors import Fault, FaultKind, Severity, Site, SourceError
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.compiler_thread import given_up_when
+from aicore_emu.jit.primitives import Halt
+from aicore_emu.jit.words import text_address
 from aicore_emu.machine import runaway, variants
 from aicore_emu.machine.faults import describe, site_at, site_of
 from aicore_emu.machine.hardware import REPEAT
@@ -23,10 +27,6 @@ from aicore_emu.machine.instruction import FORMS, Refusal, current_core
 from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.stalls import Stalls
 from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
-from aicore_emu.native.cache import Native
-from aicore_emu.native.compiler_thread import given_up_when
-from aicore_emu.native.primitives import Halt
-from aicore_emu.native.words import text_address
 
 _PAGE = 4096
 _PACKAGE = str(Path(__file__).parents[1])
@@ -45,7 +45,7 @@ class Observer(Protocol):
     def finish(self, run: CoreRun) -> None:
         """The core has ended, well or badly. Its state is still there. Any thread may call."""
 
-    def meet(self, runs: Sequence[CoreRun]) -> None:
+    def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         """These cores are about to leave one `sync_all`. No core is running."""
 
 
@@ -271,7 +271,9 @@ class CoreRun:
             if not self._grant_work():
                 return False
         elif not self.cancelled and (core.request != Request.POLL or self.polls.must_wait(self)):
-            self.alone &= core.request == Request.TURN  # whose round has no other core either
+            self.alone &= (
+                core.request == Request.ATOMIC_ORDER
+            )  # whose round has no other core either
             if core.request == Request.SYNC_ALL:
                 self.barrier_site = self.barrier_site or core.site
             self.waiting, core.has_turn = Request(core.request), False
@@ -292,3 +294,21 @@ class CoreRun:
                 self.fault(runaway.KIND, message, site, instruction=name, repair=runaway.REPAIR)
             )
         return core.work <= limit
+
+
+Program = Callable[[int], bytes | None]
+"""Runs a kernel on the core at that address, as a `Native` does."""
+
+
+class Launchable(Protocol):
+    name: str
+    function: Callable[..., None]
+    parameters: tuple[str, ...]
+    cores: str
+    auto_sync: bool
+
+    def interpreted(self, kinds: tuple[type, ...]) -> Program:
+        """`kinds` has, for each parameter, `Operand`, int, float, bool or a tiling struct."""
+
+    def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
+        """`skip_debugging` leaves out `print`, then meant for the cores that are Python."""

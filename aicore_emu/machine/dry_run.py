@@ -1,8 +1,8 @@
 """What a dry run knows. It moves only the data that may steer the kernel, where that is given."""
 
+from aicore_emu.jit.primitives import cold
 from aicore_emu.machine.hardware import BLOCK, Memory
 from aicore_emu.machine.state import MAX_KNOWN_RANGES, Access, Core
-from aicore_emu.native.primitives import rarely
 
 
 def has_data(core: Core, access: Access) -> bool:
@@ -12,7 +12,7 @@ def has_data(core: Core, access: Access) -> bool:
     if access.memory == Memory.GM:
         buffer = core.buffers[access.buffer]
         # After a barrier or a flag, another core may have written there.
-        outdated = buffer.outdated or core.cross.met or core.cross.used
+        outdated = buffer.outdated or core.cross.called_sync_all or core.cross.used
         return buffer.host != 0 and (buffer.read_only or not outdated)
     for index in range(core.known_count if access.memory == Memory.UB else 0):
         known = core.known[index]
@@ -39,7 +39,7 @@ def moves_data(core: Core, may_steer: bool) -> bool:
     return moves
 
 
-@rarely
+@cold
 def _learn(core: Core, access: Access) -> None:
     if access.block_stride != BLOCK or access.sparse or access.planes > 1:
         forget(core, access.address, access.address + access.extent)
@@ -51,7 +51,7 @@ def _learn(core: Core, access: Access) -> None:
             _remember(core, start, min(start + access.length, access.address + access.extent))
 
 
-@rarely
+@cold
 def _remember(core: Core, start: int, stop: int) -> None:
     for index in range(core.known_count - 1, -1, -1):
         known = core.known[index]
@@ -64,7 +64,7 @@ def _remember(core: Core, start: int, stop: int) -> None:
     last.start, last.stop = start, stop
 
 
-@rarely
+@cold
 def forget(core: Core, start: int, stop: int) -> None:
     """These bytes of UB no longer hold real data."""
     for index in range(core.known_count - 1, -1, -1):

@@ -10,11 +10,11 @@ from typing import Any, Self
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity, Site
+from aicore_emu.jit.fingerprint import stable_number
+from aicore_emu.jit.words import text_at, words
 from aicore_emu.machine.hardware import HardEvent, Memory, PipeID, TPosition
 from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.state import Core, Finding
-from aicore_emu.native.fingerprint import stable_number
-from aicore_emu.native.words import text_at, words
 
 _checks: dict[int, "Check"] = {}
 _ASSIGNED = re.compile(r"(\w+)\s*(?::[^=]+)?=\s*[\w.]+\(")

@@ -1,24 +1,15 @@
 """The parts of a core, by name."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import Annotated
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, Named
 
 BLOCK = 32
 """Bytes: the unit of alignment and of most strides."""
 REPEAT = 256
 """Bytes of its widest operand that a vector instruction handles at a time."""
 EVENT_IDS = 8
-
-
-class Named(IntEnum):
-    def __str__(self) -> str:
-        return self.name
-
-    def __format__(self, spec: str) -> str:
-        return format(self.name, spec)
 
 
 class CoreKind(Named):
@@ -137,8 +128,8 @@ class Operand:
 
     buffer: int
     """An index into `Core.buffers`."""
-    lease: int
-    """The buffer's lease when the view was made. Freeing the buffer ends it."""
+    generation: int
+    """The buffer's generation when the view was made. Freeing the buffer ends it."""
     start: int
     """In bits, for the sake of int4, from the start of the local memory or the GM tensor."""
     stop: int

@@ -24,17 +24,17 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from aicore_emu.chips import Family
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import EmulatorError, FaultKind, Site, SourceError
+from aicore_emu.jit import words
+from aicore_emu.jit.cache import Entry
+from aicore_emu.jit.fingerprint import stable_number
+from aicore_emu.jit.primitives import Halt
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine import spellings
-from aicore_emu.machine.flow import Flow, Overlap
-from aicore_emu.machine.hardware import Atomic, CoreKind, Named, PipeID, Range
+from aicore_emu.machine.hardware import Atomic, CoreKind, PipeID, Range
+from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import RECORD_WORDS, Core
-from aicore_emu.native import words
-from aicore_emu.native.cache import Entry
-from aicore_emu.native.fingerprint import stable_number
-from aicore_emu.native.primitives import Halt
-from aicore_emu.native.structs import address_of
 
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -76,7 +76,7 @@ class Cost(Named):
     GATHER = 13
     GATHER_MASK = 14
     VECTOR_FUNCTION = 15
-    """`core.walk.repeats` counts steps of 64 lanes. `core.immediates[0:4]` hold the register
+    """`core.iteration.repeats` counts steps of 64 lanes. `core.immediates[0:4]` hold the register
     operations of one step: plain ones (loads and 64-lane casts among them), casts of 32 lanes a
     cycle, divisions and stores. `[4]` holds those of each line (a row, or 64 columns from top to
     bottom), and `[5]` the lines."""
@@ -104,8 +104,8 @@ class Variant:
     """Replaces the range that a field is annotated with."""
     ignored: bool = False
     """Does nothing at all on this kind of core."""
-    flow: Flow | Callable[[Core], None] = Flow.ALL
-    """How undefined bytes pass from what is read to what is written; see `machine.flow`."""
+    propagation: Propagation | Callable[[Core], None] = Propagation.ALL
+    """How undefined bytes pass from what is read to what is written; see `machine.propagation`."""
     overlap: Overlap = Overlap.NONE
 
 

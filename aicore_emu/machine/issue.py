@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from aicore_emu.errors import FaultKind
+from aicore_emu.jit import words
+from aicore_emu.jit.primitives import call_native, cold, inlined
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine import dry_run
-from aicore_emu.machine.blanks import clear_under
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand
 from aicore_emu.machine.instruction import When
+from aicore_emu.machine.lazy_zeros import clear_under
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
 from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
-from aicore_emu.native import words
-from aicore_emu.native.primitives import call_native, inlined, rarely
-from aicore_emu.native.structs import address_of
 
 
 def issue(core: Core) -> None:
@@ -79,7 +79,7 @@ def admit(core: Core, access: Access) -> None:
     start = access.start >> 3
     room = min(access.stop >> 3, buffer.stop) - start
     if (
-        (access.lease != buffer.lease)
+        (access.generation != buffer.generation)
         | (access.memory != buffer.memory)
         | (access.write & buffer.read_only)
         | (access.start & (8 * access.alignment - 1) != 0)
@@ -91,7 +91,7 @@ def admit(core: Core, access: Access) -> None:
     access.host = buffer.host + start
     if access.memory == Memory.GM:
         note_gm_access(core, buffer, access)
-        if buffer.pieces:
+        if buffer.pages:
             clear_under(buffer, access)
         if buffer.parent >= 0:  # from here on, arguments that share memory are one tensor
             access.buffer = buffer.parent
@@ -100,7 +100,7 @@ def admit(core: Core, access: Access) -> None:
     spend(core, access.length * access.rows * access.planes >> 8)
 
 
-@rarely
+@cold
 def _admit_idle(core: Core, variant: Decoded) -> None:
     """The vector unit objects to an address outside UB even when no lane is on."""
     for index in range(variant.operand_count):
@@ -111,18 +111,18 @@ def _admit_idle(core: Core, variant: Decoded) -> None:
             core.fail(OUTSIDE_UB, start, size)
 
 
-@rarely
+@cold
 def _object(core: Core, access: Access) -> None:
     """Say what is wrong with an access. Returns only when it ends in declared slack."""
     index, buffer = access.buffer, core.buffers[access.buffer]
     start, end = access.start >> 3, min(access.stop >> 3, buffer.stop)
     stop = start + access.extent
     in_gm = buffer.memory == Memory.GM
-    if access.lease == ABSENT:
+    if access.generation == ABSENT:
         core.fail(NOT_GIVEN, buffer=index)
-    if access.lease < core.first_lease and not in_gm:
+    if access.generation < core.first_generation and not in_gm:
         core.fail(RESET)
-    if access.lease != buffer.lease or access.memory != buffer.memory:
+    if access.generation != buffer.generation or access.memory != buffer.memory:
         core.fail(FREED, buffer=index, other_site=buffer.freed_site)
     # Reports count bytes from the start of the buffer.
     first, last = start - buffer.start, stop - buffer.start

@@ -12,8 +12,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from aicore_emu.jit.words import text_at
 from aicore_emu.machine.state import Access, Poll, Request
-from aicore_emu.native.words import text_at
 
 if TYPE_CHECKING:
     from aicore_emu.machine.cores import CoreRun

@@ -5,10 +5,10 @@ cancelled launch or of Ctrl-C, and when it is held to a limit that grows with th
 """
 
 from aicore_emu.errors import FaultKind
+from aicore_emu.jit.primitives import call_native, inlined
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Access, Buffer, Core, Request
-from aicore_emu.native.primitives import call_native, inlined
 
 # Units of work, roughly in step with the time and the memory that each takes. A turn of a loop is
 # one unit, and so are 256 bytes of an operand.
@@ -53,7 +53,7 @@ def note_gm_access(core: Core, buffer: Buffer, access: Access) -> None:
 
 @routine
 @inlined
-def count_turn(core: Core) -> None:
+def count_iteration(core: Core) -> None:
     """Every loop of a compiled kernel calls this, since one that issues nothing must end too."""
     core.work += 1
     if core.work > core.work_limit:

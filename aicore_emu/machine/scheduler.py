@@ -10,7 +10,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 
 from aicore_emu.errors import Fault, FaultKind
-from aicore_emu.machine import meetings
+from aicore_emu.machine import cross_core
 from aicore_emu.machine.cores import CoreRun, Observer
 from aicore_emu.machine.state import Request
 from aicore_emu.machine.threads import Worker
@@ -47,10 +47,10 @@ class Scheduler:
             self._wind_up()
 
     def _rounds(self) -> list[Fault]:
-        counters = meetings.Counters(self.runs)
+        counters = cross_core.Counters(self.runs)
         while True:
             waiting = [run for runs in self.suspended for run in runs]
-            if in_line := [run for run in waiting if run.waiting == Request.TURN]:
+            if in_line := [run for run in waiting if run.waiting == Request.ATOMIC_ORDER]:
                 first = min(in_line, key=lambda run: run.index)
                 first.core.has_turn = True
                 self._round([first], start=False)
@@ -63,12 +63,12 @@ class Scheduler:
                 return overflow
             elif not waiting:
                 return counters.leftovers()
-            elif released := meetings.release(self.runs, self.observers):
+            elif released := cross_core.release(self.runs, self.observers):
                 self._round(released, start=False)
             elif poller := waiting[0].polls.release(self.runs):
                 self._round(poller, start=False)
             else:
-                return [meetings.deadlock(self.runs)]
+                return [cross_core.deadlock(self.runs)]
 
     def _round(self, ready: Sequence[CoreRun], start: bool) -> None:
         if not self.workers:
@@ -108,7 +108,7 @@ class Scheduler:
         run.advance()
         if run.waiting:
             self.suspended[run.thread].add(run)
-            self.turn_wanted |= run.waiting == Request.TURN
+            self.turn_wanted |= run.waiting == Request.ATOMIC_ORDER
             return
         self.suspended[run.thread].discard(run)
         if run.error or (run.halted and any(f.kind == FaultKind.RUNAWAY for f in run.faults)):

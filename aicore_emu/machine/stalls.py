@@ -13,15 +13,15 @@ from typing import Annotated
 import numpy as np
 
 from aicore_emu.errors import FaultKind
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.primitives import cold, move_bytes
+from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.faults import Check, site_at
 from aicore_emu.machine.hardware import EVENT_IDS, HardEvent, PipeID
 from aicore_emu.machine.instruction import not_emulated
 from aicore_emu.machine.issue import carry_out
 from aicore_emu.machine.state import Access, Core, Finding, SyncKind
 from aicore_emu.machine.variants import Decoded
-from aicore_emu.native.cache import Native
-from aicore_emu.native.primitives import move_bytes, rarely
-from aicore_emu.native.structs import Struct, address_of, struct
 
 MAX_BACKLOG = 1024
 _EVENTS = 64
@@ -77,7 +77,7 @@ def _move(core: Core, part: tuple[int, int], kept: int, save: bool) -> None:
     move_bytes(kept if save else live, live if save else kept, part[1])
 
 
-@rarely
+@cold
 def _exchange(core: Core, snapshot: _Snapshot, save: bool) -> None:
     _move(core, _CALL, address_of(snapshot.call), save)
     _move(core, _MODES_AND_PLAN, address_of(snapshot.modes_and_plan), save)
@@ -126,7 +126,7 @@ def _shares_bytes_with_backlog(backlog: _Backlog, scalar: Access) -> bool:
     return False
 
 
-@rarely
+@cold
 def _run(core: Core, backlog: _Backlog) -> bool:
     """Carry out the present instruction. True if it has set a flag."""
     has_set = False

@@ -3,9 +3,10 @@
 from enum import IntEnum
 from typing import Annotated
 
-from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, Named, Operand
-from aicore_emu.native.primitives import Halt, call_native, rarely
-from aicore_emu.native.structs import Struct, address_of, struct
+from aicore_emu.dtypes import Named
+from aicore_emu.jit.primitives import Halt, call_native, cold
+from aicore_emu.jit.structs import Struct, address_of, struct
+from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, Operand
 
 RECORD_WORDS = 128
 MAX_TENSORS = 64
@@ -21,12 +22,12 @@ MAX_KNOWN_RANGES = 64
 CROSS_IDS = 16
 CROSS_MODES = 3
 ABSENT = -1
-"""The lease of a GM tensor that was not given."""
+"""The generation of a GM tensor that was not given."""
 POISON = 0xFF
 """What fresh local memory holds: NaN in every float type, and -1."""
 
 
-class Tenure(Named):
+class BufferState(Named):
     FIXED = 0
     """A GM tensor, a TBuf or a region: never freed."""
     FREE = 1
@@ -45,18 +46,18 @@ class Buffer(Struct):
     memory: int
     start: int
     stop: int
-    lease: int
+    generation: int
     host: int
     """Where address 0 of its memory lies on the host. 0 for a GM tensor in a dry run."""
     slack: int
-    pieces: int
-    """For a GM tensor: 0, or the address of the `pieces` of a `Blank`."""
+    pages: int
+    """For a GM tensor: 0, or the address of the `pages` of a `LazyZeros`."""
     read_only: bool
     outdated: bool
     """For a GM tensor in a dry run: the core has written to it, which a dry run leaves out."""
     touched: ByteRange
     """For a GM tensor: from the lowest byte that the core has touched to the highest."""
-    tenure: int
+    state: int
     queue: int
     parent: int
     """The buffer that a region is cut from, or the memory that GM tensors share; else -1."""
@@ -97,7 +98,7 @@ class Access(Struct):
     """
 
     buffer: int
-    lease: int
+    generation: int
     start: int
     stop: int
     dtype: int
@@ -115,11 +116,11 @@ class Access(Struct):
     plane_stride: int
     host: int
     """The host address of the start, once the access has been admitted."""
-    junk_head: int
-    junk_tail: int
+    undefined_head: int
+    undefined_tail: int
     write: bool
     sparse: bool
-    """Only the lanes that `Core.walk` enables are touched."""
+    """Only the lanes that `Core.iteration` enables are touched."""
 
     @property
     def element_size(self) -> int:
@@ -135,9 +136,9 @@ class Access(Struct):
         self.extent += (rows - 1) * stride
         return self
 
-    def with_junk(self, head: int, tail: int) -> "Access":
+    def with_undefined_ends(self, head: int, tail: int) -> "Access":
         """So many bytes at each end of every row are written with nothing defined."""
-        self.junk_head, self.junk_tail = head, tail
+        self.undefined_head, self.undefined_tail = head, tail
         return self
 
     def in_planes(self, planes: int, stride: int) -> "Access":
@@ -156,7 +157,7 @@ class SyncKind(IntEnum):
     """A set and its wait inside one instruction; `subject` is the event."""
     FRESH = 4
     """Buffer `subject` now holds nothing defined."""
-    MEET = 5
+    SYNC_ALL = 5
     """The core waits for all others; `subject` is 1 when cube cores take part."""
     END = 6
     CROSS_SET = 7
@@ -164,7 +165,7 @@ class SyncKind(IntEnum):
     blocks nothing."""
     CROSS_WAIT = 8
     """`subject` is the id. It holds `Core.pipe`, and if that is the scalar pipe, all. Observers
-    see it before the core waits. Once the core has gone on, `meetings.sets_behind` names the sets
+    see it before the core waits. Once the core has gone on, `cross_core.sets_behind` names the sets
     that satisfied its k-th wait on that id: the n-th CROSS_SET with one subject, on some cores."""
     CLEAN = 20
     """The scalar cache writes back and drops a line: `subject` is `byte * MAX_TENSORS + tensor`,
@@ -182,7 +183,7 @@ class Sync(Struct):
 
 
 @struct
-class Walk(Struct):
+class Iteration(Struct):
     """How the present vector instruction steps through its operands."""
 
     repeats: int
@@ -193,7 +194,7 @@ class Walk(Struct):
     low: int
     high: int
     """Mask bits, where `sparse`; otherwise all ones."""
-    whole: int
+    full_repeats: int
     """Leading repeats with every lane enabled and all blocks adjacent."""
     sparse: bool
 
@@ -236,7 +237,7 @@ class Request(IntEnum):
 
     NONE = 0
     DECODE = 1
-    TURN = 2
+    ATOMIC_ORDER = 2
     """To go on alone, after every core before it."""
     SYNC_ALL = 3
     CROSS_WAIT = 4
@@ -270,7 +271,7 @@ class CrossFlags(Struct):
     """Written by the host, and only between rounds."""
     set_sites: Annotated[list[int], CROSS_IDS]
     used: bool
-    met: bool
+    called_sync_all: bool
     """Whether the core has called `sync_all`, which takes some of the ids for itself."""
 
 
@@ -346,17 +347,17 @@ class Core(Struct):
 
     ahead: Annotated[list[int], 2]
     ahead_left: Annotated[list[int], 2]
-    """The GM bytes that are likely to be read, and written, next. See `isa.look_ahead`."""
+    """The GM bytes that are likely to be read, and written, next. See `isa.common.look_ahead`."""
 
     # What the plan of the present instruction found.
     variant: int
     pipe: int
     access_count: int
     sync_count: int
-    walk: Walk
-    real: float
-    whole: int
-    """With `real`, the scalar operand."""
+    iteration: Iteration
+    scalar_float: float
+    scalar_int: int
+    """With `scalar_float`, the scalar operand."""
     immediates: Annotated[list[int], 8]
     """Whatever else a plan tells its loop."""
 
@@ -369,9 +370,9 @@ class Core(Struct):
     queue_count: int
     local_count: int
     known_count: int
-    leases: int
-    first_lease: int
-    """Leases below this ended with a reset of the pipe."""
+    generations: int
+    first_generation: int
+    """Generations below this ended with a reset of the pipe."""
     phase: int
     pipe_site: int
     finding_count: int
@@ -411,14 +412,14 @@ class Core(Struct):
         """Declare that the instruction reads or writes `length` bytes. `issue` checks them."""
         access = self.accesses[self.access_count]
         self.access_count += 1
-        access.buffer, access.lease = tensor.buffer, tensor.lease
+        access.buffer, access.generation = tensor.buffer, tensor.generation
         access.start, access.stop = tensor.start, tensor.stop
         access.dtype, access.memory = tensor.dtype, tensor.memory
         access.pipe, access.alignment = self.pipe, alignment
         access.extent = access.length = access.last_length = length
         access.block_stride = BLOCK
         access.rows = access.planes = 1
-        access.row_stride = access.plane_stride = access.junk_head = access.junk_tail = 0
+        access.row_stride = access.plane_stride = access.undefined_head = access.undefined_tail = 0
         access.write, access.sparse = write, False
         return access
 
@@ -427,7 +428,7 @@ class Core(Struct):
         self.sync_count += 1
         sync.kind, sync.subject, sync.after = kind, subject, self.access_count
 
-    @rarely
+    @cold
     def ask_host(self, request: int, value: int = 0) -> None:
         """Returns once the host has met the request. Other cores may run meanwhile."""
         self.request, self.request_value = request, value
@@ -438,7 +439,7 @@ class Core(Struct):
     def result_address(self) -> int:
         return address_of(self.result)
 
-    @rarely
+    @cold
     def report(
         self,
         check: int,

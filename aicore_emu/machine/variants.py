@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
-from aicore_emu.machine.flow import Flow
+from aicore_emu.jit import words
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import Atomic, CoreKind, Operand, PipeID, Range
 from aicore_emu.machine.instruction import FORMS, KEY_FACTOR, Call, Form, Variant
+from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.state import RECORD_WORDS, Core
-from aicore_emu.native import words
-from aicore_emu.native.cache import Native
-from aicore_emu.native.structs import Struct, address_of, struct
 
 FAMILIES = tuple(Family)
 _SLOT_BITS = 14
@@ -40,8 +40,8 @@ class Decoded(Struct):
     when: int
     returns: bool
     overlap: int
-    flow: int
-    custom_flow: int
+    propagation: int
+    custom_propagation: int
     operand_count: int
     operand_words: Annotated[list[int], RECORD_WORDS // len(words.words(Operand))]
     """For the vector pipe, the words of the record at which an `Operand` starts."""
@@ -128,10 +128,13 @@ def _compile(form: Form, variant: Variant) -> Decoded:
     if variant.loop:
         decoded.loop = Native(variant.loop, Core, name).address
     decoded.overlap = variant.overlap
-    if isinstance(variant.flow, Flow):
-        decoded.flow = variant.flow
+    if isinstance(variant.propagation, Propagation):
+        decoded.propagation = variant.propagation
     else:
-        decoded.flow, decoded.custom_flow = Flow.CUSTOM, Native(variant.flow, Core, name).address
+        decoded.propagation, decoded.custom_propagation = (
+            Propagation.CUSTOM,
+            Native(variant.propagation, Core, name).address,
+        )
     decoded.constants[: len(variant.constants)] = variant.constants
     for index, word in enumerate(words.words(form.cls)):
         if variant.pipe == PipeID.PIPE_V and word.path[-1] == "buffer":

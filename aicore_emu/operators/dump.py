@@ -10,12 +10,12 @@ from aicore_emu.chips import Chip
 from aicore_emu.errors import Crash, EmulatorError, suggest
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.headers.forms import Form, read_form
-from aicore_emu.machine.arguments import LaunchOptions
 from aicore_emu.operators.case import Case, make_case
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.execute import Result, dry_run, never_read
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import make_params, read_params
+from aicore_emu.runtime.execute import Result, dry_run, never_read
+from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.tensors import TensorSpec
 from aicore_emu.tiling import Tiling, TilingData
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.operators.case import Case
-from aicore_emu.operators.execute import check_input
 from aicore_emu.operators.hooks import call_hook, returned_by
+from aicore_emu.runtime.execute import check_input
 from aicore_emu.tensors import TensorSpec, as_array
 
 _CHUNK = 1 << 20

@@ -16,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, PercentFor
 from aicore_emu.chips import Chip
 from aicore_emu.chips.chip import KIB
 from aicore_emu.reports.output import counted
-from aicore_emu.reports.profiler_files import TRACKS, core_name
+from aicore_emu.timing.export import TRACKS, core_name
 from aicore_emu.timing.profile import PIPES_OF, Profile
 from aicore_emu.timing.timeline import Timeline
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from aicore_emu.errors import Fault
-from aicore_emu.machine.arguments import WRITE
 from aicore_emu.operators.case import Case
 from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.definition import Operator
@@ -15,6 +14,7 @@ from aicore_emu.operators.params import parameters, plain, plain_params
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.reports.fields import field_values
 from aicore_emu.reports.ownership import locate
+from aicore_emu.runtime.write_log import WRITE
 
 
 def describe_operator(op: Operator[Any]) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from aicore_emu.errors import Crash, EmulatorError
 from aicore_emu.operators.dump import Dump
-from aicore_emu.operators.execute import Result, has_error, never_read
 from aicore_emu.operators.params import parameters, plain
 from aicore_emu.reports.fields import field_text, field_values, is_set
 from aicore_emu.reports.output import Line, columns, counted, dim
+from aicore_emu.runtime.execute import Result, has_error, never_read
 from aicore_emu.tiling import Tiling
 
 

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.reports.sweep_text import printable, render_regression
 from aicore_emu.sweeps.changes import Change
+from aicore_emu.sweeps.messages import case_text, command_for
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import REQUEST_KEYS, Row
-from aicore_emu.sweeps.wording import case_text, command_for
 
 _OUTCOME = ("ok", "why", "template", "tiling_key", "block_dim", "workspace", "ub_used", "us")
 _ORDER = (*REQUEST_KEYS, *_OUTCOME, "calibration", "faults", "mismatches", "fields")

@@ -18,8 +18,8 @@ from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import Strategy
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.operators.sweeping import Axis
+from aicore_emu.sweeps.messages import case_text
 from aicore_emu.sweeps.rows import Row
-from aicore_emu.sweeps.wording import case_text
 from aicore_emu.tiling import Tiling
 
 NAME = "edges"

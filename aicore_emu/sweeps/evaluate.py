@@ -15,7 +15,11 @@ from aicore_emu.files.python import describe_error
 from aicore_emu.host_memory import require_memory
 from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.compare import Comparison
-from aicore_emu.operators.execute import (
+from aicore_emu.operators.inputs import random_inputs
+from aicore_emu.operators.params import make_params
+from aicore_emu.operators.stored import CHIP_KEYS, read_chip, store_chip, store_tiling
+from aicore_emu.runtime.budget import budgets
+from aicore_emu.runtime.execute import (
     Result,
     dry_run,
     execute,
@@ -23,10 +27,6 @@ from aicore_emu.operators.execute import (
     launch_options,
     needs_data,
 )
-from aicore_emu.operators.inputs import random_inputs
-from aicore_emu.operators.params import make_params
-from aicore_emu.operators.stored import CHIP_KEYS, read_chip, store_chip, store_tiling
-from aicore_emu.reports.budget import budgets
 from aicore_emu.sweeps.pools import Batch, Done
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import FORMAT_VERSION, Row, request_of, to_line

@@ -9,8 +9,8 @@ from aicore_emu.errors import Crash
 from aicore_emu.files.checkouts import fresh_copies
 from aicore_emu.sweeps.changes import find_changes
 from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.messages import case_text
 from aicore_emu.sweeps.rows import Row, request_of
-from aicore_emu.sweeps.wording import case_text
 
 _SAMPLE = 32
 """Cases of each strategy."""

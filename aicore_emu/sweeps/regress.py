@@ -25,6 +25,7 @@ from aicore_emu.sweeps.changes import (
     same_clock,
 )
 from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.messages import case_text, command_for
 from aicore_emu.sweeps.pools import Pool
 from aicore_emu.sweeps.purity import PurityCheck
 from aicore_emu.sweeps.references import References
@@ -32,7 +33,6 @@ from aicore_emu.sweeps.rows import Row, is_broken, read_sweep, request_of, to_li
 from aicore_emu.sweeps.runner import Workers, spooled
 from aicore_emu.sweeps.shrink import SHRINKABLE, shrink
 from aicore_emu.sweeps.summary import Group, add_to, describe_groups
-from aicore_emu.sweeps.wording import case_text, command_for
 
 _MOST_SHRUNK = 4
 """Groups of one cause."""

@@ -8,8 +8,8 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError, FaultKind
 from aicore_emu.sweeps.changes import same_clock
+from aicore_emu.sweeps.messages import case_text, chip_text
 from aicore_emu.sweeps.rows import Row, case_key, fault_messages, is_broken, read_sweep
-from aicore_emu.sweeps.wording import case_text, chip_text
 
 Side = tuple[str, dict[str, Row]]
 _SAME_WITHIN = 0.01

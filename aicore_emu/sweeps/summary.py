@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.messages import case_text, command_for, mismatch_text, without_figures
 from aicore_emu.sweeps.purity import PurityCheck
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import Row, fault_messages, is_broken, size_of
-from aicore_emu.sweeps.wording import case_text, command_for, mismatch_text, without_figures
 
 _MOST_GROUPS = 100
 """Of one cause. Further ones are counted together, so that memory stays flat."""

@@ -10,10 +10,10 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError, unless_refused
 from aicore_emu.operators.case import Case, make_case
-from aicore_emu.operators.execute import has_error, needs_data
 from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.operators.sweeping import Space
+from aicore_emu.runtime.execute import has_error, needs_data
 from aicore_emu.sweeps.evaluate import check_values, launch_dry, launch_with_data
 from aicore_emu.sweeps.rows import DATA
 from aicore_emu.tiling import Tiling

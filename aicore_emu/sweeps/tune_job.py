@@ -17,10 +17,10 @@ from aicore_emu.operators.dump import DUMP_SUFFIXES, write_dump
 from aicore_emu.operators.recorded import record_of
 from aicore_emu.operators.stored import store_tiling
 from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.messages import case_text
 from aicore_emu.sweeps.rows import Row, to_line
 from aicore_emu.sweeps.runner import Workers, spooled
 from aicore_emu.sweeps.tune import Tuning
-from aicore_emu.sweeps.wording import case_text
 
 
 @dataclass

@@ -19,12 +19,12 @@ from aicore_emu.operators.registry import OperatorLike
 from aicore_emu.reports.sweep_text import render_regression
 from aicore_emu.sweeps.changes import parse_causes
 from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.messages import case_text
 from aicore_emu.sweeps.plan import Plan, Source
 from aicore_emu.sweeps.purity import PurityCheck
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.regress import Regression
 from aicore_emu.sweeps.rows import Row, case_key, read_sweep, to_line
-from aicore_emu.sweeps.wording import case_text
 from aicore_emu.timing.calibration import CalibrationLike, find_calibration
 
 _ACCEPT = "To accept this, run pytest with --update-tilings."

@@ -6,9 +6,9 @@ each of its banks, one for every 64 KiB of addresses, only one of the two.
 
 from enum import IntEnum
 
+from aicore_emu.jit.primitives import lowest_bit
 from aicore_emu.machine.hardware import BLOCK, REPEAT
 from aicore_emu.machine.state import Access, Core
-from aicore_emu.native.primitives import lowest_bit
 
 _ROW = 16 * BLOCK
 _BANK_SHIFT = 16

@@ -4,13 +4,13 @@ Nothing here follows the order in which cores happen to ask. L2 gives each tenso
 the whole launch, and a core gets its fair share, so time moves smoothly with a tiling.
 """
 
+from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.machine.instruction import KEY_FACTOR
 from aicore_emu.machine.state import MAX_TENSORS
-from aicore_emu.native.structs import Struct, struct
-from aicore_emu.timing import tape
+from aicore_emu.timing import trace
 from aicore_emu.timing.state import Player, Replay, Track
-from aicore_emu.timing.tape import Transfer
+from aicore_emu.timing.trace import Transfer
 
 _PROBES = 8
 _PIECE = 512
@@ -76,25 +76,25 @@ def _visit(replay: Replay, transfer: Transfer, filled: int, turn: int) -> tuple[
     seen = line.key == transfer.place + 1
     held, together = seen and filled - line.filled < replay.rates.l2_size, line.turn == turn
     line.key, line.filled, line.turn = transfer.place + 1, filled, turn
-    if transfer.traits & tape.WRITES:
+    if transfer.traits & trace.WRITES:
         replay.bytes_written += size
     else:
         traffic.read += size
-        if transfer.traits & tape.BYPASSES_L2:
+        if transfer.traits & trace.BYPASSES_L2:
             traffic.bypassed += size
             traffic.contested += size if seen and together else 0
             return 0, 0
         if not seen and replay.outputs >> tensor & 1:  # written by this launch, in other tiles
             seen, held = True, traffic.written < replay.rates.l2_size
         traffic.missed += 0 if held else size
-    if transfer.traits & tape.WRITES and not seen:
+    if transfer.traits & trace.WRITES and not seen:
         traffic.written += size
     return 0 if held else size, 0 if seen else size
 
 
 def _paid_bytes(replay: Replay, transfer: Transfer) -> float:
     """A run pays for the lines that it straddles beyond those that it needs."""
-    line, alignment = replay.rates.line_bytes, transfer.traits >> tape.ALIGNMENT_SHIFT
+    line, alignment = replay.rates.line_bytes, transfer.traits >> trace.ALIGNMENT_SHIFT
     size = float(transfer.length * transfer.runs)
     if alignment >= line:
         return size
@@ -105,11 +105,11 @@ def _paid_bytes(replay: Replay, transfer: Transfer) -> float:
 def _service(replay: Replay, transfer: Transfer, size: float) -> float:
     """Cycles of the whole chip's bandwidth. Writes that stay in L2 pass beside the reads."""
     rates = replay.rates
-    if transfer.traits & tape.WRITES:
-        spilled = 1.0 if transfer.traits & tape.BYPASSES_L2 else replay.spilled
+    if transfer.traits & trace.WRITES:
+        spilled = 1.0 if transfer.traits & trace.BYPASSES_L2 else replay.spilled
         return size * spilled * rates.memory_pace
     traffic = replay.traffic[transfer.place % MAX_TENSORS]
-    slowdown = rates.same_line_l1 if transfer.traits & tape.FOR_CUBE else rates.same_line_ub
+    slowdown = rates.same_line_l1 if transfer.traits & trace.FOR_CUBE else rates.same_line_ub
     from_memory = traffic.missed + traffic.contested * (slowdown - 1)
     return size * (from_memory * rates.memory_pace + (1 - traffic.missed) * rates.l2_pace)
 
@@ -139,8 +139,8 @@ def time_transfer(replay: Replay, player: Player, start: float) -> tuple[float, 
     rates, track = replay.rates, Track.at(player.track)
     transfer = Transfer.at(track.transfers, player.transfer)
     player.transfer += 1
-    size, for_cube = _paid_bytes(replay, transfer), transfer.traits & tape.FOR_CUBE
-    if transfer.traits & tape.WRITES:
+    size, for_cube = _paid_bytes(replay, transfer), transfer.traits & trace.FOR_CUBE
+    if transfer.traits & trace.WRITES:
         crowded = rates.fixpipe_shared_pace * (replay.active // replay.block_size)
         alone = size * (max(rates.fixpipe_write_pace, crowded) if for_cube else rates.ub_write_pace)
         latency = rates.write_latency
@@ -148,13 +148,13 @@ def time_transfer(replay: Replay, player: Player, start: float) -> tuple[float, 
         missed = replay.traffic[transfer.place % MAX_TENSORS].missed
         pace = rates.l1_hit_pace if for_cube else rates.ub_hit_pace
         alone = size * pace
-        if transfer.traits & tape.CONVERTS:
+        if transfer.traits & trace.CONVERTS:
             pieces = transfer.runs * ((transfer.length + _PIECE - 1) // _PIECE)
             alone = max(alone, pieces * rates.convert_piece)
         alone += missed * size * max(rates.miss_pace - pace, 0.0)
         latency = rates.hit_latency + missed * (rates.miss_latency - rates.hit_latency)
     alone = max(alone, rates.copy_least)
-    if for_cube and transfer.traits >> tape.ALIGNMENT_SHIFT < BLOCK:
+    if for_cube and transfer.traits >> trace.ALIGNMENT_SHIFT < BLOCK:
         alone = max(alone, transfer.runs * rates.ragged_run)
     shared = _service(replay, transfer, size) * player.stretch
     player.served += shared

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from aicore_emu.jit.primitives import peek
 from aicore_emu.machine.hardware import REPEAT, PipeID
 from aicore_emu.machine.instruction import Cost
-from aicore_emu.native.primitives import peek
-from aicore_emu.timing import crossings, memory, tape
+from aicore_emu.timing import cross_core, memory, trace
 from aicore_emu.timing.rates import Rates
 from aicore_emu.timing.state import PIPES, Player, Replay, Span, Track
-from aicore_emu.timing.tape import STEP_SIZE, Control
+from aicore_emu.timing.trace import STEP_SIZE, Control
 
 _S, _V = int(PipeID.PIPE_S), int(PipeID.PIPE_V)
 _PARTIALS = 32
@@ -21,17 +21,17 @@ def play(replay: Replay, index: int) -> None:
     track = Track.at(player.track)
     while player.step < track.step_count and not player.meeting:
         step = peek(track.steps + player.step * STEP_SIZE, np.int64)
-        kind, pipe, calls, detail, amount = tape.unpack(step)
+        kind, pipe, calls, detail, amount = trace.unpack(step)
         if kind == Control.CROSS_WAIT:
-            arrival = crossings.take(replay, index, amount)
+            arrival = cross_core.take(replay, index, amount)
             if arrival < 0:
                 return
             _hold(player, pipe, arrival)
         player.step += 1
-        if calls & tape.AFTER_BARRIER:
+        if calls & trace.AFTER_BARRIER:
             _hold(player, _V, player.drained[_V])
-        issuing = (calls & tape.MOST_CALLS) * rates.call
-        if (kind == Control.SET or kind == Control.WAIT) and detail & tape.BY_QUEUE:
+        issuing = (calls & trace.MOST_CALLS) * rates.call
+        if (kind == Control.SET or kind == Control.WAIT) and detail & trace.BY_QUEUE:
             issuing += rates.queue_call
         player.free[_S] += issuing
         track.busy[_S] += issuing
@@ -66,8 +66,8 @@ def _control(rates: Rates, player: Player, kind: int, pipe: int, subject: int) -
     elif kind == Control.ORDER:
         _hold(player, pipe, _idle_at(player, subject >> 3))
     elif kind == Control.CROSS_SET:
-        crossings.post(player, subject, _idle_at(player, pipe) + rates.cross_flag)
-    elif kind == Control.MEET:
+        cross_core.post(player, subject, _idle_at(player, pipe) + rates.cross_flag)
+    elif kind == Control.SYNC_ALL:
         player.meeting = subject + 1
         player.transfer += 1
 
@@ -80,7 +80,7 @@ def _work(replay: Replay, player: Player, kind: int, pipe: int, detail: int, amo
     else:
         held, latency = _cycles(rates, kind, pipe, detail, amount)
     left = start + held
-    if (kind == Cost.TRANSFER or kind == Cost.FIXPIPE) and detail & tape.WITH_GM:
+    if (kind == Cost.TRANSFER or kind == Cost.FIXPIPE) and detail & trace.WITH_GM:
         moved, latency = memory.time_transfer(replay, player, start)
         left = max(left, moved)
     # A pipe is busy while any instruction is in it; where two overlap, the older has the time.
@@ -97,24 +97,24 @@ def _work(replay: Replay, player: Player, kind: int, pipe: int, detail: int, amo
 def _cycles(rates: Rates, kind: int, pipe: int, detail: int, amount: int) -> tuple[float, float]:
     """How long an instruction holds its pipe, and how much later its result is there."""
     if kind == Cost.TRANSFER:
-        if detail & tape.WITH_GM:
+        if detail & trace.WITH_GM:
             return 0.0, 0.0
         if pipe == PipeID.PIPE_V:
             return _vector_cycles(rates, Cost.UNARY + 0, 0, (amount + REPEAT - 1) // REPEAT)
-        return amount * rates.local_pace[detail >> tape.DETAIL_SHIFT], rates.local_latency
+        return amount * rates.local_pace[detail >> trace.DETAIL_SHIFT], rates.local_latency
     if pipe == PipeID.PIPE_V:
         return _vector_cycles(rates, kind, detail, amount)
     if kind == Cost.MMAD:
-        fractal = rates.mmad_float32 if detail & tape.WIDE else 1.0
+        fractal = rates.mmad_float32 if detail & trace.WIDE else 1.0
         return rates.mmad_head + amount * fractal, rates.mmad_drain
     if kind == Cost.FIXPIPE:
-        return amount * rates.fixpipe_pace[detail & tape.WIDE], rates.local_latency
+        return amount * rates.fixpipe_pace[detail & trace.WIDE], rates.local_latency
     return max(amount * rates.scalar_access - rates.call, 0.0), 0.0
 
 
 def _function_cycles(rates: Rates, player: Player, detail: int, sweeps: int) -> float:
-    plain, slow_casts = tape.unpair(detail)
-    divisions, stores = tape.unpair(player.sweep)
+    plain, slow_casts = trace.unpair(detail)
+    divisions, stores = trace.unpair(player.sweep)
     # Steps overlap, so the slowest of issuing, dividing and casting sets the pace.
     each = (plain + slow_casts + divisions) * rates.register_op + stores * rates.register_store
     each = max(each, max(divisions * rates.repeat[2 * Cost.DIVIDE], slow_casts * rates.slow_cast))
@@ -124,11 +124,11 @@ def _function_cycles(rates: Rates, player: Player, detail: int, sweeps: int) -> 
 
 
 def _vector_cycles(rates: Rates, kind: int, detail: int, repeats: int) -> tuple[float, float]:
-    conflicts, drain = detail >> tape.DETAIL_SHIFT, rates.drain[kind]
+    conflicts, drain = detail >> trace.DETAIL_SHIFT, rates.drain[kind]
     each = max(rates.clash[conflicts & 3], float(1 << (conflicts >> 2)))
-    each = max(each, rates.repeat[2 * kind + (detail & tape.NARROW)])
+    each = max(each, rates.repeat[2 * kind + (detail & trace.NARROW)])
     held = repeats * each
-    if kind == Cost.BINARY and detail & tape.PARTIAL:
+    if kind == Cost.BINARY and detail & trace.PARTIAL:
         drain += rates.partial_drain
     if kind == Cost.FULL_REDUCE:
         while repeats > 1:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from aicore_emu.chips import Chip
+from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.instruction import Cost
-from aicore_emu.native.structs import Struct, struct
-from aicore_emu.timing.tape import MOST_ALIGNMENT
+from aicore_emu.timing.trace import MOST_ALIGNMENT
 
 _COSTS = 32
 

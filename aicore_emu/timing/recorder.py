@@ -11,18 +11,18 @@ import numpy as np
 
 from aicore_emu.chips import Chip
 from aicore_emu.dtypes import DType
+from aicore_emu.jit.byte_buffer import ByteBuffer
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.primitives import lowest_bit, peek, poke
+from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.hardware import HardEvent, Memory, PipeID
 from aicore_emu.machine.instruction import Cost
 from aicore_emu.machine.state import MAX_BUFFERS, MAX_TENSORS, Access, Core, SyncKind
 from aicore_emu.machine.variants import Decoded, constant
-from aicore_emu.native.cache import Native
-from aicore_emu.native.growing import Growing
-from aicore_emu.native.primitives import lowest_bit, peek, poke
-from aicore_emu.native.structs import Struct, struct
-from aicore_emu.timing import banks, tape
-from aicore_emu.timing.tape import STEP_SIZE, Control, Label, Transfer
+from aicore_emu.timing import banks, trace
+from aicore_emu.timing.trace import STEP_SIZE, Control, Label, Transfer
 
 MAX_TAPE_BYTES = 2 << 30
 """For all cores together."""
@@ -35,9 +35,9 @@ _LONG_COPY = 16 << 10
 class _Head(Struct):
     """A core's tape while it is being written."""
 
-    steps: Growing
-    transfers: Growing
-    labels: Growing
+    steps: ByteBuffer
+    transfers: ByteBuffer
+    labels: ByteBuffer
     room: int
     labels_wanted: int
     calls: int
@@ -59,12 +59,12 @@ class _Head(Struct):
     write_ticks: Annotated[list[int], MAX_BUFFERS]
 
     def add(self, kind: int, pipe: int, detail: int, amount: int) -> None:
-        step = tape.pack(kind, pipe, self.calls, detail, min(amount, tape.MOST_AMOUNT))
+        step = trace.pack(kind, pipe, self.calls, detail, min(amount, trace.MOST_AMOUNT))
         poke(self.steps.append(STEP_SIZE), np.int64, step)
         self.calls = 0
 
     def add_vector_barrier(self) -> None:
-        self.calls |= tape.AFTER_BARRIER
+        self.calls |= trace.AFTER_BARRIER
         self.barrier_tick = self.tick
 
     def add_work(self, core: Core, kind: int, detail: int, amount: int) -> None:
@@ -75,14 +75,14 @@ class _Head(Struct):
             label.form, label.site = core.form, core.site
 
 
-_BLANK_FIGURES = bytes(ctypes.sizeof(_Head) - 3 * ctypes.sizeof(Growing))
+_BLANK_FIGURES = bytes(ctypes.sizeof(_Head) - 3 * ctypes.sizeof(ByteBuffer))
 
 
 def _record(core: Core) -> None:
     head, cost = _Head.at(core.observing), Decoded.at(core.variant).cost
     if cost == Cost.NONE or head.steps.size + head.transfers.size > head.room:
         return
-    if head.calls & tape.MOST_CALLS == tape.MOST_CALLS:
+    if head.calls & trace.MOST_CALLS == trace.MOST_CALLS:
         head.add(Cost.SCALAR, PipeID.PIPE_S, 0, 0)
     head.calls += 1
     if cost == Cost.L2_HINT:
@@ -106,16 +106,16 @@ def _record_sync(head: _Head, core: Core, kind: int, subject: int) -> None:
         else:
             head.add(Control.BARRIER, subject, 0, 0)
     elif kind == SyncKind.SET or kind == SyncKind.WAIT:
-        by_queue = tape.BY_QUEUE if core.pipe == PipeID.PIPE_S and subject >> 6 else 0
+        by_queue = trace.BY_QUEUE if core.pipe == PipeID.PIPE_S and subject >> 6 else 0
         if kind == SyncKind.SET:
             head.add(Control.SET, subject >> 6, by_queue, subject)
         else:
             head.add(Control.WAIT, subject >> 3 & 7, by_queue, subject)
     elif kind == SyncKind.ORDER:
         head.add(Control.ORDER, subject & 7, 0, subject)
-    elif kind == SyncKind.MEET:
+    elif kind == SyncKind.SYNC_ALL:
         head.crossings += 1
-        head.add(Control.MEET, PipeID.PIPE_S, 0, subject)
+        head.add(Control.SYNC_ALL, PipeID.PIPE_S, 0, subject)
         Transfer.at(head.transfers.append(_TRANSFER_SIZE)).runs = 0
     elif kind == SyncKind.CROSS_SET:
         head.crossings += 1
@@ -135,7 +135,7 @@ def _record_work(head: _Head, core: Core, cost: int) -> None:
         depth = constant(core, 0)
         fractals = (m + 15 >> 4) * (n + 15 >> 4) * ((k + depth - 1) // depth)
         head.cube_operations += 2 * m * n * k
-        wide = tape.WIDE if core.accesses[1].dtype == DType.float32 else 0
+        wide = trace.WIDE if core.accesses[1].dtype == DType.float32 else 0
         head.add_work(core, cost, wide, fractals)
     elif cost == Cost.VECTOR_FUNCTION:
         _record_vector_function(head, core)
@@ -146,29 +146,29 @@ def _record_work(head: _Head, core: Core, cost: int) -> None:
 
 
 def _record_vector(head: _Head, core: Core, cost: int) -> None:
-    walk = core.walk
-    head.vector_operations += _LANES * walk.repeats
-    detail = banks.conflicts(core) << tape.DETAIL_SHIFT
-    detail |= tape.NARROW if walk.lanes > _LANES else 0
-    detail |= tape.PARTIAL if walk.last_active != walk.lanes else 0
-    head.add_work(core, cost, detail, walk.repeats)
+    iteration = core.iteration
+    head.vector_operations += _LANES * iteration.repeats
+    detail = banks.conflicts(core) << trace.DETAIL_SHIFT
+    detail |= trace.NARROW if iteration.lanes > _LANES else 0
+    detail |= trace.PARTIAL if iteration.last_active != iteration.lanes else 0
+    head.add_work(core, cost, detail, iteration.repeats)
 
 
 def _record_vector_function(head: _Head, core: Core) -> None:
-    work, sweeps = core.immediates, core.walk.repeats
+    work, sweeps = core.immediates, core.iteration.repeats
     plain, slow_casts, divisions, stores = work[0], work[1], work[2], work[3]
     head.vector_operations += _LANES * sweeps * (plain + slow_casts + divisions)
-    head.add(Control.SWEEP, PipeID.PIPE_V, tape.pair(divisions, stores), work[4] * work[5])
-    head.add_work(core, Cost.VECTOR_FUNCTION, tape.pair(plain, slow_casts), sweeps)
+    head.add(Control.SWEEP, PipeID.PIPE_V, trace.pair(divisions, stores), work[4] * work[5])
+    head.add_work(core, Cost.VECTOR_FUNCTION, trace.pair(plain, slow_casts), sweeps)
 
 
 def _record_scalar_access(head: _Head, core: Core) -> None:
     """A run of them is one step, or a scalar loop over a tensor would fill the tape."""
     if head.steps.size and head.calls == 1:
         address = head.steps.address + head.steps.size - STEP_SIZE
-        kind, pipe, calls, detail, amount = tape.unpack(peek(address, np.int64))
-        if kind == Cost.SCALAR_ACCESS and amount < tape.MOST_AMOUNT:
-            poke(address, np.int64, tape.pack(kind, pipe, calls, detail, amount + 1))
+        kind, pipe, calls, detail, amount = trace.unpack(peek(address, np.int64))
+        if kind == Cost.SCALAR_ACCESS and amount < trace.MOST_AMOUNT:
+            poke(address, np.int64, trace.pack(kind, pipe, calls, detail, amount + 1))
             head.calls = 0
             return
     head.add_work(core, Cost.SCALAR_ACCESS, 0, 1)
@@ -188,18 +188,18 @@ def _record_copy(head: _Head, core: Core, cost: int) -> None:
         access = core.accesses[index]
         if access.memory == outer.memory and access.write == outer.write:
             size += access.length * access.rows * access.planes
-    detail = dst.memory << tape.DETAIL_SHIFT
+    detail = dst.memory << trace.DETAIL_SHIFT
     if outer.memory == Memory.GM:
-        detail |= tape.WITH_GM
+        detail |= trace.WITH_GM
         _record_transfer(head, outer, src if outer.write else dst, size)
     if cost == Cost.FIXPIPE:
         size = core.immediates[0]
-        detail |= tape.WIDE if dst.dtype & 7 > 4 else 0
+        detail |= trace.WIDE if dst.dtype & 7 > 4 else 0
     head.add_work(core, cost, detail, size)
 
 
 def _record_transfer(head: _Head, outer: Access, local: Access, size: int) -> None:
-    runs, strides = outer.rows * outer.planes, tape.MOST_ALIGNMENT
+    runs, strides = outer.rows * outer.planes, trace.MOST_ALIGNMENT
     if outer.row_stride == outer.length:
         runs = outer.planes
     elif outer.rows > 1:
@@ -207,18 +207,18 @@ def _record_transfer(head: _Head, outer: Access, local: Access, size: int) -> No
     if outer.planes > 1:
         strides |= outer.plane_stride
     # One more line is lost in the least cost of a short copy, and in the length of a long one.
-    negligible = runs == 1 and not tape.MOST_ALIGNMENT <= size < _LONG_COPY
-    alignment = tape.MOST_ALIGNMENT if negligible else 1 << lowest_bit(outer.address | strides)
-    traits = alignment << tape.ALIGNMENT_SHIFT
+    negligible = runs == 1 and not trace.MOST_ALIGNMENT <= size < _LONG_COPY
+    alignment = trace.MOST_ALIGNMENT if negligible else 1 << lowest_bit(outer.address | strides)
+    traits = alignment << trace.ALIGNMENT_SHIFT
     if outer.write:
-        traits |= tape.WRITES
+        traits |= trace.WRITES
     else:
         head.tensors_read |= 1 << outer.buffer
         head.reads += 1
-    traits |= tape.BYPASSES_L2 if head.bypassed >> outer.buffer & 1 else 0
+    traits |= trace.BYPASSES_L2 if head.bypassed >> outer.buffer & 1 else 0
     if local.memory != Memory.UB:
-        traits |= tape.FOR_CUBE
-        traits |= tape.CONVERTS if local.length != outer.length else 0
+        traits |= trace.FOR_CUBE
+        traits |= trace.CONVERTS if local.length != outer.length else 0
     transfer = Transfer.at(head.transfers.append(_TRANSFER_SIZE))
     transfer.place, transfer.traits = outer.address * MAX_TENSORS + outer.buffer, traits
     transfer.runs, transfer.length = runs, size // runs
@@ -341,7 +341,7 @@ class Recorder:
         )
         self.spares.append(head)
 
-    def meet(self, runs: Sequence[CoreRun]) -> None:
+    def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         """The tapes say where each core met the others."""
 
     def recording(self, blocks_at_once: int) -> Recording:

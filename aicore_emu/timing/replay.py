@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.primitives import fill_bytes, peek
+from aicore_emu.jit.structs import address_of
+from aicore_emu.jit.words import signed
 from aicore_emu.machine.state import MAX_TENSORS
-from aicore_emu.native.cache import Native
-from aicore_emu.native.primitives import fill_bytes, peek
-from aicore_emu.native.structs import address_of
-from aicore_emu.native.words import signed
-from aicore_emu.timing import crossings, memory, pipes
+from aicore_emu.timing import cross_core, memory, pipes
 from aicore_emu.timing.rates import Rates
 from aicore_emu.timing.recorder import MAX_TAPE_BYTES, Recording
 from aicore_emu.timing.state import PIPES, Player, Replay, Span, Track
-from aicore_emu.timing.tape import STEP_SIZE, Label, Transfer
+from aicore_emu.timing.trace import STEP_SIZE, Label, Transfer
 
 _PLAYER_SIZE = ctypes.sizeof(Player)
 _TRANSFER_SIZE, _LABEL_SIZE = ctypes.sizeof(Transfer), ctypes.sizeof(Label)
@@ -35,7 +35,7 @@ def _replay(replay: Replay) -> None:
         memory.share_bandwidth(replay)
         for index in range(1, replay.active):
             _skip_if_twin(replay.player(index - 1), replay.player(index))
-        while _advance(replay) or crossings.release_meeting(replay):
+        while _advance(replay) or cross_core.release_meeting(replay):
             pass
         for index in range(replay.active):
             player = replay.player(index)
@@ -57,7 +57,7 @@ def _start(replay: Replay, player: Player, number: int) -> None:
             track.start = max(track.start, Track.at(replay.tracks, before).end)
     fill_bytes(address_of(player), 0, _PLAYER_SIZE)
     player.track, player.free[0] = address_of(track), track.start
-    crossings.prepare(replay, player)
+    cross_core.prepare(replay, player)
     memory.find_demand(replay, player)
 
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
+from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import EVENT_IDS
 from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, MAX_TENSORS
-from aicore_emu.native.structs import Struct, struct
 from aicore_emu.timing.rates import Rates
 
 PIPES = 7
@@ -49,7 +49,7 @@ class Player(Struct):
     is_twin: bool
     """Its times are those of the player before it."""
     meeting: int
-    """1 more than the subject of the MEET at which it waits, or 0."""
+    """1 more than the subject of the SYNC_ALL at which it waits, or 0."""
     free: Annotated[list[float], PIPES]
     """When each pipe can start its next instruction."""
     drained: Annotated[list[float], PIPES]

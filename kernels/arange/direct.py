@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from aicore_emu import Case, DType, Family
-from aicore_emu.direct import memory
-from aicore_emu.direct.engine import require_own_tiling
-from aicore_emu.direct.loops import Loop, address
-from aicore_emu.isa import elementary, numerics
-from aicore_emu.isa.cast import convert
-from aicore_emu.isa.numerics import RoundMode
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes, traced
-from aicore_emu.native.structs import Struct, struct
+from aicore_emu.isa.vector.cast import convert
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes, traced
+from aicore_emu.jit.structs import Struct, struct
+from aicore_emu.numerics import elementary, formats
+from aicore_emu.numerics.formats import RoundMode
+from aicore_emu.runtime.direct import memory
+from aicore_emu.runtime.direct.engine import require_own_tiling
+from aicore_emu.runtime.direct.loops import Loop, address
 from aicore_emu.tiling import ceil_div
 from aicore_kernels.arange.kernels import to_float32
 from aicore_kernels.common.spans import deal
@@ -44,7 +44,7 @@ class _Job(Struct):
 
 
 def _scalars(at: Lanes, dtype: DType) -> tuple[Lanes, Lanes]:
-    pair = lanes.load(at, numerics.raw_type(dtype), 2)
+    pair = lanes.load(at, formats.raw_type(dtype), 2)
     return pair[0], pair[1]
 
 
@@ -73,10 +73,10 @@ def _fused(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes)
 
 def _narrow(values: Lanes, dtype: DType, ties_away: bool, saturate: bool) -> Lanes:
     if dtype == DType.float32 or not ties_away:
-        return numerics.narrow(values, dtype, saturate=saturate)
+        return formats.narrow(values, dtype, saturate=saturate)
     if dtype.bits > 8:
         return convert(values, DType.float32, dtype, RoundMode.CAST_ROUND, saturate)
-    halves = numerics.narrow(values, DType.float16)
+    halves = formats.narrow(values, DType.float16)
     return convert(halves, DType.float16, dtype, RoundMode.CAST_ROUND, False)
 
 

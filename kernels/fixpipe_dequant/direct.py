@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 
 from aicore_emu import Case, DType, Family
-from aicore_emu.direct import memory
-from aicore_emu.direct.engine import require_own_tiling
-from aicore_emu.direct.loops import Loop, address
 from aicore_emu.isa.cube.conversions import Conversion, convert_values, read_words
 from aicore_emu.isa.cube.fractals import SIDE
+from aicore_emu.jit.lanes import Lanes, traced
+from aicore_emu.jit.primitives import prefetch
+from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import Atomic
-from aicore_emu.native.lanes import Lanes, traced
-from aicore_emu.native.primitives import prefetch
-from aicore_emu.native.structs import Struct, struct
+from aicore_emu.runtime.direct import memory
+from aicore_emu.runtime.direct.engine import require_own_tiling
+from aicore_emu.runtime.direct.loops import Loop, address
 from aicore_emu.tiling import align_up, ceil_div
 from aicore_tilings.fixpipe_dequant import STRATEGIES, Params
 

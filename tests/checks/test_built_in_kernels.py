@@ -9,14 +9,14 @@ from types import SimpleNamespace
 import pytest
 
 import aicore_emu as ae
-import aicore_emu.machine.launch as machine
+import aicore_emu.runtime.launch as machine
 from aicore_emu.checks.observer import FullChecks
-from aicore_emu.machine.arguments import LaunchOptions
+from aicore_emu.jit.cache import Entry
 from aicore_emu.machine.faults import site_at
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import Core, SyncKind
-from aicore_emu.native.cache import Entry
-from aicore_emu.operators.execute import dry_run
+from aicore_emu.runtime.execute import dry_run
+from aicore_emu.runtime.results import LaunchOptions
 from aicore_tilings.dynamic_quant import TEMPLATES
 from support.operators import case_for, inputs_for
 
@@ -95,7 +95,7 @@ class Effect:
     @property
     def mutant(self):
         """What goes when one wait or barrier is struck from the source."""
-        if self.kind in (SyncKind.WAIT, SyncKind.BARRIER, SyncKind.MEET):
+        if self.kind in (SyncKind.WAIT, SyncKind.BARRIER, SyncKind.SYNC_ALL):
             return self.site, self.kind, self.subject >> 3 * (self.kind == SyncKind.WAIT)
         return None
 
@@ -231,6 +231,6 @@ def test_dropping_a_barrier_between_cores(mutate):
     soc, shape, options = QUANT["arch35_pertensor_full_load"]
     case = case_for("dynamic_quant", soc=soc, shape=shape, **options)
     kinds, trace = mutate(case)
-    meetings = [mutant for mutant in mutants_of(trace) if mutant[1] == SyncKind.MEET]
+    meetings = [mutant for mutant in mutants_of(trace) if mutant[1] == SyncKind.SYNC_ALL]
     assert not kinds
     assert {"core-race"} in [mutate(case, mutant)[0] for mutant in meetings]

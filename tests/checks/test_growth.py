@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import aicore_emu.lang as asc
-from aicore_emu.checks import settlement
+from aicore_emu.checks import final_checks
 from aicore_emu.checks.observer import FullChecks
 from support.faults import drain, faults, memory, only, scratch
 
@@ -66,7 +66,7 @@ PATTERNS = {
 @pytest.fixture
 def work(monkeypatch):
     """Runs a launch, and returns its faults and the steps that the searches took."""
-    steps, finish, run = [], FullChecks.finish, settlement.Settlement._run
+    steps, finish, run = [], FullChecks.finish, final_checks.Settlement._run
 
     def counting_finish(self, core):
         steps.append(self.checkers[core.index].search_steps)
@@ -81,7 +81,7 @@ def work(monkeypatch):
         return launch(), sum(steps)
 
     monkeypatch.setattr(FullChecks, "finish", counting_finish)
-    monkeypatch.setattr(settlement.Settlement, "_run", counting_run)
+    monkeypatch.setattr(final_checks.Settlement, "_run", counting_run)
     return count
 
 
@@ -133,8 +133,8 @@ def test_the_last_checks_come_back_to_python_where_ctrl_c_is_heard(monkeypatch):
     def racy():
         return copy(8 * shuffled(500) // 3, memory("output", 4000), 7)
 
-    whole, calls, compiled = racy(), [], settlement._compiled
-    monkeypatch.setattr(settlement, "_WORK_AT_ONCE", 10)
-    monkeypatch.setattr(settlement, "_compiled", lambda *key: calls.append(key) or compiled(*key))
+    whole, calls, compiled = racy(), [], final_checks._compiled
+    monkeypatch.setattr(final_checks, "_WORK_AT_ONCE", 10)
+    monkeypatch.setattr(final_checks, "_compiled", lambda *key: calls.append(key) or compiled(*key))
     assert racy() == whole != []
     assert len(calls) > 100

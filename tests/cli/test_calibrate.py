@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import aicore_emu as ae
-from aicore_emu.timing.measurements import read_measurements
+from aicore_emu.calibrate.measurements import read_measurements
 
 SHAPES = (48, 1000), (480, 1000), (96, 4001), (960, 2001), (200, 333)
 HEADER = {"format": "aicore-emu calibration", "version": 1, "name": "mine"}

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import aicore_emu as ae
-from aicore_emu.direct.loops import Loop, address
-from aicore_emu.native.primitives import peek, poke
-from aicore_emu.native.structs import Struct, struct
+from aicore_emu.jit.primitives import peek, poke
+from aicore_emu.jit.structs import Struct, struct
+from aicore_emu.runtime.direct.loops import Loop, address
 
 X = {"x": np.random.default_rng(0).standard_normal((100, 77)).astype(np.float16)}
 

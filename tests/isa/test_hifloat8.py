@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from aicore_emu.dtypes import DType
-from aicore_emu.isa import numerics
-from aicore_emu.native.cache import Native
-from aicore_emu.native.lanes import traced
-from aicore_emu.native.structs import Struct, address_of, struct
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.lanes import traced
+from aicore_emu.jit.structs import Struct, address_of, struct
+from aicore_emu.numerics import formats
 from aicore_kernels.dynamic_quant.reference import decode
 
 VALUES = decode(np.arange(256, dtype=np.uint8), DType.hifloat8)
@@ -21,8 +21,8 @@ class Arrays(Struct):
 def convert(values, source, target, saturate=False):
     @traced
     def one(to, start):
-        wide = numerics.widen(numerics.load_raw(start, source, 1), source)
-        numerics.store_raw(to, numerics.narrow(wide, target, saturate=saturate), target)
+        wide = formats.widen(formats.load_raw(start, source, 1), source)
+        formats.store_raw(to, formats.narrow(wide, target, saturate=saturate), target)
 
     sizes = target.sizeof(), source.sizeof()
 

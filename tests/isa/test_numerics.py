@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import aicore_emu.lang as asc
-from aicore_emu.isa import numerics
+from aicore_emu.jit import host, lanes
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.state import Core
-from aicore_emu.native import host, lanes
-from aicore_emu.native.cache import Native
-from aicore_emu.native.structs import address_of
+from aicore_emu.numerics import formats
 from support.vector_unit import assert_same, mapped, random, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -81,7 +81,7 @@ def test_other_cpus_give_the_same_integers(monkeypatch, features, dtype, mode):
 
     @lanes.traced
     def step(y, x):
-        lanes.store(y, numerics.to_integer(lanes.load(x, "f4", 64), target, rounding))
+        lanes.store(y, formats.to_integer(lanes.load(x, "f4", 64), target, rounding))
 
     def convert(core):
         step(core.accesses[0].host, core.accesses[1].host)

@@ -8,8 +8,8 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.machine.launch import launch
+from aicore_emu.runtime.launch import launch
+from aicore_emu.runtime.results import LaunchOptions
 
 any_threads = pytest.mark.parametrize("threads", [1, 2, 7])
 

@@ -5,9 +5,9 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.machine.blanks import Blank
-from aicore_emu.machine.launch import launch
+from aicore_emu.machine.lazy_zeros import LazyZeros
+from aicore_emu.runtime.launch import launch
+from aicore_emu.runtime.results import LaunchOptions
 
 COUNT = 300_001
 
@@ -26,7 +26,7 @@ def add_ones(out, rows, gap):
 
 @pytest.mark.parametrize(("rows", "gap"), [(1, 0), (200, 1000), (7, 40_955)])
 def test_cores_add_to_zeros(rows, gap):
-    out = Blank.like(ae.GlobalMemory(dtype=asc.int32, nbytes=4 * COUNT), at_once=False)
+    out = LazyZeros.like(ae.GlobalMemory(dtype=asc.int32, nbytes=4 * COUNT), at_once=False)
     out.data[:] = 0xAB
     arguments, options = {"out": out, "rows": rows, "gap": gap}, LaunchOptions(threads=4)
     assert not launch(add_ones, arguments, soc=ae.soc(), block_dim=9, options=options).faults

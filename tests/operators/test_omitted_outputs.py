@@ -6,8 +6,8 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.operators.execute import dry_run, execute
+from aicore_emu.runtime.execute import dry_run, execute
+from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.tiling import TilingData
 from support.operators import case_for
 

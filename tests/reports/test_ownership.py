@@ -1,10 +1,11 @@
 import numpy as np
 
 import aicore_emu as ae
-from aicore_emu.machine.arguments import WRITE, Allocation
+from aicore_emu.machine.allocations import Allocation
 from aicore_emu.operators.compare import compare
-from aicore_emu.reports.budget import budgets
 from aicore_emu.reports.ownership import locate, shares
+from aicore_emu.runtime.budget import budgets
+from aicore_emu.runtime.write_log import WRITE
 from support.operators import case_for
 
 CASE = case_for("dynamic_quant", soc=ae.soc(cores=4), shape=(5, 10))

@@ -4,8 +4,8 @@ import numpy as np
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.machine.launch import launch
+from aicore_emu.runtime.launch import launch
+from aicore_emu.runtime.results import LaunchOptions
 
 
 def faults(function, *arguments, blocks=1, soc=None, cores="vector", **options):

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa import numerics, transfers
 from aicore_emu.isa.cube.fractals import L0C_ROW, SIDE, scratch
 from aicore_emu.isa.cube.quantisation import (
     OFFSET_AT,
@@ -19,18 +18,20 @@ from aicore_emu.isa.cube.quantisation import (
     QuantModes,
     has_legal_scale,
 )
-from aicore_emu.isa.numerics import RoundMode
+from aicore_emu.isa.dma import transfers
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes, larger, smaller, traced, where
+from aicore_emu.jit.primitives import move_bytes, peek, poke
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.flow import depends
-from aicore_emu.machine.hardware import BLOCK, Atomic, Named
+from aicore_emu.machine.hardware import BLOCK, Atomic
+from aicore_emu.machine.propagation import depends
 from aicore_emu.machine.state import Access, Core
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes, larger, smaller, traced, where
-from aicore_emu.native.primitives import move_bytes, peek, poke
+from aicore_emu.numerics import formats
+from aicore_emu.numerics.formats import RoundMode
 
 ELEMENTS, ROWS, COLUMNS, PITCH, LAYOUT, DST_ACCESS, RELU, SHIFTS = range(8)
 """What the plan leaves in `core.immediates`. PITCH is the bytes between strips of L0C, and SHIFTS
-whether the chip heeds a word's shift. `core.whole` has the word of the scalar modes."""
+whether the chip heeds a word's shift. `core.scalar_int` has the word of the scalar modes."""
 _BAND = 8
 _NEVER_WRITTEN = -1
 """A word of the bytes that fresh memory holds."""
@@ -104,8 +105,8 @@ def convert_values(how: Conversion, values: Lanes, words: tuple[Lanes, ...], rel
         values = values * scale
     values = where(dropped, 0, values)
     if how.target.bits > 8:
-        return numerics.narrow(values, how.target, saturate=how.saturate)
-    rounded = numerics.integral(where(values == values, values, 0), RoundMode.CAST_RINT)
+        return formats.narrow(values, how.target, saturate=how.saturate)
+    rounded = formats.integral(where(values == values, values, 0), RoundMode.CAST_RINT)
     whole = smaller(larger(rounded, -256), 255).astype(np.int32) + offset
     return smaller(larger(whole, least), least + 255).astype(np.int8)
 
@@ -120,7 +121,7 @@ def _check_scales(core: Core, words: Access) -> None:
 
 @cache
 def conversion_loop(how: Conversion) -> Callable[[Core], None]:
-    size, source_type = how.target.sizeof(), numerics.raw_type(how.source)
+    size, source_type = how.target.sizeof(), formats.raw_type(how.source)
     atomic = how.atomic != Atomic.NONE
     adds_floats = how.atomic == Atomic.ADD and how.target.is_float
 
@@ -169,7 +170,7 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
         dst, src = core.accesses[given[DST_ACCESS]], core.accesses[given[DST_ACCESS] + 1]
         spare, words, word_stride = scratch(L0C_ROW), scratch(8 * SIDE), 0
         for column in range(SIDE):
-            poke(words + 8 * column, np.int64, core.whole)
+            poke(words + 8 * column, np.int64, core.scalar_int)
         if given[DST_ACCESS]:
             _check_scales(core, core.accesses[0])
             words, word_stride = core.accesses[0].host, 8 * SIDE
@@ -185,7 +186,7 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
     return loop
 
 
-def flow(core: Core) -> None:
+def propagation(core: Core) -> None:
     """Each result depends on its own element of L0C, and on its column's word."""
     given = core.immediates
     dst, whole_strips = core.accesses[given[DST_ACCESS]], given[COLUMNS] // SIDE

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa import rules
+from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube import conversions
 from aicore_emu.isa.cube.conversions import Conversion, Layout
 from aicore_emu.isa.cube.fractals import (
@@ -20,17 +20,7 @@ from aicore_emu.isa.cube.fractals import (
 )
 from aicore_emu.isa.cube.quantisation import CONVERSIONS, SCALE_MASK, QuantModes, has_legal_scale
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.hardware import (
-    BLOCK,
-    U16,
-    U32,
-    Atomic,
-    Memory,
-    Named,
-    Operand,
-    PipeID,
-    Range,
-)
+from aicore_emu.machine.hardware import BLOCK, U16, U32, Atomic, Memory, Operand, PipeID, Range
 from aicore_emu.machine.instruction import (
     Call,
     Cost,
@@ -190,7 +180,7 @@ def _plan(
     given[conversions.ROWS], given[conversions.COLUMNS] = m, n
     given[conversions.PITCH], given[conversions.LAYOUT] = params.src_stride * L0C_ROW, layout
     given[conversions.DST_ACCESS], given[conversions.RELU] = core.access_count, params.relu_en
-    given[conversions.SHIFTS], core.whole = constant(core, _HEEDS_SHIFTS), params.deq_scalar
+    given[conversions.SHIFTS], core.scalar_int = constant(core, _HEEDS_SHIFTS), params.deq_scalar
     if layout == Layout.ND:
         _write_rows(core, dst, params)
     else:
@@ -300,7 +290,13 @@ def _decode(call: Call) -> Variant:
     if atomic != Atomic.NONE:
         how = how._replace(saturate_sums=rules.saturates(call, dst.dtype))
     loop = conversions.conversion_loop(how)
-    return Variant(PipeID.PIPE_FIX, loop, Cost.FIXPIPE, constants=constants, flow=conversions.flow)
+    return Variant(
+        PipeID.PIPE_FIX,
+        loop,
+        Cost.FIXPIPE,
+        constants=constants,
+        propagation=conversions.propagation,
+    )
 
 
 fixpipe: Instruction[None] = Instruction(

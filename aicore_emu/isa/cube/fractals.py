@@ -10,12 +10,12 @@ import numpy as np
 from llvmlite import ir
 
 from aicore_emu.errors import FaultKind
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import BLOCK, Operand
 from aicore_emu.machine.instruction import not_emulated
 from aicore_emu.machine.state import Access, Core
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes, traced
 
 SIDE = 16
 """Rows of a fractal, and columns of a strip in L0C."""

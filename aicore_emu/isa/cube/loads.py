@@ -8,7 +8,7 @@ from typing import Annotated
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa import numerics, rules, transfers
+from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube.fractals import (
     FRACTAL,
     SIDE,
@@ -16,8 +16,11 @@ from aicore_emu.isa.cube.fractals import (
     overlaps,
     touch_at,
 )
+from aicore_emu.isa.dma import transfers
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes, traced
+from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.flow import Flow, depends
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand, PipeID, Range
 from aicore_emu.machine.instruction import (
     Call,
@@ -27,11 +30,10 @@ from aicore_emu.machine.instruction import (
     not_emulated,
     not_on_chip,
 )
+from aicore_emu.machine.propagation import Propagation, depends
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes, traced
-from aicore_emu.native.primitives import move_bytes
+from aicore_emu.numerics import formats
 
 Zero = Annotated[int, Range(0, 0)]
 _BACKWARDS = 0
@@ -148,12 +150,12 @@ def _transposing(bits: int) -> Callable[[Core], None]:
     def turn(target: Lanes, part_stride: Lanes, source: Lanes) -> None:
         def row(index: int) -> Lanes:
             blocks = (source + part * FRACTAL + index * BLOCK for part in range(beside))
-            return lanes.concatenate([numerics.load_raw(at, dtype, per_block) for at in blocks])
+            return lanes.concatenate([formats.load_raw(at, dtype, per_block) for at in blocks])
 
         for index, column in enumerate(columns([row(index) for index in range(side)])):
             for part in range(beside):
                 at = target + (index // SIDE + part) * part_stride + index % SIDE * BLOCK
-                numerics.store_raw(at, column[part * per_block : (part + 1) * per_block], dtype)
+                formats.store_raw(at, column[part * per_block : (part + 1) * per_block], dtype)
 
     def loop(core: Core) -> None:
         dst, src = core.accesses[0], core.accesses[1]
@@ -204,8 +206,10 @@ def _decode_fractals(call: Call) -> Variant:
         return _transposing_variant(dtype, backwards=False)
     pipe = PipeID.PIPE_MTE1 if source == Memory.L1 else PipeID.PIPE_MTE2
     if params.addr_mode:
-        return Variant(pipe, _move_backwards, Cost.TRANSFER, constants=(1,), flow=_backwards_flow)
-    return Variant(pipe, transfers.move, Cost.TRANSFER, flow=Flow.BYTES)
+        return Variant(
+            pipe, _move_backwards, Cost.TRANSFER, constants=(1,), propagation=_backwards_flow
+        )
+    return Variant(pipe, transfers.move, Cost.TRANSFER, propagation=Propagation.BYTES)
 
 
 def _decode_squares(call: Call) -> Variant:
@@ -228,7 +232,7 @@ def _decode_squares(call: Call) -> Variant:
 def _transposing_variant(dtype: DType, backwards: bool) -> Variant:
     loop = _transposing(dtype.bits)
     return Variant(
-        PipeID.PIPE_MTE1, loop, Cost.TRANSFER, constants=(backwards,), flow=_transposed_flow
+        PipeID.PIPE_MTE1, loop, Cost.TRANSFER, constants=(backwards,), propagation=_transposed_flow
     )
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind, Severity
-from aicore_emu.isa import rules
+from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube import products
 from aicore_emu.isa.cube.fractals import (
     FRACTAL,
@@ -34,8 +34,8 @@ from aicore_emu.isa.cube.products import (
     M,
     N,
 )
+from aicore_emu.jit.words import NoBool
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.flow import depends
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, Range
 from aicore_emu.machine.instruction import (
     Call,
@@ -45,9 +45,9 @@ from aicore_emu.machine.instruction import (
     not_emulated,
     not_on_chip,
 )
+from aicore_emu.machine.propagation import depends
 from aicore_emu.machine.state import Access, Core, SyncKind
 from aicore_emu.machine.variants import constant
-from aicore_emu.native.words import NoBool
 
 Size = Annotated[int, Range(0, 4095)]
 _SELF_ORDERING_FRACTALS = 10
@@ -84,13 +84,15 @@ def _write_product(core: Core, dst: Operand, m: int, n: int) -> None:
     strips, rest = n // SIDE, n % SIDE
     pitch, used = padded(m) * L0C_ROW, m * L0C_ROW
     if strips:
-        core.touch(dst, True, pitch, L0C_FRACTAL).in_rows(strips, pitch).with_junk(0, pitch - used)
+        core.touch(dst, True, pitch, L0C_FRACTAL).in_rows(strips, pitch).with_undefined_ends(
+            0, pitch - used
+        )
     if rest:
         last = touch_at(core, dst, True, strips * pitch, L0C_ROW, L0C_FRACTAL)
-        last.in_rows(m, L0C_ROW).with_junk(0, L0C_ROW - 4 * rest)
+        last.in_rows(m, L0C_ROW).with_undefined_ends(0, L0C_ROW - 4 * rest)
         if used < pitch:
             padding = touch_at(core, dst, True, strips * pitch + used, pitch - used, 1)
-            padding.with_junk(0, pitch - used)
+            padding.with_undefined_ends(0, pitch - used)
 
 
 def _add_to_product(core: Core, dst: Operand, m: int, n: int) -> None:
@@ -181,7 +183,7 @@ def _first_bias(core: Core, dtype: DType) -> Operand:
     for index in range(core.tensor_count, core.buffer_count):
         buffer = core.buffers[index]
         if buffer.memory == Memory.BT and buffer.stop > 0:
-            return Operand(index, buffer.lease, 0, 8 * buffer.stop, dtype, Memory.BT)
+            return Operand(index, buffer.generation, 0, 8 * buffer.stop, dtype, Memory.BT)
     core.fail(NO_BIAS)
     return Operand(-1, 0, 0, 0, dtype, Memory.BT)
 
@@ -304,7 +306,7 @@ def _decode(call: Call) -> Variant:
         raise not_on_chip(call, f"use k_direction_align on {dtype}; only on float32")
     constants = 8 * BLOCK // dtype.bits, _start(call), call.family == Family.A950
     loop = products.product_loop(dtype)
-    return Variant(PipeID.PIPE_M, loop, Cost.MMAD, constants=constants, flow=_flow)
+    return Variant(PipeID.PIPE_M, loop, Cost.MMAD, constants=constants, propagation=_flow)
 
 
 mmad: Instruction[None] = Instruction(

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from aicore_emu.dtypes import DType
-from aicore_emu.isa import numerics
 from aicore_emu.isa.cube.fractals import FRACTAL, L0C_ROW, SIDE, columns, padded, scratch
+from aicore_emu.jit import host, lanes
+from aicore_emu.jit.lanes import Lanes, traced, where
 from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.machine.state import Core
-from aicore_emu.native import host, lanes
-from aicore_emu.native.lanes import Lanes, traced, where
+from aicore_emu.numerics import formats
 
 M, N, K, A_STEPS, A_ACCESS, B_ACCESS, START_ACCESS, START = range(8)
 """What the plan leaves in `core.immediates`. A_STEPS is the fractals from one group of A's rows to
@@ -83,7 +83,7 @@ def product_loop(dtype: DType) -> Callable[[Core], None]:
     panel = 4 if host.has_feature("avx512f") else 1
 
     def load(address: Lanes, count: int) -> Lanes:
-        return numerics.widen(numerics.load_raw(address, dtype, count), dtype).astype(element)
+        return formats.widen(formats.load_raw(address, dtype, count), dtype).astype(element)
 
     @traced
     def pack_block(target: Lanes, source: Lanes) -> None:

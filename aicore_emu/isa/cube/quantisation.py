@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import EmulatorError
-from aicore_emu.machine.hardware import Named
 
 SCALE_MASK = 0xFFFFE000
 SHIFT_AT, SHIFTS_AT, OFFSET_AT, SIGNED_AT = 32, 36, 37, 46

@@ -10,21 +10,21 @@ from aicore_emu.isa.vector_functions.jobs import Job
 from aicore_emu.isa.vector_functions.loops import Operands
 from aicore_emu.isa.vector_functions.registers import LANES, Registers
 from aicore_emu.isa.vector_functions.tiles import ARGUMENT_BYTES, Per
-from aicore_emu.machine.flow import Flow, depends
+from aicore_emu.jit import lanes, words
+from aicore_emu.jit.lanes import Lanes, traced, where
+from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.propagation import Propagation, depends
 from aicore_emu.machine.state import Access, Core
-from aicore_emu.native import lanes, words
-from aicore_emu.native.lanes import Lanes, traced, where
-from aicore_emu.native.structs import address_of
 
 _ON_EVERY_SOURCE = {
-    Per.ELEMENT: Flow.LANES,
-    Per.ROW: Flow.ROWS,
-    Per.COLUMN: Flow.COLUMNS,
-    Per.TILE: Flow.ALL,
+    Per.ELEMENT: Propagation.LANES,
+    Per.ROW: Propagation.ROWS,
+    Per.COLUMN: Propagation.COLUMNS,
+    Per.TILE: Propagation.ALL,
 }
 
 
-def flow_of(job: Job, arguments: int) -> Flow | Callable[[Core], None]:
+def flow_of(job: Job, arguments: int) -> Propagation | Callable[[Core], None]:
     """The record holds so many arguments, and then the rows and the columns."""
     scratch = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "scratch")
     with lanes.tracing(ir.IRBuilder(scratch.append_basic_block())):
@@ -107,7 +107,7 @@ def _element_by_element(job: Job, arguments: int) -> Callable[[Core], None]:
                     offset = _offset(src, pers[source], row, column)
                     depends(core, dst, target, dst.element_size, src, offset, src.element_size)
 
-    def flow(core: Core) -> None:
+    def propagation(core: Core) -> None:
         rows, columns = core.operands[shape], core.operands[shape + 1]
         for result in range(results):
             for source in range(results, count):
@@ -119,4 +119,4 @@ def _element_by_element(job: Job, arguments: int) -> Callable[[Core], None]:
                     for at in range(row * dst.row_stride, row * dst.row_stride + dst.length, size):
                         depends(core, dst, at, size, core.accesses[count + result], at, size)
 
-    return flow
+    return propagation

@@ -11,15 +11,15 @@ from typing import Literal
 import numpy as np
 
 from aicore_emu.dtypes import DType
-from aicore_emu.isa import numerics
-from aicore_emu.isa.trees import pair_up
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes, where
+from aicore_emu.isa.vector.trees import pair_up
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes, where
+from aicore_emu.numerics import formats
 
 Reduction = Literal["max", "min", "sum"]
 COMBINE: dict[str, Callable[[Lanes, Lanes], Lanes]] = {
-    "max": numerics.maximum,
-    "min": numerics.minimum,
+    "max": formats.maximum,
+    "min": formats.minimum,
     "sum": Lanes.__add__,
 }
 _INFINITY = {DType.float32: 0x7F800000, DType.bfloat16: 0x7F80, DType.float16: 0x7C00}
@@ -98,7 +98,7 @@ class Fold:
             else:
                 bits = where(negative >= sign, negative, nearest_zero)
                 bits = where((positive < sign) & (positive > _INFINITY[dtype]), positive, bits)
-        return numerics.widen(bits.view(numerics.raw_type(dtype)), dtype)
+        return formats.widen(bits.view(formats.raw_type(dtype)), dtype)
 
 
 def folds_raw(reduction: str, dtype: DType) -> bool:

@@ -10,14 +10,14 @@ from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, FaultKind
 from aicore_emu.files.python import describe_error
-from aicore_emu.isa import rules
+from aicore_emu.isa.common import rules
 from aicore_emu.isa.vector_functions.flows import flow_of
 from aicore_emu.isa.vector_functions.folds import COMBINE, Reduction
 from aicore_emu.isa.vector_functions.jobs import Job, Slot, rehearse, traces_alike
 from aicore_emu.isa.vector_functions.loops import loop_of
 from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic
 from aicore_emu.isa.vector_functions.tiles import Argument, Extent, Given, Per, touch_tiles
-from aicore_emu.machine.flow import Overlap
+from aicore_emu.jit.fingerprint import Fingerprint, Watched
 from aicore_emu.machine.hardware import PipeID
 from aicore_emu.machine.instruction import (
     Call,
@@ -30,9 +30,9 @@ from aicore_emu.machine.instruction import (
     not_emulated,
     not_on_chip,
 )
+from aicore_emu.machine.propagation import Overlap
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
-from aicore_emu.native.fingerprint import Fingerprint, Watched
 
 MAX_OPERANDS = 10
 _WORK = 5
@@ -125,7 +125,7 @@ class VectorFunction(Instruction[None]):
             loop_of(job, len(slots)),
             Cost.VECTOR_FUNCTION,
             constants=(*work, job.goes_down, self.results, len(slots)),
-            flow=flow_of(job, len(slots)),
+            propagation=flow_of(job, len(slots)),
             overlap=Overlap.IN_PLAN,
         )
 
@@ -158,7 +158,7 @@ def _plan(op: Any, core: Core) -> None:
 
 def _plan_sweep(core: Core, rows: int, columns: int, merge: bool) -> None:
     strips = (columns + LANES - 1) // LANES
-    core.walk.repeats = rows * strips
+    core.iteration.repeats = rows * strips
     for index in range(_WORK):
         core.immediates[index] = constant(core, index)
     core.immediates[_WORK] = strips if constant(core, _GOES_DOWN) else rows

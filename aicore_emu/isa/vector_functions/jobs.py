@@ -11,8 +11,8 @@ from aicore_emu.dtypes import DType
 from aicore_emu.isa.vector_functions.folds import Fold, Term, folds_raw
 from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic, Registers, magnitude_of
 from aicore_emu.isa.vector_functions.tiles import Per
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,18 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.host_memory import LINE
-from aicore_emu.isa import numerics, repeats
-from aicore_emu.isa.look_ahead import next_stretch
+from aicore_emu.isa.common.look_ahead import next_stretch
+from aicore_emu.isa.vector import repeats
 from aicore_emu.isa.vector_functions.folds import COMBINE
 from aicore_emu.isa.vector_functions.jobs import Job, Slot
 from aicore_emu.isa.vector_functions.registers import LANES, Registers
 from aicore_emu.isa.vector_functions.tiles import ARGUMENT_BYTES, Per
+from aicore_emu.jit import lanes, words
+from aicore_emu.jit.lanes import Lanes, traced, where
+from aicore_emu.jit.primitives import prefetch
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.state import Core
-from aicore_emu.native import lanes, words
-from aicore_emu.native.lanes import Lanes, traced, where
-from aicore_emu.native.primitives import prefetch
-from aicore_emu.native.structs import address_of
+from aicore_emu.numerics import formats
 
 State = Sequence[Lanes]
 Stretch = tuple[Lanes, Lanes]
@@ -43,8 +44,8 @@ def loop_of(job: Job, arguments: int) -> Callable[[Core], None]:
         _Sweep(job, accesses, record, record + arguments * ARGUMENT_BYTES, coming).run()
 
     def loop(core: Core) -> None:
-        reads = next_stretch(core, core.walk.repeats, read_pace)
-        writes = next_stretch(core, core.walk.repeats, write_pace)
+        reads = next_stretch(core, core.iteration.repeats, read_pace)
+        writes = next_stretch(core, core.iteration.repeats, write_pace)
         sweep(address_of(core.accesses), address_of(core.operands), reads, writes)
 
     return loop
@@ -92,8 +93,8 @@ class Operands:
             number = lanes.load(self.record + slot.place * ARGUMENT_BYTES, np.float64)
             return number.astype(np.float32)
         if slot.per in (Per.ROW, Per.TILE):
-            return lanes.load(self.address(slot, row, column), numerics.raw_type(slot.dtype))
-        return numerics.load_raw(self.address(slot, row, column), slot.dtype, LANES)
+            return lanes.load(self.address(slot, row, column), formats.raw_type(slot.dtype))
+        return formats.load_raw(self.address(slot, row, column), slot.dtype, LANES)
 
 
 class _Sweep(Operands):
@@ -192,4 +193,4 @@ class _Sweep(Operands):
     def store(self, slot: Slot, row: Lanes, column: Lanes, on: Lanes | None, raw: Lanes) -> None:
         if on is not None:
             raw = where(on, raw, self.load(slot, row, column))
-        numerics.store_raw(self.address(slot, row, column), raw, slot.dtype)
+        formats.store_raw(self.address(slot, row, column), raw, slot.dtype)

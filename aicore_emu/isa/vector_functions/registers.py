@@ -7,10 +7,10 @@ import numpy as np
 from llvmlite import ir
 
 from aicore_emu.dtypes import DType
-from aicore_emu.isa import numerics
-from aicore_emu.isa.numerics import RoundMode
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import Lanes
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes
+from aicore_emu.numerics import formats
+from aicore_emu.numerics.formats import RoundMode
 
 LANES = 64
 Arithmetic = Callable[..., Any]
@@ -39,17 +39,17 @@ class Registers:
         self.divisions += 1
         with lanes.tracing(self.builder):
             quotient = self._flushed(dividend) / self._flushed(divisor)
-            flushed = numerics.flush(quotient).value
+            flushed = formats.flush(quotient).value
         self._unflushed[flushed] = quotient
         return flushed
 
     def _flushed(self, value: ir.Value) -> Lanes:
         operand = Lanes(value, np.float32, self.count)
-        return operand if value in self._never_subnormal else numerics.flush(operand)
+        return operand if value in self._never_subnormal else formats.flush(operand)
 
     def widen(self, raw: Lanes, dtype: DType) -> Lanes:
         """A scalar is spread over all lanes."""
-        wide = lanes.splat(numerics.widen(raw, dtype).astype(np.float32), self.count)
+        wide = lanes.splat(formats.widen(raw, dtype).astype(np.float32), self.count)
         if dtype not in _WITH_SUBNORMALS:
             self._never_subnormal.append(wide.value)
         return wide
@@ -73,8 +73,8 @@ class Registers:
         if dtype not in _WITH_SUBNORMALS:  # a subnormal will round to the same signed zero
             wide = self._unflushed.get(wide.value, wide)
         if not dtype.is_float:
-            return numerics.to_integer(wide, dtype, RoundMode.CAST_RINT)
-        return numerics.narrow(wide, dtype, saturate=saturate or dtype.bits == 8)
+            return formats.to_integer(wide, dtype, RoundMode.CAST_RINT)
+        return formats.narrow(wide, dtype, saturate=saturate or dtype.bits == 8)
 
 
 def magnitude_of(wide: Lanes) -> ir.Value | None:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa.tensors import Tensor
+from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.jit import words
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.hardware import BLOCK, Memory, Named, Range
+from aicore_emu.machine.hardware import BLOCK, Memory, Range
 from aicore_emu.machine.state import ABSENT, Access, Core
-from aicore_emu.native import words
-from aicore_emu.native.structs import address_of
 
 Extent = Annotated[int, Range(0, 2**24)]
 """Far more than any UB holds, and small enough that no product wraps."""

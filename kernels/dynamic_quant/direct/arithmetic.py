@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from aicore_emu import DType, Family
-from aicore_emu.isa import numerics
-from aicore_emu.isa.numerics import RoundMode
 from aicore_emu.isa.vector_functions.registers import Registers
+from aicore_emu.jit.lanes import traced
 from aicore_emu.lang import Lanes, Per, f16, f32
-from aicore_emu.native.lanes import traced
+from aicore_emu.numerics import formats
+from aicore_emu.numerics.formats import RoundMode
 from aicore_kernels.dynamic_quant import recipes
 from aicore_kernels.dynamic_quant.b910.recipes import from_extremes, from_multiplier
 from aicore_kernels.dynamic_quant.p310.recipes import affine_of
@@ -92,7 +92,7 @@ def quantised(
     if recipe.family is Family.P310:
         y = _half(x * f16(multiplier).astype(np.float32))
         y = y if offset is None else _half(y + f16(offset).astype(np.float32))
-        return numerics.to_integer(y, recipe.target, RoundMode.CAST_ROUND)
+        return formats.to_integer(y, recipe.target, RoundMode.CAST_ROUND)
     if recipe.family is Family.A950:
         wide = [
             None if n is None else registers.widen(n, DType.float32) for n in (multiplier, offset)
@@ -105,4 +105,4 @@ def quantised(
 
 
 def _half(wide: Lanes) -> Lanes:
-    return numerics.widen(numerics.narrow(wide, DType.float16), DType.float16)
+    return formats.widen(formats.narrow(wide, DType.float16), DType.float16)

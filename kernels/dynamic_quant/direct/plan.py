@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from aicore_emu import Case, Family
-from aicore_emu.direct.engine import require_own_tiling
-from aicore_emu.direct.loops import address
 from aicore_emu.isa.vector_functions.registers import LANES
 from aicore_emu.lang import Per
+from aicore_emu.runtime.direct.engine import require_own_tiling
+from aicore_emu.runtime.direct.loops import address
 from aicore_emu.tiling import align_up, ceil_div
 from aicore_kernels.dynamic_quant.direct.arithmetic import Recipe
 from aicore_kernels.dynamic_quant.direct.tiles import MEASURE, MOST_SLICES, QUANTISE, Job, loop_of

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aicore_emu import DType
-from aicore_emu.direct import memory
-from aicore_emu.direct.memory import place
 from aicore_emu.host_memory import LINE
-from aicore_emu.isa import numerics
 from aicore_emu.isa.vector_functions.folds import Fold, Term
 from aicore_emu.isa.vector_functions.registers import LANES
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import traced, where
+from aicore_emu.jit.primitives import prefetch
 from aicore_emu.lang import Lanes, Per
-from aicore_emu.native import lanes
-from aicore_emu.native.lanes import traced, where
-from aicore_emu.native.primitives import prefetch
+from aicore_emu.numerics import formats
+from aicore_emu.runtime.direct import memory
+from aicore_emu.runtime.direct.memory import place
 from aicore_kernels.dynamic_quant import recipes
 from aicore_kernels.dynamic_quant.direct.arithmetic import Recipe, quantised
 
@@ -66,7 +66,7 @@ def steps_of(recipe: Recipe) -> Steps:
     def measure(running: Running, row: Row, column: Lanes, length: Lanes | None = None) -> Running:
         values, smooth = read(row, column, length)
         if smooth is not None:
-            wide = numerics.widen(values, source), numerics.widen(smooth, source)
+            wide = formats.widen(values, source), formats.widen(smooth, source)
             values = recipes.magnitude(*wide) if recipe.symmetric else recipes.smoothed(*wide)
         totals = [each.add(now, values) for each, now in zip(accumulators, running, strict=True)]
         if length is None:

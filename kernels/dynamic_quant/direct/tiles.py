@@ -10,13 +10,13 @@ from functools import cache
 
 import numpy as np
 
-from aicore_emu.direct.loops import Loop
-from aicore_emu.direct.memory import reserve
 from aicore_emu.isa.vector_functions.registers import LANES
+from aicore_emu.jit.lanes import traced
+from aicore_emu.jit.primitives import inlined, peek, poke
+from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.lang import Lanes, Per
-from aicore_emu.native.lanes import traced
-from aicore_emu.native.primitives import inlined, peek, poke
-from aicore_emu.native.structs import Struct, struct
+from aicore_emu.runtime.direct.loops import Loop
+from aicore_emu.runtime.direct.memory import reserve
 from aicore_kernels.dynamic_quant.direct.arithmetic import Recipe, derivation
 from aicore_kernels.dynamic_quant.direct.steps import RUNNING_BYTES, steps_of
 from aicore_kernels.dynamic_quant.recipes import target_of

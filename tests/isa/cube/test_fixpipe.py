@@ -6,8 +6,8 @@ import aicore_emu as ae
 import aicore_emu.lang as asc
 from aicore_emu.lang import FixpipeConfig, QuantModes
 from aicore_emu.lang import FixpipeParamsV220 as Params
-from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.machine.launch import launch
+from aicore_emu.runtime.launch import launch
+from aicore_emu.runtime.results import LaunchOptions
 from support.cube import cube_faults, local, nz, run, staged
 from support.faults import only
 

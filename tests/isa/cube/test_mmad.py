@@ -7,10 +7,10 @@ import pytest
 
 import aicore_emu.lang as asc
 from aicore_emu.isa.cube import products
+from aicore_emu.jit import host
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.state import Core
-from aicore_emu.native import host
-from aicore_emu.native.cache import Native
-from aicore_emu.native.structs import address_of
 from aicore_emu.tiling import align_up, ceil_div
 from support.cube import cube_faults, local, nz, pack_int4, run, staged, zz
 from support.faults import only, order

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import aicore_emu as ae
-from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.operators.execute import dry_run, execute
+from aicore_emu.runtime.execute import dry_run, execute
+from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.tiling import align_up as up
 from aicore_kernels.dynamic_quant import arch35, operator, shares
 from support.operators import assert_matches_reference, case_for, inputs_for

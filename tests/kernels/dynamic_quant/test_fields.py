@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import aicore_emu as ae
-from aicore_emu.machine.arguments import LaunchOptions
-from aicore_emu.operators.execute import dry_run, never_read
+from aicore_emu.runtime.execute import dry_run, never_read
+from aicore_emu.runtime.results import LaunchOptions
 from aicore_kernels.dynamic_quant import operator
 from aicore_tilings.dynamic_quant import DynamicQuantTilingDataArch35
 from support.operators import case_for, normal

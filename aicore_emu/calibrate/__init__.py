@@ -1,0 +1,1 @@
+"""Fitting the clock's constants to measured times."""

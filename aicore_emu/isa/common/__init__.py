@@ -1,0 +1,1 @@
+"""What the plans and loops of many instructions share."""

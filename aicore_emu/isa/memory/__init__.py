@@ -1,0 +1,1 @@
+"""Local memory: the pipe, its queues and buffers, and tensors."""

@@ -1,0 +1,223 @@
+"""The bookkeeping under TPipe, TQue and TBuf: carving up local memory, and the flags of buffers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind, Severity
+from aicore_emu.isa.sync import flags
+from aicore_emu.jit import words
+from aicore_emu.jit.primitives import fill_bytes
+from aicore_emu.machine.allocations import allocation
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, HardEvent, Memory, PipeID
+from aicore_emu.machine.state import (
+    MAX_ALLOCATIONS,
+    MAX_BUFFERS,
+    MAX_QUEUES,
+    POISON,
+    Buffer,
+    BufferState,
+    Core,
+    Finding,
+    Queue,
+    SyncKind,
+)
+
+MAX_LOCAL_BUFFERS = 64
+
+
+@dataclass(frozen=True)
+class Handle:
+    """A TQue or a TBuf."""
+
+    index: int
+
+
+def declare(
+    core: Core, position: int, memory: int, ready_event: int, depth: int, name: str
+) -> None:
+    if core.queue_count == MAX_QUEUES:
+        core.fail(TOO_MANY_QUEUES, MAX_QUEUES)
+    queue = core.queues[core.queue_count]
+    queue.position, queue.memory, queue.ready_event = position, memory, ready_event
+    queue.depth, queue.count = depth, 0
+    queue.name, queue.site = words.text_address(name), core.site
+    words.write(core.result_address, core.queue_count)
+    core.queue_count += 1
+
+
+def declared(core: Core, handle: Handle) -> Queue:
+    if handle.index < 0 or handle.index >= core.queue_count:
+        core.fail(FOREIGN_QUEUE)
+    return core.queues[handle.index]
+
+
+def initialised(core: Core, handle: Handle) -> Queue:
+    queue = declared(core, handle)
+    if not queue.count:
+        core.fail(NO_BUFFERS, handle.index)
+    return queue
+
+
+def _log(
+    core: Core, name: int, site: int, memory: int, address: int, count: int, size: int, parent: int
+) -> None:
+    core.allocation_count = min(core.allocation_count + 1, MAX_ALLOCATIONS)
+    record = core.allocations[core.allocation_count - 1]
+    record.name, record.site, record.memory, record.phase = name, site, memory, core.phase
+    record.address, record.count, record.size = address, count, size
+    record.parent_name = core.buffers[parent].name if parent >= 0 else 0
+    record.parent_site = core.buffers[parent].site if parent >= 0 else 0
+
+
+def _add(core: Core, name: int, site: int, memory: int, start: int, stop: int) -> Buffer:
+    if core.buffer_count == MAX_BUFFERS:
+        core.fail(TOO_MANY_REGIONS)
+    buffer = core.buffers[core.buffer_count]
+    core.buffer_count += 1
+    buffer.memory, buffer.host, buffer.start, buffer.stop = (
+        memory,
+        core.memories[memory],
+        start,
+        stop,
+    )
+    buffer.name, buffer.site, buffer.taken_site, buffer.freed_site = name, site, 0, 0
+    buffer.slack, buffer.read_only = 0, False
+    buffer.state, buffer.queue, buffer.parent, buffer.flag = BufferState.FIXED, -1, -1, -1
+    renew(core, buffer)
+    return buffer
+
+
+def renew(core: Core, buffer: Buffer) -> None:
+    """End the generation of every tensor that views the buffer."""
+    buffer.generation = core.generations
+    core.generations += 1
+
+
+def allocate(core: Core, handle: Handle, count: int, length: int, state: int) -> None:
+    queue = declared(core, handle)
+    if queue.count:
+        core.fail(INITIALISED_TWICE, handle.index)
+    core.local_count += count
+    if core.local_count > MAX_LOCAL_BUFFERS:
+        core.fail(TOO_MANY_BUFFERS, core.local_count, MAX_LOCAL_BUFFERS)
+    memory, size = queue.memory, length + BLOCK - 1 & -BLOCK
+    # A mixed kernel declares the buffers of both kinds of core; here the others' hold nothing.
+    if core.mixed and not core.capacity[memory]:
+        size = 0
+    start = core.used[memory]
+    core.used[memory] += count * size
+    if size or not core.mixed:
+        _log(core, queue.name, queue.site, memory, start, count, size, -1)
+    if core.used[memory] > core.capacity[memory]:
+        core.fail(OVER_CAPACITY, core.used[memory], core.capacity[memory], memory)
+    core.work += count * size >> 8
+    if not core.dry:
+        fill_bytes(core.memories[memory] + start, POISON, count * size)
+    queue.first, queue.count = core.buffer_count, count
+    queue.next = queue.enqueued = queue.dequeued = 0
+    for number in range(count):
+        core.sync(SyncKind.FRESH, core.buffer_count)
+        first = start + number * size
+        buffer = _add(core, queue.name, queue.site, memory, first, first + size)
+        buffer.state, buffer.queue = state, handle.index
+
+
+def region(core: Core, parent: int, name: int, start: int, stop: int) -> int:
+    """A named part of a buffer, which then bounds accesses as a buffer of its own does."""
+    for index in range(parent + 1, core.buffer_count):
+        known = core.buffers[index]
+        if (
+            known.parent == parent
+            and known.name == name
+            and known.start == start
+            and known.stop == stop
+        ):
+            return index
+    memory = core.buffers[parent].memory
+    _log(core, name, core.site, memory, start, 1, stop - start, parent)
+    buffer = _add(core, name, core.site, memory, start, stop)
+    buffer.parent = parent
+    return core.buffer_count - 1
+
+
+def give_tensor(core: Core, index: int, dtype: DType, start: int, stop: int) -> None:
+    buffer = core.buffers[index]
+    view = index, buffer.generation, 8 * start, 8 * stop, dtype, buffer.memory
+    words.write(core.result_address, view)
+
+
+def set_flag(core: Core, buffer: Buffer, event: int) -> None:
+    """Reserve an id of the event and set that flag, for `wait_flag` to wait on."""
+    if event == HardEvent.V_V:
+        core.sync(SyncKind.BARRIER, PipeID.PIPE_V)
+    elif core.capacity[buffer.memory]:
+        event_id = flags.free_id(core, event)
+        core.reserved[event] |= 1 << event_id
+        buffer.flag = event * EVENT_IDS + event_id
+        flags.raise_flag(core, buffer.flag)
+
+
+def wait_flag(core: Core, buffer: Buffer) -> None:
+    if buffer.flag >= 0:
+        flags.await_flag(core, buffer.flag)
+        core.reserved[buffer.flag >> 3] &= ~(1 << (buffer.flag & 7))
+        buffer.flag = -1
+
+
+def rewind(core: Core) -> None:
+    """Wait for every buffer's flag, and give all local memory back."""
+    for index in range(core.tensor_count, core.buffer_count):
+        buffer = core.buffers[index]
+        wait_flag(core, buffer)
+        if buffer.state == BufferState.HELD or buffer.state == BufferState.ENQUEUED:
+            core.report(LEAK, buffer=index, site=buffer.taken_site)
+    for index in range(core.queue_count):
+        core.queues[index].count = 0
+    for memory in range(8):
+        core.used[memory] = 0
+    for position in range(16):
+        core.held[position] = 0
+    core.buffer_count, core.local_count, core.first_generation = (
+        core.tensor_count,
+        0,
+        core.generations,
+    )
+    core.known_count = 0
+    core.phase += 1
+
+
+def _budget(core: Core, finding: Finding) -> Iterator[str]:
+    for record in core.allocations[: core.allocation_count]:
+        asked = allocation(record)
+        if record.memory == finding.values[2] and record.phase == core.phase and not asked.parent:
+            yield f"{asked.name}: {asked.count} x {asked.size} B"
+    if not core.capacity[finding.values[2]]:
+        yield f"this kind of core has no {Memory(finding.values[2])}; see the kernel's `cores`"
+
+
+OVER_CAPACITY = Check(
+    FaultKind.CAPACITY,
+    "the buffers ask for {a} B of a {b} B {c:memory}",
+    "take fewer rows or elements a load, or fewer buffers",
+    details=_budget,
+)
+TOO_MANY_BUFFERS = Check(FaultKind.CAPACITY, "the kernel asks for {a} buffers, and may have {b}")
+TOO_MANY_QUEUES = Check(
+    FaultKind.CAPACITY, "the kernel declares over {a} queues", "declare them outside loops"
+)
+TOO_MANY_REGIONS = Check(
+    FaultKind.NOT_EMULATED, "the kernel names too many regions", "slice one region instead"
+)
+FOREIGN_QUEUE = Check(FaultKind.QUEUE_MISUSE, "this queue was not declared on this core")
+NO_BUFFERS = Check(FaultKind.QUEUE_MISUSE, "{a:queue} has no buffers", "call init_buffer first")
+INITIALISED_TWICE = Check(
+    FaultKind.QUEUE_MISUSE, "{a:queue} already has its buffers", "reset the pipe first"
+)
+LEAK = Check(
+    FaultKind.LEAK,
+    "a tensor of {buffer} is never freed",
+    "call free_tensor after its last use",
+    severity=Severity.WARNING,
+)

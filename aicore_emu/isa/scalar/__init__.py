@@ -1,0 +1,1 @@
+"""The scalar unit: single elements, modes and its cache."""

@@ -1,0 +1,1 @@
+"""Flags and barriers, within a core and between cores."""

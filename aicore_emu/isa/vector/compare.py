@@ -1,0 +1,237 @@
+"""Comparisons, which write one bit for each lane."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType, Named
+from aicore_emu.errors import FaultKind
+from aicore_emu.isa.common import rules
+from aicore_emu.isa.common.addressing import (
+    BinaryRepeatParams,
+    Mask,
+    Number,
+    UnaryRepeatParams,
+    is_on,
+    iterate_count,
+    iterate_repeats,
+    iterate_unmasked,
+    lane_offset,
+    touch_bits,
+    touch_dense,
+    touch_strided,
+)
+from aicore_emu.isa.common.rules import BYTES, FLOATS, LONGS, WORDS
+from aicore_emu.isa.vector import repeats, trees
+from aicore_emu.isa.vector.lanewise import BINARY_STRIDES, UNARY_STRIDES
+from aicore_emu.isa.vector.repeats import Cursor
+from aicore_emu.isa.vector.trees import Enabled
+from aicore_emu.jit import lanes
+from aicore_emu.jit.lanes import Lanes, traced
+from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.hardware import REPEAT, U8, Count, Operand
+from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.propagation import Overlap, depends
+from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import constant
+from aicore_emu.numerics import formats
+
+_DTYPES = {
+    Family.A2: (*FLOATS, DType.int32),
+    Family.P310: FLOATS,
+    Family.A950: (*WORDS, *BYTES, *LONGS),
+}
+_HONOURS_MASK = 0
+
+
+class CMPMODE(Named):
+    LT = 0
+    GT = 1
+    EQ = 2
+    LE = 3
+    GE = 4
+    NE = 5
+
+
+_TESTS: dict[CMPMODE, Callable[[Lanes, Lanes], Lanes]] = {
+    CMPMODE.LT: operator.lt,
+    CMPMODE.GT: operator.gt,
+    CMPMODE.EQ: operator.eq,
+    CMPMODE.LE: operator.le,
+    CMPMODE.GE: operator.ge,
+    CMPMODE.NE: lambda first, second: ~(first == second),
+}
+
+
+def _differ_in_order(first: Lanes, second: Lanes) -> Lanes:
+    """NE before the 950, which is 0 for NaN."""
+    return (first < second) | (first > second)
+
+
+def _begin_count(core: Core, dst: Operand, count: int, dtype: DType) -> bool:
+    if constant(core, _HONOURS_MASK):
+        iterate_count(core, count, dtype)
+    per_repeat = REPEAT // dtype.sizeof()
+    if count % per_repeat:
+        core.fail(PART_OF_A_REPEAT, count, per_repeat, count % per_repeat)
+    work = iterate_unmasked(core, count // per_repeat, dtype)
+    if work:
+        touch_bits(core, dst, True, per_repeat)
+    return work
+
+
+def _begin_repeats(
+    core: Core, dst: Operand, mask: Mask, times: int, is_set_mask: bool, dtype: DType
+) -> bool:
+    before = core.mask_low, core.mask_high, core.mask_site
+    work = iterate_repeats(core, mask, times, is_set_mask, dtype)
+    if not constant(core, _HONOURS_MASK):  # the mask is then held to its range, and no more
+        core.mask_low, core.mask_high, core.mask_site = before
+        work = iterate_unmasked(core, times, dtype)
+    if work:
+        touch_bits(core, dst, True, core.iteration.lanes)
+    return work
+
+
+@dataclass(frozen=True)
+class CompareCount:
+    dst: Operand
+    src0: Operand
+    src1: Operand
+    cmp_mode: CMPMODE
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        if _begin_count(core, self.dst, self.count, self.src0.dtype):
+            touch_dense(core, self.src0, False)
+            touch_dense(core, self.src1, False)
+
+
+@dataclass(frozen=True)
+class CompareRepeats:
+    dst: Operand
+    src0: Operand
+    src1: Operand
+    cmp_mode: CMPMODE
+    mask: Mask
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams = BINARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        strides, dtype = self.repeat_params, self.src0.dtype
+        if _begin_repeats(core, self.dst, self.mask, self.repeat_times, self.is_set_mask, dtype):
+            touch_strided(core, self.src0, False, strides.src0_blk_stride, strides.src0_rep_stride)
+            touch_strided(core, self.src1, False, strides.src1_blk_stride, strides.src1_rep_stride)
+
+
+@dataclass(frozen=True)
+class CompareScalarCount:
+    dst: Operand
+    src0: Operand
+    src1_scalar: Number
+    cmp_mode: CMPMODE
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        core.scalar_float, core.scalar_int = self.src1_scalar.real, self.src1_scalar.whole
+        if _begin_count(core, self.dst, self.count, self.src0.dtype):
+            touch_dense(core, self.src0, False)
+
+
+@dataclass(frozen=True)
+class CompareScalarRepeats:
+    dst: Operand
+    src0: Operand
+    src1_scalar: Number
+    cmp_mode: CMPMODE
+    mask: Mask
+    repeat_times: U8
+    repeat_params: UnaryRepeatParams = UNARY_STRIDES
+    is_set_mask: bool = True
+
+    def plan(self, core: Core) -> None:
+        core.scalar_float, core.scalar_int = self.src1_scalar.real, self.src1_scalar.whole
+        strides, dtype = self.repeat_params, self.src0.dtype
+        if _begin_repeats(core, self.dst, self.mask, self.repeat_times, self.is_set_mask, dtype):
+            touch_strided(core, self.src0, False, strides.src_blk_stride, strides.src_rep_stride)
+
+
+def _loop(
+    dtype: DType, test: Callable[[Lanes, Lanes], Lanes], sources: int
+) -> Callable[[Core], None]:
+    @traced
+    def step(accesses: Lanes, repeat: Lanes, on: Enabled, real: Lanes, whole: Lanes) -> None:
+        at: tuple[Cursor, ...] = repeats.cursors(accesses, 1 + sources)
+        raws = [trees.load(cursor, repeat, on, dtype, lambda raw: raw, 0) for cursor in at[1:]]
+        raws.append(formats.encode(real, whole, dtype))
+        bits = test(formats.widen(raws[0], dtype), formats.widen(raws[1], dtype))
+        bits &= trees.lanes_on(on, bits.count)
+        lanes.store(at[0][0] + repeat * at[0][1], bits.view(np.uint8))
+
+    def loop(core: Core) -> None:
+        for repeat in range(core.iteration.repeats):
+            on = trees.enabled(core.iteration, repeat)
+            step(address_of(core.accesses), repeat, on, core.scalar_float, core.scalar_int)
+
+    return loop
+
+
+def _flow(core: Core) -> None:
+    dst = core.accesses[0]
+    for index in range(1, core.access_count):
+        source = core.accesses[index]
+        size = source.element_size
+        for repeat in range(dst.rows):
+            for lane in range(core.iteration.active):
+                if is_on(core.iteration, repeat, lane):
+                    byte, offset = (
+                        repeat * dst.length + (lane >> 3),
+                        lane_offset(source, repeat, lane),
+                    )
+                    depends(core, dst, byte, 1, source, offset, size, target_bits=1 << (lane & 7))
+
+
+def _decode(call: Call) -> Variant:
+    dtype, mode = rules.shared_dtype(call, _DTYPES, "src0", "src1"), call.op.cmp_mode
+    rules.require_operand(call, "dst", DType.uint8, DType.int8)
+    on_950 = call.family == Family.A950
+    if not (on_950 or dtype.is_float or mode == CMPMODE.EQ):
+        raise not_on_chip(call, f"compare {dtype} by {mode}; only by EQ", "cast to float32 first")
+    test = _differ_in_order if mode == CMPMODE.NE and not on_950 else _TESTS[mode]
+    return Variant(
+        loop=_loop(dtype, test, len(rules.operands(call)) - 1),
+        cost=Cost.BINARY,
+        constants=(on_950,),
+        propagation=_flow,
+        overlap=Overlap.IN_PLACE,
+    )
+
+
+compare = rules.vector_instruction(
+    "compare",
+    "Compare",
+    "One bit of dst for each pair of elements; 0 where either is NaN, but for the 950's NE",
+    CompareCount,
+    CompareRepeats,
+    decode=_decode,
+    dtypes=_DTYPES,
+)
+compare_scalar = rules.vector_instruction(
+    "compare_scalar",
+    "CompareScalar",
+    "`compare` with a scalar",
+    CompareScalarCount,
+    CompareScalarRepeats,
+    decode=_decode,
+    dtypes=_DTYPES,
+)
+PART_OF_A_REPEAT = Check(
+    FaultKind.FIELD_RANGE,
+    "count is {a}, and the chip compares only whole repeats of {b}, so it would drop the last {c}",
+    "round the count up to a multiple of {b}",
+)

@@ -1,0 +1,177 @@
+"""Select: a bit for each lane picks one of two sources."""
+
+from dataclasses import dataclass
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import DType, Named
+from aicore_emu.isa.common import rules, ub_scratch
+from aicore_emu.isa.common.addressing import (
+    BinaryRepeatParams,
+    Mask,
+    Number,
+    UnaryRepeatParams,
+    bit_at,
+    is_on,
+    lane_offset,
+    touch_bits,
+)
+from aicore_emu.isa.common.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, UNSIGNED, everywhere
+from aicore_emu.isa.vector import lanewise
+from aicore_emu.isa.vector.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
+from aicore_emu.jit.lanes import where
+from aicore_emu.machine.hardware import U8, Count, Operand
+from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.propagation import Overlap, copies, depends
+from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import constant
+
+_DTYPES = everywhere(FLOATS, (*BFLOAT, *SIGNED, *UNSIGNED, *BYTES, *LONGS))
+_BORROWS_UB = 0
+"""Which constant says so. The 950's scratch lies past what a kernel can allocate."""
+
+
+class SelMode(Named):
+    VSEL_CMPMASK_SPR = 0
+    """Every repeat uses the bits of the first."""
+    VSEL_TENSOR_SCALAR_MODE = 1
+    VSEL_TENSOR_TENSOR_MODE = 2
+
+
+def _plan_bits(core: Core, bits: Operand, mode: SelMode) -> None:
+    """Follows the accesses to dst and the sources."""
+    if not core.access_count:
+        return
+    if mode == SelMode.VSEL_CMPMASK_SPR:
+        lanes = core.iteration.active if core.iteration.repeats > 1 else core.iteration.last_active
+        core.touch(bits, False, lanes + 7 >> 3)
+        return
+    touch_bits(core, bits, False, core.iteration.last_active)
+    if constant(core, _BORROWS_UB):
+        ub_scratch.borrow(core)
+
+
+@dataclass(frozen=True)
+class SelectCount:
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Operand
+    sel_mode: SelMode
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        lanewise.BinaryCount(self.dst, self.src0, self.src1, self.count).plan(core)
+        _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+@dataclass(frozen=True)
+class SelectRepeats:
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Operand
+    sel_mode: SelMode
+    mask: Mask
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams = BINARY_STRIDES
+    is_set_mask: bool = True
+    """Has no effect: the mask is always set."""
+
+    def plan(self, core: Core) -> None:
+        dst, times, strides = self.dst, self.repeat_times, self.repeat_params
+        lanewise.BinaryRepeats(dst, self.src0, self.src1, self.mask, times, strides, True).plan(
+            core
+        )
+        _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+@dataclass(frozen=True)
+class SelectScalarCount:
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Number
+    sel_mode: SelMode
+    count: Count
+
+    def plan(self, core: Core) -> None:
+        lanewise.ScalarCount(self.dst, self.src0, self.src1, self.count).plan(core)
+        _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+@dataclass(frozen=True)
+class SelectScalarRepeats:
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Number
+    sel_mode: SelMode
+    mask: Mask
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams = BINARY_STRIDES
+    is_set_mask: bool = True
+    """Has no effect: the mask is always set."""
+
+    def plan(self, core: Core) -> None:
+        dst, times, given = self.dst, self.repeat_times, self.repeat_params
+        strides = UnaryRepeatParams(
+            given.dst_blk_stride, given.src0_blk_stride, given.dst_rep_stride, given.src0_rep_stride
+        )
+        lanewise.ScalarRepeats(dst, self.src0, self.src1, self.mask, times, strides, True).plan(
+            core
+        )
+        _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+def _flow(core: Core) -> None:
+    """A lane depends on its bit and on the source that the bit picks, not on the other."""
+    dst, bits = core.accesses[0], core.accesses[core.access_count - 1]
+    size = dst.element_size
+    for repeat in range(core.iteration.repeats):
+        for lane in range(core.iteration.active):
+            if is_on(core.iteration, repeat, lane):
+                target, row = lane_offset(dst, repeat, lane), repeat * bits.row_stride
+                byte = row + (lane >> 3)
+                depends(core, dst, target, size, bits, byte, 1, source_bits=1 << (lane & 7))
+                picked = 2 - bit_at(bits.host + row, lane)
+                if picked < core.access_count - 1:
+                    source = core.accesses[picked]
+                    copies(core, dst, target, source, lane_offset(source, repeat, lane), size)
+
+
+def _decode(call: Call) -> Variant:
+    dtype = rules.shared_dtype(call, _DTYPES, "dst", "src0", "src1")
+    rules.require_operand(call, "sel_mask", DType.uint8, *UNSIGNED, DType.uint64)
+    with_scalar, mode = isinstance(call.op.src1, Number), call.op.sel_mode
+    if with_scalar != (mode == SelMode.VSEL_TENSOR_SCALAR_MODE):
+        what = f"select by {mode} with a {'scalar' if with_scalar else 'tensor'} as src1"
+        raise not_on_chip(
+            call, what, "a scalar goes with VSEL_TENSOR_SCALAR_MODE, and only with it"
+        )
+    loop = lanewise_loop(
+        lambda first, second, bits: where(bits, first, second),
+        dtype,
+        [dtype] * (2 - with_scalar),
+        scalar_of(dtype) if with_scalar else None,
+        takes_bits=True,
+    )
+    return Variant(
+        loop=loop,
+        cost=Cost.BINARY,
+        constants=(call.family != Family.A950,),
+        propagation=_flow,
+        overlap=Overlap.IN_PLACE,
+    )
+
+
+select = rules.vector_instruction(
+    "select",
+    "Select",
+    "src0 where the lane's bit of `sel_mask` is 1, else src1, a tensor or a scalar",
+    SelectCount,
+    SelectRepeats,
+    SelectScalarCount,
+    SelectScalarRepeats,
+    decode=_decode,
+    dtypes=_DTYPES,
+)

@@ -1,0 +1,80 @@
+"""Fields, methods, properties and special methods of our types."""
+
+import operator
+from typing import Any
+
+from numba.core import types
+from numba.core.typing import templates
+
+from aicore_emu.jit.compiler import jit_types
+from aicore_emu.jit.compiler.callees import adopt, type_of
+from aicore_emu.jit.compiler.jit_types import Bound, Callee, Member, Mistake, Reference, Value
+
+
+def attribute_type(owner: types.Type, name: str) -> types.Type:
+    if isinstance(owner, Member) and name == "value":
+        return types.int64
+    if isinstance(owner, Value) and name in owner.fields:
+        return owner.fields[name]
+    if isinstance(owner, Reference) and name in jit_types.c_fields(owner.cls):
+        return jit_types.of_c_type(jit_types.c_fields(owner.cls)[name])
+    attribute = jit_types.class_attribute(owner, name)
+    if isinstance(attribute, property):
+        return method(attribute.fget).result([owner], {})
+    found = type_of(attribute)
+    return Bound(found, owner) if isinstance(found, Callee) else found
+
+
+def method(function: Any) -> Callee:
+    callee = adopt(function)
+    assert isinstance(callee, Callee)
+    return callee
+
+
+def special(owner: types.Type, name: str) -> Callee:
+    """The method behind `bool(owner)`, `len(owner)` or `owner[index]`."""
+    return method(jit_types.class_attribute(owner, name))
+
+
+def item_method(owner: Value, index: types.Type) -> Callee:
+    """`owner[a:b]` is `owner.span(a, b)`, with 0 and the largest int64 for what is left out."""
+    if not hasattr(owner.cls, "span"):
+        return special(owner, "__getitem__")
+    if not isinstance(index, types.SliceType) or index.has_step:
+        raise Mistake(owner.cls.SLICES_ONLY)  # type: ignore[attr-defined]
+    return special(owner, "span")
+
+
+def _item(owner: types.Type, index: types.Type) -> types.Type | None:
+    if not isinstance(owner, Value):
+        return None
+    indices = [types.int64] * 2 if isinstance(index, types.SliceType) else [index]
+    return item_method(owner, index).result([owner, *indices], {})
+
+
+def _refuse_change(owner: types.Type, *_: Any) -> None:
+    if isinstance(owner, Value):
+        raise Mistake(getattr(owner.cls, "SLICES_ONLY", f"a {owner} cannot be changed"))
+
+
+SPECIAL: dict[Any, str] = {
+    bool: "__bool__",
+    operator.truth: "__bool__",
+    operator.not_: "__bool__",
+    len: "__len__",
+}
+jit_types.overload(operator.getitem, _item)
+jit_types.overload(operator.setitem, _refuse_change)
+for _function, _name in SPECIAL.items():
+    jit_types.overload(
+        _function, lambda owner, name=_name: special(owner, name).result([owner], {})
+    )
+
+
+class _Attributes(templates.AttributeTemplate):
+    def generic_resolve(self, owner: types.Type, name: str) -> types.Type:
+        return attribute_type(owner, name)
+
+
+for _owner in (Member, Value, Reference):
+    templates.infer_getattr(type(f"{_owner.__name__}Attributes", (_Attributes,), {"key": _owner}))

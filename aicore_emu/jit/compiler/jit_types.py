@@ -1,0 +1,231 @@
+"""The Numba types of device code, and what can be done with each."""
+
+from __future__ import annotations
+
+import ctypes
+import inspect
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba.core import errors, types
+from numba.core.datamodel import models, register_default
+from numba.core.typeconv import Conversion
+from numba.core.typing import signature, templates
+
+from aicore_emu.jit.lanes import llvm_type
+from aicore_emu.jit.structs import Struct
+
+if TYPE_CHECKING:
+    from aicore_emu.jit.compiler.lowering import Emitter
+
+INT = ir.IntType(64)
+ADDRESS = ir.IntType(8).as_pointer()
+Mistake = errors.TypingError
+"""Its first line becomes the message at the user's line."""
+
+
+class Typed(NamedTuple):
+    type: types.Type
+    value: ir.Value
+
+
+class Member(types.Integer):
+    """An `IntEnum` member: an int64 that remembers its class."""
+
+    def __init__(self, cls: type[IntEnum]) -> None:
+        self.cls = cls
+        super().__init__("int64")  # Numba finds the NumPy dtype by this name
+
+    @property
+    def key(self) -> Any:
+        return self.cls
+
+    def can_convert_to(self, context: Any, other: types.Type) -> Conversion | None:
+        if other == types.int64:
+            return Conversion.promote
+        return None if isinstance(other, Member) else context.can_convert(types.int64, other)
+
+    def unify(self, context: Any, other: types.Type) -> types.Type | None:
+        return context.unify_pairs(types.int64, types.int64 if isinstance(other, Member) else other)
+
+
+class Kind(types.Type):
+    """A type of ours, the same whenever its `parts` are."""
+
+    def __init__(self, name: str, *parts: Any) -> None:
+        self.parts = parts
+        super().__init__(name)
+
+    @property
+    def key(self) -> Any:
+        return self.parts
+
+    def llvm(self, lookup: Callable[[types.Type], ir.Type]) -> ir.Type:
+        return ADDRESS
+
+
+class Text(Kind):
+    """A string, which can only be passed on."""
+
+    def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
+        return Conversion.safe if isinstance(other, types.StringLiteral) else None
+
+
+class Vector(Kind):
+    def __init__(self, dtype: np.dtype, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"{count} lanes of {dtype}", dtype, count)
+
+    def llvm(self, lookup: Callable[[types.Type], ir.Type]) -> ir.Type:
+        return llvm_type(self.dtype, self.count)
+
+
+class Value(Kind):
+    """An instance of a frozen dataclass."""
+
+    def __init__(self, cls: type, fields: Mapping[str, types.Type]) -> None:
+        self.cls, self.fields = cls, dict(fields)
+        super().__init__(cls.__name__, cls, *fields.values())
+
+    def llvm(self, lookup: Callable[[types.Type], ir.Type]) -> ir.Type:
+        return ir.LiteralStructType([lookup(field) for field in self.fields.values()])
+
+
+class Reference(Kind):
+    """The address of a `Struct`, or of an array in one."""
+
+    def __init__(self, cls: Any) -> None:
+        self.cls = cls
+        super().__init__(cls.__name__, cls)
+
+    @property
+    def is_array(self) -> bool:
+        return issubclass(self.cls, ctypes.Array)
+
+
+class Callee(Kind, types.Callable):
+    """Something to call that types and emits the call itself."""
+
+    def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
+        raise NotImplementedError
+
+    def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
+        raise NotImplementedError
+
+    def __callee__(self) -> Callee:
+        return self
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        return signature(self.result(args, dict(kws)), *args)
+
+    def get_call_signatures(self) -> Any:
+        return (), False
+
+    def get_impl_key(self, sig: Any) -> Any:
+        return self
+
+
+class Bound(Callee):
+    """A method. Its run-time value is the receiver."""
+
+    def __init__(self, method: Callee, receiver: types.Type) -> None:
+        self.method, self.receiver = method, receiver
+        super().__init__(f"{receiver}.{method}", method, receiver)
+
+    def llvm(self, lookup: Callable[[types.Type], ir.Type]) -> ir.Type:
+        return lookup(self.receiver)
+
+    def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
+        return self.method.result([self.receiver, *args], kwargs)
+
+
+TEXT = Text("str")
+_C_SCALARS = {
+    ctypes.c_int64: types.int64,
+    ctypes.c_double: types.float64,
+    ctypes.c_bool: types.boolean,
+}
+
+
+class _KindModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Kind) -> None:
+        super().__init__(manager, kind, kind.llvm(lambda part: manager[part].get_value_type()))
+
+
+def modelled(cls: type[Kind]) -> Any:
+    """Numba finds a data model by the exact class of a type."""
+    register_default(cls)(_KindModel)
+    return cls
+
+
+for _kind in (Text, Vector, Value, Reference, Bound):
+    modelled(_kind)
+register_default(Member)(models.IntegerModel)
+
+
+def of_c_type(c_type: Any) -> types.Type:
+    return _C_SCALARS.get(c_type) or Reference(c_type)
+
+
+@cache
+def c_fields(cls: type[Struct]) -> dict[str, Any]:
+    return dict(field[:2] for field in cls._fields_)
+
+
+def class_attribute(owner: types.Type, name: str) -> Any:
+    """A method, property or constant of the class behind one of our types."""
+    try:
+        return inspect.getattr_static(owner.cls, name)
+    except AttributeError:
+        raise Mistake(f"{owner.cls.__name__} has no attribute '{name}'") from None
+
+
+def python_class(kind: types.Type) -> type:
+    """What the value would be if the same code ran as Python."""
+    if isinstance(kind, Member | Value | Reference):
+        return kind.cls
+    classes = (
+        (types.Boolean, bool),
+        (types.Integer, int),
+        (types.Float, float),
+        (types.StringLiteral | Text, str),
+        (types.BaseTuple, tuple),
+        (types.NoneType, type(None)),
+    )
+    return next((cls for numba, cls in classes if isinstance(kind, numba)), object)
+
+
+def plain(kind: types.Type) -> types.Type:
+    """Without literals, so that a function is compiled once for all constants."""
+    if isinstance(kind, types.StringLiteral):
+        return TEXT
+    if isinstance(kind, types.BaseAnonymousTuple):
+        return types.Tuple([plain(part) for part in kind])
+    return types.unliteral(kind)
+
+
+def overload(function: Callable[..., Any], resolve: Callable[..., types.Type | None]) -> None:
+    """Type a built-in whose first argument is one of ours. `Emitter` lowers these itself."""
+
+    @templates.infer_global(function)
+    class Template(templates.AbstractTemplate):
+        def generic(self, args: Any, kws: Any) -> Any:
+            if args and not kws and isinstance(args[0], Kind):
+                result = resolve(*args)
+                return None if result is None else signature(result, *args)
+            return None
+
+
+def _array_item(array: Kind, index: types.Type) -> types.Type | None:
+    if isinstance(array, Reference) and array.is_array and isinstance(index, types.Integer):
+        return of_c_type(array.cls._type_)
+    return None
+
+
+overload(operator.getitem, _array_item)
+overload(operator.setitem, lambda array, index, _: _array_item(array, index) and types.none)

@@ -1,0 +1,124 @@
+"""An entry function, with all that it calls, to one optimised object file."""
+
+import ctypes
+import gc
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+
+from aicore_emu.errors import Site, SourceError
+from aicore_emu.jit import host
+from aicore_emu.jit.compiler import callees, pipeline, tracing, unwinding
+from aicore_emu.jit.compiler.jit_types import Reference
+from aicore_emu.jit.compiler.lowering import loop_hook
+from aicore_emu.jit.compiler_thread import stop_if_unwanted
+from aicore_emu.jit.fingerprint import Fingerprint
+from aicore_emu.jit.structs import Struct
+
+_log = logging.getLogger("aicore_emu.assembly")
+_sources: list[Fingerprint] = []
+
+
+@global_compiler_lock
+def compile_object(
+    function: Any,
+    state: type[Struct],
+    symbol: str,
+    sources: Fingerprint,
+    blamed: Any,
+    skip_debugging: bool,
+    each_iteration: Any,
+) -> bytes:
+    pipeline.skips_debugging.set(skip_debugging)
+    loop_hook.set((each_iteration, Reference(state)) if each_iteration else None)
+    _forget_if_stale()
+    _sources.append(sources)
+    cpu_target.typing_context.refresh()
+    cpu_target.target_context.refresh()
+
+    try:
+        with _collector_paused():
+            compiled = pipeline.compile_function(function, (Reference(state),))
+    except BaseException:
+        _forget_if_stale()
+        raise
+    stop_if_unwanted()
+    module = _link(_entry(compiled, symbol), symbol)
+    machine = host.target_machine()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = True
+    tuning.loop_unrolling = False  # loops here are either short or vectors already
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    _refuse_missing_symbols(module, blamed)
+    stop_if_unwanted()
+    if _log.isEnabledFor(logging.DEBUG):
+        _log.debug("%s\n%s", function.__qualname__, machine.emit_assembly(module.clone()))
+    return bytes(machine.emit_object(module))
+
+
+def _forget_if_stale() -> None:
+    if not all(earlier.is_current() for earlier in _sources):
+        pipeline.compiled.clear()
+        callees.signature_of.cache_clear()
+        tracing.rehearse.cache_clear()
+        _sources.clear()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Numba makes so many objects that looking for cycles would take a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _entry(compiled: pipeline.Compiled, symbol: str) -> pipeline.Library:
+    library, context = pipeline.Library(), unwinding.device_context()
+    module = library.create_ir_module(symbol)
+    entry = ir.Function(module, unwinding.ENTRY, symbol)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    status, _ = context.call_internal_no_propagate(
+        builder, compiled.descriptor, compiled.signature, [entry.args[0]] * 2
+    )
+    builder.ret(unwinding.reason_of(builder, status))
+    library.add_ir_module(module)
+    library.add_linking_library(compiled.library)
+    return library
+
+
+def _link(entry: pipeline.Library, symbol: str) -> llvm.ModuleRef:
+    libraries: list[Any] = [entry]
+    for library in libraries:  # grows as it goes
+        libraries += [need for need in getattr(library, "needs", ()) if need not in libraries]
+    module = entry._get_module_for_linking()
+    for library in libraries[1:]:
+        module.link_in(library._get_module_for_linking(), preserve=True)
+    for defined in (*module.functions, *module.global_variables):
+        if not defined.is_declaration and defined.name != symbol:
+            defined.linkage = "internal"
+    return module
+
+
+def _refuse_missing_symbols(module: llvm.ModuleRef, function: Any) -> None:
+    """LLVM ends the process on a symbol that it cannot find, and the cache loads without Numba."""
+    process = ctypes.CDLL(None)
+    for needed in (*module.functions, *module.global_variables):
+        if not needed.is_declaration or needed.name.startswith("llvm."):
+            continue
+        if needed.name.startswith(("Py", "_Py")) or not hasattr(process, needed.name):
+            code = function.__code__
+            raise SourceError(
+                f"this needs Python or a heap ({needed.name}), which compiled code lacks",
+                Site.at(code.co_filename, code.co_firstlineno),
+            )

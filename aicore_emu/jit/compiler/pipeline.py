@@ -1,0 +1,262 @@
+"""One Python function to LLVM IR, through as few of Numba's passes as device code needs."""
+
+import dataclasses
+import re
+import warnings
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from types import FunctionType, SimpleNamespace
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+from numba.core import (
+    bytecode,
+    errors,
+    funcdesc,
+    targetconfig,
+    typed_passes,
+    types,
+    untyped_passes,
+)
+from numba.core import ir as nir
+from numba.core.analysis import dead_branch_prune
+from numba.core.compiler import Flags, StateDict
+from numba.core.cpu_options import ParallelOptions
+from numba.core.ir_utils import build_definitions
+from numba.core.postproc import PostProcessor
+from numba.core.registry import cpu_target
+from numba.core.typing import Signature, signature
+
+from aicore_emu.errors import EmulatorError, Site, SourceError
+from aicore_emu.jit import words
+from aicore_emu.jit.compiler import operations, rewrites, unset, unwinding
+from aicore_emu.jit.compiler.callees import adopt, signature_of
+from aicore_emu.jit.compiler.jit_types import Mistake, Value, plain
+from aicore_emu.jit.compiler.lowering import Constant, Emitter, loop_hook
+from aicore_emu.jit.compiler_thread import stop_if_unwanted
+from aicore_emu.jit.origins import is_kernel_code, is_library
+
+_FRONT_END = (
+    untyped_passes.ExtractByteCode,
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+)
+_INLINE = (untyped_passes.IRProcessing, untyped_passes.InlineClosureLikes)
+_SIMPLIFY = (
+    untyped_passes.GenericRewrites,
+    untyped_passes.RewriteDynamicRaises,
+    untyped_passes.ReconstructSSA,
+)
+_REWORDINGS = {
+    r"Literal\[(\w+)\]\([^)]*\)": r"\1",
+    r"^Cannot unify (.+) and (.+) for '(\w+)[.\d]*'.*": (
+        r"in compiled code a variable keeps one type, but \3 is both \1 and \2"
+    ),
+    r"^Invalid use of none with .*": (
+        "compiled code can call functions and frozen dataclasses, but no other class, nor None"
+    ),
+    r"^Unknown attribute ('\w+') of type (Uni)?Tuple.*": (
+        r"in compiled code a list is a tuple, which has no \1"
+    ),
+    r"^The use of yield in a closure.*": "compiled code has no generators; write a for loop",
+    r"^compiled code cannot do str\(.*": "compiled code cannot format text; give a constant string",
+}
+
+
+class Library:
+    """Collects a function's IR. Numba's own would optimise every callee again in each caller."""
+
+    def __init__(self) -> None:
+        self.needs: dict[Any, None] = {}
+        self.codegen = cpu_target.target_context.codegen()
+
+    def create_ir_module(self, name: str) -> ir.Module:
+        return self.codegen._create_empty_module(name)
+
+    def add_ir_module(self, module: ir.Module) -> None:
+        self._module = llvm.parse_assembly(str(module))
+
+    def add_linking_library(self, library: Any) -> None:
+        self.needs[library] = None
+
+    def _get_module_for_linking(self) -> llvm.ModuleRef:
+        return self._module
+
+
+@dataclass(frozen=True)
+class Compiled:
+    function: FunctionType
+    descriptor: funcdesc.FunctionDescriptor
+    library: Library
+
+    @property
+    def result(self) -> types.Type:
+        return self.descriptor.restype
+
+    @cached_property
+    def signature(self) -> Signature:
+        return signature(self.result, *self.descriptor.argtypes)
+
+
+skips_debugging: ContextVar[bool] = ContextVar("skips_debugging")
+compiled: dict[tuple[FunctionType, tuple[types.Type, ...], bool, Any], Compiled] = {}
+_in_progress: set[FunctionType] = set()
+
+
+def compile_function(function: FunctionType, args: tuple[types.Type, ...]) -> Compiled:
+    key = function, args, skips_debugging.get(), loop_hook.get()
+    if key not in compiled:
+        if function in _in_progress:
+            raise Mistake(f"{function.__name__}() calls itself, which a kernel cannot do")
+        stop_if_unwanted()
+        _in_progress.add(function)
+        try:
+            with targetconfig.ConfigStack().enter(_flags()), warnings.catch_warnings():
+                warnings.simplefilter("ignore", errors.NumbaWarning)
+                compiled[key] = _lower(_infer(_translate(function, args)))
+        except EmulatorError:
+            raise
+        except Exception as error:  # Numba refuses with errors of many classes
+            raise _at_source(error, function) from error
+        finally:
+            _in_progress.remove(function)
+    return compiled[key]
+
+
+def _flags() -> Flags:
+    flags = Flags()
+    flags.nrt = False
+    flags.auto_parallel = ParallelOptions(False)
+    return flags
+
+
+def _identity(function: FunctionType) -> bytecode.FunctionIdentity:
+    identity = bytecode.FunctionIdentity.from_function(function)
+    identity.pysig = signature_of(function)
+    identity.arg_names = list(identity.pysig.parameters)
+    identity.arg_count = len(identity.arg_names)
+    return identity
+
+
+def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDict:
+    state = StateDict(
+        typingctx=cpu_target.typing_context,
+        targetctx=unwinding.device_context(),
+        func_id=_identity(function),
+        flags=_flags(),
+        status=SimpleNamespace(can_fallback=False),
+        args=args,
+        locals={},
+        metadata={},
+        typemap=None,
+        calltypes=None,
+        return_type=None,
+        parfor_diagnostics=SimpleNamespace(replaced_fns={}),
+    )
+    rewrites.refuse_handlers(function)
+    for step in _FRONT_END:
+        step().run_pass(state)
+    if _is_in_kernel(function) and unset.has_deletions(state.func_ir):  # which inlining drops
+        unset.guard_reads(state.func_ir)
+    for step in _INLINE:
+        step().run_pass(state)
+    rewrites.fold_constants(state.func_ir)
+    rewrites.remove_debugging(state.func_ir, skips_debugging.get())
+    if _is_in_kernel(function):
+        unset.guard_reads(state.func_ir)
+    state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+    dead_branch_prune(state.func_ir, args)
+    for step in _SIMPLIFY:
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        step().run_pass(state)
+    return state
+
+
+def _is_in_kernel(function: FunctionType) -> bool:
+    return loop_hook.get() is not None and is_kernel_code(function)
+
+
+def _infer(state: StateDict) -> StateDict:
+    if _is_in_kernel(state.func_id.func):
+        operations.apply_rules(state.func_ir)
+    for inst in rewrites.assignments(state.func_ir):
+        if isinstance(inst.value, nir.Global | nir.FreeVar):
+            inst.value = nir.Global(inst.value.name, _as_constant(inst.value), inst.loc)
+    state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+    state.typemap, result, state.calltypes, _ = typed_passes.type_inference_stage(
+        state.typingctx, state.targetctx, state.func_ir, state.args, None
+    )
+    stop_if_unwanted()
+    _refuse_what_python_would(state)
+    state.return_type = plain(result)
+    typed_passes.PreLowerStripPhis().run_pass(state)
+    PostProcessor(state.func_ir).run(emit_dels=False)
+    return state
+
+
+def _refuse_what_python_would(state: StateDict) -> None:
+    """Numba would cut a float down for `range`, and has no word for a change to a frozen value."""
+    for inst in (inst for block in state.func_ir.blocks.values() for inst in block.body):
+        if isinstance(inst, nir.SetAttr) and isinstance(state.typemap[inst.target.name], Value):
+            raise Mistake(f"cannot assign to field {inst.attr!r}", loc=inst.loc)
+        call = inst.value if isinstance(inst, nir.Assign) else None
+        if not (isinstance(call, nir.Expr) and call.op == "call"):
+            continue
+        is_range = getattr(state.typemap[call.func.name], "typing_key", None) is range
+        if is_range and any(isinstance(state.typemap[a.name], types.Float) for a in call.args):
+            raise Mistake(words.mismatch("an argument of range", float, int), loc=inst.loc)
+
+
+def _as_constant(source: nir.Global | nir.FreeVar) -> Any:
+    value = source.value
+    if isinstance(value, list):
+        value = tuple(value)
+    if kind := adopt(value):
+        return Constant(value, kind)
+    if isinstance(value, type) and not is_library(value) and not issubclass(value, Exception):
+        if dataclasses.is_dataclass(value) and not words.is_value_class(value):
+            raise Mistake(f"a kernel can use {value.__name__} only if it is frozen", loc=source.loc)
+        return None  # an enum or a struct, whose attributes are folded by now
+    return value
+
+
+def _lower(state: StateDict) -> Compiled:
+    descriptor = funcdesc.PythonFunctionDescriptor.from_specialized_function(
+        state.func_ir,
+        state.typemap,
+        state.return_type,
+        state.calltypes,
+        mangler=lambda name, *_, uid, **__: f"{name}.{uid}",
+        inline=False,
+        noalias=False,
+        abi_tags=(),
+    )
+    # Numba would import the function's module by name, which may fail, or find another file.
+    descriptor.modname, descriptor.global_dict = __name__, state.func_id.func.__globals__
+    descriptor.args = (*descriptor.args, "state")
+    descriptor.argtypes = (*descriptor.argtypes, types.voidptr)
+    library = Library()
+    with state.targetctx.push_code_library(library):
+        Emitter(state.targetctx, library, descriptor, state.func_ir, state.metadata).lower()
+    return Compiled(state.func_id.func, descriptor, library)
+
+
+def _at_source(error: Exception, function: FunctionType) -> SourceError:
+    """Numba's pages of diagnosis, cut to the line that says what is wrong."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    message = lines[0] if lines else type(error).__name__
+    if not isinstance(error, errors.NumbaError | errors.UnsupportedBytecodeError):
+        message = f"{function.__name__}() cannot be compiled ({type(error).__name__}: {message})"
+    if message.startswith("No implementation of function"):
+        reasons = [lines[i + 1] for i, line in enumerate(lines) if "specific error" in line]
+        call = next(line for line in lines if line.startswith(">>>")).removeprefix(">>> ")
+        ours = [r.removeprefix("TypingError: ") for r in reasons if "jit/compiler" in str(error)]
+        message = ours[0] if ours else f"compiled code cannot do {call}"
+    for pattern, plainer in _REWORDINGS.items():
+        message = re.sub(pattern, plainer, message)
+    where = getattr(error, "loc", None)
+    code = function.__code__
+    file, line = (where.filename, where.line) if where else (code.co_filename, code.co_firstlineno)
+    return SourceError(message, Site.at(file, line))

@@ -1,0 +1,233 @@
+"""Cores that wait for each other. Settled while none runs, so scheduling cannot matter."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.machine.cores import CoreRun, Observer
+from aicore_emu.machine.faults import site_at
+from aicore_emu.machine.hardware import CoreKind
+from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, CrossFlags, Request
+
+_COUNTER_LIMIT = 15
+_IDS_OF_SYNC_ALL = slice(11, 15)
+_UNUSED = CrossFlags()
+_ADVICE = {
+    Request.SYNC_ALL: (
+        "sync_all",
+        "every core, idle ones too, must call sync_all the same number of times",
+    ),
+    Request.CROSS_WAIT: (
+        "cross_core_wait_flag",
+        "each wait needs a set of that id: in mode 0 from every core of its kind, in mode 1 from "
+        "both vector cores, in mode 2 from the cube core or from both vector cores",
+    ),
+    Request.POLL: (
+        None,
+        "let another core write the value that ends the loop, before it waits for anything that "
+        "comes after the loop",
+    ),
+}
+
+
+class Counters:
+    """The cross-core flags of a launch.
+
+    Sets arrive only between rounds, so no set of a round is ordered after a wait of that round.
+    A counter therefore overflows if it would with all the round's sets before all its waits.
+    """
+
+    def __init__(self, runs: Sequence[CoreRun]) -> None:
+        self.runs = runs
+        self.arrived: np.ndarray | None = None
+        """By core, mode and id."""
+
+    def deliver(self) -> list[Fault]:
+        """Raise the counters for the sets made so far. Returns the overflow, if there is one."""
+        flags = [run.cross_flags for run in self.runs]
+        if not any(flags):
+            return []
+        sets = _table(flags, "sets").reshape(-1, CROSS_MODES, CROSS_IDS)
+        if self.arrived is None:
+            self.arrived, self.taken = np.zeros_like(sets), np.zeros_like(sets[:, 0])
+        before, now = self.arrived, self._complete(sets)
+        totals = now.sum(axis=1)
+        if (excess := totals - self.taken > _COUNTER_LIMIT).any():
+            return [self._overflow(excess, totals - self.taken, now > before)]
+        for index, mode, flag in np.argwhere(now > before).tolist():
+            run = self.runs[index]
+            new = range(before[index, mode, flag], now[index, mode, flag])
+            arrivals = run.arrivals.setdefault(flag, [])
+            arrivals += ((mode, number) for number in new)
+            if run.live:
+                run.core.cross.arrived[flag] = len(arrivals)
+        self.arrived, self.taken = now, np.minimum(_table(flags, "waits"), before.sum(axis=1))
+        return []
+
+    def _complete(self, sets: np.ndarray) -> np.ndarray:
+        """How often each core's `setters` have all set."""
+        size = 3 if self.runs[0].prototype.core.mixed else 1
+        sets = sets.reshape(-1, size, CROSS_MODES, CROSS_IDS)
+        arrived = np.zeros_like(sets)
+        arrived[:, 0, 0] = sets[:, 0, 0].min(axis=0)
+        if size > 1:
+            both = sets[:, 1:].min(axis=1)
+            arrived[:, 1:, 0] = both[:, 0].min(axis=0)
+            arrived[:, 1:, 1] = both[:, None, 1]
+            arrived[:, 1:, 2] = sets[:, :1, 2]
+            arrived[:, 0, 2] = both[:, 2]
+        return arrived.reshape(-1, CROSS_MODES, CROSS_IDS)
+
+    def _overflow(self, excess: np.ndarray, counters: np.ndarray, risen: np.ndarray) -> Fault:
+        index, flag = np.argwhere(excess)[0].tolist()
+        cores = np.flatnonzero(excess[:, flag]).tolist()
+        return self._blame(
+            FaultKind.FLAG_OVERFLOW,
+            Severity.ERROR,
+            f"the counter of cross-core flag {flag} can reach {counters[index, flag]} on "
+            f"{spell_cores(cores)}, and it holds {_COUNTER_LIMIT}",
+            "let the setter wait for an answer, on another id, before it runs that far ahead",
+            setters(self.runs, self.runs[index], int(risen[index, :, flag].argmax()))[0],
+            flag,
+        )
+
+    def leftovers(self) -> list[Fault]:
+        """Warnings, once every core has ended."""
+        if self.arrived is None:
+            return []
+        flags, faults = [run.cross_flags for run in self.runs], []
+        sets = _table(flags, "sets").reshape(self.arrived.shape)
+        left = self.arrived.sum(axis=1) > _table(flags, "waits")
+        for flag in np.flatnonzero(left.any(axis=0)).tolist():
+            cores = np.flatnonzero(left[:, flag]).tolist()
+            first = self.runs[cores[0]]
+            message = (
+                f"cross-core flag {flag} is still set on {spell_cores(cores)} when the kernel "
+                "ends, which disturbs the next kernel"
+            )
+            setter = setters(self.runs, first, first.arrivals[flag][-1][0])[0]
+            repair = "add the matching cross_core_wait_flag"
+            faults.append(
+                self._blame(
+                    FaultKind.FLAG_LEFT_SET, Severity.WARNING, message, repair, setter, flag
+                )
+            )
+        met = np.array([[bool(own and own.called_sync_all)] for own in flags])
+        shared = sets[:, :, _IDS_OF_SYNC_ALL].any(axis=1) & met
+        for index, offset in np.argwhere(shared)[:1].tolist():
+            flag = _IDS_OF_SYNC_ALL.start + offset
+            message = f"cross-core flag {flag} is set, but sync_all takes ids 11 to 14 for itself"
+            kind, repair = FaultKind.FLAG_SET_TWICE, "use an id from 0 to 10"
+            faults.append(
+                self._blame(kind, Severity.WARNING, message, repair, self.runs[index], flag)
+            )
+        return faults
+
+    @staticmethod
+    def _blame(
+        kind: FaultKind, severity: Severity, message: str, repair: str, setter: CoreRun, flag: int
+    ) -> Fault:
+        return Fault(
+            kind=kind,
+            severity=severity,
+            message=message,
+            core=setter.index,
+            cores=(setter.index,),
+            instruction="cross_core_set_flag",
+            site=site_at((setter.cross_flags or _UNUSED).set_sites[flag]),
+            repair=repair,
+        )
+
+
+def _table(flags: Sequence[CrossFlags | None], field: str) -> np.ndarray:
+    data = b"".join(bytes(getattr(own or _UNUSED, field)) for own in flags)
+    return np.frombuffer(data, np.int64).reshape(len(flags), -1)
+
+
+def setters(runs: Sequence[CoreRun], run: CoreRun, mode: int) -> list[CoreRun]:
+    """The cores that must all set, in that mode, for this core's counter to rise."""
+    kind = run.prototype.core.kind
+    if mode == 0:
+        return [other for other in runs if other.prototype.core.kind == kind]
+    cube, *vectors = runs[3 * run.block : 3 * run.block + 3]
+    return [cube] if mode == 2 and kind != CoreKind.CUBE else vectors
+
+
+def sets_behind(
+    runs: Sequence[CoreRun], run: CoreRun, flag: int, wait: int
+) -> tuple[list[CoreRun], int, int]:
+    """What satisfied the core's wait of that number on that id: cores, a subject and a number n.
+
+    It is the n-th CROSS_SET with that subject on each of those cores. Both numbers count from 0,
+    and `runs` are all the cores of the launch.
+    """
+    mode, number = run.arrivals[flag][wait]
+    return setters(runs, run, mode), mode * CROSS_IDS + flag, number
+
+
+def release(runs: Sequence[CoreRun], observers: Sequence[Observer]) -> list[CoreRun]:
+    """The waiting cores that may go on."""
+    if flagged := [run for run in runs if run.waiting == Request.CROSS_WAIT and _is_up(run)]:
+        return flagged
+    for with_cube in (False, True):
+        party = [run for run in runs if with_cube or run.prototype.core.kind != CoreKind.CUBE]
+        if party and all(
+            run.waiting == Request.SYNC_ALL and run.core.request_value == with_cube for run in party
+        ):
+            for observer in observers:
+                observer.on_barrier(party)
+            return party
+    return []
+
+
+def _is_up(run: CoreRun) -> bool:
+    flags, flag = run.core.cross, run.core.request_value
+    return flags.arrived[flag] >= flags.waits[flag]
+
+
+def _place(run: CoreRun) -> str:
+    if not run.waiting:
+        return "ended"
+    if run.waiting == Request.POLL:
+        return f"polling GM at {site_at(run.core.site)}"
+    flagged = run.waiting == Request.CROSS_WAIT
+    what = f" for cross-core flag {run.core.request_value}" if flagged else ""
+    return f"waiting{what} at {site_at(run.core.site)}"
+
+
+def deadlock(runs: Sequence[CoreRun]) -> Fault:
+    """The report for when cores wait and none can be released."""
+    waiting = [run for run in runs if run.waiting]
+    places: dict[str, list[int]] = {}
+    for run in runs:
+        places.setdefault(_place(run), []).append(run.index)
+    first = next((run for run in waiting if run.waiting != Request.SYNC_ALL), waiting[0])
+    if first.core.dry and (poller := next((r for r in waiting if r.waiting == Request.POLL), None)):
+        message = "the core polls GM, and a dry run writes nothing there"
+        site = site_at(poller.core.site)
+        return poller.fault(FaultKind.DATA_NEEDED, message, site, repair="run with data")
+    instruction, repair = _ADVICE[first.waiting]
+    return Fault(
+        kind=FaultKind.DEADLOCK,
+        severity=Severity.ERROR,
+        message=f"{spell_cores(run.index for run in waiting)} would wait for ever",
+        core=first.index,
+        cores=tuple(run.index for run in waiting),
+        instruction=instruction,
+        site=site_at(first.core.site),
+        details=tuple(f"{spell_cores(cores)}: {place}" for place, cores in places.items()),
+        repair=repair,
+    )
+
+
+def spell_cores(indices: Iterable[int]) -> str:
+    """`core 3`, or `cores 0 to 2, 5`."""
+    cores = sorted(indices)
+    spans = [
+        [core for _, core in span]
+        for _, span in groupby(enumerate(cores), lambda pair: pair[1] - pair[0])
+    ]
+    text = ", ".join(f"{s[0]} to {s[-1]}" if len(s) > 1 else str(s[0]) for s in spans)
+    return f"core{'s' if len(cores) > 1 else ''} {text}"

@@ -1,0 +1,1 @@
+"""Number formats and the arithmetic of a lane, shared by every instruction."""

@@ -1,0 +1,1 @@
+"""From a case or a bare kernel to a launch and its result."""

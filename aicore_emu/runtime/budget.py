@@ -1,0 +1,37 @@
+"""How full each local memory gets, buffer by buffer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from aicore_emu.chips import Chip
+from aicore_emu.machine.allocations import Allocation
+
+
+def budgets(soc: Chip, allocations: Sequence[Sequence[Allocation]]) -> list[dict[str, Any]]:
+    """For each memory, and each phase between resets of the pipe, the fullest core's buffers."""
+    fullest: dict[tuple[str, int], dict[str, Any]] = {}
+    for core, own in enumerate(allocations):
+        groups: dict[tuple[str, int], list[Allocation]] = defaultdict(list)
+        for allocation in own:
+            groups[allocation.memory.upper(), allocation.phase].append(allocation)
+        for (memory, phase), buffers in groups.items():
+            used = sum(each.count * each.size for each in buffers if each.parent is None)
+            if (memory, phase) not in fullest or used > fullest[memory, phase]["used"]:
+                fullest[memory, phase] = {
+                    "memory": memory,
+                    "phase": phase,
+                    "core": core,
+                    "used": used,
+                    "capacity": _capacity(soc, memory),
+                    "buffers": [_buffer(each) for each in buffers],
+                }
+    return list(fullest.values())
+
+
+def _capacity(soc: Chip, memory: str) -> int:
+    return getattr(soc, f"{memory.lower()}_physical", 0) or getattr(soc, f"{memory.lower()}_size")
+
+
+def _buffer(allocation: Allocation) -> dict[str, Any]:
+    return {key: getattr(allocation, key) for key in ("name", "address", "count", "size", "parent")}

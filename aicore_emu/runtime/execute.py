@@ -1,0 +1,372 @@
+"""Launching a case, with data or as a dry run."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from aicore_emu.chips import Chip
+from aicore_emu.defaults import DEFAULT_TRACED
+from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
+from aicore_emu.host_memory import require_memory
+from aicore_emu.machine.arguments import GlobalMemory, Role
+from aicore_emu.operators.case import Case
+from aicore_emu.operators.compare import Comparisons, check_expected, compare
+from aicore_emu.operators.declarations import check_kernels_struct
+from aicore_emu.operators.definition import Operator, Tolerance
+from aicore_emu.operators.hooks import call_authors, call_hook, returned_by
+from aicore_emu.runtime.results import Launch, LaunchOptions
+from aicore_emu.tensors import TensorSpec, as_array, dtype_of
+from aicore_emu.tiling import Tiling
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from aicore_emu.timing.calibration import CalibrationLike
+    from aicore_emu.timing.profile import Profile
+    from aicore_emu.timing.recorder import Recording
+
+Arrays = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What a run gave."""
+
+    case: Case[Any] = field(repr=False)
+    inputs: Arrays = field(repr=False)
+    outputs: Arrays
+    faults: tuple[Fault, ...]
+    launch: Launch = field(repr=False)
+    engine: str = "emulated"
+    """On the direct engine no kernel ran, and so no checks."""
+
+    @property
+    def tiling(self) -> Tiling:
+        return self.case.tiling
+
+    @property
+    def soc(self) -> Chip:
+        return self.case.soc
+
+    @property
+    def params(self) -> Any:
+        return self.case.params
+
+    @cached_property
+    def profile(self) -> "Profile":
+        """The predicted time on the chip, with a cold L2."""
+        return self.predict()
+
+    def predict(self, *, l2: str = "cold", calibration: "CalibrationLike" = None) -> "Profile":
+        """The profile under other conditions."""
+        from aicore_emu.timing.predict import predict
+
+        return predict(self._recording, l2, calibration, self.case)
+
+    def save_trace(
+        self,
+        path: "str | PathLike[str]",
+        *,
+        l2: str = "cold",
+        calibration: "CalibrationLike" = None,
+    ) -> None:
+        """Write the predicted timeline as a Chrome trace, for Perfetto."""
+        from aicore_emu.timing.export import save_trace
+
+        save_trace(path, self._recording, l2, calibration, self.case)
+
+    @cached_property
+    def _recording(self) -> "Recording":
+        """A run without the clock is repeated as a dry run, so only those who look pay."""
+        raise_on_error(self.faults)
+        if self.launch.recording:
+            return self.launch.recording
+        steering = {name: self.inputs[name] for name in self.case.steering_inputs}
+        options = LaunchOptions(dry=True, clock=True, traced=DEFAULT_TRACED)
+        again = dry_run(self.case, options, steering)
+        if has_error(again.faults) or (self.launch.work is None and needs_data(again.faults)):
+            raise EmulatorError(
+                "the kernel needs its data, so a dry run cannot time it; run it with clock=True\n"
+                f"{again.faults[0]}"
+            )
+        if self.launch.work not in (None, again.launch.work):
+            raise EmulatorError(
+                "the kernel issues other instructions without its data, so a dry run cannot time "
+                "it; run it with clock=True"
+            )
+        return again._recording
+
+    def compare(
+        self,
+        expected: Mapping[str, Any] | None = None,
+        *,
+        atol: float | None = None,
+        rtol: float | None = None,
+    ) -> Comparisons:
+        """A verdict for each output: against the operator's reference, or else `expected`."""
+        if expected is None:
+            expected = reference_outputs(self.case, self.inputs)
+        if not (hasattr(expected, "keys") and len(expected)):
+            names = ", ".join(self.outputs)
+            raise EmulatorError(f"expected must map some of the outputs ({names}) to tensors")
+        for name in set(expected.keys()) - self.outputs.keys():
+            raise EmulatorError(f"there is no output {name}; {suggest(str(name), self.outputs)}")
+        verdicts = Comparisons()
+        for name, spec in self.case.outputs.items():
+            if name not in expected:
+                verdicts.not_compared += (name,)
+                continue
+            usual = self.case.tolerances[name]
+            tolerance = Tolerance(
+                atol=usual.atol if atol is None else atol,
+                rtol=usual.rtol if rtol is None else rtol,
+            )
+            want = as_array(name, expected[name])
+            verdicts[name] = compare(name, spec, self.outputs[name], want, tolerance)
+        return verdicts
+
+
+def reference_outputs(case: Case[Any], inputs: Arrays) -> dict[str, np.ndarray]:
+    op = case.operator
+    if op.reference is None:
+        raise EmulatorError(f"{op.name} has no reference to compare with")
+    require_memory(case.allocated_bytes, "the reference")
+    expected = call_authors(f"the reference of {op.name}", op.reference, case, inputs)
+    if not isinstance(expected, Mapping):
+        raise Crash(f"the reference of {op.name} must map the outputs' names to arrays")
+    for name in case.outputs.keys() - expected.keys():
+        raise Crash(f"the reference of {op.name} gives no {name}")
+    with returned_by(op, "the reference"):
+        arrays = {name: as_array(name, expected[name]) for name in case.outputs}
+        for name, spec in case.outputs.items():
+            check_expected(name, spec, arrays[name])
+    return arrays
+
+
+def has_error(faults: Collection[Fault]) -> bool:
+    return bool(faults) and any(fault.severity is Severity.ERROR for fault in faults)
+
+
+def needs_data(faults: Iterable[Fault]) -> bool:
+    """Whether a dry run read what it lacks, and so says nothing certain about a real one."""
+    return any(fault.kind is FaultKind.DATA_NEEDED for fault in faults)
+
+
+def raise_on_error(faults: Sequence[Fault]) -> None:
+    if has_error(faults):
+        raise KernelFault(faults)
+
+
+def launch_options(
+    checks: str,
+    threads: int | None,
+    python: Any,
+    saturate: bool | None,
+    dry: bool = False,
+    clock: bool = False,
+    auto_sync: bool | None = None,
+    trace_nan: bool = False,
+    work_limit: int | None = None,
+) -> LaunchOptions:
+    if not isinstance(python, bool):
+        several = isinstance(python, Collection) and getattr(python, "shape", None) != ()
+        python = tuple(python) if several else (python,)
+    switches = {"saturate": saturate, "dry": dry, "clock": clock, "trace_nan": trace_nan}
+    for name, value in (*switches.items(), ("auto_sync", auto_sync)):
+        if not (value is None or (isinstance(value, (int, np.bool_)) and value in (0, 1))):
+            raise EmulatorError(f"{name} must be True, False or None, not {value!r}")
+    if not isinstance(checks, str) or checks not in ("basic", "full"):
+        raise EmulatorError(f"checks must be basic or full, not {checks!r}")
+    if threads is not None and not (isinstance(threads, (int, np.integer)) and threads >= 1):
+        raise EmulatorError(f"threads must be a whole number of 1 or more, not {threads!r}")
+    if isinstance(python, tuple) and not all(isinstance(n, (int, np.integer)) for n in python):
+        raise EmulatorError(f"python must be True, False or some core numbers, not {python!r}")
+    options = _options(checks, threads, python, bool(saturate), dry, bool(clock))
+    if auto_sync is None and not trace_nan and work_limit is None:
+        return options
+    if work_limit is not None and not (isinstance(work_limit, int) and 1 <= work_limit <= 2**62):
+        raise EmulatorError(f"work_limit must be a whole number of 1 or more, not {work_limit!r}")
+    return replace(options, auto_sync=auto_sync, trace_nan=bool(trace_nan), work_limit=work_limit)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _options(
+    checks: Any, threads: Any, python: Any, saturate: bool, dry: bool, clock: bool
+) -> LaunchOptions:
+    return LaunchOptions(
+        checks=checks, threads=threads, python=python, saturate=saturate, dry=dry, clock=clock
+    )
+
+
+def describe_inputs(op: Operator[Any], inputs: Arrays) -> dict[str, TensorSpec]:
+    for name in inputs.keys() - set(op.inputs):
+        raise EmulatorError(f"{op.name} has no input {name}; {suggest(str(name), op.inputs)}")
+    return {name: TensorSpec(data.shape, dtype_of(name, data)) for name, data in inputs.items()}
+
+
+def check_inputs(case: Case[Any], inputs: Arrays) -> None:
+    """Refuse an input that is missing, surplus, or of the wrong shape or dtype."""
+    for name in inputs.keys() - case.inputs.keys():
+        raise EmulatorError(f"{case.operator.name} takes no {name} with these parameters")
+    for name, spec in case.inputs.items():
+        if name not in inputs:
+            raise EmulatorError(f"{case.operator.name} needs the input {name}, {spec}")
+        check_input(name, spec, inputs[name])
+
+
+def check_input(name: str, spec: TensorSpec, data: np.ndarray) -> None:
+    if data.shape != spec.storage_shape or data.dtype != spec.dtype.storage:
+        raise EmulatorError(f"{name} must be {spec}, not {data.dtype} {list(data.shape)}")
+
+
+def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
+    """Run on inputs that have passed `check_inputs`. Faults are returned, never raised."""
+    from aicore_emu.machine.lazy_zeros import LazyZeros  # see `_launch`
+
+    op = case.operator
+    if op.validate:
+        call_hook(op, "validate", case, inputs)
+    require_memory(case.allocated_bytes, "the outputs and the workspace")
+
+    tensors: dict[str, Any] = {}
+    for name, spec in case.inputs.items():
+        tensors[name] = _memory(spec, "input", _padded(spec, inputs[name]))
+    # Zeros, so that what a faulty kernel leaves unwritten never looks like an earlier result.
+    # As Python it may print any part of them.
+    blanks = {
+        name: LazyZeros.like(_memory(spec, "output", None), at_once=bool(options.python))
+        for name, spec in case.outputs.items()
+    }
+    workspace = np.zeros(case.workspace.nbytes, np.uint8)
+    tensors["workspace"] = _memory(case.workspace, "workspace", workspace)
+
+    launch = _launch(case, tensors | blanks | _prepared(case, inputs), options)
+    outputs = {}
+    for name, spec in case.outputs.items():
+        blanks[name].clear_rest()
+        outputs[name] = np.ndarray(spec.storage_shape, spec.storage, blanks[name].data)
+    return Result(case, inputs, outputs, faults_of(case, launch, {**inputs, **outputs}), launch)
+
+
+def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = None) -> Result:
+    """Issue every instruction but move no data. `inputs` replace the operator's steering ones."""
+    assert options.dry
+    steering = {**case.steering_inputs, **(inputs or {})}
+    tensors = {
+        name: _memory(spec, "input", _padded(spec, steering[name]) if name in steering else None)
+        for name, spec in case.inputs.items()
+    }
+    tensors |= {name: _memory(spec, "output", None) for name, spec in case.outputs.items()}
+    tensors["workspace"] = _memory(case.workspace, "workspace", None)
+    launch = _launch(case, tensors | _prepared(case, steering), options)
+    return Result(case, steering, {}, faults_of(case, launch, {}), launch)
+
+
+def _prepared(case: Case[Any], inputs: Arrays) -> dict[str, GlobalMemory]:
+    op = case.operator
+    prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
+    memories = {}
+    for name, made in prepared.items():
+        with returned_by(op, "prepare"):
+            data = None if isinstance(made, TensorSpec) else as_array(name, made)
+            spec = made if data is None else TensorSpec(data.shape, dtype_of(name, data))
+        memories[name] = _memory(spec, "input", data)
+    return memories
+
+
+def _padded(spec: TensorSpec, data: np.ndarray) -> np.ndarray:
+    return np.pad(data.reshape(-1).view(np.uint8), (0, spec.slack)) if spec.slack else data
+
+
+def _memory(spec: TensorSpec, role: Role, data: np.ndarray | None) -> GlobalMemory:
+    return GlobalMemory(
+        dtype=spec.dtype,
+        nbytes=spec.nbytes,
+        data=data,
+        role=role,
+        slack=spec.slack,
+        shape=spec.shape,
+    )
+
+
+def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) -> Launch:
+    # Imported here, so that computing a tiling never loads the machine.
+    import aicore_emu.runtime.launch as machine
+
+    op, tiling = case.operator, case.tiling
+    if faults := case.tiling_faults or check_kernels_struct(case.kernel, "tiling", tiling.data):
+        return Launch(faults=tuple(faults), allocations=(), tiling_reads=frozenset(), writes={})
+    kernel = case.kernel
+    arguments["tiling"] = tiling.data
+    for name, value in case.extra_arguments.items():
+        if isinstance(value, np.ndarray):
+            value = _memory(TensorSpec(value.shape, dtype_of(name, value)), "input", value)
+        arguments.setdefault(name, value)
+    for name in kernel.parameters:
+        if name not in arguments and name not in op.inputs and name not in op.outputs:
+            known = [*op.inputs, *op.outputs, "workspace", "tiling", *case.extra_arguments]
+            raise Crash(
+                f"the kernel takes {name}, which {op.name} does not supply; {suggest(name, known)}"
+            )
+    launch = machine.launch(
+        kernel,
+        {name: arguments.get(name) for name in kernel.parameters},
+        soc=case.soc,
+        block_dim=tiling.block_dim,
+        tiling_key=tiling.tiling_key,
+        schedule_mode=tiling.schedule_mode,
+        options=options,
+    )
+    omitted = _omitted_outputs(case) if options.checks == "full" else ()
+    return replace(launch, faults=(*launch.faults, *omitted)) if omitted else launch
+
+
+def _omitted_outputs(case: Case[Any]) -> list[Fault]:
+    """The machine checks only the outputs that the kernel takes."""
+    kernel = case.kernel
+    return [
+        Fault(
+            kind=FaultKind.OUTPUT_UNWRITTEN,
+            severity=Severity.ERROR,
+            message=f"no core writes {name}, since the kernel {kernel.name} does not take it",
+            buffer=name,
+            byte_range=(0, spec.nbytes),
+            repair=f"take and write {name}, or say leaves=({name!r},) in @kernel if that is meant",
+        )
+        for name, spec in case.outputs.items()
+        if spec.nbytes and name not in kernel.parameters and name not in kernel.leaves
+    ]
+
+
+def faults_of(case: Case[Any], launch: Launch, tensors: Arrays) -> tuple[Fault, ...]:
+    op, seen = case.operator, {} if has_error(launch.faults) else tensors
+    own = call_hook(op, "warnings", case, seen, gives=Iterable) if op.warnings else ()
+    if not all(isinstance(fault, Fault) for fault in own):
+        raise Crash(f"warnings of {op.name} must return a list of Fault, not {own!r}")
+    return (*launch.faults, *case.tiling.warnings, *own)
+
+
+def unread_fields(result: Result, names: Collection[str]) -> list[Fault]:
+    """A warning for each of these tiling fields that no core read."""
+    if has_error(result.faults) or needs_data(result.faults):  # it may not have got that far
+        return []
+    return [
+        Fault(
+            kind=FaultKind.UNREAD_FIELD,
+            severity=Severity.WARNING,
+            message=f"{result.tiling.template} never read {name}, so setting it changed nothing",
+        )
+        for name in never_read(result, names)
+    ]
+
+
+def never_read(result: Result, names: Collection[str]) -> list[str]:
+    places = {name: result.tiling.data.layout.field(name) for name in names}
+    return [
+        name
+        for name, place in places.items()
+        if result.launch.tiling_reads.isdisjoint(range(place.offset, place.offset + place.size))
+    ]

@@ -1,0 +1,168 @@
+"""Launching a kernel on every core of a chip."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from aicore_emu.checks.first_nan import FirstNan
+from aicore_emu.checks.observer import FullChecks
+from aicore_emu.chips import Chip
+from aicore_emu.errors import EmulatorError
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.words import signed
+from aicore_emu.machine.allocations import Allocations
+from aicore_emu.machine.binding import Binding, whole_number
+from aicore_emu.machine.cores import CoreRun, Launchable, Observer, Prototype
+from aicore_emu.machine.faults import fold
+from aicore_emu.machine.hardware import CoreKind, Memory
+from aicore_emu.machine.issue import issue
+from aicore_emu.machine.polls import Polls
+from aicore_emu.machine.scheduler import Scheduler
+from aicore_emu.machine.state import Core
+from aicore_emu.machine.threads import MAX_THREADS, usable_cpus
+from aicore_emu.machine.variants import FAMILIES
+from aicore_emu.machine.waiting_loops import polling_lines
+from aicore_emu.runtime import tiling_checks
+from aicore_emu.runtime.results import Launch, LaunchOptions
+from aicore_emu.runtime.write_log import WriteLog
+from aicore_emu.tiling import TilingData
+from aicore_emu.timing.recorder import Recorder
+
+MAX_BLOCK_DIM = 65535
+_SMALL_LAUNCH = 1 << 19
+"""Bytes of GM below which waking threads costs more than it saves."""
+_DEFAULT_OPTIONS = LaunchOptions()
+_atomic_lock = ctypes.c_int64()
+
+
+def launch(
+    kernel: Launchable,
+    arguments: Mapping[str, Any],
+    *,
+    soc: Chip,
+    block_dim: int,
+    tiling_key: int = 0,
+    schedule_mode: int | None = None,
+    options: LaunchOptions = _DEFAULT_OPTIONS,
+) -> Launch:
+    """Faults are returned, never raised. A request that cannot be met raises `EmulatorError`."""
+    block_dim = whole_number("block_dim", block_dim, 1, MAX_BLOCK_DIM)
+    bound = Binding(kernel.name, kernel.parameters, arguments, options.dry)
+    runs: list[CoreRun] = []
+    observers: list[Observer] = []
+    auto_sync = kernel.auto_sync if options.auto_sync is None else options.auto_sync
+    if options.checks == "full":
+        observers.append(checks := FullChecks(bound.tensors, runs, auto_sync))
+    if options.log_writes:
+        observers.append(write_log := WriteLog(list(bound.tensors)))
+    if options.trace_nan:
+        if options.dry:
+            raise EmulatorError("trace_nan needs data, and a dry run has none")
+        observers.append(FirstNan())
+    if options.clock:
+        cores = block_dim * (3 if kernel.cores == "mixed" and soc.split_cores else 1)
+        observers.append(clock := Recorder(soc, bound.tensors, auto_sync, cores, options.traced))
+
+    core = bound.core
+    core.issue, core.atomic_lock = _issue().address, ctypes.addressof(_atomic_lock)
+    core.block_dim, core.tiling_key = (
+        block_dim,
+        signed(whole_number("tiling_key", tiling_key, 0, 2**64 - 1)),
+    )
+    core.family, core.saturate = FAMILIES.index(soc.family), options.saturate
+    polls = Polls(polling_lines(kernel.function))
+    core.may_poll = bool(polls.lines)
+    core.auto_sync, core.saturates_at_launch = auto_sync, options.saturate
+    core.observer_count = len(observers)
+    for slot, observer in enumerate(observers):
+        core.observers[slot] = observer.native.address
+
+    places = _places(kernel.cores, soc, block_dim, core, options.work_limit)
+    in_python = _python_cores(options.python, len(places))
+    modes = {index in in_python for index in range(len(places))} if in_python else {False}
+    programs = {
+        python: kernel.interpreted(bound.kinds)
+        if python
+        else kernel.compiled(bound.kinds, bool(in_python))
+        for python in modes
+    }
+    runs += [
+        CoreRun(index, *place, programs[index in in_python], observers, index in in_python, polls)
+        for index, place in enumerate(places)
+    ]
+    threads = 0 if in_python else _threads(options, len(runs), bound.bytes)
+    scheduler = Scheduler(runs, observers, threads, keep_alive=bound)
+    try:
+        shared_faults = scheduler.run()
+    finally:
+        bound.write_back()
+    for run in runs:
+        if run.error:
+            raise run.error
+    faults = [*(fault for run in runs for fault in run.faults), *shared_faults]
+    if tiling_key or any(issubclass(kind, TilingData) for kind in bound.kinds):
+        faults += tiling_checks.no_work(runs, bound.tensors, tiling_key)
+    if schedule_mode == 0:
+        faults += tiling_checks.unscheduled_barrier(runs, block_dim)
+    if options.checks == "full":
+        faults += checks.conclude()
+    return Launch(
+        faults=fold(faults),
+        allocations=Allocations([run.allocations for run in runs]),
+        tiling_reads=bound.tiling_reads(),
+        writes=write_log.writes() if options.log_writes else {},
+        work=None if in_python else sum(run.work for run in runs),
+        recording=clock.recording(core.physical_blocks) if options.clock else None,
+    )
+
+
+@cache
+def _issue() -> Native:
+    return Native(issue, Core, "the machine")
+
+
+def _threads(options: LaunchOptions, cores: int, size: int) -> int:
+    """0 stands for the calling thread."""
+    if size < _SMALL_LAUNCH and options.threads in (None, 1):
+        return 0
+    return min(options.threads or usable_cpus(), cores, MAX_THREADS)
+
+
+def _python_cores(python: Any, cores: int) -> Sequence[int]:
+    if isinstance(python, bool):
+        return range(cores if python else 0)
+    return [whole_number("a core to run as Python", core, 0, cores - 1) for core in python]
+
+
+def _places(
+    cores: str, soc: Chip, block_dim: int, base: Core, work_limit: int | None
+) -> list[tuple[int, int, Prototype]]:
+    """Each core's block, sub-block and first state. A mixed block is a cube core, then two more."""
+    if not soc.split_cores:
+        kinds = [CoreKind.UNIFIED]
+    elif cores == "mixed":
+        kinds = [CoreKind.CUBE, CoreKind.VECTOR, CoreKind.VECTOR]
+    else:
+        kinds = [CoreKind[cores.upper()]]
+    base.mixed = len(kinds) > 1
+    base.physical_blocks = soc.cube_cores if kinds[0] == CoreKind.CUBE else soc.cores
+    prototypes = {}
+    for kind in set(kinds):
+        core = Core.from_buffer_copy(base) if base.mixed else base
+        core.kind, core.task_ratio = kind, kinds.count(kind)
+        if kind != CoreKind.CUBE:
+            core.capacity[Memory.UB] = soc.ub_physical
+        if kind != CoreKind.VECTOR:
+            sizes = (
+                soc.l1_physical,
+                soc.l0a_size,
+                soc.l0b_size,
+                soc.l0c_size,
+                soc.bt_size,
+                soc.fb_size,
+            )
+            core.capacity[Memory.L1 :] = sizes
+        prototypes[kind] = Prototype(core, work_limit)
+    block = [(kinds[:at].count(kind), prototypes[kind]) for at, kind in enumerate(kinds)]
+    return [(index, *place) for index in range(block_dim) for place in block]

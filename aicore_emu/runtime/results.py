@@ -1,0 +1,85 @@
+"""The options of a launch, and what comes out of it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.machine.allocations import Allocation
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from aicore_emu.timing.calibration import CalibrationLike
+    from aicore_emu.timing.profile import Profile
+    from aicore_emu.timing.recorder import Recording
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaunchOptions:
+    checks: Literal["basic", "full"] = "basic"
+    threads: int | None = None
+    """Host threads; by default one for a small launch, else one for each usable CPU."""
+    dry: bool = False
+    """Issue and check every instruction, but move and compute nothing."""
+    saturate: bool = False
+    """Clamp float16 and bfloat16 results where they would overflow to infinity."""
+    python: bool | Collection[int] = False
+    """Run the kernel as Python, on all cores or on those listed, for `print` and `pdb`."""
+    auto_sync: bool | None = None
+    """Overrides the kernel's own setting."""
+    log_writes: bool = False
+    """Fill `Launch.writes`."""
+    clock: bool = False
+    """Fill `Launch.recording`."""
+    traced: int = 0
+    """How many instructions of a recording, of all cores together, keep their names and lines."""
+    work_limit: int | None = None
+    """The units of work after which a core is running away; see `machine.runaway`."""
+    trace_nan: bool = False
+    """Report the instruction at which each core's first NaN arises."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    faults: Sequence[Fault]
+    allocations: Sequence[Sequence[Allocation]]
+    """For each core, its local buffers in the order of allocation."""
+    tiling_reads: frozenset[int]
+    """The byte offsets of the tiling fields that some core read."""
+    writes: Mapping[str, np.ndarray]
+    """For each GM tensor, its `WRITE` records."""
+    work: int | None = None
+    """What all cores counted against `work_limit`. None unless all ran compiled."""
+    recording: "Recording | None" = None
+    """What the cores issued, for `predict`."""
+
+    @property
+    def profile(self) -> "Profile":
+        """The predicted time on the chip, with a cold L2."""
+        return self.predict()
+
+    def predict(self, *, l2: str = "cold", calibration: "CalibrationLike" = None) -> "Profile":
+        """The profile under other conditions."""
+        from aicore_emu.timing.predict import predict
+
+        return predict(self._recorded(), l2, calibration)
+
+    def save_trace(
+        self,
+        path: "str | PathLike[str]",
+        *,
+        l2: str = "cold",
+        calibration: "CalibrationLike" = None,
+    ) -> None:
+        """Write the predicted timeline as a Chrome trace, for Perfetto."""
+        from aicore_emu.timing.export import save_trace
+
+        save_trace(path, self._recorded(), l2, calibration)
+
+    def _recorded(self) -> "Recording":
+        if self.recording is None:
+            raise EmulatorError("this launch was not timed; launch it with clock=True")
+        return self.recording

@@ -1,0 +1,82 @@
+"""An observer that notes which core wrote which bytes of GM."""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated
+
+import numpy as np
+
+from aicore_emu.jit import words
+from aicore_emu.jit.byte_buffer import ByteBuffer
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.structs import Struct, struct
+from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.hardware import Memory
+from aicore_emu.machine.state import MAX_TENSORS, Core
+
+WRITE = np.dtype(
+    [(name, np.int64) for name in ("core", "load", "start", "length", "rows", "stride")]
+)
+"""A core's `load`-th store to a tensor: `rows` runs of `length` bytes, `stride` apart."""
+
+
+_RECORD_SIZE = WRITE.itemsize
+
+
+@struct
+class _Log(Struct):
+    stores: Annotated[list[int], MAX_TENSORS]
+    records: Annotated[list[ByteBuffer], MAX_TENSORS]
+
+
+def _note_writes(core: Core) -> None:
+    log = _Log.at(core.observing)
+    for index in range(core.access_count):
+        access = core.accesses[index]
+        if access.write and access.memory == Memory.GM:
+            records, load = log.records[access.buffer], log.stores[access.buffer]
+            stride, short = access.row_stride, access.last_length < access.length
+            for plane in range(access.planes):
+                start, rows = access.address + plane * access.plane_stride, access.rows
+                if short and plane == access.planes - 1:
+                    rows -= 1
+                    last = core.index, load, start + rows * stride, access.last_length, 1, stride
+                    words.write(records.append(_RECORD_SIZE), last)
+                if rows:
+                    record = core.index, load, start, access.length, rows, stride
+                    words.write(records.append(_RECORD_SIZE), record)
+            log.stores[access.buffer] += 1
+
+
+@cache
+def _native() -> Native:
+    return Native(_note_writes, Core, "the write log")
+
+
+class WriteLog:
+    def __init__(self, tensors: Sequence[str]) -> None:
+        self.native, self.tensors = _native(), tensors
+        self.logs: dict[int, _Log] = {}
+        self.records: dict[int, list[bytes]] = {}
+
+    def start(self, run: CoreRun) -> int:
+        self.logs[run.index] = _Log()
+        return ctypes.addressof(self.logs[run.index])
+
+    def finish(self, run: CoreRun) -> None:
+        log = self.logs.pop(run.index)
+        used = log.records[: len(self.tensors)]
+        self.records[run.index] = [records.take() for records in used]
+        for records in used:
+            records.release()
+
+    def on_barrier(self, runs: Sequence[CoreRun]) -> None:
+        """Barriers change nothing here."""
+
+    def writes(self) -> dict[str, np.ndarray]:
+        by_core = [self.records[core] for core in sorted(self.records)]
+        return {
+            name: np.frombuffer(b"".join(records[index] for records in by_core), WRITE)
+            for index, name in enumerate(self.tensors)
+        }
