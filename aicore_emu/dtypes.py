@@ -20,6 +20,20 @@ class Named(IntEnum):
         return format(self.name, spec)
 
 
+def log2_bits(dtype: int) -> int:
+    """Log2 of a dtype's width in bits. Compiled code may hold a dtype as a plain number."""
+    return dtype & 7
+
+
+def bits_of(dtype: int) -> int:
+    return 1 << log2_bits(dtype)
+
+
+def bytes_of(count: int, dtype: int) -> int:
+    """The bytes that hold `count` elements, with half a byte of int4 rounded up."""
+    return (count << log2_bits(dtype)) + 7 >> 3
+
+
 class DType(Named):
     """An element type. The low three bits of the value are log2 of its width in bits."""
 
@@ -41,11 +55,11 @@ class DType(Named):
 
     @property
     def bits(self) -> int:
-        return 1 << (self.value & 7)
+        return bits_of(self.value)
 
     def sizeof(self) -> int:
         """Bytes an element. int4 counts as 1, as in C++."""
-        return (self.bits + 7) >> 3
+        return bytes_of(1, self.value)
 
     @property
     def is_float(self) -> bool:

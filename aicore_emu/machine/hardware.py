@@ -82,7 +82,53 @@ class HardEvent(Named):
 
     @property
     def pipes(self) -> tuple[PipeID, PipeID]:
-        return PipeID(self >> 3), PipeID(self & 7)
+        return PipeID(setting_pipe(self)), PipeID(waiting_pipe(self))
+
+
+# Compiled code holds pipes, events and flags as plain numbers. A flag is an event with one id.
+
+
+def event_between(setting: int, waiting: int) -> int:
+    """The event by which the pipe `waiting` waits for the pipe `setting`."""
+    return setting << 3 | waiting
+
+
+def setting_pipe(event: int) -> int:
+    return event >> 3
+
+
+def waiting_pipe(event: int) -> int:
+    return event & 7
+
+
+def reverse_event(event: int) -> int:
+    """V_MTE2 for MTE2_V."""
+    return event_between(waiting_pipe(event), setting_pipe(event))
+
+
+def flag_of(event: int, event_id: int) -> int:
+    return event * EVENT_IDS + event_id
+
+
+def flag_event(flag: int) -> int:
+    return flag >> 3
+
+
+def flag_id(flag: int) -> int:
+    return flag & 7
+
+
+def flag_bit(flag: int) -> int:
+    """The flag's bit, in a word that has one for each id of its event."""
+    return 1 << flag_id(flag)
+
+
+def flag_setting_pipe(flag: int) -> int:
+    return setting_pipe(flag_event(flag))
+
+
+def flag_waiting_pipe(flag: int) -> int:
+    return waiting_pipe(flag_event(flag))
 
 
 class TPosition(Named):
