@@ -9,7 +9,7 @@ from aicore_emu.jit.byte_buffer import free
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import cold, exchange, fill_bytes, move_bytes, peek, poke
 from aicore_emu.jit.structs import Struct, address_of, struct
-from aicore_emu.machine.instruction import KEY_FACTOR
+from aicore_emu.machine.forms import KEY_FACTOR
 
 _CHUNK = 1 << 15
 _HEADER = 64

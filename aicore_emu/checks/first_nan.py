@@ -20,8 +20,8 @@ from aicore_emu.jit.primitives import move_bytes, peek
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.faults import name_of, site_at
+from aicore_emu.machine.forms import FORMS
 from aicore_emu.machine.hardware import Memory, PipeID
-from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.state import MAX_ACCESSES, Access, Core, Iteration
 
 _ACCESS_SIZE, _WALK_SIZE = ctypes.sizeof(Access), ctypes.sizeof(Iteration)
@@ -118,7 +118,7 @@ class FirstNan:
 def _report(search: _Search, core: int) -> Fault:
     mention = search.places[search.count]
     mention.stop = mention.start + DType(mention.dtype).sizeof()
-    stretch, name = messages.Stretch.of(mention), FORMS[mention.party.form].instruction.name
+    stretch, name = messages.Stretch.of(mention), FORMS[mention.party.form].name
     source = name_of(search.loaded_from, 0)
     return Fault(
         kind=FaultKind.FIRST_NAN,

@@ -11,8 +11,8 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.faults import describe_mask, name_of, site_at
+from aicore_emu.machine.forms import FORMS
 from aicore_emu.machine.hardware import Atomic, PipeID
-from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.propagation import Overlap
 
 _REACHED: dict[int, str] = {
@@ -57,7 +57,7 @@ class Stretch:
 
 
 def instruction_of(party: Party) -> str:
-    return FORMS[party.form].instruction.name
+    return FORMS[party.form].name
 
 
 def fault_of(

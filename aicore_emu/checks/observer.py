@@ -16,8 +16,8 @@ from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.forms import FORMS
 from aicore_emu.machine.host_arrays import SharedMemory
-from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.state import Core
 
 
@@ -28,7 +28,7 @@ def _natives() -> tuple[Native, Native]:
 
 @cache
 def _filling_forms() -> list[int]:
-    return [form.id for form in FORMS.values() if form.instruction.name == "duplicate"]
+    return [form.id for form in FORMS.values() if form.name == "duplicate"]
 
 
 def _worded(note: Note, core: int) -> Fault:

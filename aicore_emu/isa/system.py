@@ -7,8 +7,9 @@ from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.scalar import modes
 from aicore_emu.isa.sync import flags
 from aicore_emu.jit import words
+from aicore_emu.machine.forms import Call, Cost, Variant
 from aicore_emu.machine.hardware import BLOCK, CoreKind, PipeID
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
 

@@ -7,15 +7,8 @@ from typing import Any
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.lang.unemulated import CALLS, METHODS, TYPES
-from aicore_emu.machine.instruction import (
-    Call,
-    Form,
-    Instruction,
-    Source,
-    Variant,
-    current_core,
-    not_emulated,
-)
+from aicore_emu.machine.forms import Call, Form, Source, Variant, not_emulated
+from aicore_emu.machine.instruction import Instruction, current_core
 from aicore_emu.machine.state import Core
 
 

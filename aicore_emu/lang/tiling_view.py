@@ -10,7 +10,8 @@ import numpy as np
 from aicore_emu.errors import FaultKind
 from aicore_emu.jit.primitives import peek, poke
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.instruction import Cost, Instruction, Variant, routine
+from aicore_emu.machine.forms import Cost, Variant
+from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.state import Core
 from aicore_emu.tiling.layout import Layout
 from aicore_emu.tiling.scalars import Scalar

@@ -18,30 +18,31 @@ from aicore_emu.jit.compiler.jit_types import (
     python_class,
 )
 from aicore_emu.jit.compiler.lowering import Emitter
-from aicore_emu.machine.instruction import KEY_FACTOR, ROUTINES, Form, Instruction, Source
+from aicore_emu.machine.forms import ROUTINES, Form, Source, choose
 from aicore_emu.machine.state import Core
 
 
 @modelled
 class InstructionCall(Callee):
-    def __init__(self, instruction: Instruction[Any]) -> None:
-        self.instruction = instruction
-        super().__init__(instruction.name, instruction)
+    def __init__(self, forms: tuple[Form, ...]) -> None:
+        self.forms, self.returns = forms, forms[0].returns
+        super().__init__(forms[0].name, forms[0])
 
     def _choose(
         self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]
     ) -> tuple[Form, list[Source]]:
         try:
-            return self.instruction.choose(
-                [python_class(arg) for arg in args], {k: python_class(v) for k, v in kwargs.items()}
+            return choose(
+                self.forms,
+                [python_class(arg) for arg in args],
+                {k: python_class(v) for k, v in kwargs.items()},
             )
         except TypeError as error:
             raise Mistake(str(error)) from None
 
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
         self._choose(args, kwargs)
-        returns = self.instruction.returns
-        return types.none if returns is None else of_annotation(returns)
+        return types.none if self.returns is None else of_annotation(self.returns)
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         form, sources = self._choose([a.type for a in args], {k: v.type for k, v in kwargs.items()})
@@ -55,8 +56,8 @@ class InstructionCall(Callee):
                 value = out.cast(value, of_annotation(annotation))
             flat += out.flatten(value)[: len(words.words(annotation))]
         key = INT(form.id)
-        for index in form.selectors:
-            key = out.builder.mul(out.builder.add(key, flat[index]), INT(KEY_FACTOR))
+        for index, factor in form.key_terms:
+            key = out.builder.add(key, out.builder.mul(flat[index], INT(factor)))
 
         core = Typed(Reference(Core), out.state)
         out.write_words(out.attribute(core, "operands").value, flat)
@@ -64,10 +65,10 @@ class InstructionCall(Callee):
         out.set_attribute(core, "form", out.constant(form.id))
         _note_site(out)
         out.call_native(out.attribute(core, "issue").value, out.state)
-        if self.instruction.returns is None:
+        if self.returns is None:
             return out.constant(None)
         result = out.attribute(core, "result").value
-        return out.read_words(of_annotation(self.instruction.returns), result)
+        return out.read_words(of_annotation(self.returns), result)
 
 
 @modelled

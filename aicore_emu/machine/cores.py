@@ -22,8 +22,9 @@ from aicore_emu.jit.primitives import Halt
 from aicore_emu.jit.words import text_address
 from aicore_emu.machine import runaway, variants
 from aicore_emu.machine.faults import describe, site_at, site_of
+from aicore_emu.machine.forms import FORMS, Refusal
 from aicore_emu.machine.hardware import REPEAT
-from aicore_emu.machine.instruction import FORMS, Refusal, current_core
+from aicore_emu.machine.instruction import current_core
 from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.stalls import Stalls
 from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
@@ -255,7 +256,7 @@ class CoreRun:
                 with given_up_when(lambda: self.cancelled):
                     variants.decode(core)
             except Refusal as refusal:
-                name, repair = FORMS[core.form].instruction.name, refusal.repair
+                name, repair = FORMS[core.form].name, refusal.repair
                 site = site_at(core.site)
                 fault = self.fault(
                     refusal.kind, refusal.message, site, instruction=name, repair=repair
@@ -288,7 +289,7 @@ class CoreRun:
         limit = self.prototype.work_limit or runaway.limit(core, self.as_python)
         core.work_limit = min(core.work + runaway.SLICE, limit)
         if core.work > limit:
-            name = FORMS[core.form].instruction.name if core.form else None
+            name = FORMS[core.form].name if core.form else None
             message, site = runaway.MESSAGE.format(limit), site_at(core.site)
             self.faults.append(
                 self.fault(runaway.KIND, message, site, instruction=name, repair=runaway.REPAIR)

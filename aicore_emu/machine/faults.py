@@ -12,8 +12,8 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity, Site
 from aicore_emu.jit.fingerprint import stable_number
 from aicore_emu.jit.words import text_at, words
+from aicore_emu.machine.forms import FORMS
 from aicore_emu.machine.hardware import HardEvent, Memory, PipeID, TPosition
-from aicore_emu.machine.instruction import FORMS
 from aicore_emu.machine.state import Core, Finding
 
 _checks: dict[int, "Check"] = {}
@@ -116,7 +116,7 @@ def describe(core: Core, finding: Finding) -> Fault:
         core=core.index,
         cores=(core.index,),
         count=finding.count,
-        instruction=form.instruction.name if form else None,
+        instruction=form.name if form else None,
         pipe=str(PipeID(finding.pipe)) if form else None,
         site=site_at(finding.site),
         other_site=site_at(finding.other_site),

@@ -8,8 +8,8 @@ from aicore_emu.jit.primitives import call_native, cold, inlined
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine import dry_run
 from aicore_emu.machine.faults import Check, name_of
+from aicore_emu.machine.forms import When
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand
-from aicore_emu.machine.instruction import When
 from aicore_emu.machine.lazy_zeros import clear_under
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
 from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request

@@ -17,8 +17,8 @@ from aicore_emu.jit.cache import Native
 from aicore_emu.jit.primitives import cold, move_bytes
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.faults import Check, site_at
+from aicore_emu.machine.forms import not_emulated
 from aicore_emu.machine.hardware import EVENT_IDS, HardEvent, PipeID
-from aicore_emu.machine.instruction import not_emulated
 from aicore_emu.machine.issue import carry_out
 from aicore_emu.machine.state import Access, Core, Finding, SyncKind
 from aicore_emu.machine.variants import Decoded

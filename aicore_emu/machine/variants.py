@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
+from aicore_emu.errors import EmulatorError
 from aicore_emu.jit import words
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import Struct, address_of, struct
+from aicore_emu.machine.forms import FORMS, KEY_FACTOR, Call, Form, Variant
 from aicore_emu.machine.hardware import Atomic, CoreKind, Operand, PipeID, Range
-from aicore_emu.machine.instruction import FORMS, KEY_FACTOR, Call, Form, Variant
 from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.state import RECORD_WORDS, Core
 
@@ -83,9 +84,14 @@ def constant(core: Core, index: int) -> int:
 
 def decode(core: Core) -> None:
     """Enter the core's present instruction in the table. Raises `Refusal`."""
-    form = FORMS[core.form]
+    form = FORMS.get(core.form)
+    if form is None or core.key != form.key(core.operands):
+        what = (
+            f"the key of {form.name} is not that of its arguments" if form else "no form has its id"
+        )
+        raise EmulatorError(f"a compiled call does not fit the instruction table: {what}")
     call = Call(
-        name=form.instruction.name,
+        name=form.name,
         op=words.read(form.cls, address_of(core.operands)),
         family=FAMILIES[core.family],
         kind=CoreKind(core.kind),
@@ -99,7 +105,7 @@ def decode(core: Core) -> None:
     with _lock:
         if table.slots[_find(core)]:
             return
-        decoded = _compile(form, form.instruction.decode(call))
+        decoded = _compile(form, form.decode(call))
         decoded.key, decoded.mode_key = core.key, core.mode_key
         _entries.append(decoded)
         if len(_entries) % (SLOTS // 2) == 0:
@@ -118,10 +124,10 @@ def _find(core: Core) -> int:
 
 def _compile(form: Form, variant: Variant) -> Decoded:
     decoded = Decoded(pipe=variant.pipe, cost=variant.cost, when=variant.when)
-    decoded.returns = form.instruction.returns is not None
+    decoded.returns = form.returns is not None
     if variant.ignored:
         return decoded
-    name = form.instruction.name
+    name = form.name
     if form.cls not in _plans:
         _plans[form.cls] = Native(_planner(form.cls), Core, name).address
     decoded.plan = _plans[form.cls]

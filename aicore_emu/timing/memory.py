@@ -5,8 +5,8 @@ the whole launch, and a core gets its fair share, so time moves smoothly with a 
 """
 
 from aicore_emu.jit.structs import Struct, struct
+from aicore_emu.machine.forms import KEY_FACTOR
 from aicore_emu.machine.hardware import BLOCK
-from aicore_emu.machine.instruction import KEY_FACTOR
 from aicore_emu.machine.state import MAX_TENSORS
 from aicore_emu.timing import trace
 from aicore_emu.timing.state import Player, Replay, Track

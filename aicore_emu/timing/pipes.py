@@ -3,8 +3,8 @@
 import numpy as np
 
 from aicore_emu.jit.primitives import peek
+from aicore_emu.machine.forms import Cost
 from aicore_emu.machine.hardware import REPEAT, PipeID
-from aicore_emu.machine.instruction import Cost
 from aicore_emu.timing import cross_core, memory, trace
 from aicore_emu.timing.rates import Rates
 from aicore_emu.timing.state import PIPES, Player, Replay, Span, Track

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from aicore_emu.chips import Chip
 from aicore_emu.jit.structs import Struct, struct
+from aicore_emu.machine.forms import Cost
 from aicore_emu.machine.hardware import Memory
-from aicore_emu.machine.instruction import Cost
 from aicore_emu.timing.trace import MOST_ALIGNMENT
 
 _COSTS = 32

@@ -17,8 +17,8 @@ from aicore_emu.jit.primitives import lowest_bit, peek, poke
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.forms import Cost
 from aicore_emu.machine.hardware import HardEvent, Memory, PipeID
-from aicore_emu.machine.instruction import Cost
 from aicore_emu.machine.state import MAX_BUFFERS, MAX_TENSORS, Access, Core, SyncKind
 from aicore_emu.machine.variants import Decoded, constant
 from aicore_emu.timing import banks, trace

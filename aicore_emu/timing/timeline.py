@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aicore_emu.machine.faults import site_at
-from aicore_emu.machine.instruction import FORMS
+from aicore_emu.machine.forms import FORMS
 from aicore_emu.timing.calibration import CalibrationLike, find_calibration
 from aicore_emu.timing.predict import check_l2, play
 from aicore_emu.timing.profile import PIPE_NAMES
@@ -36,7 +36,7 @@ def timelines(recording: Recording, l2: str, calibration: CalibrationLike) -> li
     mhz, line_at = recording.soc.frequency_mhz, cache(lambda site: str(site_at(site)))
     labels = np.frombuffer(b"".join(tape.labels for tape in recording.tapes), np.int64)
     events = [
-        Event(FORMS[form].instruction.name, line_at(site), PIPE_NAMES[pipe], start / mhz, end / mhz)
+        Event(FORMS[form].name, line_at(site), PIPE_NAMES[pipe], start / mhz, end / mhz)
         for (form, site), (pipe, start, end) in zip(
             labels.reshape(-1, 2).tolist(), spans.tolist(), strict=True
         )

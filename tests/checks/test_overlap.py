@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import aicore_emu.lang as asc
-from aicore_emu.machine.instruction import Variant
+from aicore_emu.machine.forms import Variant
 from aicore_emu.machine.propagation import Overlap
 from support.faults import faults, filled, only
 from support.vector_unit import assert_same, run

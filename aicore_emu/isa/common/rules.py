@@ -7,15 +7,9 @@ from typing import Any
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
+from aicore_emu.machine.forms import Call, Refusal, Variant, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import CoreKind, Memory, Operand, PipeID
-from aicore_emu.machine.instruction import (
-    Call,
-    Instruction,
-    Refusal,
-    Variant,
-    not_emulated,
-    not_on_chip,
-)
+from aicore_emu.machine.instruction import Instruction
 
 DTypes = Mapping[Family, Sequence[DType]]
 """What an instruction takes on each chip. A chip that is left out lacks the instruction."""

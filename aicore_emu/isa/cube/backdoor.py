@@ -17,8 +17,9 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes, prefetch
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When
 from aicore_emu.machine.hardware import BLOCK, Atomic, Count, Memory, Operand, PipeID
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Refusal, Variant, When
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Propagation, depends
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant

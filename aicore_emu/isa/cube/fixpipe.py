@@ -20,16 +20,9 @@ from aicore_emu.isa.cube.fractals import (
 )
 from aicore_emu.isa.cube.quantisation import CONVERSIONS, SCALE_MASK, QuantModes, has_legal_scale
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U16, U32, Atomic, Memory, Operand, PipeID, Range
-from aicore_emu.machine.instruction import (
-    Call,
-    Cost,
-    Instruction,
-    Refusal,
-    Variant,
-    not_emulated,
-    not_on_chip,
-)
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
 

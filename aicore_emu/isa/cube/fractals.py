@@ -13,8 +13,8 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import not_emulated
 from aicore_emu.machine.hardware import BLOCK, Operand
-from aicore_emu.machine.instruction import not_emulated
 from aicore_emu.machine.state import Access, Core
 
 SIDE = 16

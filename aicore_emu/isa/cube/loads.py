@@ -21,15 +21,9 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand, PipeID, Range
-from aicore_emu.machine.instruction import (
-    Call,
-    Cost,
-    Instruction,
-    Variant,
-    not_emulated,
-    not_on_chip,
-)
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Propagation, depends
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant

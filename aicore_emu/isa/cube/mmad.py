@@ -36,15 +36,9 @@ from aicore_emu.isa.cube.products import (
 )
 from aicore_emu.jit.words import NoBool
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, Range
-from aicore_emu.machine.instruction import (
-    Call,
-    Cost,
-    Instruction,
-    Variant,
-    not_emulated,
-    not_on_chip,
-)
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import depends
 from aicore_emu.machine.state import Access, Core, SyncKind
 from aicore_emu.machine.variants import constant

@@ -9,6 +9,7 @@ from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.dma import nd2nz, tables, transfers
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Variant, When, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
     BLOCK,
     U8,
@@ -20,15 +21,7 @@ from aicore_emu.machine.hardware import (
     PipeID,
     Range,
 )
-from aicore_emu.machine.instruction import (
-    Call,
-    Cost,
-    Instruction,
-    Variant,
-    When,
-    not_emulated,
-    not_on_chip,
-)
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Access, Core
 

@@ -9,8 +9,8 @@ from aicore_emu.isa.common import rules
 from aicore_emu.isa.dma import transfers
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
+from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID
-from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant

@@ -13,8 +13,9 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync import flags
 from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check, name_of
+from aicore_emu.machine.forms import Call, Variant
 from aicore_emu.machine.hardware import BLOCK, U32, CoreKind, HardEvent, PipeID, Range, TPosition
-from aicore_emu.machine.instruction import Call, Constructed, Instruction, Variant, routine
+from aicore_emu.machine.instruction import Constructed, Instruction, routine
 from aicore_emu.machine.state import BufferState, Core, Finding, SyncKind
 from aicore_emu.machine.variants import constant
 

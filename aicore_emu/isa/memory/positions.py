@@ -1,8 +1,8 @@
 """What a position means: a memory, and the pipes that its queue orders."""
 
 from aicore_emu.chips import Family
+from aicore_emu.machine.forms import Call, not_on_chip
 from aicore_emu.machine.hardware import HardEvent, Memory, TPosition
-from aicore_emu.machine.instruction import Call, not_on_chip
 
 MEMORIES = {
     TPosition.VECIN: Memory.UB,

@@ -10,8 +10,9 @@ from aicore_emu.isa.memory import buffers, positions
 from aicore_emu.isa.memory.buffers import Handle
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.machine.faults import Check, site_at
+from aicore_emu.machine.forms import Call, Variant, not_emulated
 from aicore_emu.machine.hardware import EVENT_IDS, Operand, Range, TPosition
-from aicore_emu.machine.instruction import Call, Constructed, Instruction, Variant, not_emulated
+from aicore_emu.machine.instruction import Constructed, Instruction
 from aicore_emu.machine.state import Buffer, BufferState, Core, Finding, Queue, SyncKind
 from aicore_emu.machine.variants import constant
 

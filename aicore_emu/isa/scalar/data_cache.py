@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from aicore_emu.dtypes import Named
+from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated
 from aicore_emu.machine.hardware import Memory, Operand
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_emulated
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import MAX_TENSORS, Core, SyncKind
 
 

@@ -13,17 +13,9 @@ from aicore_emu.jit import lanes, words
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import Memory, Operand
-from aicore_emu.machine.instruction import (
-    Call,
-    Cost,
-    Instruction,
-    Refusal,
-    Variant,
-    When,
-    not_emulated,
-    not_on_chip,
-)
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from aicore_emu.dtypes import Named
 from aicore_emu.errors import FaultKind
+from aicore_emu.machine.forms import Call, Cost, Refusal, Variant
 from aicore_emu.machine.hardware import Memory, Operand
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Refusal, Variant
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 
 

@@ -14,15 +14,9 @@ from aicore_emu.isa.scalar.narrowing import f16
 from aicore_emu.jit import words
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Variant, When, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import Atomic
-from aicore_emu.machine.instruction import (
-    Call,
-    Instruction,
-    Variant,
-    When,
-    not_emulated,
-    not_on_chip,
-)
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.numerics import formats

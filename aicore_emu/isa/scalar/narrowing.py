@@ -9,7 +9,8 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.jit import words
 from aicore_emu.jit.lanes import Lanes, traced_twin_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.instruction import Cost, Instruction, Variant
+from aicore_emu.machine.forms import Cost, Variant
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.numerics import formats

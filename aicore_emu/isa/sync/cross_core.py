@@ -7,15 +7,9 @@ from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.sync.flags import lacks_pipes
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Variant, When, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import CoreKind, PipeID, Range
-from aicore_emu.machine.instruction import (
-    Call,
-    Instruction,
-    Variant,
-    When,
-    not_emulated,
-    not_on_chip,
-)
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, Core, Request, SyncKind
 from aicore_emu.machine.variants import constant
 

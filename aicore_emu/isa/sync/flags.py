@@ -8,8 +8,9 @@ from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold, fill_bytes, lowest_bit
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Variant, not_on_chip
 from aicore_emu.machine.hardware import EVENT_IDS, CoreKind, EventId, HardEvent, PipeID
-from aicore_emu.machine.instruction import Call, Instruction, Variant, not_on_chip
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.stalls import NEVER_SET, SET_TWICE
 from aicore_emu.machine.state import Core, Request, SyncKind
 

@@ -14,8 +14,8 @@ from aicore_emu.isa.vector.cast import dequantised, take_deq_scale
 from aicore_emu.isa.vector.lanewise import BINARY, followed_by, lanewise_loop
 from aicore_emu.jit.lanes import Lanes
 from aicore_emu.jit.primitives import fill_bytes
+from aicore_emu.machine.forms import Call, Cost, Variant
 from aicore_emu.machine.hardware import BLOCK
-from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import POISON, Access, Core
 from aicore_emu.machine.variants import constant

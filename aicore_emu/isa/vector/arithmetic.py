@@ -28,7 +28,8 @@ from aicore_emu.isa.vector.lanewise import (
     scalar_of,
 )
 from aicore_emu.jit.lanes import Lanes, larger, where
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_emulated
+from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.numerics import elementary, formats
 from aicore_emu.numerics.formats import maximum, minimum

@@ -13,14 +13,8 @@ from aicore_emu.isa.common.addressing import Mask, UnaryRepeatParams
 from aicore_emu.isa.vector.lanewise import lanewise_loop, plan_unary_count, plan_unary_repeats
 from aicore_emu.jit.lanes import Lanes, where
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import U8, Count, Operand
-from aicore_emu.machine.instruction import (
-    Call,
-    Cost,
-    Variant,
-    not_emulated,
-    not_on_chip,
-)
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import elementary, formats

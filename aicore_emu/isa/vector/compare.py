@@ -33,8 +33,8 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.hardware import REPEAT, U8, Count, Operand
-from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.propagation import Overlap, depends
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant

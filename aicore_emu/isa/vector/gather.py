@@ -28,8 +28,8 @@ from aicore_emu.isa.common.rules import BYTES, LONGS
 from aicore_emu.isa.vector.elements import Action, moved_dtypes, mover
 from aicore_emu.jit.primitives import cold, peek
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Variant
 from aicore_emu.machine.hardware import BLOCK, U8, U16, U32, Count, Operand
-from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.propagation import Overlap, copies, depends, steers
 from aicore_emu.machine.state import Core

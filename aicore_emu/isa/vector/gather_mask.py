@@ -27,8 +27,8 @@ from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold
 from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Variant
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
-from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.propagation import Overlap, copies, steers
 from aicore_emu.machine.state import Access, Core

@@ -22,8 +22,9 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, larger, traced
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.forms import Call, Cost, Variant
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Operand
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import DST_START, Overlap, depends
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.machine.variants import constant

@@ -15,8 +15,8 @@ from aicore_emu.isa.vector.moves import DuplicateCount, DuplicateRepeats
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.forms import Call, Cost, Variant
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Count, HardEvent, Operand
-from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.numerics import formats
 

@@ -206,8 +206,8 @@ def lanewise_loop(
 ) -> Callable[[Core], None]:
     """`compute` maps the sources' raw lanes, and then any scalar, to raw lanes of `dst`.
 
-    `scalar` makes that operand from `core.scalar_float` and `core.scalar_int`. `fold` adds a fast path
-    for folding many repeats of src0 into one of src1. With `takes_bits`, the access after the
+    `scalar` makes that operand from `core.scalar_float` and `core.scalar_int`. `fold` adds a fast
+    path for folding many repeats of src0 into one of src1. With `takes_bits`, the access after the
     sources has a bit for each lane, and `compute` gets those last.
     """
     sources, count = tuple(sources), repeats.lanes_of(dst, *sources)

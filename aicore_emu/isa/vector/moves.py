@@ -25,8 +25,8 @@ from aicore_emu.isa.vector.lanewise import lanewise_loop, scalar_of
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
+from aicore_emu.machine.forms import Call, Cost, Variant
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
-from aicore_emu.machine.instruction import Call, Cost, Variant
 from aicore_emu.machine.propagation import Overlap, Propagation, depends
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant

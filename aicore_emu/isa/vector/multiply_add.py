@@ -11,7 +11,8 @@ from aicore_emu.isa.vector import lanewise
 from aicore_emu.isa.vector.arithmetic import rectified
 from aicore_emu.isa.vector.lanewise import lanewise_loop, scalar_of
 from aicore_emu.jit.lanes import Lanes
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import elementary, formats

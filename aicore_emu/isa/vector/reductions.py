@@ -34,6 +34,7 @@ from aicore_emu.jit.lanes import Lanes, larger, traced
 from aicore_emu.jit.primitives import fill_bytes
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.hardware import (
     BLOCK,
     EVENT_IDS,
@@ -44,7 +45,7 @@ from aicore_emu.machine.hardware import (
     Operand,
     PipeID,
 )
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import POISON, Core, SyncKind
 from aicore_emu.machine.variants import constant

@@ -16,8 +16,9 @@ from aicore_emu.isa.vector.trees import Adder, Enabled
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.hardware import U8, U16, Operand
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant

@@ -19,8 +19,8 @@ from aicore_emu.isa.common.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, UN
 from aicore_emu.isa.vector import lanewise
 from aicore_emu.isa.vector.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
 from aicore_emu.jit.lanes import where
+from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.hardware import U8, Count, Operand
-from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.propagation import Overlap, copies, depends
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant

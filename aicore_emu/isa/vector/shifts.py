@@ -14,8 +14,9 @@ from aicore_emu.isa.vector.lanewise import (
     scalar_of,
 )
 from aicore_emu.jit.lanes import Lanes, larger, smaller, where
+from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.hardware import U8, Count, Operand, Range
-from aicore_emu.machine.instruction import Call, Cost, Instruction, Variant, not_on_chip
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats

@@ -13,8 +13,8 @@ from aicore_emu.isa.vector import repeats
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand
-from aicore_emu.machine.instruction import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.propagation import Overlap, copies
 from aicore_emu.machine.state import Core
 

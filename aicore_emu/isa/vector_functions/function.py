@@ -18,18 +18,18 @@ from aicore_emu.isa.vector_functions.loops import loop_of
 from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic
 from aicore_emu.isa.vector_functions.tiles import Argument, Extent, Given, Per, touch_tiles
 from aicore_emu.jit.fingerprint import Fingerprint, Watched
-from aicore_emu.machine.hardware import PipeID
-from aicore_emu.machine.instruction import (
+from aicore_emu.machine.forms import (
     Call,
     Cost,
     Form,
-    Instruction,
     Refusal,
     Source,
     Variant,
     not_emulated,
     not_on_chip,
 )
+from aicore_emu.machine.hardware import PipeID
+from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
