@@ -18,22 +18,21 @@ from aicore_emu.jit.compiler.jit_types import (
     python_class,
 )
 from aicore_emu.jit.compiler.lowering import Emitter
-from aicore_emu.machine.forms import ROUTINES, Form, Source, choose
+from aicore_emu.machine.forms import ROUTINES, Chooser, Form, Source
 from aicore_emu.machine.state import Core
 
 
 @modelled
 class InstructionCall(Callee):
-    def __init__(self, forms: tuple[Form, ...]) -> None:
-        self.forms, self.returns = forms, forms[0].returns
-        super().__init__(forms[0].name, forms[0])
+    def __init__(self, name: str, choose: Chooser, returns: Any) -> None:
+        self.choose, self.returns = choose, returns
+        super().__init__(name, choose)
 
     def _choose(
         self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]
     ) -> tuple[Form, list[Source]]:
         try:
-            return choose(
-                self.forms,
+            return self.choose(
                 [python_class(arg) for arg in args],
                 {k: python_class(v) for k, v in kwargs.items()},
             )

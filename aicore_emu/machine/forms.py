@@ -145,8 +145,14 @@ class Form:
     """One way to call an instruction. Its arguments lie in the record as `words.words(cls)`."""
 
     def __init__(
-        self, name: str, cls: Any, decode: Callable[[Call], Variant], returns: Any, identity: str
+        self,
+        name: str,
+        cls: Any,
+        decode: Callable[[Call], Variant],
+        returns: Any,
+        identity: str = "",
     ) -> None:
+        """`identity` tells apart the forms of instructions that share a name."""
         self.name, self.cls, self.decode, self.returns = name, cls, decode, returns
         # Compiled callers hold the id, so it must change with the meaning of any word.
         layout = f"{_layout(cls)} {_layout(returns)}"
@@ -232,6 +238,9 @@ def choose(
             continue
     expected = " or ".join(map(str, forms))
     raise TypeError("; ".join(mismatches) or f"wrong arguments; expected {expected}")
+
+
+Chooser = Callable[[Sequence[type], Mapping[str, type]], tuple[Form, list[Source]]]
 
 
 def class_of(value: Any) -> type:

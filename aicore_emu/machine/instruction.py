@@ -49,12 +49,11 @@ class Instruction(Generic[R]):
         decode: Callable[[Call], Variant] = lambda _: Variant(),
         returns: Any = None,
         dtypes: Mapping[Family, Sequence[DType]] | None = None,
-        identity: str = "",
     ) -> None:
-        """`dtypes` is for the manual. `identity` tells apart instructions of one name."""
+        """`dtypes` is for the manual."""
         self.name, self.ascend_c, self.__doc__ = name, ascend_c, summary
         self.returns, self.dtypes = returns, dtypes
-        self.forms = tuple(Form(name, cls, decode, returns, identity) for cls in forms)
+        self.forms = tuple(Form(name, cls, decode, returns) for cls in forms)
         self._chosen: dict[Any, tuple[Form, list[Source]]] = {}
 
     def __repr__(self) -> str:
@@ -70,7 +69,7 @@ class Instruction(Generic[R]):
     def __callee__(self) -> Any:
         from aicore_emu.machine.compiled_call import InstructionCall
 
-        return InstructionCall(self.forms)
+        return InstructionCall(self.name, self.choose, self.returns)
 
     def __call__(self, *args: Any, **kwargs: Any) -> R:
         core = current_core.get(None)
@@ -78,7 +77,9 @@ class Instruction(Generic[R]):
             raise EmulatorError(f"{self.name} works only inside a kernel that has been launched")
         caller = _caller(sys._getframe(1))
         try:
-            form, sources = self._choose(args, kwargs)
+            form, sources = self.choose(
+                [class_of(arg) for arg in args], {k: class_of(v) for k, v in kwargs.items()}
+            )
             given: dict[Any, Any] = {**dict(enumerate(args)), **kwargs}
             fields = [given.get(at, default) for at, default, _ in sources]
             fields = [
@@ -100,12 +101,11 @@ class Instruction(Generic[R]):
             raise Halt(reason)
         return self._result(core)
 
-    def _choose(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Form, list[Source]]:
-        classes = tuple(map(class_of, args))
-        named = {name: class_of(value) for name, value in kwargs.items()}
-        key = classes, tuple(named.items())
+    def choose(self, args: Sequence[type], kwargs: Mapping[str, type]) -> tuple[Form, list[Source]]:
+        """The form for arguments of these classes. Raises TypeError if none takes them."""
+        key = tuple(args), tuple(kwargs.items())
         if key not in self._chosen:
-            self._chosen[key] = choose(self.forms, classes, named)
+            self._chosen[key] = choose(self.forms, args, kwargs)
         return self._chosen[key]
 
     def _result(self, core: Core) -> Any:

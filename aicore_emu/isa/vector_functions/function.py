@@ -67,7 +67,8 @@ class VectorFunction(Instruction[None]):
         if not inspect.isfunction(arithmetic):
             raise EmulatorError(f"a vector function is made from a function, not {arithmetic!r}")
         name, summary = arithmetic.__name__, arithmetic.__doc__ or ""
-        super().__init__(name, "asc_vf_call", summary, decode=self._decode)
+        super().__init__(name, "asc_vf_call", summary)
+        self.identity = ""
         self.arithmetic, self.results, self.reductions = arithmetic, results, reductions
         self.operands = _operand_names(arithmetic, results)
         self._fingerprint: Fingerprint | None = None
@@ -89,7 +90,8 @@ class VectorFunction(Instruction[None]):
         # Two functions that are alike now may part later, so they never share an id.
         _uses[self._fingerprint.digest] += 1
         self.identity = f"{self._fingerprint.digest} {_uses[self._fingerprint.digest]}"
-        self.forms = [Form(self, _form(self.operands, bool(self.reductions)))]
+        cls = _form(self.operands, bool(self.reductions))
+        self.forms = (Form(self.name, cls, self._decode, None, self.identity),)
         self._chosen.clear()
         return self.identity
 
