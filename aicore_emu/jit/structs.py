@@ -27,7 +27,10 @@ S = TypeVar("S", bound=type[Struct])
 
 
 def struct(cls: S) -> S:
-    """Lay out fields annotated `int`, `float`, `bool`, a struct, or `Annotated[list[T], n]`."""
+    """Lay out fields annotated `int`, `float`, `bool`, a struct, or `Annotated[list[T], n]`.
+
+    A struct may derive from another. The base's fields then come first, at the same offsets.
+    """
     annotations = inspect.get_annotations(cls)
     cls._fields_ = [(name, _c_type(annotation)) for name, annotation in annotations.items()]
     return cls

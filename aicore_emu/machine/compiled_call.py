@@ -11,18 +11,18 @@ from aicore_emu.jit.compiler.callees import Function, of_annotation
 from aicore_emu.jit.compiler.jit_types import (
     INT,
     Callee,
-    Mistake,
+    Emitter,
     Reference,
     Typed,
-    modelled,
+    TypingError,
     python_class,
+    with_data_model,
 )
-from aicore_emu.jit.compiler.lowering import Emitter
 from aicore_emu.machine.forms import ROUTINES, Chooser, Form, Source
 from aicore_emu.machine.state import Core
 
 
-@modelled
+@with_data_model
 class InstructionCall(Callee):
     def __init__(self, name: str, choose: Chooser, returns: Any) -> None:
         self.choose, self.returns = choose, returns
@@ -37,7 +37,7 @@ class InstructionCall(Callee):
                 {k: python_class(v) for k, v in kwargs.items()},
             )
         except TypeError as error:
-            raise Mistake(str(error)) from None
+            raise TypingError(str(error)) from None
 
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
         self._choose(args, kwargs)
@@ -70,7 +70,7 @@ class InstructionCall(Callee):
         return out.read_words(of_annotation(self.returns), result)
 
 
-@modelled
+@with_data_model
 class RoutineCall(Function):
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         _note_site(out)
@@ -78,6 +78,5 @@ class RoutineCall(Function):
 
 
 def _note_site(out: Emitter) -> None:
-    if out.func_ir.func_id.func.__code__ not in ROUTINES:
-        (site,) = out.flatten(out.constant(f"{out.loc.filename}:{out.loc.line}"))
-        out.set_attribute(Typed(Reference(Core), out.state), "site", Typed(types.int64, site))
+    if out.python_function.__code__ not in ROUTINES:
+        out.store_site(Typed(Reference(Core), out.state))

@@ -218,3 +218,28 @@ def generates(state):
 def test_numbas_refusals_are_reworded(function, message):
     with pytest.raises(SourceError, match=message):
         run(function)
+
+
+@struct
+class Header(Struct):
+    tag: int
+    sizes: Annotated[list[int], 2]
+
+    def total(self):
+        return self.sizes[0] + self.sizes[1]
+
+
+@struct
+class Packet(Header):
+    checksum: int
+
+
+def test_a_struct_inherits_fields_and_methods():
+    def seal(packet):
+        packet.sizes[1] = 20
+        packet.checksum = packet.total() + packet.tag
+        Header.at(address_of(packet)).tag = 7
+
+    packet = Packet(tag=300, sizes=(1, 0))
+    assert Native(seal, Packet, "a test").call(address_of(packet)) is None
+    assert (packet.tag, list(packet.sizes), packet.checksum) == (7, [1, 20], 321)

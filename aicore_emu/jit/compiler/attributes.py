@@ -8,7 +8,7 @@ from numba.core.typing import templates
 
 from aicore_emu.jit.compiler import jit_types
 from aicore_emu.jit.compiler.callees import adopt, type_of
-from aicore_emu.jit.compiler.jit_types import Bound, Callee, Member, Mistake, Reference, Value
+from aicore_emu.jit.compiler.jit_types import Bound, Callee, Member, Reference, TypingError, Value
 
 
 def attribute_type(owner: types.Type, name: str) -> types.Type:
@@ -41,7 +41,7 @@ def item_method(owner: Value, index: types.Type) -> Callee:
     if not hasattr(owner.cls, "span"):
         return special(owner, "__getitem__")
     if not isinstance(index, types.SliceType) or index.has_step:
-        raise Mistake(owner.cls.SLICES_ONLY)  # type: ignore[attr-defined]
+        raise TypingError(owner.cls.SLICES_ONLY)  # type: ignore[attr-defined]
     return special(owner, "span")
 
 
@@ -54,7 +54,7 @@ def _item(owner: types.Type, index: types.Type) -> types.Type | None:
 
 def _refuse_change(owner: types.Type, *_: Any) -> None:
     if isinstance(owner, Value):
-        raise Mistake(getattr(owner.cls, "SLICES_ONLY", f"a {owner} cannot be changed"))
+        raise TypingError(getattr(owner.cls, "SLICES_ONLY", f"a {owner} cannot be changed"))
 
 
 SPECIAL: dict[Any, str] = {

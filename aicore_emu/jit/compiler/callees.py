@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
 from types import FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, get_origin
+from typing import Any, get_origin
 
 from numba.core import types
 from numba.core.dispatcher import Dispatcher
@@ -20,19 +20,18 @@ from aicore_emu.jit.compiler.jit_types import (
     INT,
     TEXT,
     Callee,
+    Emitter,
     Member,
-    Mistake,
     Reference,
     Typed,
+    TypingError,
     Value,
-    modelled,
+    with_data_model,
 )
+from aicore_emu.jit.compiler.session import Compiled, current_session
 from aicore_emu.jit.lanes import Traced
 from aicore_emu.jit.origins import is_generated, is_library
 from aicore_emu.jit.structs import Struct
-
-if TYPE_CHECKING:
-    from aicore_emu.jit.compiler.lowering import Emitter
 
 Types = Sequence[types.Type]
 NamedTypes = Mapping[str, types.Type]
@@ -101,16 +100,16 @@ def bind(
     try:
         given = signature.bind(*args, **kwargs).arguments
     except TypeError as error:
-        raise Mistake(f"{function.__name__}(): {error}") from None
+        raise TypingError(f"{function.__name__}(): {error}") from None
     if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in signature.parameters.values()):
-        raise Mistake(f"{function.__name__}(): compiled code cannot take *args or **kwargs")
+        raise TypingError(f"{function.__name__}(): compiled code cannot take *args or **kwargs")
     return {
         name: given[name] if name in given else default(parameter.default)
         for name, parameter in signature.parameters.items()
     }
 
 
-@modelled
+@with_data_model
 class Function(Callee):
     """A plain Python function, compiled for each set of argument types."""
 
@@ -118,16 +117,15 @@ class Function(Callee):
         self.function = function
         super().__init__(function.__name__, function)
 
-    def _compiled(self, args: NamedTypes) -> Any:
-        from aicore_emu.jit.compiler.pipeline import compile_function
-
+    def _compiled(self, args: NamedTypes) -> Compiled:
         def widened(name: str, kind: types.Type) -> types.Type:
             # One copy serves every enum and bool that is passed for an int.
             wants_int = self.function.__annotations__.get(name) in (int, "int")
             whole = isinstance(kind, types.Integer | types.Boolean)
             return types.int64 if wants_int and whole else jit_types.plain(kind)
 
-        return compile_function(self.function, tuple(widened(*arg) for arg in args.items()))
+        arg_types = tuple(widened(*arg) for arg in args.items())
+        return current_session().compile(self.function, arg_types)
 
     def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
         return self._compiled(bind(self.function, args, kwargs, type_of)).result
@@ -138,7 +136,7 @@ class Function(Callee):
         return out.call(compiled, [*bound.values()])
 
 
-@modelled
+@with_data_model
 class Constructor(Callee):
     def __init__(self, cls: type) -> None:
         self.cls = cls
@@ -152,18 +150,18 @@ class Constructor(Callee):
             if words.is_scalar(annotation):
                 what, given = f"{self.cls.__name__}.{name}", jit_types.python_class(held[name])
                 if objection := words.objection(what, given, annotation):
-                    raise Mistake(objection)
+                    raise TypingError(objection)
                 held[name] = of_annotation(annotation)
         return Value(self.cls, held)
 
     def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
         if hasattr(self.cls, "__post_init__"):
-            raise Mistake(f"compiled code cannot run {self.cls.__name__}.__post_init__")
+            raise TypingError(f"compiled code cannot run {self.cls.__name__}.__post_init__")
         if not is_generated(inspect.getattr_static(self.cls, "__init__")):
-            raise Mistake(f"compiled code cannot run {self.cls.__name__}.__init__")
+            raise TypingError(f"compiled code cannot run {self.cls.__name__}.__init__")
         fields = bind(self.cls, args, kwargs, type_of)
         if unset := words.members(self.cls).keys() - fields.keys():
-            raise Mistake(f"in compiled code {self.cls.__name__}() must take {min(unset)}")
+            raise TypingError(f"in compiled code {self.cls.__name__}() must take {min(unset)}")
         return self.holding(fields)
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
@@ -171,7 +169,7 @@ class Constructor(Callee):
         return out.assemble(self.holding({n: f.type for n, f in fields.items()}), fields)
 
 
-@modelled
+@with_data_model
 class StructAt(Callee):
     def __init__(self, cls: Any) -> None:
         assert issubclass(cls, Struct)
@@ -196,7 +194,7 @@ class _Primitive(Callee):
         return types.none
 
 
-@modelled
+@with_data_model
 class _AddressOf(_Primitive):
     def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
         return types.int64
@@ -206,7 +204,7 @@ class _AddressOf(_Primitive):
         return Typed(types.int64, out.builder.ptrtoint(held.value, INT))
 
 
-@modelled
+@with_data_model
 class _Read(_Primitive):
     def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
         return of_annotation(args[0].cls)
@@ -216,7 +214,7 @@ class _Read(_Primitive):
         return out.read_words(of_annotation(args[0].type.cls), address)
 
 
-@modelled
+@with_data_model
 class _Write(_Primitive):
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         out.write_words(
@@ -225,14 +223,14 @@ class _Write(_Primitive):
         return out.constant(None)
 
 
-@modelled
+@with_data_model
 class _CallNative(_Primitive):
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         out.call_native(args[0].value, args[1].value)
         return out.constant(None)
 
 
-@modelled
+@with_data_model
 class _Fields(_Primitive):
     def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
         return types.Tuple(list(args[0].fields.values()))

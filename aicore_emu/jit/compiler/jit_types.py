@@ -8,7 +8,8 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from types import FunctionType
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from llvmlite import ir
@@ -17,21 +18,66 @@ from numba.core.datamodel import models, register_default
 from numba.core.typeconv import Conversion
 from numba.core.typing import signature, templates
 
+from aicore_emu.jit.compiler.session import Compiled
 from aicore_emu.jit.lanes import llvm_type
 from aicore_emu.jit.structs import Struct
 
-if TYPE_CHECKING:
-    from aicore_emu.jit.compiler.lowering import Emitter
-
 INT = ir.IntType(64)
 ADDRESS = ir.IntType(8).as_pointer()
-Mistake = errors.TypingError
+TypingError = errors.TypingError
 """Its first line becomes the message at the user's line."""
 
 
 class Typed(NamedTuple):
     type: types.Type
     value: ir.Value
+
+
+class Emitter(Protocol):
+    """What a `Callee` may use to add code to the function being lowered."""
+
+    builder: ir.IRBuilder
+    context: Any
+    """Numba's target context."""
+    call_conv: Any
+
+    @property
+    def python_function(self) -> FunctionType:
+        """The function being lowered."""
+
+    @property
+    def state(self) -> ir.Value:
+        """The entry's struct, which every function takes as a hidden last argument."""
+
+    def constant(self, value: Any) -> Typed: ...
+
+    def cast(self, given: Typed, kind: types.Type) -> Typed: ...
+
+    def assemble(self, kind: types.Type, parts: Mapping[Any, Typed]) -> Typed:
+        """A tuple or a frozen dataclass, from its parts by index or name."""
+
+    def parts(self, whole: Typed) -> list[Typed]:
+        """The items of a tuple, or the fields of a frozen dataclass."""
+
+    def flatten(self, given: Typed) -> list[ir.Value]:
+        """The int64 words of a value, as `jit.words` lays them out."""
+
+    def write_words(self, address: ir.Value, flat: Sequence[ir.Value]) -> None: ...
+
+    def read_words(self, kind: types.Type, address: ir.Value) -> Typed: ...
+
+    def attribute(self, owner: Typed, name: str) -> Typed: ...
+
+    def set_attribute(self, owner: Typed, name: str, value: Typed) -> None: ...
+
+    def store_site(self, owner: Typed) -> None:
+        """Sets `owner.site` to the `file:line` being lowered."""
+
+    def call(self, compiled: Compiled, args: Sequence[Typed]) -> Typed:
+        """Calls a function of this object file, and passes on its exception."""
+
+    def call_native(self, address: ir.Value, state: ir.Value) -> None:
+        """Calls an entry function by its address, and passes on its exception."""
 
 
 class Member(types.Integer):
@@ -54,7 +100,7 @@ class Member(types.Integer):
         return context.unify_pairs(types.int64, types.int64 if isinstance(other, Member) else other)
 
 
-class Kind(types.Type):
+class JitType(types.Type):
     """A type of ours, the same whenever its `parts` are."""
 
     def __init__(self, name: str, *parts: Any) -> None:
@@ -69,14 +115,14 @@ class Kind(types.Type):
         return ADDRESS
 
 
-class Text(Kind):
+class Text(JitType):
     """A string, which can only be passed on."""
 
     def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
         return Conversion.safe if isinstance(other, types.StringLiteral) else None
 
 
-class Vector(Kind):
+class Vector(JitType):
     def __init__(self, dtype: np.dtype, count: int) -> None:
         self.dtype, self.count = dtype, count
         super().__init__(f"{count} lanes of {dtype}", dtype, count)
@@ -85,7 +131,7 @@ class Vector(Kind):
         return llvm_type(self.dtype, self.count)
 
 
-class Value(Kind):
+class Value(JitType):
     """An instance of a frozen dataclass."""
 
     def __init__(self, cls: type, fields: Mapping[str, types.Type]) -> None:
@@ -96,7 +142,7 @@ class Value(Kind):
         return ir.LiteralStructType([lookup(field) for field in self.fields.values()])
 
 
-class Reference(Kind):
+class Reference(JitType):
     """The address of a `Struct`, or of an array in one."""
 
     def __init__(self, cls: Any) -> None:
@@ -108,7 +154,7 @@ class Reference(Kind):
         return issubclass(self.cls, ctypes.Array)
 
 
-class Callee(Kind, types.Callable):
+class Callee(JitType, types.Callable):
     """Something to call that types and emits the call itself."""
 
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
@@ -152,19 +198,19 @@ _C_SCALARS = {
 }
 
 
-class _KindModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Kind) -> None:
+class _DataModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: JitType) -> None:
         super().__init__(manager, kind, kind.llvm(lambda part: manager[part].get_value_type()))
 
 
-def modelled(cls: type[Kind]) -> Any:
+def with_data_model(cls: type[JitType]) -> Any:
     """Numba finds a data model by the exact class of a type."""
-    register_default(cls)(_KindModel)
+    register_default(cls)(_DataModel)
     return cls
 
 
 for _kind in (Text, Vector, Value, Reference, Bound):
-    modelled(_kind)
+    with_data_model(_kind)
 register_default(Member)(models.IntegerModel)
 
 
@@ -174,7 +220,9 @@ def of_c_type(c_type: Any) -> types.Type:
 
 @cache
 def c_fields(cls: type[Struct]) -> dict[str, Any]:
-    return dict(field[:2] for field in cls._fields_)
+    """The C type of each field. `_fields_` lists only a class's own, and not those of its bases."""
+    bases = reversed(cls.__mro__)
+    return dict(field[:2] for base in bases for field in vars(base).get("_fields_", ()))
 
 
 def class_attribute(owner: types.Type, name: str) -> Any:
@@ -182,7 +230,7 @@ def class_attribute(owner: types.Type, name: str) -> Any:
     try:
         return inspect.getattr_static(owner.cls, name)
     except AttributeError:
-        raise Mistake(f"{owner.cls.__name__} has no attribute '{name}'") from None
+        raise TypingError(f"{owner.cls.__name__} has no attribute '{name}'") from None
 
 
 def python_class(kind: types.Type) -> type:
@@ -210,18 +258,18 @@ def plain(kind: types.Type) -> types.Type:
 
 
 def overload(function: Callable[..., Any], resolve: Callable[..., types.Type | None]) -> None:
-    """Type a built-in whose first argument is one of ours. `Emitter` lowers these itself."""
+    """Type a built-in whose first argument is one of ours. `Lowering` lowers these itself."""
 
     @templates.infer_global(function)
     class Template(templates.AbstractTemplate):
         def generic(self, args: Any, kws: Any) -> Any:
-            if args and not kws and isinstance(args[0], Kind):
+            if args and not kws and isinstance(args[0], JitType):
                 result = resolve(*args)
                 return None if result is None else signature(result, *args)
             return None
 
 
-def _array_item(array: Kind, index: types.Type) -> types.Type | None:
+def _array_item(array: JitType, index: types.Type) -> types.Type | None:
     if isinstance(array, Reference) and array.is_array and isinstance(index, types.Integer):
         return of_c_type(array.cls._type_)
     return None

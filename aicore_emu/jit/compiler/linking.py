@@ -16,13 +16,22 @@ from aicore_emu.errors import Site, SourceError
 from aicore_emu.jit import host
 from aicore_emu.jit.compiler import callees, pipeline, tracing, unwinding
 from aicore_emu.jit.compiler.jit_types import Reference
-from aicore_emu.jit.compiler.lowering import loop_hook
+from aicore_emu.jit.compiler.session import (
+    Compiled,
+    FunctionCache,
+    Library,
+    LoopHook,
+    Options,
+    Session,
+)
 from aicore_emu.jit.compiler_thread import stop_if_unwanted
 from aicore_emu.jit.fingerprint import Fingerprint
 from aicore_emu.jit.structs import Struct
 
 _log = logging.getLogger("aicore_emu.assembly")
+_compiled: FunctionCache = {}
 _sources: list[Fingerprint] = []
+"""Of every entry that has added to `_compiled`."""
 
 
 @global_compiler_lock
@@ -35,16 +44,16 @@ def compile_object(
     skip_debugging: bool,
     each_iteration: Any,
 ) -> bytes:
-    pipeline.skips_debugging.set(skip_debugging)
-    loop_hook.set((each_iteration, Reference(state)) if each_iteration else None)
+    loop_hook = LoopHook(each_iteration, Reference(state)) if each_iteration else None
+    session = Session(Options(skip_debugging, loop_hook), pipeline.run_passes, _compiled)
     _forget_if_stale()
     _sources.append(sources)
     cpu_target.typing_context.refresh()
     cpu_target.target_context.refresh()
 
     try:
-        with _collector_paused():
-            compiled = pipeline.compile_function(function, (Reference(state),))
+        with session.activated(), _collector_paused():
+            compiled = session.compile(function, (Reference(state),))
     except BaseException:
         _forget_if_stale()
         raise
@@ -65,9 +74,9 @@ def compile_object(
 
 def _forget_if_stale() -> None:
     if not all(earlier.is_current() for earlier in _sources):
-        pipeline.compiled.clear()
+        _compiled.clear()
         callees.signature_of.cache_clear()
-        tracing.rehearse.cache_clear()
+        tracing.infer_type.cache_clear()
         _sources.clear()
 
 
@@ -83,8 +92,8 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _entry(compiled: pipeline.Compiled, symbol: str) -> pipeline.Library:
-    library, context = pipeline.Library(), unwinding.device_context()
+def _entry(compiled: Compiled, symbol: str) -> Library:
+    library, context = Library(), unwinding.device_context()
     module = library.create_ir_module(symbol)
     entry = ir.Function(module, unwinding.ENTRY, symbol)
     builder = ir.IRBuilder(entry.append_basic_block())
@@ -97,7 +106,7 @@ def _entry(compiled: pipeline.Compiled, symbol: str) -> pipeline.Library:
     return library
 
 
-def _link(entry: pipeline.Library, symbol: str) -> llvm.ModuleRef:
+def _link(entry: Library, symbol: str) -> llvm.ModuleRef:
     libraries: list[Any] = [entry]
     for library in libraries:  # grows as it goes
         libraries += [need for need in getattr(library, "needs", ()) if need not in libraries]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ctypes
 import operator
 from collections.abc import Iterator, Mapping, Sequence
-from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from types import FunctionType
+from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
@@ -22,19 +22,14 @@ from aicore_emu.jit.compiler.jit_types import (
     TEXT,
     Bound,
     Callee,
-    Kind,
+    JitType,
     Member,
     Reference,
     Typed,
     Value,
 )
+from aicore_emu.jit.compiler.session import Compiled, current_session
 from aicore_emu.jit.origins import EMULATOR
-
-if TYPE_CHECKING:
-    from aicore_emu.jit.compiler.pipeline import Compiled
-
-loop_hook: ContextVar[tuple[Any, Reference] | None] = ContextVar("loop_hook", default=None)
-"""A function to call at the head of every loop, and the type of the state that it takes."""
 
 
 class Constant:
@@ -49,27 +44,32 @@ class Constant:
         return iter([object()])
 
 
-class Emitter(Lower):
-    """Every function takes the entry's struct as a hidden last argument: `state`."""
+class Lowering(Lower):
+    """Lowers one function. It is the `Emitter` that callees are given."""
 
     @property
     def state(self) -> ir.Value:
         return self.fnargs[-1]
 
+    @property
+    def python_function(self) -> FunctionType:
+        return self.func_ir.func_id.func
+
     def pre_lower(self) -> None:
         super().pre_lower()
-        for attribute in getattr(self.func_ir.func_id.func, "attributes", ()):
+        self.loop_hook = current_session().options.loop_hook
+        for attribute in getattr(self.python_function, "attributes", ()):
             self.function.attributes.add(attribute)
         # The loop of an operator, such as `**`, is short, and no line of the kernel.
-        is_counted = loop_hook.get() and self.func_ir.func_id.func.__module__ != scalars.__name__
+        is_counted = self.loop_hook and self.python_function.__module__ != scalars.__name__
         loops = compute_cfg_from_blocks(self.blocks).loops() if is_counted else ()
         self.loop_heads = [self.blocks[label] for label in loops]
-        self.context.blames_caller = _blames_caller(self.func_ir.func_id.func)
+        self.context.blames_caller = self._blames_caller(self.python_function)
 
     def pre_block(self, block: nir.Block) -> None:
         super().pre_block(block)
-        if (hook := loop_hook.get()) and any(block is head for head in self.loop_heads):
-            function, state = hook
+        if self.loop_hook and any(block is head for head in self.loop_heads):
+            function, state = self.loop_hook
             self.loc = self.context.location = block.terminator.loc
             type_of(function).emit(self, [Typed(state, self.state)], {})
 
@@ -98,7 +98,6 @@ class Emitter(Lower):
         return Typed(kind, self.context.get_constant_generic(self.builder, kind, value))
 
     def assemble(self, kind: types.Type, parts: Mapping[Any, Typed]) -> Typed:
-        """A tuple or a value, from its parts by index or name."""
         whole = self.context.get_value_type(kind)(ir.Undefined)
         for index, (name, member) in enumerate(_members(kind).items()):
             whole = self.builder.insert_value(whole, self.cast(parts[name], member).value, index)
@@ -109,7 +108,6 @@ class Emitter(Lower):
         return [Typed(kind, self.builder.extract_value(whole.value, i)) for i, kind in members]
 
     def flatten(self, given: Typed) -> list[ir.Value]:
-        """The int64 words of a value."""
         if isinstance(given.type, Value | types.BaseTuple):
             return [word for part in self.parts(given) for word in self.flatten(part)]
         if isinstance(given.type, types.Float):
@@ -142,12 +140,19 @@ class Emitter(Lower):
             self.builder, compiled.descriptor, compiled.signature, [*values, self.state]
         )
         with cgutils.if_unlikely(self.builder, status.is_error):
-            hook = loop_hook.get()
-            if hook and _blames_caller(compiled.function) and not self.context.blames_caller:
-                (site,) = self.flatten(self.constant(f"{self.loc.filename}:{self.loc.line}"))
-                self.set_attribute(Typed(hook[1], self.state), "site", Typed(types.int64, site))
+            blames_us = self._blames_caller(compiled.function) and not self.context.blames_caller
+            if self.loop_hook and blames_us:
+                self.store_site(Typed(self.loop_hook.state, self.state))
             self.call_conv.return_status_propagate(self.builder, status)
         return Typed(compiled.result, result)
+
+    def _blames_caller(self, function: FunctionType) -> bool:
+        """An error in the emulator's own helpers is reported at the kernel's line."""
+        return self.loop_hook is not None and function.__code__.co_filename.startswith(EMULATOR)
+
+    def store_site(self, owner: Typed) -> None:
+        (site,) = self.flatten(self.constant(f"{self.loc.filename}:{self.loc.line}"))
+        self.set_attribute(owner, "site", Typed(types.int64, site))
 
     def call_native(self, address: ir.Value, state: ir.Value) -> None:
         function = self.builder.inttoptr(address, unwinding.ENTRY.as_pointer())
@@ -225,12 +230,12 @@ class Emitter(Lower):
         return None
 
     def _is_ours(self, variable: nir.Var) -> bool:
-        return isinstance(self.typeof(variable.name), Kind)
+        return isinstance(self.typeof(variable.name), JitType)
 
     def _expression(self, expr: nir.Expr) -> Typed | None:
         if expr.op == "call":
             return self._call(expr)
-        if expr.op == "getattr" and isinstance(self.typeof(expr.value.name), Kind | Member):
+        if expr.op == "getattr" and isinstance(self.typeof(expr.value.name), JitType | Member):
             return self.attribute(self.typed(expr.value), expr.attr)
         if expr.op in ("getitem", "static_getitem") and self._is_ours(expr.value):
             return self._item(self.typed(expr.value), self.typed(_index(expr)))
@@ -262,11 +267,6 @@ class Emitter(Lower):
             kind, offset = self._element(array, self.typed(_index(inst)))
             return self._store(self.cast(self.typed(inst.value), kind), array.value, offset)
         return super().lower_inst(inst)
-
-
-def _blames_caller(function: Any) -> bool:
-    """An error in the emulator's own helpers is reported at the kernel's line."""
-    return loop_hook.get() is not None and function.__code__.co_filename.startswith(EMULATOR)
 
 
 def _index(access: Any) -> nir.Var:

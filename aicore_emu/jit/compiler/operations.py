@@ -12,8 +12,15 @@ from numba.core.registry import cpu_target
 
 from aicore_emu.jit import scalars, words
 from aicore_emu.jit.compiler import attributes, jit_types, rewrites
-from aicore_emu.jit.compiler.jit_types import Callee, Member, Mistake, Typed, Value, modelled
-from aicore_emu.jit.compiler.lowering import Emitter
+from aicore_emu.jit.compiler.jit_types import (
+    Callee,
+    Emitter,
+    Member,
+    Typed,
+    TypingError,
+    Value,
+    with_data_model,
+)
 
 _TESTS_FOR_NONE = {
     operator.is_: True,
@@ -45,7 +52,7 @@ def apply_rules(function: nir.FunctionIR) -> None:
 
     def refuse_unsigned(operation: Any, operands: Sequence[nir.Var], where: nir.Loc) -> None:
         if operation not in scalars.IGNORE_SIGN and any(v.name in unsigned for v in operands):
-            raise Mistake(scalars.TOO_LARGE, loc=where)
+            raise TypingError(scalars.TOO_LARGE, loc=where)
 
     for block in function.blocks.values():
         body: list[nir.Stmt] = []
@@ -87,11 +94,11 @@ def _kernel_constant(value: Any, where: nir.Loc) -> Any:
     if isinstance(value, np.number | np.bool_):
         value = value.item()
     if type(value) is int and not -(2**63) <= value < 2**64:
-        raise Mistake(scalars.TOO_LARGE, loc=where)
+        raise TypingError(scalars.TOO_LARGE, loc=where)
     return words.signed(value) if type(value) is int else value
 
 
-@modelled
+@with_data_model
 class Operation(Callee):
     """What no rule covers, such as the sum of two tuples, is left to Numba."""
 
@@ -101,7 +108,7 @@ class Operation(Callee):
 
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
         if kwargs:
-            raise Mistake(f"in compiled code {self.name}() takes no keyword arguments")
+            raise TypingError(f"in compiled code {self.name}() takes no keyword arguments")
         if self._optional_tensor(args) is not None:
             return types.boolean
         if self._folds(args):
@@ -166,7 +173,7 @@ class Operation(Callee):
         try:
             function = context.resolve_value_type(self.function)
             signature = context.resolve_function_type(function, tuple(args), {})
-        except (Mistake, ValueError):
+        except (TypingError, ValueError):
             signature = None
         if signature is None:
             raise self._refusal(args)
@@ -174,7 +181,7 @@ class Operation(Callee):
 
     def _refusal(self, args: Sequence[types.Type]) -> Exception:
         operands = ", ".join(str(jit_types.plain(arg)) for arg in args)
-        return Mistake(f"compiled code cannot do {self.name}({operands})")
+        return TypingError(f"compiled code cannot do {self.name}({operands})")
 
     def _optional_tensor(self, args: Sequence[types.Type]) -> int | None:
         """The operand that is tested for None, if its class has false values that count so."""

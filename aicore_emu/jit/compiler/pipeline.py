@@ -3,14 +3,9 @@
 import dataclasses
 import re
 import warnings
-from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import cached_property
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-import llvmlite.binding as llvm
-from llvmlite import ir
 from numba.core import (
     bytecode,
     errors,
@@ -27,14 +22,14 @@ from numba.core.cpu_options import ParallelOptions
 from numba.core.ir_utils import build_definitions
 from numba.core.postproc import PostProcessor
 from numba.core.registry import cpu_target
-from numba.core.typing import Signature, signature
 
 from aicore_emu.errors import EmulatorError, Site, SourceError
 from aicore_emu.jit import words
 from aicore_emu.jit.compiler import operations, rewrites, unset, unwinding
 from aicore_emu.jit.compiler.callees import adopt, signature_of
-from aicore_emu.jit.compiler.jit_types import Mistake, Value, plain
-from aicore_emu.jit.compiler.lowering import Constant, Emitter, loop_hook
+from aicore_emu.jit.compiler.jit_types import TypingError, Value, plain
+from aicore_emu.jit.compiler.lowering import Constant, Lowering
+from aicore_emu.jit.compiler.session import Compiled, Library, current_session
 from aicore_emu.jit.compiler_thread import stop_if_unwanted
 from aicore_emu.jit.origins import is_kernel_code, is_library
 
@@ -65,64 +60,17 @@ _REWORDINGS = {
 }
 
 
-class Library:
-    """Collects a function's IR. Numba's own would optimise every callee again in each caller."""
-
-    def __init__(self) -> None:
-        self.needs: dict[Any, None] = {}
-        self.codegen = cpu_target.target_context.codegen()
-
-    def create_ir_module(self, name: str) -> ir.Module:
-        return self.codegen._create_empty_module(name)
-
-    def add_ir_module(self, module: ir.Module) -> None:
-        self._module = llvm.parse_assembly(str(module))
-
-    def add_linking_library(self, library: Any) -> None:
-        self.needs[library] = None
-
-    def _get_module_for_linking(self) -> llvm.ModuleRef:
-        return self._module
-
-
-@dataclass(frozen=True)
-class Compiled:
-    function: FunctionType
-    descriptor: funcdesc.FunctionDescriptor
-    library: Library
-
-    @property
-    def result(self) -> types.Type:
-        return self.descriptor.restype
-
-    @cached_property
-    def signature(self) -> Signature:
-        return signature(self.result, *self.descriptor.argtypes)
-
-
-skips_debugging: ContextVar[bool] = ContextVar("skips_debugging")
-compiled: dict[tuple[FunctionType, tuple[types.Type, ...], bool, Any], Compiled] = {}
-_in_progress: set[FunctionType] = set()
-
-
-def compile_function(function: FunctionType, args: tuple[types.Type, ...]) -> Compiled:
-    key = function, args, skips_debugging.get(), loop_hook.get()
-    if key not in compiled:
-        if function in _in_progress:
-            raise Mistake(f"{function.__name__}() calls itself, which a kernel cannot do")
-        stop_if_unwanted()
-        _in_progress.add(function)
-        try:
-            with targetconfig.ConfigStack().enter(_flags()), warnings.catch_warnings():
-                warnings.simplefilter("ignore", errors.NumbaWarning)
-                compiled[key] = _lower(_infer(_translate(function, args)))
-        except EmulatorError:
-            raise
-        except Exception as error:  # Numba refuses with errors of many classes
-            raise _at_source(error, function) from error
-        finally:
-            _in_progress.remove(function)
-    return compiled[key]
+def run_passes(function: FunctionType, args: tuple[types.Type, ...]) -> Compiled:
+    """`Session.compile` calls this for a function that is not in its cache."""
+    stop_if_unwanted()
+    try:
+        with targetconfig.ConfigStack().enter(_flags()), warnings.catch_warnings():
+            warnings.simplefilter("ignore", errors.NumbaWarning)
+            return _lower(_infer(_translate(function, args)))
+    except EmulatorError:
+        raise
+    except Exception as error:  # Numba refuses with errors of many classes
+        raise _at_source(error, function) from error
 
 
 def _flags() -> Flags:
@@ -163,7 +111,7 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
     for step in _INLINE:
         step().run_pass(state)
     rewrites.fold_constants(state.func_ir)
-    rewrites.remove_debugging(state.func_ir, skips_debugging.get())
+    rewrites.remove_debugging(state.func_ir, current_session().options.skip_debugging)
     if _is_in_kernel(function):
         unset.guard_reads(state.func_ir)
     state.func_ir._definitions = build_definitions(state.func_ir.blocks)
@@ -175,7 +123,7 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
 
 
 def _is_in_kernel(function: FunctionType) -> bool:
-    return loop_hook.get() is not None and is_kernel_code(function)
+    return current_session().options.loop_hook is not None and is_kernel_code(function)
 
 
 def _infer(state: StateDict) -> StateDict:
@@ -200,13 +148,13 @@ def _refuse_what_python_would(state: StateDict) -> None:
     """Numba would cut a float down for `range`, and has no word for a change to a frozen value."""
     for inst in (inst for block in state.func_ir.blocks.values() for inst in block.body):
         if isinstance(inst, nir.SetAttr) and isinstance(state.typemap[inst.target.name], Value):
-            raise Mistake(f"cannot assign to field {inst.attr!r}", loc=inst.loc)
+            raise TypingError(f"cannot assign to field {inst.attr!r}", loc=inst.loc)
         call = inst.value if isinstance(inst, nir.Assign) else None
         if not (isinstance(call, nir.Expr) and call.op == "call"):
             continue
         is_range = getattr(state.typemap[call.func.name], "typing_key", None) is range
         if is_range and any(isinstance(state.typemap[a.name], types.Float) for a in call.args):
-            raise Mistake(words.mismatch("an argument of range", float, int), loc=inst.loc)
+            raise TypingError(words.mismatch("an argument of range", float, int), loc=inst.loc)
 
 
 def _as_constant(source: nir.Global | nir.FreeVar) -> Any:
@@ -217,7 +165,9 @@ def _as_constant(source: nir.Global | nir.FreeVar) -> Any:
         return Constant(value, kind)
     if isinstance(value, type) and not is_library(value) and not issubclass(value, Exception):
         if dataclasses.is_dataclass(value) and not words.is_value_class(value):
-            raise Mistake(f"a kernel can use {value.__name__} only if it is frozen", loc=source.loc)
+            raise TypingError(
+                f"a kernel can use {value.__name__} only if it is frozen", loc=source.loc
+            )
         return None  # an enum or a struct, whose attributes are folded by now
     return value
 
@@ -239,7 +189,7 @@ def _lower(state: StateDict) -> Compiled:
     descriptor.argtypes = (*descriptor.argtypes, types.voidptr)
     library = Library()
     with state.targetctx.push_code_library(library):
-        Emitter(state.targetctx, library, descriptor, state.func_ir, state.metadata).lower()
+        Lowering(state.targetctx, library, descriptor, state.func_ir, state.metadata).lower()
     return Compiled(state.func_id.func, descriptor, library)
 
 

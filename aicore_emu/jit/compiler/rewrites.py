@@ -9,7 +9,7 @@ from typing import Any
 
 from numba.core import ir as nir
 
-from aicore_emu.jit.compiler.jit_types import Mistake
+from aicore_emu.jit.compiler.jit_types import TypingError
 from aicore_emu.jit.origins import is_library
 
 _DEBUGGING = {("builtins", "print"), ("builtins", "breakpoint"), ("pdb", "set_trace")}
@@ -34,7 +34,9 @@ def fold_constants(function: nir.FunctionIR) -> None:
     for inst in assignments(function):
         value = inst.value
         if isinstance(value, nir.Global) and value.name.startswith("@py"):
-            raise Mistake("pytest has rewritten this assert; use `if` and `raise`", loc=inst.loc)
+            raise TypingError(
+                "pytest has rewritten this assert; use `if` and `raise`", loc=inst.loc
+            )
         if isinstance(value, nir.Expr) and value.op == "build_list":
             inst.value = nir.Expr.build_tuple(value.items, value.loc)
         elif isinstance(value, nir.Expr) and value.op == "getattr" and value.value.name in known:
@@ -52,12 +54,12 @@ def _attribute(owner: ModuleType | type, name: str, where: nir.Loc) -> Any:
     except AttributeError as error:
         if stand_in := getattr(error, "stand_in", None):  # which is a fault where it is called
             return stand_in
-        raise Mistake(str(error), loc=where) from None
+        raise TypingError(str(error), loc=where) from None
     if is_library(owner) or isinstance(found, Enum) or owner.__name__.startswith("aicore_emu"):
         return found
     stored = inspect.getattr_static(owner, name, None)
     if stored is not found and not isinstance(stored, staticmethod | classmethod):
-        raise Mistake(
+        raise TypingError(
             f"{owner.__name__}.{name} is computed on demand, so a change to it would go unnoticed; "
             "assign it to a name outside the kernel",
             loc=where,
@@ -74,7 +76,7 @@ def refuse_handlers(function: FunctionType) -> None:
             lines.append((instruction.positions and instruction.positions.lineno) or lines[-1])
             if instruction.opname == "PUSH_EXC_INFO":
                 where = nir.Loc(code.co_filename, lines[-1])
-                raise Mistake("compiled code has no `try` and no `with`", loc=where)
+                raise TypingError("compiled code has no `try` and no `with`", loc=where)
 
 
 def remove_debugging(function: nir.FunctionIR, allowed: bool) -> None:
@@ -89,7 +91,7 @@ def remove_debugging(function: nir.FunctionIR, allowed: bool) -> None:
         value = inst.value
         if isinstance(value, nir.Expr) and value.op == "call" and value.func.name in callees:
             if not allowed:
-                raise Mistake(
+                raise TypingError(
                     f"{callees[value.func.name]}() works only where the kernel runs as Python: "
                     "pass python=True, or the number of a core",
                     loc=inst.loc,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -15,20 +15,18 @@ from aicore_emu.jit import lanes, words
 from aicore_emu.jit.compiler import jit_types
 from aicore_emu.jit.compiler.jit_types import (
     Callee,
+    Emitter,
     Member,
-    Mistake,
     Typed,
+    TypingError,
     Value,
     Vector,
-    modelled,
+    with_data_model,
 )
 from aicore_emu.jit.lanes import Lanes, Traced
 
-if TYPE_CHECKING:
-    from aicore_emu.jit.compiler.lowering import Emitter
 
-
-@modelled
+@with_data_model
 class Trace(Callee):
     def __init__(self, traced: Traced) -> None:
         self.traced = traced
@@ -36,8 +34,8 @@ class Trace(Callee):
 
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
         if kwargs:
-            raise Mistake(f"{self.name}() takes no keyword arguments")
-        return rehearse(self.traced, tuple(map(jit_types.plain, args)))
+            raise TypingError(f"{self.name}() takes no keyword arguments")
+        return infer_type(self.traced, tuple(map(jit_types.plain, args)))
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         with lanes.tracing(out.builder):
@@ -46,14 +44,14 @@ class Trace(Callee):
 
 
 @cache
-def rehearse(traced: Traced, args: tuple[types.Type, ...]) -> types.Type:
+def infer_type(traced: Traced, args: tuple[types.Type, ...]) -> types.Type:
     """The type of the result, found by tracing into a function that is thrown away."""
     scratch = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "scratch")
     with lanes.tracing(ir.IRBuilder(scratch.append_basic_block())):
         try:
             return _type(traced.function(*(_argument(arg, None) for arg in args)))
         except TypeError as error:
-            raise Mistake(f"{traced.function.__name__}(): {error}") from error
+            raise TypingError(f"{traced.function.__name__}(): {error}") from error
 
 
 def _argument(kind: types.Type, value: ir.Value | None) -> Any:

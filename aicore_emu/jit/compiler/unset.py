@@ -7,8 +7,7 @@ from numba.core import ir as nir
 from numba.core.analysis import compute_cfg_from_blocks
 
 from aicore_emu.jit.compiler import rewrites
-from aicore_emu.jit.compiler.jit_types import Callee, Typed, modelled
-from aicore_emu.jit.compiler.lowering import Emitter
+from aicore_emu.jit.compiler.jit_types import Callee, Emitter, Typed, with_data_model
 
 _MESSAGE = "cannot access local variable {!r} where it is not associated with a value"
 
@@ -81,7 +80,7 @@ def _follow(block: nir.Block, unset: set[str]) -> Iterator[tuple[int, list[str]]
             (unset.add if isinstance(inst, nir.Del) else unset.discard)(name)
 
 
-@modelled
+@with_data_model
 class _RequireSet(Callee):
     def __init__(self, variable: str) -> None:
         self.variable = variable
