@@ -13,7 +13,7 @@ from aicore_emu.errors import Fault, FaultKind, Severity, Site
 from aicore_emu.jit.fingerprint import stable_number
 from aicore_emu.jit.words import text_at, words
 from aicore_emu.machine.forms import FORMS
-from aicore_emu.machine.hardware import HardEvent, Memory, PipeID, TPosition
+from aicore_emu.machine.hardware import HardEvent, Memory, PipeID, TPosition, flag_event, flag_id
 from aicore_emu.machine.state import Core, Finding
 
 _checks: dict[int, "Check"] = {}
@@ -68,6 +68,10 @@ def name_of(name: int, site: int) -> str:
     return assigned[1] if assigned else f"{Path(declared.file).name}:{declared.line}"
 
 
+def describe_flag(flag: int) -> str:
+    return f"{HardEvent(flag_event(flag))} id {flag_id(flag)}"
+
+
 class _Wording(string.Formatter):
     def __init__(self, core: Core, finding: Finding) -> None:
         self.spellings: dict[str, Callable[[int], Any]] = {
@@ -76,7 +80,7 @@ class _Wording(string.Formatter):
             "pipe": PipeID,
             "position": TPosition,
             "event": HardEvent,
-            "flag": lambda flag: f"{HardEvent(flag >> 3)} id {flag & 7}",
+            "flag": describe_flag,
             "queue": lambda queue: name_of(core.queues[queue].name, core.queues[queue].site),
             "field": lambda word: words(FORMS[finding.form].cls)[word].path[-1],
         }

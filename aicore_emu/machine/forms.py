@@ -27,7 +27,8 @@ from aicore_emu.jit.fingerprint import stable_number
 from aicore_emu.machine import spellings
 from aicore_emu.machine.hardware import Atomic, CoreKind, PipeID, Range
 from aicore_emu.machine.propagation import Overlap, Propagation
-from aicore_emu.machine.state import RECORD_WORDS, Core
+from aicore_emu.machine.record import OPERAND_WORDS, RESULT_WORDS
+from aicore_emu.machine.state import Core
 
 KEY_FACTOR = 0x9E3779B97F4A7C15 - (1 << 64)
 """2**64 over the golden ratio, as an int64: multiplying by it spreads small numbers well."""
@@ -167,8 +168,8 @@ class Form:
         from these terms.
         """
         layout = words.words(self.cls)
-        if len(layout) > RECORD_WORDS:
-            raise EmulatorError(f"{self.name} has too many arguments for one record")
+        if len(layout) > OPERAND_WORDS or len(words.words(self.returns)) > RESULT_WORDS:
+            raise EmulatorError(f"{self.name} has too many arguments or results for a record")
         return tuple(
             (index, words.signed(pow(KEY_FACTOR, index + 1, 1 << 64)))
             for index, word in enumerate(layout)

@@ -87,7 +87,7 @@ def admit(core: Core, access: Access) -> None:
         | (access.extent > room)
         | (access.extent <= 0)
     ):
-        _object(core, access)
+        _report_bad_access(core, access)
     access.host = buffer.host + start
     if access.memory == Memory.GM:
         note_gm_access(core, buffer, access)
@@ -112,7 +112,7 @@ def _admit_idle(core: Core, variant: Decoded) -> None:
 
 
 @cold
-def _object(core: Core, access: Access) -> None:
+def _report_bad_access(core: Core, access: Access) -> None:
     """Say what is wrong with an access. Returns only when it ends in declared slack."""
     index, buffer = access.buffer, core.buffers[access.buffer]
     start, end = access.start >> 3, min(access.stop >> 3, buffer.stop)

@@ -16,9 +16,18 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.primitives import cold, move_bytes
 from aicore_emu.jit.structs import Struct, address_of, struct
-from aicore_emu.machine.faults import Check, site_at
+from aicore_emu.machine.faults import Check, describe_flag, site_at
 from aicore_emu.machine.forms import not_emulated
-from aicore_emu.machine.hardware import EVENT_IDS, HardEvent, PipeID
+from aicore_emu.machine.hardware import (
+    EVENT_IDS,
+    PipeID,
+    flag_bit,
+    flag_event,
+    flag_setting_pipe,
+    flag_waiting_pipe,
+    setting_pipe,
+    waiting_pipe,
+)
 from aicore_emu.machine.issue import carry_out
 from aicore_emu.machine.state import Access, Core, Finding, SyncKind
 from aicore_emu.machine.variants import Decoded
@@ -36,14 +45,13 @@ def _part(first: str, after: str) -> tuple[int, int]:
 
 # The parts of a core that describe its present instruction, as an offset and a size.
 _CALL, _MODES_AND_PLAN = _part("key", "index"), _part("family", "tensor_count")
-_OPERANDS, _ACCESSES = _part("operands", "result"), _part("accesses", "queues")
+_ACCESSES = _part("accesses", "queues")
 
 
 @struct
 class _Snapshot(Struct):
     call: Annotated[list[bool], _CALL[1]]
     modes_and_plan: Annotated[list[bool], _MODES_AND_PLAN[1]]
-    operands: Annotated[list[bool], _OPERANDS[1]]
     accesses: Annotated[list[bool], _ACCESSES[1]]
 
 
@@ -81,7 +89,6 @@ def _move(core: Core, part: tuple[int, int], kept: int, save: bool) -> None:
 def _exchange(core: Core, snapshot: _Snapshot, save: bool) -> None:
     _move(core, _CALL, address_of(snapshot.call), save)
     _move(core, _MODES_AND_PLAN, address_of(snapshot.modes_and_plan), save)
-    _move(core, _OPERANDS, address_of(snapshot.operands), save)
     _move(core, _ACCESSES, address_of(snapshot.accesses), save)
 
 
@@ -96,12 +103,12 @@ def _find_needs(core: Core, needs: _Needs) -> None:
     for index in range(core.sync_count):
         kind, subject = core.syncs[index].kind, core.syncs[index].subject
         if kind == SyncKind.SET:
-            needs.pipes |= 1 << (subject >> 6)
+            needs.pipes |= 1 << flag_setting_pipe(subject)
         elif kind == SyncKind.WAIT:
-            needs.pipes |= 1 << (subject >> 3 & 7)
-            needs.flags[subject >> 3] |= 1 << (subject & 7)
+            needs.pipes |= 1 << flag_waiting_pipe(subject)
+            needs.flags[flag_event(subject)] |= flag_bit(subject)
         elif kind == SyncKind.ORDER:
-            needs.pipes |= 1 << (subject >> 3) | 1 << (subject & 7)
+            needs.pipes |= 1 << setting_pipe(subject) | 1 << waiting_pipe(subject)
         elif kind == SyncKind.BARRIER:
             needs.pipes |= _EVERY_PIPE if subject == PipeID.PIPE_ALL else 1 << subject
         elif kind == SyncKind.CROSS_SET or kind == SyncKind.CROSS_WAIT:
@@ -133,12 +140,12 @@ def _run(core: Core, backlog: _Backlog) -> bool:
     for index in range(core.sync_count):
         kind, flag = core.syncs[index].kind, core.syncs[index].subject
         if kind == SyncKind.SET:
-            if backlog.up[flag >> 3] >> (flag & 7) & 1:
+            if backlog.up[flag_event(flag)] & flag_bit(flag):
                 core.fail(SET_TWICE, flag)
-            backlog.up[flag >> 3] |= 1 << (flag & 7)
+            backlog.up[flag_event(flag)] |= flag_bit(flag)
             has_set = True
         elif kind == SyncKind.WAIT:
-            backlog.up[flag >> 3] &= ~(1 << (flag & 7))
+            backlog.up[flag_event(flag)] &= ~flag_bit(flag)
     carry_out(core)
     return has_set
 
@@ -167,7 +174,7 @@ def _fail_at_first_wait(core: Core, backlog: _Backlog, other_site: int) -> None:
         entry += 1
     _exchange(core, backlog.snapshots[entry], False)
     flag = core.syncs[0].subject
-    core.fail(NEVER_SET, flag, flag >> 3 & 7, other_site=other_site)
+    core.fail(NEVER_SET, flag, flag_waiting_pipe(flag), other_site=other_site)
 
 
 def _carry_out_or_defer(core: Core) -> None:
@@ -212,9 +219,9 @@ class Stalls:
 
 
 def _flags_set(core: Core, _: Finding) -> Iterator[str]:
-    flags = [f for f in range(_EVENTS * EVENT_IDS) if core.raised[f >> 3] >> (f & 7) & 1]
+    flags = [f for f in range(_EVENTS * EVENT_IDS) if core.raised[flag_event(f)] & flag_bit(f)]
     for flag in flags:
-        yield f"set: {HardEvent(flag >> 3)} id {flag & 7}, at {site_at(core.flag_sites[flag])}"
+        yield f"set: {describe_flag(flag)}, at {site_at(core.flag_sites[flag])}"
     if not flags:
         yield "no flag is set"
 

@@ -3,12 +3,12 @@
 from enum import IntEnum
 from typing import Annotated
 
-from aicore_emu.dtypes import Named
+from aicore_emu.dtypes import Named, bytes_of
 from aicore_emu.jit.primitives import Halt, call_native, cold
-from aicore_emu.jit.structs import Struct, address_of, struct
+from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, Operand
+from aicore_emu.machine.record import Record
 
-RECORD_WORDS = 128
 MAX_TENSORS = 64
 MAX_BUFFERS = 256
 """GM tensors, then local buffers and their regions."""
@@ -125,7 +125,7 @@ class Access(Struct):
     @property
     def element_size(self) -> int:
         """`DType.sizeof`, as the dtype is held as a plain number."""
-        return (1 << (self.dtype & 7)) + 7 >> 3
+        return bytes_of(1, self.dtype)
 
     @property
     def address(self) -> int:
@@ -276,13 +276,7 @@ class CrossFlags(Struct):
 
 
 @struct
-class Core(Struct):
-    # The instruction. Compiled kernels write these, call `issue`, and read the result.
-    issue: int
-    key: int
-    form: int
-    site: int
-
+class Core(Record):
     # The launch.
     index: int
     block: int
@@ -291,7 +285,6 @@ class Core(Struct):
     task_ratio: int
     physical_blocks: int
     tiling_key: int
-    arguments: int
     variants: int
     host: int
     work: int
@@ -390,8 +383,6 @@ class Core(Struct):
 
     # A launch resets what lies above, as far as its GM tensors; the counts guard the rest.
     memories: Annotated[list[int], 8]
-    operands: Annotated[list[int], RECORD_WORDS]
-    result: Annotated[list[int], 16]
     accesses: Annotated[list[Access], MAX_ACCESSES]
     syncs: Annotated[list[Sync], MAX_SYNCS]
     queues: Annotated[list[Queue], MAX_QUEUES]
@@ -404,14 +395,20 @@ class Core(Struct):
     """In a dry run, the bytes of UB that hold real data."""
 
     def rekey(self) -> None:
-        flags = self.saturate + 2 * self.wrap_casts + 4 * self.unit_deq_scale
-        chip = self.family + 8 * self.kind + 32 * self.mixed
-        self.mode_key = flags + 8 * self.atomic + 32 * self.atomic_dtype + 4096 * chip
+        """Pack the modes into one number, each in bits of its own."""
+        switches = self.saturate | self.wrap_casts << 1 | self.unit_deq_scale << 2 | self.mixed << 3
+        chip = self.family << 8 | self.kind << 16
+        self.mode_key = switches | chip | self.atomic << 24 | self.atomic_dtype << 32
+
+    def new_access(self) -> Access:
+        if self.access_count == MAX_ACCESSES:
+            raise IndexError("the plan of an instruction declares more accesses than a core holds")
+        self.access_count += 1
+        return self.accesses[self.access_count - 1]
 
     def touch(self, tensor: Operand, write: bool, length: int, alignment: int = BLOCK) -> Access:
         """Declare that the instruction reads or writes `length` bytes. `issue` checks them."""
-        access = self.accesses[self.access_count]
-        self.access_count += 1
+        access = self.new_access()
         access.buffer, access.generation = tensor.buffer, tensor.generation
         access.start, access.stop = tensor.start, tensor.stop
         access.dtype, access.memory = tensor.dtype, tensor.memory
@@ -424,6 +421,8 @@ class Core(Struct):
         return access
 
     def sync(self, kind: int, subject: int) -> None:
+        if self.sync_count == MAX_SYNCS:
+            raise IndexError("the plan of an instruction declares more syncs than a core holds")
         sync = self.syncs[self.sync_count]
         self.sync_count += 1
         sync.kind, sync.subject, sync.after = kind, subject, self.access_count
@@ -434,10 +433,6 @@ class Core(Struct):
         self.request, self.request_value = request, value
         while self.request != Request.NONE:
             call_native(self.host, self)
-
-    @property
-    def result_address(self) -> int:
-        return address_of(self.result)
 
     @cold
     def report(

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
 from aicore_emu.chips import Family
@@ -14,7 +14,8 @@ from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.forms import FORMS, KEY_FACTOR, Call, Form, Variant
 from aicore_emu.machine.hardware import Atomic, CoreKind, Operand, PipeID, Range
 from aicore_emu.machine.propagation import Propagation
-from aicore_emu.machine.state import RECORD_WORDS, Core
+from aicore_emu.machine.record import OPERAND_WORDS
+from aicore_emu.machine.state import Core
 
 FAMILIES = tuple(Family)
 _SLOT_BITS = 14
@@ -44,7 +45,7 @@ class Decoded(Struct):
     propagation: int
     custom_propagation: int
     operand_count: int
-    operand_words: Annotated[list[int], RECORD_WORDS // len(words.words(Operand))]
+    operand_words: Annotated[list[int], OPERAND_WORDS // len(words.words(Operand))]
     """For the vector pipe, the words of the record at which an `Operand` starts."""
     limit_count: int
     limits: Annotated[list[Limit], 24]
@@ -137,10 +138,10 @@ def _compile(form: Form, variant: Variant) -> Decoded:
     if isinstance(variant.propagation, Propagation):
         decoded.propagation = variant.propagation
     else:
-        decoded.propagation, decoded.custom_propagation = (
-            Propagation.CUSTOM,
-            Native(variant.propagation, Core, name).address,
-        )
+        decoded.propagation = Propagation.CUSTOM
+        decoded.custom_propagation = Native(variant.propagation, Core, name).address
+    if variant.ranges:
+        _check_field_names(form, variant.ranges)
     decoded.constants[: len(variant.constants)] = variant.constants
     for index, word in enumerate(words.words(form.cls)):
         if variant.pipe == PipeID.PIPE_V and word.path[-1] == "buffer":
@@ -151,6 +152,13 @@ def _compile(form: Form, variant: Variant) -> Decoded:
             decoded.limits[decoded.limit_count] = Limit(index, allowed.low, allowed.high)
             decoded.limit_count += 1
     return decoded
+
+
+def _check_field_names(form: Form, names: Collection[str]) -> None:
+    siblings = (other for other in list(FORMS.values()) if other.decode == form.decode)
+    fields = {word.path[-1] for other in siblings for word in words.words(other.cls)}
+    for unknown in set(names) - fields:
+        raise KeyError(f"{form.name} has a range for {unknown}, which none of its forms has")
 
 
 def _planner(cls: Any) -> Callable[[Core], None]:
