@@ -13,12 +13,13 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.system import end
 from aicore_emu.jit import words
 from aicore_emu.jit.cache import Native
+from aicore_emu.lang.polling_loops import polling_lines
 from aicore_emu.lang.tiling_view import view_class
 from aicore_emu.machine.cores import Program
 from aicore_emu.machine.hardware import Operand
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.runaway import count_iteration
-from aicore_emu.machine.state import Core
+from aicore_emu.machine.state import Core, Poll
 from aicore_emu.tiling import TilingData
 
 Cores = Literal["vector", "cube", "mixed"]
@@ -67,6 +68,9 @@ class Kernel:
         from aicore_emu.jit.compiler.callees import Function
 
         return Function(self.function)
+
+    def polling_lines(self) -> dict[str, Poll]:
+        return polling_lines(self.function)
 
     def interpreted(self, kinds: tuple[type, ...]) -> Program:
         from aicore_emu.lang.as_python import twin

@@ -10,13 +10,10 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol, TypeVar
 
 from aicore_emu.jit.words import text_at
-from aicore_emu.machine.state import Access, Poll, Request
-
-if TYPE_CHECKING:
-    from aicore_emu.machine.cores import CoreRun
+from aicore_emu.machine.state import Access, Core, Poll, Request
 
 LARGEST_SIGNAL = 4096
 """Bytes. A longer copy moves data."""
@@ -25,6 +22,18 @@ _PATIENCE = 1 << 14
 
 _Place = tuple[int, int, int]
 """A line, and the host address and the extent of what it reads."""
+
+
+class PollingCore(Protocol):
+    """What is needed of a `CoreRun`."""
+
+    index: int
+    core: Core
+    waiting: Request
+    alone: bool
+
+
+C = TypeVar("C", bound=PollingCore)
 
 
 @dataclass
@@ -49,7 +58,7 @@ class Polls:
         self.pollers: dict[int, _Poller] = {}
         self.turns = 0
 
-    def must_wait(self, run: CoreRun) -> bool:
+    def must_wait(self, run: PollingCore) -> bool:
         """The core is about to use a tensor that can be written."""
         core, poller = run.core, self.pollers.setdefault(run.index, _Poller())
         access = Access.at(core.request_value)
@@ -68,14 +77,14 @@ class Polls:
         poller.spinning = poller.repeats_left < 0
         return poller.spinning
 
-    def _read(self, run: CoreRun) -> bool:
+    def _read(self, run: PollingCore) -> bool:
         """Whether the poll finds anything new."""
         access, poller = Access.at(run.core.request_value), self.pollers[run.index]
         place = run.core.site, access.host, access.extent
         before, poller.seen[place] = poller.seen.get(place), ctypes.string_at(*place[1:])
         return before != poller.seen[place]
 
-    def release(self, runs: Sequence[CoreRun]) -> list[CoreRun]:
+    def release(self, runs: Sequence[C]) -> list[C]:
         """The core that goes on next, if any may get anywhere."""
         waiting = [run for run in runs if run.waiting == Request.POLL]
         # One poller looks after each signal. If all did, a barrier would take n * n turns.

@@ -22,7 +22,6 @@ from aicore_emu.machine.scheduler import Scheduler
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.threads import MAX_THREADS, usable_cpus
 from aicore_emu.machine.variants import FAMILIES
-from aicore_emu.machine.waiting_loops import polling_lines
 from aicore_emu.runtime import tiling_checks
 from aicore_emu.runtime.results import Launch, LaunchOptions
 from aicore_emu.runtime.write_log import WriteLog
@@ -71,7 +70,7 @@ def launch(
         signed(whole_number("tiling_key", tiling_key, 0, 2**64 - 1)),
     )
     core.family, core.saturate = FAMILIES.index(soc.family), options.saturate
-    polls = Polls(polling_lines(kernel.function))
+    polls = Polls(kernel.polling_lines())
     core.may_poll = bool(polls.lines)
     core.auto_sync, core.saturates_at_launch = auto_sync, options.saturate
     core.observer_count = len(observers)

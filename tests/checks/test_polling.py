@@ -5,7 +5,7 @@ import pytest
 
 import aicore_emu.lang as asc
 from aicore_emu.lang import HardEvent
-from aicore_emu.machine.waiting_loops import polling_lines
+from aicore_emu.lang.polling_loops import polling_lines
 from support.faults import drain, faults, filled, floats, memory, only, order, scratch
 
 clean = asc.data_cache_clean_and_invalid

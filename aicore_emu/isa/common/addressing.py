@@ -232,8 +232,7 @@ def touch_bits(
 
 def touch_again(core: Core, written: Access) -> Access:
     """Declare that the bytes of an access are read too."""
-    read = core.accesses[core.access_count]
-    core.access_count += 1
+    read = core.new_access()
     move_bytes(address_of(read), address_of(written), _ACCESS_SIZE)
     read.write = False
     return read
