@@ -18,7 +18,7 @@ from aicore_emu.runtime.execute import dry_run, has_error
 from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.timing.calibration import Accuracy, Calibration
 from aicore_emu.timing.constants import CONSTANTS, Origin
-from aicore_emu.timing.predict import measured_options, play
+from aicore_emu.timing.predict import measured_options, replay_launch
 from aicore_emu.timing.recorder import Recording
 
 _log = logging.getLogger("aicore_emu")
@@ -85,8 +85,8 @@ def _record(measurement: Measurement) -> _Sample:
 
 
 def _log_ratio(sample: _Sample, calibration: Calibration) -> float:
-    played, launch_us = play(sample.recording, sample.measurement.l2, calibration)
-    us = launch_us + played.tracks["end"].max() / sample.recording.soc.frequency_mhz
+    replayed, launch_us = replay_launch(sample.recording, sample.measurement.l2, calibration)
+    us = launch_us + replayed.tracks["end"].max() / sample.recording.soc.frequency_mhz
     return float(np.log(us / sample.measurement.us))
 
 

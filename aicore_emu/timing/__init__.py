@@ -1,1 +1,1 @@
-"""Predicted time. Each core records what it issues, and the tapes are replayed on model pipes."""
+"""Predicted time. Each core records a trace of what it issues, which is replayed on model pipes."""

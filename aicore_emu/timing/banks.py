@@ -12,44 +12,57 @@ from aicore_emu.machine.state import Access, Core
 
 _ROW = 16 * BLOCK
 _BANK_SHIFT = 16
+_KINDS = 4
+"""The members of `BankConflict`."""
 
 
-class Clash(IntEnum):
+class BankConflict(IntEnum):
     NONE = 0
     ALTERNATE = 1
-    """Two sources meet in every second repeat."""
+    """Two sources share a bank group in every second repeat."""
     WRITE = 2
-    """The write, which trails by a repeat, meets a read in the same bank."""
+    """The write, which trails by a repeat, shares a bank with a read."""
     SOURCES = 3
+    """Two sources share a bank group in every repeat."""
 
 
 def conflicts(core: Core) -> int:
-    """A `Clash`, and above its two bits log2 of how many blocks of a repeat share a group."""
+    """The present instruction's conflicts, packed for `kind_of` and `crowding_of`."""
     crowding = 0
     for index in range(core.access_count):
         stride = core.accesses[index].block_stride
         if stride > BLOCK:
             crowding = max(crowding, min(lowest_bit(stride // BLOCK), 4) - 1)
-    return _clash(core) + 4 * crowding
+    return _worst_conflict(core) + _KINDS * crowding
 
 
-def _clash(core: Core) -> int:
+def kind_of(packed: int) -> int:
+    """The `BankConflict` in a result of `conflicts`."""
+    return packed % _KINDS
+
+
+def crowding_of(packed: int) -> int:
+    """How many blocks of a repeat share a bank group, in a result of `conflicts`."""
+    return 1 << packed // _KINDS
+
+
+def _worst_conflict(core: Core) -> int:
     dst, first = core.accesses[0], core.accesses[1]
-    clash = Clash.NONE + 0
+    worst = BankConflict.NONE + 0
     for index in range(1, core.access_count):
         src = core.accesses[index]
         if index > 1:
-            clash = max(clash, _between_sources(first, src))
+            worst = max(worst, _between_sources(first, src))
         same_bank = dst.address >> _BANK_SHIFT == src.address >> _BANK_SHIFT
         in_step = dst.row_stride == REPEAT and src.row_stride == REPEAT and src.rows > 1
         if same_bank and in_step and (dst.address - src.address) % _ROW:
-            clash = max(clash, Clash.WRITE + 0)
-    return clash
+            worst = max(worst, BankConflict.WRITE + 0)
+    return worst
 
 
 def _between_sources(first: Access, second: Access) -> int:
     if first.rows > 1 and (first.row_stride - second.row_stride) % _ROW:
-        return Clash.ALTERNATE + 0
+        return BankConflict.ALTERNATE + 0
     if first.address == second.address or (first.address - second.address) % _ROW == REPEAT:
-        return Clash.NONE + 0
-    return Clash.SOURCES + 0
+        return BankConflict.NONE + 0
+    return BankConflict.SOURCES + 0

@@ -58,7 +58,7 @@ _TABLE: dict[str, tuple[str, float, Origin, float, Origin]] = {
     "gather_mask_repeat": ("A repeat of GatherMask", 2, D, 2, G),
     "sources_clash": ("A repeat whose sources share bank groups", 2, M, 1, M),
     "alternate_clash": ("The same, where they do in every second repeat", 1.67, M, 1, M),
-    "write_clash": ("A repeat whose write meets a read in one bank", 1.77, M, 1, M),
+    "write_clash": ("A repeat whose write shares a bank with a read", 1.77, M, 1, M),
     # Vector functions, which only the 950 has.
     "function_start": ("Starting a vector function", 0, G, 23, D),
     "function_drain": ("From its last step to its result", 0, G, 12, D),

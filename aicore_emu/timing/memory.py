@@ -9,7 +9,7 @@ from aicore_emu.machine.forms import KEY_FACTOR
 from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.machine.state import MAX_TENSORS
 from aicore_emu.timing import trace
-from aicore_emu.timing.state import Player, Replay, Track
+from aicore_emu.timing.state import CoreClock, Replay, Track
 from aicore_emu.timing.trace import Transfer
 
 _PROBES = 8
@@ -17,7 +17,7 @@ _PIECE = 512
 
 
 @struct
-class Line(Struct):
+class TileUse(Struct):
     """The last use of a tile, which is known by its first address."""
 
     key: int
@@ -26,20 +26,20 @@ class Line(Struct):
     turn: int
 
 
-def _line(replay: Replay, key: int) -> Line:
+def _last_use(replay: Replay, key: int) -> TileUse:
     slot = key * KEY_FACTOR >> 32
     for probe in range(_PROBES):
-        line = Line.at(replay.lines, slot + probe & replay.line_mask)
-        if line.key == key or line.key == 0:
-            return line
-    return Line.at(replay.lines, slot & replay.line_mask)
+        tile = TileUse.at(replay.tiles, slot + probe & replay.tile_mask)
+        if tile.key == key or tile.key == 0:
+            return tile
+    return TileUse.at(replay.tiles, slot & replay.tile_mask)
 
 
 def find_hit_rates(replay: Replay) -> None:
     """Cores take turns, a transfer each. A tile stays until as much as L2 holds has come in."""
     l2_size, filled, footprint, turn = replay.rates.l2_size, 0, 0, 0
-    for first in range(0, replay.track_count, replay.player_count):
-        last, longest = min(first + replay.player_count, replay.track_count), 0
+    for first in range(0, replay.track_count, replay.clock_count):
+        last, longest = min(first + replay.clock_count, replay.track_count), 0
         for index in range(first, last):
             longest = max(longest, Track.at(replay.tracks, index).transfer_count)
         for position in range(longest):
@@ -49,16 +49,16 @@ def find_hit_rates(replay: Replay) -> None:
                 if position < track.transfer_count:
                     transfer = Transfer.at(track.transfers, position)
                     if transfer.runs:
-                        entered, new = _visit(replay, transfer, filled, turn)
+                        entered, new = _pass_through_l2(replay, transfer, filled, turn)
                         filled, footprint = filled + entered, footprint + new
     # A working set that outgrows L2 pushes out first some, then all of what it wrote or found.
-    replay.spilled = min(max(footprint / max(l2_size, 1) - 1, 0.0), 1.0)
-    replay.memory_bytes = replay.spilled * replay.bytes_written
+    replay.evicted = min(max(footprint / max(l2_size, 1) - 1, 0.0), 1.0)
+    replay.memory_bytes = replay.evicted * replay.bytes_written
     for index in range(MAX_TENSORS):
         traffic = replay.traffic[index]
         if traffic.read:
             if replay.warm:
-                traffic.missed *= replay.spilled
+                traffic.missed *= replay.evicted
             traffic.missed += traffic.bypassed
             replay.bytes_read += traffic.read
             replay.memory_bytes += traffic.missed
@@ -66,16 +66,16 @@ def find_hit_rates(replay: Replay) -> None:
             traffic.contested /= traffic.read
 
 
-def _visit(replay: Replay, transfer: Transfer, filled: int, turn: int) -> tuple[int, int]:
+def _pass_through_l2(replay: Replay, transfer: Transfer, filled: int, turn: int) -> tuple[int, int]:
     """The bytes that enter L2, and those of them that the launch had not touched before."""
-    tensor, size = transfer.place % MAX_TENSORS, transfer.length * transfer.runs
+    tensor, size = transfer.tensor, transfer.length * transfer.runs
     if not replay.tensors_read >> tensor & 1:
         replay.bytes_written += size
         return size, size
-    traffic, line = replay.traffic[tensor], _line(replay, transfer.place + 1)
-    seen = line.key == transfer.place + 1
-    held, together = seen and filled - line.filled < replay.rates.l2_size, line.turn == turn
-    line.key, line.filled, line.turn = transfer.place + 1, filled, turn
+    traffic, tile = replay.traffic[tensor], _last_use(replay, transfer.place + 1)
+    seen = tile.key == transfer.place + 1
+    held, together = seen and filled - tile.filled < replay.rates.l2_size, tile.turn == turn
+    tile.key, tile.filled, tile.turn = transfer.place + 1, filled, turn
     if transfer.traits & trace.WRITES:
         replay.bytes_written += size
     else:
@@ -93,8 +93,8 @@ def _visit(replay: Replay, transfer: Transfer, filled: int, turn: int) -> tuple[
 
 
 def _paid_bytes(replay: Replay, transfer: Transfer) -> float:
-    """A run pays for the lines that it straddles beyond those that it needs."""
-    line, alignment = replay.rates.line_bytes, transfer.traits >> trace.ALIGNMENT_SHIFT
+    """A transfer's size, plus the cache lines that its runs straddle through misalignment."""
+    line, alignment = replay.rates.line_bytes, transfer.alignment
     size = float(transfer.length * transfer.runs)
     if alignment >= line:
         return size
@@ -102,50 +102,50 @@ def _paid_bytes(replay: Replay, transfer: Transfer) -> float:
     return size * touched / (transfer.length + line - 1 & -line)
 
 
-def _service(replay: Replay, transfer: Transfer, size: float) -> float:
+def _bandwidth_cycles(replay: Replay, transfer: Transfer, size: float) -> float:
     """Cycles of the whole chip's bandwidth. Writes that stay in L2 pass beside the reads."""
     rates = replay.rates
     if transfer.traits & trace.WRITES:
-        spilled = 1.0 if transfer.traits & trace.BYPASSES_L2 else replay.spilled
-        return size * spilled * rates.memory_pace
-    traffic = replay.traffic[transfer.place % MAX_TENSORS]
+        evicted = 1.0 if transfer.traits & trace.BYPASSES_L2 else replay.evicted
+        return size * evicted * rates.memory_pace
+    traffic = replay.traffic[transfer.tensor]
     slowdown = rates.same_line_l1 if transfer.traits & trace.FOR_CUBE else rates.same_line_ub
     from_memory = traffic.missed + traffic.contested * (slowdown - 1)
     return size * (from_memory * rates.memory_pace + (1 - traffic.missed) * rates.l2_pace)
 
 
-def find_demand(replay: Replay, player: Player) -> None:
-    """For a core that starts, or leaves a `sync_all`."""
-    track, demand = Track.at(player.track), 0.0
-    for index in range(player.transfer, track.transfer_count):
+def find_demand(replay: Replay, clock: CoreClock) -> None:
+    """Add up `CoreClock.demand`, for a core that starts or leaves a `sync_all`."""
+    track, demand = Track.at(clock.track), 0.0
+    for index in range(clock.transfer, track.transfer_count):
         transfer = Transfer.at(track.transfers, index)
         if not transfer.runs:
             break
-        demand += _service(replay, transfer, _paid_bytes(replay, transfer))
-    player.demand, player.served = demand, player.free[0]
+        demand += _bandwidth_cycles(replay, transfer, _paid_bytes(replay, transfer))
+    clock.demand, clock.served = demand, clock.free[0]
 
 
 def share_bandwidth(replay: Replay) -> None:
     """Cores are served equally, so each waits for no more of another's demand than its own."""
     for index in range(replay.active):
-        player, total = replay.player(index), 0.0
+        clock, total = replay.clock(index), 0.0
         for other in range(replay.active):
-            total += min(replay.player(other).demand, player.demand)
-        player.stretch = total / player.demand if player.demand else 1.0
+            total += min(replay.clock(other).demand, clock.demand)
+        clock.slowdown = total / clock.demand if clock.demand else 1.0
 
 
-def time_transfer(replay: Replay, player: Player, start: float) -> tuple[float, float]:
+def time_transfer(replay: Replay, clock: CoreClock, start: float) -> tuple[float, float]:
     """When the core's next transfer leaves its pipe, and its latency from then."""
-    rates, track = replay.rates, Track.at(player.track)
-    transfer = Transfer.at(track.transfers, player.transfer)
-    player.transfer += 1
+    rates, track = replay.rates, Track.at(clock.track)
+    transfer = Transfer.at(track.transfers, clock.transfer)
+    clock.transfer += 1
     size, for_cube = _paid_bytes(replay, transfer), transfer.traits & trace.FOR_CUBE
     if transfer.traits & trace.WRITES:
         crowded = rates.fixpipe_shared_pace * (replay.active // replay.block_size)
         alone = size * (max(rates.fixpipe_write_pace, crowded) if for_cube else rates.ub_write_pace)
         latency = rates.write_latency
     else:
-        missed = replay.traffic[transfer.place % MAX_TENSORS].missed
+        missed = replay.traffic[transfer.tensor].missed
         pace = rates.l1_hit_pace if for_cube else rates.ub_hit_pace
         alone = size * pace
         if transfer.traits & trace.CONVERTS:
@@ -154,10 +154,10 @@ def time_transfer(replay: Replay, player: Player, start: float) -> tuple[float, 
         alone += missed * size * max(rates.miss_pace - pace, 0.0)
         latency = rates.hit_latency + missed * (rates.miss_latency - rates.hit_latency)
     alone = max(alone, rates.copy_least)
-    if for_cube and transfer.traits >> trace.ALIGNMENT_SHIFT < BLOCK:
+    if for_cube and transfer.alignment < BLOCK:
         alone = max(alone, transfer.runs * rates.ragged_run)
-    shared = _service(replay, transfer, size) * player.stretch
-    player.served += shared
+    shared = _bandwidth_cycles(replay, transfer, size) * clock.slowdown
+    clock.served += shared
     # One copy may beat the core's share while other cores compute, but all together cannot.
     end = start + max(alone, shared * min(rates.lockstep, 1.0))
-    return max(end, player.served) if shared else end, latency
+    return max(end, clock.served) if shared else end, latency

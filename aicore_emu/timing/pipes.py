@@ -1,13 +1,10 @@
-"""Playing one core's tape on its pipes. Each is in order, and only flags and barriers link them."""
+"""Replaying one core's trace on its pipes, which run in order and are linked only by syncs."""
 
-import numpy as np
-
-from aicore_emu.jit.primitives import peek
 from aicore_emu.machine.forms import Cost
-from aicore_emu.machine.hardware import REPEAT, PipeID
-from aicore_emu.timing import cross_core, memory, trace
-from aicore_emu.timing.rates import Rates
-from aicore_emu.timing.state import PIPES, Player, Replay, Span, Track
+from aicore_emu.machine.hardware import REPEAT, PipeID, setting_pipe
+from aicore_emu.timing import banks, cross_core, memory, trace
+from aicore_emu.timing.rates import Rates, repeat_index
+from aicore_emu.timing.state import PIPES, CoreClock, Replay, Span, Track
 from aicore_emu.timing.trace import STEP_SIZE, Control
 
 _S, _V = int(PipeID.PIPE_S), int(PipeID.PIPE_V)
@@ -15,78 +12,81 @@ _PARTIALS = 32
 """Results of one round of a library reduction that the next takes in a repeat."""
 
 
-def play(replay: Replay, index: int) -> None:
-    """Until the tape ends, or the core has to wait for another."""
-    player, rates = replay.player(index), replay.rates
-    track = Track.at(player.track)
-    while player.step < track.step_count and not player.meeting:
-        step = peek(track.steps + player.step * STEP_SIZE, np.int64)
-        kind, pipe, calls, detail, amount = trace.unpack(step)
+def replay_core(replay: Replay, index: int) -> None:
+    """Replay steps until the trace ends, or the core has to wait for another."""
+    clock, rates = replay.clock(index), replay.rates
+    track = Track.at(clock.track)
+    while clock.step < track.step_count and not clock.at_sync_all:
+        step = trace.step_at(track.steps + clock.step * STEP_SIZE)
+        kind, pipe, detail, amount = step.kind, step.pipe, step.detail, step.amount
         if kind == Control.CROSS_WAIT:
-            arrival = cross_core.take(replay, index, amount)
+            arrival = cross_core.wait_flag(replay, index, amount)
             if arrival < 0:
                 return
-            _hold(player, pipe, arrival)
-        player.step += 1
-        if calls & trace.AFTER_BARRIER:
-            _hold(player, _V, player.drained[_V])
-        issuing = (calls & trace.MOST_CALLS) * rates.call
+            _hold(clock, pipe, arrival)
+        clock.step += 1
+        if step.calls & trace.AFTER_BARRIER:
+            _hold(clock, _V, clock.drained[_V])
+        issuing = (step.calls & trace.MOST_CALLS) * rates.call
         if (kind == Control.SET or kind == Control.WAIT) and detail & trace.BY_QUEUE:
             issuing += rates.queue_call
-        player.free[_S] += issuing
+        clock.free[_S] += issuing
         track.busy[_S] += issuing
-        if kind == Control.SWEEP:
-            player.sweep, player.line_operations = detail, amount
+        if kind == Control.FUNCTION_WORK:
+            clock.function_detail, clock.line_operations = detail, amount
         elif kind >= Control.SET:
-            _control(rates, player, kind, pipe, amount)
+            _replay_sync(rates, clock, kind, pipe, amount)
         elif kind != Cost.SCALAR:
-            _work(replay, player, kind, pipe, detail, amount)
+            _replay_work(replay, clock, kind, pipe, detail, amount)
 
 
-def _idle_at(player: Player, pipe: int) -> float:
+def _idle_at(clock: CoreClock, pipe: int) -> float:
     """When a pipe has finished all that has been issued to it."""
-    return max(player.drained[pipe], max(player.free[pipe], player.free[_S]))
+    return max(clock.drained[pipe], max(clock.free[pipe], clock.free[_S]))
 
 
-def _hold(player: Player, pipe: int, time: float) -> None:
-    player.free[pipe] = max(player.free[pipe], time)
+def _hold(clock: CoreClock, pipe: int, time: float) -> None:
+    """Keep a pipe from starting anything before that time."""
+    clock.free[pipe] = max(clock.free[pipe], time)
 
 
-def _control(rates: Rates, player: Player, kind: int, pipe: int, subject: int) -> None:
+def _replay_sync(rates: Rates, clock: CoreClock, kind: int, pipe: int, subject: int) -> None:
     if kind == Control.BARRIER:
         if pipe == PipeID.PIPE_ALL:
             for other in range(PIPES):
-                _hold(player, _S, _idle_at(player, other))
+                _hold(clock, _S, _idle_at(clock, other))
         else:
-            _hold(player, pipe, player.drained[pipe])
+            _hold(clock, pipe, clock.drained[pipe])
     elif kind == Control.SET:
-        player.flags[subject] = _idle_at(player, pipe)
+        clock.flags[subject] = _idle_at(clock, pipe)
     elif kind == Control.WAIT:
-        _hold(player, pipe, player.flags[subject])
+        _hold(clock, pipe, clock.flags[subject])
     elif kind == Control.ORDER:
-        _hold(player, pipe, _idle_at(player, subject >> 3))
+        _hold(clock, pipe, _idle_at(clock, setting_pipe(subject)))
     elif kind == Control.CROSS_SET:
-        cross_core.post(player, subject, _idle_at(player, pipe) + rates.cross_flag)
+        cross_core.set_flag(clock, subject, _idle_at(clock, pipe) + rates.cross_flag)
     elif kind == Control.SYNC_ALL:
-        player.meeting = subject + 1
-        player.transfer += 1
+        clock.at_sync_all = subject + 1
+        clock.transfer += 1
 
 
-def _work(replay: Replay, player: Player, kind: int, pipe: int, detail: int, amount: int) -> None:
-    rates, track = replay.rates, Track.at(player.track)
-    start = max(player.free[pipe], player.free[_S])
+def _replay_work(
+    replay: Replay, clock: CoreClock, kind: int, pipe: int, detail: int, amount: int
+) -> None:
+    rates, track = replay.rates, Track.at(clock.track)
+    start = max(clock.free[pipe], clock.free[_S])
     if kind == Cost.VECTOR_FUNCTION:
-        held, latency = _function_cycles(rates, player, detail, amount), rates.function_drain
+        held, latency = _function_cycles(rates, clock, detail, amount), rates.function_drain
     else:
         held, latency = _cycles(rates, kind, pipe, detail, amount)
     left = start + held
     if (kind == Cost.TRANSFER or kind == Cost.FIXPIPE) and detail & trace.WITH_GM:
-        moved, latency = memory.time_transfer(replay, player, start)
+        moved, latency = memory.time_transfer(replay, clock, start)
         left = max(left, moved)
     # A pipe is busy while any instruction is in it; where two overlap, the older has the time.
-    start = max(start, player.drained[pipe])
+    start = max(start, clock.drained[pipe])
     end = max(left + latency, start)
-    player.free[pipe], player.drained[pipe] = left, end
+    clock.free[pipe], clock.drained[pipe] = left, end
     track.busy[pipe] += end - start
     if track.work_count < track.span_room:
         span = Span.at(track.spans, track.work_count)
@@ -112,21 +112,24 @@ def _cycles(rates: Rates, kind: int, pipe: int, detail: int, amount: int) -> tup
     return max(amount * rates.scalar_access - rates.call, 0.0), 0.0
 
 
-def _function_cycles(rates: Rates, player: Player, detail: int, sweeps: int) -> float:
+def _function_cycles(rates: Rates, clock: CoreClock, detail: int, repeats: int) -> float:
     plain, slow_casts = trace.unpair(detail)
-    divisions, stores = trace.unpair(player.sweep)
+    divisions, stores = trace.unpair(clock.function_detail)
     # Steps overlap, so the slowest of issuing, dividing and casting sets the pace.
     each = (plain + slow_casts + divisions) * rates.register_op + stores * rates.register_store
-    each = max(each, max(divisions * rates.repeat[2 * Cost.DIVIDE], slow_casts * rates.slow_cast))
+    each = max(
+        each,
+        max(divisions * rates.repeat[repeat_index(Cost.DIVIDE, 0)], slow_casts * rates.slow_cast),
+    )
     if not stores:  # a reduction, in which each step waits for the accumulator
         each = max(each, rates.fold_step)
-    return rates.function_start + sweeps * each + player.line_operations * rates.line_op
+    return rates.function_start + repeats * each + clock.line_operations * rates.line_op
 
 
 def _vector_cycles(rates: Rates, kind: int, detail: int, repeats: int) -> tuple[float, float]:
     conflicts, drain = detail >> trace.DETAIL_SHIFT, rates.drain[kind]
-    each = max(rates.clash[conflicts & 3], float(1 << (conflicts >> 2)))
-    each = max(each, rates.repeat[2 * kind + (detail & trace.NARROW)])
+    each = max(rates.bank_conflict[banks.kind_of(conflicts)], float(banks.crowding_of(conflicts)))
+    each = max(each, rates.repeat[repeat_index(kind, detail & trace.NARROW)])
     held = repeats * each
     if kind == Cost.BINARY and detail & trace.PARTIAL:
         drain += rates.partial_drain

@@ -14,7 +14,7 @@ from aicore_emu.timing.calibration import Calibration, CalibrationLike, find_cal
 from aicore_emu.timing.profile import PIPE_NAMES, PIPES_OF, Bound, CoreTime, Profile
 from aicore_emu.timing.rates import Rates, make_rates
 from aicore_emu.timing.recorder import Recording
-from aicore_emu.timing.replay import Played, replay
+from aicore_emu.timing.replay import Replayed, replay
 
 _KINDS = {kind.value: kind.name.lower() for kind in CoreKind}
 _TIMES = "start", "end", "busy"
@@ -34,14 +34,14 @@ def _settings(soc: Chip, calibration: Calibration) -> tuple[dict[str, float], Ra
     return values, make_rates(soc, values)
 
 
-def play(
+def replay_launch(
     recording: Recording, l2: str, calibration: Calibration, traced: bool = False
-) -> tuple[Played, float]:
+) -> tuple[Replayed, float]:
     """The replay, and the launch cost in microseconds."""
     values, rates = _settings(recording.soc, calibration)
-    played = replay(recording, rates, l2 == "warm", traced)
-    starting = values["launch_per_core_us"] * played.totals.player_count
-    return played, values[f"{l2}_launch_us"] + starting
+    replayed = replay(recording, rates, l2 == "warm", traced)
+    starting = values["launch_per_core_us"] * replayed.totals.clock_count
+    return replayed, values[f"{l2}_launch_us"] + starting
 
 
 def predict(
@@ -52,12 +52,12 @@ def predict(
 ) -> Profile:
     """`case` lets the profile say whether such launches have been checked."""
     soc, l2, calibration = recording.soc, check_l2(l2), find_calibration(calibration)
-    (tracks, _, totals), launch_us = play(recording, l2, calibration)
+    (tracks, _, totals), launch_us = replay_launch(recording, l2, calibration)
     start, end, busy = ((tracks[name] / soc.frequency_mhz).tolist() for name in _TIMES)
     cores = _cores(recording, start, end, busy)
     last = max(end)
     # Only the last blocks to run can leave their cores idle.
-    kind, at_once = cores[end.index(last)].kind, slice(-totals.player_count, None)
+    kind, at_once = cores[end.index(last)].kind, slice(-totals.clock_count, None)
     first = min(
         t for t, core in zip(end[at_once], cores[at_once], strict=True) if core.kind == kind
     )
@@ -80,8 +80,8 @@ def predict(
         bytes_read=round(totals.bytes_read),
         bytes_written=round(totals.bytes_written),
         memory_bytes=round(totals.memory_bytes),
-        vector_operations=sum(tape.vector_operations for tape in recording.tapes),
-        cube_operations=sum(tape.cube_operations for tape in recording.tapes),
+        vector_operations=sum(core_trace.vector_operations for core_trace in recording.traces),
+        cube_operations=sum(core_trace.cube_operations for core_trace in recording.traces),
         cores=cores,
     )
 
@@ -91,14 +91,14 @@ def _cores(
 ) -> tuple[CoreTime, ...]:
     return tuple(
         CoreTime(
-            _KINDS[tape.kind],
-            tape.block,
-            tape.sub_block,
+            _KINDS[core_trace.kind],
+            core_trace.block,
+            core_trace.sub_block,
             start,
             end - start,
             dict(zip(PIPE_NAMES, pipes, strict=True)),
         )
-        for tape, start, end, pipes in zip(recording.tapes, starts, ends, busy, strict=True)
+        for core_trace, start, end, pipes in zip(recording.traces, starts, ends, busy, strict=True)
     )
 
 

@@ -7,9 +7,15 @@ from aicore_emu.chips import Chip
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.forms import Cost
 from aicore_emu.machine.hardware import Memory
-from aicore_emu.timing.trace import MOST_ALIGNMENT
+from aicore_emu.timing.banks import BankConflict
+from aicore_emu.timing.trace import MOST_ALIGNMENT, NARROW
 
 _COSTS = 32
+
+
+def repeat_index(cost: int, narrow: int) -> int:
+    """`narrow` is `trace.NARROW` or 0."""
+    return 2 * cost + narrow
 
 
 @struct
@@ -46,9 +52,9 @@ class Rates(Struct):
     lockstep: float
 
     repeat: Annotated[list[float], 2 * _COSTS]
-    """By `2 * cost + narrow`."""
+    """Cycles of one repeat, by `repeat_index`."""
     drain: Annotated[list[float], _COSTS]
-    clash: Annotated[list[float], 4]
+    bank_conflict: Annotated[list[float], len(BankConflict)]
     local_pace: Annotated[list[float], 8]
     """By the memory written."""
     fixpipe_pace: Annotated[list[float], 2]
@@ -60,7 +66,7 @@ class Rates(Struct):
     fixpipe_shared_pace: float
     memory_pace: float
     l2_pace: float
-    """With the two before it, for the whole chip."""
+    """Like `fixpipe_shared_pace` and `memory_pace`, it holds for all cores together."""
     line_bytes: int
     l2_size: int
 
@@ -83,10 +89,15 @@ _VECTOR = {
 def make_rates(soc: Chip, values: Mapping[str, float]) -> Rates:
     rates = Rates(**{name: values[name] for name in Rates.__annotations__ if name in values})
     for cost, (repeat, drain) in _VECTOR.items():
-        rates.repeat[2 * cost] = values[repeat]
-        rates.repeat[2 * cost + 1] = values.get(f"{repeat}_16", values[repeat])
+        rates.repeat[repeat_index(cost, 0)] = values[repeat]
+        rates.repeat[repeat_index(cost, NARROW)] = values.get(f"{repeat}_16", values[repeat])
         rates.drain[cost] = values[drain]
-    rates.clash[:] = [1, values["alternate_clash"], values["write_clash"], values["sources_clash"]]
+    rates.bank_conflict[:] = [
+        1,
+        values["alternate_clash"],
+        values["write_clash"],
+        values["sources_clash"],
+    ]
     rates.local_pace[:] = [1 / values["local_rate"]] * len(Memory)
     rates.local_pace[Memory.L0A] = 1 / values["l0a_rate"]
     rates.local_pace[Memory.L0B] = 1 / values["l0b_rate"]

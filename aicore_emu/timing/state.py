@@ -8,19 +8,20 @@ from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, MAX_TENSORS
 from aicore_emu.timing.rates import Rates
 
 PIPES = 7
+FLAG_COUNT = 64 * EVENT_IDS
 SUBJECTS = CROSS_MODES * CROSS_IDS
 
 
 @struct
 class Track(Struct):
-    """One core's tape, and what came of it. Every field has 8 bytes, so NumPy can fill a row."""
+    """One core's trace, and what came of it. Every field has 8 bytes, so NumPy can fill a row."""
 
     kind: int
     steps: int
     step_count: int
     transfers: int
     transfer_count: int
-    crossings: int
+    cross_core_syncs: int
     """Its cross-core sets and waits, and its `sync_all`s."""
     span_room: int
 
@@ -34,35 +35,38 @@ class Track(Struct):
 
 @struct
 class Span(Struct):
+    """When one instruction occupied its pipe."""
+
     pipe: int
     start: float
     end: float
 
 
 @struct
-class Player(Struct):
-    """A physical core, playing one track. Times are cycles from the start of the first core."""
+class CoreClock(Struct):
+    """A physical core, replaying one track. Times are cycles from the start of the first core."""
 
     track: int
     step: int
     transfer: int
-    is_twin: bool
-    """Its times are those of the player before it."""
-    meeting: int
+    same_as_previous: bool
+    """Its times are those of the core before it."""
+    at_sync_all: int
     """1 more than the subject of the SYNC_ALL at which it waits, or 0."""
     free: Annotated[list[float], PIPES]
     """When each pipe can start its next instruction."""
     drained: Annotated[list[float], PIPES]
     """When all that each pipe has started will have finished."""
-    flags: Annotated[list[float], 64 * EVENT_IDS]
-    sweep: int
+    flags: Annotated[list[float], FLAG_COUNT]
+    """When each flag was last set."""
+    function_detail: int
     line_operations: int
-    """With `sweep`, the detail and amount of the last SWEEP."""
+    """With `function_detail`, what the last `Control.FUNCTION_WORK` step held."""
 
     demand: float
     """Cycles of the whole chip's bandwidth that it needs before its next `sync_all`."""
-    stretch: float
-    """How much longer they take it, since other cores have their turns."""
+    slowdown: float
+    """The factor by which sharing the bandwidth with other cores lengthens that demand."""
     served: float
     """The earliest that its transfers so far can have ended, at its share of the bandwidth."""
 
@@ -88,6 +92,8 @@ class Traffic(Struct):
 
 @struct
 class Replay(Struct):
+    """The input, the working state and the totals of one replay."""
+
     rates: Rates
     warm: bool
     outputs: int
@@ -97,21 +103,22 @@ class Replay(Struct):
     track_count: int
     block_size: int
     """Cores in a block."""
-    players: int
-    player_count: int
+    clocks: int
+    clock_count: int
     active: int
-    """Players in the present wave."""
+    """How many cores run in the present wave of blocks."""
     set_times: int
-    lines: int
-    line_mask: int
+    tiles: int
+    """The address of a hash table of `memory.TileUse`."""
+    tile_mask: int
 
     traffic: Annotated[list[Traffic], MAX_TENSORS]
     stalled: bool
-    spilled: float
+    evicted: float
     """The share of written bytes that reach memory before the launch ends."""
     bytes_read: float
     bytes_written: float
     memory_bytes: float
 
-    def player(self, index: int) -> Player:
-        return Player.at(self.players, index)
+    def clock(self, index: int) -> CoreClock:
+        return CoreClock.at(self.clocks, index)

@@ -8,7 +8,7 @@ import numpy as np
 from aicore_emu.machine.faults import site_at
 from aicore_emu.machine.forms import FORMS
 from aicore_emu.timing.calibration import CalibrationLike, find_calibration
-from aicore_emu.timing.predict import check_l2, play
+from aicore_emu.timing.predict import check_l2, replay_launch
 from aicore_emu.timing.profile import PIPE_NAMES
 from aicore_emu.timing.recorder import Recording
 
@@ -30,11 +30,11 @@ class Timeline(NamedTuple):
 
 
 def timelines(recording: Recording, l2: str, calibration: CalibrationLike) -> list[Timeline]:
-    (tracks, spans, _), _ = play(
+    (tracks, spans, _), _ = replay_launch(
         recording, check_l2(l2), find_calibration(calibration), traced=True
     )
     mhz, line_at = recording.soc.frequency_mhz, cache(lambda site: str(site_at(site)))
-    labels = np.frombuffer(b"".join(tape.labels for tape in recording.tapes), np.int64)
+    labels = np.frombuffer(b"".join(core_trace.labels for core_trace in recording.traces), np.int64)
     events = [
         Event(FORMS[form].name, line_at(site), PIPE_NAMES[pipe], start / mhz, end / mhz)
         for (form, site), (pipe, start, end) in zip(

@@ -1,8 +1,14 @@
-"""What a core issued, in the few figures that time depends on. Nothing here is a time."""
+"""The format of a core's trace: what it issued, in the few figures that time depends on."""
 
+import ctypes
+from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
+from aicore_emu.jit.primitives import peek
 from aicore_emu.jit.structs import Struct, struct
+from aicore_emu.machine.state import MAX_TENSORS
 
 STEP_SIZE = 8
 MOST_CALLS = 63
@@ -21,13 +27,13 @@ class Control(IntEnum):
     SYNC_ALL = 36
     CROSS_SET = 37
     CROSS_WAIT = 38
-    SWEEP = 39
-    """Comes before a vector function, whose figures need two steps. `amount` counts the operations
-    at the ends of its lines, and `detail` is a `pair` of the divisions and stores for 64 lanes. The
-    function's own has the plain operations and the slow casts."""
+    FUNCTION_WORK = 39
+    """The first of a vector function's two steps. `amount` counts the operations at the ends of its
+    rows, and `detail` is a `pair` of the divisions and stores for 64 lanes. The `detail` of the
+    second step is a `pair` of the plain operations and the slow casts."""
 
 
-# Bits of a step's `detail`. A vector instruction has its `banks.conflicts` above these.
+# Bits of a step's `detail`.
 NARROW = 1
 """A vector instruction whose widest operand has 16 bits or fewer."""
 WIDE = 1
@@ -39,23 +45,57 @@ BY_QUEUE = 1
 WITH_GM = 2
 """A copy or Fixpipe that is the core's next `Transfer`."""
 DETAIL_SHIFT = 2
+"""Above this: the bank conflicts of a vector instruction, or the memory that a copy writes."""
+
+
+# Where the fields of a step lie in its 64-bit word. The pipe has the lowest bits.
+_KIND_AT, _CALLS_AT, _DETAIL_AT, _AMOUNT_AT = 3, 9, 16, 32
+_PAIR_HIGH_AT = 6
+_MOST_HIGH, _MOST_LOW = 1023, 63
+
+
+@dataclass(frozen=True)
+class Step:
+    """One entry of a trace: the work of an instruction, or a sync."""
+
+    kind: int
+    """A `Cost` or a `Control`."""
+    pipe: int
+    calls: int
+    """The instructions issued since the last step, this one included."""
+    detail: int
+    amount: int
+    """Repeats, bytes, fractals or elements, according to `kind`."""
 
 
 def pack(kind: int, pipe: int, calls: int, detail: int, amount: int) -> int:
-    """One step. `calls` counts the instructions issued since the last, its own included."""
-    return pipe | kind << 3 | calls << 9 | detail << 16 | amount << 32
+    """The word that holds a `Step`."""
+    word = pipe | kind << _KIND_AT | calls << _CALLS_AT
+    return word | detail << _DETAIL_AT | amount << _AMOUNT_AT
+
+
+def _bits(word: int, start: int, stop: int) -> int:
+    return word >> start & (1 << stop - start) - 1
+
+
+def step_at(address: int) -> Step:
+    word = peek(address, np.int64)
+    return Step(
+        _bits(word, _KIND_AT, _CALLS_AT),
+        _bits(word, 0, _KIND_AT),
+        _bits(word, _CALLS_AT, _DETAIL_AT),
+        _bits(word, _DETAIL_AT, _AMOUNT_AT),
+        word >> _AMOUNT_AT,
+    )
 
 
 def pair(high: int, low: int) -> int:
-    return min(high, 1023) << 6 | min(low, 63)
+    """Two counts in one `detail`. Each saturates."""
+    return min(high, _MOST_HIGH) << _PAIR_HIGH_AT | min(low, _MOST_LOW)
 
 
 def unpair(detail: int) -> tuple[int, int]:
-    return detail >> 6, detail & 63
-
-
-def unpack(step: int) -> tuple[int, int, int, int, int]:
-    return step >> 3 & 63, step & 7, step >> 9 & 127, step >> 16 & 0xFFFF, step >> 32
+    return detail >> _PAIR_HIGH_AT, detail & _MOST_LOW
 
 
 # Bits of `Transfer.traits`.
@@ -81,10 +121,21 @@ class Transfer(Struct):
     runs: int
     traits: int
 
+    @property
+    def tensor(self) -> int:
+        return self.place % MAX_TENSORS
+
+    @property
+    def alignment(self) -> int:
+        return self.traits >> ALIGNMENT_SHIFT
+
 
 @struct
 class Label(Struct):
-    """The instruction behind a step of work, for traces."""
+    """The instruction behind a step of work, for timelines."""
 
     form: int
     site: int
+
+
+TRANSFER_SIZE, LABEL_SIZE = ctypes.sizeof(Transfer), ctypes.sizeof(Label)

@@ -99,10 +99,10 @@ def test_cores_that_read_one_address_together_are_served_in_turn():
 
 
 @asc.kernel(auto_sync=False)
-def taking_turns(count, meet):
+def taking_turns(count, with_sync_all):
     ub = whole_ub(SOC.ub_size, asc.float32)
     adds(ub, count * (asc.get_block_idx() == 0))
-    if meet:
+    if with_sync_all:
         asc.sync_all()
     adds(ub, count * (asc.get_block_idx() == 1))
 
@@ -182,7 +182,7 @@ def test_refusals(monkeypatch):
         ae.launch(adding, [1, True], block_dim=1, python=True, dry=True).predict()
     with pytest.raises(ae.EmulatorError, match="cold or warm"):
         timed(adding, 1, True).predict(l2="hot")
-    monkeypatch.setattr(recorder, "MAX_TAPE_BYTES", 64)
+    monkeypatch.setattr(recorder, "MAX_TRACE_BYTES", 64)
     with pytest.raises(ae.EmulatorError, match="too much to be timed"):
         timed(adding, 50, True).predict()
     with pytest.raises(ae.KernelFault, match="only GM"):
