@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from dataclasses import dataclass
 
 import ml_dtypes  # noqa: F401 (lets tests name bfloat16 to NumPy)
@@ -6,10 +7,25 @@ import pytest
 from hypothesis import settings
 
 from aicore_emu.cli import main
+from support.samples import WANTS_SHARED
 
 # No deadline: the first example of a test may have to compile a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Says what went untested for want of the vendor's data, which a count of skips would hide."""
+    skipped = Counter()
+    for report in terminalreporter.stats.get("skipped", []):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if reason.startswith(WANTS_SHARED):
+            skipped[report.nodeid.partition("[")[0], reason] += 1
+    if skipped:
+        terminalreporter.section("skipped for want of the vendor's data", yellow=True)
+    for (test, reason), count in sorted(skipped.items()):
+        cases = f" ({count} cases)" if count > 1 else ""
+        terminalreporter.write_line(f"{test}{cases} {reason}")
 
 
 @dataclass

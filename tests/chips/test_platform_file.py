@@ -1,11 +1,8 @@
-from pathlib import Path
-
 import pytest
 
 from aicore_emu.chips import Family, soc
 from aicore_emu.errors import EmulatorError
-
-VENDOR_FILES = Path(__file__).parents[3] / "shared/samples/platform"
+from support.samples import shared
 
 TEXT = """\
 [version]
@@ -80,7 +77,6 @@ def test_a_missing_file_is_refused(tmp_path):
         soc(tmp_path / "none.ini")
 
 
-@pytest.mark.skipif(not VENDOR_FILES.is_dir(), reason="the vendor's platform files are absent")
 @pytest.mark.parametrize("name", ["Ascend910B1", "Ascend910B4", "Ascend310P3", "Ascend950PR_9579"])
 def test_the_table_agrees_with_the_vendors_files(name):
-    assert soc(VENDOR_FILES / f"{name}.ini") == soc(name)
+    assert soc(shared("samples/platform") / f"{name}.ini") == soc(name)

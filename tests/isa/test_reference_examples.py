@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +9,10 @@ import pytest
 import aicore_emu as ae
 import aicore_emu.lang as asc
 from aicore_emu.dtypes import as_dtype
+from support.samples import shared
 from support.vector_unit import assert_same, run
 
-EXAMPLES = Path(__file__).parents[3] / "shared" / "vectors" / "instructions.jsonl"
-if not EXAMPLES.exists():
-    pytest.skip("the vendor's examples are not part of the project", allow_module_level=True)
+EXAMPLES = shared("vectors/instructions.jsonl")
 ROWS = [
     row
     for row in map(json.loads, EXAMPLES.read_text().splitlines())

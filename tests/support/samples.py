@@ -1,4 +1,4 @@
-"""The expected results under tests/vectors."""
+"""The expected results under tests/vectors, and the vendor's data beside the checkout."""
 
 import base64
 import json
@@ -10,6 +10,17 @@ import pytest
 from aicore_emu.chips import soc
 
 VECTORS = Path(__file__).parents[1] / "vectors"
+# The vendor's files and printed results are not ours to distribute, so a plain clone lacks them.
+SHARED = Path(__file__).parents[3] / "shared"
+WANTS_SHARED = "needs ../shared/"
+
+
+def shared(name):
+    """The path of a file in SHARED. Without the file, the calling test or module is skipped."""
+    __tracebackhide__ = True
+    if not (SHARED / name).exists():
+        pytest.skip(WANTS_SHARED + name, allow_module_level=True)
+    return SHARED / name
 
 
 def cases(suite):

@@ -2,16 +2,15 @@
 
 import json
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import aicore_emu as ae
+from support.samples import shared
 from support.timed_kernels import predict_row
 
-FILE = Path(__file__).parents[3] / "shared" / "vectors" / "device_times.jsonl"
-pytestmark = pytest.mark.skipif(not FILE.exists(), reason="the measurements are not at hand")
+FILE = shared("vectors/device_times.jsonl")
 
 
 def rows_of(op):

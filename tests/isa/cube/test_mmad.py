@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -14,8 +13,8 @@ from aicore_emu.machine.state import Core
 from aicore_emu.tiling import align_up, ceil_div
 from support.cube import cube_faults, local, nz, pack_int4, run, staged, zz
 from support.faults import only, order
+from support.samples import shared
 
-EXAMPLES = Path(__file__).parents[4] / "shared/vectors/instructions.jsonl"
 rng = np.random.default_rng(0)
 
 
@@ -180,9 +179,8 @@ def test_undefined_rows_and_columns_matter_only_if_they_reach_gm(rows, columns, 
 
 
 def test_the_vendors_printed_examples():
-    if not EXAMPLES.exists():
-        pytest.skip("the vendor's printed examples are not here")
-    rows = [json.loads(line) for line in EXAMPLES.read_text().splitlines() if "Mmad" in line]
+    examples = shared("vectors/instructions.jsonl")
+    rows = [json.loads(line) for line in examples.read_text().splitlines() if "Mmad" in line]
     assert rows
     for row in rows:
         m, k, n, mode = row["args"].values()
