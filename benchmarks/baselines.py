@@ -2,6 +2,12 @@
 
 import numpy as np
 
+PRESETS = "--shapes presets --tokens 1,8,32,128,512,2048,4096"
+
+
+def shape_list(count):
+    return "".join(f"{1 + n * 7919 % 8192},{8 * (1 + n % 3001)}\n" for n in range(count))
+
 
 def normal(shape, dtype=np.float16):
     return np.random.default_rng(0).standard_normal(shape, np.float32).astype(dtype)
@@ -23,5 +29,17 @@ def torch_quant(x, axis=-1):
 def assert_same_quantisation(outputs, theirs):
     """The chip's recipes differ from the formula in the last bit, so a tie may go the other way."""
     y, scale = map(np.asarray, theirs)
+    assert outputs["y"].shape == y.shape
     assert np.abs(outputs["y"].astype(np.int16) - y).max() <= 1
     np.testing.assert_allclose(outputs["scale"].ravel(), scale.ravel(), rtol=1e-6)
+
+
+def same_quantisation(result, theirs):
+    """The check for an `ae.run` beside a formula."""
+    assert_same_quantisation(result.outputs, theirs)
+
+
+def match_the_formula(*results):
+    """The check for runs of per-token DynamicQuant beside each other."""
+    for result in results:
+        assert_same_quantisation(result.outputs, numpy_quant(result.inputs["x"]))

@@ -7,8 +7,8 @@ import aicore_emu as ae
 from baselines import normal
 
 
-@pytest.mark.parametrize(("strategy", "slowdown"), [("vendor", 2), ("former_tail", 1)])
-def test_arange(compare, strategy, slowdown):
+@pytest.mark.parametrize("strategy", ["vendor", "former_tail"])
+def test_arange(compare, strategy):
     def ours():
         result = ae.run("arange", end=2**24, dtype="float32", strategy=strategy, checks="basic")
         return result.outputs["out"]
@@ -16,8 +16,7 @@ def test_arange(compare, strategy, slowdown):
     def theirs():
         return np.arange(2**24, dtype=np.float32)
 
-    np.testing.assert_array_equal(ours(), theirs())
-    compare(f"Arange 2^24 float32, {strategy}", ours, "np.arange", theirs, slowdown=slowdown)
+    compare(f"Arange 2^24 float32, {strategy}", ours, "`np.arange`", theirs, check=np.array_equal)
 
 
 def test_layernorm_grad_beta(compare):
@@ -32,6 +31,7 @@ def test_layernorm_grad_beta(compare):
         sums = (wide * res.astype(np.float32)).sum((0, 1)), wide.sum((0, 1))
         return [total.astype(np.float16) for total in sums]
 
-    outputs = ours()
-    np.testing.assert_allclose([outputs["d_gamma"], outputs["d_beta"]], theirs(), 1e-3, 1e-2)
-    compare("LayerNormGradBeta 8x512x4096 float16", ours, "NumPy", theirs, speedup=5)
+    def check(outputs, sums):
+        np.testing.assert_allclose([outputs["d_gamma"], outputs["d_beta"]], sums, 1e-3, 1e-2)
+
+    compare("LayerNormGradBeta 8x512x4096 float16", ours, "NumPy", theirs, check=check)

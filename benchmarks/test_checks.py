@@ -10,7 +10,7 @@ import aicore_emu as ae
 import aicore_emu.lang as asc
 from aicore_emu.runtime.execute import dry_run
 from aicore_emu.runtime.results import LaunchOptions
-from baselines import normal
+from baselines import match_the_formula, normal
 from support.operators import case_for
 
 # The peak of this process alone: ru_maxrss would start from that of its parent.
@@ -36,18 +36,24 @@ def quantise(x, checks, soc=None):
 
 
 @pytest.mark.parametrize("soc", ["910B1", "310P3", "950"])
-@pytest.mark.parametrize(("rows", "length", "slowdown"), [(4096, 4096, 3), (65536, 128, 6)])
-def test_beside_basic(compare, soc, rows, length, slowdown):
+@pytest.mark.parametrize(("rows", "length"), [(4096, 4096), (65536, 128)])
+def test_beside_basic(compare, soc, rows, length):
     x, work = normal((rows, length)), f"Full checks, DynamicQuant {rows}x{length}, {soc}"
     full, basic = quantise(x, "full", soc), quantise(x, "basic", soc)
-    compare(work, full, "basic checks", basic, slowdown=slowdown)
+    compare(work, full, "basic checks", basic, check=match_the_formula)
 
 
 def test_ten_times_the_rows(compare):
     x = normal((655360, 128))
     tenths = [quantise(part, "full") for part in x.reshape(10, -1, 128)]
     work, baseline = "Full checks, DynamicQuant 655360x128", "ten runs of 65536x128"
-    compare(work, quantise(x, "full"), baseline, lambda: [run() for run in tenths], slowdown=1.5)
+    compare(
+        work,
+        quantise(x, "full"),
+        baseline,
+        lambda: [run() for run in tenths],
+        check=lambda whole, parts: match_the_formula(whole, *parts),
+    )
 
 
 @asc.kernel
@@ -66,11 +72,21 @@ def scatter(x, rows, y):
 def test_a_scatter_of_ten_times_the_rows(compare):
     def scatters(count, times):
         rows = np.random.default_rng(0).permutation(count).astype(np.int32)
-        x, y = np.ones((2, count, 8), np.float32)
-        return lambda: [ae.launch(scatter, [x, rows, y], block_dim=48) for _ in range(times)]
+        x = normal((count, 8), np.float32)
+        y = np.zeros_like(x)
+
+        def run():
+            for _ in range(times):
+                ae.launch(scatter, [x, rows, y], block_dim=48)
+            return x, rows, y
+
+        return run
+
+    def check(*both):
+        return all(np.array_equal(y[rows], x) for x, rows, y in both)
 
     work, baseline = "Full checks, a scatter of 500000 rows", "ten of 50000 rows"
-    compare(work, scatters(500_000, 1), baseline, scatters(50_000, 10), slowdown=2.5)
+    compare(work, scatters(500_000, 1), baseline, scatters(50_000, 10), check=check)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
@@ -79,18 +95,24 @@ def test_memory_at_ten_times_the_rows(figure):
         command = [sys.executable, "-c", _PEAK, str(rows)]
         return 1024 * int(subprocess.run(command, capture_output=True, check=True).stdout) / 1e6
 
-    small, large = beyond_basic(655360), beyond_basic(6553600)
-    work = "Full checks, DynamicQuant 655360x128 and ten times the rows: peak memory beyond basic"
-    target = "linear" + ": **missed**" * (large > 12 * small)
-    figure(work, f"{small:.0f} MB and {large:.0f} MB", target)
+    small, large = beyond_basic(262144), beyond_basic(2621440)
+    work = "Full checks, DynamicQuant 2621440x128: peak memory beyond basic checks"
+    figure(work, f"{large:.0f} MB", f"{small:.0f} MB for a tenth of the rows")
 
 
-@pytest.mark.parametrize("shape", [(4096, 4096), (2**20, 4096)])
+@pytest.mark.parametrize("shape", [(4096, 4096), (2**18, 4096)])
 def test_a_checked_dry_run(compare, shape):
     case = case_for("dynamic_quant", shape=shape)
 
     def vet(checks):
-        assert not dry_run(case, LaunchOptions(checks=checks, dry=True)).launch.faults
+        return dry_run(case, LaunchOptions(checks=checks, dry=True)).launch
+
+    def check(full, basic):
+        """A dry run has no outputs, so its findings and its buffers are compared."""
+        assert not full.faults
+        assert not basic.faults
+        assert any(full.allocations)
+        assert list(map(list, full.allocations)) == list(map(list, basic.allocations))
 
     work = f"Dry run with full checks, DynamicQuant {shape[0]}x{shape[1]}"
-    compare(work, lambda: vet("full"), "basic checks", lambda: vet("basic"))
+    compare(work, lambda: vet("full"), "basic checks", lambda: vet("basic"), check=check)

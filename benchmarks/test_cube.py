@@ -19,14 +19,11 @@ def test_fixpipe_dequant(compare):
         scale = (deq & 0xFFFFE000).astype(np.uint32).view(np.float32)
         return (acc.astype(np.float32) * scale).astype(np.float16)
 
-    assert np.array_equal(ours(), formula())
-    compare("fixpipe_dequant 4096x4096", ours, "NumPy", formula, speedup=6)
+    compare("fixpipe_dequant 4096x4096", ours, "NumPy", formula, check=np.array_equal)
 
 
-@pytest.mark.parametrize(
-    ("m", "per_token", "target"), [(1024, False, 2.5), (1024, True, 2.5), (1, False, None)]
-)
-def test_quant_matmul(compare, m, per_token, target):
+@pytest.mark.parametrize(("m", "per_token"), [(1024, False), (1024, True), (1, False)])
+def test_quant_matmul(compare, m, per_token):
     inputs = {
         "x1": rng.integers(-128, 128, (m, 4096), np.int8),
         "x2": rng.integers(-128, 128, (4096, 4096), np.int8),
@@ -38,6 +35,12 @@ def test_quant_matmul(compare, m, per_token, target):
     def ours():
         return ae.run("quant_matmul", inputs, out_dtype="float16", checks="basic")
 
-    assert ours().compare()["y"]
+    def check(result, product):
+        expected = product * inputs["scale"]
+        if per_token:
+            expected *= inputs["pertoken_scale"][:, None]
+        # The fixpipe keeps 10 bits of a scale's mantissa, and float16 as many of the result's.
+        np.testing.assert_allclose(result.outputs["y"], expected, rtol=2**-9, atol=2**-24)
+
     work = f"quant_matmul {m}x4096x4096" + ", per token" * per_token
-    compare(work, ours, "NumPy float32 matmul", lambda: a @ b, slowdown=target)
+    compare(work, ours, "NumPy's float32 matmul", lambda: a @ b, check=check)

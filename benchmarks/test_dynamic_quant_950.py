@@ -9,23 +9,24 @@ AXES = {"pertoken": -1, "perchannel": -2, "pertensor": None}
 
 
 @pytest.mark.parametrize(
-    ("mode", "shape", "template", "speedup"),
+    ("mode", "shape", "template"),
     [
-        ("pertoken", (4096, 4096), "full_load", 10),
-        ("perchannel", (4096, 11008), "perchannel_recompute", 7),
-        ("perchannel", (64, 512, 512), "perchannel_full_load", 7),
-        ("pertensor", (4096, 4096), "pertensor_full_load", 4),
-        ("perchannel", (65536, 128), "perchannel_split_m", 4),
+        ("pertoken", (4096, 4096), "full_load"),
+        ("perchannel", (4096, 11008), "perchannel_recompute"),
+        ("perchannel", (64, 512, 512), "perchannel_full_load"),
+        ("pertensor", (4096, 4096), "pertensor_full_load"),
+        ("perchannel", (65536, 128), "perchannel_split_m"),
     ],
 )
-def test_dynamic_quant_950(compare, mode, shape, template, speedup):
+def test_dynamic_quant_950(compare, mode, shape, template):
     x, axis = normal(shape), AXES[mode]
-    work = f"950 {template} {'x'.join(map(str, shape))}"
+    work = f"DynamicQuant {'x'.join(map(str, shape))}, 950, `{template}`"
 
     def ours():
         return ae.run("dynamic_quant", {"x": x}, soc="Ascend950", mode=mode, checks="basic")
 
-    result = ours()
-    assert result.tiling.template == f"arch35_{template}"
-    assert_same_quantisation(result.outputs, numpy_quant(x, axis))
-    compare(work, ours, "NumPy", lambda: numpy_quant(x, axis), speedup=speedup)
+    def check(result, theirs):
+        assert result.tiling.template == f"arch35_{template}"
+        assert_same_quantisation(result.outputs, theirs)
+
+    compare(work, ours, "NumPy", lambda: numpy_quant(x, axis), check=check)

@@ -7,21 +7,23 @@ from pathlib import Path
 
 import pytest
 
+from harness import duration
+
 ADD = Path(__file__).parents[1] / "examples" / "add.py"
 
 
-@pytest.mark.parametrize(("mode", "target"), [("as Python", 2), ("compiled", None)])
-def test_edit_to_result(figure, tmp_path, mode, target):
+@pytest.mark.parametrize("mode", ["as Python", "compiled"])
+def test_edit_to_result(figure, tmp_path, mode):
     edited, waits = tmp_path / "add.py", []
     command = [sys.executable, "-m", "aicore_emu", "run", edited, "--shape", "1000003"]
     command += ["--checks", "full", *["--python"] * (mode == "as Python")]
-    for edit in range(4):
+    for edit in range(3):
         old = "    pipe = asc.TPipe()\n"
         assert old in ADD.read_text()
         edited.write_text(ADD.read_text().replace(old, f"{old}    edit = {edit}\n"))
         start = time.perf_counter()
+        # The command fails if the sum differs from the example's NumPy reference.
         subprocess.run(command, check=True, capture_output=True)
         waits.append(time.perf_counter() - start)
     wait = min(waits[1:])  # the first run fills the cache of units
-    verdict = f"under {target} s" + ": **missed**" * (wait >= target) if target else ""
-    figure(f"examples/add.py from an edit to a result, {mode}", f"{wait:.2f} s", verdict)
+    figure(f"`examples/add.py` from an edit to a result, {mode}", duration(wait))

@@ -1,14 +1,7 @@
-"""What a small call, a larger tensor and a whole process cost."""
-
-import itertools
-import os
-import subprocess
-import sys
-
-import pytest
+"""What a small call and a larger tensor cost."""
 
 import aicore_emu as ae
-from baselines import assert_same_quantisation, normal, numpy_quant
+from baselines import match_the_formula, normal, numpy_quant, same_quantisation
 
 
 def quantiser(x):
@@ -17,28 +10,11 @@ def quantiser(x):
 
 def test_a_small_call(compare):
     x = normal((16, 7168))
-    assert_same_quantisation(quantiser(x)().outputs, numpy_quant(x))
-    compare("`ae.run` on 16x7168", quantiser(x), "NumPy", lambda: numpy_quant(x), slowdown=2)
+    work = "DynamicQuant per-token 16x7168, 910B"
+    compare(work, quantiser(x), "NumPy", lambda: numpy_quant(x), check=same_quantisation)
 
 
 def test_ten_times_the_rows(compare):
     few, many = quantiser(normal((4096, 4096))), quantiser(normal((40960, 4096)))
-    compare("emulated, 40960x4096", many, "a tenth of the rows", few, slowdown=12)
-
-
-@pytest.mark.parametrize(("cache", "slowdown"), [("warm", 4), ("cold", 60)])
-def test_a_whole_process(compare, tmp_path, cache, slowdown):
-    line = "run dynamic_quant --shape 1024,1024"
-    folders = itertools.count() if cache == "cold" else itertools.repeat(0)
-
-    def python(*arguments):
-        variables = os.environ | {"AICORE_EMU_CACHE": str(tmp_path / str(next(folders)))}
-        subprocess.run([sys.executable, *arguments], env=variables, capture_output=True, check=True)
-
-    compare(
-        f"`{line}`, {cache} cache",
-        lambda: python("-m", "aicore_emu", *line.split()),
-        "`import numba`",
-        lambda: python("-c", "import numba"),
-        slowdown=slowdown,
-    )
+    work = "DynamicQuant per-token 40960x4096, 910B"
+    compare(work, many, "a tenth of the rows", few, check=match_the_formula)

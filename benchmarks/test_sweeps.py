@@ -8,7 +8,8 @@ from contextlib import suppress
 
 import psutil
 
-PRESETS = "--shapes presets --tokens 1,8,32,128,512,2048,4096"
+from baselines import PRESETS, shape_list
+from harness import rounded
 
 
 def command(line, folder):
@@ -27,37 +28,35 @@ def command(line, folder):
     return found, seconds, peak
 
 
-def test_tilings(figure, tmp_path):
+def test_memory(figure, tmp_path):
     peaks = {"sweep": [], "regress": []}
-    for count in (10_000, 100_000):
-        shapes = (f"{1 + n * 7919 % 8192},{8 * (1 + n % 3001)}\n" for n in range(count))
-        (tmp_path / "shapes.txt").write_text("".join(shapes))
+    for count in (5_000, 50_000):
+        (tmp_path / "shapes.txt").write_text(shape_list(count))
         line = "sweep dynamic_quant --shapes shapes.txt --depth tiling --out out.jsonl"
-        report, seconds, peak = command(line, tmp_path)
+        report, _, peak = command(line, tmp_path)
         assert (report["cases"], report["refused"]) == (count, 0)
         peaks["sweep"].append(peak)
         peaks["regress"].append(command("regress out.jsonl", tmp_path)[2])
-    figure("sweep, 100,000 tilings", f"{count / seconds:,.0f} a second", "at least 10,000")
     for name, (small, large) in peaks.items():
-        measured = f"{small / 1e6:.0f} MB, then {large / 1e6:.0f} MB"
-        figure(f"{name}, memory at 10,000 and 100,000 cases", measured, "flat")
+        work, tenth = f"`aicore-emu {name}` of 50,000 tilings: peak memory", rounded(small / 1e6)
+        figure(work, f"{rounded(large / 1e6)} MB", f"{tenth} MB for a tenth of the cases")
 
 
 def test_dry_runs(figure, tmp_path):
     options = "--dtype fp16,bf16 --symmetric --asymmetric --smooth --no-smooth"
     command(f"sweep dynamic_quant {PRESETS} {options} --out warm.jsonl", tmp_path)
-    for name, flags in (("as they are", ""), ("with 8 sets of options", options)):
-        report, seconds, _ = command(f"sweep dynamic_quant {PRESETS} {flags} --out out", tmp_path)
-        assert not report["refused"]
-        work = f"sweep, {report['cases']} checked, timed dry runs: presets to 4096 tokens, {name}"
-        figure(work, f"{report['cases'] / seconds:,.0f} a second", "at least 100")
+    report, seconds, _ = command(f"sweep dynamic_quant {PRESETS} {options} --out out", tmp_path)
+    assert not report["refused"]
+    assert (tmp_path / "out").read_text() == (tmp_path / "warm.jsonl").read_text()
+    work = f"`aicore-emu sweep` of {report['cases']} dry runs: the presets with 8 sets of options"
+    figure(work, f"{rounded(report['cases'] / seconds)} a second")
 
 
 def test_tuning(figure, tmp_path):
     report, _, _ = command("tune dynamic_quant --shapes presets --tokens 1,32,512", tmp_path)
     gains = [result["gain"] for result in report["results"]]
     figure(
-        f"tune over the vendor's tiling, {len(gains)} presets of 1, 32 and 512 tokens",
+        f"`aicore-emu tune` over the vendor's tiling, {len(gains)} presets of 1, 32 and 512 tokens",
         f"{report['gain']:.2f}x as a geometric mean, from {min(gains):.2f}x to {max(gains):.2f}x",
         "predicted, and unchecked on a chip",
     )

@@ -1,31 +1,43 @@
 """What predicting a time costs, beside emulating the same launch."""
 
-import numpy as np
 import pytest
 
 import aicore_emu as ae
+from baselines import match_the_formula, normal
 
 CHIPS = pytest.mark.parametrize("soc", ["Ascend910B1", "Ascend950PR_9589"])
 
 
 def emulation(soc, rows, columns):
-    x = np.random.default_rng(0).standard_normal((rows, columns), np.float32).astype(np.float16)
+    x = normal((rows, columns))
     return lambda **more: ae.run("dynamic_quant", {"x": x}, soc=soc, checks="basic", **more)
 
 
 @CHIPS
 def test_estimate(compare, soc):
+    run = emulation(soc, 8192, 8192)
+
+    def check(predicted, result):
+        match_the_formula(result)
+        assert predicted == pytest.approx(run(clock=True).profile.us)
+
     compare(
-        f"`estimate` of DynamicQuant 8192 x 16384, {soc}",
-        lambda: ae.estimate("dynamic_quant", soc=soc, shape=(8192, 16384)).us,
+        f"`ae.estimate` of DynamicQuant 8192x8192, {soc}",
+        lambda: ae.estimate("dynamic_quant", soc=soc, shape=(8192, 8192)).us,
         "emulating it",
-        emulation(soc, 8192, 16384),
-        slowdown=0.25,
+        run,
+        check=check,
     )
 
 
 @CHIPS
 def test_clock(compare, soc):
     run = emulation(soc, 4096, 4096)
-    work = f"DynamicQuant 4096 x 4096 with its profile, {soc}"
-    compare(work, lambda: run(clock=True).profile, "without the clock", run, slowdown=1.25)
+
+    def profiled():
+        result = run(clock=True)
+        assert result.profile.us > 0  # the prediction is made when it is first read
+        return result
+
+    work = f"DynamicQuant 4096x4096 with its profile, {soc}"
+    compare(work, profiled, "a run without the clock", run, check=match_the_formula)
