@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from aicore_emu.headers.header import parse_tiling_header
     from aicore_emu.isa.cube.quantisation import trans_quant_param
     from aicore_emu.machine.arguments import GlobalMemory
-    from aicore_emu.operators.case import Case
-    from aicore_emu.operators.definition import Operator, Tolerance
+    from aicore_emu.operators.definition import Case, Operator, Tolerance
     from aicore_emu.operators.registry import find_operator
     from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
     from aicore_emu.runtime.execute import Result
@@ -69,8 +68,7 @@ _MODULES = {
     "headers.header": ("parse_tiling_header",),
     "isa.cube.quantisation": ("trans_quant_param",),
     "machine.arguments": ("GlobalMemory",),
-    "operators.case": ("Case",),
-    "operators.definition": ("Operator", "Tolerance"),
+    "operators.definition": ("Case", "Operator", "Tolerance"),
     "runtime.execute": ("Result",),
     "operators.registry": ("find_operator",),
     "operators.sweeping": ("Axis", "ProfiledCall", "Space"),

@@ -7,24 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aicore_emu import chips
+from aicore_emu.cases.request import request_case
 from aicore_emu.chips import SocLike
 from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
 from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.case import Case, request_case
 from aicore_emu.operators.declarations import check_kernels_struct, check_key
-from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.definition import Case, Operator, Strategy
+from aicore_emu.operators.inputs import check_inputs, describe_inputs
 from aicore_emu.operators.params import parameters
-from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, is_built_in
+from aicore_emu.operators.registry import OperatorLike, find_operator, is_built_in
 from aicore_emu.runtime.direct.engine import find_engine
-from aicore_emu.runtime.execute import (
-    Arrays,
-    Result,
-    check_inputs,
-    describe_inputs,
-    dry_run,
-    launch_options,
-    raise_on_error,
-)
+from aicore_emu.runtime.execute import Arrays, Result, dry_run, launch_options, raise_on_error
 from aicore_emu.runtime.results import Launch, LaunchOptions
 from aicore_emu.tensors import as_array
 from aicore_emu.tiling import Tiling, TilingData

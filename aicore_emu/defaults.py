@@ -9,3 +9,9 @@ DEFAULT_TOLERANCE: Final = 0.05
 """The change in predicted time that a regression test ignores."""
 DEFAULT_BUDGET: Final = 400
 """Tilings that `tune` times for one template."""
+
+
+def package_version() -> str:
+    from importlib.metadata import version  # slow to import, and seldom needed
+
+    return version("aicore-emu")

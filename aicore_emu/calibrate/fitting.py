@@ -14,11 +14,12 @@ from aicore_emu.calibrate.measurements import Measurement
 from aicore_emu.chips import Family
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.machine.threads import usable_cpus
+from aicore_emu.runtime.accuracy import measured_options
 from aicore_emu.runtime.execute import dry_run, has_error
 from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.timing.calibration import Accuracy, Calibration
 from aicore_emu.timing.constants import CONSTANTS, Origin
-from aicore_emu.timing.predict import measured_options, replay_launch
+from aicore_emu.timing.predict import replay_launch
 from aicore_emu.timing.recorder import Recording
 
 _log = logging.getLogger("aicore_emu")

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from aicore_emu.cases.request import request_case
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.lines import at_line, parse_objects, starts_as_json
 from aicore_emu.files.python import split_reference
 from aicore_emu.files.small import read_small, to_text
 from aicore_emu.files.tables import HEADER_WITHIN, Line, find_header, read_rows
-from aicore_emu.operators.case import Case, request_case
-from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.definition import Case, Operator
 from aicore_emu.operators.registry import OperatorLike, installed_name
 from aicore_emu.timing.predict import check_l2
 

@@ -17,6 +17,7 @@ import typer
 
 from aicore_emu.cli.interrupts import prompt_interrupts
 from aicore_emu.cli.progress import log_to_stderr
+from aicore_emu.defaults import package_version
 from aicore_emu.errors import Crash, EmulatorError, KernelFault
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -38,7 +39,7 @@ GOOD, FOUND, REFUSED, INTERRUPTED = 0, 1, 2, 130
 
 def _version(asked: bool) -> None:
     if asked:
-        print(import_module("aicore_emu").__version__)
+        print(package_version())
         raise typer.Exit
 
 

@@ -9,8 +9,8 @@ from aicore_emu.cli.options import file_option
 from aicore_emu.errors import EmulatorError
 
 if TYPE_CHECKING:
+    from aicore_emu.cases.dump import Dump
     from aicore_emu.operators.definition import Operator
-    from aicore_emu.operators.dump import Dump
 
 File = Annotated[
     Path | None,
@@ -58,8 +58,8 @@ def read_dump(
     struct: str | None,
 ) -> "Dump | None":
     from aicore_emu import chips
+    from aicore_emu.cases.dump import Dump
     from aicore_emu.headers.forms import check_form
-    from aicore_emu.operators.dump import Dump
 
     if file is None:
         if any(each is not None for each in (key, block_dim, form, struct)):

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import typer
 
+from aicore_emu.cases.dump import Dump
+from aicore_emu.cases.request import choose_soc, find_strategy, make_case
 from aicore_emu.cli.dump_flags import read_dump
 from aicore_emu.cli.operator_flags import given_params
 from aicore_emu.cli.options import add_once, parse_number
 from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.case import Case, choose_soc, make_case
-from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.dump import Dump
+from aicore_emu.operators.definition import Case, NamedStrategy, Operator
 from aicore_emu.operators.params import make_params, parameters
 from aicore_emu.operators.registry import find_operator
 from aicore_emu.reports.documents import describe_case, describe_fault
@@ -74,12 +74,15 @@ class Request:
     def case(self, inputs: Mapping[str, TensorSpec] | None = None) -> Case[Any]:
         op = self.operator
         if self.dump:
-            case = self.dump.case(self.given, inputs or {}, self.strategy, self.changes)
+            case = self.dump.case(self.given, inputs or {}, self._found_strategy(), self.changes)
         else:
             params = make_params(op, self.given, inputs or {})
             chip = choose_soc(op, params, self.soc, cores=self.cores, ub_size=self.ub_size)
             case = make_case(op, chip, params, self.strategy)
         return case.with_tiling(case.tiling.replace(**self.changes)) if self.changes else case
+
+    def _found_strategy(self) -> NamedStrategy | None:
+        return None if self.strategy is None else find_strategy(self.operator, self.strategy)
 
     def dry_run(self, case: Case[Any], options: LaunchOptions) -> tuple[Result, dict[str, Any]]:
         logged = case.allocated_bytes <= _LARGEST_LOGGED
@@ -104,7 +107,7 @@ class Request:
             "ok": not has_error(faults),
             **describe_case(result.case, sources),
             "changed": list(self.changes),
-            "dump": self.dump and describe_dump(self.dump, result, self.strategy),
+            "dump": self.dump and describe_dump(self.dump, result, self._found_strategy()),
             "engine": result.engine,
             "checks": options.checks if emulated else None,
             "dry": options.dry,

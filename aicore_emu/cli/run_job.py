@@ -21,17 +21,10 @@ from aicore_emu.files.tensors import write_tensors
 from aicore_emu.host_memory import require_memory
 from aicore_emu.operators.compare import check_expected, compare
 from aicore_emu.operators.hooks import call_hook
-from aicore_emu.operators.inputs import random_inputs
+from aicore_emu.operators.inputs import check_inputs, random_inputs
 from aicore_emu.reports.documents import describe_comparison
 from aicore_emu.runtime.direct.engine import Engine, check_direct, find_engine
-from aicore_emu.runtime.execute import (
-    Result,
-    check_inputs,
-    dry_run,
-    has_error,
-    needs_data,
-    reference_outputs,
-)
+from aicore_emu.runtime.execute import Result, dry_run, has_error, needs_data, reference_outputs
 from aicore_emu.runtime.results import LaunchOptions
 
 Flags = Sequence[str] | None

@@ -12,10 +12,9 @@ from aicore_emu.cli.request import Request
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.tensors import TensorSource, check_format
-from aicore_emu.operators.case import Case
-from aicore_emu.operators.definition import Tolerance
+from aicore_emu.operators.definition import Case, Tolerance
+from aicore_emu.operators.inputs import describe_inputs
 from aicore_emu.operators.params import parameters, read_params
-from aicore_emu.runtime.execute import describe_inputs
 
 
 def _check_name(name: str, known: Collection[str], flag: str) -> None:

@@ -36,8 +36,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Show a tiling, each core's share and the UB budget, with no data."""
+    from aicore_emu.cases.dump import write_dump
     from aicore_emu.cli.request import Request
-    from aicore_emu.operators.dump import write_dump
     from aicore_emu.reports.case_text import render_case
     from aicore_emu.runtime.results import LaunchOptions
 

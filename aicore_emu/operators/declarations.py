@@ -6,8 +6,7 @@ from typing import Any, TypeGuard
 
 from aicore_emu.chips import Chip
 from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, Severity
-from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.hooks import HookOwner, call_hook
 from aicore_emu.tiling import Tiling, TilingData
 
 Struct = type[TilingData]
@@ -24,9 +23,8 @@ def check_key(tiling: Tiling, key: int) -> list[Fault]:
     )
 
 
-def check_operators_struct(op: Operator[Any], soc: Chip, tiling: Tiling) -> list[Fault]:
-    if op.tiling_struct is None:
-        return []
+def check_operators_struct(op: HookOwner, soc: Chip, tiling: Tiling) -> list[Fault]:
+    """Check the tiling against the operator's `tiling_struct` hook, which must be set."""
     key, found = tiling.tiling_key, None
     why = f"{op.name} has no tiling key {key} on {soc.name}"
     try:

@@ -1,27 +1,29 @@
-"""The one definition from which an operator's commands, runs and reports are derived."""
+"""`Operator`, from which all commands, runs and reports derive, and `Case`, which its hooks get."""
 
 from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
-from aicore_emu.errors import EmulatorError, Fault, suggest
+import numpy as np
 
-if TYPE_CHECKING:
-    import numpy as np
+from aicore_emu.chips import Chip
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import Crash, EmulatorError, Fault, suggest
+from aicore_emu.operators.declarations import Struct, check_key, check_operators_struct
+from aicore_emu.operators.hooks import call_hook, call_strategy, returned_by
+from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
+from aicore_emu.tensors import TensorSpec, as_array
+from aicore_emu.tiling import Tiling
 
-    from aicore_emu.chips import Chip
-    from aicore_emu.operators.case import Case
-    from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
-    from aicore_emu.tensors import TensorSpec
-    from aicore_emu.tiling import Tiling, TilingData
-
-    Arrays = Mapping[str, np.ndarray]
-    Struct = type[TilingData]
-    TryTiling = Callable[[Mapping[str, Any]], Tiling | None]
-
+Arrays = Mapping[str, np.ndarray]
+TryTiling = Callable[[Mapping[str, Any]], Tiling | None]
+Strategy = Callable[[Any, Any], Any]
+"""A function from a chip and an operator's parameters to a `Tiling`."""
+NamedStrategy = tuple[str, Strategy]
 P = TypeVar("P")
 
 # `run` and `tile` take these beside an operator's parameters.
@@ -179,6 +181,112 @@ class Operator(Generic[P]):
         if changes.keys() & {"kernel", "extra_arguments"}:
             changes.setdefault("direct", None)
         return dataclasses.replace(self, **changes)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Case(Generic[P]):
+    """An operator with one chip, one set of parameters and one tiling: all that a launch needs."""
+
+    operator: Operator[P]
+    soc: Chip
+    params: P
+    tiling: Tiling
+    strategy: str | None = None
+    """The strategy's name, or None for a tiling that was handed in."""
+
+    @cached_property
+    def inputs(self) -> Mapping[str, TensorSpec]:
+        return self._present(self.operator.inputs)
+
+    @cached_property
+    def outputs(self) -> Mapping[str, TensorSpec]:
+        return self._present(self.operator.outputs)
+
+    def _present(self, names: tuple[str, ...]) -> dict[str, TensorSpec]:
+        op = self.operator
+        specs = call_hook(op, "tensors", self.soc, self.params)
+        if not (isinstance(specs, Mapping) and {*map(type, specs.values())} <= {TensorSpec}):
+            raise Crash(f"tensors of {op.name} must map names to TensorSpec, not {specs!r}")
+        for name in specs.keys() - {*op.inputs, *op.outputs}:
+            raise Crash(f"{op.name} has a tensor {name} that is no input and no output")
+        if specs.keys().isdisjoint(op.outputs):
+            raise Crash(f"tensors of {op.name} lacks the output {op.outputs[0]}")
+        return {name: specs[name] for name in names if name in specs}
+
+    @cached_property
+    def tiling_faults(self) -> tuple[Fault, ...]:
+        """Where the tiling breaks what the operator declares. That needs no kernel."""
+        op = self.operator
+        faults = check_operators_struct(op, self.soc, self.tiling) if op.tiling_struct else []
+        return tuple(faults or check_key(self.tiling, self.tiling.tiling_key))
+
+    @cached_property
+    def tolerances(self) -> Mapping[str, Tolerance]:
+        op = self.operator
+        given = call_hook(op, "tolerance", self) if callable(op.tolerance) else op.tolerance
+        with returned_by(op, "tolerance"):
+            return tolerance_by_output(given, op.outputs)
+
+    @cached_property
+    def workspace(self) -> TensorSpec:
+        """The kernel's own part of the workspace, which follows the system's."""
+        return TensorSpec(max(0, self.tiling.workspace - self.soc.system_workspace), DType.uint8)
+
+    @cached_property
+    def allocated_bytes(self) -> int:
+        """What a run takes beyond its inputs."""
+        return sum(spec.nbytes + spec.slack for spec in (*self.outputs.values(), self.workspace))
+
+    @cached_property
+    def steering_inputs(self) -> Mapping[str, np.ndarray]:
+        if not self.operator.steering_inputs:
+            return {}
+        made = call_hook(self.operator, "steering_inputs", self.params, gives=Mapping)
+        with returned_by(self.operator, "steering_inputs"):
+            return {name: as_array(name, data) for name, data in made.items()}
+
+    @cached_property
+    def extra_arguments(self) -> Mapping[str, Any]:
+        op = self.operator
+        return call_hook(op, "extra_arguments", self, gives=Mapping) if op.extra_arguments else {}
+
+    @cached_property
+    def kernel(self) -> Any:
+        kernel = self.operator.kernel
+        if not hasattr(kernel, "parameters"):
+            try:
+                kernel = call_hook(self.operator, "kernel", self.soc, self.tiling)
+            except EmulatorError as error:
+                if isinstance(error.__cause__, TypeError):
+                    raise self._not_a_kernel(f"; as a function, {error}") from error
+                raise
+        if not hasattr(kernel, "parameters"):
+            raise self._not_a_kernel()
+        return kernel
+
+    @cached_property
+    def direct_program(self) -> Callable[[Mapping[str, np.ndarray], int], None]:
+        op = self.operator
+        if op.direct is None:
+            raise EmulatorError(f"{op.name} has no direct engine; use the emulated engine")
+        return call_hook(op, "direct", self)
+
+    def _not_a_kernel(self, cause: str = "") -> Crash:
+        return Crash(
+            f"the kernel of {self.operator.name} must be marked with @kernel, "
+            f"or be a function from a chip and a tiling to one that is{cause}"
+        )
+
+    def with_tiling(self, tiling: Tiling) -> Case[P]:
+        return dataclasses.replace(self, tiling=tiling)
+
+    @classmethod
+    def from_strategy(
+        cls, op: Operator[P], soc: Chip, params: P, strategy: NamedStrategy
+    ) -> Case[P]:
+        name, function = strategy
+        tiling = call_strategy(name, function, soc, params)
+        return cls(operator=op, soc=soc, params=params, tiling=tiling, strategy=name)
 
 
 def _is_names(value: object) -> bool:

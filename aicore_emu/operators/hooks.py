@@ -6,17 +6,23 @@ import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 from aicore_emu import tiling
 from aicore_emu.errors import Crash, EmulatorError, KernelFault
 from aicore_emu.files.python import describe_error
 from aicore_emu.files.sources import is_library
-from aicore_emu.operators.definition import Operator
 
 _TILING_FOLDER = os.path.dirname(tiling.__file__) + os.sep
 _ON_THE_WAY = (_TILING_FOLDER, dataclasses.__file__, "<")
 """The files between a call that makes a tiling and the refusal of its values."""
+
+
+class HookOwner(Protocol):
+    """An `Operator`, as far as calling its hooks needs one."""
+
+    @property
+    def name(self) -> str: ...
 
 
 def call_authors(
@@ -37,7 +43,7 @@ def call_authors(
         raise _crash(what, function, error) from error
 
 
-def call_hook(op: Operator[Any], name: str, *arguments: Any, gives: type = object) -> Any:
+def call_hook(op: HookOwner, name: str, *arguments: Any, gives: type = object) -> Any:
     """Call the function in one of the operator's fields."""
     return call_authors(f"{name} of {op.name}", getattr(op, name), *arguments, gives=gives)
 
@@ -55,7 +61,7 @@ def call_strategy(name: str, function: Callable[..., Any], *arguments: Any) -> t
 
 
 @contextmanager
-def returned_by(op: Operator[Any], name: str) -> Iterator[None]:
+def returned_by(op: HookOwner, name: str) -> Iterator[None]:
     """What is refused in this block is a hook's result, and so that hook's bug."""
     try:
         yield

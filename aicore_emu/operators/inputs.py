@@ -1,4 +1,4 @@
-"""Seeded inputs, for runs that are given none."""
+"""Checking the inputs of a run, and making seeded ones where none are given."""
 
 import zlib
 from collections.abc import Collection
@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from aicore_emu.dtypes import DType
-from aicore_emu.operators.case import Case
+from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.operators.definition import Arrays, Case, Operator
 from aicore_emu.operators.hooks import call_hook, returned_by
-from aicore_emu.runtime.execute import check_input
-from aicore_emu.tensors import TensorSpec, as_array
+from aicore_emu.tensors import TensorSpec, as_array, dtype_of
 
 _CHUNK = 1 << 20
 
@@ -46,3 +46,24 @@ def _random(spec: TensorSpec, rng: np.random.Generator) -> np.ndarray:
         part = data[start : start + _CHUNK]
         part[:] = rng.standard_normal(part.size, np.float32)
     return data.reshape(spec.shape)
+
+
+def describe_inputs(op: Operator[Any], inputs: Arrays) -> dict[str, TensorSpec]:
+    for name in inputs.keys() - set(op.inputs):
+        raise EmulatorError(f"{op.name} has no input {name}; {suggest(str(name), op.inputs)}")
+    return {name: TensorSpec(data.shape, dtype_of(name, data)) for name, data in inputs.items()}
+
+
+def check_inputs(case: Case[Any], inputs: Arrays) -> None:
+    """Refuse an input that is missing, surplus, or of the wrong shape or dtype."""
+    for name in inputs.keys() - case.inputs.keys():
+        raise EmulatorError(f"{case.operator.name} takes no {name} with these parameters")
+    for name, spec in case.inputs.items():
+        if name not in inputs:
+            raise EmulatorError(f"{case.operator.name} needs the input {name}, {spec}")
+        check_input(name, spec, inputs[name])
+
+
+def check_input(name: str, spec: TensorSpec, data: np.ndarray) -> None:
+    if data.shape != spec.storage_shape or data.dtype != spec.dtype.storage:
+        raise EmulatorError(f"{name} must be {spec}, not {data.dtype} {list(data.shape)}")

@@ -1,19 +1,15 @@
 """Finding operators and strategies: installed ones by entry point, and those in users' files."""
 
 import os
-from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 from aicore_emu.errors import EmulatorError, suggest
-from aicore_emu.files.lines import JSON_SUFFIXES
-from aicore_emu.files.paths import user_path
 from aicore_emu.files.python import describe_error, load_module, load_object, split_reference
 from aicore_emu.files.sources import OWN_PACKAGES, import_current
 from aicore_emu.operators.definition import Operator
 
-Strategy = Callable[[Any, Any], Any]
 OperatorLike = Operator[Any] | str | os.PathLike[str]
 
 
@@ -22,7 +18,7 @@ def _entry_points(group: str) -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=f"aicore_emu.{group}")}
 
 
-def _load(point: EntryPoint) -> Any:
+def load_entry_point(point: EntryPoint) -> Any:
     """From the present text of its module, which may be installed to be edited."""
     try:
         if not _is_own(point):
@@ -82,7 +78,7 @@ def find_operator(op: OperatorLike) -> Operator[Any]:
     if name is None:
         raise EmulatorError(f"unknown operator {text}; {suggest(text, operator_names())}")
     point = _entry_points("operators")[name]
-    found = _expect_operator(_load(point), name)
+    found = _expect_operator(load_entry_point(point), name)
     if _is_own(point):
         _built_in[text] = found
     return found
@@ -106,39 +102,11 @@ def _only_operator(namespace: dict[str, Any], file: str) -> Operator[Any]:
     return next(iter(found.values()))
 
 
-def _installed_strategies(operator: Operator[Any]) -> dict[str, EntryPoint]:
+def installed_strategies(operator: Operator[Any]) -> dict[str, EntryPoint]:
     prefix = f"{operator.name}."
     points = _entry_points("strategies").items()
     return {name.removeprefix(prefix): point for name, point in points if name.startswith(prefix)}
 
 
 def strategy_names(operator: Operator[Any]) -> list[str]:
-    return list(dict.fromkeys([*operator.strategies, *_installed_strategies(operator)]))
-
-
-def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> tuple[str, Strategy]:
-    """One of the operator's, an entry point, `file.py:function`, or a file of recorded tilings."""
-    if callable(strategy):
-        return getattr(strategy, "__name__", repr(strategy)), strategy
-    if not isinstance(strategy, (str, os.PathLike)):
-        raise EmulatorError(f"a strategy is a name, a file or a function, not {strategy!r}")
-    name = str(strategy)
-    if name in operator.strategies:
-        return name, operator.strategies[name]
-    if name.lower().endswith(JSON_SUFFIXES):
-        from aicore_emu.operators.recorded import load_recording
-
-        return name, load_recording(operator, user_path(name))
-    if reference := split_reference(name):
-        path, attribute = reference
-        if attribute is None:
-            raise EmulatorError(f"name the strategy's function: {name}:FUNCTION")
-        found = load_object(path, attribute)
-    elif point := _installed_strategies(operator).get(name):
-        found = _load(point)
-    else:
-        known = strategy_names(operator)
-        raise EmulatorError(f"{operator.name} has no strategy {name}; {suggest(name, known)}")
-    if not callable(found):
-        raise EmulatorError(f"{name} is a {type(found).__name__}, not a function")
-    return name, found
+    return list(dict.fromkeys([*operator.strategies, *installed_strategies(operator)]))

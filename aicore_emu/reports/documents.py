@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from aicore_emu.errors import Fault
-from aicore_emu.operators.case import Case
 from aicore_emu.operators.compare import Comparison
-from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.definition import Case, Operator
 from aicore_emu.operators.params import parameters, plain, plain_params
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.reports.fields import field_values

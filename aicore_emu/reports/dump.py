@@ -6,16 +6,18 @@ from typing import Any
 
 from rich.text import Text
 
+from aicore_emu.cases.dump import Dump
 from aicore_emu.errors import Crash, EmulatorError
-from aicore_emu.operators.dump import Dump
+from aicore_emu.operators.definition import NamedStrategy
 from aicore_emu.operators.params import parameters, plain
-from aicore_emu.reports.fields import field_text, field_values, is_set
+from aicore_emu.reports.fields import field_values, is_set
 from aicore_emu.reports.output import Line, columns, counted, dim
 from aicore_emu.runtime.execute import Result, has_error, never_read
 from aicore_emu.tiling import Tiling
+from aicore_emu.tiling.text import field_text
 
 
-def describe_dump(dump: Dump, result: Result, strategy: str | None) -> dict[str, Any]:
+def describe_dump(dump: Dump, result: Result, strategy: NamedStrategy | None) -> dict[str, Any]:
     tiling = result.tiling
     watched = result.engine == "emulated" and not has_error(result.faults)
     document = {

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from aicore_emu.tiling import Tiling
+from aicore_emu.tiling.text import field_text
 
 
 def field_values(tiling: Tiling) -> dict[str, Any]:
@@ -26,17 +25,3 @@ def shown_fields(report: Mapping[str, Any]) -> dict[str, str]:
         for name, value in report["fields"].items()
         if is_set(value) or name in report["changed"]
     }
-
-
-def field_text(value: Any) -> str:
-    """A float32 gets the fewest digits that give it back. Rows hold no types, so values decide."""
-    if isinstance(value, (tuple, list)):
-        return f"[{', '.join(map(field_text, value))}]"
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{name}: {field_text(item)}" for name, item in value.items()) + "}"
-    if isinstance(value, float):
-        with np.errstate(over="ignore"):
-            narrow = np.float32(value)
-        if float(narrow) == value:
-            return min(str(value), str(float(str(narrow))), key=len)
-    return str(value)

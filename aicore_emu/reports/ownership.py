@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from aicore_emu.operators.case import Case
 from aicore_emu.operators.compare import Comparison
+from aicore_emu.operators.definition import Case
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.tensors import TensorSpec
 

@@ -6,8 +6,8 @@ from typing import Any
 from rich.text import Text
 
 from aicore_emu.errors import FaultKind
-from aicore_emu.reports.fields import field_text
 from aicore_emu.reports.output import Line, columns, counted, dim, sections
+from aicore_emu.tiling.text import field_text
 
 Document = Mapping[str, Any]
 _MOST_GROUPS = 5

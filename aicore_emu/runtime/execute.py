@@ -12,10 +12,9 @@ from aicore_emu.defaults import DEFAULT_TRACED
 from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
 from aicore_emu.host_memory import require_memory
 from aicore_emu.machine.arguments import GlobalMemory, Role
-from aicore_emu.operators.case import Case
 from aicore_emu.operators.compare import Comparisons, check_expected, compare
 from aicore_emu.operators.declarations import check_kernels_struct
-from aicore_emu.operators.definition import Operator, Tolerance
+from aicore_emu.operators.definition import Arrays, Case, Tolerance
 from aicore_emu.operators.hooks import call_authors, call_hook, returned_by
 from aicore_emu.runtime.results import Launch, LaunchOptions
 from aicore_emu.tensors import TensorSpec, as_array, dtype_of
@@ -27,8 +26,6 @@ if TYPE_CHECKING:
     from aicore_emu.timing.calibration import CalibrationLike
     from aicore_emu.timing.profile import Profile
     from aicore_emu.timing.recorder import Recording
-
-Arrays = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +59,9 @@ class Result:
 
     def predict(self, *, l2: str = "cold", calibration: "CalibrationLike" = None) -> "Profile":
         """The profile under other conditions."""
-        from aicore_emu.timing.predict import predict
+        from aicore_emu.runtime.accuracy import predict_case
 
-        return predict(self._recording, l2, calibration, self.case)
+        return predict_case(self.case, self._recording, l2, calibration)
 
     def save_trace(
         self,
@@ -76,7 +73,8 @@ class Result:
         """Write the predicted timeline as a Chrome trace, for Perfetto."""
         from aicore_emu.timing.export import save_trace
 
-        save_trace(path, self._recording, l2, calibration, self.case)
+        profile = self.predict(l2=l2, calibration=calibration)
+        save_trace(path, profile, self._recording, calibration)
 
     @cached_property
     def _recording(self) -> "Recording":
@@ -199,27 +197,6 @@ def _options(
     return LaunchOptions(
         checks=checks, threads=threads, python=python, saturate=saturate, dry=dry, clock=clock
     )
-
-
-def describe_inputs(op: Operator[Any], inputs: Arrays) -> dict[str, TensorSpec]:
-    for name in inputs.keys() - set(op.inputs):
-        raise EmulatorError(f"{op.name} has no input {name}; {suggest(str(name), op.inputs)}")
-    return {name: TensorSpec(data.shape, dtype_of(name, data)) for name, data in inputs.items()}
-
-
-def check_inputs(case: Case[Any], inputs: Arrays) -> None:
-    """Refuse an input that is missing, surplus, or of the wrong shape or dtype."""
-    for name in inputs.keys() - case.inputs.keys():
-        raise EmulatorError(f"{case.operator.name} takes no {name} with these parameters")
-    for name, spec in case.inputs.items():
-        if name not in inputs:
-            raise EmulatorError(f"{case.operator.name} needs the input {name}, {spec}")
-        check_input(name, spec, inputs[name])
-
-
-def check_input(name: str, spec: TensorSpec, data: np.ndarray) -> None:
-    if data.shape != spec.storage_shape or data.dtype != spec.dtype.storage:
-        raise EmulatorError(f"{name} must be {spec}, not {data.dtype} {list(data.shape)}")
 
 
 def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:

@@ -77,7 +77,8 @@ class Launch:
         """Write the predicted timeline as a Chrome trace, for Perfetto."""
         from aicore_emu.timing.export import save_trace
 
-        save_trace(path, self._recorded(), l2, calibration)
+        profile = self.predict(l2=l2, calibration=calibration)
+        save_trace(path, profile, self._recorded(), calibration)
 
     def _recorded(self) -> "Recording":
         if self.recording is None:

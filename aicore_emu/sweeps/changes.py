@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from aicore_emu.errors import EmulatorError, suggest
-from aicore_emu.reports.fields import field_text
 from aicore_emu.sweeps.messages import mismatch_text, without_figures
 from aicore_emu.sweeps.rows import Row, fault_messages
+from aicore_emu.tiling.text import field_text
 
 CAUSES = {
     "faults": "New faults",

@@ -14,11 +14,11 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from distributed.comm import CommClosedError
 
-import aicore_emu
+from aicore_emu.defaults import package_version
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files import sources
-from aicore_emu.sweeps.evaluate import Evaluator
-from aicore_emu.sweeps.pools import Batch, Done, Pool
+from aicore_emu.sweeps.evaluate import Batch, BatchResult, Evaluator
+from aicore_emu.sweeps.pools import Pool
 from aicore_emu.sweeps.references import References, file_of
 
 _log = logging.getLogger("aicore_emu")
@@ -32,13 +32,13 @@ class _Visit(WorkerPlugin):
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.name = f"aicore-emu-{secrets.token_hex(8)}"
-        self.version = aicore_emu.__version__  # type: ignore[attr-defined]
+        self.version = package_version()
         self.evaluator = evaluator
         files = [Path(file) for file in evaluator.references.stamps() if os.path.isfile(file)]
         self.contents = {_below_root(path): path.read_bytes() for path in files}
 
     def setup(self, worker: Any) -> None:
-        if (own := aicore_emu.__version__) != self.version:  # type: ignore[attr-defined]
+        if (own := package_version()) != self.version:
             raise EmulatorError(f"a worker has aicore-emu {own}, and this is {self.version}")
         self.root = Path(worker.local_directory, self.name).resolve()
         for name, content in self.contents.items():
@@ -66,7 +66,7 @@ def _below_root(path: Path) -> str:
     return path.relative_to(path.anchor).as_posix()
 
 
-def _run_batch(visit: str, batch: Batch) -> Done:
+def _run_batch(visit: str, batch: Batch) -> BatchResult:
     plugin: Any = get_worker().plugins[visit]
     rows, seconds, stamps = plugin.local.run_batch(batch)
     # Under the names that the files have where they were sent from.
@@ -104,7 +104,7 @@ class ClusterPool(Pool):
             self._count_threads()
         return self._client.submit(_run_batch, self._visit.name, tuple(batch), pure=False)
 
-    def collect(self, future: Any) -> Done:
+    def collect(self, future: Any) -> BatchResult:
         """A fetch from a worker that has just died hangs for long, so it is asked for again."""
         patience = _SECONDS_TO_FETCH
         while True:

@@ -9,13 +9,12 @@ from functools import partial
 from typing import Any
 
 from aicore_emu import chips
+from aicore_emu.cases.request import request_case
 from aicore_emu.chips import Chip
 from aicore_emu.errors import Crash, EmulatorError, unless_refused
-from aicore_emu.operators.case import Case, request_case
-from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.definition import Case, Operator, Strategy
 from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.operators.params import make_params
-from aicore_emu.operators.registry import Strategy
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.operators.sweeping import Axis
 from aicore_emu.sweeps.messages import case_text

@@ -5,16 +5,17 @@ import time
 from bdb import BdbQuit
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from aicore_emu.cases.request import choose_soc, make_case
 from aicore_emu.chips import Chip
 from aicore_emu.errors import Crash, EmulatorError, Fault, SourceError
 from aicore_emu.files.python import describe_error
 from aicore_emu.host_memory import require_memory
-from aicore_emu.operators.case import Case, choose_soc, make_case
 from aicore_emu.operators.compare import Comparison
+from aicore_emu.operators.definition import Case
 from aicore_emu.operators.inputs import random_inputs
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.stored import CHIP_KEYS, read_chip, store_chip, store_tiling
@@ -27,10 +28,19 @@ from aicore_emu.runtime.execute import (
     launch_options,
     needs_data,
 )
-from aicore_emu.sweeps.pools import Batch, Done
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import FORMAT_VERSION, Row, request_of, to_line
 from aicore_emu.timing.calibration import Calibration, find_calibration
+
+Batch = list[bytes]
+"""Requests, or the rows that answer them, as lines of JSON."""
+
+
+class BatchResult(NamedTuple):
+    rows: Batch
+    seconds: float
+    stamps: dict[str, str]
+    """The versions of the user's files from which the rows were computed."""
 
 
 def launch_dry(case: Case[Any], *, checks: str = "full", clock: bool = True) -> Result:
@@ -94,10 +104,10 @@ class Evaluator:
     references: References
     calibration: Calibration = field(default_factory=find_calibration)
 
-    def run_batch(self, batch: Batch) -> Done:
+    def run_batch(self, batch: Batch) -> BatchResult:
         start = time.perf_counter()
         rows = [to_line(self.evaluate(json.loads(request))) for request in batch]
-        return rows, time.perf_counter() - start, self.references.loaded_stamps()
+        return BatchResult(rows, time.perf_counter() - start, self.references.loaded_stamps())
 
     def crashed(self, request: bytes) -> bytes:
         asked = json.loads(request)

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from aicore_emu import chips
+from aicore_emu.cases.recorded import read_records
 from aicore_emu.chips import SocLike
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.strict_json import strict
 from aicore_emu.files.tables import HEADER_WITHIN, find_header
-from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.definition import Operator, Strategy
 from aicore_emu.operators.params import missing_params
-from aicore_emu.operators.recorded import read_records
-from aicore_emu.operators.registry import OperatorLike, Strategy
+from aicore_emu.operators.registry import OperatorLike
 from aicore_emu.operators.stored import (
     CHIP_KEYS,
     parse_params,

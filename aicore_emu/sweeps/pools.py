@@ -3,6 +3,8 @@
 Workers import this module before NumPy, to hold its libraries to one thread.
 """
 
+from __future__ import annotations
+
 import logging
 import multiprocessing
 import os
@@ -20,11 +22,7 @@ from typing import TYPE_CHECKING, Any
 from aicore_emu.errors import EmulatorError
 
 if TYPE_CHECKING:
-    from aicore_emu.sweeps.evaluate import Evaluator
-
-Batch = list[bytes]
-Done = tuple[Batch, float, dict[str, str]]
-"""The rows, the seconds that they took, and the stamps of the user's files behind them."""
+    from aicore_emu.sweeps.evaluate import Batch, BatchResult, Evaluator
 
 _log = logging.getLogger("aicore_emu")
 _BATCH_SECONDS = 0.1
@@ -43,17 +41,17 @@ class Pool:
     attempts = 2
     """How often a case on its own may lose its worker before it is held to be the cause."""
 
-    def __init__(self, evaluator: "Evaluator") -> None:
+    def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
         self.on_stamps: Callable[[dict[str, str]], None] = lambda stamps: None
         """Hears of the files behind a batch before its rows are given out."""
 
     def submit(self, batch: Batch) -> Any:
-        future: Future[Done] = Future()
+        future: Future[BatchResult] = Future()
         future.set_result(self.evaluator.run_batch(batch))
         return future
 
-    def collect(self, future: Any) -> Done:
+    def collect(self, future: Any) -> BatchResult:
         return future.result()
 
     def window(self) -> int:
@@ -114,7 +112,7 @@ class Pool:
 class ProcessPool(Pool):
     deaths = (BrokenExecutor,)
 
-    def __init__(self, evaluator: "Evaluator", workers: int) -> None:
+    def __init__(self, evaluator: Evaluator, workers: int) -> None:
         super().__init__(evaluator)
         self.workers = workers
         self._start()
@@ -130,7 +128,7 @@ class ProcessPool(Pool):
             with _interrupts_held():
                 return self._executor.submit(_run_batch, batch)
         except BrokenExecutor as error:
-            future: Future[Done] = Future()
+            future: Future[BatchResult] = Future()
             future.set_exception(error)
             return future
 
@@ -167,7 +165,7 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-_run: Callable[[Batch], Done]
+_run: Callable[[Batch], BatchResult]
 
 
 def _start_worker(lifeline: Connection, evaluator: bytes) -> None:
@@ -187,5 +185,5 @@ def _end_with(lifeline: Connection) -> None:
     os._exit(0)
 
 
-def _run_batch(batch: Batch) -> Done:
+def _run_batch(batch: Batch) -> BatchResult:
     return _run(batch)

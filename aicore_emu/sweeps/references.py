@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from aicore_emu.cases.request import find_strategy
 from aicore_emu.files import sources
 from aicore_emu.files.checkouts import Checkout
 from aicore_emu.files.lines import JSON_SUFFIXES
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.python import split_reference
-from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.definition import Operator, Strategy
 from aicore_emu.operators.registry import (
     OperatorLike,
-    Strategy,
     find_operator,
-    find_strategy,
     installed_modules,
     is_built_in,
 )

@@ -11,10 +11,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from aicore_emu.cases.recorded import Recording
 from aicore_emu.defaults import DEFAULT_TOLERANCE
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write, check_writable
-from aicore_emu.operators.recorded import Recording
 from aicore_emu.sweeps.changes import (
     CAUSES,
     CRASHES,

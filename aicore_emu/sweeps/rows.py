@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from aicore_emu.cases.recorded import check_format
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.lines import at_line, read_objects
-from aicore_emu.operators.recorded import check_format
 from aicore_emu.operators.stored import CHIP_KEYS, read_chip
 
 Row = dict[str, Any]

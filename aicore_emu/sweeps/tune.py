@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from aicore_emu.cases.request import make_case
 from aicore_emu.errors import EmulatorError, unless_refused
-from aicore_emu.operators.case import Case, make_case
+from aicore_emu.operators.definition import Case
 from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.operators.sweeping import Space

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from aicore_emu.cases.dump import DUMP_SUFFIXES, write_dump
+from aicore_emu.cases.recorded import record_of
 from aicore_emu.defaults import DEFAULT_BUDGET
 from aicore_emu.errors import Crash, EmulatorError
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.files.lines import JSON_SUFFIXES
-from aicore_emu.operators.case import Case
-from aicore_emu.operators.dump import DUMP_SUFFIXES, write_dump
-from aicore_emu.operators.recorded import record_of
+from aicore_emu.operators.definition import Case
 from aicore_emu.operators.stored import store_tiling
 from aicore_emu.sweeps.evaluate import Evaluator
 from aicore_emu.sweeps.messages import case_text

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from aicore_emu.cases.request import request_case
 from aicore_emu.chips import SocLike
 from aicore_emu.errors import Crash, Severity, SourceError
-from aicore_emu.operators.case import Case, request_case
-from aicore_emu.operators.registry import OperatorLike, Strategy
+from aicore_emu.operators.definition import Case, Strategy
+from aicore_emu.operators.registry import OperatorLike
 from aicore_emu.operators.stored import parse_params, store_chip, without_defaults
 from aicore_emu.runtime.execute import has_error, needs_data
 from aicore_emu.sweeps.evaluate import launch_dry, launch_with_data, wrong_outputs

@@ -6,10 +6,11 @@ from typing import Any
 from hypothesis import strategies as st
 
 from aicore_emu import chips
+from aicore_emu.cases.request import find_strategy, request_case
 from aicore_emu.chips import SocLike
 from aicore_emu.errors import Crash, EmulatorError
-from aicore_emu.operators.case import request_case
-from aicore_emu.operators.registry import OperatorLike, Strategy, find_operator, find_strategy
+from aicore_emu.operators.definition import Strategy
+from aicore_emu.operators.registry import OperatorLike, find_operator
 from aicore_emu.sweeps.edges import find_edges
 from aicore_emu.sweeps.rows import size_of
 

@@ -10,9 +10,7 @@ from typing import Any
 
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.files.paths import user_path
-from aicore_emu.operators.case import Case
 from aicore_emu.timing.calibration import CalibrationLike
-from aicore_emu.timing.predict import predict
 from aicore_emu.timing.profile import PIPES_OF, CoreTime, Profile
 from aicore_emu.timing.recorder import Recording
 from aicore_emu.timing.timeline import Timeline, timelines
@@ -56,14 +54,10 @@ def core_name(core: CoreTime, profile: Profile) -> str:
 
 
 def save_trace(
-    path: str | PathLike[str],
-    recording: Recording,
-    l2: str,
-    calibration: CalibrationLike,
-    case: Case[Any] | None = None,
+    path: str | PathLike[str], profile: Profile, recording: Recording, calibration: CalibrationLike
 ) -> None:
-    profile = predict(recording, l2, calibration, case)
-    write_trace(user_path(path), profile, timelines(recording, l2, calibration))
+    """`profile` is the prediction for this recording and this calibration."""
+    write_trace(user_path(path), profile, timelines(recording, profile.l2, calibration))
 
 
 def write_trace(path: Path, profile: Profile, lines: Sequence[Timeline]) -> None:

@@ -5,11 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from aicore_emu.chips import Chip
-from aicore_emu.chips.parts import PARTS
 from aicore_emu.errors import EmulatorError
 from aicore_emu.machine.hardware import CoreKind
-from aicore_emu.operators.case import Case
-from aicore_emu.operators.params import plain_params
 from aicore_emu.timing.calibration import Calibration, CalibrationLike, find_calibration
 from aicore_emu.timing.profile import PIPE_NAMES, PIPES_OF, Bound, CoreTime, Profile
 from aicore_emu.timing.rates import Rates, make_rates
@@ -48,9 +45,7 @@ def predict(
     recording: Recording,
     l2: str = "cold",
     calibration: CalibrationLike = None,
-    case: Case[Any] | None = None,
 ) -> Profile:
-    """`case` lets the profile say whether such launches have been checked."""
     soc, l2, calibration = recording.soc, check_l2(l2), find_calibration(calibration)
     (tracks, _, totals), launch_us = replay_launch(recording, l2, calibration)
     start, end, busy = ((tracks[name] / soc.frequency_mhz).tolist() for name in _TIMES)
@@ -64,15 +59,12 @@ def predict(
     pipes = _shares(cores, busy)
     hardest = pipes[max(cores, key=lambda core: max(core.busy_us.values())).kind]
     busiest = max(hardest, key=hardest.__getitem__)
-    checked, basis = _basis(case, l2, calibration) if case else (False, Profile.basis)
     return Profile(
         us=launch_us + last,
         launch_us=launch_us,
         bound="launch" if launch_us > last else _BOUNDS.get(busiest, "memory"),
         pipes=pipes,
         imbalance=1 - first / last if last else 0.0,
-        checked=checked,
-        basis=basis,
         soc=soc.name,
         frequency_mhz=soc.frequency_mhz,
         l2=l2,
@@ -110,37 +102,3 @@ def _shares(cores: Sequence[CoreTime], busy: list[list[float]]) -> dict[str, dic
             sums = list(map(sum, zip(*[busy[index] for index in own], strict=True)))
             shares[kind] = {pipe: sums[PIPE_NAMES.index(pipe)] / whole for pipe in pipes}
     return shares
-
-
-def measured_options(case: Case[Any]) -> dict[str, Any]:
-    """What, beside its sizes, must have been measured for a case to count as checked."""
-    params = plain_params(case.operator, case.params)
-    options = {name: value for name, value in params.items() if name != "shape"}
-    return options | {"strategy": case.strategy}
-
-
-@lru_cache(maxsize=32)
-def _basis(case: Case[Any], l2: str, calibration: Calibration) -> tuple[bool, str]:
-    op, soc = case.operator, case.soc
-    found = [a for a in calibration.accuracy if (a.op, a.family) == (op.name, soc.family)]
-    if not found:
-        return False, f"no measurement of {op.name} on the {soc.family} family"
-    entry = max(found, key=lambda entry: (entry.l2 == l2, entry.soc == soc.name))
-    if entry.l2 != l2:
-        return False, f"no measurement with a {l2} L2"
-    for name, value in measured_options(case).items():
-        if value not in entry.options.get(name, [value]):
-            what = "under this tiling" if name == "strategy" else f"with {name}={value}"
-            return False, f"no measurement {what}"
-    strategy = op.strategies.get(case.strategy or "")
-    if strategy and strategy(soc, case.params) != case.tiling:
-        return False, "no measurement under this tiling"
-    if soc != PARTS.get(soc.name):
-        return False, "no measurement of a chip with these figures"
-    if entry.held_out_median is None:
-        error = f"median error {entry.median:.0%} on the fitted rows"
-    else:
-        error = f"cross-validated median error {entry.held_out_median:.0%}"
-    if entry.soc != soc.name:
-        return False, f"measured only on {entry.soc} ({error})"
-    return True, f"{error}, over {entry.rows} measurements"

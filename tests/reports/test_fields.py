@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicore_emu.reports.fields import field_text, shown_fields
+from aicore_emu.reports.fields import shown_fields
+from aicore_emu.tiling.text import field_text
 from support.sweeps import rows, write_rows
 
 RANGE = "arange --start 0.1 --end 50 --step 0.3 --strategy range --soc Ascend950"

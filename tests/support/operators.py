@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aicore_emu.operators.case import request_case
+from aicore_emu.cases.request import request_case
 from aicore_emu.operators.inputs import random_inputs
 
 

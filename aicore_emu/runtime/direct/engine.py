@@ -9,7 +9,7 @@ from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError
 from aicore_emu.host_memory import new_bytes, require_memory
 from aicore_emu.machine.threads import usable_cpus
-from aicore_emu.operators.case import Case
+from aicore_emu.operators.definition import Case
 from aicore_emu.operators.hooks import call_authors, call_hook
 from aicore_emu.runtime.execute import Arrays, Result, execute, faults_of, raise_on_error
 from aicore_emu.runtime.results import Launch, LaunchOptions

@@ -7,14 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from aicore_emu.cases.dump import Dump
 from aicore_emu.chips import Chip
 from aicore_emu.errors import Crash, EmulatorError
 from aicore_emu.files.lines import at_line, read_objects
 from aicore_emu.files.sources import stamp
 from aicore_emu.headers.forms import Form
-from aicore_emu.operators.case import Case
-from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.dump import Dump
+from aicore_emu.operators.definition import Case, Operator
 from aicore_emu.operators.params import make_params, plain_params
 from aicore_emu.operators.registry import installed_name
 from aicore_emu.operators.stored import (

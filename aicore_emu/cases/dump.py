@@ -10,8 +10,7 @@ from aicore_emu.chips import Chip
 from aicore_emu.errors import Crash, EmulatorError, suggest
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.headers.forms import Form, read_form
-from aicore_emu.operators.case import Case, make_case
-from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.definition import Case, NamedStrategy, Operator
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import make_params, read_params
 from aicore_emu.runtime.execute import Result, dry_run, never_read
@@ -154,7 +153,7 @@ class Dump:
         self,
         given: Mapping[str, Any],
         inputs: Mapping[str, TensorSpec],
-        strategy: str | None,
+        strategy: NamedStrategy | None,
         changes: Mapping[str, Any] | None = None,
     ) -> Case[Any]:
         """What the user gives, in flags or inputs, goes before what the dump implies."""
@@ -169,21 +168,22 @@ class Dump:
             values = ", ".join(f"{name}={value}" for name, value in implied.items()) or "nothing"
             short = f"; {self._lacks(self.missing)}" if self.missing else ""
             raise EmulatorError(f"{error} ({self.path} implies {values}{short})") from None
-        return make_case(op, self.soc, params, tiling=self.tiling(params, strategy, changes))
+        return self._case(params, self.tiling(params, strategy, changes))
+
+    def _case(self, params: Any, tiling: Tiling) -> Case[Any]:
+        return Case(operator=self.operator, soc=self.soc, params=params, tiling=tiling)
 
     def tiling(
-        self, params: Any, strategy: str | None, changes: Mapping[str, Any] | None = None
+        self, params: Any, strategy: NamedStrategy | None, changes: Mapping[str, Any] | None = None
     ) -> Tiling:
         """A dry run, with the `changes` that the caller will make, shows if short bytes suffice."""
         tiling = self._completed(params, strategy)
         if self.missing:
-            trial = make_case(
-                self.operator, self.soc, params, tiling=tiling.replace(**changes or {})
-            )
+            trial = self._case(params, tiling.replace(**changes or {}))
             self.require_fields_read(dry_run(trial, LaunchOptions(dry=True)), changes)
         return tiling
 
-    def _completed(self, params: Any, strategy: str | None) -> Tiling:
+    def _completed(self, params: Any, strategy: NamedStrategy | None) -> Tiling:
         """With the template names and the workspace, which bytes lack."""
         if self.operator.complete_tiling:
             given = self.soc, params, self._bare
@@ -194,12 +194,12 @@ class Dump:
             usual, data=self.data, tiling_key=self.tiling_key, block_dim=block_dim, warnings=()
         )
 
-    def counterpart(self, params: Any, strategy: str | None) -> Case[Any]:
+    def counterpart(self, params: Any, strategy: NamedStrategy | None) -> Case[Any]:
         """The case of `strategy`, or else of the first one that fills this struct."""
         cases, errors = [], []
-        for name in self.operator.strategies if strategy is None else [strategy]:
+        for each in self.operator.strategies.items() if strategy is None else [strategy]:
             try:
-                cases.append(make_case(self.operator, self.soc, params, name))
+                cases.append(Case.from_strategy(self.operator, self.soc, params, each))
             except Crash:
                 raise
             except EmulatorError as error:

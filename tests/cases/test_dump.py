@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 import aicore_emu as ae
-from aicore_emu.operators.dump import Dump
+from aicore_emu.cases.dump import Dump
 from aicore_emu.tiling import TilingData, uint32
 from support.samples import cases, chip_of
 
