@@ -1,5 +1,5 @@
 """Turns plain Python functions into cached machine code.
 
-Device code needs no decorator: whatever an entry function reaches is compiled with it. Only
-`jit.compiler` imports Numba, and only on a miss of the cache.
+`cache.Native` compiles an entry function, which takes one `Struct`. Whatever it calls is compiled
+with it, and needs no decorator. Only `jit.compiler` imports Numba, and only on a cache miss.
 """

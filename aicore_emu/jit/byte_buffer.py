@@ -1,4 +1,4 @@
-"""An array that compiled code can append to."""
+"""A growable array of bytes that compiled code can append to."""
 
 import ctypes
 
@@ -10,9 +10,9 @@ from aicore_emu.jit.structs import Struct, struct
 
 # PyDLL keeps the GIL. Handing it to another core's thread would cost far more than the call.
 _libc = ctypes.PyDLL(None)
-free, _compare = _libc.free, _libc.memcmp
+free, _memcmp = _libc.free, _libc.memcmp
 free.argtypes, free.restype = [ctypes.c_void_p], None
-_compare.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t]
+_memcmp.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t]
 _bytes_at = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
     ("PyBytes_FromStringAndSize", ctypes.pythonapi)
 )
@@ -25,7 +25,7 @@ def _reallocate(address: Lanes, size: Lanes) -> Lanes:
 
 @struct
 class ByteBuffer(Struct):
-    """Its owner must call `release`. That and `take` are for Python only."""
+    """Its owner must call `release`. Only Python can call `release` and `take`."""
 
     address: int
     size: int
@@ -33,7 +33,7 @@ class ByteBuffer(Struct):
     capacity: int
 
     def append(self, size: int) -> int:
-        """The address of `size` more bytes. Earlier addresses may no longer hold."""
+        """The address of `size` more bytes. The buffer may move, as with `realloc`."""
         if self.size + size > self.capacity:
             capacity = max(2 * (self.size + size), 1024)
             address = _reallocate(self.address, capacity)
@@ -43,11 +43,11 @@ class ByteBuffer(Struct):
         self.size += size
         return self.address + self.size - size
 
-    def take(self, likely: bytes = b"") -> bytes:
-        """The contents, leaving the array empty. If they equal `likely`, nothing is copied."""
+    def take(self, previous: bytes = b"") -> bytes:
+        """Empties the buffer and returns its contents, or `previous` itself if that is equal."""
         size, self.size = self.size, 0
-        if size == len(likely) and not (size and _compare(self.address, likely, size)):
-            return likely
+        if size == len(previous) and not (size and _memcmp(self.address, previous, size)):
+            return previous
         return _bytes_at(self.address, size)
 
     def release(self) -> None:

@@ -31,7 +31,7 @@ Entry = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p)
 _log = logging.getLogger("aicore_emu")
 _addresses: dict[str, int] = {}
 _CHECKSUM_SIZE = 16
-_SECONDS_TO_WAIT = 30
+_LOCK_TIMEOUT_SECONDS = 30
 
 
 class Native:
@@ -49,8 +49,9 @@ class Native:
         """`label` is shown while compiling. `source` is the user's function that this one wraps.
 
         Calls of `print` and the debugger are refused, or with `skip_debugging` left out.
-        `each_iteration` is called with the struct at every turn of every loop, and so can end it.
-        It marks a kernel, which counts by `jit.scalars` and notes lines in `state.site`.
+        `each_iteration` is called with the struct at every iteration of every loop, and may raise.
+        Passing it also marks the function as a kernel: its arithmetic follows `jit.scalars`, and
+        it stores its line in `state.site` when a helper of the emulator's raises.
         """
         self.fingerprint = Fingerprint(
             (function, state, skip_debugging, each_iteration, _toolchain())
@@ -58,29 +59,29 @@ class Native:
         symbol = f"aicore_{self.fingerprint.digest}"
 
         def compile_and_store() -> bytes:
-            with _sole_compiler(symbol):
-                if code := _fetch(symbol):
+            with _compile_lock(symbol):
+                if code := _read_cached(symbol):
                     return code
                 _log.info("compiling %s; later runs will find it in the cache", label)
                 from aicore_emu.jit.compiler.linking import compile_object
 
-                blamed = source or function
+                source_function = source or function
                 code = compile_object(
                     function,
                     state,
                     symbol,
                     self.fingerprint,
-                    blamed,
+                    source_function,
                     skip_debugging,
                     each_iteration,
                 )
-                # Otherwise the digest may stand for other code than was compiled.
+                # If a global changed meanwhile, the digest does not describe this code.
                 if self.fingerprint.is_current():
-                    _store(symbol, code)
+                    _write_cached(symbol, code)
                 return code
 
         if symbol not in _addresses:
-            _load(symbol, _fetch(symbol) or compiler_thread.run(compile_and_store))
+            _load(symbol, _read_cached(symbol) or compiler_thread.run(compile_and_store))
         self.address = _addresses[symbol]
         self.call = Entry(self.address)
 
@@ -91,7 +92,7 @@ def cache_folder() -> Path:
 
 @cache
 def _toolchain() -> str:
-    """All that shapes the code besides the function itself."""
+    """The compiler's sources, the versions of its libraries and the CPU, for the cache key."""
     numba = importlib.util.find_spec("numba")
     if numba is None or numba.origin is None:
         raise EmulatorError("Numba is not installed")
@@ -107,7 +108,7 @@ def _checksum(code: bytes) -> bytes:
     return hashlib.blake2b(code, digest_size=_CHECKSUM_SIZE).digest()
 
 
-def _fetch(symbol: str) -> bytes | None:
+def _read_cached(symbol: str) -> bytes | None:
     try:
         stored = (cache_folder() / f"{symbol}.o").read_bytes()
     except OSError:
@@ -116,12 +117,12 @@ def _fetch(symbol: str) -> bytes | None:
     return code if checksum == _checksum(code) else None
 
 
-def _sole_compiler(symbol: str) -> ExitStack:
+def _compile_lock(symbol: str) -> ExitStack:
     """Processes that miss the same code wait for the first, and then read what it compiled.
 
-    Not by `filelock`: it holds up a release while a fork is under way, and a fork waits for us.
+    `filelock` would deadlock: it cannot release during a fork, and a fork waits for the compiler.
     """
-    path, deadline = cache_folder() / f"{symbol}.lock", time.monotonic() + _SECONDS_TO_WAIT
+    path, deadline = cache_folder() / f"{symbol}.lock", time.monotonic() + _LOCK_TIMEOUT_SECONDS
     # Without the lock, each compiles for itself.
     with ExitStack() as held, suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -131,12 +132,12 @@ def _sole_compiler(symbol: str) -> ExitStack:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 held.callback(remove_quietly, path)
                 return held.pop_all()
-            compiler_thread.stop_if_unwanted()
-            time.sleep(compiler_thread.SECONDS_TO_NOTICE)
+            compiler_thread.stop_if_cancelled()
+            time.sleep(compiler_thread.POLL_SECONDS)
     return ExitStack()
 
 
-def _store(symbol: str, code: bytes) -> None:
+def _write_cached(symbol: str, code: bytes) -> None:
     # A cache that cannot be written costs only time.
     with suppress(OSError, EmulatorError):
         cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -150,7 +151,7 @@ def _engine() -> llvm.ExecutionEngine:
 
 
 def _load(symbol: str, code: bytes) -> None:
-    with compiler_thread.loading:
+    with compiler_thread.load_lock:
         if symbol not in _addresses:
             engine = _engine()
             engine.add_object_file(llvm.ObjectFileRef.from_data(code))

@@ -15,33 +15,33 @@ from queue import Empty, SimpleQueue
 
 from llvmlite.binding import ffi
 
-SECONDS_TO_NOTICE = 0.05
-loading = threading.RLock()
+POLL_SECONDS = 0.05
+load_lock = threading.RLock()
 """Held while code is added to the process."""
-_compiling = threading.RLock()
-_llvm = ffi.lib._lock._lock
-_is_unwanted: ContextVar[Callable[[], bool]] = ContextVar("is_unwanted", default=lambda: False)
+_compile_lock = threading.RLock()
+_llvm_lock = ffi.lib._lock._lock
+_is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
 _forking = threading.local()
 
 
-class _Unwanted(BaseException):
-    """Not an `Exception`, which Numba would take for a mistake in the code."""
+class _Cancelled(BaseException):
+    """Not an `Exception`, which Numba would report as an error in the code."""
 
 
 @contextmanager
-def given_up_when(is_unwanted: Callable[[], bool]) -> Iterator[None]:
-    """Leaves the block early if that comes true while the block waits for the compiler."""
-    token = _is_unwanted.set(is_unwanted)
+def given_up_when(is_cancelled: Callable[[], bool]) -> Iterator[None]:
+    """Leaves the block, without an error, if `is_cancelled()` while it waits for the compiler."""
+    token = _is_cancelled.set(is_cancelled)
     try:
-        with suppress(_Unwanted):
+        with suppress(_Cancelled):
             yield
     finally:
-        _is_unwanted.reset(token)
+        _is_cancelled.reset(token)
 
 
-def stop_if_unwanted() -> None:
-    if _is_unwanted.get()():
-        raise _Unwanted
+def stop_if_cancelled() -> None:
+    if _is_cancelled.get()():
+        raise _Cancelled
 
 
 def run(compile_code: Callable[[], bytes]) -> bytes:
@@ -50,8 +50,8 @@ def run(compile_code: Callable[[], bytes]) -> bytes:
 
     def work() -> None:
         try:
-            with given_up_when(caller_left.is_set), _compiling:
-                stop_if_unwanted()
+            with given_up_when(caller_left.is_set), _compile_lock:
+                stop_if_cancelled()
                 outcomes.put(compile_code())
         except BaseException as error:
             outcomes.put(error)
@@ -61,9 +61,9 @@ def run(compile_code: Callable[[], bytes]) -> bytes:
         thread.start()
         outcome = None
         while outcome is None:
-            stop_if_unwanted()
+            stop_if_cancelled()
             with suppress(Empty):
-                outcome = outcomes.get(timeout=SECONDS_TO_NOTICE)
+                outcome = outcomes.get(timeout=POLL_SECONDS)
     finally:
         caller_left.set()
     thread.join()
@@ -75,13 +75,13 @@ def run(compile_code: Callable[[], bytes]) -> bytes:
 def _before_fork() -> None:
     """Waits for the compiler. A child has no thread that could finish its work or unlock it."""
     _forking.held = held = ExitStack()
-    held.enter_context(_compiling)
-    held.enter_context(loading)
+    held.enter_context(_compile_lock)
+    held.enter_context(load_lock)
     # The program may use Numba for itself too.
     numba = sys.modules.get("numba.core.compiler_lock")
     if numba_lock := getattr(numba, "global_compiler_lock", None):
         held.enter_context(numba_lock)
-    held.enter_context(_llvm)
+    held.enter_context(_llvm_lock)
 
 
 def _after_fork() -> None:
@@ -90,4 +90,4 @@ def _after_fork() -> None:
 
 os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
 # After Ctrl-C the thread may be inside LLVM, which must not be torn down under it.
-atexit.register(_llvm.acquire, timeout=10)
+atexit.register(_llvm_lock.acquire, timeout=10)

@@ -29,16 +29,16 @@ import numpy as np
 from aicore_emu.jit.origins import EMULATOR, is_generated, is_library
 from aicore_emu.jit.words import is_value_class, members
 
-_PLAIN = {type(None), bool, int, complex, str, bytes, range}
+_ATOMIC_TYPES = {type(None), bool, int, complex, str, bytes, range}
 _MISSING = object()
 _LOAD_GLOBAL, _IMPORT_NAME = dis.opmap["LOAD_GLOBAL"], dis.opmap["IMPORT_NAME"]
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
-_BOOKKEEPING = re.compile(
+_IGNORED_ATTRIBUTES = re.compile(
     r"__(module|doc|dict|weakref|annotat\w+|dataclass_\w+|slotnames|firstlineno|orig_bases"
     r"|parameters|static_attributes|abstractmethods|objclass)__|_abc_impl|_fields_"
 )
-"""What Python and its libraries note in a class."""
-_ENUM_BOOKKEEPING = re.compile(r"_[a-z]\w*[a-z]_")
+"""Attributes that Python and its libraries add to a class, which do not affect its code."""
+_IGNORED_ENUM_ATTRIBUTES = re.compile(r"_[a-z]\w*[a-z]_")
 _PURE_BUILT_INS = {
     *("abs", "all", "any", "bool", "divmod", "enumerate", "float", "int", "isinstance", "len"),
     *("list", "max", "min", "pow", "range", "reversed", "round", "sum", "tuple", "zip"),
@@ -46,25 +46,25 @@ _PURE_BUILT_INS = {
 
 
 class Watched(NamedTuple):
-    """Stands for what `read` returns, which is asked for again to tell if anything has changed."""
+    """Is digested as the result of `read`, which `is_current` calls again to detect a change."""
 
     read: Callable[[], Any]
 
 
 class Fingerprint:
-    """Of code, defaults, closures, globals, module attributes, classes and the contents of objects.
+    """Covers code, defaults, closures, globals, module attributes, classes and objects' contents.
 
-    An object with a `__fingerprint__` method stands for what that method returns.
+    An object with a `__fingerprint__` method is digested as that method's result.
     """
 
     def __init__(self, root: Any) -> None:
-        walk = _Walk(root)
-        digests, reached, known = [walk.digest], list(walk.settled), set(walk.settled)
-        for value in reached:  # grows as it goes
-            digest, further = _inside(value)
+        walk = _GraphWalk(root)
+        digests, reached, known = [walk.digest], list(walk.internals), set(walk.internals)
+        for value in reached:  # a worklist, which grows in the loop
+            digest, references = _walk_internal(value)
             digests.append(digest)
-            reached += (each for each in further if each not in known)
-            known.update(further)
+            reached += (each for each in references if each not in known)
+            known.update(references)
         self.digest = _digest(" ".join(digests).encode())
         self.is_complete = walk.is_complete
         """False if, run as Python, the code might read what the digest lacks, such as a file."""
@@ -75,7 +75,7 @@ class Fingerprint:
     def is_current(self) -> bool:
         """False once a name has been rebound or a table changed, as happens in a notebook."""
         try:
-            # Every launch asks, so the long loop is left to `map`.
+            # This runs at every launch, and `map` is faster than a loop.
             return all(map(is_, map(call, self._readers), self._values)) and all(
                 read() == before for read, before in self._contents
             )
@@ -83,7 +83,7 @@ class Fingerprint:
             return False
 
 
-def _is_settled(value: Any) -> bool:
+def _is_internal(value: Any) -> bool:
     """Whether it is a function or class of the emulator's own, and the only one of its name.
 
     Those never change within a process, so each is walked once, however many entries reach it.
@@ -97,22 +97,27 @@ def _is_settled(value: Any) -> bool:
 
 
 @cache
-def _inside(settled: Any) -> tuple[str, tuple[Any, ...]]:
-    walk = _Walk(settled, opened=settled)
-    return walk.digest, tuple(walk.settled)
+def _walk_internal(value: Any) -> tuple[str, tuple[Any, ...]]:
+    """The digest of an internal function or class, and the other internals that it refers to."""
+    walk = _GraphWalk(value, expand=value)
+    return walk.digest, tuple(walk.internals)
 
 
-class _Walk:
-    """Names what is `settled`, but does not go into it unless that is `opened`."""
+class _GraphWalk:
+    """Digests all that `root` reaches, and records how to tell later whether any of it changed.
 
-    def __init__(self, root: Any, opened: Any = None) -> None:
-        self.settled: list[Any] = []
+    An internal function or class (see `_is_internal`) is only named and added to `internals`,
+    unless it is `expand`.
+    """
+
+    def __init__(self, root: Any, expand: Any = None) -> None:
+        self.internals: list[Any] = []
         self.bindings: dict[tuple[int, Any], tuple[Callable[[], Any], Any]] = {}
-        """How to read each again, and the very object that it must then give."""
+        """For each name read: how to read it again, and the object that it must return."""
         self.contents: list[tuple[Callable[[], Any], Any]] = []
-        """Likewise, but an equal one will do."""
+        """The same for the contents of containers, which are compared with `==`."""
         self.is_complete = True
-        self._opened = opened
+        self._expand = expand
         self._parts: list[str] = []
         self._seen: dict[int, tuple[int, Any]] = {}
         self._names: dict[str, None] = {}
@@ -125,23 +130,26 @@ class _Walk:
         stack = [iter([root])]
         while stack:
             value: Any = next(stack[-1], _MISSING)
-            kind = type(value)
+            cls = type(value)
             if value is _MISSING:
                 stack.pop()
                 self._parts.append(")")
-            elif kind in _PLAIN:
-                self._parts.append(hex(value) if kind is int else repr(value))
-            elif kind is float:
+            elif cls in _ATOMIC_TYPES:
+                self._parts.append(hex(value) if cls is int else repr(value))
+            elif cls is float:
                 self._parts.append(f"f{struct.pack('d', value).hex()}")
             elif isinstance(value, np.generic | np.dtype):
-                self._parts.append(repr(value if isinstance(value, np.dtype) else _bits(value)))
-            elif kind is not tuple and id(value) in self._seen:
-                self._parts.append(f"#{self._seen[id(value)][0]}")
+                self._parts.append(
+                    repr(value if isinstance(value, np.dtype) else _array_state(value))
+                )
+            elif cls is not tuple and id(value) in self._seen:
+                index, _ = self._seen[id(value)]
+                self._parts.append(f"#{index}")
             else:
-                if kind is not tuple:  # whether equal tuples are one object is an accident
+                if cls is not tuple:  # whether equal tuples are one object is an accident
                     self._seen[id(value)] = len(self._seen), value
-                self._parts.append(f"({kind.__name__}")
-                stack.append(iter(value) if kind is tuple else self._reached_from(value))
+                self._parts.append(f"({cls.__name__}")
+                stack.append(iter(value) if cls is tuple else self._children(value))
 
     def _walk_modules(self) -> None:
         """A module may be passed around, so any name in any function may be its attribute."""
@@ -153,9 +161,9 @@ class _Walk:
             if _exports(module, name) and (module, name) not in done
         ]:
             done.update(pending)
-            self._walk(tuple((m.__name__, n, self._bound(vars(m), n)) for m, n in pending))
+            self._walk(tuple((m.__name__, n, self._read_name(vars(m), n)) for m, n in pending))
 
-    def _reached_from(self, value: Any) -> Iterator[Any]:
+    def _children(self, value: Any) -> Iterator[Any]:
         if isinstance(value, ModuleType):
             yield value.__name__
             if is_library(value):
@@ -168,11 +176,11 @@ class _Walk:
             yield from (get_origin(value), *get_args(value))
         elif isinstance(value, type | FunctionType):
             yield f"{value.__module__}.{value.__qualname__}"
-            if value is not self._opened and _is_settled(value):
-                self.settled.append(value)
+            if value is not self._expand and _is_internal(value):
+                self.internals.append(value)
             elif is_library(value):
                 self.is_complete &= value in (object, bool, int, float, str, tuple, type)
-            elif not _is_covered(value):
+            elif not _is_part_of_jit(value):
                 yield from self._class(value) if isinstance(value, type) else self._function(value)
         elif isinstance(value, Watched):
             yield self._watch(value.read)
@@ -182,24 +190,24 @@ class _Walk:
             yield from self._object(value)
 
     def _object(self, value: Any) -> Iterator[Any]:
-        kind = type(value)
+        cls = type(value)
         match value:
             case Enum():
                 yield value.name, value.value
             case int() | float() | str():
                 yield value.__getnewargs__()
             case tuple():
-                yield getattr(kind, "_fields", ()), *value
+                yield getattr(cls, "_fields", ()), *value
             case list() | deque() | dict():
                 items = _items(value)
-                self._watch(partial(_holds, value, items))
+                self._watch(partial(_has_same_items, value, items))
                 yield from items
             case set() | frozenset():
                 self._watch(partial(frozenset, value))
                 yield from sorted(value, key=repr)
             case np.ndarray():
                 self.is_complete &= not value.dtype.hasobject
-                yield repr(self._watch(partial(_bits, value)))
+                yield repr(self._watch(partial(_array_state, value)))
             case property():
                 yield value.fget
             case cached_property():
@@ -210,10 +218,10 @@ class _Walk:
                 yield value.__func__, value.__self__
             case staticmethod() | classmethod():
                 yield value.__func__
-            case _ if _is_settled(kind) and "__wrapped__" in getattr(value, "__dict__", ()):
-                yield self._bound(vars(value), "__wrapped__")
+            case _ if _is_internal(cls) and "__wrapped__" in getattr(value, "__dict__", ()):
+                yield self._read_name(vars(value), "__wrapped__")
                 return
-            case _ if is_library(kind):
+            case _ if is_library(cls):
                 is_math = isinstance(value, BuiltinFunctionType) and value.__self__ is math
                 self.is_complete &= is_math
                 wrapped = getattr(value, "__dict__", {}).get("__wrapped__")
@@ -221,19 +229,19 @@ class _Walk:
                 yield getattr(value, "py_func", None)  # of a function that Numba compiles
             case _:
                 self.is_complete &= dataclasses.is_dataclass(value)
-        if not is_library(kind):
-            yield kind
-            yield from self._state(value)
+        if not is_library(cls):
+            yield cls
+            yield from self._instance_attributes(value)
 
-    def _state(self, value: Any) -> Iterator[Any]:
+    def _instance_attributes(self, value: Any) -> Iterator[Any]:
         """The attributes of an instance."""
-        kind: Any = type(value)
-        if _is_settled(kind) and (is_value_class(kind) or isinstance(value, Enum)):
-            yield from (getattr(value, name) for name in members(kind))  # these never change
+        cls: Any = type(value)
+        if _is_internal(cls) and (is_value_class(cls) or isinstance(value, Enum)):
+            yield from (getattr(value, name) for name in members(cls))  # these never change
             return
         if hasattr(value, "__dict__"):
             yield from self._namespace(vars(value), isinstance(value, Enum))
-        for base in kind.__mro__:
+        for base in cls.__mro__:
             for name, slot in vars(base).items():
                 if isinstance(slot, MemberDescriptorType) and not is_library(base):
                     yield name, self._attribute(value, name)
@@ -245,9 +253,10 @@ class _Walk:
                 if name == "__init__":
                     yield value.__defaults__, value.__kwdefaults__
             elif not (
-                _BOOKKEEPING.fullmatch(name) or (of_enum and _ENUM_BOOKKEEPING.fullmatch(name))
+                _IGNORED_ATTRIBUTES.fullmatch(name)
+                or (of_enum and _IGNORED_ENUM_ATTRIBUTES.fullmatch(name))
             ):
-                self._bound(namespace, name)
+                self._read_name(namespace, name)
                 if not isinstance(value, MemberDescriptorType) and type(value).__name__ != "CField":
                     yield name, value
 
@@ -257,11 +266,12 @@ class _Walk:
             yield tuple(cls.__members__.items())
         if is_value_class(cls):
             yield tuple(members(cls).items())
-        yield tuple((f[0], _element_type(f[1])) for f in vars(cls).get("_fields_", ()))
+        own_fields = vars(cls).get("_fields_", ())  # those of a base are digested with the base
+        yield tuple((name, _element_type(c_type)) for name, c_type, *_ in own_fields)
         yield from self._namespace(vars(cls), issubclass(cls, Enum))
 
     def _function(self, function: FunctionType) -> Iterator[Any]:
-        code = _code(self._attribute(function, "__code__"), function.__code__.co_filename)
+        code = _summarize_code(self._attribute(function, "__code__"), function.__code__.co_filename)
         self._names.update(dict.fromkeys(code.names))
         self.is_complete &= not code.imports
         yield code.digest, _ADDRESS.sub("", repr(function.__annotations__))
@@ -270,24 +280,24 @@ class _Walk:
         yield "__callee__" in vars(function)
         for name in tuple(vars(function)):
             if name != "__callee__":
-                yield name, self._bound(vars(function), name)
+                yield name, self._read_name(vars(function), name)
         for cell in function.__closure__ or ():
             yield self._attribute(cell, "cell_contents") if _is_filled(cell) else ()
         for name in code.global_names:
             # A name that is absent is watched too: it may come to hide a built-in.
-            value = self._bound(function.__globals__, name)
+            value = self._read_name(function.__globals__, name)
             if value is not _MISSING:
                 yield name, value
             elif hasattr(builtins, name):
                 self.is_complete &= name in _PURE_BUILT_INS
 
-    def _bound(self, namespace: Mapping[str, Any], name: str) -> Any:
-        return self._bind((id(namespace), name), partial(namespace.get, name, _MISSING))
+    def _read_name(self, namespace: Mapping[str, Any], name: str) -> Any:
+        return self._read_and_record((id(namespace), name), partial(namespace.get, name, _MISSING))
 
     def _attribute(self, holder: Any, name: str) -> Any:
-        return self._bind((id(holder), name), partial(getattr, holder, name, None))
+        return self._read_and_record((id(holder), name), partial(getattr, holder, name, None))
 
-    def _bind(self, key: tuple[int, str], read: Callable[[], Any]) -> Any:
+    def _read_and_record(self, key: tuple[int, str], read: Callable[[], Any]) -> Any:
         self.bindings[key] = read, (value := read())
         return value
 
@@ -296,9 +306,9 @@ class _Walk:
         return value
 
 
-def _is_covered(value: Any) -> bool:
-    """By the digest of this package's files. That does not tell its closures apart."""
-    return str(value.__module__).startswith(f"{__package__}.") and _is_settled(value)
+def _is_part_of_jit(value: Any) -> bool:
+    """Whether the digest of this package's files covers it, which is not so for a closure."""
+    return str(value.__module__).startswith(f"{__package__}.") and _is_internal(value)
 
 
 def _is_filled(cell: CellType) -> bool:
@@ -318,7 +328,7 @@ def _element_type(c_type: Any) -> Any:
     )
 
 
-def _bits(array: np.ndarray | np.generic) -> tuple[Any, ...]:
+def _array_state(array: np.ndarray | np.generic) -> tuple[Any, ...]:
     return array.dtype, array.shape, _digest(array.tobytes())
 
 
@@ -326,27 +336,27 @@ def _items(table: Any) -> list[Any]:
     return [*table, *table.values()] if isinstance(table, dict) else [*table]
 
 
-def _holds(table: Any, items: list[Any]) -> bool:
+def _has_same_items(table: Any, items: list[Any]) -> bool:
     now = _items(table)
     return len(now) == len(items) and all(map(is_, now, items))
 
 
-class _Code(NamedTuple):
+class _CodeSummary(NamedTuple):
     digest: str
     names: tuple[str, ...]
-    """All that it uses, attributes among them."""
+    """Every name that it uses, including the names of attributes."""
     global_names: tuple[str, ...]
     imports: bool
 
 
 @cache
-def _code(code: CodeType, file: str) -> _Code:
+def _summarize_code(code: CodeType, file: str) -> _CodeSummary:
     names, global_names = dict.fromkeys(code.co_names), dict.fromkeys(_globals_read(code))
     imports = _IMPORT_NAME in code.co_code[::2]
     constants: list[Any] = []
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            inner = _code(constant, file)
+            inner = _summarize_code(constant, file)
             global_names.update(dict.fromkeys(inner.global_names))
             names.update(dict.fromkeys(inner.names))
             constant, imports = inner.digest, imports or inner.imports
@@ -356,16 +366,19 @@ def _code(code: CodeType, file: str) -> _Code:
     # Reports quote a kernel's lines, but never the emulator's own.
     lines = () if file.startswith(EMULATOR) else (file, code.co_firstlineno, code.co_linetable)
     digest = _digest(repr((code.co_code, constants, code.co_names, shape, lines)).encode())
-    return _Code(digest, (*names,), (*global_names,), imports)
+    return _CodeSummary(digest, (*names,), (*global_names,), imports)
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:
-    """`asc.add` does not reach a global `add`. `dis.get_instructions` would slow the start."""
+    """The globals that the code loads. `co_names` would also list `add` for `asc.add`.
+
+    The bytecode is decoded by hand, since `dis.get_instructions` would slow every start.
+    """
     argument = 0
     for operation, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
         argument |= low
         if operation == _LOAD_GLOBAL:
-            yield code.co_names[argument >> 1]
+            yield code.co_names[argument >> 1]  # the lowest bit is a flag
         argument = argument << 8 if operation == dis.EXTENDED_ARG else 0
 
 

@@ -1,4 +1,4 @@
-"""The host CPU that code is compiled for. Numba's own environment variables choose it."""
+"""The host CPU that code is compiled for. Numba's environment variables can override it."""
 
 import os
 from functools import cache

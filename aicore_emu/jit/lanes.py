@@ -23,6 +23,8 @@ _INDEX = ir.IntType(32)
 
 
 class Traced:
+    """`function` emits code while compiling. `python`, if given, is called at any other time."""
+
     def __init__(self, function: Callable[..., Any], python: Callable[..., Any] | None) -> None:
         functools.update_wrapper(self, function)
         self.function = function
@@ -41,7 +43,7 @@ def traced(function: Callable[..., Any]) -> Traced:
 
 
 def traced_twin_of(python: Callable[..., Any]) -> Callable[[Callable[..., Any]], Traced]:
-    """`traced`, for what kernels also call when they run as Python."""
+    """As `traced`, with a Python implementation for kernels that run as Python."""
     return lambda function: Traced(function, python)
 
 
@@ -66,12 +68,14 @@ def llvm_type(dtype: np.dtype, count: int = 0) -> ir.Type:
     return ir.VectorType(element, count) if count else element
 
 
-def _arithmetic(signed: str, unsigned: str, real: str, swap: bool = False) -> Callable[..., Lanes]:
+def _arithmetic(
+    signed: str, unsigned: str, floating: str, swap: bool = False
+) -> Callable[..., Lanes]:
     def method(self: Lanes, other: Any) -> Lanes:
         left, right = alike(other, self) if swap else alike(self, other)
-        name = {"i": signed, "f": real}.get(self.dtype.kind, unsigned)
+        name = {"i": signed, "f": floating}.get(self.dtype.kind, unsigned)
         if not name:
-            raise TypeError(f"lanes of {self.dtype} have no {signed or real}")
+            raise TypeError(f"lanes of {self.dtype} have no {signed or floating}")
         return left.like(getattr(builder(), name)(left.value, right.value))
 
     return method
@@ -80,8 +84,8 @@ def _arithmetic(signed: str, unsigned: str, real: str, swap: bool = False) -> Ca
 def _comparison(symbol: str) -> Callable[..., Lanes]:
     def method(self: Lanes, other: Any) -> Lanes:
         left, right = alike(self, other)
-        real = "fcmp_unordered" if symbol == "!=" else "fcmp_ordered"
-        name = {"i": "icmp_signed", "f": real}.get(self.dtype.kind, "icmp_unsigned")
+        floating = "fcmp_unordered" if symbol == "!=" else "fcmp_ordered"
+        name = {"i": "icmp_signed", "f": floating}.get(self.dtype.kind, "icmp_unsigned")
         return Lanes(getattr(builder(), name)(symbol, left.value, right.value), bool, left.count)
 
     return method
@@ -132,17 +136,18 @@ class Lanes:
         """One lane as a scalar, or any fixed choice of lanes."""
         if isinstance(index, int):
             return Lanes(builder().extract_element(self.value, _INDEX(index)), self.dtype)
-        picks = range(self.count)[index] if isinstance(index, slice) else index
-        return _shuffle(self, self, picks)
+        indices = range(self.count)[index] if isinstance(index, slice) else index
+        return _shuffle(self, self, indices)
 
     def like(self, value: ir.Value) -> Lanes:
+        """Wraps an LLVM value that has this dtype and count."""
         return Lanes(value, self.dtype, self.count)
 
     def view(self, dtype: DTypeLike) -> Lanes:
         """The same bits. Booleans count one bit each."""
         dtype = np.dtype(dtype)
-        bits = max(self.count, 1) * _width(self.dtype)
-        count = 0 if not self.count and bits == _width(dtype) else bits // _width(dtype)
+        bits = max(self.count, 1) * _bit_width(self.dtype)
+        count = 0 if not self.count and bits == _bit_width(dtype) else bits // _bit_width(dtype)
         return Lanes(builder().bitcast(self.value, llvm_type(dtype, count)), dtype, count)
 
     def astype(self, dtype: DTypeLike) -> Lanes:
@@ -156,7 +161,7 @@ class Lanes:
             name = "fptosi" if dtype.kind == "i" else "fptoui"
         elif dtype.kind == "f":
             name = "sitofp" if old.kind == "i" else "uitofp"
-        elif _width(dtype) < _width(old):
+        elif _bit_width(dtype) < _bit_width(old):
             name = "trunc"
         else:
             name = "sext" if old.kind == "i" else "zext"
@@ -165,27 +170,30 @@ class Lanes:
         return Lanes(value, dtype, self.count)
 
     def intrinsic(self, name: str, *others: Any) -> Lanes:
-        """An LLVM intrinsic whose operands and result are alike: `sqrt`, `floor`, `fma`, ..."""
+        """An LLVM intrinsic whose operands and result have one type: `sqrt`, `floor`, `fma`, ..."""
         operands = alike(self, *others)
         first = operands[0]
         vector = f"v{first.count}" if first.count else ""
-        element = f"{'f' if first.dtype.kind == 'f' else 'i'}{_width(first.dtype)}"
+        element = f"{'f' if first.dtype.kind == 'f' else 'i'}{_bit_width(first.dtype)}"
         return call(f"llvm.{name}.{vector}{element}", first.dtype, first.count, *operands)
 
     def any(self) -> Lanes:
-        whole = ir.IntType(self.count)
+        mask_type = ir.IntType(self.count)
         return Lanes(
-            builder().icmp_unsigned("!=", builder().bitcast(self.value, whole), whole(0)), bool
+            builder().icmp_unsigned("!=", builder().bitcast(self.value, mask_type), mask_type(0)),
+            bool,
         )
 
 
-def _width(dtype: np.dtype) -> int:
+def _bit_width(dtype: np.dtype) -> int:
     return 1 if dtype.kind == "b" else 8 * dtype.itemsize
 
 
-def _shuffle(first: Lanes, second: Lanes, picks: Sequence[int]) -> Lanes:
-    mask = ir.Constant(ir.VectorType(_INDEX, len(picks)), [int(pick) for pick in picks])
-    return Lanes(builder().shuffle_vector(first.value, second.value, mask), first.dtype, len(picks))
+def _shuffle(first: Lanes, second: Lanes, indices: Sequence[int]) -> Lanes:
+    mask = ir.Constant(ir.VectorType(_INDEX, len(indices)), [int(index) for index in indices])
+    return Lanes(
+        builder().shuffle_vector(first.value, second.value, mask), first.dtype, len(indices)
+    )
 
 
 def constant(values: Any, dtype: DTypeLike) -> Lanes:
@@ -198,6 +206,7 @@ def constant(values: Any, dtype: DTypeLike) -> Lanes:
 
 
 def splat(value: Lanes, count: int) -> Lanes:
+    """A scalar, repeated in `count` lanes."""
     if value.count == count:
         return value
     if value.count:
@@ -207,7 +216,7 @@ def splat(value: Lanes, count: int) -> Lanes:
 
 
 def alike(*operands: Any) -> list[Lanes]:
-    """The operands, with numbers and scalars spread over the lanes of the others."""
+    """Broadcasts numbers and scalars, so that all operands have one dtype and count."""
     given = [operand for operand in operands if isinstance(operand, Lanes)]
     dtype, count = given[0].dtype, max(operand.count for operand in given)
     if any(operand.dtype != dtype for operand in given):
@@ -254,8 +263,8 @@ def pointer(address: Lanes, to: ir.Type) -> ir.Value:
 
 
 def load(address: Lanes, dtype: DTypeLike, count: int = 0) -> Lanes:
-    kind = llvm_type(np.dtype(dtype), count)
-    return Lanes(builder().load(pointer(address, kind), align=1), dtype, count)
+    loaded_type = llvm_type(np.dtype(dtype), count)
+    return Lanes(builder().load(pointer(address, loaded_type), align=1), dtype, count)
 
 
 def store(address: Lanes, lanes: Lanes) -> None:
@@ -285,11 +294,11 @@ def stack(scalars: Sequence[Lanes]) -> Lanes:
     return Lanes(vector, scalars[0].dtype, len(scalars))
 
 
-def branch(condition: Lanes, rare: Callable[[], Lanes], usual: Callable[[], Lanes]) -> Lanes:
-    """`rare() if condition else usual()`, computing only the side that is taken."""
+def branch(condition: Lanes, unlikely: Callable[[], Lanes], likely: Callable[[], Lanes]) -> Lanes:
+    """`unlikely() if condition else likely()`, computing only the side that is taken."""
     results = []
     with builder().if_else(condition.value, likely=False) as sides:
-        for side, compute in zip(sides, (rare, usual), strict=True):
+        for side, compute in zip(sides, (unlikely, likely), strict=True):
             with side:
                 results.append((compute(), builder().block))
     merged = builder().phi(results[0][0].value.type)

@@ -14,12 +14,14 @@ from aicore_emu.jit.structs import Struct
 F = TypeVar("F", bound=Callable[..., Any])
 _BYTE = ir.IntType(8)
 _SIZE = ir.IntType(64)
+_FALSE = ir.IntType(1)(0)
+"""For the `is_volatile` and `is_zero_poison` operands of LLVM's intrinsics."""
 
 
 class Halt(Exception):
-    """Unwinds compiled code. Its entry then returns an empty text.
+    """Unwinds compiled code. The entry function then returns an empty string.
 
-    After any other exception the text is `file:line`, a newline, and the message.
+    After any other exception the string is `file:line`, a newline, and the message.
     """
 
 
@@ -30,7 +32,7 @@ def cold(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """For what runs at every instruction, where a call would cost as much as the work."""
+    """Always inlines a function. For those on the path of every instruction."""
     vars(function)["attributes"] = ("alwaysinline",)
     return function
 
@@ -66,7 +68,7 @@ def move_bytes(target: Lanes, source: Lanes, length: Lanes) -> None:
     builder, raw = lanes.builder(), _BYTE.as_pointer()
     function = builder.module.declare_intrinsic("llvm.memmove", [raw, raw, _SIZE])
     ends = [lanes.pointer(address, _BYTE) for address in (target, source)]
-    builder.call(function, [*ends, length.value, ir.IntType(1)(0)])
+    builder.call(function, [*ends, length.value, _FALSE])
 
 
 @traced
@@ -74,16 +76,17 @@ def fill_bytes(target: Lanes, byte: Lanes, length: Lanes) -> None:
     builder = lanes.builder()
     function = builder.module.declare_intrinsic("llvm.memset", [_BYTE.as_pointer(), _SIZE])
     operands = [lanes.pointer(target, _BYTE), byte.astype(np.uint8).value, length.value]
-    builder.call(function, [*operands, ir.IntType(1)(0)])
+    builder.call(function, [*operands, _FALSE])
 
 
 @traced
 def prefetch(address: Lanes) -> None:
-    """Ask for a cache line, as far as L2. Any address will do."""
+    """Prefetches a line into the host's L2 cache. An invalid address is harmless."""
     builder, word = lanes.builder(), ir.IntType(32)
     signature = ir.FunctionType(ir.VoidType(), [_BYTE.as_pointer(), word, word, word])
     function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
-    builder.call(function, [lanes.pointer(address, _BYTE), word(0), word(2), word(1)])
+    for_reading, l2_locality, data_cache = word(0), word(2), word(1)
+    builder.call(function, [lanes.pointer(address, _BYTE), for_reading, l2_locality, data_cache])
 
 
 @traced
@@ -102,9 +105,9 @@ def peek_acquire(address: Lanes) -> Lanes:
 @traced
 def lowest_bit(bits: Lanes) -> Lanes:
     """The index of the lowest set bit of an int64, or 64."""
-    return bits.like(lanes.builder().cttz(bits.value, ir.IntType(1)(0)))
+    return bits.like(lanes.builder().cttz(bits.value, _FALSE))
 
 
 @traced
 def bit_length(bits: Lanes) -> Lanes:
-    return 64 - bits.like(lanes.builder().ctlz(bits.value, ir.IntType(1)(0)))
+    return 64 - bits.like(lanes.builder().ctlz(bits.value, _FALSE))

@@ -1,7 +1,7 @@
-"""The arithmetic of a kernel's numbers, written once and run in both modes.
+"""A kernel's scalar arithmetic, defined once for both modes: compiled, and run as Python.
 
 An integer has 64 bits and a sign, and wraps. A float is a float64, and follows IEEE 754. Operands
-are made one or the other before a rule sees them, and integers become floats beside a float.
+are converted to one of the two before a rule sees them. If any is a float, all become floats.
 """
 
 import ctypes
@@ -17,24 +17,26 @@ from aicore_emu.jit import lanes, words
 from aicore_emu.jit.lanes import Lanes, Traced, traced_twin_of
 from aicore_emu.jit.primitives import inlined
 
-_LIMIT, _LOWEST = 2.0**63, -(2**63)
+_INT64_LIMIT, _INT64_MIN = 2.0**63, -(2**63)
 
 
 class Rule(NamedTuple):
-    whole: Callable[..., Any] | None
-    """For integers. Without it they become floats."""
-    real: Callable[..., Any] | None
-    """Without it floats are refused."""
+    """The implementations of one operator or built-in."""
+
+    for_ints: Callable[..., Any] | None
+    """If None, integers are converted to floats."""
+    for_floats: Callable[..., Any] | None
+    """If None, floats are refused."""
 
 
-def _both(function: Callable[..., Any]) -> Traced:
+def _in_both_modes(function: Callable[..., Any]) -> Traced:
     """For an operation that means the same to numbers and to lanes."""
     return Traced(function, function)
 
 
 @cache
 def _c_function(name: str, operands: int = 1) -> Traced:
-    """The C library's, so that both modes get the same bits, and NaN where `math` would raise."""
+    """A function of libm. Both modes get the same bits, and NaN where `math` would raise."""
 
     def as_python(*values: float) -> float:
         return np.float64(_load_c_function(name, operands)(*values))
@@ -55,9 +57,9 @@ def _load_c_function(name: str, operands: int) -> Any:
 
 
 _floor, _ceil, _rint, _log = map(_c_function, ("floor", "ceil", "rint", "log"))
-_real_power, _real_remainder = _c_function("pow", 2), _c_function("fmod", 2)
+_float_power, _float_remainder = _c_function("pow", 2), _c_function("fmod", 2)
 _copy_sign = _c_function("copysign", 2)
-_same = _both(lambda value: value)
+_identity = _in_both_modes(lambda value: value)
 
 
 @traced_twin_of(lambda left, right: words.signed(left * right))
@@ -88,25 +90,25 @@ def _divmod(left: int, right: int) -> tuple[int, int]:
     return _floor_divide(left, right), _modulo(left, right)
 
 
-def _real_modulo(left: float, right: float) -> float:
-    rest = _real_remainder(left, right)
-    if rest == 0:
+def _float_modulo(left: float, right: float) -> float:
+    remainder = _float_remainder(left, right)
+    if remainder == 0:
         return _copy_sign(0.0, right)
-    return rest + right if (rest < 0) != (right < 0) else rest
+    return remainder + right if (remainder < 0) != (right < 0) else remainder
 
 
-def _real_floor_divide(left: float, right: float) -> float:
+def _float_floor_divide(left: float, right: float) -> float:
     if right == 0:
         return left / right
-    rest = _real_remainder(left, right)
-    quotient = _rint((left - rest) / right)
-    if rest != 0 and (rest < 0) != (right < 0):
+    remainder = _float_remainder(left, right)
+    quotient = _rint((left - remainder) / right)
+    if remainder != 0 and (remainder < 0) != (right < 0):
         quotient -= 1
     return _copy_sign(0.0, left / right) if quotient == 0 else quotient
 
 
-def _real_divmod(left: float, right: float) -> tuple[float, float]:
-    return _real_floor_divide(left, right), _real_modulo(left, right)
+def _float_divmod(left: float, right: float) -> tuple[float, float]:
+    return _float_floor_divide(left, right), _float_modulo(left, right)
 
 
 def _power(base: int, exponent: int) -> int:
@@ -143,7 +145,7 @@ def _gcd(left: int, right: int) -> int:
 def _truncate(value: float) -> int:
     if value != value:
         raise ValueError("cannot convert float NaN to integer")
-    if not -_LIMIT <= value < _LIMIT:
+    if not -_INT64_LIMIT <= value < _INT64_LIMIT:
         raise OverflowError("this float does not fit an integer of 64 bits")
     return int(value)
 
@@ -161,7 +163,7 @@ def _round(value: float) -> int:
 
 
 def _round_to_digits(value: float, digits: float) -> float:
-    scale = _real_power(10.0, abs(digits))
+    scale = _float_power(10.0, abs(digits))
     rounded = _rint(value / scale) * scale if digits < 0 else _rint(value * scale) / scale
     return rounded if math.isfinite(rounded) else value
 
@@ -171,10 +173,10 @@ def _logarithm(value: float, base: float) -> float:
 
 
 @inlined
-def check_span(start: int, stop: int) -> None:
+def check_range_length(start: int, stop: int) -> None:
     """Precedes `range(start, stop, ...)`, whose length compiled code holds in an integer."""
     span = _subtract(stop, start)
-    if (span < 0) != (stop < start) or span == _LOWEST:
+    if (span < 0) != (stop < start) or span == _INT64_MIN:
         raise OverflowError("the ends of this range are more than 63 bits apart")
 
 
@@ -188,11 +190,12 @@ def _to_numpy_integer(cls: type) -> Rule:
     return Rule(narrow, truncate_and_narrow)
 
 
-# As Python's own: beside a NaN, the first operand wins.
+# As in Python's `min` and `max`, the first operand wins if either is NaN.
 _smaller = Traced(lambda first, second: lanes.smaller(second, first), min)
 _larger = Traced(lambda first, second: lanes.larger(second, first), max)
 _COMPARISONS = operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne
 _BITWISE = operator.and_, operator.or_, operator.xor
+_INTEGER_CODES = "bhilBHIL"  # NumPy's int8 to int64, and uint8 to uint64
 _C_NAMES = {
     1: "sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh "
     "asinh acosh atanh erf erfc lgamma fabs",
@@ -201,42 +204,46 @@ _C_NAMES = {
 
 RULES: dict[Any, dict[int, Rule]] = {
     **{
-        function: {2: Rule(_both(function), _both(function))}
+        function: {2: Rule(_in_both_modes(function), _in_both_modes(function))}
         for function in (operator.add, operator.sub, operator.mul, *_COMPARISONS)
     },
-    **{function: {2: Rule(_both(function), None)} for function in _BITWISE},
-    **{function: {1: Rule(_both(function), _both(function))} for function in (operator.neg, abs)},
+    **{function: {2: Rule(_in_both_modes(function), None)} for function in _BITWISE},
+    **{
+        function: {1: Rule(_in_both_modes(function), _in_both_modes(function))}
+        for function in (operator.neg, abs)
+    },
     **{
         getattr(math, name): {count: Rule(None, _c_function(name, count))}
         for count, names in _C_NAMES.items()
         for name in names.split()
     },
-    **{np.dtype(code).type: {1: _to_numpy_integer(np.dtype(code).type)} for code in "bhilBHIL"},
-    **{function: {2: Rule(_power, _real_power)} for function in (operator.pow, pow)},
-    **{function: {1: Rule(_same, _truncate)} for function in (int, math.trunc)},
-    operator.pos: {1: Rule(_same, _same)},
-    operator.invert: {1: Rule(_both(operator.invert), None)},
-    operator.truediv: {2: Rule(None, _both(operator.truediv))},
-    operator.floordiv: {2: Rule(_floor_divide, _real_floor_divide)},
-    operator.mod: {2: Rule(_modulo, _real_modulo)},
+    **{np.dtype(code).type: {1: _to_numpy_integer(np.dtype(code).type)} for code in _INTEGER_CODES},
+    **{function: {2: Rule(_power, _float_power)} for function in (operator.pow, pow)},
+    **{function: {1: Rule(_identity, _truncate)} for function in (int, math.trunc)},
+    operator.pos: {1: Rule(_identity, _identity)},
+    operator.invert: {1: Rule(_in_both_modes(operator.invert), None)},
+    operator.truediv: {2: Rule(None, _in_both_modes(operator.truediv))},
+    operator.floordiv: {2: Rule(_floor_divide, _float_floor_divide)},
+    operator.mod: {2: Rule(_modulo, _float_modulo)},
     operator.lshift: {2: Rule(_shift_left, None)},
     operator.rshift: {2: Rule(_shift_right, None)},
-    check_span: {2: Rule(check_span, _both(lambda start, stop: None))},  # `range` refuses floats
-    divmod: {2: Rule(_divmod, _real_divmod)},
-    float: {1: Rule(None, _same)},
-    round: {1: Rule(_same, _round), 2: Rule(None, _round_to_digits)},
+    # Floats need no check here, since `range` refuses them.
+    check_range_length: {2: Rule(check_range_length, _in_both_modes(lambda start, stop: None))},
+    divmod: {2: Rule(_divmod, _float_divmod)},
+    float: {1: Rule(None, _identity)},
+    round: {1: Rule(_identity, _round), 2: Rule(None, _round_to_digits)},
     min: {2: Rule(_smaller, _smaller)},
     max: {2: Rule(_larger, _larger)},
-    sum: {2: Rule(_both(operator.add), _both(operator.add))},
-    math.floor: {1: Rule(_same, _round_down)},
-    math.ceil: {1: Rule(_same, _round_up)},
+    sum: {2: Rule(_in_both_modes(operator.add), _in_both_modes(operator.add))},
+    math.floor: {1: Rule(_identity, _round_down)},
+    math.ceil: {1: Rule(_identity, _round_up)},
     math.gcd: {2: Rule(_gcd, None)},
     math.gamma: {1: Rule(None, _c_function("tgamma"))},
     math.log: {1: Rule(None, _log), 2: Rule(None, _logarithm)},
 }
 """For each operator and built-in, by the number of its operands."""
 
-FOLDS = (min, max, sum)
+REDUCTIONS = (min, max, sum)
 """These take any number of operands, or a tuple, and apply their rule from left to right."""
 KEEP_CLASS = (*_BITWISE, min, max)
 """Given only bools, or only members of one enum, these are left to Python or Numba."""
@@ -249,6 +256,7 @@ TOO_LARGE = "an integer has 64 bits and a sign, which this constant does not fit
 
 
 def choose(function: Any, are_floats: list[bool]) -> tuple[Callable[..., Any] | None, bool]:
-    """What computes `function` of such operands, if anything, and whether it takes floats."""
+    """The implementation of `function` for these operands, or None, and whether it takes floats."""
     rule = RULES[function].get(len(are_floats), Rule(None, None))
-    return (rule.real, True) if any(are_floats) or not rule.whole else (rule.whole, False)
+    takes_floats = any(are_floats) or not rule.for_ints
+    return rule.for_floats if takes_floats else rule.for_ints, takes_floats

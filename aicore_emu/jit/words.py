@@ -14,22 +14,27 @@ from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
 
 WORD = 8
+"""Bytes."""
 
 
 class Word(NamedTuple):
+    """One scalar of a value."""
+
     path: tuple[str | int, ...]
+    """The field names and tuple indices that lead to it."""
     kind: type
     notes: tuple[Any, ...]
     """What `Annotated` added to the type."""
 
 
 class NoBool(NamedTuple):
-    """A note for an int field, where a bool shows that another field was meant."""
+    """Annotates an int field to refuse a bool, which shows that the caller meant another field."""
 
     hint: str
 
 
 def is_value_class(cls: Any) -> bool:
+    """Whether it is a frozen dataclass."""
     return isinstance(cls, type) and dataclasses.is_dataclass(cls) and _is_frozen(cls)
 
 
@@ -38,6 +43,7 @@ def _is_frozen(cls: Any) -> bool:
 
 
 def bare(annotation: Any) -> Any:
+    """The type without its `Annotated` wrapper."""
     return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
 
 
@@ -70,6 +76,7 @@ def words(annotation: Any) -> tuple[Word, ...]:
 
 @cache
 def text_address(text: str) -> int:
+    """The address of a C string that lives as long as the process."""
     return ctypes.addressof(_text_buffer(text))
 
 
@@ -160,6 +167,7 @@ def objection(what: str, given: type, annotation: Any) -> str | None:
 
 
 def mismatch(what: str, given: type, wanted: type) -> str:
+    """The message for a value of the wrong class."""
     hint = "; for a whole quotient use //" if (given, wanted) == (float, int) else ""
     if wanted.__name__ == "DType":
         hint = "; use a tensor's dtype, or one such as asc.float32"

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from aicore_emu.jit.fingerprint import Fingerprint
+from aicore_emu.jit.structs import Struct, struct
 
 MAIN = """
 import sys
@@ -47,25 +48,25 @@ def start(tmp_path):
     return start
 
 
-def said(process):
+def output_of(process):
     return process.communicate()[0].strip()
 
 
 def test_a_second_process_compiles_nothing_until_a_source_changes(start, tmp_path):
     racing = [start(), start()]
-    assert [said(process).split()[0] for process in racing] == ["11", "11"]
-    assert said(start()) == "11 False"
+    assert [output_of(process).split()[0] for process in racing] == ["11", "11"]
+    assert output_of(start()) == "11 False"
 
     (stored,) = (tmp_path / "cache").iterdir()
     stored.write_bytes(stored.read_bytes()[:200])
-    assert said(start()) == "11 True"
+    assert output_of(start()) == "11 True"
 
     (tmp_path / "deep.py").write_text("FACTOR = 3\ndef inner(n):\n    return n * FACTOR\n")
-    assert said(start()) == "16 True"
+    assert output_of(start()) == "16 True"
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(start, tmp_path):
-    assert said(start(cache=tmp_path / "main.py" / "cache")) == "11 True"
+    assert output_of(start(cache=tmp_path / "main.py" / "cache")) == "11 True"
 
 
 SOURCE = """
@@ -122,6 +123,15 @@ def test_the_digest_covers_what_a_function_reaches_and_no_more(old, new, matters
     assert SOURCE.count(old) == 1
     before, after = (Fingerprint(module_of(s).entry) for s in (SOURCE, SOURCE.replace(old, new)))
     assert (before.digest != after.digest) == matters
+
+
+def test_the_digest_covers_the_base_of_a_struct():
+    def digest(field_type):
+        base = struct(type("Base", (Struct,), {"__annotations__": {"first": field_type}}))
+        derived = struct(type("Derived", (base,), {"__annotations__": {"second": int}}))
+        return Fingerprint(derived).digest
+
+    assert digest(int) == digest(int) != digest(float)
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ def test_lanes_live_across_a_loop_and_are_never_fused():
     assert rows[0].tobytes() == expected.tobytes()
 
 
-def test_a_growing_array_keeps_what_was_appended():
+def test_a_byte_buffer_keeps_what_was_appended():
     def append(state):
         for number in range(state.given):
             words.write(state.log.append(8), number)

@@ -14,7 +14,7 @@ import aicore_emu.lang as asc
 from aicore_emu.jit import host
 from aicore_emu.jit.compiler import linking
 
-PATIENCE = 60
+TIMEOUT_SECONDS = 60
 
 
 @pytest.fixture
@@ -71,12 +71,12 @@ STAGES = pytest.mark.parametrize(
 
 
 @STAGES
-def test_ctrl_c_is_heard_before_the_compiler_ends(make, options, while_compiling):
-    heard, in_time = threading.Event(), []
+def test_ctrl_c_interrupts_before_the_compiler_ends(make, options, while_compiling):
+    interrupted, in_time = threading.Event(), []
 
     def interrupt():
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        in_time.append(heard.wait(PATIENCE))
+        in_time.append(interrupted.wait(TIMEOUT_SECONDS))
 
     check(*make(), **options)
     kernel, expected = make()
@@ -87,9 +87,9 @@ def test_ctrl_c_is_heard_before_the_compiler_ends(make, options, while_compiling
             check(kernel, expected, **options)
     finally:
         signal.signal(signal.SIGINT, before)
-    heard.set()
+    interrupted.set()
     for thread in compilers():
-        thread.join(PATIENCE)
+        thread.join(TIMEOUT_SECONDS)
     assert in_time == [True]
     assert not compilers()
     check(kernel, expected, **options)
@@ -103,11 +103,11 @@ def test_a_child_forked_meanwhile_can_compile(make, options, while_compiling):
     while_compiling(lambda: (started.set(), time.sleep(0.2)))
     thread = threading.Thread(target=check, args=make(), kwargs=options)
     thread.start()
-    assert started.wait(PATIENCE)
+    assert started.wait(TIMEOUT_SECONDS)
     child = multiprocessing.get_context("fork").Process(target=check, args=make(), kwargs=options)
     child.start()
     thread.join()
-    child.join(PATIENCE)
+    child.join(TIMEOUT_SECONDS)
     child.kill()
     assert child.exitcode == 0
 

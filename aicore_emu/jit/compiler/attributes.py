@@ -7,14 +7,21 @@ from numba.core import types
 from numba.core.typing import templates
 
 from aicore_emu.jit.compiler import jit_types
-from aicore_emu.jit.compiler.callees import adopt, type_of
-from aicore_emu.jit.compiler.jit_types import Bound, Callee, Member, Reference, TypingError, Value
+from aicore_emu.jit.compiler.callees import custom_type_of, type_of
+from aicore_emu.jit.compiler.jit_types import (
+    BoundMethod,
+    Callee,
+    IntEnumType,
+    Reference,
+    TypingError,
+    ValueType,
+)
 
 
 def attribute_type(owner: types.Type, name: str) -> types.Type:
-    if isinstance(owner, Member) and name == "value":
+    if isinstance(owner, IntEnumType) and name == "value":
         return types.int64
-    if isinstance(owner, Value) and name in owner.fields:
+    if isinstance(owner, ValueType) and name in owner.fields:
         return owner.fields[name]
     if isinstance(owner, Reference) and name in jit_types.c_fields(owner.cls):
         return jit_types.of_c_type(jit_types.c_fields(owner.cls)[name])
@@ -22,52 +29,52 @@ def attribute_type(owner: types.Type, name: str) -> types.Type:
     if isinstance(attribute, property):
         return method(attribute.fget).result([owner], {})
     found = type_of(attribute)
-    return Bound(found, owner) if isinstance(found, Callee) else found
+    return BoundMethod(found, owner) if isinstance(found, Callee) else found
 
 
 def method(function: Any) -> Callee:
-    callee = adopt(function)
+    callee = custom_type_of(function)
     assert isinstance(callee, Callee)
     return callee
 
 
-def special(owner: types.Type, name: str) -> Callee:
+def special_method(owner: types.Type, name: str) -> Callee:
     """The method behind `bool(owner)`, `len(owner)` or `owner[index]`."""
     return method(jit_types.class_attribute(owner, name))
 
 
-def item_method(owner: Value, index: types.Type) -> Callee:
+def item_method(owner: ValueType, index: types.Type) -> Callee:
     """`owner[a:b]` is `owner.span(a, b)`, with 0 and the largest int64 for what is left out."""
     if not hasattr(owner.cls, "span"):
-        return special(owner, "__getitem__")
+        return special_method(owner, "__getitem__")
     if not isinstance(index, types.SliceType) or index.has_step:
         raise TypingError(owner.cls.SLICES_ONLY)  # type: ignore[attr-defined]
-    return special(owner, "span")
+    return special_method(owner, "span")
 
 
-def _item(owner: types.Type, index: types.Type) -> types.Type | None:
-    if not isinstance(owner, Value):
+def _item_type(owner: types.Type, index: types.Type) -> types.Type | None:
+    if not isinstance(owner, ValueType):
         return None
     indices = [types.int64] * 2 if isinstance(index, types.SliceType) else [index]
     return item_method(owner, index).result([owner, *indices], {})
 
 
-def _refuse_change(owner: types.Type, *_: Any) -> None:
-    if isinstance(owner, Value):
+def _refuse_assignment(owner: types.Type, *_: Any) -> None:
+    if isinstance(owner, ValueType):
         raise TypingError(getattr(owner.cls, "SLICES_ONLY", f"a {owner} cannot be changed"))
 
 
-SPECIAL: dict[Any, str] = {
+SPECIAL_METHODS: dict[Any, str] = {
     bool: "__bool__",
     operator.truth: "__bool__",
     operator.not_: "__bool__",
     len: "__len__",
 }
-jit_types.overload(operator.getitem, _item)
-jit_types.overload(operator.setitem, _refuse_change)
-for _function, _name in SPECIAL.items():
+jit_types.overload(operator.getitem, _item_type)
+jit_types.overload(operator.setitem, _refuse_assignment)
+for _function, _name in SPECIAL_METHODS.items():
     jit_types.overload(
-        _function, lambda owner, name=_name: special(owner, name).result([owner], {})
+        _function, lambda owner, name=_name: special_method(owner, name).result([owner], {})
     )
 
 
@@ -76,5 +83,5 @@ class _Attributes(templates.AttributeTemplate):
         return attribute_type(owner, name)
 
 
-for _owner in (Member, Value, Reference):
+for _owner in (IntEnumType, ValueType, Reference):
     templates.infer_getattr(type(f"{_owner.__name__}Attributes", (_Attributes,), {"key": _owner}))

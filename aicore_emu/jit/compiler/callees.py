@@ -18,14 +18,14 @@ from aicore_emu.jit import primitives, words
 from aicore_emu.jit.compiler import jit_types, tracing
 from aicore_emu.jit.compiler.jit_types import (
     INT,
-    TEXT,
+    STRING,
     Callee,
     Emitter,
-    Member,
+    IntEnumType,
     Reference,
     Typed,
     TypingError,
-    Value,
+    ValueType,
     with_data_model,
 )
 from aicore_emu.jit.compiler.session import Compiled, current_session
@@ -35,41 +35,41 @@ from aicore_emu.jit.structs import Struct
 
 Types = Sequence[types.Type]
 NamedTypes = Mapping[str, types.Type]
-_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, str: TEXT}
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, str: STRING}
 
 
 @cache
 def signature_of(function: Any) -> inspect.Signature:
-    """A decorator's own, since that is the code that is compiled."""
+    """Of a decorated function, the wrapper's signature, since the wrapper is what is compiled."""
     return inspect.signature(function, follow_wrapped=False)
 
 
-def adopt(value: Any) -> types.Type | None:
+def custom_type_of(value: Any) -> types.Type | None:
     """Our type for a constant, or None when Numba's will do.
 
-    An object with a `__callee__` method brings its own.
+    An object with a `__callee__` method supplies its own type.
     """
     if isinstance(value, type):
         if hasattr(value, "__callee__"):
             return value.__callee__()
         return Constructor(value) if words.is_value_class(value) else None
     if isinstance(value, IntEnum):
-        return Member(type(value))
+        return IntEnumType(type(value))
     if isinstance(value, int) and type(value) not in (int, bool):
         return types.int64
-    if isinstance(value, tuple) and any(adopt(part) for part in value):
+    if isinstance(value, tuple) and any(custom_type_of(part) for part in value):
         return types.Tuple([type_of(part) for part in value])
     if words.is_value_class(type(value)):
         fields = {name: type_of(getattr(value, name)) for name in words.members(value.__class__)}
-        return Constructor(type(value)).holding(fields)
+        return Constructor(type(value)).type_with_fields(fields)
     if hasattr(value, "__callee__"):
         return value.__callee__()
-    return _adopt_callable(value) if callable(value) else None
+    return _callee_of(value) if callable(value) else None
 
 
-def _adopt_callable(value: Any) -> types.Type | None:
+def _callee_of(value: Any) -> types.Type | None:
     if isinstance(value, Traced):
-        return tracing.Trace(value)
+        return tracing.TracedCall(value)
     if isinstance(value, MethodType) and getattr(value.__func__, "__name__", "") == "at":
         return StructAt(value.__self__)
     if isinstance(value, Dispatcher):
@@ -81,15 +81,19 @@ def _adopt_callable(value: Any) -> types.Type | None:
 
 
 def type_of(value: Any) -> types.Type:
-    return adopt(value) or (TEXT if isinstance(value, str) else typeof(value))
+    return custom_type_of(value) or (STRING if isinstance(value, str) else typeof(value))
 
 
 def of_annotation(annotation: Any) -> types.Type:
-    kind = words.bare(annotation)
-    if words.is_scalar(kind):
-        return _SCALARS.get(kind) or Member(kind)
-    parts = {name: of_annotation(member) for name, member in words.members(kind).items()}
-    return types.Tuple(list(parts.values())) if get_origin(kind) is tuple else Value(kind, parts)
+    numba_type = words.bare(annotation)
+    if words.is_scalar(numba_type):
+        return _SCALARS.get(numba_type) or IntEnumType(numba_type)
+    parts = {name: of_annotation(member) for name, member in words.members(numba_type).items()}
+    return (
+        types.Tuple(list(parts.values()))
+        if get_origin(numba_type) is tuple
+        else ValueType(numba_type, parts)
+    )
 
 
 def bind(
@@ -118,11 +122,13 @@ class Function(Callee):
         super().__init__(function.__name__, function)
 
     def _compiled(self, args: NamedTypes) -> Compiled:
-        def widened(name: str, kind: types.Type) -> types.Type:
+        def widened(name: str, numba_type: types.Type) -> types.Type:
             # One copy serves every enum and bool that is passed for an int.
             wants_int = self.function.__annotations__.get(name) in (int, "int")
-            whole = isinstance(kind, types.Integer | types.Boolean)
-            return types.int64 if wants_int and whole else jit_types.plain(kind)
+            is_integer = isinstance(numba_type, types.Integer | types.Boolean)
+            return (
+                types.int64 if wants_int and is_integer else jit_types.without_literals(numba_type)
+            )
 
         arg_types = tuple(widened(*arg) for arg in args.items())
         return current_session().compile(self.function, arg_types)
@@ -138,21 +144,26 @@ class Function(Callee):
 
 @with_data_model
 class Constructor(Callee):
+    """The class of a frozen dataclass, called to make an instance."""
+
     def __init__(self, cls: type) -> None:
         self.cls = cls
         super().__init__(f"class {cls.__name__}", cls)
 
-    def holding(self, fields: NamedTypes) -> Value:
+    def type_with_fields(self, fields: NamedTypes) -> ValueType:
         """A scalar field has the type that it is annotated with; any other, that of its value."""
-        held = {}
+        field_types = {}
         for name, annotation in words.members(self.cls).items():
-            held[name] = jit_types.plain(fields[name])
+            field_types[name] = jit_types.without_literals(fields[name])
             if words.is_scalar(annotation):
-                what, given = f"{self.cls.__name__}.{name}", jit_types.python_class(held[name])
-                if objection := words.objection(what, given, annotation):
-                    raise TypingError(objection)
-                held[name] = of_annotation(annotation)
-        return Value(self.cls, held)
+                label, given = (
+                    f"{self.cls.__name__}.{name}",
+                    jit_types.python_class(field_types[name]),
+                )
+                if problem := words.objection(label, given, annotation):
+                    raise TypingError(problem)
+                field_types[name] = of_annotation(annotation)
+        return ValueType(self.cls, field_types)
 
     def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
         if hasattr(self.cls, "__post_init__"):
@@ -160,17 +171,19 @@ class Constructor(Callee):
         if not is_generated(inspect.getattr_static(self.cls, "__init__")):
             raise TypingError(f"compiled code cannot run {self.cls.__name__}.__init__")
         fields = bind(self.cls, args, kwargs, type_of)
-        if unset := words.members(self.cls).keys() - fields.keys():
-            raise TypingError(f"in compiled code {self.cls.__name__}() must take {min(unset)}")
-        return self.holding(fields)
+        if missing := words.members(self.cls).keys() - fields.keys():
+            raise TypingError(f"in compiled code {self.cls.__name__}() must take {min(missing)}")
+        return self.type_with_fields(fields)
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         fields = bind(self.cls, args, kwargs, out.constant)
-        return out.assemble(self.holding({n: f.type for n, f in fields.items()}), fields)
+        return out.assemble(self.type_with_fields({n: f.type for n, f in fields.items()}), fields)
 
 
 @with_data_model
 class StructAt(Callee):
+    """`Struct.at`."""
+
     def __init__(self, cls: Any) -> None:
         assert issubclass(cls, Struct)
         self.cls = cls
@@ -187,6 +200,8 @@ class StructAt(Callee):
 
 
 class _Primitive(Callee):
+    """A function listed in `_PRIMITIVES`, whose calls are lowered inline and by hand."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name, name)
 
@@ -200,8 +215,8 @@ class _AddressOf(_Primitive):
         return types.int64
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
-        held = out.cast(args[0], jit_types.plain(args[0].type))
-        return Typed(types.int64, out.builder.ptrtoint(held.value, INT))
+        pointer = out.cast(args[0], jit_types.without_literals(args[0].type))
+        return Typed(types.int64, out.builder.ptrtoint(pointer.value, INT))
 
 
 @with_data_model

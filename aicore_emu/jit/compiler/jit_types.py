@@ -1,4 +1,4 @@
-"""The Numba types of device code, and what can be done with each."""
+"""The types that we add to Numba's, and the interfaces by which a call is typed and lowered."""
 
 from __future__ import annotations
 
@@ -25,10 +25,12 @@ from aicore_emu.jit.structs import Struct
 INT = ir.IntType(64)
 ADDRESS = ir.IntType(8).as_pointer()
 TypingError = errors.TypingError
-"""Its first line becomes the message at the user's line."""
+"""The first line of its message is shown to the user, with the source line at fault."""
 
 
 class Typed(NamedTuple):
+    """An LLVM value, with its Numba type."""
+
     type: types.Type
     value: ir.Value
 
@@ -51,12 +53,12 @@ class Emitter(Protocol):
 
     def constant(self, value: Any) -> Typed: ...
 
-    def cast(self, given: Typed, kind: types.Type) -> Typed: ...
+    def cast(self, given: Typed, numba_type: types.Type) -> Typed: ...
 
-    def assemble(self, kind: types.Type, parts: Mapping[Any, Typed]) -> Typed:
+    def assemble(self, numba_type: types.Type, parts: Mapping[Any, Typed]) -> Typed:
         """A tuple or a frozen dataclass, from its parts by index or name."""
 
-    def parts(self, whole: Typed) -> list[Typed]:
+    def parts(self, aggregate: Typed) -> list[Typed]:
         """The items of a tuple, or the fields of a frozen dataclass."""
 
     def flatten(self, given: Typed) -> list[ir.Value]:
@@ -64,7 +66,7 @@ class Emitter(Protocol):
 
     def write_words(self, address: ir.Value, flat: Sequence[ir.Value]) -> None: ...
 
-    def read_words(self, kind: types.Type, address: ir.Value) -> Typed: ...
+    def read_words(self, numba_type: types.Type, address: ir.Value) -> Typed: ...
 
     def attribute(self, owner: Typed, name: str) -> Typed: ...
 
@@ -80,7 +82,7 @@ class Emitter(Protocol):
         """Calls an entry function by its address, and passes on its exception."""
 
 
-class Member(types.Integer):
+class IntEnumType(types.Integer):
     """An `IntEnum` member: an int64 that remembers its class."""
 
     def __init__(self, cls: type[IntEnum]) -> None:
@@ -94,14 +96,16 @@ class Member(types.Integer):
     def can_convert_to(self, context: Any, other: types.Type) -> Conversion | None:
         if other == types.int64:
             return Conversion.promote
-        return None if isinstance(other, Member) else context.can_convert(types.int64, other)
+        return None if isinstance(other, IntEnumType) else context.can_convert(types.int64, other)
 
     def unify(self, context: Any, other: types.Type) -> types.Type | None:
-        return context.unify_pairs(types.int64, types.int64 if isinstance(other, Member) else other)
+        return context.unify_pairs(
+            types.int64, types.int64 if isinstance(other, IntEnumType) else other
+        )
 
 
 class JitType(types.Type):
-    """A type of ours, the same whenever its `parts` are."""
+    """The base of our types. Two of one class are equal when their `parts` are."""
 
     def __init__(self, name: str, *parts: Any) -> None:
         self.parts = parts
@@ -115,14 +119,16 @@ class JitType(types.Type):
         return ADDRESS
 
 
-class Text(JitType):
+class StringType(JitType):
     """A string, which can only be passed on."""
 
     def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
         return Conversion.safe if isinstance(other, types.StringLiteral) else None
 
 
-class Vector(JitType):
+class VectorType(JitType):
+    """A SIMD vector, which a `@traced` function sees as `Lanes`."""
+
     def __init__(self, dtype: np.dtype, count: int) -> None:
         self.dtype, self.count = dtype, count
         super().__init__(f"{count} lanes of {dtype}", dtype, count)
@@ -131,7 +137,7 @@ class Vector(JitType):
         return llvm_type(self.dtype, self.count)
 
 
-class Value(JitType):
+class ValueType(JitType):
     """An instance of a frozen dataclass."""
 
     def __init__(self, cls: type, fields: Mapping[str, types.Type]) -> None:
@@ -155,7 +161,7 @@ class Reference(JitType):
 
 
 class Callee(JitType, types.Callable):
-    """Something to call that types and emits the call itself."""
+    """The type of a callable. `result` gives the type of a call, and `emit` lowers it."""
 
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
         raise NotImplementedError
@@ -176,7 +182,7 @@ class Callee(JitType, types.Callable):
         return self
 
 
-class Bound(Callee):
+class BoundMethod(Callee):
     """A method. Its run-time value is the receiver."""
 
     def __init__(self, method: Callee, receiver: types.Type) -> None:
@@ -190,7 +196,7 @@ class Bound(Callee):
         return self.method.result([self.receiver, *args], kwargs)
 
 
-TEXT = Text("str")
+STRING = StringType("str")
 _C_SCALARS = {
     ctypes.c_int64: types.int64,
     ctypes.c_double: types.float64,
@@ -199,19 +205,21 @@ _C_SCALARS = {
 
 
 class _DataModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: JitType) -> None:
-        super().__init__(manager, kind, kind.llvm(lambda part: manager[part].get_value_type()))
+    def __init__(self, manager: Any, numba_type: JitType) -> None:
+        super().__init__(
+            manager, numba_type, numba_type.llvm(lambda part: manager[part].get_value_type())
+        )
 
 
 def with_data_model(cls: type[JitType]) -> Any:
-    """Numba finds a data model by the exact class of a type."""
+    """Registers a `JitType` with Numba, which does not let a subclass inherit a data model."""
     register_default(cls)(_DataModel)
     return cls
 
 
-for _kind in (Text, Vector, Value, Reference, Bound):
-    with_data_model(_kind)
-register_default(Member)(models.IntegerModel)
+for _cls in (StringType, VectorType, ValueType, Reference, BoundMethod):
+    with_data_model(_cls)
+register_default(IntEnumType)(models.IntegerModel)
 
 
 def of_c_type(c_type: Any) -> types.Type:
@@ -233,32 +241,32 @@ def class_attribute(owner: types.Type, name: str) -> Any:
         raise TypingError(f"{owner.cls.__name__} has no attribute '{name}'") from None
 
 
-def python_class(kind: types.Type) -> type:
-    """What the value would be if the same code ran as Python."""
-    if isinstance(kind, Member | Value | Reference):
-        return kind.cls
+def python_class(numba_type: types.Type) -> type:
+    """The class that a value of this type would have if the code ran as Python."""
+    if isinstance(numba_type, IntEnumType | ValueType | Reference):
+        return numba_type.cls
     classes = (
         (types.Boolean, bool),
         (types.Integer, int),
         (types.Float, float),
-        (types.StringLiteral | Text, str),
+        (types.StringLiteral | StringType, str),
         (types.BaseTuple, tuple),
         (types.NoneType, type(None)),
     )
-    return next((cls for numba, cls in classes if isinstance(kind, numba)), object)
+    return next((cls for numba, cls in classes if isinstance(numba_type, numba)), object)
 
 
-def plain(kind: types.Type) -> types.Type:
-    """Without literals, so that a function is compiled once for all constants."""
-    if isinstance(kind, types.StringLiteral):
-        return TEXT
-    if isinstance(kind, types.BaseAnonymousTuple):
-        return types.Tuple([plain(part) for part in kind])
-    return types.unliteral(kind)
+def without_literals(numba_type: types.Type) -> types.Type:
+    """`Literal[3]` becomes int64, so that a function is compiled once for all constants."""
+    if isinstance(numba_type, types.StringLiteral):
+        return STRING
+    if isinstance(numba_type, types.BaseAnonymousTuple):
+        return types.Tuple([without_literals(part) for part in numba_type])
+    return types.unliteral(numba_type)
 
 
 def overload(function: Callable[..., Any], resolve: Callable[..., types.Type | None]) -> None:
-    """Type a built-in whose first argument is one of ours. `Lowering` lowers these itself."""
+    """Types a built-in whose first argument is a `JitType`. `Lowering` lowers these itself."""
 
     @templates.infer_global(function)
     class Template(templates.AbstractTemplate):

@@ -1,4 +1,4 @@
-"""An entry function, with all that it calls, to one optimised object file."""
+"""Compiles an entry function, and links all that it calls into one optimised object file."""
 
 import ctypes
 import gc
@@ -24,13 +24,13 @@ from aicore_emu.jit.compiler.session import (
     Options,
     Session,
 )
-from aicore_emu.jit.compiler_thread import stop_if_unwanted
+from aicore_emu.jit.compiler_thread import stop_if_cancelled
 from aicore_emu.jit.fingerprint import Fingerprint
 from aicore_emu.jit.structs import Struct
 
 _log = logging.getLogger("aicore_emu.assembly")
 _compiled: FunctionCache = {}
-_sources: list[Fingerprint] = []
+_fingerprints: list[Fingerprint] = []
 """Of every entry that has added to `_compiled`."""
 
 
@@ -39,25 +39,25 @@ def compile_object(
     function: Any,
     state: type[Struct],
     symbol: str,
-    sources: Fingerprint,
-    blamed: Any,
+    fingerprint: Fingerprint,
+    source_function: Any,
     skip_debugging: bool,
     each_iteration: Any,
 ) -> bytes:
     loop_hook = LoopHook(each_iteration, Reference(state)) if each_iteration else None
     session = Session(Options(skip_debugging, loop_hook), pipeline.run_passes, _compiled)
-    _forget_if_stale()
-    _sources.append(sources)
+    _clear_caches_if_stale()
+    _fingerprints.append(fingerprint)
     cpu_target.typing_context.refresh()
     cpu_target.target_context.refresh()
 
     try:
-        with session.activated(), _collector_paused():
+        with session.activated(), _gc_paused():
             compiled = session.compile(function, (Reference(state),))
     except BaseException:
-        _forget_if_stale()
+        _clear_caches_if_stale()
         raise
-    stop_if_unwanted()
+    stop_if_cancelled()
     module = _link(_entry(compiled, symbol), symbol)
     machine = host.target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
@@ -65,23 +65,23 @@ def compile_object(
     tuning.loop_unrolling = False  # loops here are either short or vectors already
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
-    _refuse_missing_symbols(module, blamed)
-    stop_if_unwanted()
+    _refuse_missing_symbols(module, source_function)
+    stop_if_cancelled()
     if _log.isEnabledFor(logging.DEBUG):
         _log.debug("%s\n%s", function.__qualname__, machine.emit_assembly(module.clone()))
     return bytes(machine.emit_object(module))
 
 
-def _forget_if_stale() -> None:
-    if not all(earlier.is_current() for earlier in _sources):
+def _clear_caches_if_stale() -> None:
+    if not all(earlier.is_current() for earlier in _fingerprints):
         _compiled.clear()
         callees.signature_of.cache_clear()
         tracing.infer_type.cache_clear()
-        _sources.clear()
+        _fingerprints.clear()
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def _gc_paused() -> Iterator[None]:
     """Numba makes so many objects that looking for cycles would take a tenth of its time."""
     was_on = gc.isenabled()
     gc.disable()
@@ -93,14 +93,16 @@ def _collector_paused() -> Iterator[None]:
 
 
 def _entry(compiled: Compiled, symbol: str) -> Library:
+    """A C function of the type `cache.Entry` that calls `compiled`."""
     library, context = Library(), unwinding.device_context()
     module = library.create_ir_module(symbol)
     entry = ir.Function(module, unwinding.ENTRY, symbol)
     builder = ir.IRBuilder(entry.append_basic_block())
+    (state,) = entry.args  # passed twice: as the argument, and as the hidden one
     status, _ = context.call_internal_no_propagate(
-        builder, compiled.descriptor, compiled.signature, [entry.args[0]] * 2
+        builder, compiled.descriptor, compiled.signature, [state, state]
     )
-    builder.ret(unwinding.reason_of(builder, status))
+    builder.ret(unwinding.exit_reason(builder, status))
     library.add_ir_module(module)
     library.add_linking_library(compiled.library)
     return library
@@ -108,8 +110,10 @@ def _entry(compiled: Compiled, symbol: str) -> Library:
 
 def _link(entry: Library, symbol: str) -> llvm.ModuleRef:
     libraries: list[Any] = [entry]
-    for library in libraries:  # grows as it goes
-        libraries += [need for need in getattr(library, "needs", ()) if need not in libraries]
+    for library in libraries:  # a worklist, which grows in the loop
+        libraries += [
+            each for each in getattr(library, "dependencies", ()) if each not in libraries
+        ]
     module = entry._get_module_for_linking()
     for library in libraries[1:]:
         module.link_in(library._get_module_for_linking(), preserve=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import operator
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from types import FunctionType
 from typing import Any
 
@@ -19,25 +20,25 @@ from aicore_emu.jit.compiler import attributes, jit_types, unwinding
 from aicore_emu.jit.compiler.callees import type_of
 from aicore_emu.jit.compiler.jit_types import (
     INT,
-    TEXT,
-    Bound,
+    STRING,
+    BoundMethod,
     Callee,
+    IntEnumType,
     JitType,
-    Member,
     Reference,
     Typed,
-    Value,
+    ValueType,
 )
 from aicore_emu.jit.compiler.session import Compiled, current_session
 from aicore_emu.jit.origins import EMULATOR
 
 
 class Constant:
-    """Stands in the IR for a Python object that has a type of ours."""
+    """Stands in the IR for a Python object that has a `JitType`."""
 
-    def __init__(self, value: Any, kind: types.Type) -> None:
+    def __init__(self, value: Any, numba_type: types.Type) -> None:
         self.value = value
-        self._numba_type_ = kind
+        self._numba_type_ = numba_type
 
     def __iter__(self) -> Iterator[object]:
         # Numba looks through a tuple for literals, and must find none.
@@ -60,7 +61,7 @@ class Lowering(Lower):
         self.loop_hook = current_session().options.loop_hook
         for attribute in getattr(self.python_function, "attributes", ()):
             self.function.attributes.add(attribute)
-        # The loop of an operator, such as `**`, is short, and no line of the kernel.
+        # The hook skips loops inside operators such as `**`: they are short, and not the user's.
         is_counted = self.loop_hook and self.python_function.__module__ != scalars.__name__
         loops = compute_cfg_from_blocks(self.blocks).loops() if is_counted else ()
         self.loop_heads = [self.blocks[label] for label in loops]
@@ -76,72 +77,86 @@ class Lowering(Lower):
     def typed(self, variable: nir.Var) -> Typed:
         return Typed(self.typeof(variable.name), self.loadvar(variable.name))
 
-    def cast(self, given: Typed, kind: types.Type) -> Typed:
-        if kind == TEXT and isinstance(given.type, types.StringLiteral):
+    def cast(self, given: Typed, numba_type: types.Type) -> Typed:
+        if numba_type == STRING and isinstance(given.type, types.StringLiteral):
             return self.constant(given.type.literal_value)
-        if given.type != kind and isinstance(kind, types.BaseAnonymousTuple):
-            return self.assemble(kind, dict(enumerate(self.parts(given))))
-        return Typed(kind, self.context.cast(self.builder, given.value, given.type, kind))
+        if given.type != numba_type and isinstance(numba_type, types.BaseAnonymousTuple):
+            return self.assemble(numba_type, dict(enumerate(self.parts(given))))
+        return Typed(
+            numba_type, self.context.cast(self.builder, given.value, given.type, numba_type)
+        )
 
     def constant(self, value: Any) -> Typed:
-        kind = type_of(value)
-        if kind == TEXT:
-            return Typed(kind, unwinding.text(self.builder, value))
-        if isinstance(kind, Value):
-            return self.assemble(kind, {n: self.constant(getattr(value, n)) for n in kind.fields})
-        if isinstance(kind, types.BaseAnonymousTuple):
-            return self.assemble(kind, dict(enumerate(map(self.constant, value))))
-        if isinstance(kind, Callee | types.NoneType):
-            return Typed(kind, self.context.get_dummy_value())
-        if isinstance(kind, types.Integer):
-            return Typed(kind, self.context.get_value_type(kind)(int(value)))
-        return Typed(kind, self.context.get_constant_generic(self.builder, kind, value))
+        numba_type = type_of(value)
+        if numba_type == STRING:
+            return Typed(numba_type, unwinding.string_constant(self.builder, value))
+        if isinstance(numba_type, ValueType):
+            return self.assemble(
+                numba_type, {n: self.constant(getattr(value, n)) for n in numba_type.fields}
+            )
+        if isinstance(numba_type, types.BaseAnonymousTuple):
+            return self.assemble(numba_type, dict(enumerate(map(self.constant, value))))
+        if isinstance(numba_type, Callee | types.NoneType):
+            return Typed(numba_type, self.context.get_dummy_value())
+        if isinstance(numba_type, types.Integer):
+            return Typed(numba_type, self.context.get_value_type(numba_type)(int(value)))
+        return Typed(numba_type, self.context.get_constant_generic(self.builder, numba_type, value))
 
-    def assemble(self, kind: types.Type, parts: Mapping[Any, Typed]) -> Typed:
-        whole = self.context.get_value_type(kind)(ir.Undefined)
-        for index, (name, member) in enumerate(_members(kind).items()):
-            whole = self.builder.insert_value(whole, self.cast(parts[name], member).value, index)
-        return Typed(kind, whole)
+    def assemble(self, numba_type: types.Type, parts: Mapping[Any, Typed]) -> Typed:
+        aggregate = self.context.get_value_type(numba_type)(ir.Undefined)
+        for index, (name, member) in enumerate(_members(numba_type).items()):
+            aggregate = self.builder.insert_value(
+                aggregate, self.cast(parts[name], member).value, index
+            )
+        return Typed(numba_type, aggregate)
 
-    def parts(self, whole: Typed) -> list[Typed]:
-        members = enumerate(_members(whole.type).values())
-        return [Typed(kind, self.builder.extract_value(whole.value, i)) for i, kind in members]
+    def parts(self, aggregate: Typed) -> list[Typed]:
+        members = enumerate(_members(aggregate.type).values())
+        return [
+            Typed(numba_type, self.builder.extract_value(aggregate.value, i))
+            for i, numba_type in members
+        ]
 
     def flatten(self, given: Typed) -> list[ir.Value]:
-        if isinstance(given.type, Value | types.BaseTuple):
+        if isinstance(given.type, ValueType | types.BaseTuple):
             return [word for part in self.parts(given) for word in self.flatten(part)]
         if isinstance(given.type, types.Float):
             return [self.builder.bitcast(self.cast(given, types.float64).value, INT)]
-        if jit_types.plain(given.type) == TEXT:
-            return [self.builder.ptrtoint(self.cast(given, TEXT).value, INT)]
+        if jit_types.without_literals(given.type) == STRING:
+            return [self.builder.ptrtoint(self.cast(given, STRING).value, INT)]
         return [self.cast(given, types.int64).value]
 
     def write_words(self, address: ir.Value, flat: Sequence[ir.Value]) -> None:
         for index, word in enumerate(flat):
             self.builder.store(word, self._pointer(address, INT(index * words.WORD), INT))
 
-    def read_words(self, kind: types.Type, address: ir.Value) -> Typed:
-        offsets = iter(range(0, 1 << 32, words.WORD))
+    def read_words(self, numba_type: types.Type, address: ir.Value) -> Typed:
+        offsets = count(0, words.WORD)
 
-        def read(kind: types.Type) -> Typed:
-            if isinstance(kind, Value | types.BaseTuple):
-                return self.assemble(kind, {n: read(part) for n, part in _members(kind).items()})
-            stored = types.int64 if kind == types.boolean else kind
+        def read(numba_type: types.Type) -> Typed:
+            if isinstance(numba_type, ValueType | types.BaseTuple):
+                return self.assemble(
+                    numba_type, {n: read(part) for n, part in _members(numba_type).items()}
+                )
+            stored = types.int64 if numba_type == types.boolean else numba_type
             place = self._pointer(address, INT(next(offsets)), self.context.get_value_type(stored))
-            return self.cast(Typed(stored, self.builder.load(place)), kind)
+            return self.cast(Typed(stored, self.builder.load(place)), numba_type)
 
-        return read(kind)
+        return read(numba_type)
 
     def call(self, compiled: Compiled, args: Sequence[Typed]) -> Typed:
         self.library.add_linking_library(compiled.library)
         wanted = compiled.signature.args
-        values = [self.cast(arg, kind).value for arg, kind in zip(args, wanted[:-1], strict=True)]
+        values = [
+            self.cast(arg, numba_type).value
+            for arg, numba_type in zip(args, wanted[:-1], strict=True)
+        ]
         status, result = self.context.call_internal_no_propagate(
             self.builder, compiled.descriptor, compiled.signature, [*values, self.state]
         )
         with cgutils.if_unlikely(self.builder, status.is_error):
-            blames_us = self._blames_caller(compiled.function) and not self.context.blames_caller
-            if self.loop_hook and blames_us:
+            reports_here = self._blames_caller(compiled.function) and not self.context.blames_caller
+            if self.loop_hook and reports_here:
                 self.store_site(Typed(self.loop_hook.state, self.state))
             self.call_conv.return_status_propagate(self.builder, status)
         return Typed(compiled.result, result)
@@ -161,33 +176,37 @@ class Lowering(Lower):
             self.call_conv.unwind(self.builder, reason)
 
     def attribute(self, owner: Typed, name: str) -> Typed:
-        kind = attributes.attribute_type(owner.type, name)
-        if isinstance(owner.type, Value) and name in owner.type.fields:
+        numba_type = attributes.attribute_type(owner.type, name)
+        if isinstance(owner.type, ValueType) and name in owner.type.fields:
             index = list(owner.type.fields).index(name)
-            return Typed(kind, self.builder.extract_value(owner.value, index))
+            return Typed(numba_type, self.builder.extract_value(owner.value, index))
         if isinstance(owner.type, Reference) and name in jit_types.c_fields(owner.type.cls):
-            return self._load(kind, owner.value, INT(getattr(owner.type.cls, name).offset))
-        if isinstance(kind, Bound) or (isinstance(owner.type, Member) and name == "value"):
-            return Typed(kind, owner.value)
+            return self._load(numba_type, owner.value, INT(getattr(owner.type.cls, name).offset))
+        if isinstance(numba_type, BoundMethod) or (
+            isinstance(owner.type, IntEnumType) and name == "value"
+        ):
+            return Typed(numba_type, owner.value)
         attribute = jit_types.class_attribute(owner.type, name)
         if isinstance(attribute, property):
             return attributes.method(attribute.fget).emit(self, [owner], {})
         return self.constant(attribute)
 
     def set_attribute(self, owner: Typed, name: str, value: Typed) -> None:
-        kind = attributes.attribute_type(owner.type, name)
-        self._store(self.cast(value, kind), owner.value, INT(getattr(owner.type.cls, name).offset))
+        numba_type = attributes.attribute_type(owner.type, name)
+        self._store(
+            self.cast(value, numba_type), owner.value, INT(getattr(owner.type.cls, name).offset)
+        )
 
     def _pointer(self, base: ir.Value, offset: ir.Value, to: ir.Type) -> ir.Value:
         return self.builder.bitcast(
             self.builder.gep(base, [offset], inbounds=True), to.as_pointer()
         )
 
-    def _load(self, kind: types.Type, base: ir.Value, offset: ir.Value) -> Typed:
-        if isinstance(kind, Reference):
-            return Typed(kind, self.builder.gep(base, [offset], inbounds=True))
-        place = self._pointer(base, offset, self.context.get_data_type(kind))
-        return Typed(kind, self.context.unpack_value(self.builder, kind, place))
+    def _load(self, numba_type: types.Type, base: ir.Value, offset: ir.Value) -> Typed:
+        if isinstance(numba_type, Reference):
+            return Typed(numba_type, self.builder.gep(base, [offset], inbounds=True))
+        place = self._pointer(base, offset, self.context.get_data_type(numba_type))
+        return Typed(numba_type, self.context.unpack_value(self.builder, numba_type, place))
 
     def _store(self, value: Typed, base: ir.Value, offset: ir.Value) -> None:
         if isinstance(value.type, Reference):
@@ -206,8 +225,8 @@ class Lowering(Lower):
 
     def _item(self, owner: Typed, index: Typed) -> Typed:
         if isinstance(owner.type, Reference):
-            kind, offset = self._element(owner, index)
-            return self._load(kind, owner.value, offset)
+            numba_type, offset = self._element(owner, index)
+            return self._load(numba_type, owner.value, offset)
         indices = [index]
         if isinstance(index.type, types.SliceType):
             span = self.context.make_helper(self.builder, index.type, index.value)
@@ -219,53 +238,57 @@ class Lowering(Lower):
         if isinstance(callee, Callee):
             args = [self.typed(arg) for arg in expr.args]
             args += self.parts(self.typed(expr.vararg)) if expr.vararg else []
-            if isinstance(callee, Bound):
+            if isinstance(callee, BoundMethod):
                 args.insert(0, Typed(callee.receiver, self.loadvar(expr.func.name)))
                 callee = callee.method
             return callee.emit(self, args, {name: self.typed(arg) for name, arg in expr.kws})
-        special = attributes.SPECIAL.get(getattr(callee, "typing_key", None))
-        if special and expr.args and self._is_ours(expr.args[0]):
+        special = attributes.SPECIAL_METHODS.get(getattr(callee, "typing_key", None))
+        if special and expr.args and self._has_jit_type(expr.args[0]):
             owner = self.typed(expr.args[0])
-            return attributes.special(owner.type, special).emit(self, [owner], {})
+            return attributes.special_method(owner.type, special).emit(self, [owner], {})
         return None
 
-    def _is_ours(self, variable: nir.Var) -> bool:
+    def _has_jit_type(self, variable: nir.Var) -> bool:
         return isinstance(self.typeof(variable.name), JitType)
 
     def _expression(self, expr: nir.Expr) -> Typed | None:
         if expr.op == "call":
             return self._call(expr)
-        if expr.op == "getattr" and isinstance(self.typeof(expr.value.name), JitType | Member):
+        if expr.op == "getattr" and isinstance(self.typeof(expr.value.name), JitType | IntEnumType):
             return self.attribute(self.typed(expr.value), expr.attr)
-        if expr.op in ("getitem", "static_getitem") and self._is_ours(expr.value):
+        if expr.op in ("getitem", "static_getitem") and self._has_jit_type(expr.value):
             return self._item(self.typed(expr.value), self.typed(_index(expr)))
-        if expr.op == "unary" and expr.fn is operator.not_ and self._is_ours(expr.value):
+        if expr.op == "unary" and expr.fn is operator.not_ and self._has_jit_type(expr.value):
             owner = self.typed(expr.value)
-            truth = attributes.special(owner.type, "__bool__").emit(self, [owner], {})
+            truth = attributes.special_method(owner.type, "__bool__").emit(self, [owner], {})
             return Typed(types.boolean, self.builder.not_(truth.value))
         return None
 
-    def lower_assign(self, kind: types.Type, inst: nir.Assign) -> ir.Value:
-        value, ours = inst.value, None
+    def lower_assign(self, numba_type: types.Type, inst: nir.Assign) -> ir.Value:
+        value, lowered = inst.value, None
         if isinstance(value, nir.Expr):
-            ours = self._expression(value)
+            lowered = self._expression(value)
         elif isinstance(value, nir.Global) and isinstance(value.value, Constant):
-            ours = self.constant(value.value.value)
-        return super().lower_assign(kind, inst) if ours is None else self.cast(ours, kind).value
+            lowered = self.constant(value.value.value)
+        return (
+            super().lower_assign(numba_type, inst)
+            if lowered is None
+            else self.cast(lowered, numba_type).value
+        )
 
     def lower_inst(self, inst: nir.Inst) -> Any:
         self.context.location = inst.loc
         if isinstance(inst, nir.Return) and not isinstance(self.fndesc.restype, types.Optional):
-            kind = self.fndesc.restype
-            value = self.cast(self.typed(inst.value), kind).value
-            returned = self.context.get_return_value(self.builder, kind, value)
+            numba_type = self.fndesc.restype
+            value = self.cast(self.typed(inst.value), numba_type).value
+            returned = self.context.get_return_value(self.builder, numba_type, value)
             return self.call_conv.return_value(self.builder, returned)
-        if isinstance(inst, nir.SetAttr) and self._is_ours(inst.target):
+        if isinstance(inst, nir.SetAttr) and self._has_jit_type(inst.target):
             return self.set_attribute(self.typed(inst.target), inst.attr, self.typed(inst.value))
-        if isinstance(inst, nir.SetItem | nir.StaticSetItem) and self._is_ours(inst.target):
+        if isinstance(inst, nir.SetItem | nir.StaticSetItem) and self._has_jit_type(inst.target):
             array = self.typed(inst.target)
-            kind, offset = self._element(array, self.typed(_index(inst)))
-            return self._store(self.cast(self.typed(inst.value), kind), array.value, offset)
+            numba_type, offset = self._element(array, self.typed(_index(inst)))
+            return self._store(self.cast(self.typed(inst.value), numba_type), array.value, offset)
         return super().lower_inst(inst)
 
 
@@ -273,5 +296,5 @@ def _index(access: Any) -> nir.Var:
     return access.index if isinstance(access.index, nir.Var) else access.index_var
 
 
-def _members(kind: types.Type) -> dict[Any, types.Type]:
-    return kind.fields if isinstance(kind, Value) else dict(enumerate(kind))
+def _members(numba_type: types.Type) -> dict[Any, types.Type]:
+    return numba_type.fields if isinstance(numba_type, ValueType) else dict(enumerate(numba_type))

@@ -15,25 +15,26 @@ from aicore_emu.jit.compiler import attributes, jit_types, rewrites
 from aicore_emu.jit.compiler.jit_types import (
     Callee,
     Emitter,
-    Member,
+    IntEnumType,
     Typed,
     TypingError,
-    Value,
+    ValueType,
     with_data_model,
 )
 
-_TESTS_FOR_NONE = {
+_NONE_TESTS = {
     operator.is_: True,
     operator.eq: True,
     operator.is_not: False,
     operator.ne: False,
 }
+"""What each operator gives for `None` and `None`."""
 
 
 def apply_rules(function: nir.FunctionIR) -> None:
     """Turn each operator into a call of an `Operation`, and give constants a kernel's types."""
     assignments = rewrites.assignments(function)
-    called = {inst.value.func.name for inst in assignments if _is(inst.value, "call")}
+    called = {inst.value.func.name for inst in assignments if _is_expr(inst.value, "call")}
     unsigned, ranges, callees = set(), set(), {}
     for inst in assignments:
         if isinstance(inst.value, nir.Const | nir.Global | nir.FreeVar):
@@ -42,9 +43,9 @@ def apply_rules(function: nir.FunctionIR) -> None:
                 unsigned.add(inst.target.name)
             if value is range:
                 ranges.add(inst.target.name)
-            # A class may also be named for itself, as in `isinstance(n, int)`.
-            is_named = isinstance(value, type) and inst.target.name not in called
-            if any(value is known for known in scalars.RULES) and not is_named:
+            # A class may also be passed as a value, as in `isinstance(n, int)`.
+            is_class_as_value = isinstance(value, type) and inst.target.name not in called
+            if any(value is known for known in scalars.RULES) and not is_class_as_value:
                 callees[inst.target.name] = value
                 inst.value = nir.Global(value.__name__, Operation(value), inst.loc)
             else:
@@ -58,33 +59,33 @@ def apply_rules(function: nir.FunctionIR) -> None:
         body: list[nir.Stmt] = []
         for inst in block.body:
             expr: Any = inst.value if isinstance(inst, nir.Assign) else None
-            if _is(expr, "call") and expr.func.name in callees:
+            if _is_expr(expr, "call") and expr.func.name in callees:
                 refuse_unsigned(callees[expr.func.name], expr.args, inst.loc)
-            elif _is(expr, "call") and expr.func.name in ranges:
+            elif _is_expr(expr, "call") and expr.func.name in ranges:
                 refuse_unsigned(range, expr.args, inst.loc)
                 if len(expr.args) > 1:
-                    check = Operation(scalars.check_span)
-                    named, call = rewrites.call(block, check, expr.args[:2], inst.loc)
-                    body += named, nir.Assign(call, block.scope.make_temp(inst.loc), inst.loc)
-            elif _is(expr, "binop", "inplace_binop", "unary"):
+                    check = Operation(scalars.check_range_length)
+                    load_callee, call = rewrites.call(block, check, expr.args[:2], inst.loc)
+                    body += load_callee, nir.Assign(call, block.scope.make_temp(inst.loc), inst.loc)
+            elif _is_expr(expr, "binop", "inplace_binop", "unary"):
                 operation = expr.immutable_fn if expr.op == "inplace_binop" else expr.fn
                 operands = [expr.value] if expr.op == "unary" else [expr.lhs, expr.rhs]
-                if operation in scalars.RULES or operation in _TESTS_FOR_NONE:
+                if operation in scalars.RULES or operation in _NONE_TESTS:
                     refuse_unsigned(operation, operands, inst.loc)
-                    named, inst.value = rewrites.call(
+                    load_callee, inst.value = rewrites.call(
                         block, Operation(operation), operands, expr.loc
                     )
-                    body.append(named)
+                    body.append(load_callee)
             body.append(inst)
         block.body = body
 
 
-def _is(value: Any, *operations: str) -> bool:
+def _is_expr(value: Any, *operations: str) -> bool:
     return isinstance(value, nir.Expr) and value.op in operations
 
 
 def _kernel_constant(value: Any, where: nir.Loc) -> Any:
-    """Numba would make a float of a variable that holds a uint64 and an int64."""
+    """Converts a constant to int64 or float64. Numba would unify uint64 and int64 as a float."""
     if isinstance(value, np.ndarray):
         if value.dtype == np.uint64 or not value.dtype.isnative or value.dtype.kind == "f":
             return value.astype(np.float64 if value.dtype.kind == "f" else np.int64)
@@ -100,7 +101,7 @@ def _kernel_constant(value: Any, where: nir.Loc) -> Any:
 
 @with_data_model
 class Operation(Callee):
-    """What no rule covers, such as the sum of two tuples, is left to Numba."""
+    """A kernel's operator or built-in. Numba does what no rule covers, such as tuple + tuple."""
 
     def __init__(self, function: Any) -> None:
         self.function = function
@@ -109,25 +110,25 @@ class Operation(Callee):
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
         if kwargs:
             raise TypingError(f"in compiled code {self.name}() takes no keyword arguments")
-        if self._optional_tensor(args) is not None:
+        if self._none_tested_operand(args) is not None:
             return types.boolean
-        if self._folds(args):
+        if self._is_reduction(args):
             start = [types.int64] if self.function is sum else []
             return reduce(self._result, [*start, *(args if len(args) > 1 else args[0])])
         return self._result(*args)
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         given = [arg.type for arg in args]
-        if (place := self._optional_tensor(given)) is not None:
-            return self._test_for_none(out, args[place])
-        if self._folds(given):
+        if (index := self._none_tested_operand(given)) is not None:
+            return self._test_for_none(out, args[index])
+        if self._is_reduction(given):
             start = [out.constant(0)] if self.function is sum else []
             operands = [*start, *(args if len(args) > 1 else out.parts(args[0]))]
             return reduce(lambda first, second: self._emit(out, first, second), operands)
         return self._emit(out, *args)
 
-    def _folds(self, args: Sequence[types.Type]) -> bool:
-        if self.function not in scalars.FOLDS or not args:
+    def _is_reduction(self, args: Sequence[types.Type]) -> bool:
+        if self.function not in scalars.REDUCTIONS or not args:
             return False
         if len(args) == 1:
             return isinstance(args[0], types.BaseTuple) and len(args[0]) > 0
@@ -135,40 +136,48 @@ class Operation(Callee):
 
     def _rule(self, args: Sequence[types.Type]) -> tuple[Callee, types.Type] | None:
         """What to call, and the type that the operands must have."""
-        held = [
-            jit_types.plain(arg.type if isinstance(arg, types.Optional) else arg) for arg in args
+        operand_types = [
+            jit_types.without_literals(arg.type if isinstance(arg, types.Optional) else arg)
+            for arg in args
         ]
-        numbers = all(
-            isinstance(kind, types.Integer | types.Float | types.Boolean) for kind in held
+        are_numbers = all(
+            isinstance(numba_type, types.Integer | types.Float | types.Boolean)
+            for numba_type in operand_types
         )
-        if not numbers or not held or self.function not in scalars.RULES:
+        if not are_numbers or not operand_types or self.function not in scalars.RULES:
             return None
-        if self.function in _TESTS_FOR_NONE and any(isinstance(a, types.Optional) for a in args):
+        if self.function in _NONE_TESTS and any(isinstance(a, types.Optional) for a in args):
             return None
-        is_special = len(set(held)) == 1 and isinstance(held[0], Member | types.Boolean)
-        if is_special and self.function in scalars.KEEP_CLASS:
+        is_bool_or_enum = len(set(operand_types)) == 1 and isinstance(
+            operand_types[0], IntEnumType | types.Boolean
+        )
+        if is_bool_or_enum and self.function in scalars.KEEP_CLASS:
             return None
-        chosen, real = scalars.choose(self.function, [isinstance(k, types.Float) for k in held])
+        are_floats = [isinstance(operand, types.Float) for operand in operand_types]
+        chosen, takes_floats = scalars.choose(self.function, are_floats)
         if chosen is None:
             raise self._refusal(args)
-        return attributes.method(chosen), types.float64 if real else types.int64
+        return attributes.method(chosen), types.float64 if takes_floats else types.int64
 
     def _result(self, *args: types.Type) -> types.Type:
         if rule := self._rule(args):
-            return rule[0].result([rule[1]] * len(args), {})
-        return self._numbas(args)[1].return_type
+            callee, operand_type = rule
+            return callee.result([operand_type] * len(args), {})
+        _, signature = self._numba_overload(args)
+        return signature.return_type
 
     def _emit(self, out: Emitter, *args: Typed) -> Typed:
         given = [arg.type for arg in args]
         if rule := self._rule(given):
-            return rule[0].emit(out, [out.cast(arg, rule[1]) for arg in args], {})
-        function, signature = self._numbas(given)
+            callee, operand_type = rule
+            return callee.emit(out, [out.cast(arg, operand_type) for arg in args], {})
+        function, signature = self._numba_overload(given)
         values = [out.cast(*pair).value for pair in zip(args, signature.args, strict=False)]
         values += [out.context.get_dummy_value()] * (len(signature.args) - len(args))  # defaults
         emit = out.context.get_function(function, signature)
         return Typed(signature.return_type, emit(out.builder, values))
 
-    def _numbas(self, args: Sequence[types.Type]) -> tuple[types.Type, Any]:
+    def _numba_overload(self, args: Sequence[types.Type]) -> tuple[types.Type, Any]:
         context = cpu_target.typing_context
         try:
             function = context.resolve_value_type(self.function)
@@ -180,25 +189,26 @@ class Operation(Callee):
         return function, signature
 
     def _refusal(self, args: Sequence[types.Type]) -> Exception:
-        operands = ", ".join(str(jit_types.plain(arg)) for arg in args)
+        operands = ", ".join(str(jit_types.without_literals(arg)) for arg in args)
         return TypingError(f"compiled code cannot do {self.name}({operands})")
 
-    def _optional_tensor(self, args: Sequence[types.Type]) -> int | None:
-        """The operand that is tested for None, if its class has false values that count so."""
-        if self.function in _TESTS_FOR_NONE and types.none in args:
-            for place, arg in enumerate(args):
-                held = arg.type if isinstance(arg, types.Optional) else arg
-                if isinstance(held, Value) and hasattr(held.cls, "FALSE_IS_NONE"):
-                    return place
+    def _none_tested_operand(self, args: Sequence[types.Type]) -> int | None:
+        """The index of the operand compared with None, if its class sets `FALSE_IS_NONE`.
+
+        An optional tensor that was left out is false, and must compare equal to None.
+        """
+        if self.function in _NONE_TESTS and types.none in args:
+            for index, arg in enumerate(args):
+                inner = arg.type if isinstance(arg, types.Optional) else arg
+                if isinstance(inner, ValueType) and hasattr(inner.cls, "FALSE_IS_NONE"):
+                    return index
         return None
 
     def _test_for_none(self, out: Emitter, tested: Typed) -> Typed:
-        builder, is_there = out.builder, out.constant(True).value
+        builder, is_valid = out.builder, out.constant(True).value
         if isinstance(tested.type, types.Optional):
             optional = out.context.make_helper(builder, tested.type, tested.value)
-            is_there, tested = optional.valid, Typed(tested.type.type, optional.data)
-        is_true = attributes.special(tested.type, "__bool__").emit(out, [tested], {}).value
-        given = builder.and_(is_there, is_true)
-        return Typed(
-            types.boolean, builder.not_(given) if _TESTS_FOR_NONE[self.function] else given
-        )
+            is_valid, tested = optional.valid, Typed(tested.type.type, optional.data)
+        is_true = attributes.special_method(tested.type, "__bool__").emit(out, [tested], {}).value
+        given = builder.and_(is_valid, is_true)
+        return Typed(types.boolean, builder.not_(given) if _NONE_TESTS[self.function] else given)

@@ -1,4 +1,4 @@
-"""One Python function to LLVM IR, through as few of Numba's passes as device code needs."""
+"""Compiles one Python function to LLVM IR, with only those of Numba's passes that we need."""
 
 import dataclasses
 import re
@@ -26,11 +26,11 @@ from numba.core.registry import cpu_target
 from aicore_emu.errors import EmulatorError, Site, SourceError
 from aicore_emu.jit import words
 from aicore_emu.jit.compiler import operations, rewrites, unset, unwinding
-from aicore_emu.jit.compiler.callees import adopt, signature_of
-from aicore_emu.jit.compiler.jit_types import TypingError, Value, plain
+from aicore_emu.jit.compiler.callees import custom_type_of, signature_of
+from aicore_emu.jit.compiler.jit_types import TypingError, ValueType, without_literals
 from aicore_emu.jit.compiler.lowering import Constant, Lowering
 from aicore_emu.jit.compiler.session import Compiled, Library, current_session
-from aicore_emu.jit.compiler_thread import stop_if_unwanted
+from aicore_emu.jit.compiler_thread import stop_if_cancelled
 from aicore_emu.jit.origins import is_kernel_code, is_library
 
 _FRONT_END = (
@@ -44,7 +44,7 @@ _SIMPLIFY = (
     untyped_passes.RewriteDynamicRaises,
     untyped_passes.ReconstructSSA,
 )
-_REWORDINGS = {
+_CLEARER_MESSAGES = {
     r"Literal\[(\w+)\]\([^)]*\)": r"\1",
     r"^Cannot unify (.+) and (.+) for '(\w+)[.\d]*'.*": (
         r"in compiled code a variable keeps one type, but \3 is both \1 and \2"
@@ -62,7 +62,7 @@ _REWORDINGS = {
 
 def run_passes(function: FunctionType, args: tuple[types.Type, ...]) -> Compiled:
     """`Session.compile` calls this for a function that is not in its cache."""
-    stop_if_unwanted()
+    stop_if_cancelled()
     try:
         with targetconfig.ConfigStack().enter(_flags()), warnings.catch_warnings():
             warnings.simplefilter("ignore", errors.NumbaWarning)
@@ -70,7 +70,7 @@ def run_passes(function: FunctionType, args: tuple[types.Type, ...]) -> Compiled
     except EmulatorError:
         raise
     except Exception as error:  # Numba refuses with errors of many classes
-        raise _at_source(error, function) from error
+        raise _to_source_error(error, function) from error
 
 
 def _flags() -> Flags:
@@ -106,7 +106,7 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
     rewrites.refuse_handlers(function)
     for step in _FRONT_END:
         step().run_pass(state)
-    if _is_in_kernel(function) and unset.has_deletions(state.func_ir):  # which inlining drops
+    if _is_in_kernel(function) and unset.has_deletions(state.func_ir):  # inlining drops `del`
         unset.guard_reads(state.func_ir)
     for step in _INLINE:
         step().run_pass(state)
@@ -136,18 +136,18 @@ def _infer(state: StateDict) -> StateDict:
     state.typemap, result, state.calltypes, _ = typed_passes.type_inference_stage(
         state.typingctx, state.targetctx, state.func_ir, state.args, None
     )
-    stop_if_unwanted()
-    _refuse_what_python_would(state)
-    state.return_type = plain(result)
+    stop_if_cancelled()
+    _check_python_rules(state)
+    state.return_type = without_literals(result)
     typed_passes.PreLowerStripPhis().run_pass(state)
     PostProcessor(state.func_ir).run(emit_dels=False)
     return state
 
 
-def _refuse_what_python_would(state: StateDict) -> None:
-    """Numba would cut a float down for `range`, and has no word for a change to a frozen value."""
+def _check_python_rules(state: StateDict) -> None:
+    """Refuses a float in `range`, which Numba truncates, and assignment to a frozen dataclass."""
     for inst in (inst for block in state.func_ir.blocks.values() for inst in block.body):
-        if isinstance(inst, nir.SetAttr) and isinstance(state.typemap[inst.target.name], Value):
+        if isinstance(inst, nir.SetAttr) and isinstance(state.typemap[inst.target.name], ValueType):
             raise TypingError(f"cannot assign to field {inst.attr!r}", loc=inst.loc)
         call = inst.value if isinstance(inst, nir.Assign) else None
         if not (isinstance(call, nir.Expr) and call.op == "call"):
@@ -161,8 +161,8 @@ def _as_constant(source: nir.Global | nir.FreeVar) -> Any:
     value = source.value
     if isinstance(value, list):
         value = tuple(value)
-    if kind := adopt(value):
-        return Constant(value, kind)
+    if numba_type := custom_type_of(value):
+        return Constant(value, numba_type)
     if isinstance(value, type) and not is_library(value) and not issubclass(value, Exception):
         if dataclasses.is_dataclass(value) and not words.is_value_class(value):
             raise TypingError(
@@ -193,8 +193,8 @@ def _lower(state: StateDict) -> Compiled:
     return Compiled(state.func_id.func, descriptor, library)
 
 
-def _at_source(error: Exception, function: FunctionType) -> SourceError:
-    """Numba's pages of diagnosis, cut to the line that says what is wrong."""
+def _to_source_error(error: Exception, function: FunctionType) -> SourceError:
+    """Cuts Numba's long report down to the line that says what is wrong."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     message = lines[0] if lines else type(error).__name__
     if not isinstance(error, errors.NumbaError | errors.UnsupportedBytecodeError):
@@ -202,10 +202,12 @@ def _at_source(error: Exception, function: FunctionType) -> SourceError:
     if message.startswith("No implementation of function"):
         reasons = [lines[i + 1] for i, line in enumerate(lines) if "specific error" in line]
         call = next(line for line in lines if line.startswith(">>>")).removeprefix(">>> ")
-        ours = [r.removeprefix("TypingError: ") for r in reasons if "jit/compiler" in str(error)]
-        message = ours[0] if ours else f"compiled code cannot do {call}"
-    for pattern, plainer in _REWORDINGS.items():
-        message = re.sub(pattern, plainer, message)
+        our_reasons = [
+            r.removeprefix("TypingError: ") for r in reasons if "jit/compiler" in str(error)
+        ]
+        message = our_reasons[0] if our_reasons else f"compiled code cannot do {call}"
+    for pattern, replacement in _CLEARER_MESSAGES.items():
+        message = re.sub(pattern, replacement, message)
     where = getattr(error, "loc", None)
     code = function.__code__
     file, line = (where.filename, where.line) if where else (code.co_filename, code.co_firstlineno)

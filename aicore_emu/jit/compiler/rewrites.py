@@ -22,10 +22,10 @@ def assignments(function: nir.FunctionIR) -> list[nir.Assign]:
 def call(
     block: nir.Block, callee: Any, operands: list[nir.Var], where: nir.Loc
 ) -> tuple[nir.Assign, nir.Expr]:
-    """A statement that names the callee, and the call that may follow it."""
+    """A statement that loads the callee, and a call expression to place after it."""
     name = block.scope.make_temp(where)
-    named = nir.Assign(nir.Global(str(callee), callee, where), name, where)
-    return named, nir.Expr.call(name, operands, (), where)
+    load_callee = nir.Assign(nir.Global(str(callee), callee, where), name, where)
+    return load_callee, nir.Expr.call(name, operands, (), where)
 
 
 def fold_constants(function: nir.FunctionIR) -> None:
@@ -52,7 +52,7 @@ def _attribute(owner: ModuleType | type, name: str, where: nir.Loc) -> Any:
     try:
         found = getattr(owner, name)
     except AttributeError as error:
-        if stand_in := getattr(error, "stand_in", None):  # which is a fault where it is called
+        if stand_in := getattr(error, "stand_in", None):  # it faults only if it is called
             return stand_in
         raise TypingError(str(error), loc=where) from None
     if is_library(owner) or isinstance(found, Enum) or owner.__name__.startswith("aicore_emu"):
@@ -68,7 +68,7 @@ def _attribute(owner: ModuleType | type, name: str, where: nir.Loc) -> Any:
 
 
 def refuse_handlers(function: FunctionType) -> None:
-    """Numba would compile them, but no error of ours would reach them."""
+    """Refuses `try` and `with`. Numba would compile them, but they would never see our errors."""
     code = function.__code__
     if code.co_exceptiontable:
         lines = [code.co_firstlineno]
@@ -86,7 +86,7 @@ def remove_debugging(function: nir.FunctionIR, allowed: bool) -> None:
         for inst in assignments(function)
         if isinstance(inst.value, nir.Global) and _origin(inst.value.value) in _DEBUGGING
     }
-    orphans: set[str] = set()
+    maybe_unused: set[str] = set()
     for inst in assignments(function):
         value = inst.value
         if isinstance(value, nir.Expr) and value.op == "call" and value.func.name in callees:
@@ -96,22 +96,22 @@ def remove_debugging(function: nir.FunctionIR, allowed: bool) -> None:
                     "pass python=True, or the number of a core",
                     loc=inst.loc,
                 )
-            orphans.update(variable.name for variable in value.list_vars())
+            maybe_unused.update(variable.name for variable in value.list_vars())
             inst.value = nir.Const(None, inst.loc)
-    while orphans:
+    while maybe_unused:
         body = [inst for block in function.blocks.values() for inst in block.body]
-        mentions = Counter(variable.name for inst in body for variable in inst.list_vars())
-        mentions.subtract(inst.target.name for inst in assignments(function))
+        uses = Counter(variable.name for inst in body for variable in inst.list_vars())
+        uses.subtract(inst.target.name for inst in assignments(function))
         dead = [
             inst
             for inst in assignments(function)
-            if inst.target.name in orphans
+            if inst.target.name in maybe_unused
             and inst.target.is_temp
-            and not mentions[inst.target.name]
+            and not uses[inst.target.name]
         ]
-        orphans = {variable.name for inst in dead for variable in inst.list_vars()}
+        maybe_unused = {variable.name for inst in dead for variable in inst.list_vars()}
         for block in function.blocks.values():
-            block.body = [inst for inst in block.body if not any(inst is gone for gone in dead)]
+            block.body = [inst for inst in block.body if not any(inst is each for each in dead)]
 
 
 def _origin(value: Any) -> tuple[str, str] | None:

@@ -20,10 +20,10 @@ ArgumentTypes = tuple[types.Type, ...]
 
 
 class Library:
-    """Collects a function's IR. Numba's own would optimise every callee again in each caller."""
+    """Holds a function's IR. Numba's `CodeLibrary` would optimise each callee in every caller."""
 
     def __init__(self) -> None:
-        self.needs: dict[Any, None] = {}
+        self.dependencies: dict[Any, None] = {}
         self.codegen = cpu_target.target_context.codegen()
 
     def create_ir_module(self, name: str) -> ir.Module:
@@ -33,7 +33,7 @@ class Library:
         self._module = llvm.parse_assembly(str(module))
 
     def add_linking_library(self, library: Any) -> None:
-        self.needs[library] = None
+        self.dependencies[library] = None
 
     def _get_module_for_linking(self) -> llvm.ModuleRef:
         return self._module
@@ -41,6 +41,8 @@ class Library:
 
 @dataclass(frozen=True)
 class Compiled:
+    """One function, lowered for one set of argument types."""
+
     function: FunctionType
     descriptor: funcdesc.FunctionDescriptor
     library: Library

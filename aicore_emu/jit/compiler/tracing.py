@@ -16,18 +16,18 @@ from aicore_emu.jit.compiler import jit_types
 from aicore_emu.jit.compiler.jit_types import (
     Callee,
     Emitter,
-    Member,
+    IntEnumType,
     Typed,
     TypingError,
-    Value,
-    Vector,
+    ValueType,
+    VectorType,
     with_data_model,
 )
 from aicore_emu.jit.lanes import Lanes, Traced
 
 
 @with_data_model
-class Trace(Callee):
+class TracedCall(Callee):
     def __init__(self, traced: Traced) -> None:
         self.traced = traced
         super().__init__(traced.function.__name__, traced)
@@ -35,7 +35,7 @@ class Trace(Callee):
     def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
         if kwargs:
             raise TypingError(f"{self.name}() takes no keyword arguments")
-        return infer_type(self.traced, tuple(map(jit_types.plain, args)))
+        return infer_type(self.traced, tuple(map(jit_types.without_literals, args)))
 
     def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
         with lanes.tracing(out.builder):
@@ -54,26 +54,32 @@ def infer_type(traced: Traced, args: tuple[types.Type, ...]) -> types.Type:
             raise TypingError(f"{traced.function.__name__}(): {error}") from error
 
 
-def _argument(kind: types.Type, value: ir.Value | None) -> Any:
-    def part(index: int, part_kind: types.Type) -> Any:
-        return _argument(part_kind, value and lanes.builder().extract_value(value, index))
+def _argument(numba_type: types.Type, value: ir.Value | None) -> Any:
+    def part(index: int, part_type: types.Type) -> Any:
+        return _argument(part_type, value and lanes.builder().extract_value(value, index))
 
-    if isinstance(kind, types.NumberClass):
-        return as_dtype(kind.instance_type)
-    if isinstance(kind, types.BaseTuple):
-        return tuple(part(index, member) for index, member in enumerate(kind))
-    if isinstance(kind, Value):
-        fields = enumerate(kind.fields.items())
-        return words.assemble(kind.cls, {name: part(i, member) for i, (name, member) in fields})
-    if isinstance(kind, Vector):
-        dtype, count = kind.dtype, kind.count
-    elif isinstance(kind, types.Number | types.Boolean):
+    if isinstance(numba_type, types.NumberClass):
+        return as_dtype(numba_type.instance_type)
+    if isinstance(numba_type, types.BaseTuple):
+        return tuple(part(index, member) for index, member in enumerate(numba_type))
+    if isinstance(numba_type, ValueType):
+        fields = enumerate(numba_type.fields.items())
+        return words.assemble(
+            numba_type.cls, {name: part(i, member) for i, (name, member) in fields}
+        )
+    if isinstance(numba_type, VectorType):
+        dtype, count = numba_type.dtype, numba_type.count
+    elif isinstance(numba_type, types.Number | types.Boolean):
         dtype, count = (
-            as_dtype(types.int64 if isinstance(kind, Member) else jit_types.plain(kind)),
+            as_dtype(
+                types.int64
+                if isinstance(numba_type, IntEnumType)
+                else jit_types.without_literals(numba_type)
+            ),
             0,
         )
     else:
-        raise TypeError(f"it takes numbers, not {kind}")
+        raise TypeError(f"it takes numbers, not {numba_type}")
     return Lanes(value or lanes.llvm_type(np.dtype(dtype), count)(ir.Undefined), dtype, count)
 
 
@@ -82,7 +88,7 @@ def _type(result: Any) -> types.Type:
         return types.none
     if isinstance(result, tuple):
         return types.Tuple([_type(part) for part in result])
-    return Vector(result.dtype, result.count) if result.count else from_dtype(result.dtype)
+    return VectorType(result.dtype, result.count) if result.count else from_dtype(result.dtype)
 
 
 def _result(out: Emitter, result: Any) -> Typed:

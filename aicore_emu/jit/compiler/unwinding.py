@@ -1,4 +1,4 @@
-"""Exceptions in compiled code, as a status and a constant text. Numba's own would need pickle."""
+"""Exceptions in compiled code, as a status and a constant message. Numba's would need pickle."""
 
 import copy
 from typing import Any
@@ -14,10 +14,10 @@ from aicore_emu.jit.fingerprint import stable_number
 from aicore_emu.jit.primitives import Halt
 
 ENTRY = ir.FunctionType(ADDRESS, [ADDRESS])
-_HAS_TEXT = callconv.errcode_t(2)
+_ERROR_WITH_MESSAGE = callconv.errcode_t(2)
 
 
-def text(builder: ir.IRBuilder, value: str) -> ir.Value:
+def string_constant(builder: ir.IRBuilder, value: str) -> ir.Value:
     name = f"text.{stable_number(value)}"
     data = cgutils.make_bytearray(value.encode(errors="surrogateescape") + b"\0")
     stored = builder.module.globals.get(name) or cgutils.global_constant(
@@ -26,11 +26,11 @@ def text(builder: ir.IRBuilder, value: str) -> ir.Value:
     return stored.bitcast(ADDRESS)
 
 
-class _Convention(callconv.CPUCallConv):
+class _CallConvention(callconv.CPUCallConv):
     def unwind(self, builder: ir.IRBuilder, reason: ir.Value) -> None:
         slot = self._get_excinfo_argument(builder.function)
         builder.store(builder.bitcast(reason, slot.type.pointee), slot)
-        builder.ret(_HAS_TEXT)
+        builder.ret(_ERROR_WITH_MESSAGE)
 
     def return_user_exc(
         self, builder: ir.IRBuilder, exc: Any, exc_args: Any = None, *_: Any, **__: Any
@@ -39,7 +39,7 @@ class _Convention(callconv.CPUCallConv):
         message = ": ".join([getattr(exc, "__name__", "error"), *map(str, exc_args or ())])
         place = "" if self.context.blames_caller else f"{where.filename}:{where.line}"
         reason = "" if exc is Halt else f"{place}\n{message}"
-        self.unwind(builder, text(builder, reason))
+        self.unwind(builder, string_constant(builder, reason))
 
     def return_dynamic_user_exc(
         self, builder: ir.IRBuilder, exc: Any, exc_args: Any, *_: Any, **__: Any
@@ -51,7 +51,7 @@ class _Convention(callconv.CPUCallConv):
         builder.ret(status.code)
 
 
-class _Division(callconv.PythonErrorModel):
+class _ErrorModel(callconv.PythonErrorModel):
     """Floats divide by zero as IEEE says; integers raise."""
 
     def fp_zero_division(
@@ -63,28 +63,28 @@ class _Division(callconv.PythonErrorModel):
 class _Context(CPUContext):
     location: Any = None
     blames_caller = False
-    """Whether errors name no line, since the kernel that calls this function notes its own."""
+    """Whether errors carry no location, because the calling kernel stores its own line."""
     allow_dynamic_globals = False
     """Numba would refer to a large or strided table by its address, which no cache can keep."""
 
     @property
-    def call_conv(self) -> _Convention:
-        return _Convention(self)
+    def call_conv(self) -> _CallConvention:
+        return _CallConvention(self)
 
     @property
-    def error_model(self) -> _Division:
-        return _Division(self.call_conv)
+    def error_model(self) -> _ErrorModel:
+        return _ErrorModel(self.call_conv)
 
     def compile_subroutine(self, *args: Any, **kwargs: Any) -> Any:
         """Numba writes some built-ins in Python, and compiles those under its own conventions."""
-        stock = copy.copy(self)
-        stock.__class__ = CPUContext
-        return stock.compile_subroutine(*args, **kwargs)
+        numba_context = copy.copy(self)
+        numba_context.__class__ = CPUContext
+        return numba_context.compile_subroutine(*args, **kwargs)
 
-    def make_constant_array(self, builder: ir.IRBuilder, kind: Any, table: np.ndarray) -> Any:
+    def make_constant_array(self, builder: ir.IRBuilder, numba_type: Any, table: np.ndarray) -> Any:
         """Numba would pack a strided table, but keep its strides."""
-        packed = table.copy() if kind.layout == "A" else table
-        return super().make_constant_array(builder, kind, packed)
+        packed = table.copy() if numba_type.layout == "A" else table
+        return super().make_constant_array(builder, numba_type, packed)
 
     def post_lowering(self, module: ir.Module, library: Any) -> None:
         """Numba would link its heap here."""
@@ -97,9 +97,11 @@ def device_context() -> CPUContext:
     return context.subtarget(enable_nrt=False, enable_boundscheck=True)
 
 
-def reason_of(builder: ir.IRBuilder, status: Any) -> ir.Value:
-    """What an entry returns."""
-    ours = builder.icmp_signed("==", status.code, _HAS_TEXT)
-    foreign = text(builder, "\na built-in function raised an error; python=True shows which")
-    reason = builder.select(ours, builder.bitcast(status.excinfoptr, ADDRESS), foreign)
+def exit_reason(builder: ir.IRBuilder, status: Any) -> ir.Value:
+    """What an entry returns: null after success, or else the message that `Halt` describes."""
+    has_message = builder.icmp_signed("==", status.code, _ERROR_WITH_MESSAGE)
+    fallback = string_constant(
+        builder, "\na built-in function raised an error; python=True shows which"
+    )
+    reason = builder.select(has_message, builder.bitcast(status.excinfoptr, ADDRESS), fallback)
     return builder.select(status.is_ok, ADDRESS(None), reason)
