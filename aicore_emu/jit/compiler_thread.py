@@ -29,7 +29,7 @@ class _Cancelled(BaseException):
 
 
 @contextmanager
-def given_up_when(is_cancelled: Callable[[], bool]) -> Iterator[None]:
+def cancelled_when(is_cancelled: Callable[[], bool]) -> Iterator[None]:
     """Leaves the block, without an error, if `is_cancelled()` while it waits for the compiler."""
     token = _is_cancelled.set(is_cancelled)
     try:
@@ -50,7 +50,7 @@ def run(compile_code: Callable[[], bytes]) -> bytes:
 
     def work() -> None:
         try:
-            with given_up_when(caller_left.is_set), _compile_lock:
+            with cancelled_when(caller_left.is_set), _compile_lock:
                 stop_if_cancelled()
                 outcomes.put(compile_code())
         except BaseException as error:

@@ -42,7 +42,7 @@ def traced(function: Callable[..., Any]) -> Traced:
     return Traced(function, None)
 
 
-def traced_twin_of(python: Callable[..., Any]) -> Callable[[Callable[..., Any]], Traced]:
+def traced_with_fallback(python: Callable[..., Any]) -> Callable[[Callable[..., Any]], Traced]:
     """As `traced`, with a Python implementation for kernels that run as Python."""
     return lambda function: Traced(function, python)
 
@@ -72,7 +72,7 @@ def _arithmetic(
     signed: str, unsigned: str, floating: str, swap: bool = False
 ) -> Callable[..., Lanes]:
     def method(self: Lanes, other: Any) -> Lanes:
-        left, right = alike(other, self) if swap else alike(self, other)
+        left, right = broadcast(other, self) if swap else broadcast(self, other)
         name = {"i": signed, "f": floating}.get(self.dtype.kind, unsigned)
         if not name:
             raise TypeError(f"lanes of {self.dtype} have no {signed or floating}")
@@ -83,7 +83,7 @@ def _arithmetic(
 
 def _comparison(symbol: str) -> Callable[..., Lanes]:
     def method(self: Lanes, other: Any) -> Lanes:
-        left, right = alike(self, other)
+        left, right = broadcast(self, other)
         floating = "fcmp_unordered" if symbol == "!=" else "fcmp_ordered"
         name = {"i": "icmp_signed", "f": floating}.get(self.dtype.kind, "icmp_unsigned")
         return Lanes(getattr(builder(), name)(symbol, left.value, right.value), bool, left.count)
@@ -171,7 +171,7 @@ class Lanes:
 
     def intrinsic(self, name: str, *others: Any) -> Lanes:
         """An LLVM intrinsic whose operands and result have one type: `sqrt`, `floor`, `fma`, ..."""
-        operands = alike(self, *others)
+        operands = broadcast(self, *others)
         first = operands[0]
         vector = f"v{first.count}" if first.count else ""
         element = f"{'f' if first.dtype.kind == 'f' else 'i'}{_bit_width(first.dtype)}"
@@ -215,7 +215,7 @@ def splat(value: Lanes, count: int) -> Lanes:
     return Lanes(one, value.dtype, 1)[[0] * count]
 
 
-def alike(*operands: Any) -> list[Lanes]:
+def broadcast(*operands: Any) -> list[Lanes]:
     """Broadcasts numbers and scalars, so that all operands have one dtype and count."""
     given = [operand for operand in operands if isinstance(operand, Lanes)]
     dtype, count = given[0].dtype, max(operand.count for operand in given)
@@ -225,7 +225,7 @@ def alike(*operands: Any) -> list[Lanes]:
 
 
 def where(condition: Lanes, chosen: Any, otherwise: Any) -> Lanes:
-    operands = alike(chosen, otherwise)
+    operands = broadcast(chosen, otherwise)
     chosen, otherwise = (splat(lanes, condition.count or lanes.count) for lanes in operands)
     return chosen.like(builder().select(condition.value, chosen.value, otherwise.value))
 

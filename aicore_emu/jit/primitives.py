@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 
 from aicore_emu.jit import lanes
-from aicore_emu.jit.lanes import Lanes, traced, traced_twin_of
+from aicore_emu.jit.lanes import Lanes, traced, traced_with_fallback
 from aicore_emu.jit.structs import Struct
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -47,7 +47,7 @@ def _peek(address: int, dtype: Any) -> Any:
     return np.float64(value) if value.dtype.kind == "f" else int(value.astype(np.int64))
 
 
-@traced_twin_of(_peek)
+@traced_with_fallback(_peek)
 def peek(address: Lanes, dtype: np.dtype) -> Lanes:
     """The number at a host address, as an int64 or a float64."""
     return lanes.load(address, dtype).astype(np.float64 if dtype.kind == "f" else np.int64)
@@ -58,7 +58,7 @@ def _poke(address: int, dtype: Any, value: float) -> None:
     ctypes.memmove(address, data, len(data))
 
 
-@traced_twin_of(_poke)
+@traced_with_fallback(_poke)
 def poke(address: Lanes, dtype: np.dtype, value: Lanes) -> None:
     lanes.store(address, value.astype(dtype))
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aicore_emu.jit import lanes, words
-from aicore_emu.jit.lanes import Lanes, Traced, traced_twin_of
+from aicore_emu.jit.lanes import Lanes, Traced, traced_with_fallback
 from aicore_emu.jit.primitives import inlined
 
 _INT64_LIMIT, _INT64_MIN = 2.0**63, -(2**63)
@@ -62,12 +62,12 @@ _copy_sign = _c_function("copysign", 2)
 _identity = _in_both_modes(lambda value: value)
 
 
-@traced_twin_of(lambda left, right: words.signed(left * right))
+@traced_with_fallback(lambda left, right: words.signed(left * right))
 def _multiply(left: Lanes, right: Lanes) -> Lanes:
     return left * right
 
 
-@traced_twin_of(lambda left, right: words.signed(left - right))
+@traced_with_fallback(lambda left, right: words.signed(left - right))
 def _subtract(left: Lanes, right: Lanes) -> Lanes:
     return left - right
 

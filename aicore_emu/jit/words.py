@@ -23,7 +23,7 @@ class Word(NamedTuple):
     path: tuple[str | int, ...]
     """The field names and tuple indices that lead to it."""
     kind: type
-    notes: tuple[Any, ...]
+    metadata: tuple[Any, ...]
     """What `Annotated` added to the type."""
 
 
@@ -42,7 +42,7 @@ def _is_frozen(cls: Any) -> bool:
     return bool(cls.__dataclass_params__.frozen)
 
 
-def bare(annotation: Any) -> Any:
+def unannotated(annotation: Any) -> Any:
     """The type without its `Annotated` wrapper."""
     return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
 
@@ -59,17 +59,17 @@ def members(annotation: Any) -> dict[Any, Any]:
 
 
 def is_scalar(annotation: Any) -> bool:
-    kind = bare(annotation)
+    kind = unannotated(annotation)
     return kind in (int, float, bool, str) or (isinstance(kind, type) and issubclass(kind, IntEnum))
 
 
 @cache
 def words(annotation: Any) -> tuple[Word, ...]:
     if is_scalar(annotation):
-        return (Word((), bare(annotation), get_args(annotation)[1:]),)
+        return (Word((), unannotated(annotation), get_args(annotation)[1:]),)
     return tuple(
         word._replace(path=(name, *word.path))
-        for name, member in members(bare(annotation)).items()
+        for name, member in members(unannotated(annotation)).items()
         for word in words(member)
     )
 
@@ -136,7 +136,7 @@ def assemble(cls: Any, fields: dict[str, Any]) -> Any:
 
 
 def _rebuild(annotation: Any, flat: Iterator[Any]) -> Any:
-    kind = bare(annotation)
+    kind = unannotated(annotation)
     if is_scalar(kind):
         return text_at(next(flat)) if kind is str else kind(next(flat))
     parts = {name: _rebuild(member, flat) for name, member in members(kind).items()}
@@ -147,7 +147,7 @@ def fields(value: Any) -> tuple[Any, ...]:
     return tuple(getattr(value, field.name) for field in dataclasses.fields(value))
 
 
-def stands_for(given: type, wanted: type) -> bool:
+def is_assignable(given: type, wanted: type) -> bool:
     """Whether a value of one class may be passed for the other. Nothing is truncated."""
     if issubclass(given, IntEnum):
         return given is wanted or wanted is int
@@ -156,13 +156,13 @@ def stands_for(given: type, wanted: type) -> bool:
     return issubclass(given, wanted)
 
 
-def objection(what: str, given: type, annotation: Any) -> str | None:
+def field_error(what: str, given: type, annotation: Any) -> str | None:
     """Why a scalar field cannot hold a value of that class, if it cannot."""
-    if not stands_for(given, bare(annotation)):
-        return mismatch(what, given, bare(annotation))
-    for note in get_args(annotation)[1:] if given is bool else ():
-        if isinstance(note, NoBool):
-            return f"{mismatch(what, given, int)}; {note.hint}"
+    if not is_assignable(given, unannotated(annotation)):
+        return mismatch(what, given, unannotated(annotation))
+    for marker in get_args(annotation)[1:] if given is bool else ():
+        if isinstance(marker, NoBool):
+            return f"{mismatch(what, given, int)}; {marker.hint}"
     return None
 
 

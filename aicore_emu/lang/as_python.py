@@ -32,7 +32,7 @@ _HAS_KEYWORDS = 1
 """A flag in the argument of `CALL_FUNCTION_EX`."""
 
 
-def twin(function: Any) -> FunctionType:
+def instrumented(function: Any) -> FunctionType:
     """The instrumented copy of a function."""
     code = function.__code__
     if is_spliced(code):
@@ -113,7 +113,7 @@ def _callee(caller_package: str, callee: Any) -> Any:
     if isinstance(callee, MethodType):
         function = callee.__func__
         return (
-            MethodType(twin(function), callee.__self__)
+            MethodType(instrumented(function), callee.__self__)
             if _should_instrument(caller_package, function)
             else callee
         )
@@ -128,7 +128,7 @@ def _callee(caller_package: str, callee: Any) -> Any:
     function = callee
     if type(callee).__module__.startswith(("aicore_emu.lang", "numba.")):
         function = getattr(callee, "__wrapped__", callee)  # a kernel, or Numba's dispatcher
-    return twin(function) if _should_instrument(caller_package, function) else callee
+    return instrumented(function) if _should_instrument(caller_package, function) else callee
 
 
 def _attribute_owner(caller_package: str, name: str, owner: Any) -> Any:
@@ -136,7 +136,7 @@ def _attribute_owner(caller_package: str, name: str, owner: Any) -> Any:
     cls: Any = type(owner)
     found = getattr(cls, name, None)
     if isinstance(found, property) and _should_instrument(caller_package, found.fget):
-        value = twin(found.fget)(owner)
+        value = instrumented(found.fget)(owner)
     elif _should_instrument(caller_package, found):
         value = getattr(owner, name)  # bound, or else the call would not show it to `_callee`
     elif name in getattr(cls, "__dataclass_fields__", ()) and words.is_value_class(cls):
@@ -163,7 +163,7 @@ class _SpecialMethodProxy:
 def _with_special_method(caller_package: str, name: str, value: Any) -> Any:
     method: Any = getattr(type(value), name, None)
     return (
-        _SpecialMethodProxy(MethodType(twin(method), value))
+        _SpecialMethodProxy(MethodType(instrumented(method), value))
         if _should_instrument(caller_package, method)
         else value
     )

@@ -73,9 +73,9 @@ class Kernel:
         return polling_lines(self.function)
 
     def interpreted(self, kinds: tuple[type, ...]) -> Program:
-        from aicore_emu.lang.as_python import twin
+        from aicore_emu.lang.as_python import instrumented
 
-        return functools.partial(_interpret, _entry(twin(self.function), kinds))
+        return functools.partial(_interpret, _entry(instrumented(self.function), kinds))
 
     def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
         native = self._compiled.get((kinds, skip_debugging))

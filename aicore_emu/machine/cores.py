@@ -17,7 +17,7 @@ from greenlet import getcurrent, greenlet
 
 from aicore_emu.errors import Fault, FaultKind, Severity, Site, SourceError
 from aicore_emu.jit.cache import Native
-from aicore_emu.jit.compiler_thread import given_up_when
+from aicore_emu.jit.compiler_thread import cancelled_when
 from aicore_emu.jit.primitives import Halt
 from aicore_emu.jit.words import text_address
 from aicore_emu.machine import runaway, variants
@@ -253,7 +253,7 @@ class CoreRun:
         core = self.core
         if core.request == Request.DECODE:
             try:
-                with given_up_when(lambda: self.cancelled):
+                with cancelled_when(lambda: self.cancelled):
                     variants.decode(core)
             except Refusal as refusal:
                 name, repair = FORMS[core.form].name, refusal.repair

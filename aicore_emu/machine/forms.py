@@ -192,10 +192,10 @@ class Form:
         for name, annotation in words.members(self.cls).items():
             default, at = self.signature.parameters[name].default, given.get(name)
             cls = class_of(default) if at is None else kwargs[at] if at in kwargs else args[at]
-            wanted, convert = words.bare(annotation), None
+            wanted, convert = words.unannotated(annotation), None
             if cls is DType and wanted is not DType:  # an int to Python, but a misplaced argument
                 raise ValueError(words.mismatch(name, cls, wanted))
-            if not words.stands_for(cls, wanted):
+            if not words.is_assignable(cls, wanted):
                 convert = getattr(wanted, f"from_{cls.__name__}", None)
                 if convert is None:
                     raise ValueError(words.mismatch(name, cls, wanted))
@@ -214,7 +214,7 @@ class Form:
 @cache
 def _layout(annotation: Any) -> str:
     """All that gives the words of a value their meaning."""
-    cls = words.bare(annotation)
+    cls = words.unannotated(annotation)
     if isinstance(cls, type) and issubclass(cls, IntEnum):
         return repr([(member.name, member.value) for member in cls])
     if not words.is_value_class(cls):

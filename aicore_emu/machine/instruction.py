@@ -142,7 +142,9 @@ def _check_structs(op: Any) -> None:
         for name, annotation in words.members(cls).items():
             given = type(getattr(struct, name))
             misplaced = given in (bool, DType)
-            if misplaced and (why := words.objection(f"{cls.__name__}.{name}", given, annotation)):
+            if misplaced and (
+                why := words.field_error(f"{cls.__name__}.{name}", given, annotation)
+            ):
                 raise TypeError(why)
 
 

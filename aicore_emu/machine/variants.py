@@ -147,7 +147,7 @@ def _compile(form: Form, variant: Variant) -> Decoded:
         if variant.pipe == PipeID.PIPE_V and word.path[-1] == "buffer":
             decoded.operand_words[decoded.operand_count] = index
             decoded.operand_count += 1
-        annotated = next((note for note in word.notes if isinstance(note, Range)), None)
+        annotated = next((note for note in word.metadata if isinstance(note, Range)), None)
         if allowed := variant.ranges.get(str(word.path[-1]), annotated):
             decoded.limits[decoded.limit_count] = Limit(index, allowed.low, allowed.high)
             decoded.limit_count += 1

@@ -51,7 +51,7 @@ def divide(dividend: Lanes, divisor: Lanes) -> Lanes:
     """Integers round toward zero and wrap, and a divisor of 0 gives all ones."""
     if dividend.dtype.kind == "f":
         return dividend / divisor
-    dividend, divisor = lanes.alike(dividend, divisor)
+    dividend, divisor = lanes.broadcast(dividend, divisor)
     zero, builder = divisor == 0, lanes.builder()
     if dividend.dtype.kind == "u":
         quotient = dividend.like(builder.udiv(dividend.value, where(zero, 1, divisor).value))
@@ -68,7 +68,7 @@ def sqrt(wide: Lanes) -> Lanes:
 
 
 def reciprocal(wide: Lanes) -> Lanes:
-    return divide(*lanes.alike(1, wide))
+    return divide(*lanes.broadcast(1, wide))
 
 
 def _polynomial(x: Lanes, coefficients: Sequence[float]) -> Lanes:

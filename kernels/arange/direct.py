@@ -68,7 +68,7 @@ def _scaled(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes
 def _fused(dtype: DType, scalars: Lanes, place: tuple[Lanes, ...], index: Lanes) -> Lanes:
     start, step = _scalars(scalars, DType.float32)
     position = index.astype(np.float32) + place[1].astype(np.float32)
-    return elementary.fused(*lanes.alike(position, step, start)).astype(np.float32)
+    return elementary.fused(*lanes.broadcast(position, step, start)).astype(np.float32)
 
 
 def _narrow(values: Lanes, dtype: DType, ties_away: bool, saturate: bool) -> Lanes:

@@ -12,7 +12,7 @@ import pytest
 import aicore_emu as ae
 import aicore_emu.lang as asc
 from aicore_emu.errors import SourceError
-from aicore_emu.lang.as_python import twin
+from aicore_emu.lang.as_python import instrumented
 from aicore_emu.tiling import Array, TilingData, uint32
 
 both_modes = pytest.mark.parametrize("python", [False, True], ids=["compiled", "python"])
@@ -320,4 +320,4 @@ def any_python(*numbers, scale=2, **more):
 
 
 def test_a_twin_does_all_else_that_python_does():
-    assert twin(any_python)(1, None, 5, key=0) == any_python(1, None, 5, key=0)
+    assert instrumented(any_python)(1, None, 5, key=0) == any_python(1, None, 5, key=0)

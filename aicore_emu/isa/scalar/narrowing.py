@@ -7,7 +7,7 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.jit import words
-from aicore_emu.jit.lanes import Lanes, traced_twin_of
+from aicore_emu.jit.lanes import Lanes, traced_with_fallback
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Cost, Variant
 from aicore_emu.machine.instruction import Instruction
@@ -16,13 +16,13 @@ from aicore_emu.machine.variants import constant
 from aicore_emu.numerics import formats
 
 
-@traced_twin_of(lambda value: np.float64(np.float32(value)))
+@traced_with_fallback(lambda value: np.float64(np.float32(value)))
 def f32(value: Lanes) -> Lanes:
     """Round to float32. `f32(a * b)` is then exactly the chip's product; so for +, - and /."""
     return value.astype(np.float64).astype(np.float32).astype(np.float64)
 
 
-@traced_twin_of(lambda value: np.float64(np.float16(value)))
+@traced_with_fallback(lambda value: np.float64(np.float16(value)))
 def f16(value: Lanes) -> Lanes:
     """Round to float16."""
     real = value.astype(np.float64)

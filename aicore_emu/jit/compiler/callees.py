@@ -85,7 +85,7 @@ def type_of(value: Any) -> types.Type:
 
 
 def of_annotation(annotation: Any) -> types.Type:
-    numba_type = words.bare(annotation)
+    numba_type = words.unannotated(annotation)
     if words.is_scalar(numba_type):
         return _SCALARS.get(numba_type) or IntEnumType(numba_type)
     parts = {name: of_annotation(member) for name, member in words.members(numba_type).items()}
@@ -160,7 +160,7 @@ class Constructor(Callee):
                     f"{self.cls.__name__}.{name}",
                     jit_types.python_class(field_types[name]),
                 )
-                if problem := words.objection(label, given, annotation):
+                if problem := words.field_error(label, given, annotation):
                     raise TypingError(problem)
                 field_types[name] = of_annotation(annotation)
         return ValueType(self.cls, field_types)
