@@ -319,5 +319,5 @@ def any_python(*numbers, scale=2, **more):
     return seen
 
 
-def test_a_twin_does_all_else_that_python_does():
+def test_an_instrumented_copy_does_all_else_that_python_does():
     assert instrumented(any_python)(1, None, 5, key=0) == any_python(1, None, 5, key=0)

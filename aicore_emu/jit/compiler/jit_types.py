@@ -8,7 +8,6 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
-from types import FunctionType
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -44,7 +43,7 @@ class Emitter(Protocol):
     call_conv: Any
 
     @property
-    def python_function(self) -> FunctionType:
+    def python_function(self) -> Callable[..., Any]:
         """The function being lowered."""
 
     @property

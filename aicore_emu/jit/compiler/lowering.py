@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
-from types import FunctionType
 from typing import Any
 
 from llvmlite import ir
@@ -53,7 +52,7 @@ class Lowering(Lower):
         return self.fnargs[-1]
 
     @property
-    def python_function(self) -> FunctionType:
+    def python_function(self) -> Callable[..., Any]:
         return self.func_ir.func_id.func
 
     def pre_lower(self) -> None:
@@ -161,7 +160,7 @@ class Lowering(Lower):
             self.call_conv.return_status_propagate(self.builder, status)
         return Typed(compiled.result, result)
 
-    def _blames_caller(self, function: FunctionType) -> bool:
+    def _blames_caller(self, function: Callable[..., Any]) -> bool:
         """An error in the emulator's own helpers is reported at the kernel's line."""
         return self.loop_hook is not None and function.__code__.co_filename.startswith(EMULATOR)
 
