@@ -303,7 +303,6 @@ Program = Callable[[int], bytes | None]
 
 class Launchable(Protocol):
     name: str
-    function: Callable[..., None]
     parameters: tuple[str, ...]
     cores: str
     auto_sync: bool
