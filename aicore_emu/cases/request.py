@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from aicore_emu import chips
@@ -18,11 +19,15 @@ from aicore_emu.operators.definition import (
     Strategy,
 )
 from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import (
+    OperatorLike,
+    find_operator,
     installed_strategies,
     load_entry_point,
     strategy_names,
 )
+from aicore_emu.tensors import TensorSpec
 from aicore_emu.tiling import Tiling
 
 
@@ -80,3 +85,17 @@ def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> NamedStr
     if not callable(found):
         raise EmulatorError(f"{name} is a {type(found).__name__}, not a function")
     return name, found
+
+
+def request_case(
+    op: OperatorLike,
+    given: Mapping[str, Any],
+    soc: SocLike | None,
+    strategy: str | Strategy | None = None,
+    tiling: Tiling | None = None,
+    inputs: Mapping[str, TensorSpec] | None = None,
+) -> Case[Any]:
+    """`make_case`, from names and values as a user gives them."""
+    operator = find_operator(op)
+    params = make_params(operator, given, inputs or {})
+    return make_case(operator, choose_soc(operator, params, soc), params, strategy, tiling)
