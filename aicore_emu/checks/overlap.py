@@ -12,7 +12,7 @@ from aicore_emu.checks.strided_ranges import (
 )
 from aicore_emu.jit.primitives import cold
 from aicore_emu.machine.hardware import BLOCK, Memory
-from aicore_emu.machine.propagation import DST_START, Overlap, Propagation
+from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Access, Core, Iteration
 from aicore_emu.machine.variants import Decoded
 
@@ -116,7 +116,7 @@ def _is_in_place(core: Core, rule: int, dst: Access, source: Access, row: int) -
     if rule == Overlap.WIDENING:
         return not _overtakes(dst, source, row, core.iteration)
     if rule == Overlap.IN_RUNS:
-        return core.immediates[DST_START] + row * dst.row_stride == place(source, row, 0)
+        return core.figures.dst_start + row * dst.row_stride == place(source, row, 0)
     if rule == Overlap.LISTS:
         return _lists_coincide(core, row)
     return _coincide(dst, source, row)

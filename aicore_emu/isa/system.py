@@ -13,6 +13,9 @@ from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
 
+_FACT = _ANSWER = 0
+"""The one constant of a `Query`, and that of a `KindQuery`."""
+
 
 @dataclass(frozen=True)
 class Query:
@@ -24,7 +27,7 @@ class Query:
             core.task_ratio,
             core.tiling_key,
         )
-        words.write(core.result_address, facts[constant(core, 0)])
+        words.write(core.result_address, facts[constant(core, _FACT)])
 
 
 def _query(fact: int, name: str, ascend_c: str, summary: str) -> Instruction[int]:
@@ -43,7 +46,7 @@ get_tiling_key = _query(4, "get_tiling_key", "TILING_KEY_VAR", "The tiling key")
 @dataclass(frozen=True)
 class KindQuery:
     def plan(self, core: Core) -> None:
-        words.write(core.result_address, constant(core, 0))
+        words.write(core.result_address, constant(core, _ANSWER))
 
 
 def _has_unit(unit: CoreKind, ascend_c: str) -> Instruction[bool]:
@@ -61,7 +64,7 @@ is_vector_core = _has_unit(CoreKind.VECTOR, "ASCEND_IS_AIV")
 _ARCHITECTURES = {Family.P310: 2002, Family.A2: 2201, Family.A950: 3510}
 get_npu_arch: Instruction[int] = Instruction(
     "get_npu_arch",
-    "`__NPU_ARCH__`",
+    "__NPU_ARCH__",
     "2002 on the 310P, 2201 on A2 and 3510 on the 950",
     KindQuery,
     decode=lambda call: Variant(cost=Cost.NONE, constants=(_ARCHITECTURES[call.family],)),

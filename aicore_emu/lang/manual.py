@@ -102,7 +102,12 @@ def tables() -> dict[str, str]:
         "Instructions": _table(
             ("Name", "Ascend C", "Forms; `[x]` is optional", "Effect"),
             (
-                (f"`{name}`", one.ascend_c, _forms(name, one), one.__doc__ or "")
+                (
+                    f"`{name}`",
+                    f"`{one.ascend_c}`" if one.ascend_c else "-",
+                    _forms(name, one),
+                    one.__doc__ or "",
+                )
                 for name, one in _instructions()
             ),
         ),

@@ -69,19 +69,17 @@ class Cost(Named):
     GATHER = 13
     GATHER_MASK = 14
     VECTOR_FUNCTION = 15
-    """`core.iteration.repeats` counts steps of 64 lanes. `core.immediates[0:4]` hold the register
-    operations of one step: plain ones (loads and 64-lane casts among them), casts of 32 lanes a
-    cycle, divisions and stores. `[4]` holds those of each line (a row, or 64 columns from top to
-    bottom), and `[5]` the lines."""
+    """`core.iteration.repeats` counts steps of 64 lanes. The rest is in
+    `core.figures.vector_function`."""
     MMAD = 16
-    """`core.immediates[0:3]` hold m, n and k, and `constant(core, 0)` the elements of k that the
-    cube takes in one step. Its accesses leave out the padding that it does not use.
+    """Its shape is in `core.figures.mmad`.
+    Its accesses leave out the padding that it does not use.
     One that the chip orders before the next by itself ends with a BARRIER on PIPE_M."""
     FIXPIPE = 17
-    """`core.immediates[0]` holds the count of elements. Words for each column, if any, are the
+    """`core.figures.fixpipe` counts the elements. Words for each column, if any, are the
     first access, and a BARRIER on PIPE_FIX follows them. Each access to L0C is a source."""
     L2_HINT = 24
-    """`core.immediates[0:2]` hold a GM tensor, and whether it now bypasses L2."""
+    """`core.figures.l2_hint` names a GM tensor, and says whether it now bypasses L2."""
 
 
 @dataclass(frozen=True)

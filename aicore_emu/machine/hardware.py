@@ -1,7 +1,7 @@
 """The parts of a core, by name."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from aicore_emu.dtypes import DType, Named
 
@@ -161,6 +161,13 @@ class Range:
     high: int
 
 
+@dataclass(frozen=True)
+class TemplateArgument:
+    """A note on a field that Ascend C takes between angle brackets."""
+
+
+T = TypeVar("T")
+Template = Annotated[T, TemplateArgument()]
 U8 = Annotated[int, Range(0, 2**8 - 1)]
 U16 = Annotated[int, Range(0, 2**16 - 1)]
 U32 = Annotated[int, Range(0, 2**32 - 1)]

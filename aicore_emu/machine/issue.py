@@ -29,6 +29,8 @@ def issue(core: Core) -> None:
         value = core.operands[limit.word]
         if value < limit.low or value > limit.high:
             core.fail(OUT_OF_RANGE, limit.word, value, limit.low, limit.high)
+    if core.library_call:
+        core.form = core.library_call
     call_native(variant.plan, core)
     if not core.access_count and variant.operand_count:
         _admit_idle(core, variant)

@@ -19,8 +19,6 @@ from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.state import Access, Core
 
 ALL_BITS = 0xFF
-DST_START = 0
-"""Under `Overlap.IN_RUNS`, which of `core.immediates` holds the address of dst."""
 
 
 class Propagation(Named):

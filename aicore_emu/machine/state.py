@@ -6,6 +6,7 @@ from typing import Annotated
 from aicore_emu.dtypes import Named, bytes_of
 from aicore_emu.jit.primitives import Halt, call_native, cold
 from aicore_emu.jit.structs import Struct, struct
+from aicore_emu.machine.figures import Figures
 from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, Operand
 from aicore_emu.machine.record import Record
 
@@ -305,6 +306,8 @@ class Core(Record):
     request: int
     request_value: int
     atomic_lock: int
+    library_call: int
+    """The form of the library call whose body is running, or 0. Reports name that call."""
     observer_count: int
     observers: Annotated[list[int], MAX_OBSERVERS]
     observer_states: Annotated[list[int], MAX_OBSERVERS]
@@ -351,8 +354,7 @@ class Core(Record):
     scalar_float: float
     scalar_int: int
     """With `scalar_float`, the scalar operand."""
-    immediates: Annotated[list[int], 8]
-    """Whatever else a plan tells its loop."""
+    figures: Figures
 
     # Buffers and flags.
     tensor_count: int

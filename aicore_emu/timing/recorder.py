@@ -27,7 +27,8 @@ from aicore_emu.machine.hardware import (
     waiting_pipe,
 )
 from aicore_emu.machine.state import MAX_BUFFERS, MAX_TENSORS, Access, Core, SyncKind
-from aicore_emu.machine.variants import Decoded, constant
+from aicore_emu.machine.variants import Decoded
+from aicore_emu.tiling.arithmetic import ceil_div
 from aicore_emu.timing import banks, trace
 from aicore_emu.timing.trace import LABEL_SIZE, STEP_SIZE, TRANSFER_SIZE, Control, Label, Transfer
 
@@ -92,8 +93,8 @@ def _record(core: Core) -> None:
         writer.add(Cost.SCALAR, PipeID.PIPE_S, 0, 0)
     writer.calls += 1
     if cost == Cost.L2_HINT:
-        tensor = core.immediates[0]
-        writer.bypassed = writer.bypassed & ~(1 << tensor) | core.immediates[1] << tensor
+        hint = core.figures.l2_hint
+        writer.bypassed = writer.bypassed & ~(1 << hint.tensor) | hint.bypasses << hint.tensor
     worked = core.access_count == 0
     for index in range(core.sync_count):
         sync = core.syncs[index]
@@ -138,10 +139,9 @@ def _record_work(writer: _TraceWriter, core: Core, cost: int) -> None:
     if cost == Cost.TRANSFER or cost == Cost.FIXPIPE:
         _record_copy(writer, core, cost)
     elif cost == Cost.MMAD:
-        m, n, k = core.immediates[0], core.immediates[1], core.immediates[2]
-        depth = constant(core, 0)
-        fractals = (m + 15 >> 4) * (n + 15 >> 4) * ((k + depth - 1) // depth)
-        writer.cube_operations += 2 * m * n * k
+        shape = core.figures.mmad
+        fractals = ceil_div(shape.m, 16) * ceil_div(shape.n, 16) * ceil_div(shape.k, shape.k_step)
+        writer.cube_operations += 2 * shape.m * shape.n * shape.k
         wide = trace.WIDE if core.accesses[1].dtype == DType.float32 else 0
         writer.add_work(core, cost, wide, fractals)
     elif cost == Cost.VECTOR_FUNCTION:
@@ -162,13 +162,15 @@ def _record_vector(writer: _TraceWriter, core: Core, cost: int) -> None:
 
 
 def _record_vector_function(writer: _TraceWriter, core: Core) -> None:
-    work, sweeps = core.immediates, core.iteration.repeats
-    plain, slow_casts, divisions, stores = work[0], work[1], work[2], work[3]
-    writer.vector_operations += _LANES * sweeps * (plain + slow_casts + divisions)
+    work, sweeps = core.figures.vector_function, core.iteration.repeats
+    writer.vector_operations += _LANES * sweeps * (work.plain + work.slow_casts + work.divisions)
     writer.add(
-        Control.FUNCTION_WORK, PipeID.PIPE_V, trace.pair(divisions, stores), work[4] * work[5]
+        Control.FUNCTION_WORK,
+        PipeID.PIPE_V,
+        trace.pair(work.divisions, work.stores),
+        work.per_line * work.lines,
     )
-    writer.add_work(core, Cost.VECTOR_FUNCTION, trace.pair(plain, slow_casts), sweeps)
+    writer.add_work(core, Cost.VECTOR_FUNCTION, trace.pair(work.plain, work.slow_casts), sweeps)
 
 
 def _record_scalar_access(writer: _TraceWriter, core: Core) -> None:
@@ -203,7 +205,7 @@ def _record_copy(writer: _TraceWriter, core: Core, cost: int) -> None:
         detail |= trace.WITH_GM
         _record_transfer(writer, remote, src if remote.write else dst, size)
     if cost == Cost.FIXPIPE:
-        size = core.immediates[0]
+        size = core.figures.fixpipe.elements
         detail |= trace.WIDE if bits_of(dst.dtype) > 16 else 0
     writer.add_work(core, cost, detail, size)
 

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from aicore_emu.chips import Family
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, bytes_of, log2_bits
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit.primitives import bit_length, inlined, move_bytes, peek
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.hardware import BLOCK, U8, U16, Operand
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    U8,
+    U16,
+    Operand,
+)
 from aicore_emu.machine.state import Access, Core, Iteration
 from aicore_emu.machine.variants import FAMILIES
 
@@ -80,7 +85,7 @@ class BinaryRepeatParams:
 
 def _log_lanes(dtype: DType) -> int:
     """log2 of the lanes in a repeat. Shifts, since a division would cost more than the rest."""
-    return 11 - (dtype & 7)  # a repeat is 2**11 bits
+    return 11 - log2_bits(dtype)  # a repeat is 2**11 bits
 
 
 def _ones(count: int) -> int:
@@ -174,17 +179,13 @@ def iterate_long_repeats(core: Core, count: int, repeats: int) -> None:
     iteration.repeats, iteration.full_repeats = repeats, 0
 
 
-def _bytes(lanes: int, dtype: DType) -> int:
-    return ((lanes << (dtype & 7)) + 7) >> 3
-
-
 @inlined
 def touch_dense(core: Core, tensor: Operand, write: bool) -> Access:
     """An operand of the count form."""
     iteration = core.iteration
-    access = core.touch(tensor, write, _bytes(iteration.lanes, tensor.dtype))
+    access = core.touch(tensor, write, bytes_of(iteration.lanes, tensor.dtype))
     access.rows, access.row_stride = iteration.repeats, access.length
-    access.last_length = _bytes(iteration.last_active, tensor.dtype)
+    access.last_length = bytes_of(iteration.last_active, tensor.dtype)
     access.extent = (iteration.repeats - 1) * access.length + access.last_length
     return access
 
@@ -201,8 +202,8 @@ def touch_strided(
 ) -> Access:
     """An operand of the repeat form, with its strides in blocks."""
     iteration = core.iteration
-    access = core.touch(tensor, write, _bytes(iteration.active, tensor.dtype))
-    access.last_length = _bytes(iteration.last_active, tensor.dtype)
+    access = core.touch(tensor, write, bytes_of(iteration.active, tensor.dtype))
+    access.last_length = bytes_of(iteration.last_active, tensor.dtype)
     access.rows, access.row_stride = iteration.repeats, repeat_stride * BLOCK
     access.block_stride, access.sparse = block_stride * BLOCK, iteration.sparse
     reach, last_reach = access.length, access.last_length
@@ -252,7 +253,7 @@ def is_on(iteration: Iteration, repeat: int, lane: int) -> bool:
 
 def lane_offset(access: Access, repeat: int, lane: int) -> int:
     """Bytes from the start of an access to a lane of one of its repeats."""
-    byte = lane << (access.dtype & 7) >> 3
+    byte = lane << log2_bits(access.dtype) >> 3
     return repeat * access.row_stride + (byte >> 5) * access.block_stride + (byte & BLOCK - 1)
 
 

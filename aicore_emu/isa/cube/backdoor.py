@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 
+from aicore_emu.dtypes import bytes_of
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube.fractals import L0C_ROW, touch_at
@@ -18,13 +19,22 @@ from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes, prefetch
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When
-from aicore_emu.machine.hardware import BLOCK, Atomic, Count, Memory, Operand, PipeID
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    Atomic,
+    Count,
+    Memory,
+    Operand,
+    PipeID,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Propagation, depends
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
 
 _BAND = 8
+_STRIP_WIDTH = 0
+"""Which constant holds the width of a strip of NZ."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class MoveElements:
     count: Count
 
     def plan(self, core: Core) -> None:
-        length = self.count * self.src.dtype.bits + 7 >> 3
+        length = bytes_of(self.count, self.src.dtype)
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
         if length:
             core.touch(self.dst, True, length, 1)
@@ -65,7 +75,11 @@ class MoveMatrix:
     matrix: NzMatrix
 
     def plan(self, core: Core) -> None:
-        inward, width, matrix = self.src.memory == Memory.GM, constant(core, 0), self.matrix
+        inward, width, matrix = (
+            self.src.memory == Memory.GM,
+            constant(core, _STRIP_WIDTH),
+            self.matrix,
+        )
         outer, local = (self.src, self.dst) if inward else (self.dst, self.src)
         rows, size = matrix.rows, outer.dtype.sizeof()
         length, pitch = matrix.columns * size, matrix.pitch * width
@@ -112,7 +126,7 @@ def _matrix_loop(inward: bool, width: int) -> Callable[[Core], None]:
 
 
 def _matrix_flow(core: Core) -> None:
-    outer, width = core.accesses[0], constant(core, 0)
+    outer, width = core.accesses[0], constant(core, _STRIP_WIDTH)
     size, whole = outer.element_size, outer.length - outer.length % width
     for at in range(0, outer.length, size):
         local = core.accesses[1 if at < whole else core.access_count - 1]

@@ -29,9 +29,6 @@ from aicore_emu.machine.state import Access, Core
 from aicore_emu.numerics import formats
 from aicore_emu.numerics.formats import RoundMode
 
-ELEMENTS, ROWS, COLUMNS, PITCH, LAYOUT, DST_ACCESS, RELU, SHIFTS = range(8)
-"""What the plan leaves in `core.immediates`. PITCH is the bytes between strips of L0C, and SHIFTS
-whether the chip heeds a word's shift. `core.scalar_int` has the word of the scalar modes."""
 _BAND = 8
 _NEVER_WRITTEN = -1
 """A word of the bytes that fresh memory holds."""
@@ -68,14 +65,14 @@ class Conversion(NamedTuple):
 
 def _place(core: Core, dst: Access, size: int, strip: int) -> tuple[int, int]:
     """Where a strip of L0C starts in dst, and the bytes from one of its rows to the next."""
-    layout = core.immediates[LAYOUT]
+    layout = core.figures.fixpipe.layout
     if layout == Layout.ND:
         return strip * SIDE * size, dst.row_stride
     if layout == Layout.NZ:
         return strip * dst.row_stride, SIDE * size
     if layout == Layout.SPLIT:
         return 2 * strip * dst.row_stride, BLOCK
-    alone = (strip & -2) * SIDE + SIDE == core.immediates[COLUMNS]
+    alone = (strip & -2) * SIDE + SIDE == core.figures.fixpipe.columns
     return strip // 2 * dst.row_stride + (strip & 1) * SIDE, SIDE if alone else BLOCK
 
 
@@ -113,7 +110,7 @@ def convert_values(how: Conversion, values: Lanes, words: tuple[Lanes, ...], rel
 
 def _check_scales(core: Core, words: Access) -> None:
     """A word that was never written is left to the full checks, since its column may be padding."""
-    for column in range(core.immediates[COLUMNS]):
+    for column in range(core.figures.fixpipe.columns):
         word = peek(words.host + 8 * column, np.int64)
         if not has_legal_scale(word) and word != _NEVER_WRITTEN:
             core.fail(ILLEGAL_COLUMN_SCALE, column, word & SCALE_MASK, buffer=words.buffer)
@@ -145,15 +142,15 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
     def convert_band(
         core: Core, to: int, source: int, top: int, words: int, word_stride: int, spare: int
     ) -> None:
-        given = core.immediates
-        dst, n, relu = core.accesses[given[DST_ACCESS]], given[COLUMNS], given[RELU]
+        figures = core.figures.fixpipe
+        dst, n, relu = core.accesses[figures.dst_access], figures.columns, figures.relu
         # Row-major output is written a few rows at a time, to stay in the CPU's cache.
-        bottom = min(top + _BAND, given[ROWS]) if given[LAYOUT] == Layout.ND else given[ROWS]
-        piece = BLOCK if given[LAYOUT] == Layout.SPLIT else SIDE * size
+        bottom = min(top + _BAND, figures.rows) if figures.layout == Layout.ND else figures.rows
+        piece = BLOCK if figures.layout == Layout.SPLIT else SIDE * size
         for strip in range((n + SIDE - 1) // SIDE):
-            decoded = read_words(words + strip * word_stride, given[SHIFTS])
+            decoded = read_words(words + strip * word_stride, figures.shifts)
             offset, step = _place(core, dst, size, strip)
-            target, first = to + offset, source + strip * given[PITCH]
+            target, first = to + offset, source + strip * figures.pitch
             length = min(n - strip * SIDE, SIDE) * size
             if length == SIDE * size and piece == length and not atomic:
                 for row in range(top, bottom):
@@ -166,19 +163,19 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
                     put(target + row * step + dst.row_stride, spare + piece, piece)
 
     def loop(core: Core) -> None:
-        given = core.immediates
-        dst, src = core.accesses[given[DST_ACCESS]], core.accesses[given[DST_ACCESS] + 1]
+        figures = core.figures.fixpipe
+        dst, src = core.accesses[figures.dst_access], core.accesses[figures.dst_access + 1]
         spare, words, word_stride = scratch(L0C_ROW), scratch(8 * SIDE), 0
         for column in range(SIDE):
             poke(words + 8 * column, np.int64, core.scalar_int)
-        if given[DST_ACCESS]:
+        if figures.dst_access:
             _check_scales(core, core.accesses[0])
             words, word_stride = core.accesses[0].host, 8 * SIDE
         if atomic:
             transfers.begin_atomic(core, adds_floats)
         for matrix in range(dst.planes):
             to, source = dst.host + matrix * dst.plane_stride, src.host + matrix * src.plane_stride
-            for top in range(0, given[ROWS] if given[LAYOUT] == Layout.ND else 1, _BAND):
+            for top in range(0, figures.rows if figures.layout == Layout.ND else 1, _BAND):
                 convert_band(core, to, source, top, words, word_stride, spare)
         if atomic:
             transfers.end_atomic(core)
@@ -188,24 +185,24 @@ def conversion_loop(how: Conversion) -> Callable[[Core], None]:
 
 def propagation(core: Core) -> None:
     """Each result depends on its own element of L0C, and on its column's word."""
-    given = core.immediates
-    dst, whole_strips = core.accesses[given[DST_ACCESS]], given[COLUMNS] // SIDE
+    figures = core.figures.fixpipe
+    dst, whole_strips = core.accesses[figures.dst_access], figures.columns // SIDE
     size = dst.element_size
-    for column in range(given[COLUMNS]):
+    for column in range(figures.columns):
         strip, lane = column // SIDE, column % SIDE
         offset, step = _place(core, dst, size, strip)
         offset += lane * size
-        if given[LAYOUT] == Layout.SPLIT and lane >= SIDE // 2:
+        if figures.layout == Layout.SPLIT and lane >= SIDE // 2:
             offset += dst.row_stride - BLOCK
         in_whole = strip < whole_strips
-        src = core.accesses[given[DST_ACCESS] + 1 if in_whole else core.access_count - 1]
-        first = 4 * lane + (strip * given[PITCH] if in_whole else 0)
+        src = core.accesses[figures.dst_access + 1 if in_whole else core.access_count - 1]
+        first = 4 * lane + (strip * figures.pitch if in_whole else 0)
         for matrix in range(dst.planes):
-            for row in range(given[ROWS]):
+            for row in range(figures.rows):
                 target = matrix * dst.plane_stride + offset + row * step
                 source = matrix * src.plane_stride + first + row * L0C_ROW
                 depends(core, dst, target, size, src, source, 4)
-                if given[DST_ACCESS]:
+                if figures.dst_access:
                     depends(core, dst, target, size, core.accesses[0], 8 * column, 8)
 
 

@@ -21,7 +21,17 @@ from aicore_emu.isa.cube.fractals import (
 from aicore_emu.isa.cube.quantisation import CONVERSIONS, SCALE_MASK, QuantModes, has_legal_scale
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, not_emulated, not_on_chip
-from aicore_emu.machine.hardware import BLOCK, U16, U32, Atomic, Memory, Operand, PipeID, Range
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    U16,
+    U32,
+    Atomic,
+    Memory,
+    Operand,
+    PipeID,
+    Range,
+    Template,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
@@ -153,11 +163,16 @@ def _check_scale(core: Core, word: int) -> None:
 def _plan(
     core: Core, dst: Operand, src: Operand, words: Operand, params: FixpipeParamsV220
 ) -> None:
-    m, n, layout, given = params.m_size, params.n_size, constant(core, _LAYOUT), core.immediates
-    given[conversions.ELEMENTS] = m * n * params.nd_num
+    m, n, layout, figures = (
+        params.m_size,
+        params.n_size,
+        constant(core, _LAYOUT),
+        core.figures.fixpipe,
+    )
+    figures.elements = m * n * params.nd_num
     if params.unit_flag:
         core.fail(UNIT_FLAG)
-    if given[conversions.ELEMENTS] == 0:
+    if figures.elements == 0:
         return
     if n > _MOST_COLUMNS:
         core.fail(TOO_MANY_COLUMNS, n, _MOST_COLUMNS)
@@ -170,10 +185,10 @@ def _plan(
         core.sync(SyncKind.BARRIER, PipeID.PIPE_FIX)
     elif params.quant_pre >= QuantModes.DEQF16:
         _check_scale(core, params.deq_scalar)
-    given[conversions.ROWS], given[conversions.COLUMNS] = m, n
-    given[conversions.PITCH], given[conversions.LAYOUT] = params.src_stride * L0C_ROW, layout
-    given[conversions.DST_ACCESS], given[conversions.RELU] = core.access_count, params.relu_en
-    given[conversions.SHIFTS], core.scalar_int = constant(core, _HEEDS_SHIFTS), params.deq_scalar
+    figures.rows, figures.columns = m, n
+    figures.pitch, figures.layout = params.src_stride * L0C_ROW, layout
+    figures.dst_access, figures.relu = core.access_count, params.relu_en
+    figures.shifts, core.scalar_int = constant(core, _HEEDS_SHIFTS), params.deq_scalar
     if layout == Layout.ND:
         _write_rows(core, dst, params)
     else:
@@ -186,7 +201,7 @@ class Fix:
     dst: Operand
     src: Operand
     params: FixpipeParamsV220
-    config: FixpipeConfig = FixpipeConfig.CFG_ROW_MAJOR
+    config: Template[FixpipeConfig] = FixpipeConfig.CFG_ROW_MAJOR
 
     def plan(self, core: Core) -> None:
         _plan(core, self.dst, self.src, self.src, self.params)
@@ -198,7 +213,7 @@ class FixByColumn:
     src: Operand
     cbuf_workspace: Operand
     params: FixpipeParamsV220
-    config: FixpipeConfig = FixpipeConfig.CFG_ROW_MAJOR
+    config: Template[FixpipeConfig] = FixpipeConfig.CFG_ROW_MAJOR
 
     def plan(self, core: Core) -> None:
         _plan(core, self.dst, self.src, self.cbuf_workspace, self.params)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Annotated
 
 from aicore_emu.chips import Family
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, bits_of
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube.fractals import (
@@ -22,7 +22,15 @@ from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
-from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand, PipeID, Range
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    U8,
+    U16,
+    Memory,
+    Operand,
+    PipeID,
+    Range,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Propagation, depends
 from aicore_emu.machine.state import Core
@@ -168,7 +176,7 @@ def _place(row: int, column: int, bits: int, part_stride: int) -> int:
 
 def _transposed_flow(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
-    bits = 1 << (src.dtype & 7)
+    bits = bits_of(src.dtype)
     side, size = max(8 * BLOCK // bits, SIDE), (bits + 7) >> 3
     for repeat in range(dst.rows):
         for column in range(side):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, bytes_of, log2_bits
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube import products
@@ -21,23 +21,17 @@ from aicore_emu.isa.cube.fractals import (
     read_l0c,
     touch_at,
 )
-from aicore_emu.isa.cube.products import (
-    A_ACCESS,
-    A_STEPS,
-    B_ACCESS,
-    FROM_BIAS,
-    FROM_L0C,
-    FROM_ZERO,
-    START,
-    START_ACCESS,
-    K,
-    M,
-    N,
-)
+from aicore_emu.isa.cube.products import FROM_BIAS, FROM_L0C, FROM_ZERO
 from aicore_emu.jit.words import NoBool
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
-from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, Range
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    Memory,
+    Operand,
+    PipeID,
+    Range,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import depends
 from aicore_emu.machine.state import Access, Core, SyncKind
@@ -46,8 +40,8 @@ from aicore_emu.machine.variants import constant
 Size = Annotated[int, Range(0, 4095)]
 _SELF_ORDERING_FRACTALS = 10
 """An Mmad with so many whole fractals of C needs no barrier before the next adds to them."""
-_START, _A_IS_NZ = 1, 2
-"""Which constants say what C starts from, and how A lies. The first is for the clock."""
+_START, _A_IS_NZ = range(2)
+"""Which constants say what C starts from, and how A lies."""
 _FLOAT8 = (DType.float8_e4m3fn, DType.float8_e5m2)
 _WIDE_FLOATS = (DType.float16, DType.bfloat16, DType.float32)
 _INPUTS = {
@@ -141,29 +135,30 @@ def _read_fractals(
 def _plan(
     core: Core, dst: Operand, a: Operand, b: Operand, bias: Operand, params: MmadParams, start: int
 ) -> None:
-    m, n, k, given = params.m, params.n, params.k, core.immediates
+    m, n, k, figures = params.m, params.n, params.k, core.figures.mmad
     if params.unit_flag:
         core.fail(UNIT_FLAG)
-    given[M], given[N], given[K], given[START] = m, n, k, start
+    figures.m, figures.n, figures.k, figures.start = m, n, k, start
+    figures.k_step = 8 * BLOCK >> log2_bits(a.dtype)
     if m == 0 or n == 0 or k == 0:
         return
     if start == FROM_L0C:
         _add_to_product(core, dst, m, n)
     else:
         _write_product(core, dst, m, n)
-    length = k * a.dtype.bits + 7 >> 3
-    given[A_ACCESS] = core.access_count
+    length = bytes_of(k, a.dtype)
+    figures.a_access = core.access_count
     if m == 1 and not params.disable_gemv:
-        given[A_STEPS] = 0
+        figures.a_steps = 0
         core.touch(a, False, length, FRACTAL)
     else:
         steps = (length + BLOCK - 1) // BLOCK
         steps += steps & 1 if params.k_direction_align else 0
-        given[A_STEPS] = steps = 1 if constant(core, _A_IS_NZ) else steps
+        figures.a_steps = steps = 1 if constant(core, _A_IS_NZ) else steps
         _read_fractals(core, a, m, length, (steps * FRACTAL, products.step_stride(steps, m)))
-    given[B_ACCESS] = core.access_count
+    figures.b_access = core.access_count
     _read_fractals(core, b, n, length, (FRACTAL, (n + SIDE - 1) // SIDE * FRACTAL))
-    given[START_ACCESS] = core.access_count
+    figures.start_access = core.access_count
     if start == FROM_BIAS:
         core.touch(bias, False, 4 * n, L0C_ROW)
     elif start == FROM_L0C:
@@ -213,8 +208,8 @@ def _spreads(
     core: Core, source: Access, at: int, length: int, rows: tuple[int, int], span: tuple[int, int]
 ) -> None:
     """Those rows of C, in that span of columns, depend on these bytes."""
-    strips = core.immediates[N] // SIDE
-    pitch = padded(core.immediates[M]) * L0C_ROW
+    strips = core.figures.mmad.n // SIDE
+    pitch = padded(core.figures.mmad.m) * L0C_ROW
     column, stop = span
     while column < stop:
         strip = column // SIDE
@@ -228,19 +223,19 @@ def _spreads(
 
 def _follow(core: Core, index: int, at: int, length: int) -> None:
     """For one block of A or B, or one element of what C starts from."""
-    given, source = core.immediates, core.accesses[index]
-    m, n = given[M], given[N]
-    if index < given[B_ACCESS]:
-        byte = source.address - core.accesses[given[A_ACCESS]].address + at
-        group = given[A_STEPS] * FRACTAL
+    figures, source = core.figures.mmad, core.accesses[index]
+    m, n = figures.m, figures.n
+    if index < figures.b_access:
+        byte = source.address - core.accesses[figures.a_access].address + at
+        group = figures.a_steps * FRACTAL
         row = byte // group * SIDE + byte % FRACTAL // BLOCK if group else 0
         row = row % padded(m) if group == FRACTAL else row
         _spreads(core, source, at, length, (row, row + 1), (0, n))
-    elif index < given[START_ACCESS]:
-        byte = source.address - core.accesses[given[B_ACCESS]].address + at
+    elif index < figures.start_access:
+        byte = source.address - core.accesses[figures.b_access].address + at
         column = byte // BLOCK % padded(n)
         _spreads(core, source, at, length, (0, m), (column, column + 1))
-    elif given[START] == FROM_BIAS:
+    elif figures.start == FROM_BIAS:
         _spreads(core, source, at, length, (0, m), (at // 4, at // 4 + 1))
     else:
         byte = source.address - core.accesses[0].address + at
@@ -250,9 +245,9 @@ def _follow(core: Core, index: int, at: int, length: int) -> None:
 
 
 def _flow(core: Core) -> None:
-    for index in range(core.immediates[A_ACCESS], core.access_count):
+    for index in range(core.figures.mmad.a_access, core.access_count):
         source = core.accesses[index]
-        piece = BLOCK if index < core.immediates[START_ACCESS] else 4
+        piece = BLOCK if index < core.figures.mmad.start_access else 4
         for plane in range(source.planes):
             for row in range(source.rows):
                 first = plane * source.plane_stride + row * source.row_stride
@@ -298,7 +293,7 @@ def _decode(call: Call) -> Variant:
         raise not_on_chip(call, "turn GEMV off", "give m = 2, and ignore the second row")
     if params.k_direction_align and dtype != DType.float32:
         raise not_on_chip(call, f"use k_direction_align on {dtype}; only on float32")
-    constants = 8 * BLOCK // dtype.bits, _start(call), call.family == Family.A950
+    constants = _start(call), call.family == Family.A950
     loop = products.product_loop(dtype)
     return Variant(PipeID.PIPE_M, loop, Cost.MMAD, constants=constants, propagation=_flow)
 

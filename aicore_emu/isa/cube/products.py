@@ -19,10 +19,6 @@ from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
 
-M, N, K, A_STEPS, A_ACCESS, B_ACCESS, START_ACCESS, START = range(8)
-"""What the plan leaves in `core.immediates`. A_STEPS is the fractals from one group of A's rows to
-the next, or 0 where A is a plain vector. Where it is 1, A is NZ. The accesses are the first of
-each operand."""
 FROM_ZERO, FROM_L0C, FROM_BIAS = range(3)
 
 _VECTOR = 4 * SIDE
@@ -175,9 +171,9 @@ def product_loop(dtype: DType) -> Callable[[Core], None]:
     multiply_panel, multiply_strip = tile(panel), tile(1)
 
     def loop(core: Core) -> None:
-        given = core.immediates
-        m, k, strips = given[M], given[K], (given[N] + SIDE - 1) // SIDE
-        a, b = core.accesses[given[A_ACCESS]].host, core.accesses[given[B_ACCESS]].host
+        figures = core.figures.mmad
+        m, k, strips = figures.m, figures.k, (figures.n + SIDE - 1) // SIDE
+        a, b = core.accesses[figures.a_access].host, core.accesses[figures.b_access].host
         c, c_stride = core.accesses[0].host, padded(m) * L0C_ROW
         steps, count = (k + per_block - 1) // per_block, (k + per_word - 1) // per_word
         a_stride, b_stride = 4 * steps * block_words, (1 + steps * block_words) * _VECTOR
@@ -186,17 +182,17 @@ def product_loop(dtype: DType) -> Callable[[Core], None]:
 
         start, start_row, start_strip = scratch(_VECTOR), 0, 0
         store_negated(start, zeros())
-        if given[START] == FROM_L0C:
+        if figures.start == FROM_L0C:
             start, start_row, start_strip = c, L0C_ROW, c_stride
-        elif given[START] == FROM_BIAS:
-            start, start_strip = core.accesses[given[START_ACCESS]].host, L0C_ROW
+        elif figures.start == FROM_BIAS:
+            start, start_strip = core.accesses[figures.start_access].host, L0C_ROW
 
-        a_step = step_stride(given[A_STEPS], m)
+        a_step = step_stride(figures.a_steps, m)
         for top in range(0, m, band):
             rows = min(band, m - top)
             for row in range(rows + _ROWS - 1 & -_ROWS):
                 real = min(top + row, m - 1)
-                source = a + real // SIDE * given[A_STEPS] * FRACTAL + real % SIDE * BLOCK
+                source = a + real // SIDE * figures.a_steps * FRACTAL + real % SIDE * BLOCK
                 target = packed_a + row * a_stride
                 for step in range(steps):
                     pack_block(target + 4 * step * block_words, source + step * a_step)

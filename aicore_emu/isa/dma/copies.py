@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from aicore_emu.chips import Family
+from aicore_emu.dtypes import log2_bits
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
@@ -105,7 +106,7 @@ class CopyCount:
 
     def plan(self, core: Core) -> None:
         to_table = self.dst.memory >= Memory.BT
-        per_block = 8 * (tables.unit(core) if to_table else BLOCK) >> (self.src.dtype & 7)
+        per_block = 8 * (tables.unit(core) if to_table else BLOCK) >> log2_bits(self.src.dtype)
         dropped = self.count & (per_block - 1)
         if dropped:
             core.report(ROUNDED_DOWN, self.count, dropped, per_block)
@@ -160,8 +161,8 @@ def _plan_padded(
     slot = left + length + right + BLOCK - 1 & -BLOCK
     slots = _touch_bursts(core, dst, True, count, slot, slot + params.dst_stride * BLOCK)
     _touch_bursts(core, src, False, count, length, length + params.src_stride)
-    core.immediates[transfers.LEFT], core.immediates[transfers.RIGHT] = left, right
-    core.immediates[transfers.SETS_REGISTER] = pad.is_pad
+    core.figures.padding.left, core.figures.padding.right = left, right
+    core.figures.padding.sets_register = pad.is_pad
     core.pad_set |= pad.is_pad
     if not (core.pad_set and left + right):
         slots.with_undefined_ends(left, slot - left - length)
@@ -181,7 +182,7 @@ class CopyPadded:
     def plan(self, core: Core) -> None:
         value = Number.from_float(self.pad_params.padding_value)
         core.scalar_float, core.scalar_int = value.real, value.whole
-        core.immediates[transfers.FROM_BITS] = False
+        core.figures.padding.from_bits = False
         _plan_padded(core, self.dst, self.src, self.params, self.pad_params)
 
 
@@ -195,7 +196,7 @@ class CopyPaddedShort:
     def plan(self, core: Core) -> None:
         short, pad = self.params, self.pad_params
         core.scalar_int = pad.padding_value
-        core.immediates[transfers.FROM_BITS] = True
+        core.figures.padding.from_bits = True
         _plan_padded(
             core,
             self.dst,

@@ -14,8 +14,6 @@ from aicore_emu.machine.propagation import copies
 from aicore_emu.machine.state import POISON, Core, Request
 from aicore_emu.numerics import formats
 
-LEFT, RIGHT, FROM_BITS, SETS_REGISTER = range(4)
-"""What the plan of a padded copy leaves in `core.immediates`. LEFT and RIGHT are bytes."""
 _STEP = 16
 
 
@@ -38,7 +36,7 @@ def move(core: Core) -> None:
 def padding_flow(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     for row in range(dst.rows):
-        slot, burst = row * dst.row_stride + core.immediates[LEFT], row * src.row_stride
+        slot, burst = row * dst.row_stride + core.figures.padding.left, row * src.row_stride
         copies(core, dst, slot, src, burst, src.length)
 
 
@@ -56,11 +54,14 @@ def padding_loop(dtype: DType) -> Callable[[Core], None]:
 
     def loop(core: Core) -> None:
         dst, src = core.accesses[0], core.accesses[1]
-        left, padded = core.immediates[LEFT], core.immediates[LEFT] + core.immediates[RIGHT] > 0
-        if core.immediates[SETS_REGISTER]:
+        left, padded = (
+            core.figures.padding.left,
+            core.figures.padding.left + core.figures.padding.right > 0,
+        )
+        if core.figures.padding.sets_register:
             core.pad = (
                 core.scalar_int
-                if core.immediates[FROM_BITS]
+                if core.figures.padding.from_bits
                 else encode(core.scalar_float, core.scalar_int)
             )
         if dst.length == src.length:

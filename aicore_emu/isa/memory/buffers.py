@@ -10,7 +10,15 @@ from aicore_emu.jit import words
 from aicore_emu.jit.primitives import fill_bytes
 from aicore_emu.machine.allocations import allocation
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, HardEvent, Memory, PipeID
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    HardEvent,
+    Memory,
+    PipeID,
+    flag_bit,
+    flag_event,
+    flag_of,
+)
 from aicore_emu.machine.state import (
     MAX_ALLOCATIONS,
     MAX_BUFFERS,
@@ -155,14 +163,14 @@ def set_flag(core: Core, buffer: Buffer, event: int) -> None:
     elif core.capacity[buffer.memory]:
         event_id = flags.free_id(core, event)
         core.reserved[event] |= 1 << event_id
-        buffer.flag = event * EVENT_IDS + event_id
+        buffer.flag = flag_of(event, event_id)
         flags.raise_flag(core, buffer.flag)
 
 
 def wait_flag(core: Core, buffer: Buffer) -> None:
     if buffer.flag >= 0:
         flags.await_flag(core, buffer.flag)
-        core.reserved[buffer.flag >> 3] &= ~(1 << (buffer.flag & 7))
+        core.reserved[flag_event(buffer.flag)] &= ~flag_bit(buffer.flag)
         buffer.flag = -1
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, bytes_of
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.memory import buffers, positions
 from aicore_emu.isa.memory.buffers import Handle
@@ -14,19 +14,31 @@ from aicore_emu.isa.sync import flags
 from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.forms import Call, Variant
-from aicore_emu.machine.hardware import BLOCK, U32, CoreKind, HardEvent, PipeID, Range, TPosition
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    U32,
+    CoreKind,
+    HardEvent,
+    PipeID,
+    Range,
+    Template,
+    TPosition,
+)
 from aicore_emu.machine.instruction import Constructed, Instruction, routine
 from aicore_emu.machine.state import BufferState, Core, Finding, SyncKind
 from aicore_emu.machine.variants import constant
 
+_MEMORY = 0
+"""Which constant says where a TBuf lies."""
+
 
 @dataclass(frozen=True)
 class NewBuffer:
-    pos: TPosition = TPosition.VECCALC
+    pos: Template[TPosition] = TPosition.VECCALC
     name: str = ""
 
     def plan(self, core: Core) -> None:
-        buffers.declare(core, self.pos, constant(core, 0), 0, 0, self.name)
+        buffers.declare(core, self.pos, constant(core, _MEMORY), 0, 0, self.name)
 
 
 def _decode_buffer(call: Call) -> Variant:
@@ -40,7 +52,7 @@ def _view(core: Core, handle: Handle, dtype: DType, count: int, offset: int, nam
         buffers.give_tensor(core, index, dtype, whole.start, whole.stop)
         return
     start = whole.start + offset
-    stop = start + (count * dtype.bits + 7 >> 3)
+    stop = start + bytes_of(count, dtype)
     if offset & (BLOCK - 1):
         core.fail(OFF_BLOCK, offset, buffer=index)
     if stop > whole.stop:
@@ -54,7 +66,7 @@ def _view(core: Core, handle: Handle, dtype: DType, count: int, offset: int, nam
 @dataclass(frozen=True)
 class GetWhole:
     buf: Handle
-    dtype: DType
+    dtype: Template[DType]
 
     def plan(self, core: Core) -> None:
         index = buffers.initialised(core, self.buf).first
@@ -65,7 +77,7 @@ class GetWhole:
 @dataclass(frozen=True)
 class GetSome:
     buf: Handle
-    dtype: DType
+    dtype: Template[DType]
     len: U32
 
     def plan(self, core: Core) -> None:
@@ -77,7 +89,7 @@ class GetPart:
     buf: Handle
     size: U32
     buf_offset: U32
-    dtype: DType
+    dtype: Template[DType]
 
     def plan(self, core: Core) -> None:
         _view(core, self.buf, self.dtype, self.size, self.buf_offset, 0)
@@ -88,7 +100,7 @@ class GetRegion:
     buf: Handle
     size: U32
     buf_offset: U32
-    dtype: DType
+    dtype: Template[DType]
     name: str
 
     def plan(self, core: Core) -> None:
@@ -100,11 +112,16 @@ class TBuf(Constructed, Handle):
     """`TBuf(pos=TPosition.VECCALC, name="")`."""
 
     get: ClassVar[Instruction[Tensor]] = Instruction(
-        "TBuf.get", "Get", "The buffer, or its first elements", GetWhole, GetSome, returns=Tensor
+        "TBuf.get",
+        "TBuf::Get",
+        "The buffer, or its first elements",
+        GetWhole,
+        GetSome,
+        returns=Tensor,
     )
     get_with_offset: ClassVar[Instruction[Tensor]] = Instruction(
         "TBuf.get_with_offset",
-        "GetWithOffset",
+        "TBuf::GetWithOffset",
         "`size` elements from a byte offset. A name makes it a region in reports and the budget",
         GetPart,
         GetRegion,
@@ -113,7 +130,7 @@ class TBuf(Constructed, Handle):
 
 
 TBuf.create = Instruction(
-    "TBuf", "TBuf", "A plain buffer", NewBuffer, decode=_decode_buffer, returns=TBuf
+    "TBuf", "TBuf::TBuf", "A plain buffer", NewBuffer, decode=_decode_buffer, returns=TBuf
 )
 
 
@@ -185,16 +202,20 @@ class TPipe(Constructed, PipeHandle):
     """`TPipe()`. A kernel has one at a time."""
 
     init_buffer: ClassVar[Instruction[None]] = Instruction(
-        "TPipe.init_buffer", "InitBuffer", "Take buffers of `len` bytes each", InitQueue, InitBuffer
+        "TPipe.init_buffer",
+        "TPipe::InitBuffer",
+        "Take buffers of `len` bytes each",
+        InitQueue,
+        InitBuffer,
     )
     reset: ClassVar[Instruction[None]] = Instruction(
         "TPipe.reset",
-        "Reset",
+        "TPipe::Reset",
         "Wait for the freed buffers, and give all memory and event ids back",
         Reset,
     )
     destroy: ClassVar[Instruction[None]] = Instruction(
-        "TPipe.destroy", "Destroy", "Reset, and drain every pipe", Destroy
+        "TPipe.destroy", "TPipe::Destroy", "Reset, and drain every pipe", Destroy
     )
 
     @routine
@@ -210,7 +231,7 @@ class TPipe(Constructed, PipeHandle):
         flags.release_event_id(event, event_id)
 
 
-TPipe.create = Instruction[Any]("TPipe", "TPipe", "The allocator", NewPipe, returns=TPipe)
+TPipe.create = Instruction[Any]("TPipe", "TPipe::TPipe", "The allocator", NewPipe, returns=TPipe)
 
 
 def _regions(core: Core, finding: Finding) -> Iterator[str]:

@@ -11,7 +11,15 @@ from aicore_emu.isa.memory.buffers import Handle
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.machine.faults import Check, site_at
 from aicore_emu.machine.forms import Call, Variant, not_emulated
-from aicore_emu.machine.hardware import EVENT_IDS, Operand, Range, TPosition
+from aicore_emu.machine.hardware import (
+    EVENT_IDS,
+    Operand,
+    Range,
+    Template,
+    TPosition,
+    flag_event,
+    reverse_event,
+)
 from aicore_emu.machine.instruction import Constructed, Instruction
 from aicore_emu.machine.state import Buffer, BufferState, Core, Finding, Queue, SyncKind
 from aicore_emu.machine.variants import constant
@@ -32,8 +40,8 @@ def _declare(core: Core, depth: int, name: str) -> None:
 
 @dataclass(frozen=True)
 class NewQueue:
-    pos: TPosition
-    depth: Depth = 1
+    pos: Template[TPosition]
+    depth: Template[Depth] = 1
     name: str = ""
 
     def plan(self, core: Core) -> None:
@@ -42,9 +50,9 @@ class NewQueue:
 
 @dataclass(frozen=True)
 class NewBoundQueue:
-    src: TPosition
-    dst: TPosition
-    depth: Depth = 1
+    src: Template[TPosition]
+    dst: Template[TPosition]
+    depth: Template[Depth] = 1
     name: str = ""
 
     def plan(self, core: Core) -> None:
@@ -74,7 +82,7 @@ def _next_free(core: Core, queue: Queue) -> int:
 @dataclass(frozen=True)
 class AllocTensor:
     queue: Handle
-    dtype: DType
+    dtype: Template[DType]
 
     def plan(self, core: Core) -> None:
         queue = buffers.initialised(core, self.queue)
@@ -130,8 +138,8 @@ def _deque(core: Core, handle: Handle, dtype: DType, event: int) -> None:
     if index < 0:
         core.fail(EMPTY, handle.index)
     buffer, event = core.buffers[index], queue.ready_event if event == _OWN_EVENT else event
-    if buffer.flag >= 0 and buffer.flag >> 3 != event:
-        core.fail(OTHER_ROUTE, handle.index, buffer.flag >> 3, event)
+    if buffer.flag >= 0 and flag_event(buffer.flag) != event:
+        core.fail(OTHER_ROUTE, handle.index, flag_event(buffer.flag), event)
     queue.dequeued += 1
     buffer.state = BufferState.HELD
     buffers.wait_flag(core, buffer)
@@ -150,8 +158,8 @@ class Enque:
 @dataclass(frozen=True)
 class EnqueVia:
     queue: Handle
-    src: TPosition
-    dst: TPosition
+    src: Template[TPosition]
+    dst: Template[TPosition]
     tensor: Operand
 
     def plan(self, core: Core) -> None:
@@ -161,7 +169,7 @@ class EnqueVia:
 @dataclass(frozen=True)
 class Deque:
     queue: Handle
-    dtype: DType
+    dtype: Template[DType]
 
     def plan(self, core: Core) -> None:
         _deque(core, self.queue, self.dtype, _OWN_EVENT)
@@ -170,9 +178,9 @@ class Deque:
 @dataclass(frozen=True)
 class DequeVia:
     queue: Handle
-    src: TPosition
-    dst: TPosition
-    dtype: DType
+    src: Template[TPosition]
+    dst: Template[TPosition]
+    dtype: Template[DType]
 
     def plan(self, core: Core) -> None:
         _deque(core, self.queue, self.dtype, constant(core, _READY_EVENT))
@@ -183,9 +191,9 @@ class DequeViaDtypeFirst:
     """In pyasc's order."""
 
     queue: Handle
-    dtype: DType
-    src: TPosition
-    dst: TPosition
+    dtype: Template[DType]
+    src: Template[TPosition]
+    dst: Template[TPosition]
 
     def plan(self, core: Core) -> None:
         DequeVia(self.queue, self.src, self.dst, self.dtype).plan(core)
@@ -202,7 +210,7 @@ class FreeTensor:
         buffer.state, buffer.freed_site = BufferState.FREE, core.site
         core.held[queue.position] -= 1
         buffers.renew(core, buffer)
-        buffers.set_flag(core, buffer, (queue.ready_event & 7) << 3 | queue.ready_event >> 3)
+        buffers.set_flag(core, buffer, reverse_event(queue.ready_event))
 
 
 @dataclass(frozen=True)
@@ -222,11 +230,15 @@ class TQue(Constructed, Handle):
 
     create: ClassVar[Instruction[Any]]
     alloc_tensor: ClassVar[Instruction[Tensor]] = Instruction(
-        "TQue.alloc_tensor", "AllocTensor", "The next free buffer", AllocTensor, returns=Tensor
+        "TQue.alloc_tensor",
+        "TQue::AllocTensor",
+        "The next free buffer",
+        AllocTensor,
+        returns=Tensor,
     )
     enque: ClassVar[Instruction[None]] = Instruction(
         "TQue.enque",
-        "EnQue",
+        "TQue::EnQue",
         "Hand a tensor to the next pipe",
         Enque,
         EnqueVia,
@@ -234,7 +246,7 @@ class TQue(Constructed, Handle):
     )
     deque: ClassVar[Instruction[Tensor]] = Instruction(
         "TQue.deque",
-        "DeQue",
+        "TQue::DeQue",
         "The oldest enqueued buffer, once it is ready",
         Deque,
         DequeVia,
@@ -243,19 +255,19 @@ class TQue(Constructed, Handle):
         returns=Tensor,
     )
     free_tensor: ClassVar[Instruction[None]] = Instruction(
-        "TQue.free_tensor", "FreeTensor", "Give a buffer back", FreeTensor
+        "TQue.free_tensor", "TQue::FreeTensor", "Give a buffer back", FreeTensor
     )
     free_all_event: ClassVar[Instruction[None]] = Instruction(
-        "TQue.free_all_event", "FreeAllEvent", "Wait for the freed buffers", FreeAllEvents
+        "TQue.free_all_event", "TQue::FreeAllEvent", "Wait for the freed buffers", FreeAllEvents
     )
 
 
 TQue.create = Instruction(
-    "TQue", "TQue", "A queue at a position", NewQueue, decode=_decode_route, returns=TQue
+    "TQue", "TQue::TQue", "A queue at a position", NewQueue, decode=_decode_route, returns=TQue
 )
 TQueBind: Instruction[TQue] = Instruction(
     "TQueBind",
-    "TQueBind",
+    "TQueBind::TQueBind",
     "A queue between two positions",
     NewBoundQueue,
     decode=_decode_route,

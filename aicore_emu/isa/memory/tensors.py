@@ -6,11 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, log2_bits
 from aicore_emu.errors import EmulatorError
 from aicore_emu.isa.scalar import elements, l2_hint
 from aicore_emu.machine.faults import name_of
-from aicore_emu.machine.hardware import Operand
+from aicore_emu.machine.hardware import (
+    Operand,
+)
 from aicore_emu.machine.instruction import current_core
 from aicore_emu.machine.state import ABSENT
 
@@ -44,7 +46,7 @@ class Tensor(Operand):
 
     def get_size(self) -> int:
         """Elements from the start of the view to its end."""
-        return max(self.stop - self.start, 0) >> (self.dtype & 7)
+        return max(self.stop - self.start, 0) >> log2_bits(self.dtype)
 
     def __bool__(self) -> bool:
         """False for an optional tensor that was not given."""

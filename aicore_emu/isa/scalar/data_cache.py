@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 from aicore_emu.dtypes import Named
 from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated
-from aicore_emu.machine.hardware import Memory, Operand
+from aicore_emu.machine.hardware import (
+    Memory,
+    Operand,
+    Template,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import MAX_TENSORS, Core, SyncKind
 
@@ -17,7 +21,7 @@ class CacheLine(Named):
 @dataclass(frozen=True)
 class Clean:
     dst: Operand
-    entire_type: CacheLine = CacheLine.SINGLE_CACHE_LINE
+    entire_type: Template[CacheLine] = CacheLine.SINGLE_CACHE_LINE
 
     def plan(self, core: Core) -> None:
         byte = self.dst.start >> 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, log2_bits
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
@@ -14,7 +14,10 @@ from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When, not_emulated, not_on_chip
-from aicore_emu.machine.hardware import Memory, Operand
+from aicore_emu.machine.hardware import (
+    Memory,
+    Operand,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.state import Core
@@ -25,8 +28,8 @@ _FARTHEST_BIT = 2**60
 
 def offset_bits(index: int, dtype: DType) -> int:
     """Held to a range, so that a wild index cannot wrap back into the tensor."""
-    farthest = _FARTHEST_BIT >> (dtype & 7)
-    return max(min(index, farthest), -farthest) << (dtype & 7)
+    farthest = _FARTHEST_BIT >> log2_bits(dtype)
+    return max(min(index, farthest), -farthest) << log2_bits(dtype)
 
 
 def _touch_element(core: Core, tensor: Operand, index: int, write: bool) -> None:
@@ -139,17 +142,22 @@ def _writer(dtype: DType) -> Callable[[Core], None]:
 
 get_value: Instruction[float] = Instruction(
     "get_value",
-    "GetValue",
+    "Tensor::GetValue",
     "One element, as a float",
     GetValue,
     decode=_decode_get_value,
     returns=float,
 )
 get_int: Instruction[int] = Instruction(
-    "get_int", "GetValue", "One integer element", GetInt, decode=_decode_get_int, returns=int
+    "get_int",
+    "Tensor::GetValue",
+    "One integer element",
+    GetInt,
+    decode=_decode_get_int,
+    returns=int,
 )
 set_value: Instruction[None] = Instruction(
-    "set_value", "SetValue", "Store one element", SetValue, decode=_decode_set_value
+    "set_value", "Tensor::SetValue", "Store one element", SetValue, decode=_decode_set_value
 )
 NAN_FOR_DATA = Check(
     FaultKind.DATA_NEEDED,

@@ -21,8 +21,8 @@ class SetHint:
     mode: CacheMode = CacheMode.CACHE_MODE_NORMAL
 
     def plan(self, core: Core) -> None:
-        core.immediates[0] = self.tensor.buffer
-        core.immediates[1] = self.mode == CacheMode.CACHE_MODE_DISABLE
+        core.figures.l2_hint.tensor = self.tensor.buffer
+        core.figures.l2_hint.bypasses = self.mode == CacheMode.CACHE_MODE_DISABLE
 
 
 def _decode(call: Call) -> Variant:
@@ -34,7 +34,7 @@ def _decode(call: Call) -> Variant:
 
 set_l2_cache_hint: Instruction[None] = Instruction(
     "set_l2_cache_hint",
-    "SetL2CacheHint",
+    "GlobalTensor::SetL2CacheHint",
     "Whether this core's later copies of a GM tensor, through any view of it, pass L2 by",
     SetHint,
     decode=_decode,

@@ -15,13 +15,18 @@ from aicore_emu.jit import words
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Variant, When, not_emulated, not_on_chip
-from aicore_emu.machine.hardware import Atomic
+from aicore_emu.machine.hardware import (
+    Atomic,
+    Template,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.numerics import formats
 
 _MASK_BITS = 128
+_COUNTS = _HAS_CAST_BIT = _OPERATION = 0
+"""The one constant of a mask mode, of a call on CTRL, and of an atomic mode."""
 
 
 def _note_mask(core: Core) -> None:
@@ -58,7 +63,7 @@ class ResetMask:
 @dataclass(frozen=True)
 class MaskMode:
     def plan(self, core: Core) -> None:
-        core.counter_mode = constant(core, 0) != 0
+        core.counter_mode = constant(core, _COUNTS) != 0
         core.counter_mode_site = core.site
         _note_mask(core)
 
@@ -121,7 +126,7 @@ def _saturate_casts(core: Core, on: bool) -> None:
 
 @dataclass(frozen=True)
 class SetSaturation:
-    mode: SaturationMode
+    mode: Template[SaturationMode]
     enable: bool
 
     def plan(self, core: Core) -> None:
@@ -133,7 +138,7 @@ class SetSaturation:
 
 @dataclass(frozen=True)
 class GetSaturation:
-    mode: SaturationMode
+    mode: Template[SaturationMode]
 
     def plan(self, core: Core) -> None:
         on = self.mode == SaturationMode.FLOAT and core.saturate
@@ -171,7 +176,7 @@ _FLOAT_BIT, _CAST_BIT = 48, 59
 
 
 def _is_cast_bit(core: Core, start_bit: int, end_bit: int) -> bool:
-    is_cast_bit = start_bit == _CAST_BIT and constant(core, 0) != 0
+    is_cast_bit = start_bit == _CAST_BIT and constant(core, _HAS_CAST_BIT) != 0
     if start_bit != end_bit or not (is_cast_bit or start_bit == _FLOAT_BIT):
         core.fail(OTHER_CONTROL, start_bit, end_bit)
     return is_cast_bit
@@ -179,8 +184,8 @@ def _is_cast_bit(core: Core, start_bit: int, end_bit: int) -> bool:
 
 @dataclass(frozen=True)
 class SetControl:
-    start_bit: int
-    end_bit: int
+    start_bit: Template[int]
+    end_bit: Template[int]
     value: int
 
     def plan(self, core: Core) -> None:
@@ -192,8 +197,8 @@ class SetControl:
 
 @dataclass(frozen=True)
 class GetControl:
-    start_bit: int
-    end_bit: int
+    start_bit: Template[int]
+    end_bit: Template[int]
 
     def plan(self, core: Core) -> None:
         for_casts = _is_cast_bit(core, self.start_bit, self.end_bit)
@@ -242,7 +247,7 @@ set_overflow: Instruction[None] = Instruction(
 @dataclass(frozen=True)
 class PadValue:
     padding_value: Number
-    dtype: DType
+    dtype: Template[DType]
 
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.padding_value.real, self.padding_value.whole
@@ -277,10 +282,14 @@ set_pad_value: Instruction[None] = Instruction(
 
 @dataclass(frozen=True)
 class AtomicOn:
-    dtype: DType
+    dtype: Template[DType]
 
     def plan(self, core: Core) -> None:
-        core.atomic, core.atomic_dtype, core.atomic_site = constant(core, 0), self.dtype, core.site
+        core.atomic, core.atomic_dtype, core.atomic_site = (
+            constant(core, _OPERATION),
+            self.dtype,
+            core.site,
+        )
         core.rekey()
 
 

@@ -15,6 +15,9 @@ from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.numerics import formats
 
+_LOW, _HIGH = range(2)
+"""The constants of a checked integer."""
+
 
 @traced_with_fallback(lambda value: np.float64(np.float32(value)))
 def f32(value: Lanes) -> Lanes:
@@ -35,7 +38,7 @@ class Narrowed:
     value: int
 
     def plan(self, core: Core) -> None:
-        low, high = constant(core, 0), constant(core, 1)
+        low, high = constant(core, _LOW), constant(core, _HIGH)
         if self.value < low or self.value > high:
             core.fail(WRAPS, self.value, low, high, (self.value - low & high - low) + low)
         words.write(core.result_address, self.value)

@@ -8,7 +8,12 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.isa.sync.flags import lacks_pipes
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Variant, When, not_emulated, not_on_chip
-from aicore_emu.machine.hardware import CoreKind, PipeID, Range
+from aicore_emu.machine.hardware import (
+    CoreKind,
+    PipeID,
+    Range,
+    Template,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, Core, Request, SyncKind
 from aicore_emu.machine.variants import constant
@@ -17,13 +22,15 @@ FlagId = Annotated[int, Range(0, CROSS_IDS - 1)]
 Mode = Annotated[int, Range(0, CROSS_MODES - 1)]
 _ONE_VECTOR_CORE = 4
 """A mode that only the 950 has."""
+_WITH_CUBE = 0
+"""Which constant says that cube cores take part in `sync_all`."""
 
 
 @dataclass(frozen=True)
 class CrossSet:
     flag_id: FlagId
-    mode_id: Mode
-    pipe: PipeID
+    mode_id: Template[Mode]
+    pipe: Template[PipeID]
 
     def plan(self, core: Core) -> None:
         mode = self.mode_id
@@ -46,8 +53,8 @@ class CrossWait:
     """The 950 holds only the pipe that is named. The other chips hold the whole core."""
 
     flag_id: FlagId
-    mode_id: int = 0
-    pipe: PipeID = PipeID.PIPE_S
+    mode_id: Template[int] = 0
+    pipe: Template[PipeID] = PipeID.PIPE_S
 
     def plan(self, core: Core) -> None:
         core.cross.used = True
@@ -94,7 +101,7 @@ cross_core_wait_flag: Instruction[None] = Instruction(
 
 @dataclass(frozen=True)
 class SyncAll:
-    is_aiv_only: bool = True
+    is_aiv_only: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         if core.block_dim > core.physical_blocks:
@@ -103,11 +110,11 @@ class SyncAll:
             core.fail(NO_VECTOR_CORES if core.kind == CoreKind.CUBE else NO_CUBE_CORES)
         core.cross.called_sync_all = True
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
-        core.sync(SyncKind.SYNC_ALL, constant(core, 0))
+        core.sync(SyncKind.SYNC_ALL, constant(core, _WITH_CUBE))
 
 
 def _meet(core: Core) -> None:
-    core.ask_host(Request.SYNC_ALL, constant(core, 0))
+    core.ask_host(Request.SYNC_ALL, constant(core, _WITH_CUBE))
 
 
 def _decode_sync_all(call: Call) -> Variant:

@@ -9,7 +9,20 @@ from aicore_emu.jit.primitives import cold, fill_bytes, lowest_bit
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Variant, not_on_chip
-from aicore_emu.machine.hardware import EVENT_IDS, CoreKind, EventId, HardEvent, PipeID
+from aicore_emu.machine.hardware import (
+    EVENT_IDS,
+    CoreKind,
+    EventId,
+    HardEvent,
+    PipeID,
+    Template,
+    flag_bit,
+    flag_event,
+    flag_of,
+    flag_waiting_pipe,
+    setting_pipe,
+    waiting_pipe,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.stalls import NEVER_SET, SET_TWICE
 from aicore_emu.machine.state import Core, Request, SyncKind
@@ -35,22 +48,21 @@ def lacks_pipes(call: Call, *pipes: PipeID) -> bool:
 
 
 def raise_flag(core: Core, flag: int) -> None:
-    """`flag` is `event * 8 + id`."""
-    if core.raised[flag >> 3] >> (flag & 7) & 1:
+    if core.raised[flag_event(flag)] & flag_bit(flag):
         core.fail(SET_TWICE, flag, other_site=core.flag_sites[flag])
     if core.early_waits and core.owed[flag]:
         core.early_waits -= 1
         core.owed[flag] -= 1
     else:
-        core.raised[flag >> 3] |= 1 << (flag & 7)
+        core.raised[flag_event(flag)] |= flag_bit(flag)
     core.flag_sites[flag] = core.site
     core.sync(SyncKind.SET, flag)
 
 
 def await_flag(core: Core, flag: int) -> None:
-    if not core.raised[flag >> 3] >> (flag & 7) & 1:
-        core.fail(NEVER_SET, flag, flag >> 3 & 7)
-    core.raised[flag >> 3] &= ~(1 << (flag & 7))
+    if not core.raised[flag_event(flag)] & flag_bit(flag):
+        core.fail(NEVER_SET, flag, flag_waiting_pipe(flag))
+    core.raised[flag_event(flag)] &= ~flag_bit(flag)
     core.sync(SyncKind.WAIT, flag)
 
 
@@ -82,43 +94,46 @@ def report_flags_left_set(core: Core) -> None:
     for event in range(_EVENTS):
         raised = core.raised[event]
         while raised:
-            flag = event * EVENT_IDS + lowest_bit(raised)
+            flag = flag_of(event, lowest_bit(raised))
             core.report(LEFT_SET, flag, site=core.flag_sites[flag])
             raised &= raised - 1
 
 
 def _is_barrier(event: int) -> bool:
     """An event from a pipe to itself."""
-    return event >> 3 == event & 7
+    return setting_pipe(event) == waiting_pipe(event)
 
 
 @dataclass(frozen=True)
 class SetFlag:
-    event: HardEvent
+    event: Template[HardEvent]
     event_id: EventId = 0
 
     def plan(self, core: Core) -> None:
         if _is_barrier(self.event):
-            core.sync(SyncKind.BARRIER, self.event & 7)
+            core.sync(SyncKind.BARRIER, waiting_pipe(self.event))
             return
         if self.event_id >= _FIRST_SYSTEM_ID and core.auto_sync:
             # An id that the pipe has handed out is the kernel's to use.
             taken = core.reserved[self.event]
             if not taken >> self.event_id & 1 and lowest_bit(~taken) != self.event_id:
-                core.report(SYSTEM_ID, self.event * EVENT_IDS + self.event_id)
-        raise_flag(core, self.event * EVENT_IDS + self.event_id)
+                core.report(SYSTEM_ID, flag_of(self.event, self.event_id))
+        raise_flag(core, flag_of(self.event, self.event_id))
 
 
 @dataclass(frozen=True)
 class WaitFlag:
-    event: HardEvent
+    event: Template[HardEvent]
     event_id: EventId = 0
 
     def plan(self, core: Core) -> None:
         if _is_barrier(self.event):
             return
-        flag = self.event * EVENT_IDS + self.event_id
-        if core.raised[self.event] >> self.event_id & 1 or self.event & 7 == PipeID.PIPE_S:
+        flag = flag_of(self.event, self.event_id)
+        if (
+            core.raised[self.event] >> self.event_id & 1
+            or waiting_pipe(self.event) == PipeID.PIPE_S
+        ):
             await_flag(core, flag)
         else:
             _wait_early(core, flag)
@@ -126,7 +141,7 @@ class WaitFlag:
 
 @dataclass(frozen=True)
 class Barrier:
-    pipe: PipeID
+    pipe: Template[PipeID]
 
     def plan(self, core: Core) -> None:
         core.sync(SyncKind.BARRIER, self.pipe)
@@ -134,7 +149,7 @@ class Barrier:
 
 @dataclass(frozen=True)
 class FetchId:
-    event: HardEvent
+    event: Template[HardEvent]
 
     def plan(self, core: Core) -> None:
         words.write(core.result_address, free_id(core, self.event))
@@ -142,7 +157,7 @@ class FetchId:
 
 @dataclass(frozen=True)
 class AllocId:
-    event: HardEvent
+    event: Template[HardEvent]
 
     def plan(self, core: Core) -> None:
         found = free_id(core, self.event)
@@ -152,12 +167,12 @@ class AllocId:
 
 @dataclass(frozen=True)
 class ReleaseId:
-    event: HardEvent
+    event: Template[HardEvent]
     event_id: EventId
 
     def plan(self, core: Core) -> None:
         if not core.reserved[self.event] >> self.event_id & 1:
-            core.fail(NOT_RESERVED, self.event * EVENT_IDS + self.event_id)
+            core.fail(NOT_RESERVED, flag_of(self.event, self.event_id))
         core.reserved[self.event] &= ~(1 << self.event_id)
 
 
@@ -197,13 +212,17 @@ pipe_barrier: Instruction[None] = Instruction(
     decode=_decode_barrier,
 )
 fetch_event_id: Instruction[int] = Instruction(
-    "fetch_event_id", "FetchEventID", "The lowest free id, not reserved", FetchId, returns=int
+    "fetch_event_id",
+    "TPipe::FetchEventID",
+    "The lowest free id, not reserved",
+    FetchId,
+    returns=int,
 )
 alloc_event_id: Instruction[int] = Instruction(
-    "alloc_event_id", "AllocEventID", "Reserve the lowest free id", AllocId, returns=int
+    "alloc_event_id", "TPipe::AllocEventID", "Reserve the lowest free id", AllocId, returns=int
 )
 release_event_id: Instruction[None] = Instruction(
-    "release_event_id", "ReleaseEventID", "Give a reserved id back", ReleaseId
+    "release_event_id", "TPipe::ReleaseEventID", "Give a reserved id back", ReleaseId
 )
 
 

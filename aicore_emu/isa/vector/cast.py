@@ -14,7 +14,12 @@ from aicore_emu.isa.vector.lanewise import lanewise_loop, plan_unary_count, plan
 from aicore_emu.jit.lanes import Lanes, where
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
-from aicore_emu.machine.hardware import U8, Count, Operand
+from aicore_emu.machine.hardware import (
+    U8,
+    Count,
+    Operand,
+    Template,
+)
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import elementary, formats
@@ -200,7 +205,7 @@ class CastRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: UnaryRepeatParams
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         strides = self.repeat_params

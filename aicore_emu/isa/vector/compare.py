@@ -34,7 +34,13 @@ from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
-from aicore_emu.machine.hardware import REPEAT, U8, Count, Operand
+from aicore_emu.machine.hardware import (
+    REPEAT,
+    U8,
+    Count,
+    Operand,
+    Template,
+)
 from aicore_emu.machine.propagation import Overlap, depends
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
@@ -120,7 +126,7 @@ class CompareRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: BinaryRepeatParams = BINARY_STRIDES
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         strides, dtype = self.repeat_params, self.src0.dtype
@@ -152,7 +158,7 @@ class CompareScalarRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: UnaryRepeatParams = UNARY_STRIDES
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.src1_scalar.real, self.src1_scalar.whole

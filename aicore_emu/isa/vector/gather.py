@@ -36,9 +36,6 @@ from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 
 _DTYPES = moved_dtypes(*BYTES, *LONGS)
-_LOWEST, _BAD_LANE, _BASE, _ROOM = range(4)
-"""What `core.immediates` hold: the lowest offset, where the access to src starts; the first lane
-whose offset is bad, or -1; src_base; and the bytes of src."""
 _LARGEST_OFFSET = 0
 """Which constant holds it."""
 
@@ -86,8 +83,8 @@ def _plan_sources(core: Core, src: Operand, src_offset: Operand, base: int) -> N
     admit(core, touch_strided(core, src_offset, False, 1, iteration.lanes * 4 // BLOCK))
     room = max(src.stop - src.start, 0) >> 3
     lowest, highest, bad_lane = (0, 0, -1) if core.dry else _survey(core, size, room - base)
-    core.immediates[_LOWEST], core.immediates[_BAD_LANE] = lowest, bad_lane
-    core.immediates[_BASE], core.immediates[_ROOM] = base, room
+    core.figures.gather.lowest, core.figures.gather.bad_lane = lowest, bad_lane
+    core.figures.gather.base, core.figures.gather.room = base, room
     if bad_lane < 0:
         advance(core.touch(src, False, highest - lowest + size), base + lowest)
     else:
@@ -110,9 +107,9 @@ def _survey(core: Core, size: int, room: int) -> tuple[int, int, int]:
 
 @cold
 def _refuse_offset(core: Core) -> None:
-    src, lane = core.accesses[2], core.immediates[_BAD_LANE]
+    src, lane = core.accesses[2], core.figures.gather.bad_lane
     offset, size = _offset(core, 0, lane), src.element_size
-    base, room = core.immediates[_BASE], core.immediates[_ROOM]
+    base, room = core.figures.gather.base, core.figures.gather.room
     if offset > constant(core, _LARGEST_OFFSET):
         core.fail(WIDE_OFFSET, lane, offset, constant(core, _LARGEST_OFFSET), src.dtype)
     if base + offset + size > room:
@@ -127,7 +124,7 @@ def _each_gathered(action: Action) -> Callable[[Core], None]:
         for repeat in range(iteration.repeats):
             for lane in range(iteration.active):
                 if is_on(iteration, repeat, lane):
-                    source = _offset(core, repeat, lane) - core.immediates[_LOWEST]
+                    source = _offset(core, repeat, lane) - core.figures.gather.lowest
                     if source < 0 or source > last:
                         core.fail(OVERWRITTEN)
                     index = repeat * iteration.lanes + lane
@@ -147,10 +144,10 @@ _gathered_flow = _each_gathered(_element_flow)
 
 
 def _flow(core: Core) -> None:
-    if core.immediates[_BAD_LANE] < 0:
+    if core.figures.gather.bad_lane < 0:
         _gathered_flow(core)
     else:
-        steers(core, core.accesses[1], 4 * core.immediates[_BAD_LANE], 4)
+        steers(core, core.accesses[1], 4 * core.figures.gather.bad_lane, 4)
 
 
 def _decode(call: Call) -> Variant:
@@ -160,7 +157,7 @@ def _decode(call: Call) -> Variant:
     move = _each_gathered(mover(dtype, 2))
 
     def loop(core: Core) -> None:
-        if core.immediates[_BAD_LANE] >= 0:
+        if core.figures.gather.bad_lane >= 0:
             _refuse_offset(core)
         move(core)
 

@@ -37,8 +37,6 @@ from aicore_emu.machine.variants import constant
 _DTYPES = moved_dtypes(*BYTES)
 _PATTERNS = (0, 0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF)
 """For each built-in pattern, the lanes that it keeps of every eight."""
-_PATTERN = 0
-"""Which of `core.immediates` holds those; 0 where a tensor holds the pattern."""
 _MASK_IS_TOTAL = 0
 """Which constant says that `mask` counts the lanes of all repeats, as on the 310P."""
 
@@ -64,7 +62,7 @@ class GatherByNumber:
 
     def plan(self, core: Core) -> None:
         if _plan_packing(core, self):
-            core.immediates[_PATTERN] = _PATTERNS[self.src1_pattern]
+            core.figures.pattern = _PATTERNS[self.src1_pattern]
             _plan_packed(core, self.dst)
 
 
@@ -79,7 +77,7 @@ class GatherByBits:
 
     def plan(self, core: Core) -> None:
         if _plan_packing(core, self):
-            core.immediates[_PATTERN] = 0
+            core.figures.pattern = 0
             stride = self.params.src1_repeat_stride * BLOCK
             bits = touch_bits(core, self.src1_pattern, False, core.iteration.last_active, stride)
             admit(core, bits)
@@ -112,8 +110,8 @@ def _plan_packing(core: Core, op: GatherByNumber | GatherByBits) -> bool:
 
 
 def _is_kept(core: Core, repeat: int, lane: int) -> int:
-    if core.immediates[_PATTERN]:
-        return core.immediates[_PATTERN] >> (lane & 7) & 1
+    if core.figures.pattern:
+        return core.figures.pattern >> (lane & 7) & 1
     return bit_at(core.accesses[2].host + repeat * core.accesses[2].row_stride, lane)
 
 
@@ -163,7 +161,7 @@ def _check_in_place(core: Core) -> None:
     for repeat in range(src.rows):
         for lane in range(_lanes_in(core, repeat)):
             byte = pattern.address + repeat * pattern.row_stride + (lane >> 3)
-            if not core.immediates[_PATTERN] and dst.address <= byte < written:
+            if not core.figures.pattern and dst.address <= byte < written:
                 _refuse_overlap(core, pattern, byte, 1)
             if _is_kept(core, repeat, lane):
                 element = src.address + lane_offset(src, repeat, lane)
@@ -200,7 +198,7 @@ _kept_flow = _each_kept(_element_flow)
 
 def _flow(core: Core) -> None:
     """Every bit of the pattern, set or not, goes into the count that the kernel gets."""
-    if not core.immediates[_PATTERN]:
+    if not core.figures.pattern:
         pattern = core.accesses[2]
         for repeat in range(pattern.rows):
             lanes = _lanes_in(core, repeat)

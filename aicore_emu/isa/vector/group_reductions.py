@@ -23,9 +23,15 @@ from aicore_emu.jit.lanes import Lanes, larger, traced
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.forms import Call, Cost, Variant
-from aicore_emu.machine.hardware import BLOCK, U8, U16, Operand
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    U8,
+    U16,
+    Operand,
+    Template,
+)
 from aicore_emu.machine.instruction import Instruction
-from aicore_emu.machine.propagation import DST_START, Overlap, depends
+from aicore_emu.machine.propagation import Overlap, depends
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.numerics.ranking import Ranking
@@ -46,14 +52,14 @@ class Groups:
     dst_rep_stride: U16 = 1
     src_blk_stride: U16 = 1
     src_rep_stride: U16 = 8
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         if not iterate_repeats(
             core, self.mask, self.repeat_times, self.is_set_mask, self.src.dtype
         ):
             return
-        core.immediates[DST_START] = self.dst.start >> 3
+        core.figures.dst_start = self.dst.start >> 3
         outputs, first = core.iteration.lanes // constant(core, _GROUP), 0
         for output in range(outputs + 1):
             if output == outputs or not _is_written(core, output):
@@ -89,7 +95,7 @@ def _is_written(core: Core, output: int) -> bool:
 def _run_in(core: Core, run: Access, repeat: int) -> tuple[int, int]:
     """Where a run starts among the outputs of a repeat, and its length, in bytes."""
     length = run.last_length if repeat == run.rows - 1 else run.length
-    return run.address - core.immediates[DST_START], length
+    return run.address - core.figures.dst_start, length
 
 
 def _loop(reduce: Callable[[Cursor, Lanes, Enabled], Lanes], size: int) -> Callable[[Core], None]:

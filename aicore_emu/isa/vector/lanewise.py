@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, log2_bits
 from aicore_emu.isa.common.addressing import (
     BinaryRepeatParams,
     Mask,
@@ -24,7 +24,13 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, splat, traced
 from aicore_emu.jit.primitives import prefetch
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.hardware import BLOCK, U8, Count, Operand
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    U8,
+    Count,
+    Operand,
+    Template,
+)
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
 
@@ -35,7 +41,7 @@ BINARY_STRIDES = BinaryRepeatParams()
 
 
 def wider(first: Operand, second: Operand) -> DType:
-    return first.dtype if first.dtype & 7 >= second.dtype & 7 else second.dtype
+    return first.dtype if log2_bits(first.dtype) >= log2_bits(second.dtype) else second.dtype
 
 
 def plan_unary_count(core: Core, dst: Operand, src: Operand, count: int) -> None:
@@ -75,7 +81,7 @@ class UnaryRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: UnaryRepeatParams = UNARY_STRIDES
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         strides = self.repeat_params
@@ -90,7 +96,7 @@ class ScalarCount:
     src: Operand
     scalar: Number
     count: Count
-    is_set_mask: bool = field(default=True, kw_only=True)
+    is_set_mask: Template[bool] = field(default=True, kw_only=True)
 
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.scalar.real, self.scalar.whole
@@ -105,7 +111,7 @@ class ScalarRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: UnaryRepeatParams = UNARY_STRIDES
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.scalar.real, self.scalar.whole
@@ -121,7 +127,7 @@ class BinaryCount:
     src0: Operand
     src1: Operand
     count: Count
-    is_set_mask: bool = field(default=True, kw_only=True)
+    is_set_mask: Template[bool] = field(default=True, kw_only=True)
 
     def plan(self, core: Core) -> None:
         if iterate_count(core, self.count, wider(self.dst, self.src0)):
@@ -138,7 +144,7 @@ class BinaryRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: BinaryRepeatParams = BINARY_STRIDES
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         strides, widest = self.repeat_params, wider(self.dst, self.src0)

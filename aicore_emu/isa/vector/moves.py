@@ -26,7 +26,16 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.machine.forms import Call, Cost, Variant
-from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
+from aicore_emu.machine.hardware import (
+    BLOCK,
+    REPEAT,
+    U8,
+    U16,
+    Count,
+    Operand,
+    Range,
+    Template,
+)
 from aicore_emu.machine.propagation import Overlap, Propagation, depends
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
@@ -57,7 +66,7 @@ class DuplicateRepeats:
     repeat_times: U8
     dst_block_stride: U16 = 1
     dst_repeat_stride: U8 = 8
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.scalar.real, self.scalar.whole
@@ -102,7 +111,7 @@ class CopyRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: CopyRepeatParams = _COPY_STRIDES
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         strides, iteration = self.repeat_params, core.iteration

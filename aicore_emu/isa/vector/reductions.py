@@ -37,13 +37,14 @@ from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
 from aicore_emu.machine.hardware import (
     BLOCK,
-    EVENT_IDS,
     REPEAT,
     U16,
     Count,
     HardEvent,
     Operand,
     PipeID,
+    flag_bit,
+    flag_of,
 )
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
@@ -129,8 +130,8 @@ def _is_read_by(core: Core, repeat: int, start: int, stop: int) -> bool:
 
 def _pass_flag(core: Core, event: int) -> None:
     """A set and its wait inside the call, on the lowest id that is not reserved."""
-    flag = event * EVENT_IDS + flags.free_id(core, event)
-    if core.raised[event] >> flag % EVENT_IDS & 1:
+    flag = flag_of(event, flags.free_id(core, event))
+    if core.raised[event] & flag_bit(flag):
         core.fail(FLAG_IN_USE, flag, other_site=core.flag_sites[flag])
     core.sync(SyncKind.ORDER, event)
 

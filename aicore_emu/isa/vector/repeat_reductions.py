@@ -17,7 +17,12 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
-from aicore_emu.machine.hardware import U8, U16, Operand
+from aicore_emu.machine.hardware import (
+    U8,
+    U16,
+    Operand,
+    Template,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Core
@@ -46,7 +51,7 @@ class WholeSum:
     dst_rep_stride: U16 = 1
     src_blk_stride: U16 = 1
     src_rep_stride: U16 = 8
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         _plan_whole(core, self)
@@ -62,7 +67,7 @@ class WholeExtreme:
     src_blk_stride: U16 = 1
     src_rep_stride: U16 = 8
     order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         _plan_whole(core, self)

@@ -20,7 +20,12 @@ from aicore_emu.isa.vector import lanewise
 from aicore_emu.isa.vector.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
 from aicore_emu.jit.lanes import where
 from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
-from aicore_emu.machine.hardware import U8, Count, Operand
+from aicore_emu.machine.hardware import (
+    U8,
+    Count,
+    Operand,
+    Template,
+)
 from aicore_emu.machine.propagation import Overlap, copies, depends
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
@@ -74,7 +79,7 @@ class SelectRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: BinaryRepeatParams = BINARY_STRIDES
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
     """Has no effect: the mask is always set."""
 
     def plan(self, core: Core) -> None:
@@ -109,7 +114,7 @@ class SelectScalarRepeats:
     mask: Mask
     repeat_times: U8
     repeat_params: BinaryRepeatParams = BINARY_STRIDES
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
     """Has no effect: the mask is always set."""
 
     def plan(self, core: Core) -> None:

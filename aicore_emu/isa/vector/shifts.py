@@ -15,7 +15,13 @@ from aicore_emu.isa.vector.lanewise import (
 )
 from aicore_emu.jit.lanes import Lanes, larger, smaller, where
 from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
-from aicore_emu.machine.hardware import U8, Count, Operand, Range
+from aicore_emu.machine.hardware import (
+    U8,
+    Count,
+    Operand,
+    Range,
+    Template,
+)
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Core
@@ -30,7 +36,7 @@ class ShiftCount:
     src: Operand
     scalar: int
     count: Count
-    is_set_mask: bool = field(default=True, kw_only=True)
+    is_set_mask: Template[bool] = field(default=True, kw_only=True)
 
     def plan(self, core: Core) -> None:
         core.scalar_int = self.scalar
@@ -49,7 +55,7 @@ class _ShiftRepeats:
 
 @dataclass(frozen=True)
 class LeftRepeats(_ShiftRepeats):
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         _plan_repeats(core, self)
@@ -58,7 +64,7 @@ class LeftRepeats(_ShiftRepeats):
 @dataclass(frozen=True)
 class RightRepeats(_ShiftRepeats):
     round_en: bool = False
-    is_set_mask: bool = True
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
         _plan_repeats(core, self)

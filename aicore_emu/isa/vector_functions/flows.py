@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from aicore_emu.dtypes import log2_bits
 from aicore_emu.isa.vector_functions.jobs import Job
 from aicore_emu.isa.vector_functions.loops import Operands
 from aicore_emu.isa.vector_functions.registers import LANES, Registers
@@ -72,7 +73,9 @@ def _choose_in_lanes(condition: ir.Value, chosen: Lanes | int, otherwise: Lanes 
 
 
 def _offset(access: Access, per: int, row: int, column: int) -> int:
-    across = column << (access.dtype & 7) >> 3 if per == Per.ELEMENT or per == Per.COLUMN else 0
+    across = (
+        column << log2_bits(access.dtype) >> 3 if per == Per.ELEMENT or per == Per.COLUMN else 0
+    )
     return row * access.row_stride + across
 
 

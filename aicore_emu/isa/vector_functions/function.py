@@ -35,9 +35,8 @@ from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 
 MAX_OPERANDS = 10
-_WORK = 5
-_GOES_DOWN, _RESULTS, _OPERANDS = range(_WORK, _WORK + 3)
-"""A variant's constants are its `Work`, and then these."""
+_PLAIN, _SLOW_CASTS, _DIVISIONS, _STORES, _PER_LINE, _GOES_DOWN, _RESULTS, _OPERANDS = range(8)
+"""A variant's constants, which start with its `Work`."""
 _uses: Counter[str] = Counter()
 
 
@@ -161,9 +160,11 @@ def _plan(op: Any, core: Core) -> None:
 def _plan_sweep(core: Core, rows: int, columns: int, merge: bool) -> None:
     strips = (columns + LANES - 1) // LANES
     core.iteration.repeats = rows * strips
-    for index in range(_WORK):
-        core.immediates[index] = constant(core, index)
-    core.immediates[_WORK] = strips if constant(core, _GOES_DOWN) else rows
+    work = core.figures.vector_function
+    work.plain, work.slow_casts = constant(core, _PLAIN), constant(core, _SLOW_CASTS)
+    work.divisions, work.stores = constant(core, _DIVISIONS), constant(core, _STORES)
+    work.per_line = constant(core, _PER_LINE)
+    work.lines = strips if constant(core, _GOES_DOWN) else rows
     if rows and columns:
         touch_tiles(core, constant(core, _RESULTS), constant(core, _OPERANDS), rows, columns, merge)
 

@@ -9,6 +9,7 @@ from aicore_emu.isa.cube import products
 from aicore_emu.jit import host
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.figures import MmadFigures
 from aicore_emu.machine.state import Core
 from aicore_emu.tiling import align_up, ceil_div
 from support.cube import cube_faults, local, nz, pack_int4, run, staged, zz
@@ -90,7 +91,9 @@ def test_other_cpus_give_the_same_sums(monkeypatch, features):
     core, images = Core(), [np.zeros(48 * 96, np.int32), zz(a, 32, 7), nz(b.T, fill=7)]
     for access, image in zip(core.accesses, images, strict=False):
         access.host = image.ctypes.data
-    core.immediates[:] = 48, 96, 101, 4, 1, 2, 3, products.FROM_ZERO
+    core.figures.mmad = MmadFigures(
+        m=48, n=96, k=101, a_steps=4, a_access=1, b_access=2, start=products.FROM_ZERO
+    )
     loop.call(address_of(core))
     np.testing.assert_array_equal(images[0], nz(a.astype(np.int64) @ b, 16))
 
