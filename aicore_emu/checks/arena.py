@@ -13,6 +13,7 @@ from aicore_emu.machine.forms import KEY_FACTOR
 
 _CHUNK = 1 << 15
 _HEADER = 64
+_ALIGNMENT = 16
 
 
 @traced
@@ -20,14 +21,21 @@ def _zeros(count: Lanes, size: Lanes) -> Lanes:
     return lanes.call("calloc", np.int64, 0, count, size)
 
 
+def word_at(address: int, index: int) -> int:
+    """An item of an array of 64-bit ints."""
+    return peek(address + 8 * index, np.int64)
+
+
 def mix(digest: int, value: int) -> int:
-    """Folds one more number into a key."""
+    """Fold one more number into a hash."""
     product = (digest ^ value) * KEY_FACTOR
     return product ^ (product >> 32 & 0xFFFFFFFF)
 
 
 @struct
 class Lock(Struct):
+    """A spin lock."""
+
     held: int
 
     def acquire(self) -> None:
@@ -35,23 +43,24 @@ class Lock(Struct):
             pass
 
     def release(self) -> None:
+        """Let the next thread in."""
         exchange(address_of(self), 0)
 
 
 @struct
 class Arena(Struct):
-    """Any thread may take from it. Its owner must call `release`."""
+    """A bump allocator that any thread may take from. Its owner must call `release`."""
 
     lock: Lock
     chunk: int
-    """The newest. Each starts with the address of the one before."""
+    """The newest chunk. Each starts with the address of the one before."""
     next: int
     end: int
 
     @cold
     def take(self, size: int) -> int:
         """The address of so many zero bytes, which never move."""
-        size = size + 15 & -16
+        size = size + _ALIGNMENT - 1 & -_ALIGNMENT
         self.lock.acquire()
         if self.next + size > self.end:
             length = max(size + _HEADER, _CHUNK)
@@ -71,7 +80,7 @@ class Arena(Struct):
         return address
 
     def release(self) -> None:
-        """From Python only."""
+        """Free all that was taken. Only Python code may call this."""
         while chunk := self.chunk:
             self.chunk = ctypes.c_int64.from_address(chunk).value
             free(chunk)
@@ -80,28 +89,28 @@ class Arena(Struct):
 
 @struct
 class ArenaList(Struct):
-    """Items of one size, which may move when another is added."""
+    """A growing array of items of one size. They may move when another is added."""
 
     address: int
     count: int
     capacity: int
 
     def append(self, arena: Arena, size: int) -> int:
-        """The address of the new item, which may hold an old one."""
+        """Add an item and return its address. Its bytes are not cleared."""
         if self.count == self.capacity:
             self.grow(arena, size)
         self.count += 1
         return self.address + (self.count - 1) * size
 
     def push(self, arena: Arena, word: int) -> None:
-        """Where the items are ints."""
+        """Append to a list of ints."""
         poke(self.append(arena, 8), np.int64, word)
 
     def word(self, index: int) -> int:
-        return peek(self.address + 8 * index, np.int64)
+        return word_at(self.address, index)
 
     def remove_word(self, index: int) -> None:
-        """The last takes its place."""
+        """Remove an int, by moving the last one into its place."""
         self.count -= 1
         poke(self.address + 8 * index, np.int64, self.word(self.count))
 
@@ -113,7 +122,7 @@ class ArenaList(Struct):
         self.address = address
 
     def to_bytes(self, size: int) -> bytes:
-        """From Python only."""
+        """A copy of the items, for Python code."""
         return bytes((ctypes.c_char * (self.count * size)).from_address(self.address))
 
 
@@ -123,21 +132,24 @@ class Slot(Struct):
     value: int
 
 
+_SLOT_SIZE = ctypes.sizeof(Slot)
+
+
 @struct
 class Map(Struct):
-    """From ints to ints that are not 0."""
+    """A hash table from ints to ints other than 0."""
 
     slots: int
     capacity: int
     count: int
 
     def get(self, key: int) -> int:
-        """0 where there is nothing."""
+        """The key's value, or 0."""
         return self.find(key).value if self.capacity else 0
 
     def clear(self) -> None:
         self.count = 0
-        fill_bytes(self.slots, 0, 16 * self.capacity)
+        fill_bytes(self.slots, 0, _SLOT_SIZE * self.capacity)
 
     def find(self, key: int) -> Slot:
         index = key * KEY_FACTOR >> 32
@@ -152,10 +164,10 @@ class Map(Struct):
         if 2 * self.count >= self.capacity:
             old, count = self.slots, self.capacity
             self.capacity = max(2 * count, 16)
-            self.slots = arena.take(16 * self.capacity)
-            for address in range(old, old + 16 * count, 16):
+            self.slots = arena.take(_SLOT_SIZE * self.capacity)
+            for address in range(old, old + _SLOT_SIZE * count, _SLOT_SIZE):
                 if Slot.at(address).value:
-                    move_bytes(address_of(self.find(peek(address, np.int64))), address, 16)
+                    move_bytes(address_of(self.find(Slot.at(address).key)), address, _SLOT_SIZE)
         slot = self.find(key)
         self.count += slot.value == 0
         slot.key, slot.value = key, value

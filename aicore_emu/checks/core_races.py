@@ -1,8 +1,8 @@
-"""Uses of one tensor by different cores that share a byte and that nothing orders.
+"""Races between cores: accesses to one tensor that share a byte, and that nothing orders.
 
-The runs are taken in the order of their addresses. The visits of one line on one core make a chain
-in time, so those that a newcomer is not ordered with lie together, and a tree finds the first of
-them that reaches the present address.
+The runs of bytes are taken in the order of their addresses. The accesses of one source line on one
+core form a chain in time, so those that are unordered with a given access are consecutive, and a
+tree finds the first of them that reaches the present address.
 """
 
 import ctypes
@@ -10,27 +10,26 @@ from typing import Annotated
 
 import numpy as np
 
-from aicore_emu.checks.arena import Arena, ArenaList, Map, mix
+from aicore_emu.checks.accesses import USES, GmAccess, Use, use_on_pipe
+from aicore_emu.checks.arena import Arena, ArenaList, Map, mix, word_at
 from aicore_emu.checks.clocks import PIPES
-from aicore_emu.checks.runs import Runs
-from aicore_emu.checks.scans import Sweep
-from aicore_emu.checks.state import Use, Visit
-from aicore_emu.jit.primitives import bit_length, cold, peek, poke
+from aicore_emu.checks.scans import Scan
+from aicore_emu.checks.sorted_runs import NO_ADDRESS, SortedRuns
+from aicore_emu.jit.primitives import bit_length, cold, poke
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import PipeID
 
-_CROWD = 64
-"""Chains on one spot. Any more leave once they have clashed, lest n cores make n * n pairs."""
-_FAR = 1 << 62
+_MOST_ACTIVE = 64
+"""Beyond so many chains on one byte, each is dropped after its first race, to bound the work."""
 
 
 @struct
-class Clash(Struct):
-    """Two lines whose uses of a tensor, on different cores, nothing orders."""
+class Race(Struct):
+    """Two source lines whose accesses to a tensor, on different cores, nothing orders."""
 
     first: int
     second: int
-    """Addresses of the first pair of visits."""
+    """Addresses of the first pair of accesses."""
     start: int
     stop: int
     count: int
@@ -38,30 +37,29 @@ class Clash(Struct):
     """Whether both write the same constant."""
 
 
-def _word(address: int, index: int) -> int:
-    return peek(address + 8 * index, np.int64)
-
-
 @struct
 class Chain(Struct):
+    """The accesses of one source line on one core, with one use and one pipe."""
+
     members: ArenaList
-    """Addresses of visits, in the order in which they ended."""
+    """Addresses of accesses, in the order in which they ended."""
     tree: int
     """Node n has the farthest stop of nodes 2n and 2n + 1; a leaf, that of its member's run."""
     leaves: int
     listed: bool
+    """Whether it is in `RaceScan.active`."""
     varied: bool
     """Whether its members differ in their fill."""
 
-    def member(self, rank: int) -> Visit:
-        return Visit.at(self.members.word(rank))
+    def member(self, rank: int) -> GmAccess:
+        return GmAccess.at(self.members.word(rank))
 
     def extend(self, arena: Arena, rank: int, stop: int) -> None:
         if not self.tree:
             self.leaves = 1 << bit_length(self.members.count - 1)
             self.tree = arena.take(16 * self.leaves)
         node = self.leaves + rank
-        while node and _word(self.tree, node) < stop:
+        while node and word_at(self.tree, node) < stop:
             poke(self.tree + 8 * node, np.int64, stop)
             node >>= 1
 
@@ -70,151 +68,156 @@ class Chain(Struct):
         if rank >= self.members.count:
             return -1
         node = self.leaves + rank
-        while _word(self.tree, node) <= address:
+        while word_at(self.tree, node) <= address:
             while node & 1:
                 node >>= 1
             if not node:
                 return -1
             node += 1
         while node < self.leaves:
-            node = 2 * node + (_word(self.tree, 2 * node) <= address)
+            node = 2 * node + (word_at(self.tree, 2 * node) <= address)
         return node - self.leaves
 
 
 @struct
 class Link(Struct):
+    """An access's chain, and its rank in that chain."""
+
     chain: int
     rank: int
 
 
-CLASH_SIZE, _CHAIN_SIZE, _LINK_SIZE = map(ctypes.sizeof, (Clash, Chain, Link))
+_RACE_SIZE, _CHAIN_SIZE, _LINK_SIZE = map(ctypes.sizeof, (Race, Chain, Link))
 
 
 @struct
-class ClashSweep(Struct):
-    sweep: Sweep
-    rivals: Annotated[list[int], 8]
+class RaceScan(Scan):
+    conflicts: Annotated[list[int], USES]
+    """For each use, a bit for each use that conflicts with it."""
     views: int
     """For each core, the address of its views; or 0 where every signal is a `sync_all` of all."""
     chains: Map
     links: ArenaList
-    active: Annotated[list[ArenaList], 8]
+    active: Annotated[list[ArenaList], USES]
     """For each use, the chains that may reach past the present address."""
     involved: ArenaList
-    """Pairs of words: a clash's index, and a core."""
+    """Pairs of words: a race's index, and a core."""
 
 
-def find_clashes(state: ClashSweep) -> None:
-    sweep = state.sweep
-    runs, arena = sweep.runs, Arena.at(sweep.arena)
-    while state.links.count < runs.count and sweep.goes_on():
-        _link(state, runs.visit(state.links.count))
-    while sweep.goes_on():
+def find_races(scan: RaceScan) -> None:
+    runs, arena = scan.runs, Arena.at(scan.arena)
+    while scan.links.count < runs.count and scan.goes_on():
+        _link(scan, runs.access(scan.links.count))
+    while scan.goes_on():
         if not runs.advance(arena):
-            sweep.done = True
+            scan.done = True
             return
-        visit, link = runs.visit(runs.index), Link.at(state.links.address, runs.index)
-        for use in range(8):
-            if state.rivals[visit.use] >> use & 1 and state.active[use].count:
-                _hold_against(state, runs, state.active[use])
+        access, link = runs.access(runs.index), Link.at(scan.links.address, runs.index)
+        for use in range(USES):
+            if scan.conflicts[access.use] >> use & 1 and scan.active[use].count:
+                _compare_with_chains(scan, runs, scan.active[use])
         chain = Chain.at(link.chain)
         chain.extend(arena, link.rank, runs.stop)
         if not chain.listed:
             chain.listed = True
-            state.active[visit.use].push(arena, link.chain)
+            scan.active[access.use].push(arena, link.chain)
         if runs.periods_seen >= 2:
-            runs.skip_periods(_FAR)
+            runs.skip_periods(NO_ADDRESS)
 
 
 @cold
-def _link(state: ClashSweep, visit: Visit) -> None:
-    arena = Arena.at(state.sweep.arena)
+def _link(scan: RaceScan, access: GmAccess) -> None:
+    arena = Arena.at(scan.arena)
     key = mix(
-        mix(mix(0, visit.deed.site), visit.core), 64 * visit.seen + 8 * visit.use + visit.pipe
+        mix(mix(0, access.site), access.core),
+        2 * use_on_pipe(access.use, access.pipe) + access.seen,
     )
-    if not state.chains.get(key):
-        state.chains.put(arena, key, arena.take(_CHAIN_SIZE))
-    chain, link = Chain.at(state.chains.get(key)), Link.at(state.links.append(arena, _LINK_SIZE))
+    if not scan.chains.get(key):
+        scan.chains.put(arena, key, arena.take(_CHAIN_SIZE))
+    chain, link = Chain.at(scan.chains.get(key)), Link.at(scan.links.append(arena, _LINK_SIZE))
     link.chain, link.rank = address_of(chain), chain.members.count
-    chain.members.push(arena, address_of(visit))
-    chain.varied |= visit.fill != chain.member(0).fill
+    chain.members.push(arena, address_of(access))
+    chain.varied |= access.fill != chain.member(0).fill
 
 
 @cold
-def _precedes(state: ClashSweep, first: Visit, second: Visit) -> bool:
-    if not state.views:
+def _precedes(scan: RaceScan, first: GmAccess, second: GmAccess) -> bool:
+    """Whether the first access happens before the second."""
+    if not scan.views:
         return first.last_signals < second.signals
-    view = _word(_word(state.views, second.core), second.signals)
-    if not _word(view, 0) <= first.core < _word(view, 1):
+    view = word_at(word_at(scan.views, second.core), second.signals)
+    lowest_core, stop_core = word_at(view, 0), word_at(view, 1)
+    if not lowest_core <= first.core < stop_core:
         return False
-    clock = view + 8 * PIPES * (1 + first.core - _word(view, 0))
-    polled = _word(clock, PipeID.PIPE_ALL) if first.seen else 0
-    return max(_word(clock, first.pipe), polled) >= first.deed.stamp
+    clock = view + 8 * PIPES * (1 + first.core - lowest_core)
+    polled = word_at(clock, PipeID.PIPE_ALL) if first.seen else 0
+    return max(word_at(clock, first.pipe), polled) >= first.stamp
 
 
 @cold
-def _hold_against(state: ClashSweep, runs: Runs, active: ArenaList) -> None:
-    visit = runs.visit(runs.index)
-    state.sweep.work += active.count
+def _compare_with_chains(scan: RaceScan, runs: SortedRuns, active: ArenaList) -> None:
+    """Count the races of the present run with these chains, and drop the chains that have ended."""
+    access = runs.access(runs.index)
+    scan.work += active.count
     for index in range(active.count - 1, -1, -1):
         chain = Chain.at(active.word(index))
-        leaves = _word(chain.tree, 1) <= runs.start
-        if not leaves and _may_clash(chain.member(0), visit):
-            leaves = _hold_against_chain(state, runs, chain) and active.count > _CROWD
-        if leaves:
+        drop = word_at(chain.tree, 1) <= runs.start
+        if not drop and _may_race(chain.member(0), access):
+            drop = _compare_with_chain(scan, runs, chain) and active.count > _MOST_ACTIVE
+        if drop:
             chain.listed = False
             active.remove_word(index)
 
 
-def _may_clash(first: Visit, second: Visit) -> bool:
-    # A line is held against the other's line, and so need not be against the stores in it.
+def _may_race(first: GmAccess, second: GmAccess) -> bool:
+    # A dirty cache line is compared with the other core's line, and so not with the stores in it.
     line = max(first.use, second.use) == Use.DIRTY_LINE and first.use != second.use
     return first.core != second.core and not (line and first.pipe == second.pipe)
 
 
-def _hold_against_chain(state: ClashSweep, runs: Runs, chain: Chain) -> bool:
-    visit, low, high = runs.visit(runs.index), 0, chain.members.count
+def _compare_with_chain(scan: RaceScan, runs: SortedRuns, chain: Chain) -> bool:
+    access, low, high = runs.access(runs.index), 0, chain.members.count
     while low < high:
         middle = low + high >> 1
-        if _precedes(state, chain.member(middle), visit):
+        if _precedes(scan, chain.member(middle), access):
             low = middle + 1
         else:
             high = middle
-    rank, clashed = chain.first_beyond(low, runs.start), False
-    while rank >= 0 and not _precedes(state, visit, chain.member(rank)):
-        other, clashed = chain.member(rank), True
-        same_fill = visit.fill != 0 and visit.fill == other.fill
-        stop = min(runs.stop, _word(chain.tree, chain.leaves + rank))
-        _count(state, other, visit, runs.start, stop, same_fill)
+    rank, raced = chain.first_beyond(low, runs.start), False
+    while rank >= 0 and not _precedes(scan, access, chain.member(rank)):
+        other, raced = chain.member(rank), True
+        same_fill = access.fill != 0 and access.fill == other.fill
+        stop = min(runs.stop, word_at(chain.tree, chain.leaves + rank))
+        _count_race(scan, other, access, runs.start, stop, same_fill)
         if not (same_fill and chain.varied):
             break
-        state.sweep.work += 1
+        scan.work += 1
         rank = chain.first_beyond(rank + 1, runs.start)
-    return clashed
+    return raced
 
 
-def _is_new(sweep: Sweep, key: int) -> bool:
-    new = not sweep.index.get(key)
+def _is_new(scan: RaceScan, key: int) -> bool:
+    new = not scan.index.get(key)
     if new:
-        sweep.index.put(Arena.at(sweep.arena), key, 1)
+        scan.index.put(Arena.at(scan.arena), key, 1)
     return new
 
 
 @cold
-def _count(
-    state: ClashSweep, first: Visit, second: Visit, start: int, stop: int, same_fill: bool
+def _count_race(
+    scan: RaceScan, first: GmAccess, second: GmAccess, start: int, stop: int, same_fill: bool
 ) -> None:
-    sweep, arena = state.sweep, Arena.at(state.sweep.arena)
-    sides = mix(mix(0, first.deed.site), first.use) + mix(mix(0, second.deed.site), second.use)
+    arena = Arena.at(scan.arena)
+    sides = mix(mix(0, first.site), first.use) + mix(mix(0, second.site), second.use)
     key = mix(sides, 1 + same_fill)
-    if not sweep.index.get(key):
-        clash = Clash.at(sweep.found.append(arena, CLASH_SIZE))
-        clash.first, clash.second = address_of(first), address_of(second)
-        clash.start, clash.stop, clash.same_fill = start, stop, same_fill
-        sweep.index.put(arena, key, sweep.found.count)
-    number = sweep.index.get(key) - 1
-    Clash.at(sweep.found.address, number).count += _is_new(sweep, mix(key, address_of(second)))
+    if not scan.index.get(key):
+        race = Race.at(scan.found.append(arena, _RACE_SIZE))
+        race.first, race.second = address_of(first), address_of(second)
+        race.start, race.stop, race.same_fill = start, stop, same_fill
+        scan.index.put(arena, key, scan.found.count)
+    number = scan.index.get(key) - 1
+    Race.at(scan.found.address, number).count += _is_new(scan, mix(key, address_of(second)))
     for core in (first.core, second.core):
-        if _is_new(sweep, mix(key, core)):
-            state.involved.push(arena, number)
-            state.involved.push(arena, core)
+        if _is_new(scan, mix(key, core)):
+            scan.involved.push(arena, number)
+            scan.involved.push(arena, core)

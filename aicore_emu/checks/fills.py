@@ -5,8 +5,9 @@ excuses nothing, and a dry run gives the same verdict. A *fill* is a digest of i
 """
 
 from aicore_emu.checks.arena import mix
+from aicore_emu.checks.footprints import is_dense
+from aicore_emu.checks.sorted_runs import NO_ADDRESS
 from aicore_emu.checks.state import KEPT_FILLS, Checker, Fills, Shared
-from aicore_emu.checks.strided_ranges import is_dense
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold
 from aicore_emu.jit.structs import address_of
@@ -14,9 +15,13 @@ from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import Access, Core
 
 _ZEROS = 1
+"""The fill of zeros, in any dtype."""
+_NOT_ZEROS = 2
+"""Set in every other fill, to keep it apart from 0 and `_ZEROS`."""
 
 
 def follow(checker: Checker, core: Core, access: Access) -> None:
+    """Keep `Checker.fills` up to date with one access."""
     fills, start = checker.fills, access.address
     if not access.write:
         fills.took_scalar |= access.pipe == PipeID.PIPE_S
@@ -24,12 +29,12 @@ def follow(checker: Checker, core: Core, access: Access) -> None:
         if (start < fills.stop) & (fills.start < start + access.extent):
             _forget(fills, start, start + access.extent)
         if core.access_count == 1 and access.pipe == PipeID.PIPE_V:
-            _note(checker, core, access)
+            _remember(checker, core, access)
 
 
 @cold
 def _forget(fills: Fills, start: int, stop: int) -> None:
-    fills.start, fills.stop = 1 << 62, 0
+    fills.start, fills.stop = NO_ADDRESS, 0
     for index in range(KEPT_FILLS):
         kept = fills.kept[index]
         if start < kept.stop and kept.start < stop:
@@ -42,11 +47,11 @@ def _scalar_operand(fills: Fills, core: Core, access: Access) -> int:
     words.write(address_of(fills), core.scalar_float)
     if fills.bits == 0 and core.scalar_int == 0:
         return _ZEROS
-    return mix(mix(mix(0, fills.bits), core.scalar_int), access.dtype) | 2
+    return mix(mix(mix(0, fills.bits), core.scalar_int), access.dtype) | _NOT_ZEROS
 
 
 @cold
-def _note(checker: Checker, core: Core, access: Access) -> None:
+def _remember(checker: Checker, core: Core, access: Access) -> None:
     fills, forms = checker.fills, Shared.at(checker.shared).filling_forms
     if (core.form != forms[0] and core.form != forms[1]) or not is_dense(access):
         return

@@ -1,6 +1,6 @@
 """The observer behind `trace_nan`: the first instruction of each core that writes a NaN.
 
-Observers see an instruction before it runs, so each one looks at what the last has written.
+Observers see an instruction before it runs, so each call looks at what the previous one wrote.
 """
 
 import ctypes
@@ -11,8 +11,14 @@ from typing import Annotated
 import numpy as np
 
 from aicore_emu.checks import messages
-from aicore_emu.checks.state import Mention
-from aicore_emu.checks.strided_ranges import piece, place, row_count, row_length
+from aicore_emu.checks.findings import AccessLocation
+from aicore_emu.checks.footprints import (
+    ACCESS_SIZE,
+    byte_address,
+    next_piece,
+    row_count,
+    row_length,
+)
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.jit.cache import Native
@@ -24,7 +30,7 @@ from aicore_emu.machine.forms import FORMS
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import MAX_ACCESSES, Access, Core, Iteration
 
-_ACCESS_SIZE, _WALK_SIZE = ctypes.sizeof(Access), ctypes.sizeof(Iteration)
+_ITERATION_SIZE = ctypes.sizeof(Iteration)
 
 
 @struct
@@ -34,9 +40,9 @@ class _Search(Struct):
     """The name of the GM tensor that the last instruction read, or 0."""
     iteration: Iteration
     count: int
-    """Of the operands written; once one is found, its index."""
+    """How many operands it wrote; once a NaN is found, the index of the operand that has it."""
     written: Annotated[list[Access], MAX_ACCESSES]
-    places: Annotated[list[Mention], MAX_ACCESSES]
+    locations: Annotated[list[AccessLocation], MAX_ACCESSES]
 
 
 def _is_computed_nan(address: int, dtype: int) -> bool:
@@ -60,13 +66,13 @@ def _first_nan(access: Access, iteration: Iteration) -> int:
     """Bytes from the start of the access, or -1."""
     for row in range(row_count(access)):
         length = row_length(access, row) - access.undefined_tail
-        start, stop = piece(access, iteration, access.undefined_head, length)
+        start, stop = next_piece(access, iteration, access.undefined_head, length)
         while start < stop:
-            first = place(access, row, start) - access.address
+            first = byte_address(access, row, start) - access.address
             for offset in range(first, first + stop - start, access.element_size):
                 if _is_computed_nan(access.host + offset, access.dtype):
                     return offset
-            start, stop = piece(access, iteration, stop, length)
+            start, stop = next_piece(access, iteration, stop, length)
     return -1
 
 
@@ -78,15 +84,15 @@ def _observe(core: Core) -> None:
         offset = _first_nan(search.written[index], search.iteration)
         if offset >= 0:
             search.found, search.count = True, index
-            search.places[index].start += offset
+            search.locations[index].start += offset
             return
     search.count = search.loaded_from = 0
-    move_bytes(address_of(search.iteration), address_of(core.iteration), _WALK_SIZE)
+    move_bytes(address_of(search.iteration), address_of(core.iteration), _ITERATION_SIZE)
     for index in range(core.access_count):
         access = core.accesses[index]
         if access.write and access.dtype >= DType.float16:
-            move_bytes(address_of(search.written[search.count]), address_of(access), _ACCESS_SIZE)
-            search.places[search.count].point_at(core, access, access.address, access.address)
+            move_bytes(address_of(search.written[search.count]), address_of(access), ACCESS_SIZE)
+            search.locations[search.count].point_at(core, access, access.address, access.address)
             search.count += 1
         elif not access.write and access.memory == Memory.GM:
             search.loaded_from = core.buffers[access.buffer].name
@@ -116,21 +122,21 @@ class FirstNan:
 
 
 def _report(search: _Search, core: int) -> Fault:
-    mention = search.places[search.count]
-    mention.stop = mention.start + DType(mention.dtype).sizeof()
-    stretch, name = messages.Stretch.of(mention), FORMS[mention.party.form].name
+    location = search.locations[search.count]
+    location.stop = location.start + DType(location.dtype).sizeof()
+    region, name = messages.Region.of(location), FORMS[location.instruction.form].name
     source = name_of(search.loaded_from, 0)
     return Fault(
         kind=FaultKind.FIRST_NAN,
         severity=Severity.WARNING,
-        message=f"the core's first NaN comes from {source}: {name} loads it into {stretch}"
+        message=f"the core's first NaN comes from {source}: {name} loads it into {region}"
         if source
-        else f"the core's first NaN arises here: {name} writes it to {stretch}",
+        else f"the core's first NaN arises here: {name} writes it to {region}",
         core=core,
         cores=(core,),
         instruction=name,
-        pipe=str(PipeID(mention.party.pipe)),
-        site=site_at(mention.party.site),
-        buffer=stretch.buffer,
-        byte_range=(stretch.start, stretch.stop),
+        pipe=str(PipeID(location.instruction.pipe)),
+        site=site_at(location.instruction.site),
+        buffer=region.buffer,
+        byte_range=(region.start, region.stop),
     )

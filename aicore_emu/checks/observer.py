@@ -7,10 +7,12 @@ from functools import cache
 import numpy as np
 
 from aicore_emu.checks import messages, race_messages, scalar_cache, step, undefined
-from aicore_emu.checks.final_checks import Settlement
+from aicore_emu.checks.accesses import GM_ACCESS_SIZE
+from aicore_emu.checks.final_checks import FinalChecks
+from aicore_emu.checks.findings import CheckerFinding
 from aicore_emu.checks.ordering import Ordering
-from aicore_emu.checks.state import VISIT_SIZE, Checker, Message, Note, Shared
-from aicore_emu.checks.strided_ranges import Patch
+from aicore_emu.checks.state import Checker, Shared, SignalKind
+from aicore_emu.checks.strided_ranges import StridedRange
 from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import address_of
@@ -31,12 +33,14 @@ def _filling_forms() -> list[int]:
     return [form.id for form in FORMS.values() if form.name == "duplicate"]
 
 
-def _worded(note: Note, core: int) -> Fault:
-    module = race_messages if note.problem in race_messages.PROBLEMS else messages
-    return module.within_core(note, core)
+def _to_fault(finding: CheckerFinding, core: int) -> Fault:
+    module = race_messages if finding.problem in race_messages.PROBLEMS else messages
+    return module.within_core(finding, core)
 
 
 class FullChecks:
+    """The observer behind `checks="full"`."""
+
     def __init__(
         self, tensors: Mapping[str, GlobalMemory | None], runs: Sequence[CoreRun], auto_sync: bool
     ) -> None:
@@ -51,7 +55,7 @@ class FullChecks:
                 shadow = shared.tensors[index]
                 shadow.size, shadow.arena = tensor.nbytes + tensor.slack, address_of(shared.arena)
                 shadow.starts_defined, shadow.contended = tensor.role in ("input", "inout"), True
-                shared.results[index] = tensor.role != "workspace"
+                shared.is_result[index] = tensor.role != "workspace"
                 if isinstance(tensor, SharedMemory):
                     self._first_bits.append(bits := tensor.defined_bits())
                     shadow.starts_defined, shadow.defined = False, bits.ctypes.data
@@ -61,7 +65,7 @@ class FullChecks:
         self.checkers: dict[int, Checker] = {}
         self.faults: dict[int, list[Fault]] = {}
         self.unflushed_signals: dict[tuple[int, int], Fault] = {}
-        self.visits: dict[int, bytes] = {}
+        self.accesses: dict[int, bytes] = {}
 
     def start(self, run: CoreRun) -> int:
         checker = self.checkers[run.index] = Checker()
@@ -71,39 +75,44 @@ class FullChecks:
 
     def finish(self, run: CoreRun) -> None:
         checker, core = self.checkers.pop(run.index), run.index
-        notes = checker.notes
+        findings = checker.findings
         self.faults[core] = [
-            _worded(Note.at(notes.address, index), core) for index in range(notes.count)
+            _to_fault(CheckerFinding.at(findings.address, index), core)
+            for index in range(findings.count)
         ]
-        self.visits[core] = checker.visits.to_bytes(VISIT_SIZE)
+        self.accesses[core] = checker.gm_accesses.to_bytes(GM_ACCESS_SIZE)
         checker.arena.release()
 
     def on_barrier(self, runs: Sequence[CoreRun]) -> None:
-        self.ordering.meet({run.index: self.checkers[run.index].clocks.now for run in runs})
+        self.ordering.on_barrier({run.index: self.checkers[run.index].clocks.now for run in runs})
 
     def relay(self, core: int) -> None:
         """Act on the core's `signal`."""
         checker, ordering = self.checkers[core], self.ordering
         signal = checker.signal
         subject, stamps = signal.subject, signal.finished.stamps
-        match signal.message:
-            case Message.SET:
+        match signal.kind:
+            case SignalKind.SET:
                 ordering.set(core, subject, stamps[:])
-            case Message.WAIT:
+            case SignalKind.WAIT:
                 stamps[:] = ordering.wait(core, subject, signal.pipe, checker.clocks.now)
-            case Message.LOOK:
+            case SignalKind.PIPE_VIEW:
                 stamps[signal.pipe] = checker.clocks.now
-                checker.outlooks[signal.pipe].next_waits.stamps[:] = ordering.look(core, stamps[:])
-            case Message.POST:
-                ordering.post(core, subject, signal.place.patch, stamps[:])
-            case Message.POLL:
-                stamps[:] = ordering.poll(core, subject, signal.place.patch)
-                self._look_into_caches(self.runs[core].core, subject, signal.place.patch)
+                checker.pipe_views[signal.pipe].next_waits.stamps[:] = ordering.add_pipe_view(
+                    core, stamps[:]
+                )
+            case SignalKind.POST:
+                ordering.post(core, subject, signal.gm_bytes.byte_range, stamps[:])
+            case SignalKind.POLL:
+                stamps[:] = ordering.poll(core, subject, signal.gm_bytes.byte_range)
+                self._check_unflushed_stores(
+                    self.runs[core].core, subject, signal.gm_bytes.byte_range
+                )
 
-    def _look_into_caches(self, core: Core, tensor: int, patch: Patch) -> None:
+    def _check_unflushed_stores(self, core: Core, tensor: int, byte_range: StridedRange) -> None:
         """The emulator shows a scalar store at once, where a chip would keep it from a poll."""
         for writer, checker in sorted(self.checkers.items()):
-            store = scalar_cache.unflushed(checker, tensor, patch)
+            store = scalar_cache.unflushed(checker, tensor, byte_range)
             if store and writer != core.index:
                 fault = race_messages.unflushed_signal(core, writer, store)
                 self.unflushed_signals.setdefault((core.index, core.site), fault)
@@ -126,13 +135,13 @@ class FullChecks:
         cores = sorted(self.faults)
         faults = [fault for core in cores for fault in self.faults[core]]
         faults += self.unflushed_signals.values()
-        visits = bytearray().join(self.visits.pop(core) for core in cores)
-        settlement = Settlement(self.shared, self.tensors, visits)
+        accesses = bytearray().join(self.accesses.pop(core) for core in cores)
+        final = FinalChecks(self.shared, self.tensors, accesses)
         if len(cores) > 1:
-            settlement.mark_seen(self.ordering.seen)
-            faults += settlement.races(self.ordering.table(), self._layout())
+            final.mark_seen(self.ordering.seen)
+            faults += final.races(self.ordering.table(), self._layout())
         if len(cores) == len(self.runs) and not any(run.halted for run in self.runs):
-            faults += (*settlement.junk(), *settlement.unwritten())
+            faults += (*final.undefined_outputs(), *final.unwritten())
         if any((f.kind, f.severity) == (FaultKind.CORE_RACE, Severity.ERROR) for f in faults):
             # What is defined then depends on which core came first.
             return [fault for fault in faults if fault.kind != FaultKind.UNDEFINED_DATA]

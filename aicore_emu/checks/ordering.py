@@ -13,7 +13,7 @@ from operator import itemgetter
 import numpy as np
 
 from aicore_emu.checks.clocks import PIPES
-from aicore_emu.checks.strided_ranges import Patch, shared
+from aicore_emu.checks.strided_ranges import StridedRange, first_overlap
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.cross_core import sets_behind
 from aicore_emu.machine.hardware import PipeID
@@ -48,27 +48,29 @@ class _Post:
     core: int
     stamp: int
     view: np.ndarray
-    takers: set[int]
+    readers: set[int]
 
 
-def _pages(tensor: int, patch: Patch) -> Iterator[tuple[int, int]]:
-    for start in range(patch.start, patch.stop, patch.stride):
-        for page in range(start // _PAGE, (start + patch.length - 1) // _PAGE + 1):
+def _pages(tensor: int, byte_range: StridedRange) -> Iterator[tuple[int, int]]:
+    for start in range(byte_range.start, byte_range.stop, byte_range.stride):
+        for page in range(start // _PAGE, (start + byte_range.length - 1) // _PAGE + 1):
             yield tensor, page
 
 
 class Ordering:
+    """The views of all the cores of a launch, updated on the host at each signal."""
+
     def __init__(self, runs: Sequence[CoreRun]) -> None:
         self.runs = runs
-        self.in_step = True
+        self.only_full_barriers = True
         """Whether every signal so far has been a `sync_all` of all the cores."""
         self.views: dict[int, list[np.ndarray]] = defaultdict(lambda: [_NOTHING])
         """For each core, its view after each number of signals."""
         self.common: dict[int, np.ndarray] = defaultdict(lambda: _NOTHING)
         """For each core, the view that holds for all of its pipes."""
-        self.held: dict[int, dict[int, list[tuple[int, np.ndarray]]]] = defaultdict(dict)
+        self.pipe_waits: dict[int, dict[int, list[tuple[int, np.ndarray]]]] = defaultdict(dict)
         """By core and pipe, the waits that held only that pipe: a stamp, and the view since."""
-        self.posts: dict[tuple[int, int], dict[tuple[int, Patch], _Post]] = {}
+        self.posts: dict[tuple[int, int], dict[tuple[int, StridedRange], _Post]] = {}
         """For each page of a tensor, each core's latest post to each place."""
         self.seen: list[tuple[int, int]] = []
         """The core and the stamp of each post that a poll has read."""
@@ -76,21 +78,23 @@ class Ordering:
         self.arrivals: dict[tuple[int, int, int], np.ndarray] = {}
         self.waits: Counter[tuple[int, int]] = Counter()
 
-    def meet(self, stamps: Mapping[int, int]) -> None:
-        """These cores have drained their pipes, up to these stamps."""
-        self.in_step &= len(stamps) == len(self.runs)
+    def on_barrier(self, stamps: Mapping[int, int]) -> None:
+        """These cores have passed a `sync_all`, with their pipes drained up to these stamps."""
+        self.only_full_barriers &= len(stamps) == len(self.runs)
         drained = _view(0, len(self.runs))
         drained[1:][list(stamps)] = np.array(list(stamps.values()))[:, None]
-        waited = (waits[-1][1] for core in stamps for waits in self.held.pop(core, {}).values())
+        waited = (
+            waits[-1][1] for core in stamps for waits in self.pipe_waits.pop(core, {}).values()
+        )
         joined = _join([drained, *waited, *(self.common[core] for core in stamps)])
         for core in stamps:
             self.common[core] = joined
             self.views[core].append(joined)
 
-    def _behind(self, core: int, known: Sequence[int]) -> tuple[np.ndarray, list[int]]:
+    def _view_of_clock(self, core: int, known: Sequence[int]) -> tuple[np.ndarray, list[int]]:
         """The view of a pipe with that clock, and for each pipe the next wait that it lacks."""
         views, next_waits = [self.common[core]], [0] * PIPES
-        for pipe, waits in self.held[core].items():
+        for pipe, waits in self.pipe_waits[core].items():
             passed = bisect_right(waits, known[pipe], key=itemgetter(0))
             if passed:
                 views.append(waits[passed - 1][1])
@@ -98,21 +102,22 @@ class Ordering:
                 next_waits[pipe] = waits[passed][0]
         return _join(views), next_waits
 
-    def look(self, core: int, known: Sequence[int]) -> list[int]:
+    def add_pipe_view(self, core: int, known: Sequence[int]) -> list[int]:
         """Add the view of a pipe with that clock. Returns the stamps at which it would change."""
-        view, next_waits = self._behind(core, known)
+        view, next_waits = self._view_of_clock(core, known)
         self.views[core].append(view)
         return next_waits
 
-    def _vouch(self, core: int, finished: Sequence[int]) -> np.ndarray:
-        self.in_step = False
+    def _publish(self, core: int, finished: Sequence[int]) -> np.ndarray:
+        """The view that a set or a post passes on to other cores."""
+        self.only_full_barriers = False
         own = _view(core, 1)
         own[1] = finished
         self.views[core].append(self.common[core])
-        return _join([own, self._behind(core, finished)[0]])
+        return _join([own, self._view_of_clock(core, finished)[0]])
 
     def set(self, core: int, subject: int, finished: Sequence[int]) -> None:
-        self.sets[core, subject].append(self._vouch(core, finished))
+        self.sets[core, subject].append(self._publish(core, finished))
 
     def wait(self, core: int, flag: int, pipe: int, stamp: int) -> list[int]:
         """The pipe has got past a wait. Returns what that tells it of its core's own pipes."""
@@ -125,36 +130,38 @@ class Ordering:
             self.arrivals[key] = _join(self.sets[run.index, subject][number] for run in setters)
         return self._learn(core, self.arrivals[key], pipe, stamp)
 
-    def post(self, core: int, tensor: int, patch: Patch, finished: Sequence[int]) -> None:
-        post = _Post(core, finished[PipeID.PIPE_ALL], self._vouch(core, finished), {core})
-        for page in _pages(tensor, patch):
-            self.posts.setdefault(page, {})[core, patch] = post
+    def post(
+        self, core: int, tensor: int, byte_range: StridedRange, finished: Sequence[int]
+    ) -> None:
+        post = _Post(core, finished[PipeID.PIPE_ALL], self._publish(core, finished), {core})
+        for page in _pages(tensor, byte_range):
+            self.posts.setdefault(page, {})[core, byte_range] = post
 
-    def poll(self, core: int, tensor: int, patch: Patch) -> list[int]:
+    def poll(self, core: int, tensor: int, byte_range: StridedRange) -> list[int]:
         """The core reads these bytes, while no other runs. Returns as `wait` does."""
-        self.in_step, news = False, []
-        for page in _pages(tensor, patch):
-            for (_, place), post in self.posts.get(page, {}).items():
-                if core not in post.takers and shared(place, patch)[1]:
-                    post.takers.add(core)
-                    news.append(post.view)
+        self.only_full_barriers, learnt = False, []
+        for page in _pages(tensor, byte_range):
+            for (_, written), post in self.posts.get(page, {}).items():
+                if core not in post.readers and first_overlap(written, byte_range)[1]:
+                    post.readers.add(core)
+                    learnt.append(post.view)
                     self.seen.append((post.core, post.stamp))
-        return self._learn(core, _join(news), PipeID.PIPE_S, 0)
+        return self._learn(core, _join(learnt), PipeID.PIPE_S, 0)
 
-    def _learn(self, core: int, news: np.ndarray, pipe: int, stamp: int) -> list[int]:
+    def _learn(self, core: int, learnt: np.ndarray, pipe: int, stamp: int) -> list[int]:
         if pipe == PipeID.PIPE_S:
-            view = self.common[core] = _join([news, self.common[core]])
+            view = self.common[core] = _join([learnt, self.common[core]])
         else:
-            waits = self.held[core].setdefault(pipe, [])
-            view = _join([news, waits[-1][1]]) if waits else news
+            waits = self.pipe_waits[core].setdefault(pipe, [])
+            view = _join([learnt, waits[-1][1]]) if waits else learnt
             waits.append((stamp, view))
         self.views[core].append(self.common[core])
         first, stop = view[0, :2]
         return (view[1 + core - first] if first <= core < stop else _NOTHING[0]).tolist()
 
     def table(self) -> int:
-        """The value of `ClashSweep.views`, good for as long as this object lives."""
-        if self.in_step:
+        """The value of `RaceScan.views`, good for as long as this object lives."""
+        if self.only_full_barriers:
             return 0
         self._rows = [
             np.array([view.ctypes.data for view in self.views[run.index]]) for run in self.runs

@@ -1,15 +1,17 @@
 """Operands of one instruction that overlap in a way the chip does not allow."""
 
-from aicore_emu.checks.state import Checker, Problem
-from aicore_emu.checks.strided_ranges import (
+from aicore_emu.checks.findings import Problem
+from aicore_emu.checks.footprints import (
+    byte_address,
     is_dense,
-    patch_at,
-    piece,
-    place,
+    next_piece,
+    range_at,
     row_count,
     row_length,
-    shared,
 )
+from aicore_emu.checks.state import Checker
+from aicore_emu.checks.strided_ranges import first_overlap
+from aicore_emu.dtypes import log2_bits
 from aicore_emu.jit.primitives import cold
 from aicore_emu.machine.hardware import BLOCK, Memory
 from aicore_emu.machine.propagation import Overlap, Propagation
@@ -57,15 +59,15 @@ def _examine(checker: Checker, core: Core, rule: int, written: int, read: int) -
     if stop:
         # What the report suggests for a widening holds only for dense operands.
         strided = rule == Overlap.WIDENING and not (is_dense(dst) and is_dense(source))
-        note = checker.note(core, Problem.OVERLAP, dst, start, stop, 0)
-        note.detail = int(Overlap.IN_PLACE) if strided else rule
+        finding = checker.report(core, Problem.OVERLAP, dst, start, stop, 0)
+        finding.detail = int(Overlap.IN_PLACE) if strided else rule
 
 
 def _any_shared(checker: Checker, written: int, read: int) -> tuple[int, int]:
-    ends = checker.patch_ends
+    ends = checker.range_ends
     for first in range(ends[written], ends[written + 1]):
         for second in range(ends[read], ends[read + 1]):
-            both = shared(patch_at(checker.patches, first), patch_at(checker.patches, second))
+            both = first_overlap(range_at(checker.ranges, first), range_at(checker.ranges, second))
             if both[1]:
                 return both
     return 0, 0
@@ -73,13 +75,15 @@ def _any_shared(checker: Checker, written: int, read: int) -> tuple[int, int]:
 
 def _reach(access: Access) -> int:
     """From the start of a row to its end."""
-    return place(access, 0, access.length - 1) + 1 - access.address
+    return byte_address(access, 0, access.length - 1) + 1 - access.address
 
 
 def _coincide(dst: Access, source: Access, row: int) -> bool:
     """A block is read whole before it is written, so a dst of one block need only start there."""
     in_step = dst.block_stride == source.block_stride and dst.length <= source.length
-    return place(dst, row, 0) == place(source, row, 0) and (in_step or dst.length <= BLOCK)
+    return byte_address(dst, row, 0) == byte_address(source, row, 0) and (
+        in_step or dst.length <= BLOCK
+    )
 
 
 def _is_harmless(core: Core, rule: int, dst: Access, source: Access, is_last: bool) -> bool:
@@ -97,7 +101,7 @@ def _clobbered(core: Core, rule: int, dst: Access, source: Access) -> tuple[int,
     """Bytes that one repeat writes, and it or a later one has yet to read."""
     written_reach, read_reach = _reach(dst), _reach(source)
     for row in range(row_count(source)):
-        start = place(source, row, 0)
+        start = byte_address(source, row, 0)
         first, last = 0, row
         if dst.planes == 1 and dst.row_stride:
             first = max((start - dst.address - written_reach) // dst.row_stride + 1, 0)
@@ -116,7 +120,7 @@ def _is_in_place(core: Core, rule: int, dst: Access, source: Access, row: int) -
     if rule == Overlap.WIDENING:
         return not _overtakes(dst, source, row, core.iteration)
     if rule == Overlap.IN_RUNS:
-        return core.figures.dst_start + row * dst.row_stride == place(source, row, 0)
+        return core.figures.dst_start + row * dst.row_stride == byte_address(source, row, 0)
     if rule == Overlap.LISTS:
         return _lists_coincide(core, row)
     return _coincide(dst, source, row)
@@ -126,7 +130,7 @@ def _overtakes(dst: Access, source: Access, row: int, iteration: Iteration) -> b
     """Whether a lane of this repeat is read from where an earlier lane is written."""
     size = source.element_size
     for start in range(size, row_length(source, row), size):
-        written = start << (dst.dtype & 7) >> (source.dtype & 7)
+        written = start << log2_bits(dst.dtype) >> log2_bits(source.dtype)
         if _rows_share(dst, row, written, source, row, start, start + size, iteration)[1]:
             return True
     return False
@@ -139,7 +143,9 @@ def _lists_coincide(core: Core, row: int) -> bool:
         is_read = False
         for read in range(core.access_count):
             source = core.accesses[read]
-            is_read |= not source.write and place(source, row, 0) == place(dst, row, 0)
+            is_read |= not source.write and byte_address(source, row, 0) == byte_address(
+                dst, row, 0
+            )
         if not is_read:
             return False
     return True
@@ -157,15 +163,15 @@ def _rows_share(
     iteration: Iteration,
 ) -> tuple[int, int]:
     """What `length` bytes of a row of dst share with bytes `low` to `high` of one of the source."""
-    start, stop = piece(dst, iteration, 0, length)
+    start, stop = next_piece(dst, iteration, 0, length)
     while start < stop:
-        target = place(dst, written, start)
-        first, last = piece(source, iteration, low, high)
+        target = byte_address(dst, written, start)
+        first, last = next_piece(source, iteration, low, high)
         while first < last:
-            origin = place(source, read, first)
+            origin = byte_address(source, read, first)
             both = max(target, origin), min(target + stop - start, origin + last - first)
             if both[0] < both[1]:
                 return both
-            first, last = piece(source, iteration, last, high)
-        start, stop = piece(dst, iteration, stop, length)
+            first, last = next_piece(source, iteration, last, high)
+        start, stop = next_piece(dst, iteration, stop, length)
     return 0, 0

@@ -7,94 +7,110 @@ import ctypes
 from typing import Annotated
 
 from aicore_emu.checks.arena import Arena, ArenaList, Map, mix
-from aicore_emu.checks.runs import Runs
+from aicore_emu.checks.findings import Origin, Stage
 from aicore_emu.checks.shadow import Shadow
-from aicore_emu.checks.state import Origin, Stage
+from aicore_emu.checks.sorted_runs import SortedRuns
 from aicore_emu.jit.structs import Struct, struct
 
 SHOWN_GAPS = 4
 
 
 @struct
-class Spill(Struct):
-    """Junk in a result, from one line that read it and one that stored it."""
+class UndefinedOutput(Struct):
+    """Undefined bytes in a result, which one source line read and another stored."""
 
     origin: int
     start: int
     stop: int
-    """The first stretch."""
+    """With `start`, the first contiguous part."""
     size: int
+    """Bytes in all."""
 
 
-SPILL_SIZE = ctypes.sizeof(Spill)
+_OUTPUT_SIZE = ctypes.sizeof(UndefinedOutput)
 
 
 @struct
-class Sweep(Struct):
+class Scan(Struct):
+    """The state of a pass that can be paused."""
+
     arena: int
-    runs: Runs
+    runs: SortedRuns
     work: int
     pause_at: int
     done: bool
     found: ArenaList
     index: Map
-
-    # Gaps and junk.
-    size: int
-    settled: int
-    """The bytes below it have been looked at."""
-    shadow: int
-    missing: int
-    missed: int
-    """The same, a period ago."""
-    gap_count: int
-    gaps: Annotated[list[int], 2 * SHOWN_GAPS]
+    """From a key to its place in `found`, counted from 1."""
 
     def goes_on(self) -> bool:
         self.work += 1
         return self.work < self.pause_at
 
 
-def find_gaps(sweep: Sweep) -> None:
-    """The bytes below `size` that no visit covers."""
-    runs = sweep.runs
-    while sweep.goes_on():
-        start = min(runs.start, sweep.size) if runs.advance(Arena.at(sweep.arena)) else sweep.size
-        if start > sweep.settled:
-            _count_gap(sweep, sweep.settled, start)
-        if start == sweep.size:
-            sweep.done = True
+@struct
+class GapScan(Scan):
+    size: int
+    position: int
+    """The bytes below it have been looked at."""
+    missing: int
+    """How many of those no core has written."""
+    missing_before: int
+    """The same count one period earlier; see `SortedRuns.skip_periods`."""
+    gap_count: int
+    gaps: Annotated[list[int], 2 * SHOWN_GAPS]
+    """The start and the stop of each of the first gaps."""
+
+
+@struct
+class UndefinedScan(Scan):
+    size: int
+    position: int
+    """The bytes below it have been looked at."""
+    shadow: int
+
+
+def find_gaps(scan: GapScan) -> None:
+    """The bytes below `size` that no access covers."""
+    runs = scan.runs
+    while scan.goes_on():
+        start = min(runs.start, scan.size) if runs.advance(Arena.at(scan.arena)) else scan.size
+        if start > scan.position:
+            _count_gap(scan, scan.position, start)
+        if start == scan.size:
+            scan.done = True
             return
         if runs.periods_seen:
-            each = sweep.missing - sweep.missed
-            if runs.periods_seen >= 2 and (not each or sweep.gap_count > SHOWN_GAPS):
-                sweep.missing += each * runs.skip_periods(sweep.size)
-            sweep.missed = sweep.missing
-        sweep.settled = max(runs.horizon, runs.reach)
+            each = scan.missing - scan.missing_before
+            if runs.periods_seen >= 2 and (not each or scan.gap_count > SHOWN_GAPS):
+                scan.missing += each * runs.skip_periods(scan.size)
+            scan.missing_before = scan.missing
+        scan.position = max(runs.horizon, runs.reach)
 
 
-def _count_gap(sweep: Sweep, start: int, stop: int) -> None:
-    if sweep.gap_count < SHOWN_GAPS:
-        sweep.gaps[2 * sweep.gap_count], sweep.gaps[2 * sweep.gap_count + 1] = start, stop
-    sweep.gap_count += 1
-    sweep.missing += stop - start
+def _count_gap(scan: GapScan, start: int, stop: int) -> None:
+    if scan.gap_count < SHOWN_GAPS:
+        scan.gaps[2 * scan.gap_count], scan.gaps[2 * scan.gap_count + 1] = start, stop
+    scan.gap_count += 1
+    scan.missing += stop - start
 
 
-def find_spills(sweep: Sweep) -> None:
-    shadow, arena = Shadow.at(sweep.shadow), Arena.at(sweep.arena)
-    start = shadow.first_undefined(sweep.settled, sweep.size)
-    while start < sweep.size and sweep.goes_on():
-        origin, stop = shadow.junk_at(start, sweep.size)
+def find_undefined_outputs(scan: UndefinedScan) -> None:
+    """The undefined bytes below `size` that have an origin."""
+    shadow, arena = Shadow.at(scan.shadow), Arena.at(scan.arena)
+    start = shadow.first_undefined(scan.position, scan.size)
+    while start < scan.size and scan.goes_on():
+        origin, stop = shadow.origin_at(start, scan.size)
         if origin:
             stored = Origin.at(origin)
             reader = Origin.at(stored.before) if stored.stage == Stage.STORED else stored
-            key = mix(mix(0, stored.mention.party.site), reader.mention.party.site)
-            if not sweep.index.get(key):
-                spill = Spill.at(sweep.found.append(arena, SPILL_SIZE))
-                spill.origin, spill.start, spill.stop = origin, start, start
-                sweep.index.put(arena, key, sweep.found.count)
-            spill = Spill.at(sweep.found.address, sweep.index.get(key) - 1)
-            spill.stop = stop if spill.stop == start else spill.stop
-            spill.size += stop - start
-        start = shadow.first_undefined(stop, sweep.size)
-    sweep.settled, sweep.done = start, start >= sweep.size
+            key = mix(mix(0, stored.location.instruction.site), reader.location.instruction.site)
+            if not scan.index.get(key):
+                output = UndefinedOutput.at(scan.found.append(arena, _OUTPUT_SIZE))
+                output.origin, output.start, output.stop = origin, start, start
+                scan.index.put(arena, key, scan.found.count)
+            output = UndefinedOutput.at(scan.found.address, scan.index.get(key) - 1)
+            output.stop = stop if output.stop == start else output.stop
+            output.size += stop - start
+        start = shadow.first_undefined(stop, scan.size)
+    scan.position, scan.done = start, start >= scan.size

@@ -1,4 +1,4 @@
-"""Which bytes of one memory or tensor are defined, and where the junk in the others came from."""
+"""Which bytes of one memory or tensor are defined, and where the undefined ones came from."""
 
 import numpy as np
 from llvmlite import ir
@@ -14,9 +14,12 @@ _PAGE = 512
 """Bytes whose origins are allocated together."""
 
 
-def _slot_word(origin: int, good_bits: int) -> int:
+_ORIGIN_SHIFT = 8
+
+
+def _slot_word(origin: int, defined_bits: int) -> int:
     """What is kept for an undefined byte. Of a comparison's result, some bits may be defined."""
-    return origin << 8 | good_bits
+    return origin << _ORIGIN_SHIFT | defined_bits
 
 
 @traced
@@ -34,9 +37,14 @@ def _change(address: int, mask: int, value: int, contended: bool) -> None:
         poke(address, np.int64, old & ~mask | value & mask)
 
 
+def _word_of(bits: int, bit: int) -> int:
+    """The address of the 64-bit word that holds a bit of a bitmap."""
+    return bits + 8 * (bit >> 6)
+
+
 def _fill(bits: int, start: int, stop: int, value: int, contended: bool) -> None:
-    """`value` is 0 or -1."""
-    first, last = bits + 8 * (start >> 6), bits + 8 * (stop - 1 >> 6)
+    """Set a range of a bitmap to `value`, which is 0 or -1."""
+    first, last = _word_of(bits, start), _word_of(bits, stop - 1)
     head, tail = -1 << (start & 63), ~(-2 << (stop - 1 & 63))
     if first == last:
         _change(first, head & tail, value, contended)
@@ -57,7 +65,7 @@ def _skip(bits: int, start: int, stop: int, value: int) -> int:
     while start + 512 <= stop and _eight_equal(bits + (start >> 3), value):
         start = start + 512 & -8
     while start < stop:
-        differing = (peek(bits + 8 * (start >> 6), np.int64) ^ value) >> (start & 63)
+        differing = (peek(_word_of(bits, start), np.int64) ^ value) >> (start & 63)
         if differing:
             return min(start + lowest_bit(differing), stop)
         start = (start | 63) + 1
@@ -66,7 +74,7 @@ def _skip(bits: int, start: int, stop: int, value: int) -> int:
 
 @struct
 class Shadow(Struct):
-    """Nothing is allocated until the bytes differ from how they started."""
+    """Shadow memory. Nothing is allocated until the bytes differ from how they started."""
 
     size: int
     starts_defined: bool
@@ -76,12 +84,13 @@ class Shadow(Struct):
     lock: Lock
     defined: int
     """The address of a bit for each byte."""
-    traced: int
-    """Likewise: whether the byte, if it is undefined, has an origin."""
+    has_origin: int
+    """The address of a bit for each byte, which says whether it has an origin if undefined."""
     pages: Map
+    """From the number of a page to the address of its `_slot_word`s."""
 
     def first_undefined(self, start: int, stop: int) -> int:
-        """`stop` if there is none."""
+        """The address of the first undefined byte, or `stop`."""
         if not self.defined:
             return stop if self.starts_defined else start
         return _skip(self.defined, start, stop, -1)
@@ -95,47 +104,50 @@ class Shadow(Struct):
 
     @cold
     def forget(self, start: int, stop: int) -> None:
+        """Make these bytes undefined, with no origin."""
         if self.defined and start < stop:
             _fill(self.defined, start, stop, 0, False)
-            if self.traced:
-                _fill(self.traced, start, stop, 0, False)
+            if self.has_origin:
+                _fill(self.has_origin, start, stop, 0, False)
 
     @cold
-    def spoil(self, start: int, stop: int, origin: int, good_bits: int) -> None:
-        if not (self.defined and self.traced):
+    def mark_undefined(self, start: int, stop: int, origin: int, defined_bits: int) -> None:
+        """Make these bytes undefined, but for `defined_bits` of each."""
+        if not (self.defined and self.has_origin):
             self.allocate(True)
         while start < stop:
             end, slot = min(stop, (start | _PAGE - 1) + 1), self.origin_slot(start)
             for offset in range(end - start):
-                poke(slot + 8 * offset, np.int64, _slot_word(origin, good_bits))
-            _fill(self.traced, start, end, -1, self.contended)
+                poke(slot + 8 * offset, np.int64, _slot_word(origin, defined_bits))
+            _fill(self.has_origin, start, end, -1, self.contended)
             _fill(self.defined, start, end, 0, self.contended)
             start = end
 
     @cold
-    def junk_at(self, start: int, stop: int) -> tuple[int, int]:
-        """The origin of an undefined byte, or 0; and where the bytes like it end."""
+    def origin_at(self, start: int, stop: int) -> tuple[int, int]:
+        """The origin of the undefined byte at `start`, or 0; and where the bytes with that origin
+        end."""
         if self.defined:
             stop = _skip(self.defined, start, stop, 0)
-        if not self.traced:
+        if not self.has_origin:
             return 0, stop
-        end = _skip(self.traced, start, stop, 0)
+        end = _skip(self.has_origin, start, stop, 0)
         if end > start:
             return 0, end
-        stop = _skip(self.traced, start, stop, -1)
+        stop = _skip(self.has_origin, start, stop, -1)
         slot = self.origin_slot(start)
         word = peek(slot, np.int64)
         while start < stop and peek(slot, np.int64) == word:
             start += 1
             slot = slot + 8 if start & (_PAGE - 1) else self.origin_slot(start)
-        return word >> 8, start
+        return word >> _ORIGIN_SHIFT, start
 
     @cold
-    def good_bits(self, address: int) -> int:
+    def defined_bits(self, address: int) -> int:
         """The bits of a byte that are defined."""
         if self.first_undefined(address, address + 1) > address:
             return ALL_BITS
-        if not self.traced or _skip(self.traced, address, address + 1, 0) > address:
+        if not self.has_origin or _skip(self.has_origin, address, address + 1, 0) > address:
             return 0
         return peek(self.origin_slot(address), np.int64) & ALL_BITS
 
@@ -155,12 +167,12 @@ class Shadow(Struct):
     def allocate(self, with_origins: bool) -> None:
         length, arena = (self.size >> 3) + 8, Arena.at(self.arena)
         self.lock.acquire()
-        defined, traced = self.defined, self.traced
+        defined, has_origin = self.defined, self.has_origin
         if not defined:
             defined = arena.take(length)
             if self.starts_defined:
                 fill_bytes(defined, -1, length)
-        if with_origins and not traced:
-            traced = arena.take(length)  # whose lock also makes the fill visible to other CPUs
-        self.defined, self.traced = defined, traced
+        if with_origins and not has_origin:
+            has_origin = arena.take(length)  # whose lock also makes the fill visible to other CPUs
+        self.defined, self.has_origin = defined, has_origin
         self.lock.release()

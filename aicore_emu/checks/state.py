@@ -1,13 +1,13 @@
 """What the checker holds: for a launch, and for each of its cores."""
 
-import ctypes
 from enum import IntEnum
 from typing import Annotated
 
+from aicore_emu.checks.accesses import PastAccess
 from aicore_emu.checks.arena import Arena, ArenaList, Lock, Map, mix
 from aicore_emu.checks.clocks import PIPES, Clock, Clocks
+from aicore_emu.checks.findings import FINDING_SIZE, CheckerFinding, InheritedMask
 from aicore_emu.checks.shadow import Shadow
-from aicore_emu.checks.strided_ranges import Patch
 from aicore_emu.jit.primitives import cold
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import Memory
@@ -15,76 +15,15 @@ from aicore_emu.machine.propagation import Dependence
 from aicore_emu.machine.state import MAX_ACCESSES, MAX_BUFFERS, MAX_TENSORS, Access, Core
 
 
-class Use(IntEnum):
-    """What an access does to its bytes. An atomic write is WRITE plus its `Atomic`."""
-
-    READ = 0
-    WRITE = 1
-    CACHED_READ = 5
-    """A scalar read, counted from when its line was loaded."""
-    UNFLUSHED = 6
-    """A scalar store, counted until its line is written back."""
-    DIRTY_LINE = 7
-    """The whole of that line, from its loading to its writing back."""
-
-
-def conflict(first: int, second: int) -> bool:
-    """For reads, writes and atomic writes."""
-    return first != second or first == Use.WRITE
-
-
-@struct
-class Deed(Struct):
-    """One instruction's use of a patch of bytes."""
-
-    start: int
-    stop: int
-    length: int
-    stride: int
-    stamp: int
-    site: int
-    form: int
-    atomic_site: int
-    """Where the atomic mode was set."""
-
-    @property
-    def patch(self) -> Patch:
-        return Patch(self.start, self.stop, self.length, self.stride)
-
-    def cover(self, patch: Patch) -> None:
-        self.start, self.stop = patch.start, patch.stop
-        self.length, self.stride = patch.length, patch.stride
-
-
-@struct
-class Visit(Struct):
-    """Uses of GM by one line of a kernel on one core, which other cores must keep clear of."""
-
-    deed: Deed
-    """With the stamp at which its pipe has finished it."""
-    core: int
-    tensor: int
-    use: int
-    pipe: int
-    signals: int
-    """How many signals the core had given and taken before it began."""
-    last_signals: int
-    """And before it ended."""
-    fill: int
-    """The constant that it writes, as in `fills`."""
-    polls: int
-    seen: int
-    """Whether a poll has read what it wrote."""
-
-
-class Message(IntEnum):
-    """What a core tells the host of its signals."""
+class SignalKind(IntEnum):
+    """Why a core hands its `Signal` to the host."""
 
     SET = 0
     WAIT = 1
-    LOOK = 2
+    PIPE_VIEW = 2
     """A pipe needs a view of its own."""
     POST = 3
+    """A small write to GM, which another core may be polling for."""
     POLL = 4
 
 
@@ -92,17 +31,18 @@ class Message(IntEnum):
 class Signal(Struct):
     """A `sync_all`, a set of or a wait for a cross-core flag, or a write or a poll of a word."""
 
-    message: int
+    kind: int
     subject: int
     """As in `Sync`, or a tensor."""
     pipe: int
-    place: Deed
+    gm_bytes: PastAccess
+    """What a POST writes or a POLL reads."""
     finished: Clock
 
 
 @struct
-class Outlook(Struct):
-    """What one pipe knows of other cores, where waits hold only some of the pipes."""
+class PipeView(Struct):
+    """What one pipe knows to have finished on other cores, where waits block single pipes."""
 
     signals: int
     next_waits: Clock
@@ -114,6 +54,8 @@ KEPT_FILLS = 8
 
 @struct
 class Fill(Struct):
+    """A range of UB that holds one constant."""
+
     start: int
     stop: int
     fill: int
@@ -122,170 +64,85 @@ class Fill(Struct):
 
 @struct
 class Fills(Struct):
-    """The latest stretches of UB that hold a constant."""
+    """The ranges of UB most recently filled with a constant. `start` and `stop` bound them all."""
 
     bits: int
-    """Scratch, for a float."""
+    """Scratch for the bits of a float. It must be the first field."""
     start: int
     stop: int
     newest: int
     took_scalar: bool
+    """Whether the core has read any data into a scalar."""
     kept: Annotated[list[Fill], KEPT_FILLS]
-
-
-class Problem(IntEnum):
-    RACE = 0
-    OVERLAP = 1
-    UNDEFINED_SCALAR = 2
-    UNDEFINED_TOTAL = 3
-    UNFLUSHED = 4
-    STALE = 5
-    STALE_STORE = 6
-    """A scalar store in a line that a copy has changed."""
-    UNDER_DIRTY = 7
-    """A copy beside a scalar store that is still in the cache."""
-    UNDEFINED_SUM = 16
-    UNDEFINED_CHOICE = 17
-
-
-@struct
-class Party(Struct):
-    site: int
-    form: int
-    pipe: int
-    use: int
-    atomic_site: int
-
-
-@struct
-class Mention(Struct):
-    """An instruction, and some bytes counted from the start of a buffer."""
-
-    party: Party
-    buffer_name: int
-    buffer_site: int
-    dtype: int
-    start: int
-    stop: int
-
-    def point_at(self, core: Core, access: Access, start: int, stop: int) -> None:
-        buffer = core.buffers[access.buffer]
-        self.party.site, self.party.form = core.site, core.form
-        self.party.pipe, self.party.use = access.pipe, access.write
-        self.buffer_name, self.buffer_site, self.dtype = buffer.name, buffer.site, access.dtype
-        self.start, self.stop = start - buffer.start, stop - buffer.start
-
-
-class Stage(IntEnum):
-    """Of junk, on its way to a result."""
-
-    LEFT = 0
-    """By an instruction, as filler or scratch."""
-    READ = 1
-    STORED = 2
-    """To GM."""
-    COMBINED = 3
-    """By an atomic write, with bytes of a workspace that held nothing."""
-
-
-@struct
-class InheritedMask(Struct):
-    """The lines that set a mask under which a later instruction wrote to a buffer."""
-
-    buffer: int
-    site: int
-    counter_mode_site: int
-
-
-@struct
-class Origin(Struct):
-    stage: int
-    before: int
-    """The address of the origin that it had until then, or 0."""
-    core: int
-    mention: Mention
-    mode_site: int
-    """Where the atomic mode was set, if one was."""
-    mask: InheritedMask
-
-
-@struct
-class Note(Struct):
-    """A fault within one core. `wording` puts it into words."""
-
-    problem: int
-    count: int
-    mention: Mention
-    other: Party
-    detail: int
 
 
 @struct
 class Shared(Struct):
+    """The checker's state that all the cores of a launch share."""
+
     arena: Arena
     auto_sync: bool
     filling_forms: Annotated[list[int], 2]
+    """The forms of `duplicate`."""
     tensors: Annotated[list[Shadow], MAX_TENSORS]
-    results: Annotated[list[bool], MAX_TENSORS]
-    blaming: Lock
-    """Held while an atomic write becomes the origin of junk."""
-
-
-NOTE_SIZE, ORIGIN_SIZE = ctypes.sizeof(Note), ctypes.sizeof(Origin)
-VISIT_SIZE = ctypes.sizeof(Visit)
+    is_result: Annotated[list[bool], MAX_TENSORS]
+    origin_lock: Lock
+    """Held while an atomic write becomes the origin of undefined data."""
 
 
 @struct
 class Checker(Struct):
-    """All zeros but for the first two fields when a core starts."""
+    """The checker's state for one core. It starts as zeros, but for the first two fields."""
 
     dependence: Dependence
     shared: int
     arena: Arena
     started: bool
-    notes: ArenaList
-    noted: Map
+    findings: ArenaList
+    finding_numbers: Map
+    """From the key of a finding to its place in `findings`, counted from 1."""
 
     # The present instruction.
-    patches: ArenaList
-    patch_ends: Annotated[list[int], MAX_ACCESSES + 1]
+    ranges: ArenaList
+    range_ends: Annotated[list[int], MAX_ACCESSES + 1]
     stamps: Annotated[list[int], MAX_ACCESSES]
-    spoilt: ArenaList
+    pending_marks: ArenaList
     recent_origin: int
     recent_source: int
 
     # Order within the core.
-    automatic: int
-    """Bit `first * 8 + second` is set for pipes that need nothing from the kernel."""
+    automatic_events: int
+    """A bit for each event that the chip or the compiler supplies without the kernel's help."""
     phase: int
     search_steps: int
-    ledgers: ArenaList
-    ledger_of: Annotated[list[int], MAX_BUFFERS]
+    histories: ArenaList
+    history_of: Annotated[list[int], MAX_BUFFERS]
 
     # Undefined data.
-    memories: Annotated[list[Shadow], 8]
+    memories: Annotated[list[Shadow], len(Memory)]
     origins: Map
     last_mask: InheritedMask
     sum_origin: int
-    """Of the junk in the accumulator, or 0."""
+    """The origin of the undefined data in the accumulator, or 0."""
     summed: Access
-    """Where that junk was read."""
+    """Where that data was read."""
 
-    # What other cores will be held against.
-    visits: ArenaList
+    # Order between cores, and the scalar cache.
+    gm_accesses: ArenaList
     sealed: int
-    """How many came before the last signal."""
+    """How many of those came before the last signal."""
     coalesced: int
     """How many of the rest were left by the last coalescing."""
-    open_visits: Map
-    partings: Annotated[list[ArenaList], PIPES]
-    """Scratch for coalescing."""
+    open_accesses: Map
+    boundaries: Annotated[list[ArenaList], PIPES]
+    """Scratch for coalescing: for each pipe, the stamps that some vector clock holds."""
     fills: Fills
     signals: int
     exchanged: int
-    """That count at the last signal that was no `Message.LOOK`."""
+    """The value of `signals` after the last signal other than a `SignalKind.PIPE_VIEW`."""
     pipes_wait: bool
-    outlooks: Annotated[list[Outlook], PIPES]
+    """Whether a cross-core wait has blocked one pipe, and not the whole core."""
+    pipe_views: Annotated[list[PipeView], PIPES]
     signal: Signal
     waiting: bool
     lines: ArenaList
@@ -301,18 +158,18 @@ class Checker(Struct):
         return self.memories[access.memory]
 
     @cold
-    def note(
+    def report(
         self, core: Core, problem: int, access: Access, start: int, stop: int, other: int
-    ) -> Note:
-        """Count a problem. `other` tells it from others of this line and buffer. If its count is
-        now 1 it is new, and the caller fills in the rest."""
+    ) -> CheckerFinding:
+        """Count one occurrence of a problem. `other` tells it from other findings of this line and
+        buffer. If the count is now 1, the finding is new and the caller fills in the rest."""
         buffer = core.buffers[access.buffer]
         key = mix(mix(mix(mix(mix(0, problem), core.site), other), buffer.name), buffer.site)
-        if not self.noted.get(key):
-            note = Note.at(self.notes.append(self.arena, NOTE_SIZE))
-            note.problem = problem
-            note.mention.point_at(core, access, start, stop)
-            self.noted.put(self.arena, key, self.notes.count)
-        note = Note.at(self.notes.address, self.noted.get(key) - 1)
-        note.count += 1
-        return note
+        if not self.finding_numbers.get(key):
+            finding = CheckerFinding.at(self.findings.append(self.arena, FINDING_SIZE))
+            finding.problem = problem
+            finding.location.point_at(core, access, start, stop)
+            self.finding_numbers.put(self.arena, key, self.findings.count)
+        finding = CheckerFinding.at(self.findings.address, self.finding_numbers.get(key) - 1)
+        finding.count += 1
+        return finding

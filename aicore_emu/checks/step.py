@@ -1,27 +1,31 @@
 """What the checker does at each instruction."""
 
 from aicore_emu.checks import (
+    access_history,
     cross_core,
     fills,
     gm_accesses,
-    gm_uses,
     overlap,
     races,
     scalar_cache,
     undefined,
 )
+from aicore_emu.checks.accesses import Use
+from aicore_emu.checks.footprints import RANGE_SIZE, append_ranges, is_dense, range_at
 from aicore_emu.checks.state import Checker, Shared
-from aicore_emu.checks.strided_ranges import PATCH_SIZE, cut, is_dense, patch_at, solid
+from aicore_emu.checks.strided_ranges import StridedRange, contiguous
 from aicore_emu.chips import Family
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.hardware import CoreKind, Memory, PipeID
+from aicore_emu.machine.hardware import CoreKind, Memory, PipeID, setting_pipe, waiting_pipe
 from aicore_emu.machine.propagation import Overlap, Propagation
-from aicore_emu.machine.state import Access, Core, Sync, SyncKind
+from aicore_emu.machine.state import Access, Core, Poll, Sync, SyncKind
 from aicore_emu.machine.variants import FAMILIES, Decoded
 
+_MEMORIES = len(Memory)
 _ORDERS_VECTORS = FAMILIES.index(Family.A950)
+"""The family whose vector pipe needs no barrier between its own instructions."""
 
 
 def observe(core: Core) -> None:
@@ -32,10 +36,10 @@ def observe(core: Core) -> None:
     if core.access_count:
         if not checker.started or checker.phase != core.phase:
             _begin_phase(checker, core)
-        checker.patches.count = 0
+        checker.ranges.count = 0
         for index in range(core.access_count):
             while synced < core.sync_count and core.syncs[synced].after <= index:
-                _sync_midway(checker, core, core.syncs[synced])
+                _sync_between_accesses(checker, core, core.syncs[synced])
                 synced += 1
             _check(checker, core, index)
         checker.clocks.now += 1
@@ -56,10 +60,10 @@ def observe(core: Core) -> None:
 @cold
 def _begin_phase(checker: Checker, core: Core) -> None:
     checker.started, checker.phase = True, core.phase
-    races.forget_buffers(checker)
+    access_history.forget_buffers(checker)
     auto_sync = Shared.at(checker.shared).auto_sync and core.kind != CoreKind.CUBE
-    checker.automatic = races.automatic_pairs(auto_sync, core.family == _ORDERS_VECTORS)
-    for memory in range(8):
+    checker.automatic_events = races.automatic_events(auto_sync, core.family == _ORDERS_VECTORS)
+    for memory in range(_MEMORIES):
         checker.memories[memory].size = core.capacity[memory]
         checker.memories[memory].arena = address_of(checker.arena)
 
@@ -69,22 +73,48 @@ def _is_constant(core: Core, access: Access) -> bool:
 
 
 def _check(checker: Checker, core: Core, index: int) -> None:
-    access, patches = core.accesses[index], checker.patches
+    access, ranges = core.accesses[index], checker.ranges
     if is_dense(access):
-        whole = solid(access.address, access.address + access.extent)
-        words.write(patches.append(checker.arena, PATCH_SIZE), whole)
+        whole = contiguous(access.address, access.address + access.extent)
+        words.write(ranges.append(checker.arena, RANGE_SIZE), whole)
     else:
-        cut(access, core.iteration, patches, checker.arena)
-    checker.patch_ends[index + 1] = patches.count
+        append_ranges(access, core.iteration, ranges, checker.arena)
+    checker.range_ends[index + 1] = ranges.count
     if _is_constant(core, access):
         return
     use = gm_accesses.use_of(core, access)
-    for number in range(checker.patch_ends[index], patches.count):
-        races.check(checker, core, access, use, patch_at(patches, number))
+    for number in range(checker.range_ends[index], ranges.count):
+        races.check(checker, core, access, use, range_at(ranges, number))
     checker.stamps[index] = checker.clocks.now + 1
     if access.memory == Memory.GM:
-        for number in range(checker.patch_ends[index], patches.count):
-            gm_uses.note(checker, core, access, use, patch_at(patches, number))
+        for number in range(checker.range_ends[index], ranges.count):
+            _track_gm(checker, core, access, use, range_at(ranges, number))
+
+
+@cold
+def _track_gm(
+    checker: Checker, core: Core, access: Access, use: int, byte_range: StridedRange
+) -> None:
+    """Record an access to GM for the checks between cores, and for the scalar cache."""
+    tensor, pipe, site, form = access.buffer, access.pipe, core.site, core.form
+    view = cross_core.view_number(checker, core, pipe)
+    fill = fills.written(checker, core, access) if use == Use.WRITE else 0
+    if core.poll:  # which is meant to be in no order with the write that it waits for
+        if pipe == PipeID.PIPE_S and core.poll == Poll.CACHED:
+            gm_accesses.add(
+                checker, core, tensor, Use.CACHED_READ, pipe, byte_range, site, form, view, 0
+            )
+        cross_core.poll(checker, core, tensor, byte_range)
+        view = cross_core.view_number(checker, core, pipe)
+    else:
+        gm_accesses.add(checker, core, tensor, use, pipe, byte_range, site, form, view, fill)
+    if pipe == PipeID.PIPE_S:
+        scalar_cache.use_scalar(checker, core, access, byte_range, view, fill)
+        return
+    if checker.cached[tensor]:
+        scalar_cache.bypass(checker, core, access, byte_range)
+    if core.may_poll and access.write:
+        cross_core.post(checker, core, tensor, pipe, byte_range)
 
 
 def _record(checker: Checker, core: Core, index: int) -> None:
@@ -93,8 +123,10 @@ def _record(checker: Checker, core: Core, index: int) -> None:
     # A poll has ended by the time that the kernel acts on it.
     if not (_is_constant(core, access) or (access.memory == Memory.GM and core.poll)):
         use, stamp = gm_accesses.use_of(core, access), checker.stamps[index]
-        for number in range(checker.patch_ends[index], checker.patch_ends[index + 1]):
-            races.record(checker, core, access, use, patch_at(checker.patches, number), stamp)
+        for number in range(checker.range_ends[index], checker.range_ends[index + 1]):
+            access_history.record(
+                checker, core, access, use, range_at(checker.ranges, number), stamp
+            )
 
 
 def _sync(checker: Checker, core: Core, sync: Sync) -> None:
@@ -106,26 +138,26 @@ def _sync(checker: Checker, core: Core, sync: Sync) -> None:
     elif kind == SyncKind.WAIT:
         checker.clocks.wait(subject)
     else:
-        _sync_otherwise(checker, core, kind, subject)
+        _sync_rare(checker, core, kind, subject)
 
 
 @cold
-def _sync_midway(checker: Checker, core: Core, sync: Sync) -> None:
+def _sync_between_accesses(checker: Checker, core: Core, sync: Sync) -> None:
     checker.clocks.now += 1
     _sync(checker, core, sync)
 
 
 @cold
-def _sync_otherwise(checker: Checker, core: Core, kind: int, subject: int) -> None:
+def _sync_rare(checker: Checker, core: Core, kind: int, subject: int) -> None:
     if kind == SyncKind.FRESH:
         buffer = core.buffers[subject]
         checker.memories[buffer.memory].forget(buffer.start, buffer.stop)
     elif kind == SyncKind.ORDER:
-        checker.clocks.order(subject >> 3, subject & 7)
+        checker.clocks.order(setting_pipe(subject), waiting_pipe(subject))
     elif kind == SyncKind.BARRIER:
         checker.clocks.barrier(subject)
         if not core.access_count:  # or earlier ones of this instruction are yet to be recorded
-            races.forget_all(checker)
+            access_history.forget_all(checker)
     elif kind == SyncKind.CLEAN:
         scalar_cache.clean(checker, core, subject)
     elif kind == SyncKind.END:

@@ -2,10 +2,24 @@
 
 import ctypes
 
+from aicore_emu.checks.accesses import Use
 from aicore_emu.checks.arena import mix
+from aicore_emu.checks.findings import ORIGIN_SIZE, Origin, Problem, Stage
+from aicore_emu.checks.footprints import (
+    ACCESS_SIZE,
+    byte_address,
+    element_at,
+    element_offset,
+    elements_in,
+    is_dense,
+    next_piece,
+    range_at,
+    row_count,
+    row_length,
+)
 from aicore_emu.checks.gm_accesses import use_of
-from aicore_emu.checks.state import ORIGIN_SIZE, Checker, Origin, Problem, Shared, Stage, Use
-from aicore_emu.checks.strided_ranges import is_dense, patch_at, piece, place, row_count, row_length
+from aicore_emu.checks.state import Checker, Shared
+from aicore_emu.dtypes import bits_of, bytes_of
 from aicore_emu.jit.primitives import call_native, cold, move_bytes
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import Memory, PipeID
@@ -17,20 +31,22 @@ _WHOLE_ROW = 1 << 56
 
 
 @struct
-class _Spoilt(Struct):
-    """Held back until the sources have all been looked at, since dst may be one of them."""
+class _PendingMark(Struct):
+    """Bytes of a dst that will become undefined. They are marked only after all the sources have
+    been looked at, since dst may be one of them."""
 
     access: int
     start: int
     stop: int
     origin: int
-    good_bits: int
+    defined_bits: int
 
 
-_SPOILT_SIZE, _ACCESS_SIZE = ctypes.sizeof(_Spoilt), ctypes.sizeof(Access)
+_MARK_SIZE = ctypes.sizeof(_PendingMark)
 
 
 def track(checker: Checker, core: Core) -> None:
+    """Update the shadows for the present instruction."""
     if core.mask_site and core.pipe == PipeID.PIPE_V:
         mask = checker.last_mask
         mask.buffer, mask.site = core.accesses[0].buffer, core.mask_site
@@ -43,54 +59,54 @@ def track(checker: Checker, core: Core) -> None:
         if access.write:
             tainted |= access.undefined_head + access.undefined_tail != 0
         else:
-            tainted |= _reads_junk(checker, access, index)
+            tainted |= _reads_undefined(checker, access, index)
     if tainted:
-        _trace(checker, core)
+        _propagate(checker, core)
     for index in range(core.access_count):
         access = core.accesses[index]
         if use_of(core, access) == Use.WRITE:
             shadow = checker.shadow(access)
-            for number in range(checker.patch_ends[index], checker.patch_ends[index + 1]):
-                patch = patch_at(checker.patches, number)
-                start = patch.start
-                while start < patch.stop:
-                    shadow.define(start, start + patch.length)
-                    start += patch.stride
+            for number in range(checker.range_ends[index], checker.range_ends[index + 1]):
+                byte_range = range_at(checker.ranges, number)
+                start = byte_range.start
+                while start < byte_range.stop:
+                    shadow.define(start, start + byte_range.length)
+                    start += byte_range.stride
         elif access.write:
-            _check_total(checker, core, index)
+            _check_atomic_write(checker, core, index)
         if tainted and access.write:  # in order, since a result may land in its own scratch
-            _apply(checker, core, access)
+            _apply_marks(checker, core, access)
 
 
-def _reads_junk(checker: Checker, access: Access, index: int) -> bool:
+def _reads_undefined(checker: Checker, access: Access, index: int) -> bool:
     stop = access.address + access.extent
     if checker.shadow(access).first_undefined(access.address, stop) == stop:
         return False
-    return is_dense(access) or _first_junk(checker, access, index) >= 0
+    return is_dense(access) or _first_undefined(checker, access, index) >= 0
 
 
 @cold
-def _first_junk(checker: Checker, access: Access, index: int) -> int:
+def _first_undefined(checker: Checker, access: Access, index: int) -> int:
     """The address of an undefined byte that the access touches, or -1."""
     shadow = checker.shadow(access)
-    for number in range(checker.patch_ends[index], checker.patch_ends[index + 1]):
-        patch = patch_at(checker.patches, number)
-        for start in range(patch.start, patch.stop, patch.stride):
-            found = shadow.first_undefined(start, start + patch.length)
-            if found < start + patch.length:
+    for number in range(checker.range_ends[index], checker.range_ends[index + 1]):
+        byte_range = range_at(checker.ranges, number)
+        for start in range(byte_range.start, byte_range.stop, byte_range.stride):
+            found = shadow.first_undefined(start, start + byte_range.length)
+            if found < start + byte_range.length:
                 return found
     return -1
 
 
 @cold
-def _check_total(checker: Checker, core: Core, index: int) -> None:
+def _check_atomic_write(checker: Checker, core: Core, index: int) -> None:
     """An atomic write defines nothing: it needs the bytes to hold something already."""
     access = core.accesses[index]
     shadow, end = checker.shadow(access), core.buffers[access.buffer].stop
-    for number in range(checker.patch_ends[index], checker.patch_ends[index + 1]):
-        patch = patch_at(checker.patches, number)
-        for run in range(patch.start, patch.stop, patch.stride):
-            limit = min(run + patch.length, end)
+    for number in range(checker.range_ends[index], checker.range_ends[index + 1]):
+        byte_range = range_at(checker.ranges, number)
+        for run in range(byte_range.start, byte_range.stop, byte_range.stride):
+            limit = min(run + byte_range.length, end)
             start = shadow.first_undefined(run, limit)
             while start < limit:
                 start = shadow.first_undefined(_combine(checker, core, access, start, limit), limit)
@@ -98,21 +114,28 @@ def _check_total(checker: Checker, core: Core, index: int) -> None:
 
 @cold
 def _combine(checker: Checker, core: Core, access: Access, start: int, stop: int) -> int:
-    """An atomic write meets undefined bytes. Returns where those like the first end."""
+    """An atomic write lands on undefined bytes. Returns where those with the first one's origin
+    end."""
     shared, shadow = Shared.at(checker.shared), checker.shadow(access)
-    if shared.results[access.buffer]:
-        origin, stop = shadow.junk_at(start, stop)
+    if shared.is_result[access.buffer]:
+        origin, stop = shadow.origin_at(start, stop)
         if not origin:
-            note = checker.note(core, Problem.UNDEFINED_TOTAL, access, start, stop, 0)
-            note.mention.party.use, note.other.site = use_of(core, access), core.atomic_site
+            finding = checker.report(core, Problem.ATOMIC_ON_UNDEFINED, access, start, stop, 0)
+            finding.location.instruction.use, finding.other.site = (
+                use_of(core, access),
+                core.atomic_site,
+            )
         return stop
-    # A workspace's junk may yet be dropped. The lowest core is blamed, whichever came first.
-    shared.blaming.acquire()
-    origin, stop = shadow.junk_at(start, stop)
+    # Undefined bytes in a workspace may never be used.
+    # The lowest core is named, whichever came first.
+    shared.origin_lock.acquire()
+    origin, stop = shadow.origin_at(start, stop)
     earlier = Origin.at(origin)
     if not origin or (earlier.stage == Stage.COMBINED and earlier.core > core.index):
-        shadow.spoil(start, stop, _origin(checker, core, Stage.COMBINED, 0, access, start, stop), 0)
-    shared.blaming.release()
+        shadow.mark_undefined(
+            start, stop, _origin(checker, core, Stage.COMBINED, 0, access, start, stop), 0
+        )
+    shared.origin_lock.release()
     return stop
 
 
@@ -120,6 +143,7 @@ def _combine(checker: Checker, core: Core, access: Access, start: int, stop: int
 def _origin(
     checker: Checker, core: Core, stage: int, before: int, access: Access, start: int, stop: int
 ) -> int:
+    """The address of the `Origin` with these values, which is made if it is new."""
     key = mix(mix(mix(mix(mix(0, stage), core.site), before), core.form), access.buffer)
     if stage == Stage.READ or stage == Stage.COMBINED:  # whose bytes the report names
         key = mix(mix(key, start), stop)
@@ -129,8 +153,8 @@ def _origin(
         checker.origins.put(checker.arena, key, address)
         origin = Origin.at(address)
         origin.stage, origin.before, origin.core = stage, before, core.index
-        origin.mention.point_at(core, access, start, stop)
-        origin.mention.party.use, origin.mode_site = use_of(core, access), core.atomic_site
+        origin.location.point_at(core, access, start, stop)
+        origin.location.instruction.use, origin.mode_site = use_of(core, access), core.atomic_site
         mask = checker.last_mask
         if mask.buffer == access.buffer:
             origin.mask.site, origin.mask.counter_mode_site = mask.site, mask.counter_mode_site
@@ -141,103 +165,107 @@ def _origin(
 def _read(checker: Checker, core: Core, source: Access, start: int, stop: int) -> tuple[int, int]:
     """The origin of an undefined byte once it has been read, and where the bytes like it end."""
     shadow = checker.shadow(source)
-    origin, stop = shadow.junk_at(start, stop)
+    origin, stop = shadow.origin_at(start, stop)
     if origin and Origin.at(origin).stage == Stage.STORED:
         origin = Origin.at(origin).before
-    if origin and Origin.at(origin).stage != Stage.LEFT:
+    if origin and Origin.at(origin).stage != Stage.FILLER:
         return origin, stop
-    # A propagation may ask for a stretch piece by piece, and the report should name all of it.
+    # A propagation may ask for a range piece by piece, and the report should name all of it.
     if checker.recent_source == address_of(source):
-        recent = Origin.at(checker.recent_origin).mention
+        recent = Origin.at(checker.recent_origin).location
         if recent.start <= start - core.buffers[source.buffer].start < recent.stop:
             return checker.recent_origin, stop
-    _, end = shadow.junk_at(start, source.address + source.extent)
+    _, end = shadow.origin_at(start, source.address + source.extent)
     checker.recent_source = address_of(source)
     checker.recent_origin = _origin(checker, core, Stage.READ, origin, source, start, end)
     return checker.recent_origin, stop
 
 
 @cold
-def _trace(checker: Checker, core: Core) -> None:
+def _propagate(checker: Checker, core: Core) -> None:
+    """Work out which written bytes become undefined, as pending marks."""
     variant = Decoded.at(core.variant)
-    checker.spoilt.count = checker.recent_source = 0
+    checker.pending_marks.count = checker.recent_source = 0
     if variant.propagation == Propagation.CUSTOM:
         call_native(variant.custom_propagation, core)
     for index in range(core.access_count):
         access = core.accesses[index]
         if access.write:
             if access.undefined_head + access.undefined_tail:
-                _leave_junk(checker, core, access)
+                _mark_filler(checker, core, access)
         elif variant.propagation != Propagation.CUSTOM:
-            start = _first_junk(checker, access, index)
+            start = _first_undefined(checker, access, index)
             if start >= 0:
-                _trace_source(checker, core, access, variant.propagation, start)
+                _propagate_source(checker, core, access, variant.propagation, start)
 
 
 @cold
-def _take(
+def _report_use(
     checker: Checker, core: Core, problem: int, source: Access, start: int, stop: int, origin: int
 ) -> None:
-    """Junk has reached the scalar unit, where it cannot be followed."""
-    note = checker.note(core, problem, source, start, stop, Origin.at(origin).mention.party.site)
-    if note.count == 1:
-        note.detail = origin
+    """Report undefined data that reaches the scalar unit, where it cannot be followed further."""
+    finding = checker.report(
+        core, problem, source, start, stop, Origin.at(origin).location.instruction.site
+    )
+    if finding.count == 1:
+        finding.detail = origin
 
 
 @cold
 def take_accumulator(checker: Checker, core: Core) -> None:
     if checker.sum_origin:
-        _take(checker, core, Problem.UNDEFINED_SUM, checker.summed, 0, 0, checker.sum_origin)
+        _report_use(checker, core, Problem.UNDEFINED_SUM, checker.summed, 0, 0, checker.sum_origin)
 
 
-def _trace_source(
+def _propagate_source(
     checker: Checker, core: Core, source: Access, propagation: int, start: int
 ) -> None:
     if propagation == Propagation.SCALAR:
         origin, stop = _read(checker, core, source, start, source.address + source.extent)
-        _take(checker, core, Problem.UNDEFINED_SCALAR, source, start, stop, origin)
+        _report_use(checker, core, Problem.UNDEFINED_SCALAR, source, start, stop, origin)
         return
     if propagation == Propagation.INTO_ACCUMULATOR:
         checker.sum_origin, _ = _read(checker, core, source, start, start + 1)
-        move_bytes(address_of(checker.summed), address_of(source), _ACCESS_SIZE)
+        move_bytes(address_of(checker.summed), address_of(source), ACCESS_SIZE)
     for index in range(core.access_count):
         dst = core.accesses[index]
         if dst.write and dst.undefined_head + dst.undefined_tail < dst.length:
             if propagation == Propagation.ALL or propagation == Propagation.INTO_ACCUMULATOR:
                 origin, _ = _read(checker, core, source, start, start + 1)
-                _spoil(checker, core, dst, 0, row_count(dst), 0, _WHOLE_ROW, origin)
+                _mark_rows(checker, core, dst, 0, row_count(dst), 0, _WHOLE_ROW, origin)
             else:
                 _spread(checker, core, dst, source, propagation)
 
 
-def _leave_junk(checker: Checker, core: Core, dst: Access) -> None:
-    origin = _origin(checker, core, Stage.LEFT, 0, dst, dst.address, dst.address + dst.length)
-    _spoil(checker, core, dst, 0, row_count(dst), 0, dst.undefined_head, origin)
-    _spoil(
+def _mark_filler(checker: Checker, core: Core, dst: Access) -> None:
+    origin = _origin(checker, core, Stage.FILLER, 0, dst, dst.address, dst.address + dst.length)
+    _mark_rows(checker, core, dst, 0, row_count(dst), 0, dst.undefined_head, origin)
+    _mark_rows(
         checker, core, dst, 0, row_count(dst), dst.length - dst.undefined_tail, dst.length, origin
     )
 
 
 @cold
-def _hold(
-    checker: Checker, dst: Access, start: int, stop: int, origin: int, good_bits: int
+def _add_mark(
+    checker: Checker, dst: Access, start: int, stop: int, origin: int, defined_bits: int
 ) -> None:
-    if checker.spoilt.count:
-        last = _Spoilt.at(checker.spoilt.address, checker.spoilt.count - 1)
+    """Add a pending mark, or extend the last one."""
+    if checker.pending_marks.count:
+        last = _PendingMark.at(checker.pending_marks.address, checker.pending_marks.count - 1)
         if last.access == address_of(dst) and last.start <= start <= last.stop:
             if start == last.start and stop == last.stop:
-                last.good_bits &= good_bits
+                last.defined_bits &= defined_bits
                 return
-            if last.good_bits == good_bits and (stop <= last.stop or origin == last.origin):
+            if last.defined_bits == defined_bits and (stop <= last.stop or origin == last.origin):
                 last.stop = max(last.stop, stop)
                 return
-    spoilt = _Spoilt.at(checker.spoilt.append(checker.arena, _SPOILT_SIZE))
-    spoilt.access, spoilt.start, spoilt.stop = address_of(dst), start, stop
-    spoilt.origin, spoilt.good_bits = origin, good_bits
+    mark = _PendingMark.at(checker.pending_marks.append(checker.arena, _MARK_SIZE))
+    mark.access, mark.start, mark.stop = address_of(dst), start, stop
+    mark.origin, mark.defined_bits = origin, defined_bits
 
 
 @cold
-def _spoil(
+def _mark_rows(
     checker: Checker,
     core: Core,
     dst: Access,
@@ -246,16 +274,16 @@ def _spoil(
     low: int,
     high: int,
     origin: int,
-    good_bits: int = 0,
+    defined_bits: int = 0,
 ) -> None:
     """Bytes `low` to `high` of each of these rows will be undefined."""
     for each in range(row, min(row + rows, row_count(dst))):
         limit = min(high, row_length(dst, each))
-        start, stop = piece(dst, core.iteration, low, limit)
+        start, stop = next_piece(dst, core.iteration, low, limit)
         while start < stop:
-            address = place(dst, each, start)
-            _hold(checker, dst, address, address + stop - start, origin, good_bits)
-            start, stop = piece(dst, core.iteration, stop, limit)
+            address = byte_address(dst, each, start)
+            _add_mark(checker, dst, address, address + stop - start, origin, defined_bits)
+            start, stop = next_piece(dst, core.iteration, stop, limit)
 
 
 def _lanes_of(
@@ -264,9 +292,8 @@ def _lanes_of(
     """The bytes of a row of dst that come from those bytes of a row of the source."""
     if propagation == Propagation.BYTES:
         return low, high
-    narrow, wide = source.dtype & 7, dst.dtype & 7
-    first, last = 8 * low >> narrow, (8 * high - 1 >> narrow) + 1
-    return first << wide >> 3, (last << wide) + 7 >> 3
+    first, stop = element_at(low, source.dtype), elements_in(high, source.dtype)
+    return element_offset(first, dst.dtype), bytes_of(stop, dst.dtype)
 
 
 def _feeds_back(core: Core, dst: Access) -> bool:
@@ -279,8 +306,10 @@ def _feeds_back(core: Core, dst: Access) -> bool:
 @cold
 def _spread(checker: Checker, core: Core, dst: Access, source: Access, propagation: int) -> None:
     shadow, rows = checker.shadow(source), row_count(source)
-    lone = source.length == source.element_size and source.dtype & 7 > 2
-    whole_rows = propagation == Propagation.ROWS or (propagation != Propagation.BYTES and lone)
+    one_element = source.length == source.element_size and bits_of(source.dtype) >= 8
+    whole_rows = propagation == Propagation.ROWS or (
+        propagation != Propagation.BYTES and one_element
+    )
     every_row = propagation == Propagation.COLUMNS or rows == 1
     feeds_back = _feeds_back(core, dst)
     # Dense operands that run side by side count as one long row.
@@ -288,67 +317,76 @@ def _spread(checker: Checker, core: Core, dst: Access, source: Access, propagati
     joined &= _lanes_of(dst, source, propagation, 0, source.length)[1] == dst.length
     for row in range(1 if joined else rows):
         length = source.extent if joined else row_length(source, row)
-        start, stop = piece(source, core.iteration, 0, length)
+        start, stop = next_piece(source, core.iteration, 0, length)
         while start < stop:
-            shift = place(source, row, start) - start
+            shift = byte_address(source, row, start) - start
             start = shadow.first_undefined(start + shift, stop + shift) - shift
             if start < stop:
                 origin, stop = _read(checker, core, source, start + shift, stop + shift)
                 stop -= shift
-                good = shadow.good_bits(start + shift) if propagation == Propagation.BYTES else 0
+                defined = (
+                    shadow.defined_bits(start + shift) if propagation == Propagation.BYTES else 0
+                )
                 low, high = _lanes_of(dst, source, propagation, start, stop)
                 if whole_rows:
                     low, high, stop = 0, _WHOLE_ROW, length
                 if joined:
                     high = min(high, dst.extent)
-                    _hold(checker, dst, dst.address + low, dst.address + high, origin, good)
+                    _add_mark(checker, dst, dst.address + low, dst.address + high, origin, defined)
                 elif every_row or (feeds_back and row == 0):
-                    _spoil(checker, core, dst, 0, row_count(dst), low, high, origin, good)
+                    _mark_rows(checker, core, dst, 0, row_count(dst), low, high, origin, defined)
                 else:
-                    _spoil(checker, core, dst, row, 1, low, high, origin, good)
-            start, stop = piece(source, core.iteration, stop, length)
+                    _mark_rows(checker, core, dst, row, 1, low, high, origin, defined)
+            start, stop = next_piece(source, core.iteration, stop, length)
 
 
 def follow(core: Core) -> None:
-    """What the functions of `machine.propagation` call."""
+    """Apply the `Dependence` that a function of `machine.propagation` has stated."""
     checker = Checker.at(core.observing)
-    link = checker.dependence
-    source = Access.at(link.source)
+    dependence = checker.dependence
+    source = Access.at(dependence.source)
     # Neither range has been admitted, and the shadows are host memory.
-    shadow, first = checker.shadow(source), source.address + link.source_offset
-    stop = min(first + link.source_length, source.address + source.extent)
+    shadow, first = checker.shadow(source), source.address + dependence.source_offset
+    stop = min(first + dependence.source_length, source.address + source.extent)
     start = shadow.first_undefined(max(first, source.address), stop)
-    if start >= stop or not link.source_bits & ~shadow.good_bits(start):
+    if start >= stop or not dependence.source_bits & ~shadow.defined_bits(start):
         return
-    if link.kind == Link.STEERS:
+    if dependence.kind == Link.STEERS:
         origin, stop = _read(checker, core, source, start, stop)
-        _take(checker, core, Problem.UNDEFINED_CHOICE, source, start, stop, origin)
+        _report_use(checker, core, Problem.UNDEFINED_CHOICE, source, start, stop, origin)
         return
-    dst = Access.at(link.target)
+    dst = Access.at(dependence.target)
     while start < stop:
         origin, end = _read(checker, core, source, start, stop)
-        low = dst.address + link.target_offset
-        high, good_bits = low + link.target_length, ALL_BITS & ~link.target_bits
-        if link.kind == Link.COPIES:
-            low, high, good_bits = low + start - first, low + end - first, shadow.good_bits(start)
+        low = dst.address + dependence.target_offset
+        high, defined_bits = low + dependence.target_length, ALL_BITS & ~dependence.target_bits
+        if dependence.kind == Link.COPIES:
+            low, high, defined_bits = (
+                low + start - first,
+                low + end - first,
+                shadow.defined_bits(start),
+            )
         low, high = max(low, dst.address), min(high, dst.address + dst.extent)
         if low < high:
-            _hold(checker, dst, low, high, origin, good_bits)
-        start = shadow.first_undefined(end, stop) if link.kind == Link.COPIES else stop
+            _add_mark(checker, dst, low, high, origin, defined_bits)
+        start = shadow.first_undefined(end, stop) if dependence.kind == Link.COPIES else stop
 
 
 @cold
-def _apply(checker: Checker, core: Core, dst: Access) -> None:
+def _apply_marks(checker: Checker, core: Core, dst: Access) -> None:
+    """Write the pending marks of one dst into its shadow."""
     shadow = checker.shadow(dst)
-    for index in range(checker.spoilt.count):
-        spoilt = _Spoilt.at(checker.spoilt.address, index)
-        origin = spoilt.origin
-        if spoilt.access != address_of(dst):
+    for index in range(checker.pending_marks.count):
+        mark = _PendingMark.at(checker.pending_marks.address, index)
+        origin = mark.origin
+        if mark.access != address_of(dst):
             continue
         if dst.memory == Memory.GM:
-            origin = _origin(checker, core, Stage.STORED, origin, dst, spoilt.start, spoilt.stop)
-        if not spoilt.good_bits:
-            shadow.spoil(spoilt.start, spoilt.stop, origin, 0)
+            origin = _origin(checker, core, Stage.STORED, origin, dst, mark.start, mark.stop)
+        if not mark.defined_bits:
+            shadow.mark_undefined(mark.start, mark.stop, origin, 0)
             continue
-        for byte in range(spoilt.start, spoilt.stop):  # another source may have spoilt other bits
-            shadow.spoil(byte, byte + 1, origin, spoilt.good_bits & shadow.good_bits(byte))
+        for byte in range(mark.start, mark.stop):  # another source may have marked other bits
+            shadow.mark_undefined(
+                byte, byte + 1, origin, mark.defined_bits & shadow.defined_bits(byte)
+            )

@@ -144,24 +144,27 @@ class Chip:
         """Returns the lines that it races with. Unless it may, it is then left out."""
         line, pipe, writes, reads = random_access(rng)
         core, undo = rng.choice(self.cores), self.finished.copy()
-        step, rivals = Step(len(self.lines), core, pipe, frozenset(writes), frozenset(reads)), set()
+        step, conflicts = (
+            Step(len(self.lines), core, pipe, frozenset(writes), frozenset(reads)),
+            set(),
+        )
         for other in reversed(self.steps):
             if other not in self.finished[core, pipe] and step.collides(other):
                 pipes = {pipe, other.pipe}
                 if other.core != core:
-                    rivals.add(other.line)
+                    conflicts.add(other.line)
                 elif pipes == {"S"} or (self.auto_sync and pipes == {"V"}):
                     continue
                 elif self.auto_sync and "S" in pipes:
                     self.hold(core, pipe, self.drained(core, other.pipe))
                 else:
-                    rivals.add(other.line)
-        if rivals and not may_race:
+                    conflicts.add(other.line)
+        if conflicts and not may_race:
             self.finished = undo
             return set()
         self.steps.append(step)
         self.emit(core, line)
-        return rivals
+        return conflicts
 
 
 @pytest.mark.parametrize("auto_sync", [False, True])
@@ -173,7 +176,7 @@ def test_happens_before(cores, auto_sync):
         rng, chip = random.Random(seed), Chip(cores, auto_sync)
         for _ in range(rng.randrange(10, 60 * cores)):
             chip.synchronise(rng) if rng.random() < 0.7 else chip.access(rng, False)
-        rivals, last = chip.access(rng, True), len(chip.lines) - 1
+        conflicts, last = chip.access(rng, True), len(chip.lines) - 1
         found = faults(
             kernel_of(chip.lines),
             memory("inout", ELEMENTS),
@@ -183,9 +186,9 @@ def test_happens_before(cores, auto_sync):
         )
         errors = [fault for fault in found if fault.severity == "error" or fault.kind == "race"]
         pairs = {frozenset((number(fault.site), number(fault.other_site))) for fault in errors}
-        assert pairs <= {frozenset((last, rival)) for rival in rivals}, (seed, errors)
-        assert bool(pairs) == bool(rivals), seed
-        verdicts.append(bool(rivals))
+        assert pairs <= {frozenset((last, conflict)) for conflict in conflicts}, (seed, errors)
+        assert bool(pairs) == bool(conflicts), seed
+        verdicts.append(bool(conflicts))
     assert 20 < sum(verdicts) < 130
 
 
@@ -213,9 +216,9 @@ def test_undefined_elements():
         lines += (f"t.get_value({element})" for element in probes.values())
         found = faults(kernel_of(lines), memory("workspace", ELEMENTS), auto_sync=True)
         found = [fault for fault in found if fault.kind == "undefined-data"]
-        junk = {probes[number(fault.other_site or fault.site)] for fault in found}
-        assert junk == {element for element in probes.values() if not defined[element]}, seed
-        probed.append(len(junk))
+        undefined = {probes[number(fault.other_site or fault.site)] for fault in found}
+        assert undefined == {element for element in probes.values() if not defined[element]}, seed
+        probed.append(len(undefined))
     assert 10 < np.mean(probed) < 50
 
 

@@ -149,13 +149,13 @@ def mutate(monkeypatch):
     return run
 
 
-def rivals_in(trace, ordered_pipes):
+def conflicts_in(trace, ordered_pipes):
     """For each touch, a bit for every touch of an earlier instruction that it must follow."""
-    earlier, rivals = [], []
+    earlier, conflicts = [], []
     for events in trace:
         touches = [event for event in events if isinstance(event, Touch)]
         for new in touches:
-            rivals.append(
+            conflicts.append(
                 sum(
                     1 << index
                     for index, old in enumerate(earlier)
@@ -166,10 +166,10 @@ def rivals_in(trace, ordered_pipes):
                 )
             )
         earlier += touches
-    return rivals
+    return conflicts
 
 
-def is_needed(trace, rivals, mutant):
+def is_needed(trace, conflicts, mutant):
     """By brute force, with a bit for each touch that a pipe has been given or has waited for."""
     given, awaited, flags, count = defaultdict(int), defaultdict(int), {}, 0
 
@@ -182,7 +182,7 @@ def is_needed(trace, rivals, mutant):
 
     for event in (event for events in trace for event in events):
         if isinstance(event, Touch):
-            if rivals[count] & ~awaited[event.pipe]:
+            if conflicts[count] & ~awaited[event.pipe]:
                 return True
             given[event.pipe] |= 1 << count
             count += 1
@@ -218,10 +218,10 @@ def mutants_of(trace):
 def test_dropping_each_wait_and_barrier(mutate, op, soc, request_):
     case = case_for(op, soc=ae.soc(soc, cores=1), **request_)
     kinds, trace = mutate(case)
-    rivals = rivals_in(trace, [PipeID.PIPE_S, *[PipeID.PIPE_V] * (soc is A950)])
+    conflicts = conflicts_in(trace, [PipeID.PIPE_S, *[PipeID.PIPE_V] * (soc is A950)])
     assert not kinds
-    assert not is_needed(trace, rivals, None)
-    needed = {mutant: is_needed(trace, rivals, mutant) for mutant in mutants_of(trace)}
+    assert not is_needed(trace, conflicts, None)
+    needed = {mutant: is_needed(trace, conflicts, mutant) for mutant in mutants_of(trace)}
     for mutant, races in needed.items():
         assert mutate(case, mutant)[0] == ({"race"} if races else set()), site_at(mutant[0])
     assert sum(needed.values()) >= 4
@@ -231,6 +231,6 @@ def test_dropping_a_barrier_between_cores(mutate):
     soc, shape, options = QUANT["arch35_pertensor_full_load"]
     case = case_for("dynamic_quant", soc=soc, shape=shape, **options)
     kinds, trace = mutate(case)
-    meetings = [mutant for mutant in mutants_of(trace) if mutant[1] == SyncKind.SYNC_ALL]
+    barriers = [mutant for mutant in mutants_of(trace) if mutant[1] == SyncKind.SYNC_ALL]
     assert not kinds
-    assert {"core-race"} in [mutate(case, mutant)[0] for mutant in meetings]
+    assert {"core-race"} in [mutate(case, mutant)[0] for mutant in barriers]

@@ -66,22 +66,22 @@ PATTERNS = {
 @pytest.fixture
 def work(monkeypatch):
     """Runs a launch, and returns its faults and the steps that the searches took."""
-    steps, finish, run = [], FullChecks.finish, final_checks.Settlement._run
+    steps, finish, run = [], FullChecks.finish, final_checks.FinalChecks._run
 
     def counting_finish(self, core):
         steps.append(self.checkers[core.index].search_steps)
         finish(self, core)
 
-    def counting_run(self, function, state, sweep):
-        run(self, function, state, sweep)
-        steps.append(sweep.work)
+    def counting_run(self, function, scan):
+        run(self, function, scan)
+        steps.append(scan.work)
 
     def count(launch):
         steps.clear()
         return launch(), sum(steps)
 
     monkeypatch.setattr(FullChecks, "finish", counting_finish)
-    monkeypatch.setattr(final_checks.Settlement, "_run", counting_run)
+    monkeypatch.setattr(final_checks.FinalChecks, "_run", counting_run)
     return count
 
 

@@ -24,7 +24,7 @@ def peak(x, y, count):
 
 
 @pytest.mark.parametrize("python", [True, False])
-def test_junk_reaches_an_output(python):
+def test_undefined_data_reaches_an_output(python):
     found = faults(peak, floats(100), memory("output", 1), 128, python=python)
     fault = only(found, "undefined-data", "asc.abs(", "copy_exactly(")
     assert fault.site.line == peak.__code__.co_firstlineno + 7
@@ -39,7 +39,7 @@ def test_real_data_may_look_like_fresh_memory():
     assert not faults(peak, x, memory("output", 1), 100)
 
 
-def test_junk_may_be_moved_and_computed_on_until_it_is_used():
+def test_undefined_data_may_be_moved_and_computed_on_until_it_is_used():
     def kernel(lane):
         pipe = asc.TPipe()
         t, half = scratch(pipe, 16), scratch(pipe, 16, "half", asc.half)
@@ -86,7 +86,7 @@ def blocks(t):
         ),
     ],
 )
-def test_junk_goes_where_the_nan_of_fresh_memory_goes(call):
+def test_undefined_data_goes_where_the_nan_of_fresh_memory_goes(call):
     def kernel():
         pipe = asc.TPipe()
         dst, src = scratch(pipe, 128, "dst"), scratch(pipe, 128, "src")
@@ -140,7 +140,7 @@ def test_a_buffer_is_undefined_when_it_is_handed_out_again():
     assert not faults(kernel, True)
 
 
-def test_junk_in_an_output_may_be_overwritten_or_lie_in_its_slack():
+def test_undefined_data_in_an_output_may_be_overwritten_or_lie_in_its_slack():
     def kernel(y, mend):
         t = scratch(asc.TPipe(), 8)
         asc.duplicate(t, 1, 5)
@@ -162,7 +162,7 @@ def test_junk_in_an_output_may_be_overwritten_or_lie_in_its_slack():
         ("inout", 2, 4, None),
     ],
 )
-def test_junk_is_followed_through_gm_to_another_core(role, stored, used, line):
+def test_undefined_data_is_followed_through_gm_to_another_core(role, stored, used, line):
     def kernel(between, y):
         t = scratch(asc.TPipe(), 8)
         if asc.get_block_idx() == 1:

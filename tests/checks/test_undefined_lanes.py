@@ -293,7 +293,7 @@ def test_the_repair_for_a_source_that_served_as_scratch():
 
 
 @pytest.mark.parametrize(("lane", "reported"), [(3, False), (4, True)])
-def test_junk_in_a_first_repeat_reaches_those_that_accumulate_onto_it(lane, reported):
+def test_undefined_data_in_a_first_repeat_reaches_those_that_accumulate_onto_it(lane, reported):
     def kernel():
         t = scratch(asc.TPipe(), 256)
         asc.duplicate(t, 1, 132)

@@ -1,20 +1,21 @@
-"""The runs of many visits, in the order of their addresses."""
+"""The contiguous runs of many strided accesses, merged into the order of their addresses."""
 
 import ctypes
 
 import numpy as np
 
+from aicore_emu.checks.accesses import GmAccess
 from aicore_emu.checks.arena import Arena, ArenaList
-from aicore_emu.checks.state import Visit
 from aicore_emu.jit.primitives import cold, peek
 from aicore_emu.jit.structs import Struct, struct
 
-_FAR = 1 << 62
+NO_ADDRESS = 1 << 62
+"""Beyond every address."""
 
 
 @struct
 class Pending(Struct):
-    """The next run of a visit that has begun."""
+    """The next run of an access that has begun."""
 
     start: int
     index: int
@@ -24,27 +25,29 @@ _PENDING_SIZE = ctypes.sizeof(Pending)
 
 
 @struct
-class Runs(Struct):
-    visits: int
+class SortedRuns(Struct):
+    """An iterator over the runs. A min-heap holds the next run of each access that has begun."""
+
+    accesses: int
     count: int
     order: int
-    """The address of the visits' indices, sorted by their start."""
+    """The address of the accesses' indices, sorted by their start."""
     entered: int
     heap: ArenaList
 
     index: int
     start: int
     stop: int
-    """The present run, and its visit."""
+    """The present run, and its access."""
     horizon: int
-    """Where the last runs of visits have reached."""
+    """The highest stop so far of a run that is the last of its access."""
     reach: int
-    """And where their other runs have."""
-    quiet: int
-    """Runs since a visit began or ended."""
+    """The highest stop so far of any other run."""
+    steady_runs: int
+    """Runs since an access began or ended."""
 
-    def visit(self, index: int) -> Visit:
-        return Visit.at(self.visits, index)
+    def access(self, index: int) -> GmAccess:
+        return GmAccess.at(self.accesses, index)
 
     def pending(self, place: int) -> Pending:
         return Pending.at(self.heap.address, place)
@@ -55,7 +58,7 @@ class Runs(Struct):
 
     @property
     def next_entry(self) -> int:
-        return self.visit(self.next_index).deed.start if self.entered < self.count else _FAR
+        return self.access(self.next_index).start if self.entered < self.count else NO_ADDRESS
 
     @cold
     def advance(self, arena: Arena) -> bool:
@@ -68,22 +71,22 @@ class Runs(Struct):
             self.entered += 1
         else:
             return False
-        deed = self.visit(self.index).deed
-        self.stop = self.start + deed.length
-        steady = resumed and self.stop < deed.stop and not before < self.horizon <= self.start
-        self.quiet = self.quiet + 1 if steady else 0
-        if self.stop < deed.stop:
+        access = self.access(self.index)
+        self.stop = self.start + access.length
+        steady = resumed and self.stop < access.stop and not before < self.horizon <= self.start
+        self.steady_runs = self.steady_runs + 1 if steady else 0
+        if self.stop < access.stop:
             self.reach = max(self.reach, self.stop)
             if resumed:
-                self.sink(self.start + deed.stride, self.index)
+                self.sift_down(self.start + access.stride, self.index)
             else:
-                self.insert(arena, self.start + deed.stride, self.index)
+                self.insert(arena, self.start + access.stride, self.index)
         else:
             self.horizon = max(self.horizon, self.stop)
             if resumed:
                 self.heap.count -= 1
                 last = self.pending(self.heap.count)
-                self.sink(last.start, last.index)
+                self.sift_down(last.start, last.index)
         return True
 
     def insert(self, arena: Arena, start: int, index: int) -> None:
@@ -96,8 +99,8 @@ class Runs(Struct):
         self.put(place, start, index)
 
     @cold
-    def sink(self, start: int, index: int) -> None:
-        """Put this in the place of the heap's first."""
+    def sift_down(self, start: int, index: int) -> None:
+        """Replace the top of the heap, and sift down."""
         place, child = 0, 1
         while child < self.heap.count:
             if child + 1 < self.heap.count:
@@ -118,22 +121,22 @@ class Runs(Struct):
 
     @property
     def periods_seen(self) -> int:
-        """At the end of each round of the pending visits, how many have passed with no change."""
-        whole = self.heap.count > 0 and self.quiet % self.heap.count == 0
-        return self.quiet // self.heap.count if whole else 0
+        """At the end of each round of the pending accesses, how many have passed with no change."""
+        whole = self.heap.count > 0 and self.steady_runs % self.heap.count == 0
+        return self.steady_runs // self.heap.count if whole else 0
 
     @cold
     def skip_periods(self, end: int) -> int:
-        """Where the pending visits share a stride, as the columns of a matrix do, each period is
+        """Where the pending accesses share a stride, as the columns of a matrix do, each period is
         like the last. Pass over those before `end` and the next change, and return their number."""
-        stride, end = self.visit(self.index).deed.stride, min(end, self.next_entry)
+        stride, end = self.access(self.index).stride, min(end, self.next_entry)
         if self.horizon > self.start:
             end = min(end, self.horizon)
         for place in range(self.heap.count):
-            deed = self.visit(self.pending(place).index).deed
-            if deed.stride != stride:
+            access = self.access(self.pending(place).index)
+            if access.stride != stride:
                 return 0
-            end = min(end, deed.stop - deed.length)
+            end = min(end, access.stop - access.length)
         periods = max((end - self.start) // stride - 1, 0)
         for place in range(self.heap.count):
             self.pending(place).start += periods * stride

@@ -3,7 +3,7 @@
 import ctypes
 
 from aicore_emu.checks.arena import Arena, ArenaList
-from aicore_emu.checks.strided_ranges import Patch
+from aicore_emu.checks.strided_ranges import StridedRange
 from aicore_emu.jit.primitives import bit_length, cold, lowest_bit
 from aicore_emu.jit.structs import Struct, struct
 
@@ -27,7 +27,9 @@ def _block_bits(start: int, stop: int) -> int:
 
 
 @struct
-class Latest(Struct):
+class RangeTree(Struct):
+    """A sparse segment tree, which gives the highest mark on any byte of a range."""
+
     nodes: ArenaList
     root: int
     height: int
@@ -44,17 +46,17 @@ class Latest(Struct):
         return self.nodes.count
 
     @cold
-    def mark(self, arena: Arena, patch: Patch, value: int) -> None:
+    def mark(self, arena: Arena, byte_range: StridedRange, value: int) -> None:
         """Values must not fall from one call to the next."""
-        while not self.root or patch.stop > 1 << self.height:
+        while not self.root or byte_range.stop > 1 << self.height:
             lower, self.root = self.root, self.new_node(arena)
             self.height += 1
             self.node(self.root).lower = lower
             self.node(self.root).highest = self.node(lower).highest if lower else 0
-        for run in range(patch.start, patch.stop, patch.stride):
+        for run in range(byte_range.start, byte_range.stop, byte_range.stride):
             start = run
-            while start < run + patch.length:
-                bits, number = _block_bits(start, run + patch.length), self.root
+            while start < run + byte_range.length:
+                bits, number = _block_bits(start, run + byte_range.length), self.root
                 for level in range(self.height - 1, bits - 1, -1):
                     self.node(number).highest = value
                     number = self.half(arena, number, start >> level & 1)
@@ -72,11 +74,11 @@ class Latest(Struct):
         return half
 
     @cold
-    def highest(self, patch: Patch) -> int:
+    def highest(self, byte_range: StridedRange) -> int:
         """0 where no byte is marked."""
         found = 0
-        for run in range(patch.start, patch.stop, patch.stride):
-            start, stop = run, min(run + patch.length, 1 << self.height)
+        for run in range(byte_range.start, byte_range.stop, byte_range.stride):
+            start, stop = run, min(run + byte_range.length, 1 << self.height)
             while start < stop:
                 bits, number, level = _block_bits(start, stop), self.root, self.height
                 while number and level > bits:
