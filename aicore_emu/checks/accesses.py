@@ -22,7 +22,6 @@ class Use(IntEnum):
 
 
 USES = 8
-
 DIRECT_USES = Use.CACHED_READ.value
 """The uses below this are reads, writes and atomic writes. The rest concern the scalar cache."""
 
@@ -64,8 +63,7 @@ class PastAccess(Struct):
 
 @struct
 class GmAccess(PastAccess):
-    """The GM bytes that one source line accessed on one core. Input to the cross-core race
-    check."""
+    """The GM bytes that one source line accessed on one core, for the checks between cores."""
 
     core: int
     tensor: int

@@ -176,7 +176,8 @@ def _undefined_data(
             details.append(f"each burst fills whole 32 B blocks, here {pitch} B")
             repair = "address the rows at that pitch, mask off the filler, or give it a value"
         elif instruction.pipe == PipeID.PIPE_V:
-            repair = f"copy what is needed elsewhere before {instruction_name(instruction)}, or write it again"
+            name = instruction_name(instruction)
+            repair = f"copy what is needed elsewhere before {name}, or write it again"
     else:
         details += describe_mask(read.mask.counter_mode_site, read.mask.site)
     return fault_of(

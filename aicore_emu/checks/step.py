@@ -109,7 +109,7 @@ def _track_gm(
     else:
         gm_accesses.add(checker, core, tensor, use, pipe, byte_range, site, form, view, fill)
     if pipe == PipeID.PIPE_S:
-        scalar_cache.use_scalar(checker, core, access, byte_range, view, fill)
+        scalar_cache.scalar_access(checker, core, access, byte_range, view, fill)
         return
     if checker.cached[tensor]:
         scalar_cache.bypass(checker, core, access, byte_range)

@@ -23,7 +23,7 @@ from aicore_emu.dtypes import bits_of, bytes_of
 from aicore_emu.jit.primitives import call_native, cold, move_bytes
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import Memory, PipeID
-from aicore_emu.machine.propagation import ALL_BITS, Link, Overlap, Propagation
+from aicore_emu.machine.propagation import ALL_BITS, DependenceKind, Overlap, Propagation
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.machine.variants import Decoded
 
@@ -351,7 +351,7 @@ def follow(core: Core) -> None:
     start = shadow.first_undefined(max(first, source.address), stop)
     if start >= stop or not dependence.source_bits & ~shadow.defined_bits(start):
         return
-    if dependence.kind == Link.STEERS:
+    if dependence.kind == DependenceKind.STEERS:
         origin, stop = _read(checker, core, source, start, stop)
         _report_use(checker, core, Problem.UNDEFINED_CHOICE, source, start, stop, origin)
         return
@@ -360,7 +360,7 @@ def follow(core: Core) -> None:
         origin, end = _read(checker, core, source, start, stop)
         low = dst.address + dependence.target_offset
         high, defined_bits = low + dependence.target_length, ALL_BITS & ~dependence.target_bits
-        if dependence.kind == Link.COPIES:
+        if dependence.kind == DependenceKind.COPIES:
             low, high, defined_bits = (
                 low + start - first,
                 low + end - first,
@@ -369,7 +369,9 @@ def follow(core: Core) -> None:
         low, high = max(low, dst.address), min(high, dst.address + dst.extent)
         if low < high:
             _add_mark(checker, dst, low, high, origin, defined_bits)
-        start = shadow.first_undefined(end, stop) if dependence.kind == Link.COPIES else stop
+        start = (
+            shadow.first_undefined(end, stop) if dependence.kind == DependenceKind.COPIES else stop
+        )
 
 
 @cold

@@ -31,7 +31,7 @@ def polling_lines(kernel: Callable[..., None]) -> dict[str, Poll]:
     scope, (callees, lines) = kernel.__globals__, _known.get(kernel, ({}, None))
     # A notebook may rebind them.
     if lines is None or any(id(scope.get(name)) != was for name, was in callees.items()):
-        functions = _reached(kernel)
+        functions = _reachable_functions(kernel)
         names = {name for function in functions for name in _names(function.__code__)}
         lines = _Source(functions).polling_lines() if names & _READS else {}
         callees = {name: id(scope[name]) for name in names if callable(scope.get(name))}
@@ -39,7 +39,7 @@ def polling_lines(kernel: Callable[..., None]) -> dict[str, Poll]:
     return lines
 
 
-def _is_own(definition: FunctionType | type) -> bool:
+def _is_users(definition: FunctionType | type) -> bool:
     return str(definition.__module__).partition(".")[0] not in _LIBRARIES
 
 
@@ -50,7 +50,7 @@ def _names(code: CodeType) -> Iterator[str]:
             yield from _names(inner)
 
 
-def _reached(kernel: Callable[..., None]) -> list[FunctionType]:
+def _reachable_functions(kernel: Callable[..., None]) -> list[FunctionType]:
     """The functions that a kernel may call, but for those of libraries."""
     found: dict[int, Any] = {}
     pending: list[Any] = [kernel]
@@ -61,7 +61,7 @@ def _reached(kernel: Callable[..., None]) -> list[FunctionType]:
         if callable(item) and (wrapped := getattr(item, "__dict__", {}).get("__wrapped__")):
             pending.append(wrapped)
         owner = item if isinstance(item, FunctionType | type) else type(item)
-        if id(owner) in found or not _is_own(owner):
+        if id(owner) in found or not _is_users(owner):
             continue
         found[id(owner)] = owner
         if isinstance(owner, type):
@@ -103,13 +103,13 @@ def _variables(node: ast.AST, use: type[ast.expr_context]) -> set[str]:
     return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
 
 
-def _leaves(node: ast.AST, exits: Any = ast.Break | ast.Return) -> bool:
+def _may_exit(node: ast.AST, exits: Any = ast.Break | ast.Return) -> bool:
     """Whether a statement in a loop may end that loop."""
     exits = ast.Return if isinstance(node, _Loop) else exits
-    return isinstance(node, exits) or any(_leaves(n, exits) for n in ast.iter_child_nodes(node))
+    return isinstance(node, exits) or any(_may_exit(n, exits) for n in ast.iter_child_nodes(node))
 
 
-def _steering(loop: _Loop) -> tuple[list[ast.AST], set[str]]:
+def _exit_conditions(loop: _Loop) -> tuple[list[ast.AST], set[str]]:
     """The expressions that decide when a loop ends, and their variables."""
     inside = [node for statement in loop.body for node in ast.walk(statement)]
     found: list[ast.AST] = [loop.test] if isinstance(loop, ast.While) else []
@@ -118,7 +118,7 @@ def _steering(loop: _Loop) -> tuple[list[ast.AST], set[str]]:
         more = [
             part
             for node in inside
-            if isinstance(node, _Assignment | ast.If) and _steers(node, variables)
+            if isinstance(node, _Assignment | ast.If) and _affects_exit(node, variables)
             if (part := node.test if isinstance(node, ast.If) else node.value) and part not in found
         ]
         if not more:
@@ -126,8 +126,8 @@ def _steering(loop: _Loop) -> tuple[list[ast.AST], set[str]]:
         found += more
 
 
-def _steers(node: ast.AST, variables: set[str]) -> bool:
-    return _leaves(node) or bool(variables & _variables(node, ast.Store))
+def _affects_exit(node: ast.AST, variables: set[str]) -> bool:
+    return _may_exit(node) or bool(variables & _variables(node, ast.Store))
 
 
 def _while_waiting(statements: list[ast.stmt], variables: set[str]) -> Iterator[ast.Call]:
@@ -137,11 +137,13 @@ def _while_waiting(statements: list[ast.stmt], variables: set[str]) -> Iterator[
             yield from _calls(node)
         elif isinstance(node, ast.If | _Loop):
             for branch in node.body, node.orelse:
-                if isinstance(node, _Loop) or not any(_steers(n, variables) for n in branch):
+                if isinstance(node, _Loop) or not any(_affects_exit(n, variables) for n in branch):
                     yield from _while_waiting(branch, variables)
 
 
 class _Source:
+    """The parsed source of a kernel, and of the functions that it may call."""
+
     def __init__(self, functions: list[FunctionType]) -> None:
         self.functions: dict[str, list[tuple[str, ast.AST]]] = {}
         self.aliases: dict[str, set[str]] = {}
@@ -195,8 +197,8 @@ class _Source:
 
     def _polls(self, loop: _Loop) -> tuple[Poll, list[ast.Call]]:
         """The calls by which a loop looks at GM, if it waits."""
-        steering, variables = _steering(loop)
-        calls = [call for node in steering for call in _calls(node)]
+        conditions, variables = _exit_conditions(loop)
+        calls = [call for node in conditions for call in _calls(node)]
         reads = [call for call in calls if self._called([call]) & _READS]
         calls += _while_waiting(loop.body, variables)
         called = self._called(_calls(loop))

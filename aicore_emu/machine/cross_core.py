@@ -1,4 +1,5 @@
-"""Cores that wait for each other. Settled while none runs, so scheduling cannot matter."""
+"""Cross-core flags and `sync_all`. They are resolved while no core runs, so that the order in which
+the host schedules cores cannot matter."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -14,22 +15,6 @@ from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, CrossFlags, Request
 _COUNTER_LIMIT = 15
 _IDS_OF_SYNC_ALL = slice(11, 15)
 _UNUSED = CrossFlags()
-_ADVICE = {
-    Request.SYNC_ALL: (
-        "sync_all",
-        "every core, idle ones too, must call sync_all the same number of times",
-    ),
-    Request.CROSS_WAIT: (
-        "cross_core_wait_flag",
-        "each wait needs a set of that id: in mode 0 from every core of its kind, in mode 1 from "
-        "both vector cores, in mode 2 from the cube core or from both vector cores",
-    ),
-    Request.POLL: (
-        None,
-        "let another core write the value that ends the loop, before it waits for anything that "
-        "comes after the loop",
-    ),
-}
 
 
 class Counters:
@@ -83,7 +68,7 @@ class Counters:
     def _overflow(self, excess: np.ndarray, counters: np.ndarray, risen: np.ndarray) -> Fault:
         index, flag = np.argwhere(excess)[0].tolist()
         cores = np.flatnonzero(excess[:, flag]).tolist()
-        return self._blame(
+        return self._fault_at_set(
             FaultKind.FLAG_OVERFLOW,
             Severity.ERROR,
             f"the counter of cross-core flag {flag} can reach {counters[index, flag]} on "
@@ -110,23 +95,23 @@ class Counters:
             setter = setters(self.runs, first, first.arrivals[flag][-1][0])[0]
             repair = "add the matching cross_core_wait_flag"
             faults.append(
-                self._blame(
+                self._fault_at_set(
                     FaultKind.FLAG_LEFT_SET, Severity.WARNING, message, repair, setter, flag
                 )
             )
-        met = np.array([[bool(own and own.called_sync_all)] for own in flags])
-        shared = sets[:, :, _IDS_OF_SYNC_ALL].any(axis=1) & met
+        called_sync_all = np.array([[bool(own and own.called_sync_all)] for own in flags])
+        shared = sets[:, :, _IDS_OF_SYNC_ALL].any(axis=1) & called_sync_all
         for index, offset in np.argwhere(shared)[:1].tolist():
             flag = _IDS_OF_SYNC_ALL.start + offset
             message = f"cross-core flag {flag} is set, but sync_all takes ids 11 to 14 for itself"
             kind, repair = FaultKind.FLAG_SET_TWICE, "use an id from 0 to 10"
             faults.append(
-                self._blame(kind, Severity.WARNING, message, repair, self.runs[index], flag)
+                self._fault_at_set(kind, Severity.WARNING, message, repair, self.runs[index], flag)
             )
         return faults
 
     @staticmethod
-    def _blame(
+    def _fault_at_set(
         kind: FaultKind, severity: Severity, message: str, repair: str, setter: CoreRun, flag: int
     ) -> Fault:
         return Fault(
@@ -172,54 +157,22 @@ def release(runs: Sequence[CoreRun], observers: Sequence[Observer]) -> list[Core
     if flagged := [run for run in runs if run.waiting == Request.CROSS_WAIT and _is_up(run)]:
         return flagged
     for with_cube in (False, True):
-        party = [run for run in runs if with_cube or run.prototype.core.kind != CoreKind.CUBE]
-        if party and all(
-            run.waiting == Request.SYNC_ALL and run.core.request_value == with_cube for run in party
+        participants = [
+            run for run in runs if with_cube or run.prototype.core.kind != CoreKind.CUBE
+        ]
+        if participants and all(
+            run.waiting == Request.SYNC_ALL and run.core.request_value == with_cube
+            for run in participants
         ):
             for observer in observers:
-                observer.on_barrier(party)
-            return party
+                observer.on_barrier(participants)
+            return participants
     return []
 
 
 def _is_up(run: CoreRun) -> bool:
     flags, flag = run.core.cross, run.core.request_value
     return flags.arrived[flag] >= flags.waits[flag]
-
-
-def _place(run: CoreRun) -> str:
-    if not run.waiting:
-        return "ended"
-    if run.waiting == Request.POLL:
-        return f"polling GM at {site_at(run.core.site)}"
-    flagged = run.waiting == Request.CROSS_WAIT
-    what = f" for cross-core flag {run.core.request_value}" if flagged else ""
-    return f"waiting{what} at {site_at(run.core.site)}"
-
-
-def deadlock(runs: Sequence[CoreRun]) -> Fault:
-    """The report for when cores wait and none can be released."""
-    waiting = [run for run in runs if run.waiting]
-    places: dict[str, list[int]] = {}
-    for run in runs:
-        places.setdefault(_place(run), []).append(run.index)
-    first = next((run for run in waiting if run.waiting != Request.SYNC_ALL), waiting[0])
-    if first.core.dry and (poller := next((r for r in waiting if r.waiting == Request.POLL), None)):
-        message = "the core polls GM, and a dry run writes nothing there"
-        site = site_at(poller.core.site)
-        return poller.fault(FaultKind.DATA_NEEDED, message, site, repair="run with data")
-    instruction, repair = _ADVICE[first.waiting]
-    return Fault(
-        kind=FaultKind.DEADLOCK,
-        severity=Severity.ERROR,
-        message=f"{spell_cores(run.index for run in waiting)} would wait for ever",
-        core=first.index,
-        cores=tuple(run.index for run in waiting),
-        instruction=instruction,
-        site=site_at(first.core.site),
-        details=tuple(f"{spell_cores(cores)}: {place}" for place, cores in places.items()),
-        repair=repair,
-    )
 
 
 def spell_cores(indices: Iterable[int]) -> str:

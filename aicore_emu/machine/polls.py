@@ -17,11 +17,11 @@ from aicore_emu.machine.state import Access, Core, Poll, Request
 
 LARGEST_SIGNAL = 4096
 """Bytes. A longer copy moves data."""
-_PATIENCE = 1 << 14
-"""Polls in vain, by all cores together, after which no loop is taken to give up by itself."""
+_MOST_IDLE_POLLS = 1 << 14
+"""Unchanged reads, by all cores together, after which the loops count as endless."""
 
 _Place = tuple[int, int, int]
-"""A line, and the host address and the extent of what it reads."""
+"""A source line, and the host address and the extent of what it reads."""
 
 
 class PollingCore(Protocol):
@@ -47,25 +47,28 @@ class _Poller:
     """Whether that was a long turn, in which it did nothing else in GM."""
     turn: int = 0
 
-    def has_news(self) -> bool:
+    def can_progress(self) -> bool:
+        """Whether another turn could make progress."""
         changed = (ctypes.string_at(*place[1:]) != data for place, data in self.seen.items())
         return not self.spinning or any(changed)
 
 
 class Polls:
+    """Decides which of the cores that poll GM, or write what may be polled, runs next."""
+
     def __init__(self, lines: Mapping[str, Poll]) -> None:
         self.lines = lines
         self.pollers: dict[int, _Poller] = {}
         self.turns = 0
 
     def must_wait(self, run: PollingCore) -> bool:
-        """The core is about to use a tensor that can be written."""
+        """Whether the core must wait for its turn, before it uses a tensor that can be written."""
         core, poller = run.core, self.pollers.setdefault(run.index, _Poller())
         access = Access.at(core.request_value)
         small = access.length * access.rows * access.planes <= LARGEST_SIGNAL
         shared = small and core.buffers[access.buffer].host != 0
-        looks = shared and not access.write
-        core.poll = self.lines.get(text_at(core.site), Poll.NONE) if looks else Poll.NONE
+        reads = shared and not access.write
+        core.poll = self.lines.get(text_at(core.site), Poll.NONE) if reads else Poll.NONE
         if not core.poll:
             poller.stuck = False
         if not run.alone:
@@ -85,18 +88,20 @@ class Polls:
         return before != poller.seen[place]
 
     def release(self, runs: Sequence[C]) -> list[C]:
-        """The core that goes on next, if any may get anywhere."""
+        """The core that runs next, or none if no core can make progress."""
         waiting = [run for run in runs if run.waiting == Request.POLL]
-        # One poller looks after each signal. If all did, a barrier would take n * n turns.
-        watcher = [run for run in waiting if run.core.poll][:1]
+        # Only one poller checks after each signal. If all did, a barrier would take n * n turns.
+        first_poller = [run for run in waiting if run.core.poll][:1]
         waiting.sort(key=lambda run: self.pollers[run.index].turn)
-        lucky = next((run for run in watcher + waiting if self.pollers[run.index].has_news()), None)
-        run = lucky or next((run for run in waiting if not self.pollers[run.index].stuck), None)
+        ready = next(
+            (run for run in first_poller + waiting if self.pollers[run.index].can_progress()), None
+        )
+        run = ready or next((run for run in waiting if not self.pollers[run.index].stuck), None)
         if run is None:
             return []
         self.turns += 1
-        repeats = 0 if lucky else _PATIENCE // len(waiting)
-        self.pollers[run.index] = _Poller(repeats_left=repeats, stuck=not lucky, turn=self.turns)
+        repeats = 0 if ready else _MOST_IDLE_POLLS // len(waiting)
+        self.pollers[run.index] = _Poller(repeats_left=repeats, stuck=not ready, turn=self.turns)
         if run.core.poll:
             self._read(run)
         run.alone = True

@@ -1,14 +1,13 @@
 """What an instruction tells the checker: how undefined bytes spread, and what may overlap.
 
-A write whose sources are all defined is defined, and costs nothing more. Only when a source holds
-an undefined byte is `Variant.propagation` consulted.
-It is a `Propagation`, or else a function of the core that
-calls `depends` or `copies` for each piece of what is written. Such a function is compiled. It runs
-after the plan and before the loop, never in a dry run, and may read the operands at `Access.host`.
+A write whose sources are all defined is defined, and costs nothing more. `Variant.propagation` is
+consulted only when a source holds an undefined byte. It is a `Propagation`, or else a compiled
+function of the core that calls `depends` or `copies` for each piece of what is written. Such a
+function runs after the plan and before the loop, never in a dry run, and may read the operands at
+`Access.host`.
 
-An instruction that accumulates declares its dst twice, as written and as read. Bytes that are
-written with junk whatever the sources hold, such as scratch,
-are marked by `Access.with_undefined_ends`.
+An instruction that accumulates declares its dst twice, as written and as read. Bytes that become
+undefined whatever the sources hold, such as scratch, are marked by `Access.with_undefined_ends`.
 """
 
 from enum import IntEnum
@@ -26,7 +25,7 @@ class Propagation(Named):
     have their access's dtype, and lanes that are masked off take no part."""
 
     ALL = 0
-    """On all of them. This misses nothing, but objects to junk that the instruction drops."""
+    """On all of them. This misses nothing, but also reports undefined bytes that go unused."""
     LANES = 1
     """Element i of row r, on element i of row r of each source. A source with one row serves
     every row, and a source with one element in each row serves the whole of that row."""
@@ -67,7 +66,7 @@ class Overlap(Named):
     """As IN_PLACE, where the accesses that are written are together dst, and the rest src."""
 
 
-class Link(IntEnum):
+class DependenceKind(IntEnum):
     """What a `Dependence` states: the functions below, by name."""
 
     DEPENDS = 0
@@ -77,9 +76,11 @@ class Link(IntEnum):
 
 @struct
 class Dependence(Struct):
-    """The checker's state starts with this, so that a propagation need not know the checker."""
+    """The arguments of one call of `depends`, `copies` or `steers`. The checker's state starts with
+    this, so that an instruction need not import the checker."""
 
     follow: int
+    """The address of the checker's function that applies it."""
     kind: int
     target: int
     target_offset: int
@@ -91,17 +92,17 @@ class Dependence(Struct):
     source_bits: int
 
 
-def _aim(core: Core, target: Access, offset: int, length: int, bits: int) -> None:
-    link = Dependence.at(core.observing)
-    link.target, link.target_offset = address_of(target), offset
-    link.target_length, link.target_bits = length, bits
+def _set_target(core: Core, target: Access, offset: int, length: int, bits: int) -> None:
+    dependence = Dependence.at(core.observing)
+    dependence.target, dependence.target_offset = address_of(target), offset
+    dependence.target_length, dependence.target_bits = length, bits
 
 
 def _follow(core: Core, kind: int, source: Access, offset: int, length: int, bits: int) -> None:
-    link = Dependence.at(core.observing)
-    link.kind, link.source, link.source_offset = kind, address_of(source), offset
-    link.source_length, link.source_bits = length, bits
-    call_native(link.follow, core)
+    dependence = Dependence.at(core.observing)
+    dependence.kind, dependence.source, dependence.source_offset = kind, address_of(source), offset
+    dependence.source_length, dependence.source_bits = length, bits
+    call_native(dependence.follow, core)
 
 
 def depends(
@@ -121,18 +122,18 @@ def depends(
     instruction, and written bytes that no call names are defined. Where an operand has a bit for
     each lane, `target_bits` or `source_bits` says which bits of the one byte are meant.
     """
-    _aim(core, target, target_offset, target_length, target_bits)
-    _follow(core, Link.DEPENDS, source, source_offset, source_length, source_bits)
+    _set_target(core, target, target_offset, target_length, target_bits)
+    _follow(core, DependenceKind.DEPENDS, source, source_offset, source_length, source_bits)
 
 
 def copies(
     core: Core, target: Access, target_offset: int, source: Access, source_offset: int, length: int
 ) -> None:
     """Each bit of these bytes of `target` is as defined as the same bit of `source`."""
-    _aim(core, target, target_offset, length, ALL_BITS)
-    _follow(core, Link.COPIES, source, source_offset, length, ALL_BITS)
+    _set_target(core, target, target_offset, length, ALL_BITS)
+    _follow(core, DependenceKind.COPIES, source, source_offset, length, ALL_BITS)
 
 
 def steers(core: Core, source: Access, offset: int, length: int, bits: int = ALL_BITS) -> None:
-    """The kernel's course depends on these bytes, so an undefined one is an error at once."""
-    _follow(core, Link.STEERS, source, offset, length, bits)
+    """The kernel's control flow depends on these bytes, so an undefined one is an error at once."""
+    _follow(core, DependenceKind.STEERS, source, offset, length, bits)

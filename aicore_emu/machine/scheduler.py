@@ -12,6 +12,7 @@ from queue import Empty, SimpleQueue
 from aicore_emu.errors import Fault, FaultKind
 from aicore_emu.machine import cross_core
 from aicore_emu.machine.cores import CoreRun, Observer
+from aicore_emu.machine.deadlock import deadlock
 from aicore_emu.machine.state import Request
 from aicore_emu.machine.threads import Worker
 
@@ -68,7 +69,7 @@ class Scheduler:
             elif poller := waiting[0].polls.release(self.runs):
                 self._round(poller, start=False)
             else:
-                return [cross_core.deadlock(self.runs)]
+                return [deadlock(self.runs)]
 
     def _round(self, ready: Sequence[CoreRun], start: bool) -> None:
         if not self.workers:
