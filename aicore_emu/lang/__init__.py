@@ -31,6 +31,7 @@ from aicore_emu.isa.dma.copies import (
     data_copy_pad,
 )
 from aicore_emu.isa.dma.nd2nz import Nd2NzParams
+from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.queues import TQue, TQueBind
 from aicore_emu.isa.memory.tensors import Tensor
@@ -144,6 +145,7 @@ LocalTensor = Tensor
 compares, mul_add_relu = compare_scalar, fused_mul_add_relu
 disable_dma_atomic, get_reduce_repeat_sum_spr = set_atomic_none, get_acc_val
 ascend_is_aic, ascend_is_aiv, ceil_division = is_cube_core, is_vector_core, ceil_div
+broad_cast = broadcast  # its earlier name
 
 int4, int8, int16, int32, int64 = DType.int4, DType.int8, DType.int16, DType.int32, DType.int64
 uint8, uint16, uint32, uint64 = DType.uint8, DType.uint16, DType.uint32, DType.uint64

@@ -1,19 +1,14 @@
-"""The tables of `docs/instructions.md`, from what the language exposes."""
+"""The tables of `docs/instructions.md`, from the table of instructions."""
 
 import dataclasses
-import inspect
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from aicore_emu import lang
 from aicore_emu.chips import Family
+from aicore_emu.isa import table
 from aicore_emu.isa.vector.cast import CASTS
-from aicore_emu.jit.words import is_value_class
-from aicore_emu.lang import unemulated
-from aicore_emu.lang.missing import Unemulated
 from aicore_emu.machine.instruction import Instruction
 
 COMMAND = "python -m aicore_emu.lang.manual docs/instructions.md"
@@ -21,47 +16,31 @@ _MARK = f"<!-- The rest is generated: {COMMAND} -->"
 _CHIPS = (Family.A2, Family.P310, Family.A950)
 
 
-def _exported() -> list[tuple[str, Any]]:
-    """Without second names, such as `LocalTensor`."""
-    return [
-        (name, value)
-        for name, value in sorted(vars(lang).items(), key=lambda item: item[0].lower())
-        if _first_name(name, value) == name
-    ]
+def _unemulated() -> Iterator[tuple[str, str, str]]:
+    for missing in table.UNEMULATED:
+        owner = f"{missing.owner}." if missing.owner else ""
+        names = _as_code(owner + name for name in missing.names)
+        yield names, _as_code(missing.ascend_c_names), missing.instead or "-"
 
 
-def _first_name(name: str, value: Any) -> str:
-    if inspect.isclass(value):
-        return value.__name__
-    return value.name if isinstance(value, Instruction) else name
+def _as_code(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
-def _unemulated() -> Iterator[tuple[str, str]]:
-    methods = [(f"{owner}.", table) for owner, table in unemulated.METHODS.items()]
-    for prefix, table in [("", unemulated.CALLS), ("", unemulated.TYPES), *methods]:
-        for names, instead in table.items():
-            yield ", ".join(f"`{prefix}{name}`" for name in names.split()), instead or "-"
-
-
-def _instructions() -> Iterator[tuple[str, Instruction[Any]]]:
-    for name, value in _exported():
-        if isinstance(value, Instruction):
-            yield name, value
-        elif inspect.isclass(value):
-            members = inspect.getmembers_static(value, lambda one: isinstance(one, Instruction))
-            for method, member in sorted(members, key=lambda item: item[0] != "create"):
-                if isinstance(member, Unemulated):
-                    continue
-                yield name if method == "create" else f"{name}.{method}", member
+def _instructions() -> list[tuple[str, Instruction[Any]]]:
+    return sorted(table.INSTRUCTIONS.items(), key=lambda item: item[0].lower())
 
 
 def _structs() -> Iterator[tuple[str, str, str]]:
-    for name, cls in _exported():
-        if is_value_class(cls) and name.endswith(("Params", "ParamsV220")):
-            fields = (f"{one.name}={_spelt(one.default)}" for one in dataclasses.fields(cls))
-            # `dataclass` gives a class without a docstring its signature as one.
-            note = "" if cls.__doc__.startswith(f"{name}(") else " ".join(cls.__doc__.split())
-            yield f"`{name}`", f"`{', '.join(fields)}`", note
+    for cls in table.STRUCTS:
+        name, doc = cls.__name__, cls.__doc__ or ""
+        fields = (
+            one.name if one.default is dataclasses.MISSING else f"{one.name}={_spelt(one.default)}"
+            for one in dataclasses.fields(cls)
+        )
+        # `dataclass` gives a class without a docstring its signature as one.
+        note = "" if doc.startswith(f"{name}(") else " ".join(doc.split())
+        yield f"`{name}`", f"`{', '.join(fields)}`", note
 
 
 def _spelt(default: Any) -> str:
@@ -69,9 +48,8 @@ def _spelt(default: Any) -> str:
 
 
 def _enums() -> Iterator[tuple[str, str]]:
-    for name, cls in _exported():
-        if inspect.isclass(cls) and issubclass(cls, Enum):
-            yield f"`{name}`", ", ".join(cls.__members__)
+    for cls in table.ENUMS:
+        yield f"`{cls.__name__}`", ", ".join(cls.__members__)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -111,6 +89,13 @@ def tables() -> dict[str, str]:
                 for name, one in _instructions()
             ),
         ),
+        "Second names": _table(
+            ("Name", "Ascend C", "The same as"),
+            (
+                (f"`{one.name}`", f"`{one.ascend_c}`", f"`{one.instruction.name}`")
+                for one in table.SECOND_NAMES
+            ),
+        ),
         "Parameter structs": _table(("Name", "Fields, in order", "Units and notes"), _structs()),
         "Enums": _table(("Name", "Members"), _enums()),
         "Dtypes": _table(
@@ -124,13 +109,13 @@ def tables() -> dict[str, str]:
                 for pair in pairs
             ),
         ),
-        "Calls that are not emulated": _table(("Names", "Use instead"), _unemulated()),
+        "Calls that are not emulated": _table(("Names", "Ascend C", "Use instead"), _unemulated()),
     }
 
 
 def refreshed(page: str) -> str:
     """The page with its own text kept and its tables made anew."""
-    sections = (f"\n## {title}\n\n{table}\n" for title, table in tables().items())
+    sections = (f"\n## {title}\n\n{text}\n" for title, text in tables().items())
     return f"{page.partition(_MARK)[0]}{_MARK}\n{''.join(sections)}"
 
 

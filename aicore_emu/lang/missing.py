@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from aicore_emu.errors import EmulatorError
-from aicore_emu.lang.unemulated import CALLS, METHODS, TYPES
+from aicore_emu.isa.table import UNEMULATED
 from aicore_emu.machine.forms import Call, Form, Source, Variant, not_emulated
 from aicore_emu.machine.instruction import Instruction, current_core
 from aicore_emu.machine.state import Core
@@ -49,16 +49,13 @@ def _letters(name: str) -> str:
 
 def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], Unemulated]:
     """A module's `__getattr__`. The module's classes get the methods that they lack, too."""
-    for owner, methods in METHODS.items():
-        for names, instead in methods.items():
-            for name in names.split():
+    lacking = {}
+    for names, instead, owner, is_call in UNEMULATED:
+        for name in names:
+            if owner:
                 setattr(namespace[owner], name, Unemulated(f"{owner}.{name}", instead))
-    lacking = {
-        _letters(name): (Unemulated(name, instead), table is CALLS)
-        for table in (CALLS, TYPES)
-        for names, instead in table.items()
-        for name in names.split()
-    }
+            else:
+                lacking[_letters(name)] = Unemulated(name, instead), is_call
 
     def missing(name: str) -> Unemulated:
         message = f"module {namespace['__name__']!r} has no attribute {name!r}"

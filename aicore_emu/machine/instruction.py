@@ -56,6 +56,16 @@ class Instruction(Generic[R]):
         self.forms = tuple(Form(name, cls, decode, returns) for cls in forms)
         self._chosen: dict[Any, tuple[Form, list[Source]]] = {}
 
+    @property
+    def ascend_c_class(self) -> str:
+        """`TQue` for `TQue::AllocTensor`, and empty for a free function."""
+        return self.ascend_c.rpartition("::")[0]
+
+    @property
+    def ascend_c_name(self) -> str:
+        """`AllocTensor` for `TQue::AllocTensor`, and empty where Ascend C has no such call."""
+        return self.ascend_c.rpartition("::")[2]
+
     def __repr__(self) -> str:
         return f"<instruction {self.name}>"
 

@@ -5,7 +5,7 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.lang import unemulated
+from aicore_emu.isa.table import UNEMULATED
 from support.faults import faults, only, scratch
 
 BOTH_MODES = pytest.mark.parametrize("python", [True, False])
@@ -57,8 +57,8 @@ def test_a_ported_call_that_would_mean_something_else_is_refused(call, words):
 
 
 def test_every_lacking_name_says_so_and_hides_no_call():
-    for names in (*unemulated.CALLS, *unemulated.TYPES):
-        for name in names.split():
+    for names in (missing.names for missing in UNEMULATED if not missing.owner):
+        for name in names:
             with pytest.raises(ae.EmulatorError, match=f"{name} is not emulated"):
                 getattr(asc, name)
     assert not hasattr(asc, "InitConstValue")

@@ -150,6 +150,17 @@ def region(core: Core, parent: int, name: int, start: int, stop: int) -> int:
     return core.buffer_count - 1
 
 
+def spare_ub(core: Core) -> int:
+    """A buffer of the UB that follows the kernel's last one. The budget does not count it."""
+    name, start = words.text_address("the spare UB"), core.used[Memory.UB]
+    for index in range(core.buffer_count - 1, core.tensor_count - 1, -1):
+        if core.buffers[index].name == name and core.buffers[index].start == start:
+            return index
+    core.sync(SyncKind.FRESH, core.buffer_count)
+    _add(core, name, core.site, Memory.UB, start, core.capacity[Memory.UB])
+    return core.buffer_count - 1
+
+
 def give_tensor(core: Core, index: int, dtype: DType, start: int, stop: int) -> None:
     buffer = core.buffers[index]
     view = index, buffer.generation, 8 * start, 8 * stop, dtype, buffer.memory

@@ -191,7 +191,7 @@ _BORROWS_UB = 0
 
 
 @dataclass(frozen=True)
-class Broadcast:
+class FillBlocks:
     dst: Operand
     src: Operand
     repeat_times: U8
@@ -249,7 +249,7 @@ brcb = vector_instruction(
     "brcb",
     "Brcb",
     "Fill a block with each element, eight to a repeat",
-    Broadcast,
+    FillBlocks,
     decode=_decode_brcb,
     dtypes=_BROADCASTS,
 )

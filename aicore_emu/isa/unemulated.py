@@ -1,6 +1,9 @@
 """What Ascend C's basic API has and the language lacks: names, and what can stand in for them."""
 
-CALLS = {
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_CALLS = {
     # Vector arithmetic.
     "add_relu_cast": "add_relu, then cast",
     "sub_relu_cast": "sub_relu, then cast",
@@ -88,7 +91,7 @@ CALLS = {
 }
 """Functions, and classes that a kernel would construct. A key holds names, with spaces between."""
 
-TYPES = {
+_TYPES = {
     "MaskMode": "set_mask_count or set_mask_norm",
     "DcciDst": "data_cache_clean_and_invalid(dst, entire_type)",
     "Reg MicroAPI": "vector_map or vector_reduce",
@@ -97,7 +100,7 @@ TYPES = {
 }
 """Enums and namespaces."""
 
-METHODS = {
+_METHODS = {
     "Tensor": {
         "set_global_buffer get_phy_addr set_addr_with_offset": "a slice of a tensor",
         "set_size set_buffer_len": "a slice with an end",
@@ -117,3 +120,41 @@ METHODS = {
         "init get_base_addr init_spm_buffer read_spm_buffer write_spm_buffer": "",
     },
 }
+
+_ODD_SPELLINGS = {
+    name.lower().replace("_", ""): name
+    for name in """
+        AllocMutexID BroadCastVecToMM CheckLocalMemoryIA Conv2D Crd2Idx DataCopyL1ToUB
+        GetICachePreloadStatus GetRuntimeUBSize GetSFFValue GetSysWorkSpacePtr GetTPipePtr
+        GetUBSizeInBytes IBSet IBWait ICachePreLoad ReadGmByPassDCache ReleaseMutexID
+        ScalarGetSFFValue SetHF32Mode SetHF32TransMode SetMMColumnMajor SetMMLayoutTransform
+        SetMMRowMajor SetSysWorkSpace VF_CALL WriteGmByPassDCache asc_vf_call ascendc_assert printf
+    """.split()  # noqa: SIM905
+}
+"""The names that Ascend C does not spell with one capital for each word."""
+
+
+class Missing(NamedTuple):
+    """Names that are not emulated, and have one stand-in."""
+
+    names: tuple[str, ...]
+    instead: str
+    owner: str = ""
+    """The class, for methods."""
+    is_call: bool = True
+    """False for enums and namespaces."""
+
+    @property
+    def ascend_c_names(self) -> tuple[str, ...]:
+        return tuple(map(_in_ascend_c, self.names))
+
+
+def _in_ascend_c(name: str) -> str:
+    capitalised = "".join(word[0].upper() + word[1:] for word in name.split("_"))
+    return _ODD_SPELLINGS.get(capitalised.lower(), capitalised)
+
+
+def listed() -> Iterator[Missing]:
+    for owner, rows in [("", _CALLS), ("", _TYPES), *_METHODS.items()]:
+        for names, instead in rows.items():
+            yield Missing(tuple(names.split()), instead, owner, rows is not _TYPES)

@@ -1,0 +1,336 @@
+"""The one list of all instructions. The manual, the refusals and the front ends follow it.
+
+To add an instruction, define it in the folder of its unit, list it here, and export it from `lang`.
+"""
+
+from typing import Any, NamedTuple, get_args
+
+from aicore_emu.dtypes import DType
+from aicore_emu.isa import unemulated
+from aicore_emu.isa.common.addressing import BinaryRepeatParams, UnaryRepeatParams
+from aicore_emu.isa.cube.backdoor import NzMatrix, preload, read_back
+from aicore_emu.isa.cube.fixpipe import (
+    FixpipeConfig,
+    FixpipeParams,
+    FixpipeParamsV220,
+    Nz2NdParams,
+    QuantParams,
+    fixpipe,
+)
+from aicore_emu.isa.cube.loads import (
+    LoadData2DParams,
+    LoadData2dTransposeParams,
+    load_data,
+    load_data_with_transpose,
+)
+from aicore_emu.isa.cube.mmad import MmadParams, mmad
+from aicore_emu.isa.cube.quantisation import QuantModes
+from aicore_emu.isa.dma.copies import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    data_copy,
+    data_copy_pad,
+)
+from aicore_emu.isa.dma.nd2nz import Nd2NzParams
+from aicore_emu.isa.library.broadcast import broadcast
+from aicore_emu.isa.library.scratch import discard, spare_ub
+from aicore_emu.isa.memory.pipe import TBuf, TPipe
+from aicore_emu.isa.memory.queues import TQue, TQueBind
+from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.scalar.data_cache import CacheLine, data_cache_clean_and_invalid
+from aicore_emu.isa.scalar.l2_hint import CacheMode
+from aicore_emu.isa.scalar.modes import (
+    SaturationMode,
+    get_ctrl_spr,
+    get_saturation_flag,
+    reset_mask,
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_ctrl_spr,
+    set_deq_scale,
+    set_mask_count,
+    set_mask_norm,
+    set_overflow,
+    set_pad_value,
+    set_saturation_flag,
+    set_vector_mask,
+)
+from aicore_emu.isa.scalar.narrowing import i32, u32
+from aicore_emu.isa.sync.cross_core import cross_core_set_flag, cross_core_wait_flag, sync_all
+from aicore_emu.isa.sync.flags import (
+    alloc_event_id,
+    fetch_event_id,
+    pipe_barrier,
+    release_event_id,
+    set_flag,
+    wait_flag,
+)
+from aicore_emu.isa.system import (
+    end,
+    get_block_idx,
+    get_block_num,
+    get_npu_arch,
+    get_sub_block_idx,
+    get_sub_block_num,
+    get_task_ratio,
+    get_tiling_key,
+    is_cube_core,
+    is_vector_core,
+)
+from aicore_emu.isa.vector.add_deq_relu import add_deq_relu
+from aicore_emu.isa.vector.arithmetic import (
+    abs_,
+    add,
+    add_relu,
+    adds,
+    bitwise_and,
+    bitwise_not,
+    bitwise_or,
+    div,
+    divs,
+    exp,
+    leaky_relu,
+    ln,
+    max_,
+    maxs,
+    min_,
+    mins,
+    mul,
+    muls,
+    reciprocal,
+    relu,
+    rsqrt,
+    sqrt,
+    sub,
+    sub_relu,
+    subs,
+)
+from aicore_emu.isa.vector.cast import cast
+from aicore_emu.isa.vector.compare import CMPMODE, compare, compare_scalar
+from aicore_emu.isa.vector.gather import gather
+from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
+from aicore_emu.isa.vector.group_reductions import (
+    block_reduce_max,
+    block_reduce_min,
+    block_reduce_sum,
+    pair_reduce_sum,
+)
+from aicore_emu.isa.vector.indices import create_vec_index
+from aicore_emu.isa.vector.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
+from aicore_emu.isa.vector.multiply_add import axpy, fused_mul_add, fused_mul_add_relu, mul_add_dst
+from aicore_emu.isa.vector.reductions import get_acc_val, reduce_max, reduce_min, reduce_sum
+from aicore_emu.isa.vector.repeat_reductions import (
+    ReduceOrder,
+    whole_reduce_max,
+    whole_reduce_min,
+    whole_reduce_sum,
+)
+from aicore_emu.isa.vector.select import SelMode, select
+from aicore_emu.isa.vector.shifts import shift_left, shift_right
+from aicore_emu.isa.vector.transpose import TransDataTo5HDParams, trans_data_to_5hd, transpose
+from aicore_emu.isa.vector_functions import Per
+from aicore_emu.jit import words
+from aicore_emu.machine.forms import Form
+from aicore_emu.machine.hardware import HardEvent, PipeID, TemplateArgument, TPosition
+from aicore_emu.machine.instruction import Instruction
+from aicore_emu.numerics.formats import RoundMode
+
+FUNCTIONS: tuple[Instruction[Any], ...] = (
+    # Cube.
+    preload,
+    read_back,
+    fixpipe,
+    load_data,
+    load_data_with_transpose,
+    mmad,
+    # Copies.
+    data_copy,
+    data_copy_pad,
+    # Library.
+    broadcast,
+    # Memory.
+    TQueBind,
+    # Scalar.
+    data_cache_clean_and_invalid,
+    get_ctrl_spr,
+    get_saturation_flag,
+    reset_mask,
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_ctrl_spr,
+    set_deq_scale,
+    set_mask_count,
+    set_mask_norm,
+    set_overflow,
+    set_pad_value,
+    set_saturation_flag,
+    set_vector_mask,
+    i32,
+    u32,
+    # Sync.
+    cross_core_set_flag,
+    cross_core_wait_flag,
+    sync_all,
+    alloc_event_id,
+    fetch_event_id,
+    pipe_barrier,
+    release_event_id,
+    set_flag,
+    wait_flag,
+    # System.
+    get_block_idx,
+    get_block_num,
+    get_npu_arch,
+    get_sub_block_idx,
+    get_sub_block_num,
+    get_task_ratio,
+    get_tiling_key,
+    is_cube_core,
+    is_vector_core,
+    # Vector.
+    add_deq_relu,
+    abs_,
+    add,
+    add_relu,
+    adds,
+    bitwise_and,
+    bitwise_not,
+    bitwise_or,
+    div,
+    divs,
+    exp,
+    leaky_relu,
+    ln,
+    maxs,
+    mins,
+    mul,
+    muls,
+    reciprocal,
+    relu,
+    rsqrt,
+    sqrt,
+    sub,
+    sub_relu,
+    subs,
+    max_,
+    min_,
+    cast,
+    compare,
+    compare_scalar,
+    gather,
+    gather_mask,
+    block_reduce_max,
+    block_reduce_min,
+    block_reduce_sum,
+    pair_reduce_sum,
+    create_vec_index,
+    brcb,
+    copy,
+    duplicate,
+    axpy,
+    fused_mul_add,
+    fused_mul_add_relu,
+    mul_add_dst,
+    get_acc_val,
+    reduce_max,
+    reduce_min,
+    reduce_sum,
+    whole_reduce_max,
+    whole_reduce_min,
+    whole_reduce_sum,
+    select,
+    shift_left,
+    shift_right,
+    trans_data_to_5hd,
+    transpose,
+)
+
+CLASSES: tuple[type, ...] = (TBuf, Tensor, TPipe, TQue)
+"""Their instructions are their methods, and `create` is the constructor."""
+
+INTERNAL: tuple[Instruction[Any], ...] = (end, spare_ub, discard)
+"""Issued for a kernel, which cannot name them."""
+
+STRUCTS: tuple[type, ...] = (
+    BinaryRepeatParams,
+    BrcbRepeatParams,
+    CopyRepeatParams,
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    FixpipeParams,
+    FixpipeParamsV220,
+    GatherMaskParams,
+    LoadData2DParams,
+    LoadData2dTransposeParams,
+    MmadParams,
+    Nd2NzParams,
+    Nz2NdParams,
+    NzMatrix,
+    QuantParams,
+    TransDataTo5HDParams,
+    UnaryRepeatParams,
+)
+
+ENUMS = (
+    CacheLine,
+    CacheMode,
+    CMPMODE,
+    DType,
+    FixpipeConfig,
+    HardEvent,
+    Per,
+    PipeID,
+    QuantModes,
+    ReduceOrder,
+    RoundMode,
+    SaturationMode,
+    SelMode,
+    TPosition,
+)
+"""Their values are the emulator's own, so another front end must go by the names."""
+
+
+class SecondName(NamedTuple):
+    """What pyasc, or another release of Ascend C, calls an instruction."""
+
+    name: str
+    ascend_c: str
+    instruction: Instruction[Any]
+
+
+SECOND_NAMES = (
+    SecondName("ascend_is_aic", "ASCEND_IS_AIC", is_cube_core),
+    SecondName("ascend_is_aiv", "ASCEND_IS_AIV", is_vector_core),
+    SecondName("broad_cast", "BroadCast", broadcast),
+    SecondName("compares", "Compares", compare_scalar),
+    SecondName("disable_dma_atomic", "DisableDmaAtomic", set_atomic_none),
+    SecondName("get_reduce_repeat_sum_spr", "GetReduceRepeatSumSpr", get_acc_val),
+    SecondName("mul_add_relu", "MulAddRelu", fused_mul_add_relu),
+)
+
+UNEMULATED = tuple(unemulated.listed())
+
+INSTRUCTIONS: dict[str, Instruction[Any]] = {
+    **{instruction.name: instruction for instruction in FUNCTIONS},
+    **{
+        cls.__name__ if name == "create" else f"{cls.__name__}.{name}": member
+        for cls in CLASSES
+        for name, member in vars(cls).items()
+        if isinstance(member, Instruction)
+    },
+}
+"""All that a kernel can call, by the name in `lang`, such as `add`, `TQue` or `TQue.enque`."""
+
+
+def template_arguments(form: Form) -> list[str]:
+    """The fields that Ascend C takes between angle brackets."""
+    fields = words.members(form.cls).items()
+    return [name for name, annotation in fields if TemplateArgument() in get_args(annotation)]
