@@ -66,6 +66,6 @@ def check_key(op: str, soc: Chip, tiling_key: int, known: Collection[int]) -> No
         raise EmulatorError(f"{op} has no key {tiling_key} on {soc}; its tiling keys are {keys}")
 
 
-def settle(params: object, **values: Any) -> None:
+def set_frozen(params: object, **values: Any) -> None:
     """Store checked values in a frozen dataclass, from its `__post_init__`."""
     vars(params).update(values)

@@ -63,7 +63,7 @@ def calibrate(
 
         for family, samples in by_family.items():
             _log.info("fitting the %s family to %d measurements", family, len(samples))
-            fit = _Fit(family, base, list(constants) or _usual(family), errors)
+            fit = _Fit(family, base, list(constants) or _default_constants(family), errors)
             fitted = fit.to(samples)
             changes[family] = fitted.changes[family]
             held_out = fit.cross_validate(samples, folds)
@@ -71,7 +71,7 @@ def calibrate(
     return Calibration(name=name, changes=changes, accuracy=tuple(accuracy), fresh=base.fresh)
 
 
-def _usual(family: Family) -> list[str]:
+def _default_constants(family: Family) -> list[str]:
     fitted = [name for name, each in CONSTANTS[family].items() if each.origin is Origin.FITTED]
     return [*fitted, "warm_launch_us"]
 

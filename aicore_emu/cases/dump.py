@@ -104,7 +104,7 @@ class Dump:
         )
 
     @cached_property
-    def _bare(self) -> Tiling:
+    def _raw_tiling(self) -> Tiling:
         block_dim = 1 if self.block_dim is None else self.block_dim
         return Tiling(
             self.data, block_dim=block_dim, tiling_key=self.tiling_key, schedule_mode=None
@@ -124,7 +124,7 @@ class Dump:
         return {name: value for name, value in said.items() if other.get(name) == value}
 
     def _implied_by(self, data: TilingData) -> Mapping[str, Any]:
-        tiling = replace(self._bare, data=data)
+        tiling = replace(self._raw_tiling, data=data)
         try:
             return call_hook(self.operator, "params_from_tiling", self.soc, tiling, gives=Mapping)
         except EmulatorError as error:
@@ -186,15 +186,15 @@ class Dump:
     def _completed(self, params: Any, strategy: NamedStrategy | None) -> Tiling:
         """With the template names and the workspace, which bytes lack."""
         if self.operator.complete_tiling:
-            given = self.soc, params, self._bare
+            given = self.soc, params, self._raw_tiling
             return call_hook(self.operator, "complete_tiling", *given, gives=Tiling)
-        usual = self.counterpart(params, strategy).tiling
+        usual = self.strategy_case(params, strategy).tiling
         block_dim = self.block_dim or usual.block_dim
         return replace(
             usual, data=self.data, tiling_key=self.tiling_key, block_dim=block_dim, warnings=()
         )
 
-    def counterpart(self, params: Any, strategy: NamedStrategy | None) -> Case[Any]:
+    def strategy_case(self, params: Any, strategy: NamedStrategy | None) -> Case[Any]:
         """The case of `strategy`, or else of the first one that fills this struct."""
         cases, errors = [], []
         for each in self.operator.strategies.items() if strategy is None else [strategy]:

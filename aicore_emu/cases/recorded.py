@@ -27,7 +27,7 @@ from aicore_emu.tiling import Tiling
 
 FORMAT_VERSION = 1
 _FORMS: tuple[Form, ...] = ("hex", "int64", "int32")
-_OF_THE_TILING = ("tiling_key", "block_dim", "workspace", "ok", *_FORMS)
+_TILING_KEYS = ("tiling_key", "block_dim", "workspace", "ok", *_FORMS)
 Record = dict[str, Any]
 
 
@@ -91,7 +91,7 @@ class Recording:
         except EmulatorError:
             return  # such a case is refused before any strategy is asked
         first, kept = self.records.setdefault((read_chip(record), repr(params)), (number, record))
-        if any(kept.get(key) != record.get(key) for key in _OF_THE_TILING):
+        if any(kept.get(key) != record.get(key) for key in _TILING_KEYS):
             raise EmulatorError(f"line {first} has another tiling for the same chip and params")
 
     def __call__(self, soc: Chip, params: Any) -> Tiling:

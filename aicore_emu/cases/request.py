@@ -47,7 +47,7 @@ def make_case(
     strategy: str | Strategy | None = None,
     tiling: Tiling | None = None,
 ) -> Case[P]:
-    """Settle the tiling: the one handed in, or else the strategy's."""
+    """A case with the given tiling, or else with the one that the strategy computes."""
     if tiling is not None:
         if not isinstance(tiling, Tiling):
             raise EmulatorError(f"tiling must be a Tiling, not {type(tiling).__name__}")

@@ -26,7 +26,7 @@ from aicore_emu.runtime.execute import Result, dry_run, has_error, unread_fields
 from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.tensors import TensorSpec
 
-_BESIDE_THE_STRUCT = ("block_dim", "tiling_key", "workspace")
+_LAUNCH_SETTINGS = ("block_dim", "tiling_key", "workspace")
 _LARGEST_LOGGED = 1 << 34
 """Bytes of output past which the log of stores, and so the shares, would take gigabytes."""
 
@@ -101,7 +101,7 @@ class Request:
         emulated = result.engine == "emulated"
         if self.dump:  # data may lead a kernel to a field that a dry run passes by
             self.dump.require_fields_read(result, self.changes)
-        fields = [name for name in self.changes if emulated and name not in _BESIDE_THE_STRUCT]
+        fields = [name for name in self.changes if emulated and name not in _LAUNCH_SETTINGS]
         faults = [*result.faults, *unread_fields(result, fields)]
         return {
             "ok": not has_error(faults),

@@ -13,7 +13,7 @@ from aicore_emu.cli.tensor_flags import (
     parse_destinations,
     parse_sources,
     parse_tolerances,
-    passed_over,
+    unused_tensors,
 )
 from aicore_emu.cli.time_flags import Timing
 from aicore_emu.errors import EmulatorError, suggest
@@ -52,7 +52,7 @@ class RunJob:
         for name, want in self.expected.items():
             check_expected(name, outputs[name], want)
         used = {**self.sources, **self.golden}
-        self.unused = passed_over(inputs, used), passed_over(expect, used)
+        self.unused = unused_tensors(inputs, used), unused_tensors(expect, used)
         self.tolerances = parse_tolerances(self.case, atol, rtol)
         self.destinations = parse_destinations(save, self.case)
 
@@ -67,14 +67,16 @@ class RunJob:
             for flag in timing.paths:
                 raise EmulatorError(f"the direct engine has no clock, which {flag} needs")
             check_direct(self.case, options)
-            _, report = self._judge(execute, options, seed, use_reference)
+            _, report = self._run_and_compare(execute, options, seed, use_reference)
             untimed = "the direct engine has no clock"
             return report | {"profile": None, "untimed": untimed, "written": []}
-        result, report = self._judge(execute, timing.options(options), seed, use_reference)
+        result, report = self._run_and_compare(
+            execute, timing.options(options), seed, use_reference
+        )
         timing.complete(report, result)
         return report
 
-    def _judge(
+    def _run_and_compare(
         self, execute: Engine, options: LaunchOptions, seed: int, use_reference: bool
     ) -> tuple[Result, dict[str, Any]]:
         case = self.case

@@ -61,7 +61,7 @@ def command(
     from aicore_emu.reports.sweep_text import render_sweep
     from aicore_emu.sweeps.evaluate import Evaluator
     from aicore_emu.sweeps.references import References
-    from aicore_emu.sweeps.rows import read_own
+    from aicore_emu.sweeps.rows import read_unchecked
     from aicore_emu.sweeps.runner import Workers, run_sweep
     from aicore_emu.sweeps.summary import summarise
     from aicore_emu.timing.calibration import find_calibration
@@ -88,9 +88,9 @@ def command(
             resumed = run_sweep(
                 plan.requests(references), evaluator, rows, workers, restart=restart
             )
-        report = summarise(read_own(rows), evaluator)
+        report = summarise(read_unchecked(rows), evaluator)
         if csv:
-            write_csv(csv, lambda: read_own(rows))
+            write_csv(csv, lambda: read_unchecked(rows))
         if only_csv:
             rows.unlink()
     saved = [str(path) for path in dict.fromkeys((out, csv)) if path]

@@ -40,7 +40,7 @@ def parse_sources(
     return sources
 
 
-def passed_over(
+def unused_tensors(
     texts: Sequence[str] | None, used: Mapping[str, TensorSource]
 ) -> list[tuple[str, Path]]:
     """The tensors, in archives that were given whole, that are taken for none of `used`."""

@@ -121,7 +121,7 @@ def encode(
         logging.getLogger(__name__).warning(
             f"warning: an {chosen} string drops the last {lost} bytes, as the vendor's tests do"
         )
-    _deliver(encoded, chosen, output, [header, values], as_json)
+    _print_or_write(encoded, chosen, output, [header, values], as_json)
 
 
 @command.command("header")
@@ -140,7 +140,7 @@ def kernel_header(
     """Generate a kernel's tiling header: dynamic, or static with values compiled in."""
     parsed = _parse(header, struct, include, define)
     text = parsed.kernel_header(values=None if values is None else _read_values(values))
-    _deliver(text, "header", output, [header, values], as_json)
+    _print_or_write(text, "header", output, [header, values], as_json)
 
 
 def _parse(
@@ -201,7 +201,7 @@ def _numbers(value: Any) -> Any:
     return int(value) if is_whole and str(value) != "-0.0" else value
 
 
-def _deliver(
+def _print_or_write(
     made: bytes | str,
     form: str,
     output: Path | None,

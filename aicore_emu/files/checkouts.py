@@ -95,7 +95,7 @@ class Checkout:
         if regular := [each for each in found if each[1].origin]:
             return regular[0]
         # A folder without `__init__.py` is a package only for want of a better one.
-        return found[0] if found and not getattr(_programs_spec(top), "origin", None) else None
+        return found[0] if found and not getattr(_main_program_spec(top), "origin", None) else None
 
     def full_name(self, top: str, importer: str) -> str:
         if (found := self.find(top, importer)) is None:
@@ -103,10 +103,10 @@ class Checkout:
         folder, spec = found
         own = f"{self.package(folder)}.{top}"
         on_programs_path = top in sys.modules or folder not in _added_by_any
-        shared = on_programs_path and _place(_programs_spec(top)) == _place(spec)
+        shared = on_programs_path and _place(_main_program_spec(top)) == _place(spec)
         return top if shared and own not in sys.modules else own
 
-    def foresee(self, start: str | None = None) -> set[str]:
+    def imported_files(self, start: str | None = None) -> set[str]:
         """The checkout's files that import statements name, even those that have not yet run."""
         files = [start or self.file]
         for file in files:  # grows as it goes
@@ -149,7 +149,7 @@ def _new_on_path() -> list[str]:
     return [os.path.realpath(folder) for folder in new]
 
 
-def _programs_spec(top: str) -> ModuleSpec | None:
+def _main_program_spec(top: str) -> ModuleSpec | None:
     with suppress(ValueError):  # a module that was made by hand
         return importlib.util.find_spec(top)
     return None
@@ -242,7 +242,10 @@ class _Importer:
         if is_standard or ((full, *members) in self.tracked and full in sys.modules):
             builtins.__import__(full, fromlist=members)
             return
-        for name in (*sources.lineage(full), *(f"{full}.{member}" for member in members)):
+        for name in (
+            *sources.module_and_parents(full),
+            *(f"{full}.{member}" for member in members),
+        ):
             self.require_same_imports(name)
         token = _importing.set(self.checkout)
         try:
@@ -262,7 +265,7 @@ class _Importer:
         file = sources.file_of_module(sys.modules.get(name))
         if not (first and file) or (first.folder, first.added) == (ours.folder, ours.added):
             return
-        for other in ours.foresee(file) - first.foresee(file):
+        for other in ours.imported_files(file) - first.imported_files(file):
             raise EmulatorError(
                 f"{file} is loaded already for {first.file}, and so would not import {other}; "
                 "give each checkout its own copy of it"

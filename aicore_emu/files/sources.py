@@ -28,15 +28,15 @@ _MOST_FILES = 4096
 _EVENTS = frozenset({"open", "ctypes.dlopen", "subprocess.Popen"})
 _SETTLED_NS = 3 * 10**9
 """After this long, no file system gives a further edit the same times."""
-_READERS_FOR_HIRE = ("aicore_emu.files.", "aicore_emu.chips.", "aicore_emu.headers.")
+_FILE_READING_PACKAGES = ("aicore_emu.files.", "aicore_emu.chips.", "aicore_emu.headers.")
 """These read on behalf of their caller. The rest of the emulator reads for itself."""
 
 _stamps: dict[str, str] = {}
 """Of each file, as it was when it was loaded."""
-_reaches: dict[str, set[str]] = {}
+_dependencies: dict[str, set[str]] = {}
 _named_modules: dict[str, set[str]] = {}
 """What the import statements name, in files whose imports are not seen as they happen."""
-_native: set[str] = set()
+_shared_libraries: set[str] = set()
 _written: set[str] = set()
 
 
@@ -97,14 +97,14 @@ def file_of_module(module: object) -> str | None:
 
 def track(file: str, reader: str | None = None) -> None:
     """Call this before `file` is read, so that an edit in between is not missed."""
-    if reader is not None and file in _reaches.get(reader, ()):
+    if reader is not None and file in _dependencies.get(reader, ()):
         return
-    _listen()
+    _install_audit_hook()
     refresh(file)
     if file not in _stamps:
         _stamps[file] = stamp(file)
     if reader is not None:
-        _reaches.setdefault(reader, set()).add(file)
+        _dependencies.setdefault(reader, set()).add(file)
 
 
 def track_module(name: str, reader: str, *, watched: bool = False) -> None:
@@ -114,11 +114,15 @@ def track_module(name: str, reader: str, *, watched: bool = False) -> None:
     if file is None or name == "__main__" or (is_library(file) and not watched):
         return
     if file.endswith(tuple(importlib.machinery.EXTENSION_SUFFIXES)):
-        _native.add(file)
+        _shared_libraries.add(file)
     if file not in _stamps:
-        doubtful = file not in _native and not _is_loading(module) and _is_newer_than_us(file)
+        doubtful = (
+            file not in _shared_libraries
+            and not _is_loading(module)
+            and _changed_since_process_start(file)
+        )
         _stamps[file] = _UNKNOWN if doubtful else stamp(file)
-    _reaches.setdefault(reader, set()).add(file)
+    _dependencies.setdefault(reader, set()).add(file)
     if not watched and file not in _named_modules:
         _named_modules[file] = set(_modules_named_by(module, file))
     if parent := name.rpartition(".")[0]:
@@ -129,7 +133,7 @@ def _is_loading(module: object) -> bool:
     return getattr(getattr(module, "__spec__", None), "_initializing", False)
 
 
-def _is_newer_than_us(file: str) -> bool:
+def _changed_since_process_start(file: str) -> bool:
     import psutil
 
     started = psutil.Process().create_time()
@@ -155,11 +159,13 @@ def import_statements(file: str) -> Iterator[tuple[int, str]]:
 def _modules_named_by(module: Any, file: str) -> Iterator[str]:
     for dots, name in import_statements(file):
         with suppress(ImportError):
-            yield from lineage(importlib.util.resolve_name("." * dots + name, module.__package__))
+            yield from module_and_parents(
+                importlib.util.resolve_name("." * dots + name, module.__package__)
+            )
     yield from (each.__name__ for each in [*vars(module).values()] if type(each) is type(sys))
 
 
-def lineage(name: str) -> list[str]:
+def module_and_parents(name: str) -> list[str]:
     """`a`, `a.b` and `a.b.c`, for `a.b.c`."""
     parts = name.split(".")
     return [".".join(parts[:count]) for count in range(1, len(parts) + 1)]
@@ -172,7 +178,7 @@ def reached(roots: Iterable[str]) -> dict[str, str]:
     for file in queue:  # grows as it goes
         for name in _named_modules.get(file, set()) & sys.modules.keys():
             track_module(name, file)
-        further = _reaches.get(file, set()) - seen
+        further = _dependencies.get(file, set()) - seen
         seen |= further
         queue += further
     return {file: _stamps[file] for file in queue if file in _stamps}
@@ -181,7 +187,7 @@ def reached(roots: Iterable[str]) -> dict[str, str]:
 def refresh(root: str) -> None:
     """Unload what `root` reaches and has been edited, and every module that depends on that."""
     stale = {file for file, loaded in reached([root]).items() if stamp(file) != loaded}
-    for file in stale & _native:
+    for file in stale & _shared_libraries:
         raise EmulatorError(
             f"{file} has changed since it was loaded, and Python cannot load a library again; "
             "start a new process"
@@ -193,29 +199,29 @@ def refresh(root: str) -> None:
 def unload(files: Iterable[str]) -> None:
     """Forget these files and all that reach them, so that the next import runs them again."""
     stale = set(files)
-    while more := {reader for reader, read in [*_reaches.items()] if read & stale} - stale:
+    while more := {reader for reader, read in [*_dependencies.items()] if read & stale} - stale:
         stale |= more
     modules = dict(sys.modules)
     stale -= {file_of_module(module) for module in modules.values() if _is_loading(module)}
     names = {name for name, module in modules.items() if file_of_module(module) in stale}
     for name in modules.keys() - {"__main__"}:
-        if not names.isdisjoint(lineage(name)):
+        if not names.isdisjoint(module_and_parents(name)):
             sys.modules.pop(name, None)
             parent, _, child = name.rpartition(".")
             # `from parent import child` would find it there.
             if parent not in names and getattr(modules.get(parent), child, None) is modules[name]:
                 vars(modules[parent]).pop(child, None)
     for file in stale:
-        for table in (_stamps, _reaches, _named_modules):
+        for table in (_stamps, _dependencies, _named_modules):
             table.pop(file, None)
     importlib.invalidate_caches()
 
 
 def import_current(name: str, members: Sequence[str] = (), *, watched: bool = False) -> None:
     """Import a module from its present text. Its `label_of` then reaches all that it does."""
-    _listen()
+    _install_audit_hook()
     label = label_of(name, members)
-    names = [*lineage(name), *(f"{name}.{member}" for member in members)]
+    names = [*module_and_parents(name), *(f"{name}.{member}" for member in members)]
     for _ in range(2):  # only the first import shows which older modules this one relies on
         for each in names:
             track_module(each, label, watched=watched)
@@ -232,24 +238,24 @@ def label_of(name: str, members: Sequence[str] = ()) -> str:
 
 
 def depend(reader: str, label: str) -> None:
-    _reaches.setdefault(reader, set()).add(label)
+    _dependencies.setdefault(reader, set()).add(label)
 
 
 @cache
-def _listen() -> None:
+def _install_audit_hook() -> None:
     own_folders()
-    sys.addaudithook(_hear)
+    sys.addaudithook(_on_audit_event)
 
 
-def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    """Python tells of every file that is opened or run, by whichever call."""
+def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
+    """Python raises an audit event for every file that is opened or run."""
     if event not in _EVENTS or (reader := _reader(sys._getframe().f_back)) is None:
         return
     if event == "subprocess.Popen":
         program, words, folder, _ = arguments
         for word in (program, *(words if isinstance(words, list) else ())):
             if os.path.isfile(file := os.path.join(os.fsdecode(folder or ""), os.fsdecode(word))):
-                _read_by(reader, os.path.abspath(file))
+                _record_read(reader, os.path.abspath(file))
         return
     if not isinstance(arguments[0], (str, bytes, os.PathLike)):
         return
@@ -258,24 +264,24 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
         return
     if event == "ctypes.dlopen":
         if os.path.isfile(file):
-            _native.add(file)
+            _shared_libraries.add(file)
             track(file, reader)
     elif arguments[2] & (os.O_WRONLY | os.O_RDWR):
         if not file.endswith(".py"):  # a log or a cache of its own is no part of the code
             if len(_written) < _MOST_FILES:
                 _written.add(file)
-            _reaches.get(reader, set()).discard(file)
+            _dependencies.get(reader, set()).discard(file)
     elif file.endswith(f".{sys.implementation.cache_tag}.pyc"):
         # Bytecode is matched to its source by size and whole seconds. So Python gets the source.
         raise FileNotFoundError(file)
     else:
-        _read_by(reader, file)
+        _record_read(reader, file)
 
 
-def _read_by(reader: str, file: str) -> None:
+def _record_read(reader: str, file: str) -> None:
     if file in _written or is_library(file):
         return
-    if len(_reaches.get(reader, ())) < _MOST_FILES or file.endswith(".py"):
+    if len(_dependencies.get(reader, ())) < _MOST_FILES or file.endswith(".py"):
         track(file, reader)
     else:  # so it never counts as unchanged
         _stamps[label := f"<more files of {reader}>"] = _UNKNOWN
@@ -290,7 +296,7 @@ def _reader(frame: FrameType | None) -> str | None:
         if code is import_current.__code__:
             return reader or frame.f_locals["label"]
         if module.startswith("aicore_emu."):
-            if reader or module == __name__ or not module.startswith(_READERS_FOR_HIRE):
+            if reader or module == __name__ or not module.startswith(_FILE_READING_PACKAGES):
                 return reader
         elif reader is None and (file := os.path.normpath(code.co_filename)) in _stamps:
             reader = file

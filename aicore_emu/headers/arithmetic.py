@@ -50,7 +50,7 @@ def bounds(kind: Scalar) -> tuple[int, int]:
     return least, least + span - 1
 
 
-def first_to_hold(least: float, most: float, *names: str) -> Scalar:
+def first_type_holding(least: float, most: float, *names: str) -> Scalar:
     for kind in map(SCALARS.__getitem__, names):
         if bounds(kind)[0] <= least and most <= bounds(kind)[1]:
             return kind
@@ -76,7 +76,7 @@ def literal(spelling: str) -> Value:
         names = names[1::2]
     elif digits[0] != "0":
         names = [name for name in names if name != "uint32"]
-    return Value(number, first_to_hold(number, number, *names))
+    return Value(number, first_type_holding(number, number, *names))
 
 
 def convert(value: Value, kind: Scalar) -> Value:

@@ -94,12 +94,12 @@ class Constants:
         value = self.value(taken, scope)
         outer, self._is_untaken = self._is_untaken, True
         try:
-            rival = self.value(other, scope)
+            untaken = self.value(other, scope)
         except HeaderError:
-            rival = value
+            untaken = value
         self._is_untaken = outer
-        same = rival.type is value.type
-        return value if same else arithmetic.convert(value, arithmetic.common_type(value, rival))
+        same = untaken.type is value.type
+        return value if same else arithmetic.convert(value, arithmetic.common_type(value, untaken))
 
     def _type(self, node: Node, scope: Scope) -> Type:
         """The type that is named, or that of the constant that is."""

@@ -53,7 +53,9 @@ class Declarations:
                 self._read(part(node, "body"), self._namespace(node, scope))
             case "namespace_alias_definition" if not node.has_error:
                 name, target = node.named_children
-                scope.symbols[text(name)] = _attempt(partial(self.names.resolve, target, scope))
+                scope.symbols[text(name)] = _symbol_or_error(
+                    partial(self.names.resolve, target, scope)
+                )
             case "using_declaration" if not node.has_error:
                 self._using(node, scope)
             case "alias_declaration":
@@ -96,7 +98,7 @@ class Declarations:
 
     def _using(self, node: Node, scope: Scope) -> None:
         target = node.named_children[-1]
-        found = _attempt(partial(self.names.resolve, target, scope))
+        found = _symbol_or_error(partial(self.names.resolve, target, scope))
         if not any(child.type in ("namespace", "enum") for child in node.children):
             scope.symbols[text(path_of(target)[-1])] = found
         elif (used := scope_of(found)) and used.parent and used not in scope.used:
@@ -113,9 +115,9 @@ class Declarations:
             return self.names.type(part(node, "type"), scope)
 
         if name.startswith(REGISTRATION):
-            self.registrations[name.removeprefix(REGISTRATION)] = _attempt(aliased)
+            self.registrations[name.removeprefix(REGISTRATION)] = _symbol_or_error(aliased)
         else:
-            scope.symbols[name] = _attempt(aliased)
+            scope.symbols[name] = _symbol_or_error(aliased)
 
     def _typedef(self, node: Node, scope: Scope) -> None:
         declarators = node.children_by_field_name("declarator")
@@ -127,7 +129,9 @@ class Declarations:
             return self.names.declared(self._as_type(kind, node), declarator, scope)
 
         for declarator in declarators:
-            scope.symbols[text(unwrap(declarator)[-1])] = _attempt(partial(aliased, declarator))
+            scope.symbols[text(unwrap(declarator)[-1])] = _symbol_or_error(
+                partial(aliased, declarator)
+            )
 
     def _check_alias(self, node: Node) -> None:
         self.source.check_syntax(node)
@@ -158,7 +162,7 @@ class Declarations:
         for declarator, value in _declarators(node):
             if not is_function(declarator):
                 name = text(unwrap(declarator)[-1])
-                scope.symbols[name] = _attempt(partial(constant, declarator, value))
+                scope.symbols[name] = _symbol_or_error(partial(constant, declarator, value))
 
     def _template(self, node: Node, scope: Scope) -> None:
         struct = node.named_children[-1]
@@ -200,12 +204,12 @@ class Declarations:
         """The type that starts a declaration, which may be defined on the spot."""
         body, own = node.child_by_field_name("body"), node.child_by_field_name("name")
         if node.type == "enum_specifier" and (body or node.child_by_field_name("base")):
-            found = _attempt(partial(self._enum, node, scope))
+            found = _symbol_or_error(partial(self._enum, node, scope))
         elif node.type in SPECIFIERS and body:
             name = alias or (text(path_of(own)[-1]) if own else "(unnamed)")
             found = self._define(node, scope, name)
         else:
-            return _attempt(partial(self.names.resolve, node, scope))
+            return _symbol_or_error(partial(self.names.resolve, node, scope))
         if own:
             scope.symbols[text(own)] = found
         return found
@@ -248,10 +252,10 @@ class Declarations:
                 raise previous.with_traceback(None)
             else:
                 number = int(last.number) + 1
-            return Value(number, fixed or self._holding([number], enumerator))
+            return Value(number, fixed or self._underlying_type([number], enumerator))
 
         for enumerator in body.named_children if body else ():
-            previous = _attempt(partial(following, enumerator))
+            previous = _symbol_or_error(partial(following, enumerator))
             last = previous if isinstance(previous, Value) else last
             inner.symbols[text(part(enumerator, "name"))] = previous
         if not is_scoped:
@@ -262,12 +266,12 @@ class Declarations:
             if isinstance(symbol, HeaderError):  # any one of them might widen the enum
                 raise symbol.with_traceback(None)
         numbers = [each.number for each in inner.symbols.values() if isinstance(each, Value)]
-        return Type(self._holding([0, *numbers], node), enumerators=inner)
+        return Type(self._underlying_type([0, *numbers], node), enumerators=inner)
 
-    def _holding(self, numbers: list[float], node: Node) -> Scalar:
+    def _underlying_type(self, numbers: list[float], node: Node) -> Scalar:
         with suppress(ArithmeticError):
             kinds = ("int32", "uint32", "int64", "uint64")
-            return arithmetic.first_to_hold(min(numbers), max(numbers), *kinds)
+            return arithmetic.first_type_holding(min(numbers), max(numbers), *kinds)
         raise self.source.error(node, "no integer type holds this enum")
 
     def _struct(self, node: Node, scope: Scope) -> Type | HeaderError:
@@ -345,7 +349,7 @@ class Declarations:
             builder.add(text(unwrap(declarator)[-1]), declared, node, initialiser)
 
 
-def _attempt(work: Callable[[], Symbol]) -> Symbol:
+def _symbol_or_error(work: Callable[[], Symbol]) -> Symbol:
     try:
         return work()
     except HeaderError as error:

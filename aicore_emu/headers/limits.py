@@ -1,4 +1,4 @@
-"""What a header may cost, and the error that points at one of its lines."""
+"""Limits on the size and complexity of a header, and the error that points at one of its lines."""
 
 from aicore_emu.errors import EmulatorError
 

@@ -213,13 +213,13 @@ class _Preprocessor(pcpp.Preprocessor):
             token.source, token.lineno = directive.source, directive.lineno
         text = _join(self.expand_macros(tokens))
         for name in _NAME.findall(text):
-            if name not in asked and (doubt := self._doubt_about(name)):
+            if name not in asked and (doubt := self._why_maybe_macro(name)):
                 raise HeaderError(_place(directive), f"{doubt}; give -I, or -D {name}=VALUE")
-        self._warn_of_doubts(sorted(asked), directive)
+        self._warn_of_unknown_macros(sorted(asked), directive)
         text = _NAME.sub(lambda m: _WORDS.get(m[0], "0"), text)
         return is_true(text, directive.source, directive.lineno), None
 
-    def _doubt_about(self, name: str) -> str | None:
+    def _why_maybe_macro(self, name: str) -> str | None:
         """Why `name` may be a macro after all."""
         if name in self.macros or name in (*_WORDS, "false") or name.startswith(_FROM_THE_BUILD):
             return None
@@ -227,16 +227,16 @@ class _Preprocessor(pcpp.Preprocessor):
             return None
         return f"{name} is not defined, but may be by an include that was not found ({missing})"
 
-    def _warn_of_doubts(self, names: Sequence[str], directive: Token) -> None:
+    def _warn_of_unknown_macros(self, names: Sequence[str], directive: Token) -> None:
         """Only a warning, since most macros that a header asks about are meant to be absent."""
-        for doubt in filter(None, map(self._doubt_about, names)):
+        for doubt in filter(None, map(self._why_maybe_macro, names)):
             _log.warning("%s: %s; see -I and -D", _place(directive), doubt)
 
     def on_directive_handle(self, directive: Token, toks: list[Token], *rest: Any) -> Any:
         if directive.value in ("define", "undef") and toks and toks[0].value in _OURS:
             raise pcpp.OutputDirective(pcpp.Action.IgnoreAndRemove)
         if directive.value == "ifdef" and toks:
-            self._warn_of_doubts([toks[0].value], directive)
+            self._warn_of_unknown_macros([toks[0].value], directive)
         return super().on_directive_handle(directive, toks, *rest)
 
     def on_directive_unknown(self, directive: Token, toks: list[Token], *rest: Any) -> bool | None:

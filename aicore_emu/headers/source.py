@@ -60,7 +60,7 @@ class Source:
         if not self._lines or self._lines[-1] != (file, line):
             self._starts.append(len(self._text))
             self._lines.append((file, line))
-        self._help_the_grammar(token)
+        self._respell_for_parser(token)
         self._word = token.strip() or self._word
         self._text += (token or " ").encode(errors="replace")
         if token in _CLOSERS:
@@ -75,7 +75,7 @@ class Source:
                 self.close()
             self._brackets.pop()
 
-    def _help_the_grammar(self, token: str) -> None:
+    def _respell_for_parser(self, token: str) -> None:
         """Respell, before `token`, what the parser would refuse or misread."""
         if token == ":" and self._word == "enum":
             self._text += b" unnamed_enum_%d " % len(self._text)

@@ -1,4 +1,4 @@
-"""Holding a tiling to the keys and the structs that are declared for it."""
+"""Checking a tiling against the keys and the structs that are declared for it."""
 
 import inspect
 from collections.abc import Sequence
@@ -59,25 +59,27 @@ def _is_struct(value: object) -> TypeGuard[Struct]:
     return isinstance(value, type) and issubclass(value, TilingData) and value is not TilingData
 
 
-def _check_struct(taker: str, declared: Sequence[Struct], given: Struct) -> list[Fault]:
-    if given in declared or any(_places(each) == _places(given) for each in declared):
+def _check_struct(expected_by: str, declared: Sequence[Struct], given: Struct) -> list[Fault]:
+    if given in declared or any(
+        _field_positions(each) == _field_positions(given) for each in declared
+    ):
         return []
-    wanted = " or ".join(map(_named, declared))
-    differing = sorted(set(_places(declared[0])[1]) ^ set(_places(given)[1]))
+    wanted = " or ".join(map(_describe, declared))
+    differing = sorted(set(_field_positions(declared[0])[1]) ^ set(_field_positions(given)[1]))
     return _mismatch(
-        f"{taker} takes {wanted}, but the tiling is {_named(given)}"
+        f"{expected_by} takes {wanted}, but the tiling is {_describe(given)}"
         + (f"; they differ from {differing[0][1]} on" if differing else ""),
         "fill the struct that is declared, or change the declaration",
     )
 
 
-def _places(struct: Struct) -> tuple[int, list[tuple[int, str, int, str]]]:
+def _field_positions(struct: Struct) -> tuple[int, list[tuple[int, str, int, str]]]:
     """What a kernel depends on. The name of the struct is no part of that."""
     leaves = struct.layout.leaves()
     return struct.layout.size, [(f.offset, f.name, f.size, f.type.name) for f in leaves]
 
 
-def _named(struct: Struct) -> str:
+def _describe(struct: Struct) -> str:
     return f"{struct.layout.name} ({struct.layout.size} B)"
 
 

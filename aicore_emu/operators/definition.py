@@ -108,7 +108,7 @@ class Operator(Generic[P]):
 
     direct: Callable[[Case[P]], Callable[[Arrays, int], None]] | None = None
     """For the direct engine: a function of the tensors and a number of host threads, which writes
-    every byte of the outputs as the kernel would. It refuses a tiling that it cannot vouch for."""
+    every byte of the outputs as the kernel would. It refuses a tiling that might have faults."""
 
     reference: Callable[[Case[P], Arrays], Arrays] | None = None
     """The outputs that the kernel must give for these inputs."""

@@ -14,7 +14,7 @@ from aicore_emu.files.python import describe_error
 from aicore_emu.files.sources import is_library
 
 _TILING_FOLDER = os.path.dirname(tiling.__file__) + os.sep
-_ON_THE_WAY = (_TILING_FOLDER, dataclasses.__file__, "<")
+_INTERMEDIATE_FILES = (_TILING_FOLDER, dataclasses.__file__, "<")
 """The files between a call that makes a tiling and the refusal of its values."""
 
 
@@ -25,7 +25,7 @@ class HookOwner(Protocol):
     def name(self) -> str: ...
 
 
-def call_authors(
+def call_user_code(
     what: str, function: Callable[..., Any], *arguments: Any, gives: type = object
 ) -> Any:
     """With `gives=Iterable` the result is a list, since a generator fails only when it is read."""
@@ -45,17 +45,17 @@ def call_authors(
 
 def call_hook(op: HookOwner, name: str, *arguments: Any, gives: type = object) -> Any:
     """Call the function in one of the operator's fields."""
-    return call_authors(f"{name} of {op.name}", getattr(op, name), *arguments, gives=gives)
+    return call_user_code(f"{name} of {op.name}", getattr(op, name), *arguments, gives=gives)
 
 
 def call_strategy(name: str, function: Callable[..., Any], *arguments: Any) -> tiling.Tiling:
     """A value that no tiling can hold, such as a block dim of 0, is a bug and not a refusal."""
     try:
-        return call_authors(f"strategy {name}", function, *arguments, gives=tiling.Tiling)
+        return call_user_code(f"strategy {name}", function, *arguments, gives=tiling.Tiling)
     except EmulatorError as error:
         files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-        maker = [file for file in files if not file.startswith(_ON_THE_WAY)][-1]
-        if files[-1].startswith(_TILING_FOLDER) and not is_library(maker):
+        caller = [file for file in files if not file.startswith(_INTERMEDIATE_FILES)][-1]
+        if files[-1].startswith(_TILING_FOLDER) and not is_library(caller):
             raise _crash(f"strategy {name}", function, error) from error
         raise
 

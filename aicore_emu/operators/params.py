@@ -17,7 +17,7 @@ import numpy as np
 from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.operators.definition import Operator, P
-from aicore_emu.operators.hooks import call_authors, call_hook
+from aicore_emu.operators.hooks import call_hook, call_user_code
 from aicore_emu.tensors import TensorSpec
 
 _DIMS = re.compile(r"(?:torch\.Size)?[\[(\s\"']*(.*?)[\])\s\"',]*", re.DOTALL)
@@ -155,7 +155,7 @@ def _reader(name: str, hints: set[Any]) -> tuple[str, Callable[[Any], Any]]:
 @lru_cache(maxsize=256)
 def parameters(op: Operator[Any]) -> dict[str, Parameter]:
     """The fields of the operator's params dataclass, by name."""
-    hints = call_authors(f"reading the params of {op.name}", typing.get_type_hints, op.params)
+    hints = call_user_code(f"reading the params of {op.name}", typing.get_type_hints, op.params)
     found = {}
     for field in (field for field in dataclasses.fields(op.params) if field.init):
         hint = hints[field.name]
@@ -207,7 +207,7 @@ def make_params(op: Operator[P], given: Mapping[str, Any], inputs: Mapping[str, 
             )
     if missing := missing_params(op, values):
         raise EmulatorError(f"{op.name} needs a value for {' and '.join(missing)}")
-    return call_authors(f"the params of {op.name}", _construct, op, values)
+    return call_user_code(f"the params of {op.name}", _construct, op, values)
 
 
 def _construct(op: Operator[P], values: Mapping[str, Any]) -> P:

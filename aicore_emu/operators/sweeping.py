@@ -1,4 +1,4 @@
-"""The terms in which an operator tells sweeps and `tune` about itself."""
+"""The types with which an operator describes its shapes and tilings to sweeps and `tune`."""
 
 from __future__ import annotations
 

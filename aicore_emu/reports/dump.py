@@ -31,7 +31,7 @@ def describe_dump(dump: Dump, result: Result, strategy: NamedStrategy | None) ->
         "unread": never_read(result, field_values(tiling)) if watched else None,
     }
     try:
-        usual = dump.counterpart(result.params, strategy)
+        usual = dump.strategy_case(result.params, strategy)
     except EmulatorError as error:
         if strategy is not None or isinstance(error, Crash):
             raise

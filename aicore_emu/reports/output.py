@@ -1,4 +1,4 @@
-"""The two ways in which a report leaves: as JSON, and as aligned, coloured lines."""
+"""Printing a report, as JSON or as aligned, coloured lines."""
 
 import io
 import json

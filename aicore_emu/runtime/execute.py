@@ -15,7 +15,7 @@ from aicore_emu.machine.arguments import GlobalMemory, Role
 from aicore_emu.operators.compare import Comparisons, check_expected, compare
 from aicore_emu.operators.declarations import check_kernels_struct
 from aicore_emu.operators.definition import Arrays, Case, Tolerance
-from aicore_emu.operators.hooks import call_authors, call_hook, returned_by
+from aicore_emu.operators.hooks import call_hook, call_user_code, returned_by
 from aicore_emu.runtime.results import Launch, LaunchOptions
 from aicore_emu.tensors import TensorSpec, as_array, dtype_of
 from aicore_emu.tiling import Tiling
@@ -78,7 +78,7 @@ class Result:
 
     @cached_property
     def _recording(self) -> "Recording":
-        """A run without the clock is repeated as a dry run, so only those who look pay."""
+        """A run without the clock is repeated as a dry run, only when its time is asked for."""
         raise_on_error(self.faults)
         if self.launch.recording:
             return self.launch.recording
@@ -132,7 +132,7 @@ def reference_outputs(case: Case[Any], inputs: Arrays) -> dict[str, np.ndarray]:
     if op.reference is None:
         raise EmulatorError(f"{op.name} has no reference to compare with")
     require_memory(case.allocated_bytes, "the reference")
-    expected = call_authors(f"the reference of {op.name}", op.reference, case, inputs)
+    expected = call_user_code(f"the reference of {op.name}", op.reference, case, inputs)
     if not isinstance(expected, Mapping):
         raise Crash(f"the reference of {op.name} must map the outputs' names to arrays")
     for name in case.outputs.keys() - expected.keys():
@@ -213,18 +213,18 @@ def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
         tensors[name] = _memory(spec, "input", _padded(spec, inputs[name]))
     # Zeros, so that what a faulty kernel leaves unwritten never looks like an earlier result.
     # As Python it may print any part of them.
-    blanks = {
+    lazy_outputs = {
         name: LazyZeros.like(_memory(spec, "output", None), at_once=bool(options.python))
         for name, spec in case.outputs.items()
     }
     workspace = np.zeros(case.workspace.nbytes, np.uint8)
     tensors["workspace"] = _memory(case.workspace, "workspace", workspace)
 
-    launch = _launch(case, tensors | blanks | _prepared(case, inputs), options)
+    launch = _launch(case, tensors | lazy_outputs | _prepared(case, inputs), options)
     outputs = {}
     for name, spec in case.outputs.items():
-        blanks[name].clear_rest()
-        outputs[name] = np.ndarray(spec.storage_shape, spec.storage, blanks[name].data)
+        lazy_outputs[name].clear_rest()
+        outputs[name] = np.ndarray(spec.storage_shape, spec.storage, lazy_outputs[name].data)
     return Result(case, inputs, outputs, faults_of(case, launch, {**inputs, **outputs}), launch)
 
 

@@ -64,7 +64,7 @@ def launch(
         observers.append(clock := Recorder(soc, bound.tensors, auto_sync, cores, options.traced))
 
     core = bound.core
-    core.issue, core.atomic_lock = _issue().address, ctypes.addressof(_atomic_lock)
+    core.issue, core.atomic_lock = _compiled_issue().address, ctypes.addressof(_atomic_lock)
     core.block_dim, core.tiling_key = (
         block_dim,
         signed(whole_number("tiling_key", tiling_key, 0, 2**64 - 1)),
@@ -77,7 +77,7 @@ def launch(
     for slot, observer in enumerate(observers):
         core.observers[slot] = observer.native.address
 
-    places = _places(kernel.cores, soc, block_dim, core, options.work_limit)
+    places = _core_assignments(kernel.cores, soc, block_dim, core, options.work_limit)
     in_python = _python_cores(options.python, len(places))
     modes = {index in in_python for index in range(len(places))} if in_python else {False}
     programs = {
@@ -117,7 +117,7 @@ def launch(
 
 
 @cache
-def _issue() -> Native:
+def _compiled_issue() -> Native:
     return Native(issue, Core, "the machine")
 
 
@@ -134,7 +134,7 @@ def _python_cores(python: Any, cores: int) -> Sequence[int]:
     return [whole_number("a core to run as Python", core, 0, cores - 1) for core in python]
 
 
-def _places(
+def _core_assignments(
     cores: str, soc: Chip, block_dim: int, base: Core, work_limit: int | None
 ) -> list[tuple[int, int, Prototype]]:
     """Each core's block, sub-block and first state. A mixed block is a cube core, then two more."""

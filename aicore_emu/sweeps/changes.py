@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from aicore_emu.errors import EmulatorError, suggest
-from aicore_emu.sweeps.messages import mismatch_text, without_figures
+from aicore_emu.sweeps.messages import mismatch_text, without_numbers
 from aicore_emu.sweeps.rows import Row, fault_messages
 from aicore_emu.tiling.text import field_text
 
@@ -62,9 +62,9 @@ def find_changes(old: Row, new: Row, tolerance: float) -> Iterator[Change]:
     if not new["ok"]:
         if old["ok"] or new.get("crashed"):
             cause = "crashes" if new.get("crashed") else "refusals"
-            yield Change(cause, without_figures(new["why"]), new["why"])
+            yield Change(cause, without_numbers(new["why"]), new["why"])
         return
-    yield from _findings(old, new)
+    yield from _new_problems(old, new)
     if not old["ok"]:
         yield Change("fixed", "no longer refused", f"was: {old.get('why')}")
         return
@@ -78,7 +78,7 @@ def find_changes(old: Row, new: Row, tolerance: float) -> Iterator[Change]:
         yield Change("time" if change > 0 else "faster", new["template"], detail)
 
 
-def _findings(old: Row, new: Row) -> Iterator[Change]:
+def _new_problems(old: Row, new: Row) -> Iterator[Change]:
     for cause, severity in (("faults", "error"), ("warnings", "warning")):
         before = fault_messages(old, severity)
         for kind, message in fault_messages(new, severity).items():

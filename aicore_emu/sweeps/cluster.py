@@ -22,13 +22,13 @@ from aicore_emu.sweeps.pools import Pool
 from aicore_emu.sweeps.references import References, file_of
 
 _log = logging.getLogger("aicore_emu")
-_AHEAD = 4
+_BATCHES_IN_FLIGHT = 4
 _SECONDS_TO_FETCH = 2
 _BATCHES_BETWEEN_COUNTS = 50
 
 
-class _Visit(WorkerPlugin):
-    """One sweep's stay on a worker. Dask also sets it up on workers that join or restart."""
+class _SweepPlugin(WorkerPlugin):
+    """Installs one sweep's files on each worker, including those that join or restart."""
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.name = f"aicore-emu-{secrets.token_hex(8)}"
@@ -70,12 +70,14 @@ def _run_batch(visit: str, batch: Batch) -> BatchResult:
     plugin: Any = get_worker().plugins[visit]
     rows, seconds, stamps = plugin.local.run_batch(batch)
     # Under the names that the files have where they were sent from.
-    return rows, seconds, {file.removeprefix(str(plugin.root)): it for file, it in stamps.items()}
+    return BatchResult(
+        rows, seconds, {file.removeprefix(str(plugin.root)): it for file, it in stamps.items()}
+    )
 
 
 class ClusterPool(Pool):
-    deaths = (KilledWorker,)
-    losses = (CancelledError, CommClosedError)
+    worker_errors = (KilledWorker,)
+    pool_errors = (CancelledError, CommClosedError)
     attempts = 1  # Dask has tried several workers before it says so
 
     def __init__(self, evaluator: Evaluator, address: str) -> None:
@@ -84,7 +86,7 @@ class ClusterPool(Pool):
             self._client = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise EmulatorError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-        self._visit = _Visit(evaluator)
+        self._visit = _SweepPlugin(evaluator)
         self._submitted = 0
         try:
             self._client.register_plugin(self._visit)
@@ -117,7 +119,7 @@ class ClusterPool(Pool):
                 patience *= 2  # for a slow link
 
     def window(self) -> int:
-        return _AHEAD * max(2, self._threads)
+        return _BATCHES_IN_FLIGHT * max(2, self._threads)
 
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may be gone

@@ -13,7 +13,7 @@ from aicore_emu.cases.request import request_case
 from aicore_emu.chips import Chip
 from aicore_emu.errors import Crash, EmulatorError, unless_refused
 from aicore_emu.operators.definition import Case, Operator, Strategy
-from aicore_emu.operators.hooks import call_authors, call_hook
+from aicore_emu.operators.hooks import call_hook, call_user_code
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.operators.sweeping import Axis
@@ -91,10 +91,10 @@ def _axes(op: Operator[Any], soc: Chip, tile: Callable[[Any], Tiling | None]) ->
 
 
 def _params_at(axis: Axis, position: int) -> Mapping[str, Any]:
-    return call_authors("an edge's axis", axis.at, position, gives=Mapping)
+    return call_user_code("an edge's axis", axis.at, position, gives=Mapping)
 
 
-def usual_soc(op: Operator[Any], options: Row) -> str | None:
+def default_soc_for(op: Operator[Any], options: Row) -> str | None:
     """The chip that the operator picks for these options, asked with one of its own edges."""
     if op.default_soc and op.edges:
         for axis in _axes(op, chips.soc(), lambda params: None):

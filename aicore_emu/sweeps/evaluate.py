@@ -1,4 +1,4 @@
-"""From a request to its row."""
+"""Evaluating one case of a sweep, which gives one row of the sweep file."""
 
 import json
 import time
@@ -115,7 +115,7 @@ class Evaluator:
         return to_line(_row(asked, read_chip(asked), outcome))
 
     def evaluate(self, request: Row) -> Row:
-        """Whatever stops one case makes a row. What would stop them all raises."""
+        """An error of this case is stored in its row. One that affects all cases is raised."""
         op = self.references.operator(request["op"])
         strategy = self.references.strategy(request["op"], request.get("strategy"))
         chip = read_chip(request)

@@ -31,9 +31,9 @@ _ALIASES = {"shapes": "shape", "chip": "soc", "data_type": "dtype"}
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(?:\1\d{3})*")
 _PLAIN = re.compile(r"[1-9][0-9]{0,17}([,x])[1-9][0-9]{0,17}(?:\1[1-9][0-9]{0,17})*\n?")
 """A shape that can be read only one way. Long lists are written by programs, and look like this."""
-_SPOILT_CELL = r"#N/A|#[A-Z/0]+[!?]|(?<=[,;|\t])###+(?![# ])"
+_ERROR_CELL = r"#N/A|#[A-Z/0]+[!?]|(?<=[,;|\t])###+(?![# ])"
 """What a spreadsheet shows for an error, or for a number in too narrow a column."""
-_COMMENT = re.compile(rf"(?<!#)((?!{_SPOILT_CELL})#|```).*")
+_COMMENT = re.compile(rf"(?<!#)((?!{_ERROR_CELL})#|```).*")
 _OPENS_A_SHAPE = re.compile(r"""[\s"'\[(]*(torch\.Size|[-+]?\d)""")
 _TWO_DIMS = re.compile(
     r"""(?:^|[,;|\t])[ "'\[(]*(?:torch\.Size\(\[)?\d+[ "]*[,;|\txX*\xd7][ "]*\d+"""
@@ -70,18 +70,18 @@ def read_list(
     """`head` is the first few of `lines`."""
     header = find_header(head, partial(_score, op))
     if header is None:
-        return _bare(op, path, lines)
+        return _read_plain_list(op, path, lines)
     is_bare = header.names in (["shape"], ["shapes"])  # then a comma is part of the shape
     for number, line in head[: header.number - 1]:
         if _holds_dims(line) and not _COMMENT.match(line.lstrip()):
             if is_bare or _COMMENT.match(header.titles[0]):
-                return _bare(op, path, lines)
+                return _read_plain_list(op, path, lines)
             raise EmulatorError(
                 f"{path}, line {number}: a shape above the header of line {header.number}; keep "
                 "one table in a file, or start this line with #"
             )
     if is_bare:
-        return _bare(op, path, lines_below(path, lines, header))
+        return _read_plain_list(op, path, lines_below(path, lines, header))
     return _table(op, path, lines, header)
 
 
@@ -89,11 +89,11 @@ def _holds_dims(text: str) -> bool:
     return bool(_TWO_DIMS.search(text.translate(_HALF_WIDTH).strip()))
 
 
-def _leave_out(path: Path, number: int, what: str) -> None:
+def _warn_skipped(path: Path, number: int, what: str) -> None:
     _log.warning("%s, line %d: taken as %s, and left out", path, number, what)
 
 
-def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]:
+def _read_plain_list(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]:
     title, titles = "", []
     margin = None  # the empty cells before the first shape, once that has come
     for number, typed in lines:
@@ -104,7 +104,7 @@ def _bare(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]
         text = _COMMENT.sub("", line).strip().strip(",;|\t ")
         if not text.strip('",; \t') or text.lower().strip('"') in ("shape", "shapes"):
             if re.search(r"\d\W*[\W_xX]\d", line):
-                _leave_out(path, number, "a comment")
+                _warn_skipped(path, number, "a comment")
             continue
         if margin is None and not _OPENS_A_SHAPE.match(text):
             titles.append(number)
@@ -187,13 +187,13 @@ def _table(op: Operator[Any], path: Path, lines: Iterable[Line], header: Header)
         if _COMMENT.match(cells[0]):
             if not any(_OPENS_A_SHAPE.match(cell.translate(_HALF_WIDTH)) for cell in cells):
                 if cells != ["```"]:
-                    _leave_out(path, number, "a comment")
+                    _warn_skipped(path, number, "a comment")
                 continue
             if not re.fullmatch(r"#\d+", cells[0]) and columns.get(0, ("label",))[0] == "label":
                 _log.warning("%s, line %d: taken as a row, though it starts with #", path, number)
         # Shapes cannot be added up, so a row that has one is a layer of that name.
         if _TOTAL.fullmatch(cells[0]) and (by_dims or not any(map(_holds_dims, cells))):
-            _leave_out(path, number, "a total")
+            _warn_skipped(path, number, "a total")
             continue
         with at_line(path, number):
             if len(cells) > len(header.names):

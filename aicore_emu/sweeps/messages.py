@@ -1,4 +1,4 @@
-"""The words for a row: its case, what went wrong, and the command that shows it."""
+"""Text for a row of a sweep: its case, what went wrong, and the command that shows it."""
 
 import re
 import shlex
@@ -12,7 +12,7 @@ from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import ran_with_data
 
 
-def without_figures(message: str) -> str:
+def without_numbers(message: str) -> str:
     """So that one refusal is recognised at any shape."""
     return re.sub(r"\[N(, N)*\]", "[...]", re.sub(r"(?<![\w.])\d[\d,]*(?<!,)", "N", message))
 

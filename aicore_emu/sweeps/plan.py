@@ -132,7 +132,7 @@ class Plan:
         depth: str,
     ) -> Iterator[Row]:
         for host, options in itertools.product(hosts, combinations):
-            chip = read_chip({"soc": edges.usual_soc(op, options), **host})
+            chip = read_chip({"soc": edges.default_soc_for(op, options), **host})
             for entry in edges.find_edges(op, chip, options, strategies, depth == "values"):
                 yield _merge(entry, store_chip(chip), options)
 

@@ -27,16 +27,16 @@ if TYPE_CHECKING:
 _log = logging.getLogger("aicore_emu")
 _BATCH_SECONDS = 0.1
 _LARGEST_BATCH = 512
-_AHEAD = 4
+_BATCHES_IN_FLIGHT = 4
 """Batches in flight for each worker. This, not the size of the sweep, bounds the memory."""
 
 
 class Pool:
     """Evaluates in this process. Subclasses hand the batches to workers."""
 
-    deaths: tuple[type[BaseException], ...] = ()
+    worker_errors: tuple[type[BaseException], ...] = ()
     """What a batch raises when its worker has died."""
-    losses: tuple[type[BaseException], ...] = ()
+    pool_errors: tuple[type[BaseException], ...] = ()
     """What it raises when the pool as a whole is gone."""
     attempts = 2
     """How often a case on its own may lose its worker before it is held to be the cause."""
@@ -44,7 +44,7 @@ class Pool:
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
         self.on_stamps: Callable[[dict[str, str]], None] = lambda stamps: None
-        """Hears of the files behind a batch before its rows are given out."""
+        """Called with the versions of the files behind a batch, before its rows are yielded."""
 
     def submit(self, batch: Batch) -> Any:
         future: Future[BatchResult] = Future()
@@ -67,7 +67,7 @@ class Pool:
         """The rows in the order of the requests, in batches sized to take a moment each."""
         try:
             yield from self._map(iter(requests))
-        except self.losses as error:
+        except self.pool_errors as error:
             raise EmulatorError(f"lost the scheduler: {error}") from error
 
     def _map(self, source: Iterator[bytes]) -> Iterator[Batch]:
@@ -81,18 +81,20 @@ class Pool:
             batch, future = pending.popleft()
             try:
                 rows, seconds, stamps = self.collect(future)
-            except self.deaths:
+            except self.worker_errors:
                 _log.warning("a worker died; its cases are run again")
                 self.recover()
                 yield from self._one_by_one(batch)
-                pending = deque((each, self._again(each, future)) for each, future in pending)
+                pending = deque(
+                    (each, self._resubmit_if_failed(each, future)) for each, future in pending
+                )
                 continue
             fitting = int(_BATCH_SECONDS * len(rows) / max(seconds, 1e-6))
             size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
             self.on_stamps(stamps)
             yield rows
 
-    def _again(self, batch: Batch, future: Any) -> Any:
+    def _resubmit_if_failed(self, batch: Batch, future: Any) -> Any:
         return self.submit(batch) if future.done() and future.exception() else future
 
     def _one_by_one(self, batch: Batch) -> Iterator[Batch]:
@@ -102,7 +104,7 @@ class Pool:
                     rows, _, stamps = self.collect(self.submit([request]))
                     self.on_stamps(stamps)
                     break
-                except self.deaths:
+                except self.worker_errors:
                     self.recover()
             else:
                 rows = [self.evaluator.crashed(request)]
@@ -110,7 +112,7 @@ class Pool:
 
 
 class ProcessPool(Pool):
-    deaths = (BrokenExecutor,)
+    worker_errors = (BrokenExecutor,)
 
     def __init__(self, evaluator: Evaluator, workers: int) -> None:
         super().__init__(evaluator)
@@ -125,7 +127,7 @@ class ProcessPool(Pool):
 
     def submit(self, batch: Batch) -> Any:
         try:
-            with _interrupts_held():
+            with _sigint_blocked():
                 return self._executor.submit(_run_batch, batch)
         except BrokenExecutor as error:
             future: Future[BatchResult] = Future()
@@ -133,7 +135,7 @@ class ProcessPool(Pool):
             return future
 
     def window(self) -> int:
-        return _AHEAD * self.workers
+        return _BATCHES_IN_FLIGHT * self.workers
 
     def recover(self) -> None:
         self.close()
@@ -153,8 +155,8 @@ class ProcessPool(Pool):
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """A worker that is started in here is deaf to Ctrl-C from its first line on."""
+def _sigint_blocked() -> Iterator[None]:
+    """Workers started in this block ignore Ctrl-C from their first line on."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
@@ -171,14 +173,14 @@ _run: Callable[[Batch], BatchResult]
 def _start_worker(lifeline: Connection, evaluator: bytes) -> None:
     global _run
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
-    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     os.dup2(2, 1)  # what a strategy prints must not get into the parent's report
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     _run = pickle.loads(evaluator).run_batch
 
 
-def _end_with(lifeline: Connection) -> None:
+def _exit_with_parent(lifeline: Connection) -> None:
     """The parent never writes: it closes its end, or dies."""
     with suppress(EOFError, OSError):
         lifeline.recv_bytes()

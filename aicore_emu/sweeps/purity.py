@@ -1,4 +1,4 @@
-"""Noticing a strategy whose answer depends on what it was asked before."""
+"""Detecting an impure strategy, whose tiling depends on its earlier calls."""
 
 import random
 from collections import Counter, defaultdict

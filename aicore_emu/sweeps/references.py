@@ -134,7 +134,9 @@ class References:
 
     def stamps(self) -> dict[str, str]:
         """Also of recorded tilings, and of the modules that functions have yet to import."""
-        files = {each for file in self._named_files() for each in Checkout.of(file).foresee()}
+        files = {
+            each for file in self._named_files() for each in Checkout.of(file).imported_files()
+        }
         return {file: sources.stamp(file) for file in files} | self.loaded_stamps()
 
     def edited_since_loading(self) -> bool:

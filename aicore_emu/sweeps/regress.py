@@ -104,7 +104,7 @@ class Regression:
         }
 
     def require_comparable_times(self) -> None:
-        """A check on time that was asked for must not pass for want of times."""
+        """Refuse a requested check of times when there are no times to compare."""
         if "time" in self.fail_on and self.clocks:
             raise EmulatorError(
                 f"the baseline's times come from the calibration {self.clocks[0]}, and these from "

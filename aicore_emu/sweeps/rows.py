@@ -78,7 +78,7 @@ def ran_with_data(row: Mapping[str, Any]) -> bool:
     return row["depth"] == "values" and not stopped_dry and (row["ok"] or "crashed" in row)
 
 
-def read_own(path: Path) -> Iterator[Row]:
+def read_unchecked(path: Path) -> Iterator[Row]:
     """A file that this process has just written, and so need not check."""
     with path.open("rb") as stream:
         yield from map(json.loads, stream)

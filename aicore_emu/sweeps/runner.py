@@ -27,7 +27,7 @@ MAX_CASES = 10_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Workers:
-    """Who does the work, and who hears how far it has got."""
+    """Where the cases are evaluated, and the callback that reports progress."""
 
     jobs: int | None = None
     """Processes; by default one for each CPU. With 1, this process does it all."""

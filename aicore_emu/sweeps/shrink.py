@@ -37,7 +37,7 @@ def shrink(row: Row, change: Change, evaluate: Callable[[Row], Row]) -> tuple[Ro
 
 
 def _simpler(params: dict[str, Any], cores: int) -> Iterator[dict[str, Any]]:
-    """The boldest steps first."""
+    """Simpler variants of the case, the largest reductions first."""
     for name in params:
         if name != "shape":
             yield {key: value for key, value in params.items() if key != name}
@@ -54,7 +54,7 @@ def _simpler(params: dict[str, Any], cores: int) -> Iterator[dict[str, Any]]:
 
 
 def _smaller(size: int, cores: int) -> list[int]:
-    """Bugs hang on a remainder: by a power of two, by the cores, or by a factor of the size."""
+    """Bugs often depend on the size modulo a power of two, the core count or a factor."""
     powers = [1 << bit for bit in range(max(size, 0).bit_length())]
     rounds = {*powers, *(times * cores for times in (1, 2, 3))}
     found = {*rounds, *(each + 1 for each in rounds), *(size - power for power in powers)}

@@ -34,7 +34,7 @@ def _sides(files: Sequence[Path], chosen: Sequence[str]) -> list[Side]:
     return [(str(key[0]) if by_file else key[1], found[key]) for key in keys]
 
 
-def _half(row: Row) -> dict[str, Any]:
+def _side_result(row: Row) -> dict[str, Any]:
     problem = None
     if not row["ok"]:
         problem = "crashed" if row.get("crashed") else "refused"
@@ -64,7 +64,7 @@ def side_by_side(files: Sequence[Path], chosen: Sequence[str] = ()) -> dict[str,
     pairs, by_templates = [], defaultdict(list)
     for key in filter(seconds.__contains__, firsts):
         one, other = firsts[key], seconds[key]
-        first, second = _half(one), _half(other)
+        first, second = _side_result(one), _side_result(other)
         timed = first["us"] and second["us"]
         if timed and not same_clock(one, other):
             raise EmulatorError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aicore_emu.sweeps.evaluate import Evaluator
-from aicore_emu.sweeps.messages import case_text, command_for, mismatch_text, without_figures
+from aicore_emu.sweeps.messages import case_text, command_for, mismatch_text, without_numbers
 from aicore_emu.sweeps.purity import PurityCheck
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import Row, fault_messages, is_broken, size_of
@@ -67,7 +67,7 @@ def summarise(rows: Iterable[Row], evaluator: Evaluator) -> dict[str, Any]:
             templates[row["template"]] += 1
         else:
             cause = "crashes" if row.get("crashed") else "refusals"
-            add_to(groups[cause], without_figures(row["why"]), row, row["why"])
+            add_to(groups[cause], without_numbers(row["why"]), row, row["why"])
         if row["depth"] == "tiling" and row["ok"] and "faults" not in row:
             continue
         broken += is_broken(row)

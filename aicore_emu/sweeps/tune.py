@@ -11,7 +11,7 @@ from typing import Any
 from aicore_emu.cases.request import make_case
 from aicore_emu.errors import EmulatorError, unless_refused
 from aicore_emu.operators.definition import Case
-from aicore_emu.operators.hooks import call_authors, call_hook
+from aicore_emu.operators.hooks import call_hook, call_user_code
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.operators.sweeping import Space
 from aicore_emu.runtime.execute import has_error, needs_data
@@ -25,7 +25,7 @@ _WORTHWHILE = 0.001
 _POPULATION = 16
 
 
-class _Spent(Exception):
+class _BudgetExhausted(Exception):
     pass
 
 
@@ -79,7 +79,7 @@ class Tuning:
     def _try(self, space: Space, values: Sequence[Any]) -> float:
         build = partial(space.build, **dict(zip(space.knobs, values, strict=True)))
         with unless_refused():
-            return self.time(call_authors("a tuning space's build", build, gives=Tiling))
+            return self.time(call_user_code("a tuning space's build", build, gives=Tiling))
         return math.inf
 
     def _evolve(self, space: Space) -> None:
@@ -89,11 +89,11 @@ class Tuning:
 
         def cost(point: Sequence[float]) -> float:
             if len(self.times) >= limit:
-                raise _Spent
+                raise _BudgetExhausted
             values = [knob[round(at)] for knob, at in zip(knobs, point, strict=True)]
             return -1 / self._try(space, values)  # finite even for a fault
 
-        with suppress(_Spent):
+        with suppress(_BudgetExhausted):
             differential_evolution(
                 cost,
                 [(0, len(knob) - 1) for knob in knobs],

@@ -1,4 +1,4 @@
-"""The fixture `tiling_snapshot`: a sweep that is held to a file beside the test."""
+"""The fixture `tiling_snapshot`: a sweep that is compared with a file beside the test."""
 
 import json
 import os

@@ -18,7 +18,7 @@ from aicore_emu.runtime.direct.engine import require_own_tiling
 from aicore_emu.runtime.direct.loops import Loop, address
 from aicore_emu.tiling import ceil_div
 from aicore_kernels.arange.kernels import to_float32
-from aicore_kernels.common.spans import deal
+from aicore_kernels.common.spans import core_span
 from aicore_tilings.arange import STRATEGIES, Params, dumps
 
 _LANES = 32
@@ -131,7 +131,7 @@ def _loop_of(arithmetic: Arithmetic, dtype: DType, saturate: bool) -> Loop[_Job]
 
     def body(job: _Job, unit: int) -> None:
         out, scalars, tile = job.out, job.scalars, unit % job.tiles_per_core
-        share = deal(unit // job.tiles_per_core, job.head_cores, job.head, job.tail)
+        share = core_span(unit // job.tiles_per_core, job.head_cores, job.head, job.tail)
         first = share.start + tile * job.tile
         count = max(0, min(job.tile, min(share.stop, job.length) - first))
         place, whole = (share.start, first, job.offsets + 4 * tile), count & -_LANES

@@ -11,7 +11,7 @@ from aicore_kernels.arange.tiles import (
 )
 from aicore_kernels.common.buffers import BLOCK, new_queue
 from aicore_kernels.common.ordering import barrier, hand_over, read_result
-from aicore_kernels.common.spans import deal
+from aicore_kernels.common.spans import core_span
 from aicore_tilings.arange import (
     ArangeFormerTailTilingData,
     ArangeTilingData,
@@ -50,7 +50,7 @@ def single_core(
     asc.duplicate(offset, 0, unit)
 
     for index in range(tiles.count):
-        count, tile = output.padded(tiles.length(index)), output.blank()
+        count, tile = output.padded(tiles.length(index)), output.alloc()
         barrier()
         asc.add(wide if casts else tile, first, offset, count)
         if casts:
@@ -118,7 +118,7 @@ def former_tail(
 
     offset, growth = 0.0, asc.f32(asc.f32(tiles.size) * stride)
     for index in range(tiles.count):
-        count, tile = output.padded(tiles.length(index)), output.blank()
+        count, tile = output.padded(tiles.length(index)), output.alloc()
         asc.adds(wide if casts else tile, first, offset, count)
         if casts:
             narrow(tile, wide, count)
@@ -129,7 +129,7 @@ def former_tail(
 
 def _former_tail_tiles(tiling: ArangeFormerTailTilingData, core: int) -> Tiles:
     unit, former = tiling.unitNum, core < tiling.formerNum
-    share = deal(core, tiling.formerNum, tiling.formerLength, tiling.tailLength)
+    share = core_span(core, tiling.formerNum, tiling.formerLength, tiling.tailLength)
     if core >= tiling.coreNum:
         return Tiles(share.start, unit, 0, 0)
     if unit == 0:
@@ -177,7 +177,7 @@ def _scaled_tiles(pipe: asc.TPipe, output: Output, tiles: Tiles, start: float, s
     mode = asc.RoundMode.CAST_NONE if dtype == asc.half else asc.RoundMode.CAST_RINT
     asc.create_vec_index(indices, 0, size)
     for index in range(tiles.count):
-        count, tile = output.padded(tiles.length(index)), output.blank()
+        count, tile = output.padded(tiles.length(index)), output.alloc()
         values = wide if casts else tile
         barrier()
         asc.adds(positions, indices, asc.f32(tiles.start(index)), count)
@@ -203,7 +203,7 @@ def _exact_tiles(pipe: asc.TPipe, output: Output, tiles: Tiles, start: int, step
     asc.muls(steps, steps, step, size)
     barrier()
     for index in range(tiles.count):
-        count, tile = output.padded(tiles.length(index)), output.blank()
+        count, tile = output.padded(tiles.length(index)), output.alloc()
         asc.adds(tile, steps, start + tiles.start(index) * step, count)
         output.send(tile, tiles.start(index), count)
 
@@ -211,7 +211,7 @@ def _exact_tiles(pipe: asc.TPipe, output: Output, tiles: Tiles, start: int, step
 def _scalar_tiles(output: Output, tiles: Tiles, start: int, step: int) -> None:
     """int64 on a chip whose vector unit has no such arithmetic."""
     for index in range(tiles.count):
-        count, tile = output.padded(tiles.length(index)), output.blank()
+        count, tile = output.padded(tiles.length(index)), output.alloc()
         hand_over(asc.HardEvent.MTE3_S)  # the queue orders only the vector unit
         for element in range(count):
             tile.set_value(element, start + (tiles.start(index) + element) * step)

@@ -1,4 +1,4 @@
-"""A core's tiles, and their way out of UB."""
+"""A core's tiles, and the copy of each from UB to GM."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ class Output:
         """How many elements the copy of a tile of this length takes."""
         return pitch_of(length, self.target.dtype) if self.whole_blocks else length
 
-    def blank(self) -> asc.LocalTensor:
+    def alloc(self) -> asc.LocalTensor:
         return self.queue.alloc_tensor(self.target.dtype)
 
     def send(self, tile: asc.LocalTensor, start: int, count: int) -> None:

@@ -19,7 +19,7 @@ def hand_over(event: asc.HardEvent) -> None:
 
 @asc.routine
 def read_result(result: asc.LocalTensor) -> float:
-    """A trip to the scalar unit, for the first element of what the vector unit has computed."""
+    """Wait for the vector unit, and read the first element of its result on the scalar unit."""
     hand_over(asc.HardEvent.V_S)
     value = result.get_value(0, steers=False)
     hand_over(asc.HardEvent.S_V)

@@ -1,4 +1,4 @@
-"""Runs of work, and how they are dealt to head and tail cores."""
+"""Runs of work, and how they are divided among head and tail cores."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ class Share(Span):
         return Span(start, min(self.per_load, self.stop - start))
 
 
-def deal(core: int, head_cores: int, head: int, tail: int) -> Span:
+def core_span(core: int, head_cores: int, head: int, tail: int) -> Span:
     """The first `head_cores` cores take `head` units each, and the others `tail`."""
     if core < head_cores:
         return Span(core * head, head)

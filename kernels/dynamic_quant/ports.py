@@ -50,7 +50,7 @@ class Port:
 
     @asc.routine
     def alloc(self) -> asc.LocalTensor:
-        """A buffer to fill, once what it last held has served."""
+        """A buffer to fill, once its previous contents are no longer in use."""
         return self.queue.alloc_tensor(self.tensor.dtype) if self.used else asc.NO_TENSOR
 
     @asc.routine

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import aicore_emu.lang as asc
-from aicore_kernels.common.spans import Share, Span, deal
+from aicore_kernels.common.spans import Share, Span, core_span
 from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
 ShareRule = Callable[[DynamicQuantTilingData, int], Share]
@@ -17,7 +17,7 @@ IDLE = Share(0, 0, 0)
 def _rows(tiling: DynamicQuantTilingData, core: int, tail: int, per_load: int) -> Share:
     if core >= tiling.coreNum:
         return IDLE
-    rows = deal(core, tiling.headCoreNum, tiling.rowPerHeadCore, tail)
+    rows = core_span(core, tiling.headCoreNum, tiling.rowPerHeadCore, tail)
     return Share(rows.start, rows.count, per_load)
 
 
@@ -48,23 +48,25 @@ def row_parts(tiling: DynamicQuantTilingData, core: int) -> Share:
     if core >= tiling.coreNum:
         return IDLE
     place = core % tiling.headCoreNum
-    part = deal(place, tiling.multiRowNumHeadCore, tiling.rowPerHeadCore, tiling.rowPerTailCore)
+    part = core_span(
+        place, tiling.multiRowNumHeadCore, tiling.rowPerHeadCore, tiling.rowPerTailCore
+    )
     return Share(part.start, part.count, tiling.innerLoopEle)
 
 
 def channel_blocks(tiling: DynamicQuantTilingData, core: int) -> Share:
-    """Per-channel deals out blocks, and loads one at a time."""
+    """Per-channel distributes blocks, and loads one at a time."""
     if core >= tiling.coreNum:
         return IDLE
-    blocks = deal(core, tiling.headCoreNum, tiling.blockPerHead, tiling.blockPerTail)
+    blocks = core_span(core, tiling.headCoreNum, tiling.blockPerHead, tiling.blockPerTail)
     return Share(blocks.start, blocks.count, 1)
 
 
 def patches(tiling: DynamicQuantTilingData, core: int) -> Share:
-    """The 310P deals out whole patches of rows, and loads one at a time."""
+    """The 310P distributes whole patches of rows, and loads one at a time."""
     if core >= tiling.coreNum:
         return IDLE
-    own = deal(core, tiling.numHeadCore, tiling.numHeadTimes, tiling.numTailTimes)
+    own = core_span(core, tiling.numHeadCore, tiling.numHeadTimes, tiling.numTailTimes)
     patch = tiling.numCopyRow
     return Share(own.start * patch, own.count * patch, patch)
 

@@ -1,11 +1,11 @@
-"""Each tile is staged in L0C by the test bench, converted into L1, and read back from there.
+"""Each tile is staged in L0C through the backdoor, converted into L1, and read back from there.
 
-The bench's calls drain every pipe, so only the words need a flag.
+The backdoor's calls drain every pipe, so only the words need a flag.
 """
 
 import aicore_emu.lang as asc
 from aicore_emu.lang import HardEvent, QuantModes, TPosition
-from aicore_kernels.common.spans import deal
+from aicore_kernels.common.spans import core_span
 from aicore_kernels.library import dequant_mode, l0c_to_l1, load_row
 from aicore_tilings.fixpipe_dequant import FixpipeDequantTilingData
 
@@ -30,7 +30,7 @@ def fixpipe_dequant(
     word = 0 if mode.per_column else deq.get_int(0)
 
     core, across = asc.get_block_idx(), asc.ceil_div(n, tile_n)
-    own = deal(core, tiling.headCoreNum, tiling.tilesPerHeadCore, tiling.tilesPerTailCore)
+    own = core_span(core, tiling.headCoreNum, tiling.tilesPerHeadCore, tiling.tilesPerTailCore)
     for tile in range(own.start, own.stop):
         top, left = tile // across * tile_m, tile % across * tile_n
         rows, columns = min(tile_m, m - top), min(tile_n, n - left)

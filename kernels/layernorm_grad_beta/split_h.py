@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import aicore_emu.lang as asc
 from aicore_kernels.common.buffers import BLOCK, new_buffer, new_queue, pitch_of
 from aicore_kernels.common.ordering import barrier
-from aicore_kernels.common.spans import Share, Span, deal
+from aicore_kernels.common.spans import Share, Span, core_span
 from aicore_tilings.layernorm_grad_beta import SplitHTilingData
 from aicore_tilings.layernorm_grad_beta.strategies import LANES
 
@@ -109,7 +109,7 @@ def split_h(
 
 
 def _own_columns(tiling: SplitHTilingData, core: int) -> Share:
-    own = deal(core, tiling.headCoreNum, tiling.colsPerHeadCore, tiling.colsPerTailCore)
+    own = core_span(core, tiling.headCoreNum, tiling.colsPerHeadCore, tiling.colsPerTailCore)
     count = min(own.stop, tiling.hLength) - own.start if core < tiling.coreNum else 0
     return Share(own.start, count, tiling.colsPerLoad)
 

@@ -30,7 +30,7 @@ def _sums(x1: np.ndarray, x2: np.ndarray) -> np.ndarray:
 
 
 def reference(case: Case[Params], inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Some rows at a time, so that Ctrl-C is heard."""
+    """Some rows at a time, so that Ctrl-C takes effect."""
     x1, x2, spec = inputs["x1"], inputs["x2"], case.outputs["y"]
     if case.params.dtype is DType.int4:
         x1, x2 = unpack_int4(x1), unpack_int4(x2)

@@ -28,7 +28,7 @@ def test_a_vendor_tiling_implies_its_own_case(tmp_path):
         )
         for name in ("template", "block_dim", "workspace"):
             assert getattr(case.tiling, name) == row[name], row
-        vendor = dump.counterpart(case.params, None).tiling
+        vendor = dump.strategy_case(case.params, None).tiling
         assert (vendor, vendor.warnings) == (case.tiling, case.tiling.warnings), row
         seen.add(row["template"])
     assert len(seen) == 22

@@ -37,7 +37,7 @@ class Params:
         numbers = {name: validation.finite_number(name, getattr(self, name)) for name in names}
         whole = all(isinstance(number, int) for number in numbers.values())
         dtype = (DType.int64 if whole else DType.float32) if self.dtype is None else self.dtype
-        validation.settle(
+        validation.set_frozen(
             self,
             **numbers,
             saturate=validation.flag("saturate", self.saturate),

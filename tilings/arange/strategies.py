@@ -87,12 +87,12 @@ def _vendor_defects(soc: Chip, params: Params, unit: int) -> Iterator[str]:
     if unit % 8:
         yield (
             f"a tile of {unit} elements is not a multiple of 8, so each cast of the vendor's "
-            "kernel spills into its table of first values; here the table stays intact"
+            "kernel overflows into its table of first values; here the table stays intact"
         )
 
 
 def former_tail(soc: Chip, params: Params) -> Tiling:
-    """Blocks of 32 bytes dealt out over all cores; the former cores take one more."""
+    """Blocks of 32 bytes spread over all cores; the former cores take one more."""
     size = params.out_dtype.sizeof()
     unit, per_block = _unit_bytes(soc) // max(size, 4), BLOCK // size
     blocks = max(1, ceil_div(params.length, per_block))

@@ -45,7 +45,7 @@ def finish(soc: Chip, params: Params, choice: Choice) -> Tiling:
 
 
 def workspace(soc: Chip, params: Params, template: str, cores: int) -> int:
-    """Partial results meet there: one for each column in split-M, else for each core."""
+    """It holds partial results: one for each column in split-M, else for each core."""
     slots = math.prod(params.scale_shape) if template == "arch35_perchannel_split_m" else cores
     return soc.system_workspace + 4 * slots * (1 if params.symmetric else 2)
 
@@ -58,13 +58,13 @@ def _row_wise(soc: Chip, params: Params) -> Choice:
     if row_cost >= 4 * room and may_slice_rows(params) and rows <= soc.cores // 2:
         return large_multicore(soc, params, soc.cores // rows, chunk)
     if row_cost > room:
-        return deal_rows(soc, params, soc.cores, chunk=chunk)
+        return tile_rows(soc, params, soc.cores, chunk=chunk)
     double_buffer = 2 * row_cost <= room
     load = room // (2 * row_cost) if double_buffer else 1
-    return deal_rows(soc, params, soc.cores, load, double_buffer=double_buffer)
+    return tile_rows(soc, params, soc.cores, load, double_buffer=double_buffer)
 
 
-def deal_rows(
+def tile_rows(
     soc: Chip,
     params: Params,
     cores: int,

@@ -49,7 +49,7 @@ def _whole_load(soc: Chip, params: Params) -> Choice | None:
 
 
 def _single_row(soc: Chip, rows: int, rows_per_load: int) -> Choice:
-    """Whole loads are dealt out, and the last core, the only tail core, takes what remains."""
+    """Whole loads are distributed, and the last core, the only tail core, takes what remains."""
     loads = ceil_div(rows, rows_per_load)
     cores = ceil_div(loads, ceil_div(loads, soc.cores))
     head = ceil_div(loads, cores) * rows_per_load
@@ -89,16 +89,16 @@ def _general(soc: Chip, params: Params) -> Choice:
     cores = max(1, min(soc.cores, params.rows))
     if one_buffer > room:
         template = "b910_moe_large_shape" if params.moe else "b910_large_shape"
-        return deal_rows(soc, params, template, cores, chunk=align_down(room // 19, 128))
+        return tile_rows(soc, params, template, cores, chunk=align_down(room // 19, 128))
     if params.moe:
-        return deal_rows(soc, params, "b910_moe", cores, room // one_buffer)
+        return tile_rows(soc, params, "b910_moe", cores, room // one_buffer)
     if two_buffers < room:
         # The vendor divides by the cost of one buffer here too.
-        return deal_rows(soc, params, "b910_double_buffer", cores, room // one_buffer)
-    return deal_rows(soc, params, "b910_single_buffer", cores)
+        return tile_rows(soc, params, "b910_double_buffer", cores, room // one_buffer)
+    return tile_rows(soc, params, "b910_single_buffer", cores)
 
 
-def deal_rows(
+def tile_rows(
     soc: Chip, params: Params, template: str, cores: int, load: int = 1, chunk: int | None = None
 ) -> Choice:
     """Head and tail cores, which take `load` rows at a time, or else a `chunk` of one."""

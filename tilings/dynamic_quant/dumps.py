@@ -1,4 +1,4 @@
-"""Reading a tiling backwards. Dumps hold stale fields, so only a template's own are trusted."""
+"""The parameters that a dump implies. Only its template's fields count; others may be stale."""
 
 from dataclasses import replace
 from typing import Any, cast
@@ -31,7 +31,7 @@ def implied_params(soc: Chip, tiling: Tiling) -> dict[str, Any]:
     key, data = tiling.tiling_key, cast(Fields, tiling.data)
     template = TEMPLATES[soc.family][key]
     if soc.family is Family.P310:
-        patches = _dealt(data.coreNum, data.numHeadCore, data.numHeadTimes, data.numTailTimes)
+        patches = _total_units(data.coreNum, data.numHeadCore, data.numHeadTimes, data.numTailTimes)
         return {"shape": (patches * data.numCopyRow + data.numLastTailRow, data.sizeH)}
     if key == EMPTY_KEY:
         return {"shape": (0, 0)}
@@ -53,7 +53,7 @@ def implied_params(soc: Chip, tiling: Tiling) -> dict[str, Any]:
     }
 
 
-def _dealt(cores: int, head_cores: int, head: int, tail: int) -> int:
+def _total_units(cores: int, head_cores: int, head: int, tail: int) -> int:
     head_cores = min(head_cores, cores)
     return head_cores * head + (cores - head_cores) * tail
 
@@ -65,7 +65,7 @@ def _shape(template: str, data: Fields) -> tuple[int, ...]:
     if template == "arch35_large_multicore":  # headCoreNum is the slices of a row
         return data.coreNum // max(1, data.headCoreNum), data.rowLen
     tail = max(0, data.rowPerHeadCore - 1) if template == "b910_multi_row" else data.rowPerTailCore
-    return _dealt(data.coreNum, data.headCoreNum, data.rowPerHeadCore, tail), data.rowLen
+    return _total_units(data.coreNum, data.headCoreNum, data.rowPerHeadCore, tail), data.rowLen
 
 
 def complete(soc: Chip, params: Params, tiling: Tiling) -> Tiling:

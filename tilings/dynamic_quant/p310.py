@@ -17,10 +17,10 @@ def tile(soc: Chip, params: Params) -> Tiling:
     else:
         even_share = align_up(max(1, ceil_div(params.rows, soc.cores)), SCALES_PER_BLOCK)
         patch, chunks = min(_most_rows(soc, length), even_share), {}
-    return deal_patches(soc, params, soc.cores, patch, chunks)
+    return tile_patches(soc, params, soc.cores, patch, chunks)
 
 
-def deal_patches(
+def tile_patches(
     soc: Chip, params: Params, cores: int, patch: int, chunks: dict[str, int]
 ) -> Tiling:
     length = params.row_length

@@ -49,7 +49,7 @@ class Params:
     )
 
     def __post_init__(self) -> None:
-        validation.settle(
+        validation.set_frozen(
             self,
             shape=validation.dimensions(self.shape),
             dtype=validation.dtype_among("dtype", self.dtype, X_DTYPES),

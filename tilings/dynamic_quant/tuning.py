@@ -38,7 +38,7 @@ def _on_a2(soc: Chip, params: Params) -> Iterator[Space]:
     rows, length = params.rows, params.row_length
 
     def build(template: str, **knobs: Any) -> Tiling:
-        _, fields = b910.deal_rows(soc, params, template, **knobs)
+        _, fields = b910.tile_rows(soc, params, template, **knobs)
         if template == "b910_multi_row":  # whose tail cores always take one row fewer
             fields["rowPerHeadCore"] = rows // fields["coreNum"] + 1
         return b910.finish(soc, params, (template, fields))
@@ -60,7 +60,7 @@ def _on_310p(soc: Chip, params: Params) -> Iterator[Space]:
 
     def build(cores: int, patch: int = eight, chunk: int = 0) -> Tiling:
         chunks = cut_row(soc, params.row_length, chunk) if chunk else {}
-        return p310.deal_patches(soc, params, cores, patch, chunks)
+        return p310.tile_patches(soc, params, cores, patch, chunks)
 
     yield Space(knobs={"cores": cores, "patch": _loads(soc, params, eight)}, build=build)
     if params.row_length > p310.CHUNK:
@@ -75,7 +75,7 @@ def _on_950(soc: Chip, params: Params) -> Iterator[Space]:
     rows, length = params.rows, params.row_length
 
     def build(**knobs: Any) -> Tiling:
-        return arch35.finish(soc, params, arch35.deal_rows(soc, params, **knobs))
+        return arch35.finish(soc, params, arch35.tile_rows(soc, params, **knobs))
 
     def split(slices: int, chunk: int) -> Tiling:
         return arch35.finish(soc, params, arch35.large_multicore(soc, params, slices, chunk))

@@ -40,7 +40,7 @@ class Params:
         validation.check_choice("quant_mode", self.quant_mode, get_args(Mode))
         results = [target for _, target in CONVERSIONS[self.mode]]
         out_dtype = results[0] if self.out_dtype is None else self.out_dtype
-        validation.settle(
+        validation.set_frozen(
             self,
             shape=validation.dimensions(self.shape),
             relu=validation.flag("relu", self.relu),

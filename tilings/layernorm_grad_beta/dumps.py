@@ -1,4 +1,4 @@
-"""Reading a tiling backwards."""
+"""Recovering the parameters from a dumped tiling."""
 
 from typing import Any
 

@@ -27,7 +27,7 @@ def tmp_size(params: Params) -> TmpSize:
 
 
 def routine_tiling(params: Params, stack_bytes: int) -> LayerNormGradBetaTiling:
-    """`GetLayerNormGradBetaNDTilingInfo`. What that fails at in silence is refused."""
+    """`GetLayerNormGradBetaNDTilingInfo`. Cases in which that fails silently raise an error."""
     rows, length, half = params.rows, params.row_length, params.dtype is DType.float16
     if obstacle := routine_obstacle(params):
         raise EmulatorError(f"{obstacle}; use strategy split_h")

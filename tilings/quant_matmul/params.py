@@ -69,7 +69,7 @@ class Params:
 
     def __post_init__(self) -> None:
         bias, among = self.bias_dtype, validation.dtype_among
-        validation.settle(
+        validation.set_frozen(
             self,
             shape=validation.dimensions(self.shape),
             dtype=among("dtype", self.dtype, (DType.int8, DType.int4)),
@@ -84,9 +84,9 @@ class Params:
         validation.check_choice("offset", self.offset, _SPREADS)
         validation.check_choice("weight_format", self.weight_format, ("ND", "NZ"))
         if self.scale is None and self.out_dtype is not DType.int32:
-            validation.settle(self, scale="per_channel")
+            validation.set_frozen(self, scale="per_channel")
         self._check_shape()
-        self._settle_batches()
+        self._resolve_batches()
         self._check_combination()
 
     def _check_shape(self) -> None:
@@ -100,7 +100,7 @@ class Params:
         if self.dtype is DType.int4 and (k % 2 or n % 2):
             raise EmulatorError(f"int4 needs an even K and N, not {k} and {n}")
 
-    def _settle_batches(self) -> None:
+    def _resolve_batches(self) -> None:
         batch = None if self.batch is None else validation.whole_number("batch", self.batch)
         usual = () if batch in (None, 1) else (batch,)
         x1, x2 = (
@@ -109,7 +109,7 @@ class Params:
         )
         if max(len(x1), len(x2)) > BATCH_DIMS:
             raise EmulatorError(f"x1 and x2 may have at most {BATCH_DIMS + 2} dims")
-        validation.settle(self, x1_batch=x1, x2_batch=x2)
+        validation.set_frozen(self, x1_batch=x1, x2_batch=x2)
         try:
             count = math.prod(self.out_batch)
         except ValueError:
@@ -118,7 +118,7 @@ class Params:
             ) from None
         if batch not in (None, count):
             raise EmulatorError(f"batch is {batch}, but the leading dims make {count} matrices")
-        validation.settle(self, batch=count)
+        validation.set_frozen(self, batch=count)
         validation.dimensions((count, *self.shape))
 
     def _check_combination(self) -> None:

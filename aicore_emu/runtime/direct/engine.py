@@ -10,7 +10,7 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.host_memory import new_bytes, require_memory
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.operators.definition import Case
-from aicore_emu.operators.hooks import call_authors, call_hook
+from aicore_emu.operators.hooks import call_hook, call_user_code
 from aicore_emu.runtime.execute import Arrays, Result, execute, faults_of, raise_on_error
 from aicore_emu.runtime.results import Launch, LaunchOptions
 from aicore_emu.tiling import Tiling
@@ -38,7 +38,7 @@ def execute_direct(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> R
     }
     prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
     tensors, threads = {**inputs, **prepared, **outputs}, int(options.threads or usable_cpus())
-    call_authors(f"direct of {op.name}", program, tensors, threads)
+    call_user_code(f"direct of {op.name}", program, tensors, threads)
     faults = faults_of(case, _NO_LAUNCH, {**inputs, **outputs})
     return Result(case, inputs, outputs, faults, _NO_LAUNCH, engine="direct")
 
@@ -67,7 +67,7 @@ def require_own_tiling(
     """Refuse a tiling that none of these strategies gives, since its faults would go unseen."""
     for strategy in strategies.values():
         try:
-            if _essence(strategy(case.soc, case.params)) == _essence(case.tiling):
+            if _comparison_key(strategy(case.soc, case.params)) == _comparison_key(case.tiling):
                 return
         except EmulatorError:
             continue
@@ -77,5 +77,5 @@ def require_own_tiling(
     )
 
 
-def _essence(tiling: Tiling) -> tuple[Any, ...]:
+def _comparison_key(tiling: Tiling) -> tuple[Any, ...]:
     return tiling.to_bytes(), tiling.tiling_key, tiling.block_dim, tiling.workspace

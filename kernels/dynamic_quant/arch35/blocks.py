@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import aicore_emu.lang as asc
 from aicore_kernels.common.buffers import size_of
 from aicore_kernels.common.spans import Span
-from aicore_kernels.dynamic_quant.arch35 import sweeps
+from aicore_kernels.dynamic_quant.arch35 import vector_functions
 from aicore_kernels.dynamic_quant.arch35.options import Options
 from aicore_kernels.dynamic_quant.entry import Tensors
 from aicore_kernels.dynamic_quant.ports import IN, OUT, Pair, Port, Window
@@ -50,14 +50,16 @@ class Matrices:
 
     def measure(self, extremes: Pair, batch: int, rows: Span, columns: Span, merge: bool) -> None:
         x, smooth = self.x.load(self.window(batch, rows, columns)), self.load_smooth(rows)
-        sweeps.measure(extremes, asc.Per.COLUMN, x, smooth, rows.count, columns.count, merge)
+        vector_functions.measure(
+            extremes, asc.Per.COLUMN, x, smooth, rows.count, columns.count, merge
+        )
         self.x.free(x)
         self.smooth.free(smooth.tensor)
 
     def quantise(self, scales: Pair, batch: int, rows: Span, columns: Span) -> None:
         window = self.window(batch, rows, columns)
         x, smooth, y = self.x.load(window), self.load_smooth(rows), self.y.alloc()
-        sweeps.quantise(y, scales, asc.Per.COLUMN, x, smooth, rows.count, columns.count)
+        vector_functions.quantise(y, scales, asc.Per.COLUMN, x, smooth, rows.count, columns.count)
         self.x.free(x)
         self.smooth.free(smooth.tensor)
         self.y.store(y, window)

@@ -1,8 +1,8 @@
-"""Slices that span cores: each core measures its part, all meet, and each quantises its part."""
+"""Slices that span cores: each core measures its part, and quantises it after a barrier."""
 
 import aicore_emu.lang as asc
 from aicore_kernels.common.spans import Share, Span
-from aicore_kernels.dynamic_quant.arch35 import sweeps
+from aicore_kernels.dynamic_quant.arch35 import vector_functions
 from aicore_kernels.dynamic_quant.arch35.rows import Rows, Steps
 from aicore_kernels.dynamic_quant.ports import CALC, IN, OUT, Layout, Pair, Window
 from aicore_kernels.dynamic_quant.shares import Chunks
@@ -41,10 +41,10 @@ def quantise_together(
     lowest = layout.port("min", CALC, slots.second, _BYTES, asymmetric)
 
     own = partial_out.alloc()
-    sweeps.clear(own, 1)
+    vector_functions.clear(own, 1)
     rows.run_pass(share, first, chunks, Steps(measure=True, merge=True), own, keep)
     if not asymmetric:  # the largest peak gives the largest scale, so cores exchange scales
-        sweeps.derive(own, own, 1, rows.target)
+        vector_functions.derive(own, own, 1, rows.target)
     partial_out.store(own, Window(core, 1))
 
     asc.sync_all()
@@ -59,7 +59,7 @@ def quantise_together(
             _lowest(asc.Tile(merged.second, asc.Per.TILE), theirs.second, 1, count, later)
         partials_in.free(theirs)
     if asymmetric:
-        sweeps.derive(scales, merged, 1, rows.target)
+        vector_functions.derive(scales, merged, 1, rows.target)
         highest.free(merged.first)
         lowest.free(merged.second)
 

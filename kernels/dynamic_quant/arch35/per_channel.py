@@ -4,7 +4,7 @@ import aicore_emu.lang as asc
 from aicore_kernels.common.buffers import pitch_of
 from aicore_kernels.common.spans import Share, Span
 from aicore_kernels.dynamic_quant import shares
-from aicore_kernels.dynamic_quant.arch35 import sweeps
+from aicore_kernels.dynamic_quant.arch35 import vector_functions
 from aicore_kernels.dynamic_quant.arch35.blocks import (
     batch_block,
     column_block,
@@ -48,9 +48,9 @@ def _full_load(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
             source = values[batch * m * pitch_of(width, gm.x.dtype) :]
             result = results[batch * m * pitch_of(width, gm.y.dtype) :]
             own = scales.skip(batch * pitch_of(width, asc.float32))
-            sweeps.measure(own, asc.Per.COLUMN, source, smooth, m, width)
-            sweeps.derive(own, own, width, target)
-            sweeps.quantise(result, own, asc.Per.COLUMN, source, smooth, m, width)
+            vector_functions.measure(own, asc.Per.COLUMN, source, smooth, m, width)
+            vector_functions.derive(own, own, width, target)
+            vector_functions.quantise(result, own, asc.Per.COLUMN, source, smooth, m, width)
         matrices.x.free(values)
         matrices.smooth.free(smooth.tensor)
         matrices.y.store(results, window)
@@ -65,11 +65,11 @@ def _recompute(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
     for block in range(blocks.start, blocks.stop):
         batch, across = divmod(block, tiling.nBlockNum)
         columns, extremes = column_block(tiling, across), running.alloc()
-        sweeps.clear(extremes, columns.count)
+        vector_functions.clear(extremes, columns.count)
         for down in range(tiling.mBlockNum):
             matrices.measure(extremes, batch, row_block(tiling, down), columns, merge=True)
         scales = scales_out.alloc()
-        sweeps.derive(scales, extremes, columns.count, target)
+        vector_functions.derive(scales, extremes, columns.count, target)
         running.free(extremes)
         for down in range(tiling.mBlockNum):
             matrices.quantise(scales, batch, row_block(tiling, down), columns)
@@ -100,7 +100,7 @@ def _split_m(gm: Tensors, tiling: Tiling, blocks: Share) -> None:
         batch, rows, columns = _locate(tiling, block)
         channels = matrices.channels(batch, columns)
         extremes, scales = extremes_in.load(channels), scales_out.alloc()
-        sweeps.derive(scales, extremes, columns.count, target)
+        vector_functions.derive(scales, extremes, columns.count, target)
         extremes_in.free(extremes)
         matrices.quantise(scales, batch, rows, columns)
         if rows.start == 0:
@@ -123,7 +123,7 @@ def _clear_workspace(ports: Ports, blocks: Span, tiling: Tiling) -> None:
     channels = Share(first * tiling.nLen, (stop - first) * tiling.nLen, tiling.nBlockSize)
     for index in range(channels.loads):
         part, extremes = channels.load(index), ports.alloc()
-        sweeps.clear(extremes, part.count)
+        vector_functions.clear(extremes, part.count)
         ports.store(extremes, Window(part.start, part.count))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import aicore_emu.lang as asc
 from aicore_kernels.common.buffers import pitch_of
 from aicore_kernels.common.spans import Share, Span
-from aicore_kernels.dynamic_quant.arch35 import sweeps
+from aicore_kernels.dynamic_quant.arch35 import vector_functions
 from aicore_kernels.dynamic_quant.arch35.options import Options, read_target
 from aicore_kernels.dynamic_quant.entry import Tensors, row_length
 from aicore_kernels.dynamic_quant.ports import IN, OUT, Pair, Port, Window
@@ -65,12 +65,12 @@ class Rows:
             source = x[done * pitch_of(width, x.dtype) :]
             smooth = asc.Tile(held.local, asc.Per.COLUMN)
             if steps.measure:
-                sweeps.measure(own, self.per, source, smooth, count, width, steps.merge)
+                vector_functions.measure(own, self.per, source, smooth, count, width, steps.merge)
             if steps.derive:
-                sweeps.derive(own, own, count, self.target)
+                vector_functions.derive(own, own, count, self.target)
             if steps.quantise:
                 result = y[done * pitch_of(width, y.dtype) :]
-                sweeps.quantise(result, own, self.per, source, smooth, count, width)
+                vector_functions.quantise(result, own, self.per, source, smooth, count, width)
             row += count
         self.x.free(x)
         self.y.store(y, window)

@@ -1,4 +1,4 @@
-"""What a sweep does to 64 elements of a row. In a row's last step, `length` says how many exist."""
+"""One step over 64 elements of a row. In a row's last step, `length` says how many exist."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

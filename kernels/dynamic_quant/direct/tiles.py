@@ -160,7 +160,7 @@ def loop_of(recipe: Recipe) -> Loop[Job]:
             poke(lows + 4 * index, np.float32, found.low)
 
     def derive_all(job: Job, tile: _Tile, tables: tuple[int, int, int, int]) -> None:
-        """Apart from the sweeps, so that the divisions of many rows overlap."""
+        """Separate from the passes over x, so that the divisions of many rows overlap."""
         highs, lows, multipliers, offsets = tables
         to = target_of(target, job.dst_type_max)
         scale, offset = job.scale + 4 * tile.first_slice, job.offset + 4 * tile.first_slice
