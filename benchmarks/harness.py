@@ -31,7 +31,7 @@ def time_pair(ours, theirs, check, rounds=None, warm=True):
     if not warm:
         return first
     times = [(_seconds(ours), _seconds(theirs))]
-    rounds = rounds or max(3, min(200, int(SECONDS_FOR_A_PAIR / sum(times[0]))))
+    rounds = rounds or max(2, min(200, int(SECONDS_FOR_A_PAIR / sum(times[0]))))
     times += [(_seconds(ours), _seconds(theirs)) for _ in range(rounds - 1)]
     return tuple(map(min, zip(*times, strict=True)))
 

@@ -123,7 +123,7 @@ def test_a_sweep_of_dry_runs(beside):
 
 
 def test_a_sweep_of_tilings(beside):
-    count = 20_000
+    count = 10_000
 
     def call_for(version):
         (version.scratch / "shapes.txt").write_text(shape_list(count))

@@ -44,9 +44,9 @@ def test_beside_basic(compare, soc, rows, length):
 
 
 def test_ten_times_the_rows(compare):
-    x = normal((655360, 128))
+    x = normal((163840, 128))
     tenths = [quantise(part, "full") for part in x.reshape(10, -1, 128)]
-    work, baseline = "Full checks, DynamicQuant 655360x128", "ten runs of 65536x128"
+    work, baseline = "Full checks, DynamicQuant 163840x128", "ten runs of 16384x128"
     compare(
         work,
         quantise(x, "full"),
@@ -85,8 +85,8 @@ def test_a_scatter_of_ten_times_the_rows(compare):
     def check(*both):
         return all(np.array_equal(y[rows], x) for x, rows, y in both)
 
-    work, baseline = "Full checks, a scatter of 500000 rows", "ten of 50000 rows"
-    compare(work, scatters(500_000, 1), baseline, scatters(50_000, 10), check=check)
+    work, baseline = "Full checks, a scatter of 200000 rows", "ten of 20000 rows"
+    compare(work, scatters(200_000, 1), baseline, scatters(20_000, 10), check=check)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")

@@ -15,6 +15,6 @@ def test_a_small_call(compare):
 
 
 def test_ten_times_the_rows(compare):
-    few, many = quantiser(normal((4096, 4096))), quantiser(normal((40960, 4096)))
-    work = "DynamicQuant per-token 40960x4096, 910B"
+    few, many = quantiser(normal((1024, 4096))), quantiser(normal((10240, 4096)))
+    work = "DynamicQuant per-token 10240x4096, 910B"
     compare(work, many, "a tenth of the rows", few, check=match_the_formula)

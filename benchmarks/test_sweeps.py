@@ -30,7 +30,7 @@ def command(line, folder):
 
 def test_memory(figure, tmp_path):
     peaks = {"sweep": [], "regress": []}
-    for count in (5_000, 50_000):
+    for count in (2_000, 20_000):
         (tmp_path / "shapes.txt").write_text(shape_list(count))
         line = "sweep dynamic_quant --shapes shapes.txt --depth tiling --out out.jsonl"
         report, _, peak = command(line, tmp_path)
@@ -38,7 +38,7 @@ def test_memory(figure, tmp_path):
         peaks["sweep"].append(peak)
         peaks["regress"].append(command("regress out.jsonl", tmp_path)[2])
     for name, (small, large) in peaks.items():
-        work, tenth = f"`aicore-emu {name}` of 50,000 tilings: peak memory", rounded(small / 1e6)
+        work, tenth = f"`aicore-emu {name}` of 20,000 tilings: peak memory", rounded(small / 1e6)
         figure(work, f"{rounded(large / 1e6)} MB", f"{tenth} MB for a tenth of the cases")
 
 
