@@ -11,11 +11,15 @@ import numpy as np
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import Struct, address_of, struct
-from aicore_emu.machine.hardware import EVENT_IDS, PipeID, flag_setting_pipe, flag_waiting_pipe
+from aicore_emu.machine.hardware import (
+    FLAG_COUNT,
+    PipeID,
+    flag_setting_pipe,
+    flag_waiting_pipe,
+)
 
 PIPES = 8
-FLAGS = 64 * EVENT_IDS
-_SCRATCH_FLAG = FLAGS
+_SCRATCH_FLAG = FLAG_COUNT
 """An extra flag, which `Clocks.order` sets and waits for."""
 
 

@@ -2,12 +2,12 @@
 
 from aicore_emu.checks.accesses import GM_ACCESS_SIZE, GmAccess, Use, use_on_pipe
 from aicore_emu.checks.arena import mix
-from aicore_emu.checks.clocks import FLAGS, PIPES, Clock
+from aicore_emu.checks.clocks import PIPES, Clock
 from aicore_emu.checks.state import Checker
 from aicore_emu.checks.strided_ranges import StridedRange, union
 from aicore_emu.jit.primitives import cold, move_bytes
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.hardware import Memory, PipeID, flag_setting_pipe
+from aicore_emu.machine.hardware import FLAG_COUNT, Memory, PipeID, flag_setting_pipe
 from aicore_emu.machine.state import Access, Core
 
 _COALESCED_FROM = 256
@@ -83,7 +83,7 @@ def _collect_boundaries(checker: Checker, first: int) -> None:
     _add_boundaries(checker, checker.signal.finished, first)
     for pipe in range(PIPES):
         _add_boundaries(checker, clocks.known[pipe], first)
-    for flag in range(FLAGS):
+    for flag in range(FLAG_COUNT):
         if (
             clocks.flags[flag].stamps[flag_setting_pipe(flag)] >= first
         ):  # which is the highest of its stamps

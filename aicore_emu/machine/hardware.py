@@ -86,6 +86,8 @@ class HardEvent(Named):
 
 
 # Compiled code holds pipes, events and flags as plain numbers. A flag is an event with one id.
+FLAG_COUNT = 64 * EVENT_IDS
+"""Every flag's number is below this."""
 
 
 def event_between(setting: int, waiting: int) -> int:

@@ -3,12 +3,11 @@
 from typing import Annotated
 
 from aicore_emu.jit.structs import Struct, struct
-from aicore_emu.machine.hardware import EVENT_IDS
+from aicore_emu.machine.hardware import FLAG_COUNT
 from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, MAX_TENSORS
 from aicore_emu.timing.rates import Rates
 
 PIPES = 7
-FLAG_COUNT = 64 * EVENT_IDS
 SUBJECTS = CROSS_MODES * CROSS_IDS
 
 
