@@ -277,7 +277,7 @@ class _GraphWalk:
         yield code.digest, _ADDRESS.sub("", repr(function.__annotations__))
         yield self._attribute(function, "__defaults__"), self._attribute(function, "__kwdefaults__")
         # A routine's `__callee__` adds nothing but its presence.
-        yield "__callee__" in vars(function)
+        yield self._read_name(vars(function), "__callee__") is not _MISSING
         for name in tuple(vars(function)):
             if name != "__callee__":
                 yield name, self._read_name(vars(function), name)

@@ -13,7 +13,8 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from aicore_emu.machine.instruction import Instruction
+from aicore_emu.machine.forms import ROUTINES
+from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.state import Poll
 
 _READS = frozenset({"get_value", "get_int"})
@@ -141,12 +142,35 @@ def _while_waiting(statements: list[ast.stmt], variables: set[str]) -> Iterator[
                     yield from _while_waiting(branch, variables)
 
 
+def _moves_on(loop: _Loop, reads: list[ast.Call]) -> bool:
+    """Whether each iteration reads a new place, as a search does."""
+    inside = [node for statement in loop.body for node in ast.walk(statement)]
+    stored = [n.id for n in inside if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    moving = _variables(loop.target, ast.Store) if isinstance(loop, ast.For) else set()
+
+    def moves(node: ast.AST) -> bool:
+        wraps = any(isinstance(part, ast.Mod | ast.BitAnd) for part in ast.walk(node))
+        return not wraps and bool(moving & _variables(node, ast.Load))
+
+    if not any(isinstance(node, ast.Continue) for node in inside):
+        for node in loop.body:
+            if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub):
+                is_steady = not _calls(node) and _variables(node.value, ast.Load).isdisjoint(stored)
+                names = _variables(node, ast.Store)
+                moving |= {name for name in names if is_steady and stored.count(name) == 1}
+    for node in loop.body:
+        if isinstance(node, ast.Assign) and moves(node.value):
+            moving |= _variables(node, ast.Store)
+    return all(map(moves, reads))
+
+
 class _Source:
     """The parsed source of a kernel, and of the functions that it may call."""
 
     def __init__(self, functions: list[FunctionType]) -> None:
         self.functions: dict[str, list[tuple[str, ast.AST]]] = {}
         self.aliases: dict[str, set[str]] = {}
+        self.reached = functions
         for name, value in (each for function in functions for each in _named_by(function)):
             if isinstance(value, Instruction | FunctionType):
                 real = value.name if isinstance(value, Instruction) else value.__name__
@@ -178,11 +202,13 @@ class _Source:
         return names
 
     def polling_lines(self) -> dict[str, Poll]:
-        lines = {}
+        lines, waiters = {}, {}
         for file, function in (each for group in self.functions.values() for each in group):
             for loop in ast.walk(function):
                 if isinstance(loop, _Loop):
                     kind, calls = self._polls(loop)
+                    if kind:
+                        waiters[function.name] = kind
                     # The same calls may be made once before the loop.
                     texts = set(map(ast.dump, calls))
                     earlier = (call for call in _calls(function) if call.lineno < loop.lineno)
@@ -193,7 +219,31 @@ class _Source:
                     for path, node in places:
                         for line in range(node.lineno, node.end_lineno + 1):
                             lines[f"{path}:{line}"] = kind
+        if lines:
+            self._tell_calls_apart(lines, waiters)
         return lines
+
+    def _tell_calls_apart(self, lines: dict[str, Poll], waiters: dict[str, Poll]) -> None:
+        """A routine's instructions count at the line that calls it. So that line polls where the
+        routine waits, and a helper that reads both signals and data is made a routine."""
+        routines = {each.__name__ for each in self.reached if each.__code__ in ROUTINES}
+        helpers = {each.__name__ for each in self.reached}
+        polled = {
+            name
+            for name, group in self.functions.items()
+            if any(f"{file}:{function.lineno}" in lines for file, function in group)
+        }
+        for file, function in (each for group in self.functions.values() for each in group):
+            for call in _calls(function):
+                called = self._called([call])
+                own, site = called & self.functions.keys(), f"{file}:{call.lineno}"
+                if waiting := own & waiters.keys():
+                    if waiting & routines and _callee(call) not in own - routines:
+                        lines[site] = max(waiters[name] for name in waiting)
+                elif site not in lines and called & (_READS | _COPIES) and own <= polled & helpers:
+                    for helper in self.reached:
+                        if helper.__name__ in own:
+                            routine(helper)
 
     def _polls(self, loop: _Loop) -> tuple[Poll, list[ast.Call]]:
         """The calls by which a loop looks at GM, if it waits."""
@@ -203,7 +253,8 @@ class _Source:
         calls += _while_waiting(loop.body, variables)
         called = self._called(_calls(loop))
         if reads and _CLEAN in called:
-            return Poll.FRESH, calls
+            is_search = not called & _COPIES and _moves_on(loop, reads)
+            return (Poll.NONE, []) if is_search else (Poll.FRESH, calls)
         if reads and isinstance(loop, ast.While):
             # A loop that walks through data is not waiting, though the data says when it ends.
             steps = [node for node in loop.body if isinstance(node, ast.AugAssign)]

@@ -267,3 +267,63 @@ def test_a_helper_that_is_rebound_is_read_again(monkeypatch):
     assert not polling_lines(kernel)
     monkeypatch.setitem(globals(), "store", by_scalar)
     assert polling_lines(kernel)
+
+
+def search_by_for(word):
+    for at in range(4):
+        clean(word[at:])
+        if word.get_int(at):
+            break
+
+
+def search_by_while(word):
+    at = 0
+    while at < 4 and word.get_int(at) == 0:
+        clean(word)
+        at += 1
+
+
+@pytest.mark.parametrize("search", [search_by_for, search_by_while])
+def test_a_search_that_cleans_the_cache_still_races(search):
+    def kernel(word):
+        if asc.get_block_idx() == 1:
+            store(word, word)
+        else:
+            search(word)
+
+    assert "core-race" in {fault.kind for fault in faults(kernel, words(), blocks=2)}
+
+
+@pytest.mark.parametrize("python", [True, False])
+@pytest.mark.parametrize("early", [True, False])
+def test_a_helper_may_read_both_signals_and_data(early, python):
+    def fresh(tensor):
+        clean(tensor)
+        return tensor.get_int(0)
+
+    def kernel(word, data):
+        if asc.get_block_idx() == 1:
+            store(word if early else data, word)
+            store(data if early else word, word)
+        else:
+            while fresh(word) == 0:
+                pass
+            fresh(data)
+
+    def only_reads(data):
+        fresh(data)
+
+    assert not faults(only_reads, words(), python=python)  # which compiles it as a plain helper
+    found = faults(kernel, words(), words(), blocks=2, python=python)
+    assert ("core-race" in {fault.kind for fault in found}) if early else not found
+
+
+def test_a_routine_may_hold_the_polling_loop():
+    @asc.routine
+    def wait(word, tile):
+        while word.get_int(0) == 0:
+            clean(word)
+
+    y = words(8)
+    assert not faults(hand_over(wait, store, 1), words(), words(), y, blocks=2)
+    assert (y == 1).all()
