@@ -9,7 +9,7 @@ from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Mask, Number, set_mask
-from aicore_emu.isa.common.rules import BFLOAT, BYTES, FLOATS, SIGNED, WORDS, DTypes
+from aicore_emu.isa.common.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, WORDS, DTypes
 from aicore_emu.isa.scalar.narrowing import f16
 from aicore_emu.jit import words
 from aicore_emu.jit.lanes import Lanes, traced
@@ -252,9 +252,14 @@ class PadValue:
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.padding_value.real, self.padding_value.whole
         core.pad_set = True
+        if self.dtype.sizeof() == 8 and self.padding_value.real != 0:
+            core.fail(_WIDE_PAD_VALUE)
 
 
-_PADDINGS = dict.fromkeys((Family.A2, Family.A950), (*BYTES, *WORDS))
+_WIDE_PAD_VALUE = Check(
+    FaultKind.NOT_EMULATED, "a pad value other than 0 is not emulated for 64-bit elements"
+)
+_PADDINGS = dict.fromkeys((Family.A2, Family.A950), (*BYTES, *WORDS, *LONGS))
 
 
 def _decode_pad_value(call: Call) -> Variant:

@@ -106,19 +106,25 @@ def _places(tensors: Sequence[Operand], at: int) -> Places:
 
 @dataclass(frozen=True)
 class BlockList:
-    """Sixteen tensors, without their ends: two whole lists would not fit in a record."""
+    """Sixteen tensors. Two whole lists would not fit in a record, so only the shortest view keeps
+    its end. All are used to the same length, so it is the first to overrun."""
 
     places: tuple[Places, Places, Places, Places]
     dtype: DType
     is_valid: bool
+    shortest_start: int
+    shortest_stop: int
 
     @staticmethod
     def from_tuple(tensors: Sequence[Operand]) -> "BlockList":
         dtype, is_valid = tensors[0].dtype, len(tensors) == _SIDE
+        start, stop = tensors[0].start, tensors[0].stop
         for tensor in tensors:
+            if tensor.stop - tensor.start < stop - start:
+                start, stop = tensor.start, tensor.stop
             is_valid &= tensor.dtype == dtype and tensor.memory == Memory.UB
         places = _places(tensors, 0), _places(tensors, 4), _places(tensors, 8), _places(tensors, 12)
-        return BlockList(places, dtype, is_valid)
+        return BlockList(places, dtype, is_valid, start, stop)
 
     def touch(self, core: Core, write: bool, high_half: bool, times: int, stride: int) -> None:
         length = min(BLOCK, _SIDE * self.dtype.sizeof())
@@ -127,7 +133,8 @@ class BlockList:
         skipped += stride * BLOCK if times == 1 else 0
         for group in self.places:
             for buffer, generation, start in group:
-                tensor = Operand(buffer, generation, start, 2**62, self.dtype, Memory.UB)
+                stop = self.shortest_stop if start == self.shortest_start else 2**62
+                tensor = Operand(buffer, generation, start, stop, self.dtype, Memory.UB)
                 advance(core.touch(tensor, write, length).in_rows(times, stride * BLOCK), skipped)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
+from support.faults import faults, scratch
 from support.vector_unit import assert_same, mapped, random, run
 
 X, Y, Z = (random("f4", 2048, seed) for seed in range(3))
@@ -240,3 +241,30 @@ def test_compare_select_and_gather_in_repeat_form():
     assert_same(bits, np.packbits(a < b, bitorder="little"))
     assert_same(chosen, np.where(on, np.minimum(a, b), 0))
     assert_same(gathered, np.where(on, a[picks + 2], 0))
+
+
+@pytest.mark.parametrize("length", [512, 496])
+def test_transposed_lists_stay_inside_their_views(length):
+    def kernel():
+        tile = scratch(asc.TPipe(), 2048, "tile", asc.float16)
+        asc.duplicate(tile, 0, 2048)
+        asc.pipe_barrier(asc.PipeID.PIPE_V)
+        lists = [[view[16 * i :] for i in range(16)] for view in (tile[1024:], tile[:length])]
+        asc.trans_data_to_5hd(*lists, asc.TransDataTo5HDParams(False, False, 2, 16, 16))
+
+    assert [fault.kind for fault in faults(kernel)] == ["local-overrun"] * (length < 512)
+
+
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_the_pad_register_serves_64_bit_integers(dtype):
+    def kernel(x, y):
+        tile = scratch(asc.TPipe(), 4, "tile", x.dtype)
+        asc.set_pad_value(0, x.dtype)
+        padding = asc.DataCopyPadExtParams(False, 1, 1)
+        asc.data_copy_pad(tile, x, asc.DataCopyExtParams(1, 16), padding)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(y, tile, 4)
+
+    y = np.ones(4, dtype)
+    assert not faults(kernel, np.array([5, 6], dtype), y)
+    assert y.tolist() == [0, 5, 6, 0]
