@@ -131,3 +131,14 @@ def test_outputs_too_large_are_refused_before_allocation():
     tiling = ae.tile("dynamic_quant", shape=X.shape).replace(workspace=2**60)
     with pytest.raises(ae.EmulatorError, match="not enough memory for the outputs"):
         quantize(tiling=tiling)
+
+
+def test_computing_a_tiling_does_not_load_the_machine():
+    script = (
+        "import sys, aicore_emu as ae\n"
+        "ae.tile('dynamic_quant', shape=(4, 64), dtype='float16')\n"
+        "print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "aicore_emu.api" in loaded
+    assert not loaded & {"aicore_emu.machine.state", "aicore_emu.jit", "numba"}

@@ -1,11 +1,15 @@
 """How full each local memory gets, buffer by buffer."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from aicore_emu.chips import Chip
-from aicore_emu.machine.allocations import Allocation
+
+if TYPE_CHECKING:  # so that a sweep of tilings alone does not load the machine
+    from aicore_emu.machine.allocations import Allocation
 
 
 def budgets(soc: Chip, allocations: Sequence[Sequence[Allocation]]) -> list[dict[str, Any]]:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from aicore_emu.errors import EmulatorError, Fault
-from aicore_emu.machine.allocations import Allocation
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # so that computing a tiling loads neither the machine nor the clock
     from os import PathLike
 
+    from aicore_emu.machine.allocations import Allocation
     from aicore_emu.timing.calibration import CalibrationLike
     from aicore_emu.timing.profile import Profile
     from aicore_emu.timing.recorder import Recording
@@ -45,7 +45,7 @@ class LaunchOptions:
 @dataclass(frozen=True, kw_only=True)
 class Launch:
     faults: Sequence[Fault]
-    allocations: Sequence[Sequence[Allocation]]
+    allocations: Sequence[Sequence["Allocation"]]
     """For each core, its local buffers in the order of allocation."""
     tiling_reads: frozenset[int]
     """The byte offsets of the tiling fields that some core read."""
