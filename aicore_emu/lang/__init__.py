@@ -35,27 +35,25 @@ from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.queues import TQue, TQueBind
 from aicore_emu.isa.memory.tensors import Tensor
-from aicore_emu.isa.scalar.data_cache import CacheLine, data_cache_clean_and_invalid
-from aicore_emu.isa.scalar.l2_hint import CacheMode
-from aicore_emu.isa.scalar.modes import (
-    SaturationMode,
-    get_ctrl_spr,
-    get_saturation_flag,
-    reset_mask,
+from aicore_emu.isa.scalar.atomics import (
     set_atomic_add,
     set_atomic_max,
     set_atomic_min,
     set_atomic_none,
-    set_ctrl_spr,
-    set_deq_scale,
-    set_mask_count,
-    set_mask_norm,
-    set_overflow,
-    set_pad_value,
-    set_saturation_flag,
-    set_vector_mask,
 )
+from aicore_emu.isa.scalar.data_cache import CacheLine, data_cache_clean_and_invalid
+from aicore_emu.isa.scalar.l2_hint import CacheMode
+from aicore_emu.isa.scalar.mask import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
+from aicore_emu.isa.scalar.modes import set_deq_scale, set_pad_value
 from aicore_emu.isa.scalar.narrowing import f16, f32, i32, u32
+from aicore_emu.isa.scalar.saturation import (
+    SaturationMode,
+    get_ctrl_spr,
+    get_saturation_flag,
+    set_ctrl_spr,
+    set_overflow,
+    set_saturation_flag,
+)
 from aicore_emu.isa.sync.cross_core import cross_core_set_flag, cross_core_wait_flag, sync_all
 from aicore_emu.isa.sync.flags import (
     alloc_event_id,
@@ -77,6 +75,7 @@ from aicore_emu.isa.system import (
     is_cube_core,
     is_vector_core,
 )
+from aicore_emu.isa.vector.accumulator import get_acc_val
 from aicore_emu.isa.vector.add_deq_relu import add_deq_relu
 from aicore_emu.isa.vector.arithmetic import abs_ as abs
 from aicore_emu.isa.vector.arithmetic import (
@@ -118,7 +117,7 @@ from aicore_emu.isa.vector.group_reductions import (
 from aicore_emu.isa.vector.indices import create_vec_index
 from aicore_emu.isa.vector.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
 from aicore_emu.isa.vector.multiply_add import axpy, fused_mul_add, fused_mul_add_relu, mul_add_dst
-from aicore_emu.isa.vector.reductions import get_acc_val, reduce_max, reduce_min, reduce_sum
+from aicore_emu.isa.vector.reductions import reduce_max, reduce_min, reduce_sum
 from aicore_emu.isa.vector.repeat_reductions import (
     ReduceOrder,
     whole_reduce_max,

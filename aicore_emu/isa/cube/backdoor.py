@@ -125,7 +125,7 @@ def _matrix_loop(inward: bool, width: int) -> Callable[[Core], None]:
     return loop
 
 
-def _matrix_flow(core: Core) -> None:
+def _matrix_propagation(core: Core) -> None:
     outer, width = core.accesses[0], constant(core, _STRIP_WIDTH)
     size, whole = outer.element_size, outer.length - outer.length % width
     for at in range(0, outer.length, size):
@@ -162,7 +162,7 @@ def _decode(call: Call) -> Variant:
         raise Refusal(FaultKind.KERNEL_ERROR, message, "reinterpret_cast both to int8")
     width = L0C_ROW if local.memory == Memory.L0C else BLOCK
     loop = _matrix_loop(inward, width)
-    return Variant(pipe, loop, Cost.NONE, constants=(width,), propagation=_matrix_flow)
+    return Variant(pipe, loop, Cost.NONE, constants=(width,), propagation=_matrix_propagation)
 
 
 preload: Instruction[None] = Instruction(

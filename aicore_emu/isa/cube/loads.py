@@ -109,7 +109,7 @@ def _move_backwards(core: Core) -> None:
         move_bytes(dst.host + repeat * dst.row_stride, source, FRACTAL)
 
 
-def _backwards_flow(core: Core) -> None:
+def _backwards_propagation(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     size = src.element_size
     for repeat in range(dst.rows):
@@ -174,7 +174,7 @@ def _place(row: int, column: int, bits: int, part_stride: int) -> int:
     return (row // SIDE + byte // BLOCK) * part_stride + row % SIDE * BLOCK + byte % BLOCK
 
 
-def _transposed_flow(core: Core) -> None:
+def _transposed_propagation(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     bits = bits_of(src.dtype)
     side, size = max(8 * BLOCK // bits, SIDE), (bits + 7) >> 3
@@ -209,7 +209,7 @@ def _decode_fractals(call: Call) -> Variant:
     pipe = PipeID.PIPE_MTE1 if source == Memory.L1 else PipeID.PIPE_MTE2
     if params.addr_mode:
         return Variant(
-            pipe, _move_backwards, Cost.TRANSFER, constants=(1,), propagation=_backwards_flow
+            pipe, _move_backwards, Cost.TRANSFER, constants=(1,), propagation=_backwards_propagation
         )
     return Variant(pipe, transfers.move, Cost.TRANSFER, propagation=Propagation.BYTES)
 
@@ -234,7 +234,11 @@ def _decode_squares(call: Call) -> Variant:
 def _transposing_variant(dtype: DType, backwards: bool) -> Variant:
     loop = _transposing(dtype.bits)
     return Variant(
-        PipeID.PIPE_MTE1, loop, Cost.TRANSFER, constants=(backwards,), propagation=_transposed_flow
+        PipeID.PIPE_MTE1,
+        loop,
+        Cost.TRANSFER,
+        constants=(backwards,),
+        propagation=_transposed_propagation,
     )
 
 

@@ -68,7 +68,7 @@ class MmadParams:
 
 
 def _write_product(core: Core, dst: Operand, m: int, n: int) -> None:
-    """Whole fractals, with junk outside m by n."""
+    """Whole fractals, undefined outside m by n."""
     strips, rest = n // SIDE, n % SIDE
     pitch, used = padded(m) * L0C_ROW, m * L0C_ROW
     if strips:
@@ -84,7 +84,7 @@ def _write_product(core: Core, dst: Operand, m: int, n: int) -> None:
 
 
 def _add_to_product(core: Core, dst: Operand, m: int, n: int) -> None:
-    """Only m by n: the sum's first Mmad has made junk of the rest of its fractals."""
+    """Only m by n: the sum's first Mmad has left the rest of its fractals undefined."""
     strips, rest, pitch = n // SIDE, n % SIDE, padded(m) * L0C_ROW
     if strips:
         core.touch(dst, True, m * L0C_ROW, L0C_FRACTAL).in_rows(strips, pitch)
@@ -244,7 +244,7 @@ def _follow(core: Core, index: int, at: int, length: int) -> None:
         _spreads(core, source, at, length, (row, row + 1), (column, column + 1))
 
 
-def _flow(core: Core) -> None:
+def _propagation(core: Core) -> None:
     for index in range(core.figures.mmad.a_access, core.access_count):
         source = core.accesses[index]
         piece = BLOCK if index < core.figures.mmad.start_access else 4
@@ -295,7 +295,7 @@ def _decode(call: Call) -> Variant:
         raise not_on_chip(call, f"use k_direction_align on {dtype}; only on float32")
     constants = _start(call), call.family == Family.A950
     loop = products.product_loop(dtype)
-    return Variant(PipeID.PIPE_M, loop, Cost.MMAD, constants=constants, propagation=_flow)
+    return Variant(PipeID.PIPE_M, loop, Cost.MMAD, constants=constants, propagation=_propagation)
 
 
 mmad: Instruction[None] = Instruction(

@@ -254,7 +254,7 @@ def _decode_padded(call: Call) -> Variant:
     variant, inward = _decode_copy(call), route[0] == Memory.GM
     if inward and not variant.ignored:
         loop = transfers.padding_loop(call.op.src.dtype)
-        variant = replace(variant, loop=loop, propagation=transfers.padding_flow)
+        variant = replace(variant, loop=loop, propagation=transfers.padding_propagation)
     if call.family == Family.A950 and isinstance(call.op, CopyPadded):
         in_ub, in_gm = Range(0, 2**16 - 1), Range(-_LONGEST_BURST if inward else 0, 2**40 - 1)
         source, target = (in_gm, in_ub) if inward else (in_ub, in_gm)

@@ -112,7 +112,7 @@ def _loop(core: Core) -> None:
             move_bytes(to, source + row * pitch + strips * BLOCK, rest)
 
 
-def _flow(core: Core) -> None:
+def _propagation(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     size = src.element_size
     for matrix in range(src.planes):
@@ -136,7 +136,9 @@ def decode(call: Call) -> Variant:
         raise not_on_chip(call, f"copy {dtype} from ND to NZ", "reinterpret_cast both to int32")
     if rules.lacks_cube_unit(call):
         return Variant(ignored=True)
-    return Variant(PipeID.PIPE_MTE2, _loop, Cost.TRANSFER, constants=(on_310p,), propagation=_flow)
+    return Variant(
+        PipeID.PIPE_MTE2, _loop, Cost.TRANSFER, constants=(on_310p,), propagation=_propagation
+    )
 
 
 MATRIX_OFF_BLOCK = Check(

@@ -33,7 +33,7 @@ def move(core: Core) -> None:
         move_bytes(dst.host + row * dst.row_stride, src.host + row * src.row_stride, length)
 
 
-def padding_flow(core: Core) -> None:
+def padding_propagation(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     for row in range(dst.rows):
         slot, burst = row * dst.row_stride + core.figures.padding.left, row * src.row_stride

@@ -12,7 +12,7 @@ from aicore_emu.isa.common.addressing import BinaryRepeatParams
 from aicore_emu.isa.library import scratch
 from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
 from aicore_emu.isa.memory.tensors import Tensor
-from aicore_emu.isa.scalar.modes import reset_mask, set_mask_count, set_mask_norm
+from aicore_emu.isa.scalar.mask import reset_mask, set_mask_count, set_mask_norm
 from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.arithmetic import bitwise_or
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask

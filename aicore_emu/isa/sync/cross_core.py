@@ -105,7 +105,7 @@ class SyncAll:
 
     def plan(self, core: Core) -> None:
         if core.block_dim > core.physical_blocks:
-            core.fail(TOO_MANY_TO_MEET, core.block_dim, core.physical_blocks)
+            core.fail(TOO_MANY_TO_SYNC, core.block_dim, core.physical_blocks)
         if not (self.is_aiv_only or core.mixed or core.kind == CoreKind.UNIFIED):
             core.fail(NO_VECTOR_CORES if core.kind == CoreKind.CUBE else NO_CUBE_CORES)
         core.cross.called_sync_all = True
@@ -113,14 +113,14 @@ class SyncAll:
         core.sync(SyncKind.SYNC_ALL, constant(core, _WITH_CUBE))
 
 
-def _meet(core: Core) -> None:
+def _wait_for_all(core: Core) -> None:
     core.ask_host(Request.SYNC_ALL, constant(core, _WITH_CUBE))
 
 
 def _decode_sync_all(call: Call) -> Variant:
     with_cube = not call.op.is_aiv_only and (call.mixed or call.kind == CoreKind.CUBE)
     ignored = call.kind == CoreKind.CUBE and not with_cube
-    return Variant(loop=_meet, when=When.ALWAYS, constants=(with_cube,), ignored=ignored)
+    return Variant(loop=_wait_for_all, when=When.ALWAYS, constants=(with_cube,), ignored=ignored)
 
 
 sync_all: Instruction[None] = Instruction(
@@ -141,7 +141,7 @@ TOO_MANY_TO_SET = Check(
     "mode 0 needs a set from {a} blocks, but the chip runs only {b} at a time",
     "lower the block dim to {b}",
 )
-TOO_MANY_TO_MEET = Check(
+TOO_MANY_TO_SYNC = Check(
     FaultKind.DEADLOCK,
     "sync_all waits for {a} blocks, but the chip runs only {b} at a time, so it would never end",
     "lower the block dim to {b}",

@@ -27,8 +27,8 @@ _IN_STEPS = 0
 _OPERANDS = 3
 
 
-def _spoil(core: Core, source: Access) -> None:
-    """Declare that a source is left as junk, but for what dst takes of it."""
+def _mark_undefined(core: Core, source: Access) -> None:
+    """Declare that a source is left undefined, but for what dst takes of it."""
     dst = core.accesses[0]
     taken = (dst.start - source.start >> 3) + dst.extent
     shares = 0 < taken < dst.extent + source.extent
@@ -37,32 +37,32 @@ def _spoil(core: Core, source: Access) -> None:
         return
     if shares and taken >= source.extent:
         return
-    junk = touch_again(core, source)
-    junk.write = True
+    lost = touch_again(core, source)
+    lost.write = True
     if shares:
-        junk.start, junk.alignment, junk.rows = junk.start + 8 * taken, 1, 1
-        junk.extent = junk.length = junk.last_length = source.extent - taken
-    junk.with_undefined_ends(junk.length, 0)
+        lost.start, lost.alignment, lost.rows = lost.start + 8 * taken, 1, 1
+        lost.extent = lost.length = lost.last_length = source.extent - taken
+    lost.with_undefined_ends(lost.length, 0)
 
 
 def _finish_plan(core: Core) -> None:
     take_deq_scale(core)
     if core.access_count and constant(core, _IN_STEPS):
         ub_scratch.borrow(core)
-        _spoil(core, core.accesses[1])
-        _spoil(core, core.accesses[2])
+        _mark_undefined(core, core.accesses[1])
+        _mark_undefined(core, core.accesses[2])
 
 
 def _poisoning(compute: Callable[[Core], None]) -> Callable[[Core], None]:
     def loop(core: Core) -> None:
         compute(core)
         for index in range(_OPERANDS, core.access_count):
-            junk = core.accesses[index]
-            for repeat in range(junk.rows):
-                length = junk.last_length if repeat == junk.rows - 1 else junk.length
+            lost = core.accesses[index]
+            for repeat in range(lost.rows):
+                length = lost.last_length if repeat == lost.rows - 1 else lost.length
                 for lane in range(length // 4):
-                    if not junk.sparse or is_on(core.iteration, repeat, lane):
-                        fill_bytes(junk.host + lane_offset(junk, repeat, lane), POISON, 4)
+                    if not lost.sparse or is_on(core.iteration, repeat, lane):
+                        fill_bytes(lost.host + lane_offset(lost, repeat, lane), POISON, 4)
 
     return loop
 

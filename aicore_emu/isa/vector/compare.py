@@ -187,7 +187,7 @@ def _loop(
     return loop
 
 
-def _flow(core: Core) -> None:
+def _propagation(core: Core) -> None:
     dst = core.accesses[0]
     for index in range(1, core.access_count):
         source = core.accesses[index]
@@ -213,7 +213,7 @@ def _decode(call: Call) -> Variant:
         loop=_loop(dtype, test, len(rules.operands(call)) - 1),
         cost=Cost.BINARY,
         constants=(on_950,),
-        propagation=_flow,
+        propagation=_propagation,
         overlap=Overlap.IN_PLACE,
     )
 

@@ -1,4 +1,4 @@
-"""Single elements of an access, for the loops and flows that go one at a time."""
+"""Single elements of an access, for the loops and propagation rules that go one at a time."""
 
 from collections.abc import Callable
 

@@ -133,19 +133,19 @@ def _each_gathered(action: Action) -> Callable[[Core], None]:
     return visit
 
 
-def _element_flow(core: Core, target: int, source: int, offset: int) -> None:
+def _element_propagation(core: Core, target: int, source: int, offset: int) -> None:
     dst = core.accesses[0]
     size = dst.element_size
     depends(core, dst, target, size, core.accesses[1], offset, 4)
     copies(core, dst, target, core.accesses[2], source, size)
 
 
-_gathered_flow = _each_gathered(_element_flow)
+_gathered_propagation = _each_gathered(_element_propagation)
 
 
-def _flow(core: Core) -> None:
+def _propagation(core: Core) -> None:
     if core.figures.gather.bad_lane < 0:
-        _gathered_flow(core)
+        _gathered_propagation(core)
     else:
         steers(core, core.accesses[1], 4 * core.figures.gather.bad_lane, 4)
 
@@ -165,7 +165,7 @@ def _decode(call: Call) -> Variant:
         loop=loop,
         cost=Cost.GATHER,
         constants=((dtype.sizeof() << 16 if has_short_indices else 2**32) - 1,),
-        propagation=_flow,
+        propagation=_propagation,
         overlap=Overlap.NONE,
     )
 

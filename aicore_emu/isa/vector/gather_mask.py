@@ -133,7 +133,9 @@ def _plan_packed(core: Core, dst: Operand) -> None:
     packed.extent = packed.length = packed.last_length = kept * size
     if not kept:
         _drop_dst(core)
-    elif _meets(packed, core.accesses[1]) or _meets(packed, core.accesses[core.access_count - 1]):
+    elif _overlaps(packed, core.accesses[1]) or _overlaps(
+        packed, core.accesses[core.access_count - 1]
+    ):
         _check_in_place(core)
     # The clock counts a long repeat as several.
     core.iteration.repeats *= (core.iteration.active * size + REPEAT - 1) // REPEAT
@@ -146,7 +148,7 @@ def _drop_dst(core: Core) -> None:
     core.access_count = count
 
 
-def _meets(dst: Access, source: Access) -> bool:
+def _overlaps(dst: Access, source: Access) -> bool:
     return (
         dst.address < source.address + source.extent and source.address < dst.address + dst.extent
     )
@@ -188,15 +190,15 @@ def _each_kept(action: Action) -> Callable[[Core], None]:
     return visit
 
 
-def _element_flow(core: Core, target: int, source: int, _: int) -> None:
+def _element_propagation(core: Core, target: int, source: int, _: int) -> None:
     dst = core.accesses[0]
     copies(core, dst, target, core.accesses[1], source, dst.element_size)
 
 
-_kept_flow = _each_kept(_element_flow)
+_kept_propagation = _each_kept(_element_propagation)
 
 
-def _flow(core: Core) -> None:
+def _propagation(core: Core) -> None:
     """Every bit of the pattern, set or not, goes into the count that the kernel gets."""
     if not core.figures.pattern:
         pattern = core.accesses[2]
@@ -205,7 +207,7 @@ def _flow(core: Core) -> None:
             for lane in range(0, lanes, 8):
                 bits = (1 << min(lanes - lane, 8)) - 1
                 steers(core, pattern, repeat * pattern.row_stride + (lane >> 3), 1, bits)
-    _kept_flow(core)
+    _kept_propagation(core)
 
 
 def _decode(call: Call) -> Variant:
@@ -218,7 +220,7 @@ def _decode(call: Call) -> Variant:
         cost=Cost.GATHER_MASK,
         constants=(on_310p,),
         ranges={"src1_pattern": Range(1, 6)} if on_310p else {},
-        propagation=_flow,
+        propagation=_propagation,
         overlap=Overlap.IN_PLAN,
     )
 

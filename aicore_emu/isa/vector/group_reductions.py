@@ -120,7 +120,7 @@ def _loop(reduce: Callable[[Cursor, Lanes, Enabled], Lanes], size: int) -> Calla
     return loop
 
 
-def _flow(core: Core) -> None:
+def _propagation(core: Core) -> None:
     src, group = core.accesses[1], constant(core, _GROUP)
     size = src.element_size
     for index in range(core.access_count):
@@ -157,7 +157,7 @@ def _by_groups(unit: str, operation: str, summary: str) -> Instruction[None]:
             loop=_loop(reduce, outputs * dtype.sizeof()),
             cost=Cost.UNARY if unit == "pair" else Cost.BLOCK_REDUCE,
             constants=(group, call.family == Family.A950),
-            propagation=_flow,
+            propagation=_propagation,
             overlap=Overlap.IN_RUNS,
         )
 

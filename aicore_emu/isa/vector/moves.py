@@ -225,7 +225,7 @@ def _broadcast_loop(size: int) -> Callable[[Core], None]:
     return loop
 
 
-def _broadcast_flow(core: Core) -> None:
+def _broadcast_propagation(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     size = src.length >> 3
     for repeat in range(dst.rows):
@@ -240,7 +240,7 @@ def _decode_brcb(call: Call) -> Variant:
         loop=_broadcast_loop(dtype.sizeof()),
         cost=Cost.UNARY,
         constants=(call.family == Family.P310,),
-        propagation=_broadcast_flow,
+        propagation=_broadcast_propagation,
         overlap=Overlap.NONE,
     )
 

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from aicore_emu.chips import Family
-from aicore_emu.errors import FaultKind, Severity
+from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import (
     Mask,
@@ -29,12 +29,12 @@ from aicore_emu.isa.sync import flags
 from aicore_emu.isa.vector import repeats, trees
 from aicore_emu.isa.vector.repeats import Cursor
 from aicore_emu.isa.vector.trees import Adder, Enabled
-from aicore_emu.jit import lanes, words
+from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, larger, traced
 from aicore_emu.jit.primitives import fill_bytes
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant
 from aicore_emu.machine.hardware import (
     BLOCK,
     REPEAT,
@@ -100,7 +100,7 @@ def _plan_result(core: Core, dst: Operand, tmp: Operand, with_index: bool) -> No
         if needed > (tmp.stop - tmp.start) >> 3:
             held = max(tmp.stop - tmp.start, 0) >> 3
             core.fail(SMALL_TMP, needed // size, held // size, buffer=tmp.buffer)
-        # All of it is junk afterwards, but for dst where that lies inside.
+        # All of it is undefined afterwards, but for dst where that lies inside.
         at = (dst.start - tmp.start) >> 3
         before, after = (at, needed - at - result) if 0 <= at < needed else (needed, 0)
         core.touch(tmp, True, needed).with_undefined_ends(before, max(after, 0))
@@ -370,42 +370,6 @@ reduce_sum = vector_instruction(
 )
 
 
-@dataclass(frozen=True)
-class LastSum:
-    steers: bool = True
-    """As for `get_value`."""
-
-    def plan(self, core: Core) -> None:
-        if not core.accumulator_set:
-            core.fail(NO_SUM)
-        if core.dry and self.steers:
-            core.report(NAN_FOR_SUM)
-        words.write(core.result_address, np.nan if core.dry else core.accumulator)
-
-
-def _decode_last_sum(call: Call) -> Variant:
-    if call.family == Family.P310:
-        raise not_on_chip(call, f"run {call.name}", "read the sum from the dst of reduce_sum")
-    return Variant(propagation=Propagation.FROM_ACCUMULATOR)
-
-
-get_acc_val: Instruction[float] = Instruction(
-    "get_acc_val",
-    "GetAccVal",
-    "The result of the last `reduce_sum` in count form",
-    LastSum,
-    decode=_decode_last_sum,
-    returns=float,
-)
-
-NAN_FOR_SUM = Check(
-    FaultKind.DATA_NEEDED,
-    "the kernel reads a sum, which a dry run does not have; it went on with NaN, so whatever the "
-    "sum decides is not checked",
-    "run with data; if the sum decides no branch, count or address, say so with "
-    "get_acc_val(steers=False)",
-    severity=Severity.WARNING,
-)
 SMALL_TMP = Check(
     FaultKind.LOCAL_OVERRUN,
     "the reduction needs {a} elements of shared_tmp_buffer, and this view of {buffer} has {b}",
@@ -430,9 +394,4 @@ INDEX_TOO_LARGE = Check(
     FaultKind.FIELD_RANGE,
     "src spans {a} elements, and a 16-bit index reaches only 65535",
     "reduce it in parts",
-)
-NO_SUM = Check(
-    FaultKind.UNSET_REGISTER,
-    "no reduce_sum in count form has left a sum in the accumulator",
-    "call reduce_sum with a count first, or read the result from its dst",
 )

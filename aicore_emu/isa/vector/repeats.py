@@ -71,7 +71,7 @@ def _blocks(
 
 
 def load_blocks(cursor: Cursor, repeat: Lanes, dtype: DType, count: int, active: Lanes) -> Lanes:
-    """Raw lanes of any repeat. Lanes from `active` on hold junk."""
+    """Raw lanes of any repeat. Lanes from `active` on are undefined."""
     addresses = _blocks(cursor, repeat, dtype, count, active)
     data = lanes.concatenate([lanes.load(address, np.uint8, BLOCK) for address in addresses])
     return formats.unpack(data, dtype)

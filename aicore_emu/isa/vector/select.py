@@ -128,7 +128,7 @@ class SelectScalarRepeats:
         _plan_bits(core, self.sel_mask, self.sel_mode)
 
 
-def _flow(core: Core) -> None:
+def _propagation(core: Core) -> None:
     """A lane depends on its bit and on the source that the bit picks, not on the other."""
     dst, bits = core.accesses[0], core.accesses[core.access_count - 1]
     size = dst.element_size
@@ -164,7 +164,7 @@ def _decode(call: Call) -> Variant:
         loop=loop,
         cost=Cost.BINARY,
         constants=(call.family != Family.A950,),
-        propagation=_flow,
+        propagation=_propagation,
         overlap=Overlap.IN_PLACE,
     )
 

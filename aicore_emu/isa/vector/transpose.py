@@ -62,7 +62,7 @@ def _matrix_loop(core: Core) -> None:
     _transpose_matrix(core.accesses[0].host, core.accesses[1].host)
 
 
-def _matrix_flow(core: Core) -> None:
+def _matrix_propagation(core: Core) -> None:
     dst, src = core.accesses[0], core.accesses[1]
     for row in range(_SIDE):
         for column in range(_SIDE):
@@ -72,7 +72,10 @@ def _matrix_flow(core: Core) -> None:
 def _decode_transpose(call: Call) -> Variant:
     rules.shared_dtype(call, _MATRICES)
     return Variant(
-        loop=_matrix_loop, cost=Cost.UNARY, propagation=_matrix_flow, overlap=Overlap.IN_PLACE
+        loop=_matrix_loop,
+        cost=Cost.UNARY,
+        propagation=_matrix_propagation,
+        overlap=Overlap.IN_PLACE,
     )
 
 
@@ -177,7 +180,7 @@ def _lists_loop(size: int) -> Callable[[Core], None]:
     return loop
 
 
-def _lists_flow(core: Core) -> None:
+def _lists_propagation(core: Core) -> None:
     for block in range(_SIDE):
         dst = core.accesses[block]
         size = dst.element_size
@@ -197,7 +200,10 @@ def _decode_lists(call: Call) -> Variant:
         )
     size = rules.require_dtype(call, dst.dtype, _LISTS).sizeof()
     return Variant(
-        loop=_lists_loop(size), cost=Cost.UNARY, propagation=_lists_flow, overlap=Overlap.LISTS
+        loop=_lists_loop(size),
+        cost=Cost.UNARY,
+        propagation=_lists_propagation,
+        overlap=Overlap.LISTS,
     )
 
 

@@ -11,10 +11,10 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, FaultKind
 from aicore_emu.files.python import describe_error
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.vector_functions.flows import flow_of
 from aicore_emu.isa.vector_functions.folds import COMBINE, Reduction
-from aicore_emu.isa.vector_functions.jobs import Job, Slot, rehearse, traces_alike
+from aicore_emu.isa.vector_functions.jobs import Job, Slot, traces_alike, trial_trace
 from aicore_emu.isa.vector_functions.loops import loop_of
+from aicore_emu.isa.vector_functions.propagation import propagation_of
 from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic
 from aicore_emu.isa.vector_functions.tiles import Argument, Extent, Given, Per, touch_tiles
 from aicore_emu.jit.fingerprint import Fingerprint, Watched
@@ -113,7 +113,7 @@ class VectorFunction(Instruction[None]):
         job = Job(self.arithmetic, results, tuple(slots[self.results :]), merge, call.saturate)
         _check_shapes(job, bool(self.reductions))
         try:
-            job, work = rehearse(job, self.results, self.reductions)
+            job, work = trial_trace(job, self.results, self.reductions)
         except Exception as error:
             problem = describe_error(error, self.arithmetic.__code__.co_filename)
             raise _mistake(f"the arithmetic of {call.name} failed: {problem}") from error
@@ -126,7 +126,7 @@ class VectorFunction(Instruction[None]):
             loop_of(job, len(slots)),
             Cost.VECTOR_FUNCTION,
             constants=(*work, job.goes_down, self.results, len(slots)),
-            propagation=flow_of(job, len(slots)),
+            propagation=propagation_of(job, len(slots)),
             overlap=Overlap.IN_PLAN,
         )
 
@@ -154,10 +154,10 @@ def _form(operands: Sequence[str], reduces: bool) -> type:
 
 
 def _plan(op: Any, core: Core) -> None:
-    _plan_sweep(core, op.rows, op.columns, op.merge)
+    _plan_tile(core, op.rows, op.columns, op.merge)
 
 
-def _plan_sweep(core: Core, rows: int, columns: int, merge: bool) -> None:
+def _plan_tile(core: Core, rows: int, columns: int, merge: bool) -> None:
     strips = (columns + LANES - 1) // LANES
     core.iteration.repeats = rows * strips
     work = core.figures.vector_function

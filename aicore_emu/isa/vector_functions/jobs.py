@@ -37,7 +37,7 @@ class Job:
     folds: tuple[Fold, ...] = ()
     """One for each result, unless this is a map."""
     trace: str = ""
-    """What the arithmetic did when it was rehearsed. The loop is cached under this too."""
+    """What the arithmetic did in its trial trace. The loop is cached under this too."""
 
     @property
     def given(self) -> list[Slot]:
@@ -45,7 +45,7 @@ class Job:
 
     @property
     def goes_down(self) -> bool:
-        """Whether a line of the sweep is 64 columns, from top to bottom, and not a row.
+        """Whether a line of the loop is 64 columns, from top to bottom, and not a row.
 
         A reduction follows its results. A map follows its last operand per row or per column.
         """
@@ -68,7 +68,7 @@ class Work(NamedTuple):
     per_line: int
 
 
-def rehearse(job: Job, result_count: int, reductions: tuple[str, ...]) -> tuple[Job, Work]:
+def trial_trace(job: Job, result_count: int, reductions: tuple[str, ...]) -> tuple[Job, Work]:
     """Trace the arithmetic once, into code that is thrown away, to see what it does."""
     registers, sources, values = _trace(job)
     job = replace(job, trace=_text(registers, values))
@@ -82,7 +82,7 @@ def rehearse(job: Job, result_count: int, reductions: tuple[str, ...]) -> tuple[
 
 
 def traces_alike(job: Job) -> bool:
-    """Whether the arithmetic still does what it did when the job was rehearsed."""
+    """Whether the arithmetic still does what it did in the job's trial trace."""
     try:
         registers, _, values = _trace(job)
     except Exception:  # the next rehearsal reports it

@@ -35,18 +35,18 @@ def loop_of(job: Job, arguments: int) -> Callable[[Core], None]:
     )
 
     @traced
-    def sweep(accesses: Lanes, record: Lanes, reads: Stretch, writes: Stretch) -> None:
+    def over_tile(accesses: Lanes, record: Lanes, reads: Stretch, writes: Stretch) -> None:
         coming = [
             (start, pace, offset)
             for (start, pace), most in ((reads, read_pace), (writes, write_pace))
             for offset in range(0, most, LINE)
         ]
-        _Sweep(job, accesses, record, record + arguments * ARGUMENT_BYTES, coming).run()
+        _TileLoop(job, accesses, record, record + arguments * ARGUMENT_BYTES, coming).run()
 
     def loop(core: Core) -> None:
         reads = next_stretch(core, core.iteration.repeats, read_pace)
         writes = next_stretch(core, core.iteration.repeats, write_pace)
-        sweep(address_of(core.accesses), address_of(core.operands), reads, writes)
+        over_tile(address_of(core.accesses), address_of(core.operands), reads, writes)
 
     return loop
 
@@ -97,7 +97,7 @@ class Operands:
         return formats.load_raw(self.address(slot, row, column), slot.dtype, LANES)
 
 
-class _Sweep(Operands):
+class _TileLoop(Operands):
     """In a short last step, `on` says which lanes count. The others may read past the tile, and
     past UB into the margin that the host keeps there."""
 

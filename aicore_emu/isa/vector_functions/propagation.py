@@ -25,7 +25,7 @@ _ON_EVERY_SOURCE = {
 }
 
 
-def flow_of(job: Job, arguments: int) -> Propagation | Callable[[Core], None]:
+def propagation_of(job: Job, arguments: int) -> Propagation | Callable[[Core], None]:
     """The record holds so many arguments, and then the rows and the columns."""
     scratch = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "scratch")
     with lanes.tracing(ir.IRBuilder(scratch.append_basic_block())):

@@ -1,0 +1,165 @@
+"""The calls that turn saturation on and off, for floats and for casts to integers."""
+
+from dataclasses import dataclass
+
+from aicore_emu.chips import Family
+from aicore_emu.dtypes import Named
+from aicore_emu.errors import FaultKind
+from aicore_emu.jit import words
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import Call, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.hardware import (
+    Template,
+)
+from aicore_emu.machine.instruction import Instruction
+from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import constant
+
+_HAS_CAST_BIT = 0
+"""Which constant says that CTRL has a bit for casts."""
+
+
+class SaturationMode(Named):
+    FLOAT = 0
+    """float16 and bfloat16 results: infinity becomes the largest value, and NaN 0."""
+    INT = 1
+    CAST = 2
+    """Casts to integers, which wrap when this is off."""
+
+
+def _saturate_floats(core: Core, on: bool) -> None:
+    core.saturate = on
+    core.saturation_site = core.site if on != core.saturates_at_launch else 0
+    core.rekey()
+
+
+def _saturate_casts(core: Core, on: bool) -> None:
+    core.wrap_casts, core.wrap_casts_site = not on, 0 if on else core.site
+    core.rekey()
+
+
+@dataclass(frozen=True)
+class SetSaturation:
+    mode: Template[SaturationMode]
+    enable: bool
+
+    def plan(self, core: Core) -> None:
+        if self.mode == SaturationMode.FLOAT:
+            _saturate_floats(core, self.enable)
+        elif self.mode == SaturationMode.CAST:
+            _saturate_casts(core, self.enable)
+
+
+@dataclass(frozen=True)
+class GetSaturation:
+    mode: Template[SaturationMode]
+
+    def plan(self, core: Core) -> None:
+        on = self.mode == SaturationMode.FLOAT and core.saturate
+        on |= self.mode == SaturationMode.CAST and not core.wrap_casts
+        words.write(core.result_address, int(on))
+
+
+def _decode_saturation(call: Call) -> Variant:
+    if call.family == Family.P310:
+        raise not_on_chip(call, f"run {call.name}", "use set_overflow")
+    if isinstance(call.op, SetSaturation) and call.op.mode == SaturationMode.INT and call.op.enable:
+        raise not_emulated("saturating integer arithmetic", "compute in a wider type, then cast")
+    return Variant()
+
+
+set_saturation_flag: Instruction[None] = Instruction(
+    "set_saturation_flag",
+    "SetSaturationFlag",
+    "Turn saturation on or off, for `FLOAT` results or for a `CAST` to integers",
+    SetSaturation,
+    decode=_decode_saturation,
+)
+
+get_saturation_flag: Instruction[int] = Instruction(
+    "get_saturation_flag",
+    "GetSaturationFlag",
+    "1 where that saturation is on",
+    GetSaturation,
+    decode=_decode_saturation,
+    returns=int,
+)
+
+_FLOAT_BIT, _CAST_BIT = 48, 59
+"""Of CTRL. Each turns its saturation off, and only the 950 has the second."""
+
+
+def _is_cast_bit(core: Core, start_bit: int, end_bit: int) -> bool:
+    is_cast_bit = start_bit == _CAST_BIT and constant(core, _HAS_CAST_BIT) != 0
+    if start_bit != end_bit or not (is_cast_bit or start_bit == _FLOAT_BIT):
+        core.fail(OTHER_CONTROL, start_bit, end_bit)
+    return is_cast_bit
+
+
+@dataclass(frozen=True)
+class SetControl:
+    start_bit: Template[int]
+    end_bit: Template[int]
+    value: int
+
+    def plan(self, core: Core) -> None:
+        if _is_cast_bit(core, self.start_bit, self.end_bit):
+            _saturate_casts(core, self.value & 1 == 0)
+        else:
+            _saturate_floats(core, self.value & 1 == 0)
+
+
+@dataclass(frozen=True)
+class GetControl:
+    start_bit: Template[int]
+    end_bit: Template[int]
+
+    def plan(self, core: Core) -> None:
+        for_casts = _is_cast_bit(core, self.start_bit, self.end_bit)
+        words.write(core.result_address, int(core.wrap_casts if for_casts else not core.saturate))
+
+
+def _decode_control(call: Call) -> Variant:
+    if call.family == Family.P310:
+        raise not_on_chip(call, f"run {call.name}", "use set_overflow")
+    return Variant(constants=(call.family == Family.A950,))
+
+
+set_ctrl_spr: Instruction[None] = Instruction(
+    "set_ctrl_spr",
+    "SetCtrlSpr",
+    "Saturate floats with 0 in bit 48 of CTRL, and on the 950 integer casts with 0 in bit 59",
+    SetControl,
+    decode=_decode_control,
+)
+
+get_ctrl_spr: Instruction[int] = Instruction(
+    "get_ctrl_spr",
+    "GetCtrlSpr",
+    "One of the bits that `set_ctrl_spr` sets",
+    GetControl,
+    decode=_decode_control,
+    returns=int,
+)
+
+
+@dataclass(frozen=True)
+class SetOverflow:
+    ctrl_value: int
+
+    def plan(self, core: Core) -> None:
+        _saturate_floats(core, self.ctrl_value == 0)
+
+
+set_overflow: Instruction[None] = Instruction(
+    "set_overflow",
+    "SetOverflow",
+    "Saturate floats with 0, and let them overflow with 1",
+    SetOverflow,
+)
+
+OTHER_CONTROL = Check(
+    FaultKind.NOT_EMULATED,
+    not_emulated("using bits {a} to {b} of CTRL").message,
+    "only bit 48 is emulated, and on the 950 bit 59",
+)
