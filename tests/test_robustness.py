@@ -12,6 +12,7 @@ import pytest
 import aicore_emu as ae
 import aicore_emu.lang as asc
 import aicore_emu.runtime.launch as machine
+from aicore_emu.machine import runaway
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.operators.inputs import random_inputs
 from aicore_emu.runtime.execute import execute
@@ -50,6 +51,24 @@ def test_filling_fresh_buffers_counts_as_work():
             pipe.reset()
 
     only(faults(starts_over, work_limit=1000), "runaway")
+
+
+def test_records_are_bounded_only_for_a_core_that_goes_round_and_round(monkeypatch):
+    rows = 1 << 15
+
+    def scatters(y, passes):
+        tile, row = scratch(asc.TPipe(), 8, "tile"), 0
+        asc.duplicate(tile, 1, 8)
+        for _ in range(passes * rows):
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            asc.data_copy(y[8 * row :], tile, 8)
+            row = (5 * row + 1) % rows
+
+    monkeypatch.setattr(runaway, "RECORD_BYTES", 1 << 20)
+    y = np.zeros(8 * rows, np.float32)
+    assert faults(scatters, y, 2, python=False) == []
+    only(faults(scatters, y, 8, python=False), "runaway")
+    assert faults(scatters, y, 8, python=False, work_limit=1 << 30) == []
 
 
 def test_waiting_for_other_cores_counts_as_work():

@@ -71,6 +71,7 @@ class FullChecks:
         checker = self.checkers[run.index] = Checker()
         checker.shared, checker.dependence.follow = address_of(self.shared), self._follow.address
         run.relay = self.relay
+        run.record_sizes.append(lambda: checker.gm_accesses.count * GM_ACCESS_SIZE)
         return address_of(checker)
 
     def finish(self, run: CoreRun) -> None:
@@ -80,7 +81,7 @@ class FullChecks:
             _to_fault(CheckerFinding.at(findings.address, index), core)
             for index in range(findings.count)
         ]
-        self.accesses[core] = checker.gm_accesses.to_bytes(GM_ACCESS_SIZE)
+        self.accesses[core] = b"" if run.ran_away else checker.gm_accesses.to_bytes(GM_ACCESS_SIZE)
         checker.arena.release()
 
     def on_barrier(self, runs: Sequence[CoreRun]) -> None:
@@ -130,7 +131,7 @@ class FullChecks:
             self._release()
 
     def _faults(self) -> list[Fault]:
-        if any(fault.kind == FaultKind.RUNAWAY for run in self.runs for fault in run.faults):
+        if any(run.ran_away for run in self.runs):
             return []  # the other cores were stopped wherever they happened to be
         cores = sorted(self.faults)
         faults = [fault for core in cores for fault in self.faults[core]]

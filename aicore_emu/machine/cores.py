@@ -149,6 +149,8 @@ class CoreRun:
         self.alone = False
         """Whether it was released by itself, to poll, and has not waited since."""
         self.faults: list[Fault] = []
+        self.record_sizes: list[Callable[[], int]] = []
+        """From each observer whose records of this core have no bound, their bytes so far."""
         self.allocations = b""
         self.error: BaseException | None = None
         """Raised on the host, and to be raised again by the launch."""
@@ -164,6 +166,10 @@ class CoreRun:
     def cross_flags(self) -> CrossFlags | None:
         """None if the core has used none. They outlast the run."""
         return self.core.cross if self.live and self.core.cross.used else self._last_flags
+
+    @property
+    def ran_away(self) -> bool:
+        return any(fault.kind == runaway.KIND for fault in self.faults)
 
     def advance(self) -> None:
         """Run until the core ends or waits."""
@@ -239,6 +245,7 @@ class CoreRun:
     def _collect(self) -> None:
         core = self.core
         self.work, self.total_accesses = core.work, core.total_accesses
+        self.record_sizes.clear()
         for observer in self.observers:
             observer.finish(self)
         if core.finding_count:
@@ -286,7 +293,8 @@ class CoreRun:
 
     def _grant_work(self) -> bool:
         core = self.core
-        limit = self.prototype.work_limit or runaway.limit(core, self.as_python)
+        recorded = sum(size() for size in self.record_sizes)
+        limit = self.prototype.work_limit or runaway.limit(core, self.as_python, recorded)
         core.work_limit = min(core.work + runaway.SLICE, limit)
         if core.work > limit:
             name = FORMS[core.form].name if core.form else None

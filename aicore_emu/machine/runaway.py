@@ -19,6 +19,9 @@ SLICE = 1 << 20
 _BASE_LIMIT = 1 << 26
 _BASE_LIMIT_AS_PYTHON = 1 << 21
 _FOR_EACH_BYTE = 32
+RECORD_BYTES = 120 << 20
+"""What the observers may hold for a core that is going over the same GM again and again."""
+_PASSES = 3
 
 KIND = FaultKind.RUNAWAY
 MESSAGE = "the core is still running after {} units of work, far more than its tensors call for"
@@ -28,10 +31,12 @@ REPAIR = (
 )
 
 
-def limit(core: Core, as_python: bool) -> int:
+def limit(core: Core, as_python: bool, record_bytes: int) -> int:
     reached = (buffer.touched for buffer in core.buffers[: core.tensor_count])
-    base = _BASE_LIMIT_AS_PYTHON if as_python else _BASE_LIMIT
-    return base + _FOR_EACH_BYTE * sum(touched.stop - touched.start for touched in reached)
+    span = sum(touched.stop - touched.start for touched in reached)
+    if record_bytes > RECORD_BYTES and core.gm_bytes > _PASSES * span:
+        return core.work - 1
+    return (_BASE_LIMIT_AS_PYTHON if as_python else _BASE_LIMIT) + _FOR_EACH_BYTE * span
 
 
 @inlined
@@ -47,8 +52,10 @@ def note_gm_access(core: Core, buffer: Buffer, access: Access) -> None:
     touched = buffer.touched
     touched.start = min(touched.start, access.address) if touched.stop else access.address
     touched.stop = max(touched.stop, access.address + access.extent)
+    size = access.length * access.rows * access.planes
+    core.gm_bytes += size
     if access.pipe != PipeID.PIPE_S:
-        core.work += GM_COPY + (access.length * access.rows * access.planes >> 4)
+        core.work += GM_COPY + (size >> 4)
 
 
 @routine

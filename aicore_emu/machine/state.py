@@ -291,6 +291,8 @@ class Core(Record):
     work: int
     work_limit: int
     """The end of the core's present slice of work. See `machine.runaway`."""
+    gm_bytes: int
+    """Read and written so far."""
     total_accesses: int
     when_stalled: int
     """0, or what takes the place of `carry_out` while a pipe is stalled."""

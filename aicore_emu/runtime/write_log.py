@@ -61,13 +61,14 @@ class WriteLog:
         self.records: dict[int, list[bytes]] = {}
 
     def start(self, run: CoreRun) -> int:
-        self.logs[run.index] = _Log()
-        return ctypes.addressof(self.logs[run.index])
+        log = self.logs[run.index] = _Log()
+        run.record_sizes.append(lambda: sum(records.size for records in log.records))
+        return ctypes.addressof(log)
 
     def finish(self, run: CoreRun) -> None:
         log = self.logs.pop(run.index)
         used = log.records[: len(self.tensors)]
-        self.records[run.index] = [records.take() for records in used]
+        self.records[run.index] = [b"" if run.ran_away else records.take() for records in used]
         for records in used:
             records.release()
 
