@@ -302,17 +302,17 @@ class SecondName(NamedTuple):
 
     name: str
     ascend_c: str
-    instruction: Instruction[Any]
+    same_as: str
 
 
 SECOND_NAMES = (
-    SecondName("ascend_is_aic", "ASCEND_IS_AIC", is_cube_core),
-    SecondName("ascend_is_aiv", "ASCEND_IS_AIV", is_vector_core),
-    SecondName("broad_cast", "BroadCast", broadcast),
-    SecondName("compares", "Compares", compare_scalar),
-    SecondName("disable_dma_atomic", "DisableDmaAtomic", set_atomic_none),
-    SecondName("get_reduce_repeat_sum_spr", "GetReduceRepeatSumSpr", get_acc_val),
-    SecondName("mul_add_relu", "MulAddRelu", fused_mul_add_relu),
+    SecondName("ascend_is_aic", "ASCEND_IS_AIC", "is_cube_core"),
+    SecondName("ascend_is_aiv", "ASCEND_IS_AIV", "is_vector_core"),
+    SecondName("broad_cast", "BroadCast", "broadcast"),
+    SecondName("compares", "Compares", "compare_scalar"),
+    SecondName("disable_dma_atomic", "DisableDmaAtomic", "set_atomic_none"),
+    SecondName("get_reduce_repeat_sum_spr", "GetReduceRepeatSumSpr", "get_acc_val"),
+    SecondName("mul_add_relu", "MulAddRelu", "fused_mul_add_relu"),
 )
 
 UNEMULATED = tuple(unemulated.listed())

@@ -92,7 +92,7 @@ def tables() -> dict[str, str]:
         "Second names": _table(
             ("Name", "Ascend C", "The same as"),
             (
-                (f"`{one.name}`", f"`{one.ascend_c}`", f"`{one.instruction.name}`")
+                (f"`{one.name}`", f"`{one.ascend_c}`", f"`{one.same_as}`")
                 for one in table.SECOND_NAMES
             ),
         ),

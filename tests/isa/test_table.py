@@ -27,7 +27,7 @@ def test_the_table_has_every_instruction():
 
 def test_the_language_exports_the_tables_instructions_and_no_others():
     listed = {one.name: one for one in table.FUNCTIONS}
-    listed |= {second.name: second.instruction for second in table.SECOND_NAMES}
+    listed |= {second.name: listed[second.same_as] for second in table.SECOND_NAMES}
     assert {k: v for k, v in vars(asc).items() if isinstance(v, Instruction)} == listed
     assert instructions_in(asc) == set(table.INSTRUCTIONS.values())
 
