@@ -13,7 +13,7 @@ from aicore_emu.operators.params import parameters, plain, plain_params
 from aicore_emu.operators.registry import strategy_names
 from aicore_emu.reports.fields import field_values
 from aicore_emu.reports.ownership import locate
-from aicore_emu.runtime.write_log import WRITE
+from aicore_emu.runtime.results import WRITE
 
 
 def describe_operator(op: Operator[Any]) -> dict[str, Any]:

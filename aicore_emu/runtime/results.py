@@ -17,6 +17,12 @@ if TYPE_CHECKING:  # so that computing a tiling loads neither the machine nor th
     from aicore_emu.timing.recorder import Recording
 
 
+WRITE = np.dtype(
+    [(name, np.int64) for name in ("core", "load", "start", "length", "rows", "stride")]
+)
+"""A core's `load`-th store to a tensor: `rows` runs of `length` bytes, `stride` apart."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class LaunchOptions:
     checks: Literal["basic", "full"] = "basic"

@@ -14,12 +14,7 @@ from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.state import MAX_TENSORS, Core
-
-WRITE = np.dtype(
-    [(name, np.int64) for name in ("core", "load", "start", "length", "rows", "stride")]
-)
-"""A core's `load`-th store to a tensor: `rows` runs of `length` bytes, `stride` apart."""
-
+from aicore_emu.runtime.results import WRITE
 
 _RECORD_SIZE = WRITE.itemsize
 
