@@ -201,6 +201,12 @@ def formats(state):
     raise ValueError(f"{state.given}")
 
 
+def extends(state):
+    first = second = [1, 2]
+    first += [3]
+    state.given = len(second)
+
+
 def generates(state):
     state.given = sum(n for n in range(3))
 
@@ -210,6 +216,7 @@ def generates(state):
     [
         (makes_an_object, "frozen dataclasses, but no other class"),
         (appends, "a list is a tuple, which has no 'append'"),
+        (extends, "cannot change a list in place"),
         (changes_type, "keeps one type, but value is both"),
         (formats, "cannot format text"),
         (generates, "no generators"),

@@ -30,6 +30,7 @@ def call(
 
 def fold_constants(function: nir.FunctionIR) -> None:
     """Look up `module.name` and `Class.name` now, and make lists tuples, as there is no heap."""
+    _refuse_growing_lists(function)
     known: dict[str, Any] = {}
     for inst in assignments(function):
         value = inst.value
@@ -46,6 +47,24 @@ def fold_constants(function: nir.FunctionIR) -> None:
             found = inst.value.value
             if isinstance(found, ModuleType | type):
                 known[inst.target.name] = found
+
+
+def _refuse_growing_lists(function: nir.FunctionIR) -> None:
+    """`+=` changes a list under all its names, which the tuple in its place would not do."""
+    lists: set[str] = set()
+    for inst in assignments(function):
+        value = inst.value
+        operation = value.op if isinstance(value, nir.Expr) else None
+        if (
+            operation == "build_list"
+            or (isinstance(value, nir.Var) and value.name in lists)
+            or (isinstance(value, nir.Global | nir.FreeVar) and isinstance(value.value, list))
+        ):
+            lists.add(inst.target.name)
+        elif operation == "inplace_binop" and lists & {value.lhs.name, value.rhs.name}:
+            raise TypingError(
+                "compiled code cannot change a list in place; write `a = a + b`", loc=inst.loc
+            )
 
 
 def _attribute(owner: ModuleType | type, name: str, where: nir.Loc) -> Any:
