@@ -168,7 +168,7 @@ class _Source:
     """The parsed source of a kernel, and of the functions that it may call."""
 
     def __init__(self, functions: list[FunctionType]) -> None:
-        self.functions: dict[str, list[tuple[str, ast.AST]]] = {}
+        self.functions: dict[str, list[tuple[str, ast.FunctionDef]]] = {}
         self.aliases: dict[str, set[str]] = {}
         self.reached = functions
         for name, value in (each for function in functions for each in _named_by(function)):
