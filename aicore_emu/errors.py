@@ -35,6 +35,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"known: {', '.join(by_lower.values()) or 'none'}"
 
 
+def extra(name: str) -> str:
+    """How to install an optional part, for the end of a refusal."""
+    return f'the extra `{name}`: pip install ".[{name}]" in a clone'
+
+
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"

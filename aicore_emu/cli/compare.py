@@ -5,7 +5,7 @@ from typing import Annotated
 
 from aicore_emu.cli import options, sweep_flags
 from aicore_emu.cli.destinations import check_destinations
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, extra
 
 Sweeps = Annotated[
     list[Path],
@@ -32,7 +32,7 @@ def command(
         try:
             from aicore_emu.reports.speedup_plot import write_plot
         except ModuleNotFoundError as error:
-            raise EmulatorError(f"{error}; for plots: pip install 'aicore-emu[report]'") from None
+            raise EmulatorError(f"{error}; plots need {extra('report')}") from None
 
         write_plot(plot, report)
     options.finish(report | {"saved": [str(plot)] if plot else []}, render_side_by_side, as_json)

@@ -217,7 +217,7 @@ def _layout(annotation: Any) -> str:
         return repr([(member.name, member.value) for member in cls])
     if not words.is_value_class(cls):
         return repr([_layout(part) for part in get_args(cls)] or getattr(cls, "__name__", cls))
-    types = {field.name: field.type for field in dataclasses.fields(cls)}
+    types: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(cls)}
     if any(isinstance(written, str) for written in types.values()):
         types = words.members(cls)  # which resolves them, but takes far longer
     return "{" + " ".join(f"{name}:{_layout(member)}" for name, member in types.items()) + "}"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from aicore_emu.chips import Chip
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, extra
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.reports.fields import shown_fields
 from aicore_emu.reports.time_text import describe_spread
@@ -17,7 +17,7 @@ from aicore_emu.timing.timeline import Timeline
 
 def require_libraries() -> None:
     if not (find_spec("matplotlib") and find_spec("jinja2")):
-        raise EmulatorError("a report needs Matplotlib and Jinja: pip install 'aicore-emu[report]'")
+        raise EmulatorError(f"a report needs Matplotlib and Jinja, from {extra('report')}")
 
 
 def write_page(

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, extra
 from aicore_emu.files.atomic import atomic_write, check_writable, remove_quietly
 from aicore_emu.files.sources import libraries_stamp
 from aicore_emu.machine.threads import usable_cpus
@@ -44,7 +44,7 @@ class Workers:
                 from aicore_emu.sweeps.cluster import ClusterPool
             except ModuleNotFoundError as error:
                 raise EmulatorError(
-                    f"a scheduler needs Dask ({error}): pip install 'aicore-emu[dask]'"
+                    f"a scheduler needs Dask ({error}), from {extra('dask')}"
                 ) from None
             return closing(ClusterPool(evaluator, self.scheduler))
         if self.jobs == 1:

@@ -263,7 +263,7 @@ def _add_auto_sync(writer: _TraceWriter, core: Core) -> None:
 
 @cache
 def _native() -> Native:
-    return Native(_record, Core, "the clock")
+    return Native(_record, Core, "the timing model")
 
 
 class CoreTrace(NamedTuple):

@@ -92,7 +92,7 @@ def _advance(replay: Replay) -> bool:
 
 @cache
 def _native() -> Native:
-    return Native(_replay, Replay, "the clock's replay")
+    return Native(_replay, Replay, "the timing model's replay")
 
 
 class Replayed(NamedTuple):

@@ -74,7 +74,7 @@ class VectorFunction(Instruction[None]):
         self._jobs: list[Job] = []
 
     def _is_current(self) -> bool:
-        """Arithmetic may be any Python. Where a fingerprint cannot vouch for it, a trace does."""
+        """Arithmetic may be any Python. What a fingerprint may miss, a new trace shows."""
         known = self._fingerprint
         if known is None or not known.is_current():
             return False
