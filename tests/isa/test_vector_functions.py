@@ -4,7 +4,7 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.isa.vector_functions.jobs import Job, Slot, rehearse
+from aicore_emu.isa.vector_functions.jobs import Job, Slot, trial_trace
 from aicore_emu.lang import Per, Tile
 
 RNG = np.random.default_rng(0)
@@ -308,5 +308,5 @@ def test_the_work_of_a_step_is_counted(y, smooth, operations):
     x, factor = Slot(1, 1, Per.ELEMENT, asc.half), Slot(2, 2, Per.COLUMN, asc.half)
     sources = x, factor if smooth else None, Slot(3, 3, Per.ROW, asc.float32)
     job = Job(arithmetic, (Slot(0, 0, Per.ELEMENT, y),), sources, merge=False, saturate=False)
-    _, work = rehearse(job, 1, ())
+    _, work = trial_trace(job, 1, ())
     assert (sum(work[:4]), work.slow_casts, work.divisions, work.stores) == (operations, 1, 1, 1)
