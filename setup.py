@@ -10,5 +10,8 @@ setup(
         *FOLDERS,
         *(f"{name}.{part}" for name, folder in FOLDERS.items() for part in find_packages(folder)),
     ],
-    package_data={"": ["py.typed", "*.csv", "*.json", "*.toml", "*.html"]},
+    package_data={
+        "": ["py.typed", "*.csv", "*.json", "*.toml", "*.html"],
+        "aicore_emu.cpp": ["include/**/*", "runtime/*"],
+    },
 )

@@ -13,6 +13,7 @@ from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFaul
 if TYPE_CHECKING:
     from aicore_emu.api import estimate, launch, run, tile
     from aicore_emu.chips import Chip, Family, soc
+    from aicore_emu.cpp.kernel import cpp_kernel
     from aicore_emu.dtypes import DType
     from aicore_emu.headers.header import parse_tiling_header
     from aicore_emu.isa.cube.quantisation import trans_quant_param
@@ -49,6 +50,7 @@ __all__ = [
     "Tiling",
     "TilingData",
     "Tolerance",
+    "cpp_kernel",
     "estimate",
     "find_calibration",
     "find_operator",
@@ -64,6 +66,7 @@ __all__ = [
 _MODULES = {
     "api": ("estimate", "launch", "run", "tile"),
     "chips": ("Chip", "Family", "soc"),
+    "cpp.kernel": ("cpp_kernel",),
     "dtypes": ("DType",),
     "headers.header": ("parse_tiling_header",),
     "isa.cube.quantisation": ("trans_quant_param",),

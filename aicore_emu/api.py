@@ -177,26 +177,39 @@ def launch(
     """
     import aicore_emu.runtime.launch as machine
     from aicore_emu.machine.binding import whole_number
+    from aicore_emu.machine.kernels import Target
 
-    given = _bind(kernel, arguments)
-    passed, schedule_mode = dict(given), None
-    for name, value in given.items():
+    if not hasattr(kernel, "specialise"):
+        raise EmulatorError(
+            f"launch takes a function marked with @kernel, or a cpp_kernel, not {kernel!r}"
+        )
+    if not isinstance(arguments, Mapping | list | tuple):
+        raise EmulatorError("the kernel takes its arguments as a list, or a mapping by name")
+    values = list(arguments.values() if isinstance(arguments, Mapping) else arguments)
+    schedule_mode = layout = None
+    for value in values:
         if isinstance(value, Tiling):
-            passed[name], schedule_mode = value.data, value.schedule_mode
+            schedule_mode = value.schedule_mode
             block_dim = value.block_dim if block_dim is None else block_dim
             tiling_key = value.tiling_key if tiling_key is None else tiling_key
             raise_on_error(check_key(value, whole_number("tiling_key", tiling_key, 0, 2**64 - 1)))
-        if isinstance(passed[name], TilingData):
-            raise_on_error(check_kernels_struct(kernel, name, passed[name]))
+        if isinstance(value, Tiling | TilingData):
+            layout = _struct_of(value).layout
+    chip, tiling_key = chips.soc(soc), whole_number("tiling_key", tiling_key or 0, 0, 2**64 - 1)
+    kernel = kernel.specialise(Target(chip, tiling_key, layout))
+    passed = {name: _struct_of(value) for name, value in _bind(kernel, arguments).items()}
+    for name, value in passed.items():
+        if isinstance(value, TilingData):
+            raise_on_error(check_kernels_struct(kernel, name, value))
     if block_dim is None:
         raise EmulatorError("launch needs block_dim, or a Tiling among the arguments")
 
     launched = machine.launch(
         kernel,
         passed,
-        soc=chips.soc(soc),
+        soc=chip,
         block_dim=block_dim,
-        tiling_key=tiling_key or 0,
+        tiling_key=tiling_key,
         schedule_mode=schedule_mode,
         options=_traceable(
             launch_options(
@@ -208,11 +221,13 @@ def launch(
     return launched
 
 
+def _struct_of(value: Any) -> Any:
+    return value.data if isinstance(value, Tiling) else value
+
+
 def _bind(kernel: Any, arguments: Mapping[str, Any] | Sequence[Any]) -> Mapping[str, Any]:
-    if not hasattr(kernel, "parameters"):
-        raise EmulatorError(f"launch takes a function marked with @kernel, not {kernel!r}")
     if isinstance(arguments, Mapping):
         return arguments
-    if not isinstance(arguments, (list, tuple)) or len(arguments) != len(kernel.parameters):
+    if len(arguments) != len(kernel.parameters):
         raise EmulatorError(f"the kernel takes these arguments: {', '.join(kernel.parameters)}")
     return dict(zip(kernel.parameters, arguments, strict=True))

@@ -4,7 +4,7 @@ import difflib
 import linecache
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -95,11 +95,13 @@ class Site:
     file: str
     line: int
     text: str = ""
+    callers: tuple["Site", ...] = field(default=(), compare=False, repr=False)
+    """In C++, the calls that led here, the innermost first."""
 
     @classmethod
-    def at(cls, file: str, line: int) -> "Site":
+    def at(cls, file: str, line: int, callers: tuple["Site", ...] = ()) -> "Site":
         linecache.checkcache(file)
-        return cls(file, line, linecache.getline(file, line).strip())
+        return cls(file, line, linecache.getline(file, line).strip(), callers)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" + (f": {self.text}" if self.text else "")
@@ -148,13 +150,19 @@ class Fault:
             where.append(f"{self.count} times")
         lines = [
             ", ".join(where),
-            f"at {self.site}" if self.site else "",
-            f"see {self.other_site}" if self.other_site else "",
+            *_with_callers("at", self.site),
+            *_with_callers("see", self.other_site),
             *self.details,
             f"repair: {self.repair}" if self.repair else "",
         ]
         heading = f"{self.severity}[{self.kind}]: {self.message}"
         return "\n  ".join([heading, *filter(None, lines)])
+
+
+def _with_callers(label: str, site: Site | None) -> list[str]:
+    return (
+        [f"{label} {site}", *(f"  called from {caller}" for caller in site.callers)] if site else []
+    )
 
 
 class KernelFault(EmulatorError):

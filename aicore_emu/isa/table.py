@@ -37,8 +37,10 @@ from aicore_emu.isa.dma.nd2nz import Nd2NzParams
 from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.library.scratch import discard, spare_ub
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
+from aicore_emu.isa.memory.pointers import count_iterations, tensor_at, tiling_data
 from aicore_emu.isa.memory.queues import TQue, TQueBind
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.scalar.elements import load_bits, store_bits
 from aicore_emu.isa.scalar.atomics import (
     set_atomic_add,
     set_atomic_max,
@@ -253,7 +255,16 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
 CLASSES: tuple[type, ...] = (TBuf, Tensor, TPipe, TQue)
 """Their instructions are their methods, and `create` is the constructor."""
 
-INTERNAL: tuple[Instruction[Any], ...] = (end, spare_ub, discard)
+INTERNAL: tuple[Instruction[Any], ...] = (
+    end,
+    spare_ub,
+    discard,
+    count_iterations,
+    load_bits,
+    store_bits,
+    tensor_at,
+    tiling_data,
+)
 """Issued for a kernel, which cannot name them."""
 
 STRUCTS: tuple[type, ...] = (

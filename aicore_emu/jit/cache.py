@@ -59,7 +59,7 @@ class Native:
         symbol = f"aicore_{self.fingerprint.digest}"
 
         def compile_and_store() -> bytes:
-            with _compile_lock(symbol):
+            with compile_lock(symbol):
                 if code := _read_cached(symbol):
                     return code
                 _log.info("compiling %s; later runs will find it in the cache", label)
@@ -117,7 +117,7 @@ def _read_cached(symbol: str) -> bytes | None:
     return code if checksum == _checksum(code) else None
 
 
-def _compile_lock(symbol: str) -> ExitStack:
+def compile_lock(symbol: str) -> ExitStack:
     """Processes that miss the same code wait for the first, and then read what it compiled.
 
     `filelock` would deadlock: it cannot release during a fork, and a fork waits for the compiler.

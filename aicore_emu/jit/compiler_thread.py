@@ -18,7 +18,7 @@ from llvmlite.binding import ffi
 POLL_SECONDS = 0.05
 load_lock = threading.RLock()
 """Held while code is added to the process."""
-_compile_lock = threading.RLock()
+compile_lock = threading.RLock()
 _llvm_lock = ffi.lib._lock._lock
 _is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
 _forking = threading.local()
@@ -50,7 +50,7 @@ def run(compile_code: Callable[[], bytes]) -> bytes:
 
     def work() -> None:
         try:
-            with cancelled_when(caller_left.is_set), _compile_lock:
+            with cancelled_when(caller_left.is_set), compile_lock:
                 stop_if_cancelled()
                 outcomes.put(compile_code())
         except BaseException as error:
@@ -75,7 +75,7 @@ def run(compile_code: Callable[[], bytes]) -> bytes:
 def _before_fork() -> None:
     """Waits for the compiler. A child has no thread that could finish its work or unlock it."""
     _forking.held = held = ExitStack()
-    held.enter_context(_compile_lock)
+    held.enter_context(compile_lock)
     held.enter_context(load_lock)
     # The program may use Numba for itself too.
     numba = sys.modules.get("numba.core.compiler_lock")

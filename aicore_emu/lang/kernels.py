@@ -3,21 +3,21 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, overload
 
 import numpy as np
 
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, Fault
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.system import end
 from aicore_emu.jit import words
 from aicore_emu.jit.cache import Native
 from aicore_emu.lang.polling_loops import polling_lines
 from aicore_emu.lang.tiling_view import view_class
-from aicore_emu.machine.cores import Program
 from aicore_emu.machine.hardware import Operand
 from aicore_emu.machine.instruction import routine
+from aicore_emu.machine.kernels import CORES, Program, Target
 from aicore_emu.machine.runaway import count_iteration
 from aicore_emu.machine.state import Core, Poll
 from aicore_emu.tiling import TilingData
@@ -38,7 +38,7 @@ class Kernel:
     ) -> None:
         if not inspect.isfunction(function):
             raise EmulatorError(f"@kernel goes on a function, not on {function!r}")
-        if cores not in ("vector", "cube", "mixed"):
+        if cores not in CORES:
             raise EmulatorError(f'cores must be "vector", "cube" or "mixed", not {cores!r}')
         parameters = inspect.signature(function).parameters
         if any(p.kind > p.POSITIONAL_OR_KEYWORD for p in parameters.values()):
@@ -68,6 +68,15 @@ class Kernel:
         from aicore_emu.jit.compiler.callees import Function
 
         return Function(self.function)
+
+    def specialise(self, target: Target) -> "Kernel":
+        return self
+
+    def adapt(self, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+        return arguments
+
+    def reword(self, fault: Fault) -> Fault:
+        return fault
 
     def polling_lines(self) -> dict[str, Poll]:
         return polling_lines(self.function)

@@ -63,9 +63,9 @@ class Binding:
         if not self.core.dry:
             self._staging.write_back()
 
-    def tiling_reads(self) -> frozenset[int]:
+    def tiling_reads(self) -> frozenset[int] | None:
         if not self._tilings:
-            return frozenset()
+            return None
         marks = np.frombuffer(self._tilings[0].raw, np.uint8)
         return frozenset(marks[marks.size // 2 :].nonzero()[0].tolist())
 

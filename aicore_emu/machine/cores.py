@@ -6,7 +6,7 @@ import ctypes
 import threading
 import traceback
 from bdb import BdbQuit
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextvars import Context
 from functools import lru_cache
 from pathlib import Path
@@ -27,7 +27,7 @@ from aicore_emu.machine.hardware import REPEAT
 from aicore_emu.machine.instruction import current_core
 from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.stalls import Stalls
-from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Poll, Request
+from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
 
 _PAGE = 4096
 _PACKAGE = str(Path(__file__).parents[1])
@@ -303,23 +303,3 @@ class CoreRun:
                 self.fault(runaway.KIND, message, site, instruction=name, repair=runaway.REPAIR)
             )
         return core.work <= limit
-
-
-Program = Callable[[int], bytes | None]
-"""Runs a kernel on the core at that address, as a `Native` does."""
-
-
-class Launchable(Protocol):
-    name: str
-    parameters: tuple[str, ...]
-    cores: str
-    auto_sync: bool
-
-    def polling_lines(self) -> Mapping[str, Poll]:
-        """The sites whose reads of GM wait for another core."""
-
-    def interpreted(self, kinds: tuple[type, ...]) -> Program:
-        """`kinds` has, for each parameter, `Operand`, int, float, bool or a tiling struct."""
-
-    def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
-        """`skip_debugging` leaves out `print`, then meant for the cores that are Python."""

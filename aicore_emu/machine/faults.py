@@ -17,6 +17,8 @@ from aicore_emu.machine.hardware import HardEvent, Memory, PipeID, TPosition, fl
 from aicore_emu.machine.state import Core, Finding
 
 _checks: dict[int, "Check"] = {}
+CALLER_MARK = "\x1f"
+"""In the text of a site, it comes before the `file:line` of each caller."""
 _ASSIGNED = re.compile(r"(\w+)\s*(?::[^=]+)?=\s*[\w.]+\(")
 
 
@@ -50,8 +52,9 @@ class Check(int):
 
 
 def site_of(text: str) -> Site | None:
-    file, _, line = text.rpartition(":")
-    return Site.at(file, int(line)) if file else None
+    own, *callers = text.split(CALLER_MARK)
+    file, _, line = own.rpartition(":")
+    return Site.at(file, int(line), tuple(filter(None, map(site_of, callers)))) if file else None
 
 
 def site_at(address: int) -> Site | None:

@@ -12,7 +12,7 @@ from aicore_emu.machine.forms import When
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand
 from aicore_emu.machine.lazy_zeros import clear_under
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
-from aicore_emu.machine.state import ABSENT, Access, Core, Finding, Request
+from aicore_emu.machine.state import ABSENT, NOWHERE, Access, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
 
 
@@ -76,7 +76,7 @@ def _runs(core: Core, when: int) -> bool:
 def admit(core: Core, access: Access) -> None:
     """Nothing reaches host memory without passing here."""
     if access.buffer < 0 or access.buffer >= core.buffer_count:
-        core.fail(RESET)
+        _report_no_buffer(core, access)
     buffer = core.buffers[access.buffer]
     start = access.start >> 3
     room = min(access.stop >> 3, buffer.stop) - start
@@ -114,12 +114,21 @@ def _admit_idle(core: Core, variant: Decoded) -> None:
 
 
 @cold
+def _report_no_buffer(core: Core, access: Access) -> None:
+    if access.memory == Memory.GM:
+        core.fail(NO_TENSOR)
+    core.fail(UNSET_TENSOR if access.buffer == NOWHERE else RESET)
+
+
+@cold
 def _report_bad_access(core: Core, access: Access) -> None:
     """Say what is wrong with an access. Returns only when it ends in declared slack."""
     index, buffer = access.buffer, core.buffers[access.buffer]
     start, end = access.start >> 3, min(access.stop >> 3, buffer.stop)
     stop = start + access.extent
     in_gm = buffer.memory == Memory.GM
+    if access.memory == Memory.GM and not in_gm:
+        core.fail(NO_TENSOR)
     if access.generation == ABSENT:
         core.fail(NOT_GIVEN, buffer=index)
     if access.generation < core.first_generation and not in_gm:
@@ -175,6 +184,16 @@ OUTSIDE_UB = Check(
 )
 NOT_GIVEN = Check(
     FaultKind.GM_OVERRUN, "{buffer} was not given", "test an optional tensor with `if {buffer}:`"
+)
+NO_TENSOR = Check(
+    FaultKind.GM_OVERRUN,
+    "the GM address is null, was never set, or lies in no tensor of the launch",
+    "call SetGlobalBuffer first, and test an optional tensor's pointer before you use it",
+)
+UNSET_TENSOR = Check(
+    FaultKind.USE_AFTER_FREE,
+    "the LocalTensor was never given any memory",
+    "assign it from AllocTensor, DeQue or Get before this call",
 )
 RESET = Check(
     FaultKind.USE_AFTER_FREE,

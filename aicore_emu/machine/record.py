@@ -19,7 +19,7 @@ class Record(Struct):
     form: int
     """The `Form.id`."""
     site: int
-    """The address of the text `file:line`."""
+    """The address of the text `file:line`, which may go on with those of its callers."""
     arguments: int
     """The address of the kernel's own arguments, as words."""
     operands: Annotated[list[int], OPERAND_WORDS]

@@ -24,6 +24,8 @@ CROSS_IDS = 16
 CROSS_MODES = 3
 ABSENT = -1
 """The generation of a GM tensor that was not given."""
+NOWHERE = -1
+"""The buffer of a C++ tensor that is unset, or whose pointer leads to no tensor."""
 POISON = 0xFF
 """What fresh local memory holds: NaN in every float type, and -1."""
 

@@ -253,14 +253,14 @@ class Case(Generic[P]):
     @cached_property
     def kernel(self) -> Any:
         kernel = self.operator.kernel
-        if not hasattr(kernel, "parameters"):
+        if not hasattr(kernel, "specialise"):
             try:
                 kernel = call_hook(self.operator, "kernel", self.soc, self.tiling)
             except EmulatorError as error:
                 if isinstance(error.__cause__, TypeError):
                     raise self._not_a_kernel(f"; as a function, {error}") from error
                 raise
-        if not hasattr(kernel, "parameters"):
+        if not hasattr(kernel, "specialise"):
             raise self._not_a_kernel()
         return kernel
 

@@ -12,6 +12,7 @@ import numpy as np
 from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.definition import Case
 from aicore_emu.operators.hooks import call_hook
+from aicore_emu.runtime.execute import launchable
 from aicore_emu.tensors import TensorSpec
 
 
@@ -25,7 +26,7 @@ def shares(case: Case[Any], writes: Mapping[str, np.ndarray] | None) -> dict[str
         return None
     name = max(written, key=lambda each: case.outputs[each].size)
     log = writes[name]
-    if case.kernel.cores == "mixed" and case.soc.split_cores:
+    if launchable(case).cores == "mixed" and case.soc.split_cores:
         log = log.copy()
         log["core"] //= 3  # a cube core and its vector cores have one share
     cores = max(case.tiling.block_dim, int(log["core"].max()) + 1)

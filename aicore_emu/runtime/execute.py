@@ -23,6 +23,7 @@ from aicore_emu.tiling import Tiling
 if TYPE_CHECKING:
     from os import PathLike
 
+    from aicore_emu.machine.kernels import Launchable
     from aicore_emu.timing.calibration import CalibrationLike
     from aicore_emu.timing.profile import Profile
     from aicore_emu.timing.recorder import Recording
@@ -276,7 +277,7 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
     op, tiling = case.operator, case.tiling
     if faults := case.tiling_faults or check_kernels_struct(case.kernel, "tiling", tiling.data):
         return Launch(faults=tuple(faults), allocations=(), tiling_reads=frozenset(), writes={})
-    kernel = case.kernel
+    kernel = launchable(case)
     arguments["tiling"] = tiling.data
     for name, value in case.extra_arguments.items():
         if isinstance(value, np.ndarray):
@@ -297,13 +298,22 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
         schedule_mode=tiling.schedule_mode,
         options=options,
     )
-    omitted = _omitted_outputs(case) if options.checks == "full" else ()
+    omitted = _omitted_outputs(case, kernel) if options.checks == "full" else ()
     return replace(launch, faults=(*launch.faults, *omitted)) if omitted else launch
 
 
-def _omitted_outputs(case: Case[Any]) -> list[Fault]:
+def launchable(case: Case[Any]) -> "Launchable":
+    from aicore_emu.machine.kernels import Target  # see `_launch`
+
+    op, tiling = case.operator, case.tiling
+    names = (*op.inputs, *op.outputs, "workspace", "tiling")
+    dtypes = {name: spec.dtype for name, spec in (*case.inputs.items(), *case.outputs.items())}
+    target = Target(case.soc, tiling.tiling_key, tiling.data.layout, names, dtypes)
+    return case.kernel.specialise(target)
+
+
+def _omitted_outputs(case: Case[Any], kernel: "Launchable") -> list[Fault]:
     """The machine checks only the outputs that the kernel takes."""
-    kernel = case.kernel
     return [
         Fault(
             kind=FaultKind.OUTPUT_UNWRITTEN,
@@ -341,9 +351,10 @@ def unread_fields(result: Result, names: Collection[str]) -> list[Fault]:
 
 
 def never_read(result: Result, names: Collection[str]) -> list[str]:
+    reads = result.launch.tiling_reads
     places = {name: result.tiling.data.layout.field(name) for name in names}
     return [
         name
         for name, place in places.items()
-        if result.launch.tiling_reads.isdisjoint(range(place.offset, place.offset + place.size))
+        if reads is not None and reads.isdisjoint(range(place.offset, place.offset + place.size))
     ]

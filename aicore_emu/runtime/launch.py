@@ -13,10 +13,11 @@ from aicore_emu.jit.cache import Native
 from aicore_emu.jit.words import signed
 from aicore_emu.machine.allocations import Allocations
 from aicore_emu.machine.binding import Binding, whole_number
-from aicore_emu.machine.cores import CoreRun, Launchable, Observer, Prototype
+from aicore_emu.machine.cores import CoreRun, Observer, Prototype
 from aicore_emu.machine.faults import fold
 from aicore_emu.machine.hardware import CoreKind, Memory
 from aicore_emu.machine.issue import issue
+from aicore_emu.machine.kernels import Launchable
 from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.scheduler import Scheduler
 from aicore_emu.machine.state import Core
@@ -47,7 +48,7 @@ def launch(
 ) -> Launch:
     """Faults are returned, never raised. A request that cannot be met raises `EmulatorError`."""
     block_dim = whole_number("block_dim", block_dim, 1, MAX_BLOCK_DIM)
-    bound = Binding(kernel.name, kernel.parameters, arguments, options.dry)
+    bound = Binding(kernel.name, kernel.parameters, kernel.adapt(arguments), options.dry)
     runs: list[CoreRun] = []
     observers: list[Observer] = []
     auto_sync = kernel.auto_sync if options.auto_sync is None else options.auto_sync
@@ -100,14 +101,14 @@ def launch(
         if run.error:
             raise run.error
     faults = [*(fault for run in runs for fault in run.faults), *shared_faults]
-    if tiling_key or any(issubclass(kind, TilingData) for kind in bound.kinds):
+    if tiling_key or any(isinstance(value, TilingData | bytes) for value in arguments.values()):
         faults += tiling_checks.no_work(runs, bound.tensors, tiling_key)
     if schedule_mode == 0:
         faults += tiling_checks.unscheduled_barrier(runs, block_dim)
     if options.checks == "full":
         faults += checks.conclude()
     return Launch(
-        faults=fold(faults),
+        faults=[kernel.reword(fault) for fault in fold(faults)],
         allocations=Allocations([run.allocations for run in runs]),
         tiling_reads=bound.tiling_reads(),
         writes=write_log.writes() if options.log_writes else {},

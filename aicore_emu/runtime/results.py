@@ -53,8 +53,8 @@ class Launch:
     faults: Sequence[Fault]
     allocations: Sequence[Sequence["Allocation"]]
     """For each core, its local buffers in the order of allocation."""
-    tiling_reads: frozenset[int]
-    """The byte offsets of the tiling fields that some core read."""
+    tiling_reads: frozenset[int] | None
+    """The byte offsets of the tiling fields that some core read, or None where that is unknown."""
     writes: Mapping[str, np.ndarray]
     """For each GM tensor, its `WRITE` records."""
     work: int | None = None

@@ -68,6 +68,27 @@ class SetValue:
         _touch_element(core, self.tensor, self.index, True)
 
 
+@dataclass(frozen=True)
+class LoadBits:
+    tensor: Operand
+    index: int
+    is_float: bool
+
+    def plan(self, core: Core) -> None:
+        _touch_element(core, self.tensor, self.index, False)
+
+
+@dataclass(frozen=True)
+class StoreBits:
+    tensor: Operand
+    index: int
+    bits: int
+
+    def plan(self, core: Core) -> None:
+        core.scalar_float, core.scalar_int = 0.0, self.bits
+        _touch_element(core, self.tensor, self.index, True)
+
+
 def _element_dtype(call: Call) -> DType:
     tensor: Operand = call.op.tensor
     if tensor.memory not in (Memory.GM, Memory.UB):
@@ -125,6 +146,24 @@ def _decode_get_int(call: Call) -> Variant:
     )
 
 
+def _decode_load_bits(call: Call) -> Variant:
+    read, is_float = _reader(_element_dtype(call), np.int64), call.op.is_float
+
+    def loop(core: Core) -> None:
+        access = core.accesses[0]
+        if has_data(core, access):
+            words.write(core.result_address, read(access.host))
+        elif is_float:
+            words.write(core.result_address, -1)  # NaN in every float type
+            core.report(NAN_FOR_DATA, buffer=access.buffer)
+        else:
+            core.fail(NO_DATA, buffer=access.buffer)
+
+    return Variant(
+        loop=loop, cost=Cost.SCALAR_ACCESS, when=When.ALWAYS, propagation=Propagation.SCALAR
+    )
+
+
 def _decode_set_value(call: Call) -> Variant:
     return Variant(loop=_writer(_element_dtype(call)), cost=Cost.SCALAR_ACCESS, when=When.STEERING)
 
@@ -158,6 +197,18 @@ get_int: Instruction[int] = Instruction(
 )
 set_value: Instruction[None] = Instruction(
     "set_value", "Tensor::SetValue", "Store one element", SetValue, decode=_decode_set_value
+)
+# C++ moves an element of any type as an unsigned integer of its size, so that no bit changes.
+load_bits: Instruction[int] = Instruction(
+    "load_bits",
+    "GetValue",
+    "The bits of one element",
+    LoadBits,
+    decode=_decode_load_bits,
+    returns=int,
+)
+store_bits: Instruction[None] = Instruction(
+    "store_bits", "SetValue", "Store the bits of one element", StoreBits, decode=_decode_set_value
 )
 NAN_FOR_DATA = Check(
     FaultKind.DATA_NEEDED,

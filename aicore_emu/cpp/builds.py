@@ -1,0 +1,60 @@
+"""Files that are built once, and then found again by all that went into them."""
+
+import atexit
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+from aicore_emu.jit.cache import cache_folder, compile_lock
+
+_log = logging.getLogger("aicore_emu")
+
+
+def digest(parts: Iterable[str]) -> str:
+    text = "\0".join(parts).encode(errors="surrogateescape")
+    return hashlib.blake2b(text, digest_size=16).hexdigest()
+
+
+def cached_build(
+    inputs: Iterable[str], suffix: str, build: Callable[[Path], None], label: str = ""
+) -> Path:
+    """The file that `build` makes from these inputs. It may keep drafts beside its target.
+
+    Several processes may ask at once: one builds, and the file appears whole or not at all.
+    """
+    name = f"cpp_{digest(inputs)}{suffix}"
+    path = cache_folder().absolute() / name
+    if not path.exists():
+        with compile_lock(name):
+            if not os.access(path.parent, os.W_OK):
+                path = _private_folder(os.getpid()) / name
+            if not path.exists():
+                if label:
+                    _log.info("compiling %s; later runs will find it in the cache", label)
+                with tempfile.TemporaryDirectory(prefix=".draft", dir=path.parent) as drafts:
+                    draft = Path(drafts, f"built{suffix}")
+                    build(draft)
+                    _flush(draft)
+                    draft.replace(path)
+    return path
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@cache
+def _private_folder(process: int) -> Path:
+    """A cache that cannot be written costs only time."""
+    folder = tempfile.mkdtemp(prefix="aicore_emu")
+    atexit.register(lambda: os.getpid() == process and shutil.rmtree(folder, ignore_errors=True))
+    return Path(folder)

@@ -1,0 +1,226 @@
+"""`cpp_kernel`: the entry of an Ascend C file, as a kernel like any other."""
+
+import ctypes
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import takewhile
+from typing import Any, NoReturn
+
+from aicore_emu import chips
+from aicore_emu.cpp import bindings, instrument, libraries, spelling, targets
+from aicore_emu.cpp.arguments import Parameter
+from aicore_emu.cpp.entries import Entry, find_entry
+from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
+from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.files.paths import user_path
+from aicore_emu.machine.hardware import CoreKind
+from aicore_emu.machine.kernels import CORES, Program, Target
+from aicore_emu.machine.state import Core, Poll
+
+_ENTRY_NAME = re.compile(r"\s*([\w:]+)\s*(<.*>)?\s*", re.DOTALL)
+_KEPT_BUILDS = 256
+_EXPORTS = """
+# 1 "<the launch>" 3
+using aicore_entry = aicore::Entry<&{entry}>;
+extern "C" __attribute__((visibility("default"))) const void* aicore_export(int index)
+{{
+    return index == 0   ? reinterpret_cast<const void*>(&aicore_entry::Run)
+           : index == 1 ? reinterpret_cast<const void*>(&aicore_visit_globals)
+                        : aicore_entry::PARAMETERS;
+}}
+"""
+
+PathLike = str | os.PathLike[str]
+
+
+def cpp_kernel(
+    path: PathLike,
+    entry: str | None = None,
+    *,
+    defines: Mapping[str, Any] | None = None,
+    include: Iterable[PathLike] = (),
+    auto_sync: bool = True,
+    cores: str | None = None,
+    leaves: tuple[str, ...] = (),
+) -> "CppKernel":
+    """A kernel from an Ascend C file, which is built when it is first launched.
+
+    `entry` may be left out where the file has one, and may carry template arguments, as in
+    `"column_sum<64>"`. `defines` and `include` are the compiler's -D and -I. `auto_sync`, `cores`
+    and `leaves` are as for `@kernel`; by default the source says on which cores it runs.
+    """
+    file = user_path(path).absolute()
+    if not file.is_file():
+        raise EmulatorError(f"there is no file {path}")
+    name = _ENTRY_NAME.fullmatch(entry) if isinstance(entry, str) else None
+    if entry is not None and name is None:
+        raise EmulatorError(f"entry must be the name of a function, not {entry!r}")
+    if not isinstance(defines, Mapping | None):
+        raise EmulatorError(f"defines must map names to values, not {defines!r}")
+    if cores not in (None, *CORES):
+        raise EmulatorError(f"cores must be one of {', '.join(CORES)}, not {cores!r}")
+    folders = [
+        user_path(f) for f in ([include] if isinstance(include, str | os.PathLike) else include)
+    ]
+    for folder in folders:
+        if not folder.is_dir():
+            raise EmulatorError(f"there is no folder {folder} to include")
+    return CppKernel(
+        path=str(file),
+        entry=name[1] if name else None,
+        template_arguments=name[2] or "" if name else "",
+        defines={_macro_name(key): _macro_text(value) for key, value in (defines or {}).items()},
+        include=tuple(str(folder.absolute()) for folder in folders),
+        auto_sync=bool(auto_sync),
+        cores=cores,
+        leaves=tuple(leaves),
+    )
+
+
+def _macro_name(name: Any) -> str:
+    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?", name)):
+        raise EmulatorError(f"{name!r} cannot be the name of a macro")
+    return name
+
+
+def _macro_text(value: Any) -> str:
+    return "1" if value is None else str(int(value) if isinstance(value, bool) else value)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CppKernel:
+    path: str
+    entry: str | None
+    template_arguments: str
+    defines: Mapping[str, str]
+    include: tuple[str, ...]
+    auto_sync: bool
+    cores: str | None
+    leaves: tuple[str, ...]
+    _builds: dict[object, "Build"] = field(default_factory=dict, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.entry or os.path.basename(self.path)
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """On the default chip."""
+        return self.specialise(Target(chips.soc())).parameters
+
+    def specialise(self, target: Target) -> "Build":
+        key: tuple[object, ...] = (
+            target.soc.family,
+            target.tiling_key,
+            target.tiling_struct,
+            target.names,
+        )
+        key += tuple(target.dtypes.items())
+        build = self._builds.get(key)
+        if build is None or not all(source.is_current() for source in build.sources.values()):
+            if len(self._builds) == _KEPT_BUILDS:
+                self._builds.clear()
+            build = self._builds[key] = Build(self, target)
+        return build
+
+
+class Build:
+    """A kernel for one target. It is compiled once for each kind of core that runs it."""
+
+    def __init__(self, kernel: CppKernel, target: Target) -> None:
+        self.kernel, self.target = kernel, target
+        self.auto_sync, self.leaves = kernel.auto_sync, kernel.leaves
+        first = CoreKind.VECTOR if target.soc.split_cores else CoreKind.UNIFIED
+        self.sources = {first: self._preprocess(first)}
+        self.entry: Entry = find_entry(self.sources[first], kernel.entry)
+        self.name, self.parameters = self.entry.name, self.entry.parameters
+        # The vendor's runtime passes an operator's tensors by position, whatever they are called.
+        if len(self.parameters) == len(target.names) and set(self.parameters) != set(target.names):
+            self.parameters = target.names
+        self.cores = kernel.cores or targets.cores_of(self.entry)
+        if target.soc.split_cores and self.cores != "vector":
+            self.sources[CoreKind.CUBE] = self._preprocess(CoreKind.CUBE)
+            if self.cores == "cube":
+                del self.sources[first]
+
+    def _preprocess(self, kind: CoreKind) -> Preprocessed:
+        kernel, target = self.kernel, self.target
+        defines = targets.chip_macros(target.soc.family, kind)
+        defines |= {"TILING_KEY_VAR": f"{target.tiling_key}UL", **kernel.defines}
+        ours = ("-isystem", INCLUDE, "-isystem", bindings.include_folder())
+        flags = (*libraries.BARE, *ours, "-include", "aicore/prelude.h")
+        return preprocess(kernel.path, defines, kernel.include, flags)
+
+    def _instance(self) -> str:
+        if self.entry.template_parameters and not self.kernel.template_arguments:
+            raise EmulatorError(
+                f"{self.name} is a template; give its arguments, as in "
+                f'"{self.name}<{", ".join(self.entry.template_parameters)}>"'
+            )
+        return self.name + self.kernel.template_arguments
+
+    @cached_property
+    def _loaded(self) -> dict[CoreKind, "_Library"]:
+        exports = _EXPORTS.format(entry=self._instance())
+        return {
+            kind: _Library.of(source.with_text(source.text + exports), self.entry)
+            for kind, source in self.sources.items()
+        }
+
+    def adapt(self, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+        types = dict(
+            zip(self.parameters, next(iter(self._loaded.values())).parameters, strict=True)
+        )
+        return {
+            name: types[name].admit(name, value) if name in types else value
+            for name, value in arguments.items()
+        }
+
+    def polling_lines(self) -> Mapping[str, Poll]:
+        return {}
+
+    def interpreted(self, kinds: tuple[type, ...]) -> NoReturn:
+        raise EmulatorError(
+            f"{self.name} is C++, so it cannot run as Python; use printf, DumpTensor or gdb"
+        )
+
+    def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
+        runtime = libraries.runtime(next(iter(self.sources.values())).toolchain)
+        runtime.aicore_catch_signals()
+        programs = {
+            int(kind): partial(runtime.aicore_run, ctypes.addressof(library.module))
+            for kind, library in self._loaded.items()
+        }
+        return lambda core: programs[Core.at(core).kind](core)
+
+    def reword(self, fault: Fault) -> Fault:
+        return spelling.in_cpp(fault)
+
+
+@dataclass(frozen=True)
+class _Library:
+    module: libraries.Module
+    parameters: tuple[Parameter, ...]
+
+    @staticmethod
+    def of(source: Preprocessed, entry: Entry) -> "_Library":
+        linker = source.toolchain.bare_linker
+        path = libraries.build_library(
+            source, libraries.BARE, linker, instrument.isolate_cores, entry.name
+        )
+        if path not in _libraries:
+            export = libraries.load_library(path, source).aicore_export
+            export.restype = ctypes.c_void_p
+            listed: Any = ctypes.cast(export(2), ctypes.POINTER(Parameter))
+            root = libraries.Place(os.fsencode(entry.site))
+            parameters = tuple(takewhile(lambda parameter: parameter.kind, listed))
+            library = _Library(libraries.Module(export(0), export(1), root), parameters)
+            _libraries.setdefault(path, library)
+        return _libraries[path]
+
+
+_libraries: dict[object, _Library] = {}
+"""By path. The runtime knows a module by its address, so none is ever freed."""

@@ -1,0 +1,97 @@
+"""A C++ file, preprocessed. That text is all that a build depends on, and all that we read."""
+
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from aicore_emu.cpp.diagnostics import explaining
+from aicore_emu.cpp.toolchain import Toolchain, find_toolchain, run
+
+INCLUDE = Path(__file__).with_name("include")
+DIALECT = (
+    "-std=gnu++17",
+    "-fsigned-char",
+    "-w",
+    # The vendor's compiler lets these pass.
+    "-Wno-c++11-narrowing",
+    "-Wno-missing-template-arg-list-after-template-kw",
+    "-Wno-enum-constexpr-conversion",
+    "-Wno-register",
+    *("-Xclang", "-ffloat16-excess-precision=none", "-Xclang", "-fbfloat16-excess-precision=none"),
+)
+_LINE_MARKER = re.compile(r'^# (\d+) "(.*)"([ \d]*)\n', re.MULTILINE)
+_SETTLED_NS = 50_000_000
+"""A file changed more recently than this may change again with the same time stamp."""
+
+_Stamp = tuple[int, int, int] | None
+
+
+@dataclass(frozen=True)
+class Preprocessed:
+    path: str
+    toolchain: Toolchain
+    text: str = ""
+    user_files: frozenset[str] = frozenset()
+    """Those that are neither ours nor the compiler's."""
+    user_text: str = field(default="", repr=False)
+    """The part of the text that comes from them, with its line markers."""
+    stamps: Mapping[str, _Stamp] | None = field(default=None, repr=False)
+
+    def is_current(self) -> bool:
+        stamps = self.stamps
+        return stamps is not None and all(_stamp(path) == was for path, was in stamps.items())
+
+    def with_text(self, text: str) -> Self:
+        return replace(self, text=text)
+
+    def site_at(self, offset: int) -> str:
+        """`file:line` of a place in `user_text`."""
+        *_, marker = _LINE_MARKER.finditer(self.user_text, 0, offset)
+        line = int(marker[1]) + self.user_text.count("\n", marker.end(), offset)
+        return f"{_file_of(marker)}:{line}"
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def _file_of(marker: re.Match[str]) -> str:
+    return os.path.normpath(
+        os.fsdecode(os.fsencode(marker[2]).decode("unicode_escape").encode("latin-1"))
+    )
+
+
+def preprocess(
+    path: str, defines: Mapping[str, str], include: Sequence[str], flags: Sequence[str | Path]
+) -> Preprocessed:
+    """`path` and `include` are absolute. `flags` name our own headers."""
+    source, started = Preprocessed(path, find_toolchain()), time.time_ns()
+    command = [*source.toolchain.compiler, *DIALECT, "-fPIC", *flags]
+    command += (f"-I{folder}" for folder in include)
+    command += (f"-D{name}={value}" for name, value in defines.items())
+    with explaining(source):
+        text = run([*command, "-E", "-xc++", path])
+    markers = list(_LINE_MARKER.finditer(text))
+    stops = [marker.start() for marker in markers[1:]] + [len(text)]
+    own = [
+        (marker, stop)
+        for marker, stop in zip(markers, stops, strict=True)
+        if "3" not in marker[3] and not marker[2].startswith("<")
+    ]
+    files = frozenset(_file_of(marker) for marker, _ in own)
+    # A new file in any of these folders could be found in place of one that was included.
+    folders = {*include, *map(os.path.dirname, files)}
+    stamps = {watched: _stamp(watched) for watched in (*files, *folders)}
+    settled = all(not stamp or stamp[0] < started - _SETTLED_NS for stamp in stamps.values())
+    user_text = "".join(text[marker.start() : stop] for marker, stop in own)
+    return replace(
+        source, text=text, user_files=files, user_text=user_text, stamps=stamps if settled else None
+    )
