@@ -40,7 +40,6 @@ from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.pointers import count_iterations, tensor_at, tiling_data
 from aicore_emu.isa.memory.queues import TQue, TQueBind
 from aicore_emu.isa.memory.tensors import Tensor
-from aicore_emu.isa.scalar.elements import load_bits, store_bits
 from aicore_emu.isa.scalar.atomics import (
     set_atomic_add,
     set_atomic_max,
@@ -48,6 +47,7 @@ from aicore_emu.isa.scalar.atomics import (
     set_atomic_none,
 )
 from aicore_emu.isa.scalar.data_cache import CacheLine, data_cache_clean_and_invalid
+from aicore_emu.isa.scalar.elements import load_bits, store_bits
 from aicore_emu.isa.scalar.l2_hint import CacheMode
 from aicore_emu.isa.scalar.mask import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
 from aicore_emu.isa.scalar.modes import set_deq_scale, set_pad_value

@@ -51,7 +51,8 @@ aicore::Place* aicore_open_frame(const char* sites, int64_t count)
     do {
         for (const aicore::Frame* frame = first; frame != nullptr; frame = frame->next) {
             if (frame->sites == sites) {
-                return frame->places;  // NOLINT(clang-analyzer-unix.Malloc): the tree is never freed
+                return frame
+                    ->places;  // NOLINT(clang-analyzer-unix.Malloc): the tree is never freed
             }
         }
         if (fresh == nullptr) {

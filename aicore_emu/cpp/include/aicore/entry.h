@@ -26,7 +26,10 @@ constexpr Parameter Describe()
     if constexpr (std::is_enum_v<T>) {
         return Describe<std::underlying_type_t<T>>();
     } else {
-        const char number = IS_FLOAT<T> ? 'f' : std::is_same_v<T, bool> ? 'b' : std::is_signed_v<T> ? 'i' : 'u';
+        const char number = IS_FLOAT<T>               ? 'f'
+                            : std::is_same_v<T, bool> ? 'b'
+                            : std::is_signed_v<T>     ? 'i'
+                                                      : 'u';
         return {std::is_pointer_v<T> ? 'p' : std::is_class_v<T> ? 's' : number, sizeof(T)};
     }
 }

@@ -22,7 +22,8 @@ inline uint64_t GmAddress(const Operand& tensor)
     if (tensor.buffer < 0 || tensor.generation == isa::ABSENT) {
         return 0;
     }
-    return FIRST_WINDOW + (uint64_t(tensor.buffer) << WINDOW_BITS) + HALF_WINDOW + (tensor.start >> 3);
+    return FIRST_WINDOW + (uint64_t(tensor.buffer) << WINDOW_BITS) + HALF_WINDOW +
+           (tensor.start >> 3);
 }
 
 inline Operand GmOperand(uint64_t address, DType dtype)

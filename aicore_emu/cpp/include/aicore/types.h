@@ -19,7 +19,10 @@ template <typename T>
 constexpr DType UnsignedDType()
 {
     static_assert(sizeof(T) <= 8, "a tensor of this type is not emulated");
-    return sizeof(T) == 8 ? DType::uint64 : sizeof(T) == 4 ? DType::uint32 : sizeof(T) == 2 ? DType::uint16 : DType::uint8;
+    return sizeof(T) == 8   ? DType::uint64
+           : sizeof(T) == 4 ? DType::uint32
+           : sizeof(T) == 2 ? DType::uint16
+                            : DType::uint8;
 }
 
 template <typename T>
@@ -41,7 +44,10 @@ constexpr DType DTypeOf()
     } else if constexpr (std::is_same_v<Plain, fp8_e5m2_t>) {
         return DType::float8_e5m2;
     } else if constexpr (std::is_integral_v<Plain> && std::is_signed_v<Plain>) {
-        return sizeof(T) == 8 ? DType::int64 : sizeof(T) == 4 ? DType::int32 : sizeof(T) == 2 ? DType::int16 : DType::int8;
+        return sizeof(T) == 8   ? DType::int64
+               : sizeof(T) == 4 ? DType::int32
+               : sizeof(T) == 2 ? DType::int16
+                                : DType::int8;
     } else {
         return UnsignedDType<T>();  // bool, double and the like can only be moved
     }

@@ -39,7 +39,10 @@ protected:
         // Held to a range, so that a wild offset cannot wrap back into the tensor.
         constexpr int64_t FARTHEST = int64_t{1} << 52;
         Operand moved = operand_;
-        moved.start += (offset > FARTHEST ? FARTHEST : offset < -FARTHEST ? -FARTHEST : offset) * BITS<T>;
+        moved.start += (offset > FARTHEST    ? FARTHEST
+                        : offset < -FARTHEST ? -FARTHEST
+                                             : offset) *
+                       BITS<T>;
         return moved;
     }
 
@@ -83,7 +86,8 @@ public:
     // The size binds nothing, as on a chip: accesses are held to the tensor of the launch.
     void SetGlobalBuffer(__gm__ T* buffer, uint64_t /*bufferSize*/ = 0)
     {
-        this->operand_ = aicore::GmOperand(reinterpret_cast<uint64_t>(buffer), aicore::DTypeOf<T>());
+        this->operand_ =
+            aicore::GmOperand(reinterpret_cast<uint64_t>(buffer), aicore::DTypeOf<T>());
     }
 
     GlobalTensor operator[](int64_t offset) const { return GlobalTensor(this->From(offset)); }
