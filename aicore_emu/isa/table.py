@@ -40,6 +40,7 @@ from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.pointers import count_iterations, tensor_at, tiling_data
 from aicore_emu.isa.memory.queues import TQue, TQueBind
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.refusals import refuse
 from aicore_emu.isa.scalar.atomics import (
     set_atomic_add,
     set_atomic_max,
@@ -264,6 +265,7 @@ INTERNAL: tuple[Instruction[Any], ...] = (
     store_bits,
     tensor_at,
     tiling_data,
+    refuse,
 )
 """Issued for a kernel, which cannot name them."""
 

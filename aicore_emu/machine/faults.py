@@ -21,12 +21,14 @@ CALLER_MARK = "\x1f"
 """In the text of a site, it comes before the `file:line` of each caller."""
 _ASSIGNED = re.compile(r"(\w+)\s*(?::[^=]+)?=\s*[\w.]+\(")
 
+_INITIALISED = re.compile(r"InitBuf\w+\s*\(\s*[*&]?(?:this->)?([^,]*[^,\s])\s*,")
+
 
 class Check(int):
     """One way to go wrong. Compiled code knows it by its number.
 
     The texts are format strings over `{a}` to `{d}` and `{buffer}`. A format of `dtype`, `memory`,
-    `pipe`, `event`, `flag`, `position`, `queue` or `field` spells a number as that.
+    `pipe`, `event`, `flag`, `position`, `queue`, `field` or `text` spells a number as that.
     """
 
     kind: FaultKind
@@ -63,12 +65,13 @@ def site_at(address: int) -> Site | None:
 
 @lru_cache(maxsize=4096)
 def name_of(name: int, site: int) -> str:
-    """The name given, or else the variable that its line assigns it to."""
+    """The name given, or else the variable that its line assigns it to, or gives `InitBuffer`."""
     declared = site_at(site)
     if text_at(name) or declared is None:
         return text_at(name)
-    assigned = _ASSIGNED.match(declared.text)
-    return assigned[1] if assigned else f"{Path(declared.file).name}:{declared.line}"
+    is_cpp = not declared.file.endswith(".py") and "InitBuf" in declared.text
+    named = _INITIALISED.search(declared.text) if is_cpp else _ASSIGNED.match(declared.text)
+    return named[1] if named else f"{Path(declared.file).name}:{declared.line}"
 
 
 def describe_flag(flag: int) -> str:
@@ -84,6 +87,7 @@ class _Wording(string.Formatter):
             "position": TPosition,
             "event": HardEvent,
             "flag": describe_flag,
+            "text": text_at,
             "queue": lambda queue: name_of(core.queues[queue].name, core.queues[queue].site),
             "field": lambda word: words(FORMS[finding.form].cls)[word].path[-1],
         }

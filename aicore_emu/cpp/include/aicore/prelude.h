@@ -8,4 +8,5 @@
 #include "aicore/entry.h"
 #include "aicore/operands.h"
 #include "aicore/qualifiers.h"
+#include "aicore/refusals.h"
 #include "aicore/types.h"
