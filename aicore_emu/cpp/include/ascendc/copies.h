@@ -1,0 +1,111 @@
+// DataCopy and DataCopyPad. The machine tells the route from the memories of the two tensors.
+#pragma once
+
+#include "aicore/refusals.h"
+#include "ascendc/copy_params.h"
+#include "ascendc/tensors.h"
+
+namespace aicore {
+
+template <typename T>
+inline Operand Retyped(Operand operand)
+{
+    operand.dtype = DTypeOf<T>();
+    return operand;
+}
+
+inline void RequireNormalPadding(AscendC::PaddingMode mode)
+{
+    if (mode != AscendC::PaddingMode::Normal) {
+        NotEmulated("DataCopyPad with PaddingMode::Compact");
+    }
+}
+
+}  // namespace aicore
+
+namespace AscendC {
+
+template <typename T>
+inline void DataCopy(const aicore::View<T>& dst, const aicore::View<T>& src, int64_t count)
+{
+    aicore::isa::data_copy(dst, src, count);
+}
+
+// The types differ only on the way to the bias table.
+template <typename T, typename U = T>
+inline void DataCopy(const aicore::View<T>& dst, const aicore::View<U>& src,
+                     const DataCopyParams& params)
+{
+    aicore::isa::data_copy(dst, src, aicore::isa::DataCopyParams(params));
+}
+
+template <typename T, bool enableSmallC0 = false>
+inline void DataCopy(const aicore::View<T>& dst, const aicore::View<T>& src,
+                     const Nd2NzParams& params)
+{
+    if constexpr (enableSmallC0) {
+        aicore::NotEmulated("DataCopy with enableSmallC0");
+    }
+    aicore::isa::data_copy(dst, src, params);
+}
+
+// The enhancements belong to the routes between L0C and UB, which the machine refuses.
+template <typename T, typename U = T>
+inline void DataCopy(const aicore::View<T>& dst, const aicore::View<U>& src,
+                     const DataCopyParams& params, const DataCopyEnhancedParams& enhanced)
+{
+    if (enhanced.padMode != PAD_NONE) {
+        aicore::NotEmulated("DataCopy with a padMode");
+    }
+    DataCopy(dst, src, params);
+}
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
+                        const DataCopyExtParams& params, const DataCopyPadExtParams<T>& pad)
+{
+    using Value = std::conditional_t<aicore::BITS<T> == 4, T, decltype(pad.paddingValue)>;
+    aicore::RequireNormalPadding(mode);
+    aicore::isa::data_copy_pad(
+        aicore::Retyped<Value>(dst), aicore::Retyped<Value>(src), params,
+        {pad.isPad, pad.leftPadding, pad.rightPadding, static_cast<double>(pad.paddingValue)});
+}
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
+                        const DataCopyParams& params, const DataCopyPadParams& pad)
+{
+    aicore::RequireNormalPadding(mode);
+    aicore::isa::data_copy_pad(dst, src, aicore::isa::DataCopyParams(params), pad);
+}
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
+                        const DataCopyExtParams& params)
+{
+    aicore::RequireNormalPadding(mode);
+    aicore::isa::data_copy_pad(dst, src, params);
+}
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
+                        const DataCopyParams& params)
+{
+    aicore::RequireNormalPadding(mode);
+    aicore::isa::data_copy_pad(dst, src, aicore::isa::DataCopyParams(params));
+}
+
+template <typename T, typename Params = DataCopyExtParams>
+inline void DataCopyPad(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/,
+                        const Params& /*params*/, const Nd2NzParams& /*layout*/)
+{
+    aicore::NotEmulated("DataCopyPad from UB to L1");
+}
+
+template <typename T, aicore::isa::TPosition position = aicore::isa::TPosition::VECIN>
+inline void SetPadValue(T paddingValue)
+{
+    aicore::isa::set_pad_value(aicore::NumberOf(paddingValue), aicore::DTypeOf<T>());
+}
+
+}  // namespace AscendC

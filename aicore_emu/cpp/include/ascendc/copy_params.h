@@ -1,0 +1,111 @@
+// The parameter structs of DataCopy and DataCopyPad.
+#pragma once
+
+#include "aicore/types.h"
+
+// The vendor's compiler declares this one, outside the namespace.
+enum pad_t : uint8_t {
+    PAD_NONE,
+    PAD_MODE1,
+    PAD_MODE2,
+    PAD_MODE3,
+    PAD_MODE4,
+    PAD_MODE5,
+    PAD_MODE6,
+    PAD_MODE7,
+    PAD_MODE8
+};
+
+namespace aicore {
+
+template <typename Struct, int count>
+struct AllOrNone : Struct {
+    constexpr AllOrNone() = default;
+    template <typename... Fields, typename = std::enable_if_t<sizeof...(Fields) == count>>
+    constexpr AllOrNone(Fields... fields)
+        : Struct(fields...)  // NOLINT(google-explicit-constructor)
+    {
+    }
+};
+
+}  // namespace aicore
+
+namespace AscendC {
+
+using aicore::isa::DataCopyPadParams;
+
+// These structs take all their fields or none, so that a list in braces picks its overload.
+using DataCopyExtParams = aicore::AllOrNone<aicore::isa::DataCopyExtParams, 5>;
+using Nd2NzParams = aicore::AllOrNone<aicore::isa::Nd2NzParams, 8>;
+
+// Each gap has two names.
+struct DataCopyParams {
+    constexpr DataCopyParams() = default;
+    constexpr DataCopyParams(int64_t count, int64_t length, int64_t srcGap, int64_t dstGap)
+        : blockCount(count), blockLen(length), srcStride(srcGap), dstStride(dstGap)
+    {
+    }
+
+    // NOLINTNEXTLINE(google-explicit-constructor)
+    operator aicore::isa::DataCopyParams() const
+    {
+        return {blockCount, blockLen, srcStride, dstStride};
+    }
+
+    int64_t blockCount = 1;
+    int64_t blockLen = 0;
+    union {
+        int64_t srcStride = 0;
+        int64_t srcGap;
+    };
+    union {
+        int64_t dstStride = 0;
+        int64_t dstGap;
+    };
+};
+
+template <typename T>
+struct DataCopyPadExtParams {
+    // The types with no arithmetic are padded with a bit pattern.
+    using Value = std::conditional_t<std::is_enum_v<T> || std::is_class_v<T>, uint8_t, T>;
+
+    constexpr DataCopyPadExtParams() = default;
+    template <typename Given = Value>
+    constexpr DataCopyPadExtParams(bool isPad, int64_t left, int64_t right, Given value)
+        : isPad(isPad),
+          leftPadding(left),
+          rightPadding(right),
+          paddingValue(static_cast<Value>(value))
+    {
+    }
+
+    bool isPad = false;
+    int64_t leftPadding = 0;
+    int64_t rightPadding = 0;
+    Value paddingValue = 0;
+};
+
+enum class PaddingMode : uint8_t { Normal, Compact };
+
+enum class BlockMode : uint8_t {
+    BLOCK_MODE_NORMAL,
+    BLOCK_MODE_MATRIX,
+    BLOCK_MODE_VECTOR,
+    BLOCK_MODE_SMALL_CHANNEL,
+    BLOCK_MODE_DEPTHWISE
+};
+
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+
+struct DataCopyEnhancedParams {
+    BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+    DeqScale deqScale = DeqScale::DEQ_NONE;
+    uint64_t deqValue = 0;
+    int64_t sidStoreMode = 0;
+    bool isRelu = false;
+    pad_t padMode = PAD_NONE;
+    uint64_t padValue = 0;
+    uint64_t deqTensorAddr = 0;
+};
+
+}  // namespace AscendC
