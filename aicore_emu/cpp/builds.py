@@ -56,5 +56,10 @@ def _flush(path: Path) -> None:
 def _private_folder(process: int) -> Path:
     """A cache that cannot be written costs only time."""
     folder = tempfile.mkdtemp(prefix="aicore_emu")
-    atexit.register(lambda: os.getpid() == process and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == process:  # and not a child of a fork
+            shutil.rmtree(folder, ignore_errors=True)
+
     return Path(folder)
