@@ -2,4 +2,8 @@
 #pragma once
 
 #include "ascendc/copies.h"
+#include "ascendc/modes.h"
+#include "ascendc/pipe.h"
+#include "ascendc/sync.h"
+#include "ascendc/system.h"
 #include "ascendc/tensors.h"

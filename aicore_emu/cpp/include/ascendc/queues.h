@@ -1,0 +1,137 @@
+// TQue, TQueBind and TBuf: the buffers that a TPipe hands out.
+#pragma once
+
+#include "ascendc/positions.h"
+#include "ascendc/sync.h"
+#include "ascendc/tensors.h"
+
+namespace AscendC {
+
+class TPipe;
+
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind {
+public:
+    template <typename T>
+    LocalTensor<T> AllocTensor()
+    {
+        return LocalTensor<T>(aicore::isa::TQue_alloc_tensor(Handle(), aicore::DTypeOf<T>()));
+    }
+
+    template <typename T>
+    bool EnQue(const LocalTensor<T>& tensor)
+    {
+        aicore::isa::TQue_enque(Handle(), tensor);
+        return true;
+    }
+
+    template <TPosition srcUserPos, TPosition dstUserPos, typename T>
+    bool EnQue(const LocalTensor<T>& tensor)
+    {
+        aicore::isa::TQue_enque(Handle(), aicore::PositionOf(srcUserPos),
+                                aicore::PositionOf(dstUserPos), tensor);
+        return true;
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue()
+    {
+        return LocalTensor<T>(aicore::isa::TQue_deque(Handle(), aicore::DTypeOf<T>()));
+    }
+
+    template <TPosition srcUserPos, TPosition dstUserPos, typename T>
+    LocalTensor<T> DeQue()
+    {
+        return LocalTensor<T>(aicore::isa::TQue_deque(Handle(), aicore::PositionOf(srcUserPos),
+                                                      aicore::PositionOf(dstUserPos),
+                                                      aicore::DTypeOf<T>()));
+    }
+
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>& tensor)
+    {
+        aicore::isa::TQue_free_tensor(Handle(), tensor);
+    }
+
+    void FreeAllEvent() { aicore::isa::TQue_free_all_event(Handle()); }
+
+private:
+    friend class TPipe;
+
+    // The machine learns of a queue at its first use, as the line of InitBuffer holds its name.
+    const aicore::isa::Handle& Handle()
+    {
+        if (handle_.index < 0) {
+            handle_ = src == dst ? aicore::isa::TQue(aicore::PositionOf(src), depth)
+                                 : aicore::isa::TQueBind(aicore::PositionOf(src),
+                                                         aicore::PositionOf(dst), depth);
+        }
+        return handle_;
+    }
+
+    aicore::isa::Handle handle_{-1};
+};
+
+template <TPosition pos, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<pos, pos, depth, mask> {};
+
+template <TPosition pos = TPosition::LCM>
+class TBuf {
+public:
+    template <typename T>
+    LocalTensor<T> Get()
+    {
+        return LocalTensor<T>(aicore::isa::TBuf_get(Handle(), aicore::DTypeOf<T>()));
+    }
+
+    template <typename T>
+    LocalTensor<T> Get(int64_t len)
+    {
+        return LocalTensor<T>(aicore::isa::TBuf_get(Handle(), aicore::DTypeOf<T>(), len));
+    }
+
+    template <typename T>
+    LocalTensor<T> GetWithOffset(int64_t size, int64_t bufOffset)
+    {
+        return LocalTensor<T>(
+            aicore::isa::TBuf_get_with_offset(Handle(), size, bufOffset, aicore::DTypeOf<T>()));
+    }
+
+    // A TBuf takes the calls of a queue too, and they order nothing.
+    template <typename T>
+    LocalTensor<T> AllocTensor()
+    {
+        return Get<T>();
+    }
+
+    template <typename T>
+    void EnQue(const LocalTensor<T>& /*tensor*/)
+    {
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue()
+    {
+        return Get<T>();
+    }
+
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>& /*tensor*/)
+    {
+    }
+
+private:
+    friend class TPipe;
+
+    const aicore::isa::Handle& Handle()
+    {
+        if (handle_.index < 0) {
+            handle_ = aicore::isa::TBuf(aicore::PositionOf(pos));
+        }
+        return handle_;
+    }
+
+    aicore::isa::Handle handle_{-1};
+};
+
+}  // namespace AscendC

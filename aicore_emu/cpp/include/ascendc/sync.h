@@ -1,0 +1,97 @@
+// Flags and barriers, between the pipes of a core and between cores.
+#pragma once
+
+#include "ascendc/tensors.h"
+
+using pipe_t = aicore::isa::PipeID;
+constexpr pipe_t PIPE_S = pipe_t::PIPE_S;
+constexpr pipe_t PIPE_V = pipe_t::PIPE_V;
+constexpr pipe_t PIPE_M = pipe_t::PIPE_M;
+constexpr pipe_t PIPE_MTE1 = pipe_t::PIPE_MTE1;
+constexpr pipe_t PIPE_MTE2 = pipe_t::PIPE_MTE2;
+constexpr pipe_t PIPE_MTE3 = pipe_t::PIPE_MTE3;
+constexpr pipe_t PIPE_FIX = pipe_t::PIPE_FIX;
+constexpr pipe_t PIPE_ALL = pipe_t::PIPE_ALL;
+
+enum event_t : int32_t {
+    EVENT_ID0,
+    EVENT_ID1,
+    EVENT_ID2,
+    EVENT_ID3,
+    EVENT_ID4,
+    EVENT_ID5,
+    EVENT_ID6,
+    EVENT_ID7,
+};
+
+namespace aicore {
+
+constexpr isa::HardEvent EventBetween(pipe_t source, pipe_t target)
+{
+    return static_cast<isa::HardEvent>(8 * static_cast<int>(source) + static_cast<int>(target));
+}
+
+}  // namespace aicore
+
+// The compiler's own spellings.
+using aicore::isa::pipe_barrier;
+
+inline void set_flag(pipe_t source, pipe_t target, int64_t eventID)
+{
+    aicore::isa::set_flag(aicore::EventBetween(source, target), eventID);
+}
+
+inline void wait_flag(pipe_t source, pipe_t target, int64_t eventID)
+{
+    aicore::isa::wait_flag(aicore::EventBetween(source, target), eventID);
+}
+
+namespace AscendC {
+
+using aicore::isa::HardEvent;
+using TEventID = int8_t;
+
+template <HardEvent event>
+void SetFlag(int64_t eventID)
+{
+    aicore::isa::set_flag(event, eventID);
+}
+
+template <HardEvent event>
+void WaitFlag(int64_t eventID)
+{
+    aicore::isa::wait_flag(event, eventID);
+}
+
+template <pipe_t pipe>
+void PipeBarrier()
+{
+    aicore::isa::pipe_barrier(pipe);
+}
+
+template <pipe_t src, pipe_t dst>
+class TQueSync {
+public:
+    void SetFlag(int64_t id) { ::set_flag(src, dst, id); }
+    void WaitFlag(int64_t id) { ::wait_flag(src, dst, id); }
+};
+
+template <bool isAIVOnly = true>
+void SyncAll()
+{
+    aicore::isa::sync_all(isAIVOnly);
+}
+
+template <uint8_t modeId, pipe_t pipe>
+void CrossCoreSetFlag(int64_t flagId)
+{
+    aicore::isa::cross_core_set_flag(flagId, modeId, pipe);
+}
+
+template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
+void CrossCoreWaitFlag(int64_t flagId)
+{
+    aicore::isa::cross_core_wait_flag(flagId, modeId, pipe);
+}
+
+}  // namespace AscendC
