@@ -1,0 +1,73 @@
+"""Runs clang-format and clang-tidy on the C++ files named, or else on all of the project's.
+
+A file that needs flags, as a kernel may need -DDTYPE_X=half, has them in a line `// lint: FLAGS`.
+One that is meant not to compile says `// lint: format only`.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from aicore_emu.chips import Family
+from aicore_emu.cpp import bindings, targets
+from aicore_emu.cpp.source import DIALECT, INCLUDE
+from aicore_emu.machine.hardware import CoreKind
+
+ROOT = Path(__file__).resolve().parents[1]
+TOOLS = Path(sys.executable).parent
+RUNTIME = INCLUDE.with_name("runtime")
+PATTERNS = "*.h", "*.cpp", "*.asc"
+
+
+def kernel_flags(ours="-isystem", family=Family.A2, kind=CoreKind.VECTOR):
+    macros = targets.chip_macros(family, kind) | {"TILING_KEY_VAR": "0UL"}
+    folders = ours, INCLUDE, "-isystem", bindings.include_folder()
+    defines = [f"-D{name}={value}" for name, value in macros.items()]
+    return [*folders, *defines, "-include", "aicore/prelude.h"]
+
+
+def jobs(files, scratch):
+    """Each file for clang-tidy, with its flags. A header is checked where it is included."""
+    if any(file.is_relative_to(INCLUDE) for file in files):
+        for family, kind in (Family.A2, CoreKind.VECTOR), (Family.A950, CoreKind.CUBE):
+            yield INCLUDE / "kernel_operator.h", kernel_flags("-I", family, kind)
+    for file in files:
+        text = file.read_text()
+        own = " ".join(re.findall(r"^// lint: (.*)", text, re.MULTILINE))
+        if file.suffix == ".h" or own == "format only":
+            continue
+        if file.is_relative_to(RUNTIME):
+            yield file, ["-I", INCLUDE, *own.split()]
+            continue
+        if "<<<" in text:  # a launch is not C++, so check it as a plain call
+            copy = Path(tempfile.mkdtemp(dir=scratch), file.name)
+            copy.write_text(re.sub(r"<<<.*?>>>", "", text))
+            file, own = copy, f"{own} -I{file.parent}"
+        yield file, [*kernel_flags(), *own.split()]
+
+
+def tidy(job):
+    file, flags = job
+    command = [TOOLS / "clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", file]
+    command += ["--", "-xc++", *DIALECT, *flags]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        print(done.stdout or done.stderr, end="")
+    return done.returncode
+
+
+def main(names):
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *PATTERNS]
+    listed = subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
+    files = [Path(name).resolve() for name in names] or [ROOT / name for name in listed]
+    formatted = subprocess.run([TOOLS / "clang-format", "--dry-run", "--Werror", *files])
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        return any([formatted.returncode, *pool.map(tidy, jobs(files, scratch))])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
