@@ -1,0 +1,76 @@
+// Calls that fill a tensor: with one value, a sequence, or copies of another tensor's parts.
+#pragma once
+
+#include "aicore/vector_arguments.h"
+
+namespace aicore {
+
+// The small floats are enums in C++, and so hold bits, not values.
+template <typename T>
+using FilledAs = std::conditional_t<std::is_enum_v<T> && BITS<T> == 8, uint8_t, T>;
+
+}  // namespace aicore
+
+namespace AscendC {
+
+using aicore::isa::BrcbRepeatParams;
+using aicore::isa::CopyRepeatParams;
+
+template <typename T>
+void Duplicate(const LocalTensor<T>& dst, aicore::ScalarFor<T> scalarValue, int64_t count)
+{
+    aicore::isa::duplicate(dst.template ReinterpretCast<aicore::FilledAs<T>>(),
+                           aicore::NumberOf(scalarValue), count);
+}
+
+template <typename T, bool isSetMask = true>
+void Duplicate(const LocalTensor<T>& dst, aicore::ScalarFor<T> scalarValue, aicore::MaskFor<T> mask,
+               int64_t repeatTime, int64_t dstBlockStride, int64_t dstRepeatStride)
+{
+    aicore::isa::duplicate(dst.template ReinterpretCast<aicore::FilledAs<T>>(),
+                           aicore::NumberOf(scalarValue), mask, repeatTime, dstBlockStride,
+                           dstRepeatStride, isSetMask);
+}
+
+template <typename T>
+void Duplicate(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/, int64_t /*count*/)
+{
+    aicore::NotEmulated("Duplicate with its scalar in a tensor");
+}
+
+template <typename T>
+void CreateVecIndex(const LocalTensor<T>& dst, aicore::ScalarFor<T> firstValue, int64_t count)
+{
+    aicore::isa::create_vec_index(dst, aicore::NumberOf(firstValue), count);
+}
+
+template <typename T>
+void CreateVecIndex(const LocalTensor<T>& dst, aicore::ScalarFor<T> firstValue,
+                    aicore::MaskFor<T> mask, int64_t repeatTime, int64_t dstBlkStride,
+                    int64_t dstRepStride)
+{
+    aicore::isa::create_vec_index(dst, aicore::NumberOf(firstValue), mask, repeatTime, dstBlkStride,
+                                  dstRepStride);
+}
+
+template <typename T>
+void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeatTime,
+          const BrcbRepeatParams& repeatParams)
+{
+    aicore::isa::brcb(dst, src, repeatTime, repeatParams);
+}
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, aicore::MaskFor<T> mask,
+          int64_t repeatTime, const CopyRepeatParams& repeatParams)
+{
+    aicore::isa::copy(dst, src, mask, repeatTime, repeatParams, isSetMask);
+}
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/, int64_t /*count*/)
+{
+    aicore::NotEmulated("Copy with a count");
+}
+
+}  // namespace AscendC

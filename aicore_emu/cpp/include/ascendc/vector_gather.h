@@ -1,0 +1,51 @@
+// Calls that pick elements: Gather by their offsets, and GatherMask by a pattern of bits.
+#pragma once
+
+#include "aicore/vector_arguments.h"
+
+namespace AscendC {
+
+using aicore::isa::GatherMaskParams;
+
+// Each chip has one version, which the machine follows.
+enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
+inline constexpr GatherMaskMode defaultGatherMaskMode =
+    __NPU_ARCH__ == 2201 ? GatherMaskMode::VERSION_V2 : GatherMaskMode::VERSION_V1;
+
+template <typename T>
+void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+            const LocalTensor<uint32_t>& srcOffset, int64_t srcBaseAddr, int64_t count)
+{
+    aicore::isa::gather(dst, src, srcOffset, srcBaseAddr, count);
+}
+
+template <typename T>
+void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+            const LocalTensor<uint32_t>& srcOffset, int64_t srcBaseAddr, aicore::MaskFor<T> mask,
+            int64_t repeatTime, int64_t dstRepStride)
+{
+    aicore::isa::gather(dst, src, srcOffset, srcBaseAddr, mask, repeatTime, dstRepStride);
+}
+
+template <typename T, typename U, GatherMaskMode mode = defaultGatherMaskMode>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
+                const LocalTensor<U>& src1Pattern, bool reduceMode, int64_t mask,
+                const GatherMaskParams& params, uint64_t& rsvdCnt)
+{
+    if constexpr (mode != defaultGatherMaskMode) {
+        aicore::NotEmulated("GatherMask with another mode than the chip's default");
+    }
+    rsvdCnt = aicore::isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params);
+}
+
+template <typename T, GatherMaskMode mode = defaultGatherMaskMode>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, int64_t src1Pattern,
+                bool reduceMode, int64_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt)
+{
+    if constexpr (mode != defaultGatherMaskMode) {
+        aicore::NotEmulated("GatherMask with another mode than the chip's default");
+    }
+    rsvdCnt = aicore::isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params);
+}
+
+}  // namespace AscendC
