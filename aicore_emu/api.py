@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from aicore_emu.cases.request import request_case
 from aicore_emu.chips import SocLike
 from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
 from aicore_emu.errors import EmulatorError
+from aicore_emu.files.suppressions import read_suppressions
 from aicore_emu.operators.declarations import check_kernels_struct, check_key
 from aicore_emu.operators.definition import Case, Operator, Strategy
 from aicore_emu.operators.inputs import check_inputs, describe_inputs
@@ -61,6 +63,7 @@ def run(
     clock: bool = False,
     trace_nan: bool = False,
     work_limit: int | None = None,
+    suppressions: str | PathLike[str] | None = None,
     **params: Any,
 ) -> Result:
     """Run an operator on the emulated chip.
@@ -70,7 +73,7 @@ def run(
     Python, on all cores or on those given. A fault of error severity raises `KernelFault`.
     `clock` makes `result.profile` time this very run, and not a dry run of it.
     `auto_sync` overrides the kernel's own setting. `engine="direct"` gives the same values sooner,
-    but runs no kernel and no checks.
+    but runs no kernel and no checks. `suppressions` is a file of the findings to silence.
     """
     execute = find_engine(engine)
     operator = find_operator(op)
@@ -82,12 +85,13 @@ def run(
     arrays = {name: as_array(name, t) for name, t in (inputs or {}).items() if t is not None}
     chip = None if soc is None else chips.soc(soc)
     case = _case_for(operator, arrays, chip, strategy, tiling, params)
+    case = case.with_suppressions(read_suppressions(suppressions))
     saturate = getattr(case.params, "saturate", saturate)
     options = launch_options(
         checks, threads, python, saturate, False, clock, auto_sync, trace_nan, work_limit
     )
     result = execute(case, arrays, _traceable(options))
-    raise_on_error(result.faults)
+    raise_on_error(result.faults, result)
     return result
 
 
@@ -102,6 +106,7 @@ def estimate(
     calibration: "CalibrationLike" = None,
     checks: str = "basic",
     threads: int | None = None,
+    suppressions: str | PathLike[str] | None = None,
     **params: Any,
 ) -> "Profile":
     """Predict the time on the chip from a dry run, which needs no data.
@@ -111,8 +116,9 @@ def estimate(
     """
     case = request_case(op, params, soc, strategy, tiling)
     options = launch_options(checks, threads, False, False, dry=True, clock=True)
-    result = dry_run(case, options)
-    return replace(result.predict(l2=l2, calibration=calibration), faults=result.faults)
+    result = dry_run(case.with_suppressions(read_suppressions(suppressions)), options)
+    profile = result.predict(l2=l2, calibration=calibration)
+    return replace(profile, faults=result.faults, silenced=result.silenced)
 
 
 def _traceable(options: LaunchOptions) -> LaunchOptions:
@@ -168,6 +174,7 @@ def launch(
     clock: bool = False,
     trace_nan: bool = False,
     work_limit: int | None = None,
+    suppressions: str | PathLike[str] | None = None,
 ) -> Launch:
     """Launch a bare kernel, which writes its outputs in place.
 
@@ -211,13 +218,14 @@ def launch(
         block_dim=block_dim,
         tiling_key=tiling_key,
         schedule_mode=schedule_mode,
+        suppressions=read_suppressions(suppressions),
         options=_traceable(
             launch_options(
                 checks, threads, python, saturate, dry, clock, auto_sync, trace_nan, work_limit
             )
         ),
     )
-    raise_on_error(tuple(launched.faults))
+    raise_on_error(tuple(launched.faults), launched)
     return launched
 
 

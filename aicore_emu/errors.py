@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 
 class EmulatorError(Exception):
@@ -138,6 +139,10 @@ class Fault:
     byte_range: tuple[int, int] | None = None
     details: tuple[str, ...] = ()
     repair: str | None = None
+    fatal: bool = field(default=False, compare=False)
+    """Whether it stopped a core, or kept the launch from starting."""
+    silenced_by: str | None = None
+    """The rule of a suppressions file."""
 
     def __str__(self) -> str:
         where = []
@@ -168,9 +173,14 @@ def _with_callers(label: str, site: Site | None) -> list[str]:
 class KernelFault(EmulatorError):
     """A launch met at least one fault of error severity. `faults` holds the warnings too."""
 
-    def __init__(self, faults: Sequence[Fault]) -> None:
+    def __init__(self, faults: Sequence[Fault], result: Any = None) -> None:
         super().__init__(faults)
         self.faults = tuple(faults)
+        self.result = None if any(fault.fatal for fault in faults) else result
+        """What the call would have returned, if every core ran to its end."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KernelFault, (self.faults,)  # a result belongs to its process
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.faults))

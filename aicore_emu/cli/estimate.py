@@ -31,6 +31,7 @@ def command(
     report: time_flags.Report = None,
     checks: options.Checks = "basic",
     threads: options.Threads = None,
+    suppressions: options.Suppressions = None,
     as_json: options.Json = False,
 ) -> None:
     """Predict the time on the chip, and show where it goes, with no data."""

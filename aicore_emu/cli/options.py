@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -60,6 +61,9 @@ Checks = Annotated[
 Threads = Annotated[
     int | None,
     typer.Option("--threads", metavar="N", help="Host threads. By default, one for each CPU."),
+]
+Suppressions = Annotated[
+    Path | None, file_option("--suppressions", help="Silence the findings that this file lists.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 

@@ -15,6 +15,7 @@ from aicore_emu.cli.dump_flags import read_dump
 from aicore_emu.cli.operator_flags import given_params
 from aicore_emu.cli.options import add_once, parse_number
 from aicore_emu.errors import EmulatorError
+from aicore_emu.files.suppressions import Suppressions, read_suppressions, set_apart
 from aicore_emu.operators.definition import Case, NamedStrategy, Operator
 from aicore_emu.operators.params import make_params, parameters
 from aicore_emu.operators.registry import find_operator
@@ -27,6 +28,7 @@ from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.tensors import TensorSpec
 
 _LAUNCH_SETTINGS = ("block_dim", "tiling_key", "workspace")
+_FILE_FLAGS = ("op", "soc", "strategy", "tiling", "calibration", "suppressions")
 _LARGEST_LOGGED = 1 << 34
 """Bytes of output past which the log of stores, and so the shares, would take gigabytes."""
 
@@ -41,6 +43,7 @@ class Request:
     strategy: str | None
     changes: Mapping[str, Any]
     dump: Dump | None
+    suppressions: Suppressions
     files: Sequence[str | Path | None]
     """The arguments that may name a file to read."""
 
@@ -67,7 +70,8 @@ class Request:
             strategy=flags["strategy"],
             changes=parse_changes(flags["settings"]),
             dump=dump,
-            files=[flags.get(name) for name in ("op", "soc", "strategy", "tiling", "calibration")],
+            suppressions=read_suppressions(flags["suppressions"]),
+            files=[flags.get(name) for name in _FILE_FLAGS],
             **chip,
         )
 
@@ -79,6 +83,7 @@ class Request:
             params = make_params(op, self.given, inputs or {})
             chip = choose_soc(op, params, self.soc, cores=self.cores, ub_size=self.ub_size)
             case = make_case(op, chip, params, self.strategy)
+        case = case.with_suppressions(self.suppressions)
         return case.with_tiling(case.tiling.replace(**self.changes)) if self.changes else case
 
     def _found_strategy(self) -> NamedStrategy | None:
@@ -102,7 +107,8 @@ class Request:
         if self.dump:  # data may lead a kernel to a field that a dry run passes by
             self.dump.require_fields_read(result, self.changes)
         fields = [name for name in self.changes if emulated and name not in _LAUNCH_SETTINGS]
-        faults = [*result.faults, *unread_fields(result, fields)]
+        unread = map(self.suppressions.mark, unread_fields(result, fields))
+        faults, silenced = set_apart([*result.faults, *result.silenced, *unread])
         return {
             "ok": not has_error(faults),
             **describe_case(result.case, sources),
@@ -114,6 +120,8 @@ class Request:
             "shares": shares(result.case, writes),
             "budgets": budgets(result.soc, result.launch.allocations),
             "faults": [describe_fault(fault) for fault in faults],
+            "silenced": [describe_fault(fault) for fault in silenced],
+            "unused_rules": self.suppressions.unused(fault.silenced_by for fault in silenced),
         }
 
 

@@ -45,6 +45,12 @@ Save = Annotated[
         help="Write the outputs to .npz or .safetensors, or one tensor to .npy or .bin.",
     ),
 ]
+KeepGoing = Annotated[
+    bool,
+    typer.Option(
+        "--keep-going", help="Compare and save the outputs after errors that stopped no core."
+    ),
+]
 Python = Annotated[
     bool, typer.Option("--python", help="Run the kernel as Python, for print and pdb.")
 ]
@@ -96,6 +102,7 @@ def command(
     rtol: Rtol = None,
     no_reference: NoReference = False,
     save: Save = None,
+    keep_going: KeepGoing = False,
     l2: time_flags.L2 = "cold",
     calibration: time_flags.Calibration = None,
     trace: time_flags.Trace = None,
@@ -110,6 +117,7 @@ def command(
     threads: options.Threads = None,
     python: Python = False,
     python_core: PythonCore = None,
+    suppressions: options.Suppressions = None,
     as_json: options.Json = False,
 ) -> None:
     """Run an operator, compare its outputs with the reference, and predict its time."""
@@ -121,7 +129,15 @@ def command(
     with options.keep_stdout_clean(as_json):
         timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page)
         request = Request.from_flags(ctx)
-        job = RunJob(request, inputs=inputs, expect=expect, atol=atol, rtol=rtol, save=save)
+        job = RunJob(
+            request,
+            inputs=inputs,
+            expect=expect,
+            atol=atol,
+            rtol=rtol,
+            save=save,
+            keep_going=keep_going,
+        )
         clamp = bool(getattr(job.case.params, "saturate", saturate))
         launch = launch_options(
             checks,

@@ -41,8 +41,9 @@ class RunJob:
         atol: Flags,
         rtol: Flags,
         save: Flags,
+        keep_going: bool = False,
     ) -> None:
-        self.request = request
+        self.request, self.keep_going = request, keep_going
         self.sources = parse_sources(inputs, request.operator.inputs, "--input")
         self.case, self.loaded = load_inputs(request, self.sources)
         outputs = self.case.outputs
@@ -91,7 +92,8 @@ class RunJob:
         sources = {name: str(self.sources.get(name, f"generated, seed {seed}")) for name in inputs}
         report = self.request.report(result, options, writes, sources)
         report |= {"comparisons": [], "not_compared": [], "notes": {}, "saved": []}
-        if not report["ok"]:
+        report["finished"] = not any(fault.fatal for fault in result.faults)
+        if not (report["ok"] or (self.keep_going and report["finished"])):
             return result, report
 
         tensors = {**inputs, **result.outputs}

@@ -53,6 +53,7 @@ def command(
     jobs: sweep_flags.Jobs = None,
     scheduler: sweep_flags.Scheduler = None,
     restart: Restart = False,
+    suppressions: options.Suppressions = None,
     as_json: options.Json = False,
 ) -> None:
     """Tile, check and time many shapes, and save the rows. Flags that are repeated are crossed."""
@@ -79,8 +80,9 @@ def command(
             depth=depth,
             data=data,
             l2=l2,
+            suppressions=suppressions,
         )
-        check_destinations([rows, csv], [calibration, *plan.names])
+        check_destinations([rows, csv], [calibration, suppressions, *plan.names])
         references = References(out.resolve().parent)
         evaluator = Evaluator(references, find_calibration(calibration))
         with count_cases() as progress:

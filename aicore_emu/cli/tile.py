@@ -33,6 +33,7 @@ def command(
     tiling_struct: dump_flags.Struct = None,
     save: dump_flags.Save = None,
     check: Check = False,
+    suppressions: options.Suppressions = None,
     as_json: options.Json = False,
 ) -> None:
     """Show a tiling, each core's share and the UB budget, with no data."""

@@ -47,6 +47,7 @@ def command(
     seed: Seed = 0,
     save: Save = None,
     jobs: sweep_flags.Jobs = None,
+    suppressions: options.Suppressions = None,
     as_json: options.Json = False,
 ) -> None:
     """Search for the sound tiling of least predicted time."""
@@ -61,8 +62,9 @@ def command(
             *(ctx, op, shapes, tokens, socs, cores, ub_sizes),
             strategies=[strategy] if strategy else [],
             l2=l2,
+            suppressions=suppressions,
         )
-        check_destinations([save], [calibration, *plan.names])
+        check_destinations([save], [calibration, suppressions, *plan.names])
         tuner = Tuner(References(Path.cwd()), find_calibration(calibration), budget, seed)
         workers = Workers(jobs=jobs, progress=progress)
         report = tune_all(plan.requests(tuner.references), tuner, workers, save)

@@ -107,6 +107,18 @@ def track(file: str, reader: str | None = None) -> None:
         _dependencies.setdefault(reader, set()).add(file)
 
 
+def track_for_caller(file: str, frame: FrameType | None) -> None:
+    """Counts a file as read by the user's code in `frame`, though a compiler will read it."""
+    if reader := _reader(frame):
+        track(file, reader)
+
+
+def track_includes(file: str, included: Iterable[str]) -> None:
+    if file in _stamps:
+        for each in included:
+            track(each, file)
+
+
 def track_module(name: str, reader: str, *, watched: bool = False) -> None:
     """Of a module that is loaded already. `watched` says that it reports its own imports."""
     module = sys.modules.get(name)

@@ -146,12 +146,13 @@ def fold(faults: Iterable[Fault]) -> list[Fault]:
     groups: dict[Any, list[Fault]] = {}
     for fault in faults:
         subject = fault.buffer if fault.site else fault.message
-        key = fault.kind, fault.severity, fault.site, fault.other_site, subject
+        key = fault.kind, fault.severity, fault.site, fault.other_site, subject, fault.silenced_by
         groups.setdefault(key, []).append(fault)
     folded = [
         replace(
             group[0],
             count=sum(fault.count for fault in group),
+            fatal=any(fault.fatal for fault in group),
             cores=tuple(sorted({core for fault in group for core in fault.cores})),
         )
         for group in groups.values()

@@ -85,4 +85,4 @@ def _describe(struct: Struct) -> str:
 
 def _mismatch(message: str, repair: str) -> list[Fault]:
     kind = FaultKind.TILING_MISMATCH
-    return [Fault(kind=kind, severity=Severity.ERROR, message=message, repair=repair)]
+    return [Fault(kind=kind, severity=Severity.ERROR, message=message, repair=repair, fatal=True)]

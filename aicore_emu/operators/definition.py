@@ -13,6 +13,7 @@ import numpy as np
 from aicore_emu.chips import Chip
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Crash, EmulatorError, Fault, suggest
+from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions
 from aicore_emu.operators.declarations import Struct, check_key, check_operators_struct
 from aicore_emu.operators.hooks import call_hook, call_strategy, returned_by
 from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
@@ -28,7 +29,7 @@ P = TypeVar("P")
 
 # `run` and `tile` take these beside an operator's parameters.
 _RESERVED = {"inputs", "soc", "strategy", "tiling", "checks", "engine", "threads", "python"}
-_RESERVED |= {"clock", "l2", "calibration", "auto_sync", "trace_nan", "work_limit"}
+_RESERVED |= {"clock", "l2", "calibration", "auto_sync", "trace_nan", "work_limit", "suppressions"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,6 +194,7 @@ class Case(Generic[P]):
     tiling: Tiling
     strategy: str | None = None
     """The strategy's name, or None for a tiling that was handed in."""
+    suppressions: Suppressions = NO_SUPPRESSIONS
 
     @cached_property
     def inputs(self) -> Mapping[str, TensorSpec]:
@@ -276,6 +278,9 @@ class Case(Generic[P]):
             f"the kernel of {self.operator.name} must be marked with @kernel, "
             f"or be a function from a chip and a tiling to one that is{cause}"
         )
+
+    def with_suppressions(self, suppressions: Suppressions) -> Case[P]:
+        return dataclasses.replace(self, suppressions=suppressions) if suppressions else self
 
     def with_tiling(self, tiling: Tiling) -> Case[P]:
         return dataclasses.replace(self, tiling=tiling)

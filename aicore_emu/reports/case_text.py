@@ -1,6 +1,7 @@
 """The printed report of `run`, `tile` and `estimate`."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from aicore_emu.operators.definition import Tolerance
 from aicore_emu.reports.dump import render_dump
 from aicore_emu.reports.fields import shown_fields
 from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
-from aicore_emu.reports.sweep_text import printable
+from aicore_emu.reports.sweep_text import printable, render_silenced
 from aicore_emu.reports.time_text import render_time
 
 Document = Mapping[str, Any]
@@ -26,6 +27,7 @@ def render_case(report: Document) -> list[Text]:
     chip = f"{counted(report['cores'], 'core')}, {report['ub_size']:,} B of usable UB"
     title = Text.assemble((report["op"], "bold"), " on ", (report["soc"], "bold"), f" ({chip})")
     phases = {budget["phase"] for budget in report["budgets"]}
+    by_rule = Counter(fault["silenced_by"] for fault in report["silenced"])
     parts: list[tuple[str, Sequence[Line]]] = [
         ("Tensors", _tensors(report)),
         ("Tiling", _tiling(report)),
@@ -35,6 +37,7 @@ def render_case(report: Document) -> list[Text]:
         ("Time", render_time(report)),
         ("Notes", columns([[dim(label), text] for label, text in report.get("notes", {}).items()])),
         ("Faults", [line for fault in report["faults"] for line in _fault(fault)]),
+        ("Silenced", render_silenced(by_rule, report["unused_rules"])),
         ("Saved", [f"{', '.join(s['tensors'])} to {s['path']}" for s in report.get("saved", ())]),
         ("Written", [f"{each['what']} to {each['path']}" for each in report.get("written", ())]),
         ("Verdict", _verdict(report)),
@@ -152,6 +155,10 @@ def _verdict(report: Document) -> list[Line]:
             summary += " that lacked data which the kernel reads; `run` decides"
     elif not comparisons and not errors:
         summary += "; the values were not compared with anything"
+    if report["silenced"]:
+        summary += f"; {counted(len(report['silenced']), 'finding')} silenced"
+    if errors and report.get("finished") and not (comparisons or report["not_compared"]):
+        summary += "; --keep-going compares and saves the outputs"
     if wrong := [each["name"] for each in comparisons if not each["ok"]]:
         summary = f"wrong values in {', '.join(wrong)}; {summary}"
     word = ("ok", "bold green") if report["ok"] else ("FAILED", "bold red")

@@ -43,6 +43,11 @@ def _counts(counts: Mapping[str, int]) -> list[Text]:
     return columns([[f"{count:,}", name] for name, count in counts.items()], ">")
 
 
+def render_silenced(by_rule: Mapping[str, int], unused_rules: Sequence[str]) -> list[Line]:
+    lines: list[Line] = [f"{counted(n, 'finding')} by {printable(r)}" for r, n in by_rule.items()]
+    return [*lines, *(Text(f"nothing by {printable(rule)}", "yellow") for rule in unused_rules)]
+
+
 def render_sweep(report: Document) -> list[Text]:
     resumed = f" ({report['resumed']:,} from an earlier try)" if report["resumed"] else ""
     verdict = Text("no faults", "green")
@@ -58,12 +63,15 @@ def render_sweep(report: Document) -> list[Text]:
         verdict = Text("every case was refused", "yellow")
     elif report["depth"] == "tiling":
         verdict = dim("tilings only; nothing was run")
+    if silenced := sum(report["silenced"].values()):
+        verdict.append(f"; {counted(silenced, 'finding')} silenced")
     return [
         Text(f"{counted(report['cases'], 'row')} in {' and '.join(report['saved'])}{resumed}"),
         *sections(
             [
                 ("Templates", _counts(report["templates"])),
                 ("Warnings", _counts(report["warnings"])),
+                ("Silenced", render_silenced(report["silenced"], report["unused_rules"])),
                 ("Refused", _groups(report["refusals"], "yellow", commands=False)),
                 ("Crashes", _groups(report["crashes"], "bold red")),
                 ("Impure", [printable(finding) for finding in report["impure"]]),

@@ -10,6 +10,7 @@ import numpy as np
 from aicore_emu.chips import Chip
 from aicore_emu.defaults import DEFAULT_TRACED
 from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
+from aicore_emu.files.suppressions import set_apart
 from aicore_emu.host_memory import require_memory
 from aicore_emu.machine.arguments import GlobalMemory, Role
 from aicore_emu.operators.compare import Comparisons, check_expected, compare
@@ -40,6 +41,12 @@ class Result:
     launch: Launch = field(repr=False)
     engine: str = "emulated"
     """On the direct engine no kernel ran, and so no checks."""
+    silenced: tuple[Fault, ...] = ()
+
+    @property
+    def unused_rules(self) -> list[str]:
+        """The suppressions that silenced nothing."""
+        return self.case.suppressions.unused(fault.silenced_by for fault in self.silenced)
 
     @property
     def tiling(self) -> Tiling:
@@ -154,9 +161,9 @@ def needs_data(faults: Iterable[Fault]) -> bool:
     return any(fault.kind is FaultKind.DATA_NEEDED for fault in faults)
 
 
-def raise_on_error(faults: Sequence[Fault]) -> None:
+def raise_on_error(faults: Sequence[Fault], result: Any = None) -> None:
     if has_error(faults):
-        raise KernelFault(faults)
+        raise KernelFault(faults, result)
 
 
 def launch_options(
@@ -226,7 +233,7 @@ def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
     for name, spec in case.outputs.items():
         lazy_outputs[name].clear_rest()
         outputs[name] = np.ndarray(spec.storage_shape, spec.storage, lazy_outputs[name].data)
-    return Result(case, inputs, outputs, faults_of(case, launch, {**inputs, **outputs}), launch)
+    return result_of(case, inputs, outputs, launch)
 
 
 def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = None) -> Result:
@@ -240,7 +247,7 @@ def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = Non
     tensors |= {name: _memory(spec, "output", None) for name, spec in case.outputs.items()}
     tensors["workspace"] = _memory(case.workspace, "workspace", None)
     launch = _launch(case, tensors | _prepared(case, steering), options)
-    return Result(case, steering, {}, faults_of(case, launch, {}), launch)
+    return result_of(case, steering, {}, launch)
 
 
 def _prepared(case: Case[Any], inputs: Arrays) -> dict[str, GlobalMemory]:
@@ -297,9 +304,19 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
         tiling_key=tiling.tiling_key,
         schedule_mode=tiling.schedule_mode,
         options=options,
+        suppressions=case.suppressions,
     )
     omitted = _omitted_outputs(case, kernel) if options.checks == "full" else ()
-    return replace(launch, faults=(*launch.faults, *omitted)) if omitted else launch
+    return _with_faults(launch, case, omitted)
+
+
+def _with_faults(launch: Launch, case: Case[Any], more: Sequence[Fault]) -> Launch:
+    if not more:
+        return launch
+    standing, silenced = set_apart([case.suppressions.mark(fault) for fault in more])
+    return replace(
+        launch, faults=(*launch.faults, *standing), silenced=(*launch.silenced, *silenced)
+    )
 
 
 def launchable(case: Case[Any]) -> "Launchable":
@@ -328,12 +345,17 @@ def _omitted_outputs(case: Case[Any], kernel: "Launchable") -> list[Fault]:
     ]
 
 
-def faults_of(case: Case[Any], launch: Launch, tensors: Arrays) -> tuple[Fault, ...]:
-    op, seen = case.operator, {} if has_error(launch.faults) else tensors
+def result_of(
+    case: Case[Any], inputs: Arrays, outputs: Arrays, launch: Launch, engine: str = "emulated"
+) -> Result:
+    """With the warnings of the tiling and of the operator. A dry run has no outputs."""
+    op = case.operator
+    seen = {**inputs, **outputs} if outputs and not has_error(launch.faults) else {}
     own = call_hook(op, "warnings", case, seen, gives=Iterable) if op.warnings else ()
     if not all(isinstance(fault, Fault) for fault in own):
         raise Crash(f"warnings of {op.name} must return a list of Fault, not {own!r}")
-    return (*launch.faults, *case.tiling.warnings, *own)
+    found = _with_faults(launch, case, (*case.tiling.warnings, *own))
+    return Result(case, inputs, outputs, tuple(found.faults), launch, engine, tuple(found.silenced))
 
 
 def unread_fields(result: Result, names: Collection[str]) -> list[Fault]:

@@ -2,13 +2,15 @@
 
 import ctypes
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from aicore_emu.checks.first_nan import FirstNan
 from aicore_emu.checks.observer import FullChecks
 from aicore_emu.chips import Chip
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity
+from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions, set_apart
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.words import signed
 from aicore_emu.machine.allocations import Allocations
@@ -45,6 +47,7 @@ def launch(
     tiling_key: int = 0,
     schedule_mode: int | None = None,
     options: LaunchOptions = _DEFAULT_OPTIONS,
+    suppressions: Suppressions = NO_SUPPRESSIONS,
 ) -> Launch:
     """Faults are returned, never raised. A request that cannot be met raises `EmulatorError`."""
     block_dim = whole_number("block_dim", block_dim, 1, MAX_BLOCK_DIM)
@@ -100,21 +103,33 @@ def launch(
     for run in runs:
         if run.error:
             raise run.error
-    faults = [*(fault for run in runs for fault in run.faults), *shared_faults]
+    faults = [_as_fatal(f) if run.halted else f for run in runs for f in run.faults]
+    faults += (f if f.kind is FaultKind.FLAG_LEFT_SET else _as_fatal(f) for f in shared_faults)
     if tiling_key or any(isinstance(value, TilingData | bytes) for value in arguments.values()):
         faults += tiling_checks.no_work(runs, bound.tensors, tiling_key)
     if schedule_mode == 0:
         faults += tiling_checks.unscheduled_barrier(runs, block_dim)
     if options.checks == "full":
         faults += checks.conclude()
+    if suppressions:  # before folding, which keeps only one chain of calls for a line
+        faults = fold(suppressions.mark(kernel.reword(fault)) for fault in faults)
+    else:
+        faults = [kernel.reword(fault) for fault in fold(faults)]
+    standing, silenced = set_apart(faults)
     return Launch(
-        faults=[kernel.reword(fault) for fault in fold(faults)],
+        faults=standing,
+        silenced=silenced,
+        suppressions=suppressions,
         allocations=Allocations([run.allocations for run in runs]),
         tiling_reads=bound.tiling_reads(),
         writes=write_log.writes() if options.log_writes else {},
         work=None if in_python else sum(run.work for run in runs),
         recording=clock.recording(core.physical_blocks) if options.clock else None,
     )
+
+
+def _as_fatal(fault: Fault) -> Fault:
+    return replace(fault, fatal=fault.severity is Severity.ERROR)
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions
 
 if TYPE_CHECKING:  # so that computing a tiling loads neither the machine nor the clock
     from os import PathLike
@@ -61,6 +62,13 @@ class Launch:
     """What all cores counted against `work_limit`. None unless all ran compiled."""
     recording: "Recording | None" = None
     """What the cores issued, for `predict`."""
+    silenced: Sequence[Fault] = ()
+    suppressions: Suppressions = NO_SUPPRESSIONS
+
+    @property
+    def unused_rules(self) -> list[str]:
+        """The suppressions that silenced nothing."""
+        return self.suppressions.unused(fault.silenced_by for fault in self.silenced)
 
     @property
     def profile(self) -> "Profile":

@@ -13,6 +13,7 @@ from aicore_emu.cases.request import choose_soc, make_case
 from aicore_emu.chips import Chip
 from aicore_emu.errors import Crash, EmulatorError, Fault, SourceError
 from aicore_emu.files.python import describe_error
+from aicore_emu.files.suppressions import count_by_rule
 from aicore_emu.host_memory import require_memory
 from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.definition import Case
@@ -118,13 +119,13 @@ class Evaluator:
         """An error of this case is stored in its row. One that affects all cases is raised."""
         op = self.references.operator(request["op"])
         strategy = self.references.strategy(request["op"], request.get("strategy"))
-        chip = read_chip(request)
+        chip, rules = read_chip(request), self.references.suppressions(request.get("suppressions"))
         try:
             params = make_params(op, request["params"], {})
             if "soc" not in request:
                 changed = {key: request.get(key) for key in CHIP_KEYS[1:3]}
                 chip = choose_soc(op, params, None, **changed)
-            case = make_case(op, chip, params, strategy)
+            case = make_case(op, chip, params, strategy).with_suppressions(rules)
             if "set" in request:
                 case = case.with_tiling(case.tiling.replace(**request["set"]))
             outcome = self.outcome(case, request)
@@ -160,6 +161,8 @@ class Evaluator:
         found: Row = {"ub_used": max(used, default=0)}
         if real:
             found["needs_data"] = True
+        if result.silenced:
+            found["silenced"] = count_by_rule(result.silenced)
         if has_error(faults):
             return faults, found
         if recording and recording.complete:
@@ -168,6 +171,8 @@ class Evaluator:
         if with_values and not real:
             result = launch_with_data(case, data)
             faults += result.faults
+            if result.silenced:
+                found["silenced"] = found.get("silenced", {}) | count_by_rule(result.silenced)
         if with_values and (wrong := wrong_outputs(result)):
             found["mismatches"] = {verdict.name: verdict.wrong.size for verdict in wrong}
         return faults, found

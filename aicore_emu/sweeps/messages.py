@@ -1,5 +1,6 @@
 """Text for a row of a sweep: its case, what went wrong, and the command that shows it."""
 
+import os
 import re
 import shlex
 from collections.abc import Mapping
@@ -69,6 +70,8 @@ def command_for(row: Mapping[str, Any], references: References) -> str:
         words += ["--strategy", references.as_typed(row["strategy"])]
     for name, value in row.get("set", {}).items():
         words += ["--set", f"{name}={value}"]
+    if "suppressions" in row:
+        words += ["--suppressions", os.path.relpath(references.path_of(row["suppressions"]))]
     if not ran_with_data(row):
         words = ["tile", *words, *["--check"] * (row["depth"] != "tiling")]
     elif "data" in row:

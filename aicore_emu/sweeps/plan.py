@@ -54,6 +54,7 @@ class Plan:
     depth: str = "dry"
     data: str = DATA[0]
     l2: str = "cold"
+    suppressions: str | os.PathLike[str] | None = None
 
     @property
     def names(self) -> list[str]:
@@ -71,6 +72,8 @@ class Plan:
         strategies = list(dict.fromkeys(strategies))
         functions = [references.strategy(name, strategy) for strategy in strategies]
         shared = self._shared() | {"op": name}
+        if self.suppressions is not None:
+            shared["suppressions"] = references.name_suppressions(self.suppressions)
         if shared["depth"] == "values" and op.reference is None:
             raise EmulatorError(f"{op.name} has no reference, which the depth values needs")
         combinations, hosts = self._combinations(op), self._chips()

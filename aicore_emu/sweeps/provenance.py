@@ -8,6 +8,8 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.files.sources import stamp
 
+_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".cce", ".asc", ".h", ".hpp", ".inc")
+
 
 class Provenance:
     """Grows as the sweep goes, since a strategy may import or read a file at any case."""
@@ -31,7 +33,10 @@ class Provenance:
     def add(self, stamps: Mapping[str, str]) -> None:
         """What a worker has loaded. Call this before its rows are written."""
         for file, loaded in stamps.items():
-            if self.stamps.get(file, loaded) != loaded and file.lower().endswith(".py"):
+            # A worker loads Python once, but builds C++ again whenever that has changed.
+            is_cpp = file.lower().endswith(_CPP_SUFFIXES)
+            versions = {self.stamps.get(file, loaded), stamp(file) if is_cpp else loaded, loaded}
+            if len(versions) > 1 and (is_cpp or file.lower().endswith(".py")):
                 raise EmulatorError(f"{file} was edited while the sweep ran; run it again")
         if stamps.keys() - self.stamps.keys():
             self.stamps = {**stamps, **self.stamps}

@@ -12,6 +12,7 @@ from aicore_emu.files.checkouts import Checkout
 from aicore_emu.files.lines import JSON_SUFFIXES
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.python import split_reference
+from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions, read_suppressions
 from aicore_emu.operators.definition import Operator, Strategy
 from aicore_emu.operators.registry import (
     OperatorLike,
@@ -47,9 +48,11 @@ class References:
     _strategies: dict[tuple[str, str], Strategy] = field(default_factory=dict)
     _objects: set[tuple[str, str | None]] = field(default_factory=set)
     """The operators and strategies that were handed in, and so cannot be loaded again."""
+    _suppressions: dict[str, Suppressions] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return References, (self.folder, self.files)  # another process loads them for itself
+        # Another process loads code for itself, but gets the very rules that this one has read.
+        return References, (self.folder, self.files), {"_suppressions": self._suppressions}
 
     def name_operator(self, op: OperatorLike) -> str:
         found = find_operator(op)
@@ -85,6 +88,22 @@ class References:
         name = _relative(found[0], self.folder) + found[1]
         self.files[name] = os.path.realpath(found[0]) + found[1]
         return name
+
+    def name_suppressions(self, file: str | os.PathLike[str]) -> str:
+        rules = read_suppressions(file)
+        name = _relative(user_path(file), self.folder)
+        self._suppressions[name] = rules
+        return name
+
+    def suppressions(self, name: str | None) -> Suppressions:
+        if name is None:
+            return NO_SUPPRESSIONS
+        if name not in self._suppressions:
+            self._suppressions[name] = read_suppressions(self.path_of(name))
+        return self._suppressions[name]
+
+    def path_of(self, name: str) -> str:
+        return os.path.normpath(os.path.join(os.path.realpath(self.folder), name))
 
     def locate(self, name: str) -> str:
         if name not in self.files and (found := file_of(name)):
@@ -137,6 +156,7 @@ class References:
         files = {
             each for file in self._named_files() for each in Checkout.of(file).imported_files()
         }
+        files |= set(map(self.path_of, self._suppressions))
         return {file: sources.stamp(file) for file in files} | self.loaded_stamps()
 
     def edited_since_loading(self) -> bool:

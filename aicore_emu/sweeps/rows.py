@@ -20,16 +20,16 @@ CASE_KEYS = ("op", *CHIP_KEYS, "params", "data", "l2")
 """What makes two rows the same case, whichever strategies they used."""
 REQUEST_KEYS = (
     *("op", *CHIP_KEYS, "params", "strategy", "set"),
-    *("depth", "data", "l2", "label", "calls"),
+    *("depth", "data", "l2", "suppressions", "label", "calls"),
 )
 
 _NUMBER = (int, float)
 _KINDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("op", "soc", "strategy", "depth", "data", "l2", "label"), str),
-    **dict.fromkeys(("why", "template", "calibration"), str),
+    **dict.fromkeys(("why", "template", "calibration", "suppressions"), str),
     **dict.fromkeys(("cores", "ub_size", "calls", "tiling_key", "block_dim"), _NUMBER),
     **dict.fromkeys(("workspace", "ub_used", "us"), _NUMBER),
-    **dict.fromkeys(("chip", "params", "set", "fields", "mismatches"), dict),
+    **dict.fromkeys(("chip", "params", "set", "fields", "mismatches", "silenced"), dict),
     "faults": list,
     "ok": bool,
 }

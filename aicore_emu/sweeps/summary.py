@@ -58,10 +58,13 @@ def summarise(rows: Iterable[Row], evaluator: Evaluator) -> dict[str, Any]:
     templates: Counter[str] = Counter()
     warnings: Counter[str] = Counter()
     strategies: dict[str | None, None] = {}
+    silenced: Counter[str] = Counter()
+    rule_files = set()
     cases = broken = 0
     for row in rows:
         cases += 1
         purity.add(row)
+        rule_files.add(row.get("suppressions"))
         strategies[row.get("strategy")] = None
         if row["ok"]:
             templates[row["template"]] += 1
@@ -70,6 +73,7 @@ def summarise(rows: Iterable[Row], evaluator: Evaluator) -> dict[str, Any]:
             add_to(groups[cause], without_numbers(row["why"]), row, row["why"])
         if row["depth"] == "tiling" and row["ok"] and "faults" not in row:
             continue
+        silenced.update(row.get("silenced", {}))
         broken += is_broken(row)
         warnings.update(fault_messages(row, "warning").keys())
         for kind, message in fault_messages(row).items():
@@ -86,5 +90,9 @@ def summarise(rows: Iterable[Row], evaluator: Evaluator) -> dict[str, Any]:
         "strategies": list(strategies),
         "templates": dict(templates.most_common()),
         "warnings": dict(warnings.most_common()),
+        "silenced": dict(silenced.most_common()),
+        "unused_rules": [
+            r for f in rule_files for r in references.suppressions(f).unused(silenced)
+        ],
         **{cause: describe_groups(found, references) for cause, found in groups.items()},
     }

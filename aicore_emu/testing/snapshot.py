@@ -64,6 +64,7 @@ class Snapshot:
         fail_on: str | Iterable[str] | None = None,
         tolerance: float = DEFAULT_TOLERANCE,
         calibration: CalibrationLike = None,
+        suppressions: str | os.PathLike[str] | None = None,
         **options: Any,
     ) -> list[Row]:
         """A list of chips, strategies or values of an option is crossed. Returns the rows."""
@@ -83,6 +84,7 @@ class Snapshot:
             strategies=_several(strategy),
             tokens=tokens,
             depth=depth,
+            suppressions=suppressions,
         )
         regression = Regression(fail_on=parse_causes(fail_on), tolerance=tolerance)
         evaluator = Evaluator(References(path.parent), find_calibration(calibration))

@@ -1,10 +1,12 @@
 """The assertion that a tiling is sound."""
 
+from os import PathLike
 from typing import Any
 
 from aicore_emu.cases.request import request_case
 from aicore_emu.chips import SocLike
 from aicore_emu.errors import Crash, Severity, SourceError
+from aicore_emu.files.suppressions import read_suppressions
 from aicore_emu.operators.definition import Case, Strategy
 from aicore_emu.operators.registry import OperatorLike
 from aicore_emu.operators.stored import parse_params, store_chip, without_defaults
@@ -22,6 +24,7 @@ def assert_sound(
     strategy: str | Strategy | None = None,
     tiling: Tiling | None = None,
     values: bool = False,
+    suppressions: str | PathLike[str] | None = None,
     **params: Any,
 ) -> Tiling:
     """Every output element is written, and by one core; the buffers fit; nothing else faults.
@@ -32,7 +35,7 @@ def assert_sound(
     __tracebackhide__ = True
     try:
         case = request_case(op, params, soc, strategy, tiling)
-        problems = _problems(case, values)
+        problems = _problems(case.with_suppressions(read_suppressions(suppressions)), values)
     except (Crash, SourceError) as crash:
         raise AssertionError(str(crash)) from crash
     if problems:

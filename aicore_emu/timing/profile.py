@@ -60,6 +60,7 @@ class Profile:
     cores: tuple[CoreTime, ...] = field(repr=False)
     faults: tuple[Fault, ...] = field(default=(), repr=False, compare=False)
     """The warnings of the dry run behind an estimate. They are not serialised."""
+    silenced: tuple[Fault, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def label(self) -> str:
@@ -70,7 +71,8 @@ class Profile:
 
     def to_json(self, cores: bool = True) -> dict[str, Any]:
         """Plain values, which `from_json` reads back. Without `cores`, only the summary."""
-        summary = {name: v for name, v in vars(self).items() if name not in ("cores", "faults")}
+        left_out = "cores", "faults", "silenced"
+        summary = {name: v for name, v in vars(self).items() if name not in left_out}
         listed = {"cores": [core._asdict() for core in self.cores]} if cores else {}
         return {"version": VERSION, "predicted": True, **summary, **listed}
 

@@ -11,7 +11,7 @@ from aicore_emu.host_memory import new_bytes, require_memory
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.operators.definition import Case
 from aicore_emu.operators.hooks import call_hook, call_user_code
-from aicore_emu.runtime.execute import Arrays, Result, execute, faults_of, raise_on_error
+from aicore_emu.runtime.execute import Arrays, Result, execute, raise_on_error, result_of
 from aicore_emu.runtime.results import Launch, LaunchOptions
 from aicore_emu.tiling import Tiling
 
@@ -39,8 +39,7 @@ def execute_direct(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> R
     prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
     tensors, threads = {**inputs, **prepared, **outputs}, int(options.threads or usable_cpus())
     call_user_code(f"direct of {op.name}", program, tensors, threads)
-    faults = faults_of(case, _NO_LAUNCH, {**inputs, **outputs})
-    return Result(case, inputs, outputs, faults, _NO_LAUNCH, engine="direct")
+    return result_of(case, inputs, outputs, _NO_LAUNCH, engine="direct")
 
 
 def check_direct(case: Case[Any], options: LaunchOptions) -> Callable[[Arrays, int], None]:
