@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -15,6 +16,7 @@ from aicore_emu.cpp.arguments import Parameter
 from aicore_emu.cpp.entries import Entry, find_entry
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.files import sources
 from aicore_emu.files.paths import user_path
 from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.kernels import CORES, Program, Target
@@ -68,6 +70,7 @@ def cpp_kernel(
     for folder in folders:
         if not folder.is_dir():
             raise EmulatorError(f"there is no folder {folder} to include")
+    sources.track_for_caller(os.path.abspath(file), sys._getframe(1))
     return CppKernel(
         path=str(file),
         entry=name[1] if name else None,
@@ -124,6 +127,8 @@ class CppKernel:
             if len(self._builds) == _KEPT_BUILDS:
                 self._builds.clear()
             build = self._builds[key] = Build(self, target)
+            for source in build.sources.values():
+                sources.track_includes(os.path.abspath(self.path), source.user_files)
         return build
 
 
