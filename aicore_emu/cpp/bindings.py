@@ -16,6 +16,7 @@ from typing import Any, get_args, get_origin
 
 from aicore_emu.cpp.builds import cached_build
 from aicore_emu.cpp.spelling import camel_case
+from aicore_emu.cpp.tiling import generated_headers
 from aicore_emu.isa import table
 from aicore_emu.jit import words
 from aicore_emu.machine import state
@@ -50,14 +51,15 @@ def header_text() -> str:
 
 
 def include_folder() -> Path:
-    """A folder that holds the header as `aicore_bindings.h`."""
-    text = header_text()
+    """A folder that holds the header as `aicore_bindings.h`, and the other generated ones."""
+    texts = {"aicore_bindings.h": header_text(), **generated_headers()}
 
     def write(folder: Path) -> None:
-        folder.mkdir()
-        (folder / "aicore_bindings.h").write_text(text)
+        for path, text in texts.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(text)
 
-    return cached_build([text], ".include", write)
+    return cached_build([*texts, *texts.values()], ".include", write)
 
 
 def _bound(annotation: Any) -> Any:

@@ -11,19 +11,25 @@ from itertools import takewhile
 from typing import Any, NoReturn
 
 from aicore_emu import chips
-from aicore_emu.cpp import bindings, instrument, libraries, spelling, targets
+from aicore_emu.cpp import bindings, instrument, libraries, spelling, targets, tiling
 from aicore_emu.cpp.arguments import Parameter
 from aicore_emu.cpp.entries import Entry, find_entry
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.errors import EmulatorError, Fault
 from aicore_emu.files import sources
 from aicore_emu.files.paths import user_path
+from aicore_emu.headers.template_keys import Instance, read_template_keys
 from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.kernels import CORES, Program, Target
 from aicore_emu.machine.state import Core, Poll
 
 _ENTRY_NAME = re.compile(r"\s*([\w:]+)\s*(<.*>)?\s*", re.DOTALL)
 _KEPT_BUILDS = 256
+_CORES_OF_TYPES = {
+    **dict.fromkeys(("AIV_ONLY", "MIX_AIV_1_0"), "vector"),
+    **dict.fromkeys(("AIC_ONLY", "MIX_AIC_1_0"), "cube"),
+    "MIX_AIC_1_2": "mixed",
+}
 _EXPORTS = """
 # 1 "<the launch>" 3
 using aicore_entry = aicore::Entry<&{entry}>;
@@ -112,7 +118,8 @@ class CppKernel:
     @property
     def parameters(self) -> tuple[str, ...]:
         """On the default chip."""
-        return self.specialise(Target(chips.soc())).parameters
+        target = Target(chips.soc())
+        return find_entry(self.preprocess(target, _first_kind(target)), self.entry).parameters
 
     def specialise(self, target: Target) -> "Build":
         key: tuple[object, ...] = (
@@ -131,6 +138,23 @@ class CppKernel:
                 sources.track_includes(os.path.abspath(self.path), source.user_files)
         return build
 
+    def preprocess(
+        self, target: Target, kind: CoreKind, deterministic: bool = False
+    ) -> Preprocessed:
+        defines = targets.chip_macros(target.soc.family, kind)
+        defines["TILING_KEY_VAR"] = f"{target.tiling_key}UL"
+        if deterministic:
+            defines["DETERMINISTIC_MODE"] = "1"
+        defines |= tiling.tensor_macros(target.dtypes, self.defines)
+        ours = ("-isystem", INCLUDE, "-isystem", bindings.include_folder())
+        flags = (*libraries.BARE, *ours, "-include", "aicore/prelude.h")
+        return preprocess(self.path, defines, self.include, flags)
+
+
+def _first_kind(target: Target) -> CoreKind:
+    """The build for this kind of core says which others there are."""
+    return CoreKind.VECTOR if target.soc.split_cores else CoreKind.UNIFIED
+
 
 class Build:
     """A kernel for one target. It is compiled once for each kind of core that runs it."""
@@ -138,42 +162,62 @@ class Build:
     def __init__(self, kernel: CppKernel, target: Target) -> None:
         self.kernel, self.target = kernel, target
         self.auto_sync, self.leaves = kernel.auto_sync, kernel.leaves
-        first = CoreKind.VECTOR if target.soc.split_cores else CoreKind.UNIFIED
+        first = _first_kind(target)
+        self._selected: Instance | None = None
         self.sources = {first: self._preprocess(first)}
         self.entry: Entry = find_entry(self.sources[first], kernel.entry)
         self.name, self.parameters = self.entry.name, self.entry.parameters
         # The vendor's runtime passes an operator's tensors by position, whatever they are called.
         if len(self.parameters) == len(target.names) and set(self.parameters) != set(target.names):
             self.parameters = target.names
-        self.cores = kernel.cores or targets.cores_of(self.entry)
+        self._template_arguments = kernel.template_arguments
+        if self.entry.template_parameters and not kernel.template_arguments:
+            self._select(first)
+        self.cores = kernel.cores or self._selected_cores() or targets.cores_of(self.entry)
         if target.soc.split_cores and self.cores != "vector":
             self.sources[CoreKind.CUBE] = self._preprocess(CoreKind.CUBE)
             if self.cores == "cube":
                 del self.sources[first]
 
+    def _select(self, kind: CoreKind) -> None:
+        """Take the entry's template arguments from the tiling key, if the source says how."""
+        if keys := read_template_keys(self.sources[kind].user_text):
+            self._selected = keys.decode(self.target.tiling_key)
+            self._template_arguments = tiling.template_arguments(self.entry, keys, self._selected)
+            if self._selected.deterministic:
+                self.sources[kind] = self._preprocess(kind)
+
+    def _selected_cores(self) -> str | None:
+        kernel_type = self._selected.kernel_type if self._selected else None
+        if kernel_type is None or not self.target.soc.split_cores:
+            return None
+        if kernel_type not in _CORES_OF_TYPES:
+            raise EmulatorError(
+                f"ASCENDC_TPL_{kernel_type} is not emulated\n  at {self.entry.site}"
+            )
+        return _CORES_OF_TYPES[kernel_type]
+
     def _preprocess(self, kind: CoreKind) -> Preprocessed:
-        kernel, target = self.kernel, self.target
-        defines = targets.chip_macros(target.soc.family, kind)
-        defines |= {"TILING_KEY_VAR": f"{target.tiling_key}UL", **kernel.defines}
-        ours = ("-isystem", INCLUDE, "-isystem", bindings.include_folder())
-        flags = (*libraries.BARE, *ours, "-include", "aicore/prelude.h")
-        return preprocess(kernel.path, defines, kernel.include, flags)
+        deterministic = self._selected is not None and self._selected.deterministic
+        return self.kernel.preprocess(self.target, kind, deterministic)
 
     def _instance(self) -> str:
-        if self.entry.template_parameters and not self.kernel.template_arguments:
+        if self.entry.template_parameters and not self._template_arguments:
             raise EmulatorError(
                 f"{self.name} is a template; give its arguments, as in "
                 f'"{self.name}<{", ".join(self.entry.template_parameters)}>"'
             )
-        return self.name + self.kernel.template_arguments
+        return self.name + self._template_arguments
 
     @cached_property
     def _loaded(self) -> dict[CoreKind, "_Library"]:
         exports = _EXPORTS.format(entry=self._instance())
-        return {
-            kind: _Library.of(source.with_text(source.text + exports), self.entry)
-            for kind, source in self.sources.items()
-        }
+        selected = self._selected.struct if self._selected else None
+        loaded = {}
+        for kind, source in self.sources.items():
+            whole = tiling.with_tiling_struct(source, self.target.tiling_struct, selected)
+            loaded[kind] = _Library.of(whole.with_text(whole.text + exports), self.entry)
+        return loaded
 
     def adapt(self, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
         types = dict(

@@ -106,7 +106,7 @@ def kernel_header(
         nested = {f.type.name for each in structs for f in each.fields}
         for each in structs:
             held = bytes(each.size) if each.name in nested else None
-            parts.append(_declaration(each, data if data is not None and each == root else held))
+            parts.append(declaration(each, data if data is not None and each == root else held))
     parts.append(_COPY)
 
     default = f"TILING_DATA_DECLARE({root.name if is_macro else root_name}, 0, var, arg)"
@@ -142,7 +142,8 @@ def _members(layout: Layout) -> Sequence[Field]:
     return sorted((*layout.fields, *layout.placeholders), key=lambda field: field.offset)
 
 
-def _declaration(layout: Layout, data: bytes | None) -> str:
+def declaration(layout: Layout, data: bytes | None) -> str:
+    """The struct in C++, with its gaps spelt out, and with `data` as its fields' defaults."""
     if not layout.size and data is not None:
         raise EmulatorError(f"{layout.name} is empty, but in a kernel it would take a byte")
     members = _members(layout)

@@ -9,4 +9,5 @@
 #include "aicore/operands.h"
 #include "aicore/qualifiers.h"
 #include "aicore/refusals.h"
+#include "aicore/tiling_data.h"
 #include "aicore/types.h"

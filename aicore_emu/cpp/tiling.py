@@ -1,0 +1,107 @@
+"""What the vendor's build makes of an operator's host side, and puts ahead of its kernel."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+from aicore_emu.cpp.entries import Entry
+from aicore_emu.cpp.source import Preprocessed
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import EmulatorError
+from aicore_emu.headers.generate import declaration, in_dependency_order
+from aicore_emu.headers.template_keys import CONSTANTS, Instance, TemplateKeys
+from aicore_emu.headers.type_ids import ELEMENT_TYPES, FORMATS, TYPE_IDS
+from aicore_emu.tiling import Layout
+from aicore_emu.tiling.library import LIBRARY
+
+DEFAULT_STRUCT = "AicoreDefaultTilingStruct"
+"""What `GET_TILING_DATA` declares, until the struct is known."""
+_REGISTERED = re.compile(r'"aicore default tiling " "([^"]+)"')
+_END_OF_PRELUDE = re.compile(r'^# \d+ "<built-in>" 2\n(?=# 1 "[^<].*" 2\n)', re.MULTILINE)
+
+
+@cache
+def generated_headers() -> dict[str, str]:
+    """By their paths."""
+    structs = (declaration(layout, bytes(layout.size)) for layout in LIBRARY.values())
+    library = [
+        "#include <stdint.h>\n\nnamespace AscendC::tiling {\n",
+        *structs,
+        "}  // namespace AscendC::tiling\n",
+        *(f"using AscendC::tiling::{name};" for name in LIBRARY),
+    ]
+    bodies = {
+        "kernel_tiling/kernel_tiling.h": library,
+        "aicore_type_ids.h": [f"#define {name} {value}" for name, value in TYPE_IDS.items()],
+        "aicore_key_constants.h": [f"#define {name} {value}" for name, value in CONSTANTS.items()],
+    }
+    return {path: "\n".join(["#pragma once", *lines, ""]) for path, lines in bodies.items()}
+
+
+def tensor_macros(dtypes: Mapping[str, DType], defines: Mapping[str, str]) -> dict[str, str]:
+    """DTYPE_X, ORIG_DTYPE_X and FORMAT_X for each tensor x. The user's `defines` come first."""
+    c_names = {element.dtype: element.c_name for element in ELEMENT_TYPES.values()}
+    numbers = {element.c_name: element.number for element in ELEMENT_TYPES.values()}
+    macros = {f"DTYPE_{name.upper()}": c_names[dtype] for name, dtype in dtypes.items()} | defines
+    for macro, c_name in list(macros.items()):
+        if macro.startswith("DTYPE_") and c_name in numbers:
+            macros.setdefault(f"ORIG_{macro}", str(numbers[c_name]))
+    for name in dtypes:
+        if (macro := f"FORMAT_{name.upper()}") not in FORMATS:
+            macros.setdefault(macro, str(FORMATS["FORMAT_ND"]))
+    return macros
+
+
+def with_tiling_struct(
+    source: Preprocessed, launched: Layout | None, selected: str | None
+) -> Preprocessed:
+    """Names the struct of `GET_TILING_DATA`, and declares that of the launch if nothing does.
+
+    The one that a template key has `selected` comes first, and then the registered one.
+    """
+    text, registered = source.text, _REGISTERED.search(source.user_text)
+    default = selected or (registered[1] if registered else launched.name if launched else None)
+    if default and DEFAULT_STRUCT in source.user_text:
+        text = text.replace(DEFAULT_STRUCT, default)
+    if launched and re.search(rf"\b{re.escape(launched.name)}\b", text):
+        missing = [each for each in in_dependency_order([launched]) if not _defines(source, each)]
+        if launched in missing:
+            # Marked as ours, so that the user's lines keep their numbers.
+            ahead = "\n".join(['# 1 "<the tiling struct>" 3', *map(_packed_declaration, missing)])
+            text = _END_OF_PRELUDE.sub(lambda end: f"{ahead}\n{end[0]}", text, count=1)
+    return source.with_text(text)
+
+
+def _defines(source: Preprocessed, layout: Layout) -> bool:
+    name = re.escape(layout.name)
+    definition = rf"\b{name}\s*(?:final\s*)?(?:\{{|:[^:])"
+    forms = (
+        rf"\b(?:struct|class)\b[^;{{}}<>,]*{definition}",
+        rf"\busing\s+(?:[\w:]*::{name}\s*;|{name}\s*=)",
+        rf"(?:\btypedef\b[^;]*|\}}\s*)\b{name}\s*;",
+    )
+    return layout.name in LIBRARY or any(re.search(form, source.user_text) for form in forms)
+
+
+def _packed_declaration(layout: Layout) -> str:
+    packing = f"#pragma pack(push, {min(layout.alignment, 8)})"
+    return f"{packing}\n{declaration(layout, None)}#pragma pack(pop)"
+
+
+def template_arguments(entry: Entry, keys: TemplateKeys, instance: Instance) -> str:
+    """As in `<half, 8, 1>`."""
+    if len(keys.fields) > len(entry.template_parameters):
+        raise EmulatorError(
+            f"{entry.name} lacks a template parameter for each of "
+            f"{', '.join(instance.values)}, which its tiling key holds\n  at {entry.site}"
+        )
+    c_names = {element.number: element.c_name for element in ELEMENT_TYPES.values()}
+    arguments = []
+    for (name, value), parameter in zip(
+        instance.values.items(), entry.template_parameters, strict=False
+    ):
+        is_type = re.match(r"(typename|class)\b", parameter)
+        if is_type and value not in c_names:
+            raise EmulatorError(f"{name} is {value}, which is the number of no dtype")
+        arguments.append(c_names[value] if is_type else str(value))
+    return f"<{', '.join(arguments)}>"
