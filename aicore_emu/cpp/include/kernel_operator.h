@@ -1,6 +1,7 @@
 // The Ascend C kernel API, on the emulated machine. Each topic has a header of its own.
 #pragma once
 
+#include "aicore_type_ids.h"
 #include "ascendc/broadcast.h"
 #include "ascendc/copies.h"
 #include "ascendc/modes.h"
