@@ -47,6 +47,17 @@ def test_add(length, python):
     np.testing.assert_array_equal(result.outputs["z"], x + y)
 
 
+@pytest.mark.parametrize("debug", ["0", "1"])
+def test_add_in_cpp_is_the_twin_of_add(debug, monkeypatch):
+    monkeypatch.setenv("AICORE_EMU_DEBUG", debug)
+    op = ae.find_operator(EXAMPLES / "add.py").replace(kernel=ae.cpp_kernel(EXAMPLES / "add.cpp"))
+    x, y = normal(2, 5003)
+    inputs, chip = {"x": x, "y": y}, ae.soc(cores=3, ub_size=4096)
+    result = ae.run(op, inputs, soc=chip)
+    np.testing.assert_array_equal(result.outputs["z"], x + y)
+    assert result.profile.us == pytest.approx(clean_run("add.py", inputs, soc=chip).profile.us, 0.1)
+
+
 def test_add_from_the_command_line(cli):
     assert cli("run", EXAMPLES / "add.py", "--shape", "100,1001", "--dtype", "int32").status == 0
     report = cli("tile", EXAMPLES / "add.py", "--shape", "2000003", "--json").json

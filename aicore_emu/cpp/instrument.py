@@ -23,6 +23,7 @@ _VARIABLE = re.compile(
     r"(?P<head>\S+ = (?:\w+ )*?)(?P<tail>(?:(?:local_)?unnamed_addr )?global (?P<value>.*))"
 )
 _METADATA = re.compile(r"^!(\d+) = (?:distinct )?!(DI\w+)\((.*)\)$", re.MULTILINE)
+_TEMPLATE_POINTER = re.compile(rf"value: ptr ({_SYMBOL})")
 _DEBUG = re.compile(r"!dbg !(\d+)")
 _LABEL = re.compile(r'([-\w$.]+|"[^"]*"):')
 _TARGET = re.compile(r'label %([-\w$.]+|"[^"]*")')
@@ -127,6 +128,10 @@ def isolate_cores(module: Module) -> None:
     used = module.reachable([*roots, *constructors])
     module.functions = {name: body for name, body in module.functions.items() if name in used}
     module.globals = {name: line for name, line in module.globals.items() if name in used}
+    # The debug information names what a template's arguments point to, even where no code does.
+    module.rest = _TEMPLATE_POINTER.sub(
+        lambda found: found[0] if found[1] in used else "value: ptr null", module.rest
+    )
     own = [name for name, line in module.globals.items() if _is_variable(line)]
     visits = []
     for name in own:
