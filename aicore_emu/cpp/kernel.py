@@ -17,6 +17,7 @@ from aicore_emu.cpp.entries import Entry, find_entry
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.errors import EmulatorError, Fault
 from aicore_emu.files import sources
+from aicore_emu.files.includes import named_headers
 from aicore_emu.files.paths import user_path
 from aicore_emu.headers.template_keys import Instance, read_template_keys
 from aicore_emu.machine.hardware import CoreKind
@@ -76,7 +77,9 @@ def cpp_kernel(
     for folder in folders:
         if not folder.is_dir():
             raise EmulatorError(f"there is no folder {folder} to include")
-    sources.track_for_caller(os.path.abspath(file), sys._getframe(1))
+    sources.track_for_caller(source := os.path.abspath(file), sys._getframe(1))
+    # A cluster is sent them before any build. Each build adds those that macros name.
+    sources.track_includes(source, named_headers(source, [*map(os.path.abspath, folders)]))
     return CppKernel(
         path=str(file),
         entry=name[1] if name else None,

@@ -19,7 +19,7 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.files import sources
 from aicore_emu.sweeps.evaluate import Batch, BatchResult, Evaluator
 from aicore_emu.sweeps.pools import Pool
-from aicore_emu.sweeps.references import References, file_of
+from aicore_emu.sweeps.references import file_of
 
 _log = logging.getLogger("aicore_emu")
 _BATCHES_IN_FLIGHT = 4
@@ -49,7 +49,8 @@ class _SweepPlugin(WorkerPlugin):
             for name, reference in self.evaluator.references.files.items()
             if (found := file_of(reference))
         }
-        self.local = dataclasses.replace(self.evaluator, references=References(self.root, files))
+        references = self.evaluator.references.moved(self.root, files)
+        self.local = dataclasses.replace(self.evaluator, references=references)
 
     def teardown(self, worker: Any) -> None:
         """The next sweep may bring other text under the same module names."""

@@ -140,7 +140,13 @@ class References:
         if any(strategy is None for _, strategy in self._objects):
             return self  # a new copy of a strategy would not know that operator's classes
         kept = {key: each for key, each in self._strategies.items() if key in self._objects}
-        return References(self.folder, self.files, _strategies=kept)
+        return References(
+            self.folder, self.files, _strategies=kept, _suppressions=self._suppressions
+        )
+
+    def moved(self, folder: Path, files: dict[str, str]) -> "References":
+        """For a host that has copies of the files in other places."""
+        return References(folder, files, _suppressions=self._suppressions)
 
     def _named_files(self) -> list[str]:
         return [str(found[0]) for each in self.files.values() if (found := file_of(each))]

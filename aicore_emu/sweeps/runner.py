@@ -78,6 +78,7 @@ def spooled(requests: Iterable[Row], evaluator: Evaluator) -> Iterator[Spool]:
                 references.operator(names[0])
                 references.strategy(*names)
                 used.add(names)
+            references.suppressions(request.get("suppressions"))
             stream.write(line := to_line(request))
             digest.update(line)
         if not count:

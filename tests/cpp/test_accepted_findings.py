@@ -123,13 +123,21 @@ def test_a_baseline_remembers_its_suppressions(cli):
     assert "--suppressions all.supp" in outcome.out
 
 
+def test_a_header_that_a_macro_names_counts_once_it_is_built():
+    shutil.copy(KERNELS / "accepted.cpp", "body.h")
+    Path("entry.cpp").write_text('#define BODY "body.h"\n#include BODY\n')
+    Path("copy_op.py").write_text(OPERATOR % "entry.cpp")
+    references = References(Path.cwd())
+    ae.estimate(references.operator(references.name_operator("copy_op.py")))
+    assert str(Path("body.h").absolute()) in references.loaded_stamps()
+
+
 def test_an_edit_to_a_header_ends_what_a_sweep_has_kept():
     shutil.copy(KERNELS / "accepted.cpp", "body.h")
     Path("entry.cpp").write_text('#include "body.h"\n')
     Path("copy_op.py").write_text(OPERATOR % "entry.cpp")
     references = References(Path.cwd())
     op = references.operator(references.name_operator("copy_op.py"))
-    ae.estimate(op)
     stamps, header = references.loaded_stamps(), str(Path("body.h").absolute())
     assert stamps[header] == stamp(header)
     earlier = Provenance(Path("rows"), {})

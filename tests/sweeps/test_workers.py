@@ -135,3 +135,15 @@ def test_rows_of_an_edited_strategy_are_not_resumed(cli):
     write_strategy("tiling = tiling.replace(unused=7)")
     assert cli(line).json["resumed"] == 0
     assert [row["fields"]["unused"] for row in rows()] == [7] * 9
+
+
+def test_a_cluster_is_sent_cpp_headers_and_suppressions(cli, cluster):
+    examples = Path(__file__).parents[2] / "examples"
+    for name in "add.py", "add_cpp.py":
+        Path(name).write_text((examples / name).read_text())
+    Path("body.h").write_text((examples / "add.cpp").read_text())
+    Path("add.cpp").write_text('#include "body.h"\n')
+    Path("tail.supp").write_text("output-unwritten:buffer=z\n")
+    sweep = "sweep add_cpp.py --shape 1000 --set totalLength=992 --suppressions tail.supp --json"
+    report = cli(f"{sweep} --out rows.jsonl --scheduler {cluster.scheduler_address}").json
+    assert (report["ok"], report["silenced"]) == (True, {"output-unwritten:buffer=z": 1})
