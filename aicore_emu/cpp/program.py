@@ -1,0 +1,185 @@
+"""A whole program: `main` built as host code, and its kernels built for each kind of core."""
+
+import ctypes
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, NoReturn
+
+from aicore_emu.chips import Chip
+from aicore_emu.cpp import bindings, host, instrument, libraries, spelling, targets
+from aicore_emu.cpp.builds import digest
+from aicore_emu.cpp.entries import Entry, find_entries
+from aicore_emu.cpp.kernel import CppKernel
+from aicore_emu.cpp.launch_syntax import INSTANCE, Launches
+from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
+from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.machine.hardware import CoreKind
+from aicore_emu.machine.kernels import Program
+from aicore_emu.machine.state import Core, Poll
+
+_MAIN = """
+# 1 "<the start of the program>" 3
+extern "C" void aicore_host_entry(void* line)
+{
+    aicore_host_exit(aicore::CallMain(&main, *static_cast<aicore::CommandLine*>(line)));
+}
+"""
+_EXPORTS = """
+# 1 "<the launches>" 3
+extern "C" const aicore::KernelInstance* const aicore_instances[];
+extern "C" __attribute__((visibility("default"))) const void* aicore_export(int index)
+{
+    return index == 0 ? aicore_instances : reinterpret_cast<const void*>(&aicore_visit_globals);
+}
+"""
+# A core's build still has to parse the host code, which may throw.
+_CORE_FLAGS = (
+    "-fignore-exceptions",
+    *(flag for flag in libraries.BARE if flag not in ("-fno-exceptions", "-fno-rtti")),
+)
+
+
+class _Instance(ctypes.Structure):
+    """`KernelInstance` in `include/aicore/launch.h`."""
+
+    _fields_ = (("signature", ctypes.c_char_p), ("entry", ctypes.c_int64), ("run", ctypes.c_void_p))
+
+
+class _CommandLine(ctypes.Structure):
+    _fields_ = (("count", ctypes.c_int64), ("words", ctypes.POINTER(ctypes.c_char_p)))
+
+
+@dataclass(kw_only=True)
+class LaunchedKernel:
+    """A `Launchable`. Its first parameter is where the host holds the kernel's own arguments."""
+
+    name: str
+    cores: str
+    auto_sync: bool
+    runtime: ctypes.CDLL
+    modules: dict[int, libraries.Module] = field(default_factory=dict)
+    """By the kind of core."""
+    parameters: tuple[str, ...] = ()
+    leaves: tuple[str, ...] = ()
+
+    def adapt(self, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+        return arguments
+
+    def reword(self, fault: Fault) -> Fault:
+        return spelling.in_cpp(fault)
+
+    def polling_lines(self) -> Mapping[str, Poll]:
+        return {}
+
+    def interpreted(self, kinds: tuple[type, ...]) -> NoReturn:
+        raise EmulatorError(f"{self.name} is C++, so it cannot run as Python")
+
+    def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
+        programs = {
+            kind: partial(self.runtime.aicore_run, ctypes.addressof(module))
+            for kind, module in self.modules.items()
+        }
+        return lambda core: programs[Core.at(core).kind](core)
+
+
+class CppProgram:
+    def __init__(self, file: CppKernel, others: Sequence[str], soc: Chip) -> None:
+        """`file` has the path and the settings. `others` are built as if it included them."""
+        self._file, self._others, self.soc = file, others, soc
+        self._kernels: dict[bytes, LaunchedKernel] = {}
+        first = CoreKind.VECTOR if soc.split_cores else CoreKind.UNIFIED
+        source = self._preprocess(first, *host.HEADERS)
+        entries = list(find_entries(source))
+        launches = Launches(source, entries)
+        if not launches.has_main():
+            raise EmulatorError(
+                f"{file.path} has no main; add the file that has it with --source, or launch the "
+                "kernel from Python with cpp_kernel"
+            )
+        self._host = host.HostLibrary(
+            source.with_text(launches.for_host() + _MAIN), f"{file.path}:1"
+        )
+        for kind in (first, CoreKind.CUBE) if soc.split_cores else (first,):
+            if any(_runs_on(entry, kind) for entry in entries):
+                self._build_for(kind)
+
+    def run(self, arguments: Sequence[str], serve: host.Serve, seconds: float) -> host.Ending:
+        words = [os.fsencode(word) for word in (self._file.path, *arguments)]
+        buffers = [ctypes.create_string_buffer(word) for word in words]  # `main` may change them
+        pointers = (ctypes.c_char_p * (len(words) + 1))(*map(ctypes.addressof, buffers))
+        line = _CommandLine(len(words), pointers)
+        return self._host.call(ctypes.addressof(line), serve, seconds)
+
+    def kernel(self, signature: bytes) -> LaunchedKernel:
+        if signature not in self._kernels:
+            raise EmulatorError(
+                f"the host launches {signature.decode()}, but the cores' build has no such launch"
+            )
+        return self._kernels[signature]
+
+    def _preprocess(self, kind: CoreKind, *more: str) -> Preprocessed:
+        file = self._file
+        defines = targets.chip_macros(self.soc.family, kind) | dict(file.defines)
+        flags = ["-isystem", INCLUDE, "-isystem", bindings.include_folder()]
+        flags += ("-include", "aicore/prelude.h", "-include", "aicore/launch.h", *more)
+        flags += (word for other in self._others for word in ("-include", other))
+        return preprocess(file.path, defines, file.include, flags)
+
+    def _build_for(self, kind: CoreKind) -> None:
+        source = self._preprocess(kind)
+        entries = list(find_entries(source))
+        wanted = [number for number, entry in enumerate(entries) if _runs_on(entry, kind)]
+        source = source.with_text(Launches(source, entries).for_core(wanted) + _EXPORTS)
+        flags = (*_CORE_FLAGS, f"-DAICORE_LISTING={digest([Path(__file__).read_text()])}")
+        label = f"the kernels of {os.path.basename(source.path)}"
+        path = libraries.build_library(
+            source, flags, source.toolchain.bare_linker, _list_instances, label
+        )
+        export = libraries.load_library(path, source).aicore_export
+        export.restype = ctypes.c_void_p
+        listed: Any = ctypes.cast(export(0), ctypes.POINTER(ctypes.POINTER(_Instance)))
+        for instance in (pointer.contents for pointer in takewhile(bool, listed)):
+            entry = entries[instance.entry]
+            kernel = self._kernels.setdefault(
+                instance.signature,
+                LaunchedKernel(
+                    name=entry.name + _template_arguments(instance.signature.decode()),
+                    cores=targets.cores_of(entry),
+                    auto_sync=self._file.auto_sync,
+                    runtime=libraries.runtime(source.toolchain),
+                ),
+            )
+            if kind in kernel.modules:
+                raise EmulatorError(
+                    f"two launches of {kernel.name} have different types of one name; rename one"
+                )
+            root = libraries.Place(os.fsencode(entry.site))
+            kernel.modules[kind] = libraries.Module(instance.run, export(1), root)
+            _modules.append(kernel.modules[kind])
+
+
+_modules: list[libraries.Module] = []
+"""The runtime knows a module by its address, so none is ever freed."""
+
+
+def _runs_on(entry: Entry, kind: CoreKind) -> bool:
+    return kind == CoreKind.UNIFIED or targets.cores_of(entry) in (kind.name.lower(), "mixed")
+
+
+def _template_arguments(signature: str) -> str:
+    """The compiler ends a template's signature with `[T = float, N = 8]`."""
+    _, found, arguments = signature.partition(") [")
+    return f"<{arguments[:-1]}>" if found else ""
+
+
+def _list_instances(module: instrument.Module) -> None:
+    mangled = f"{len(INSTANCE)}{INSTANCE}"
+    listed = [*(f"ptr {name}" for name in module.globals if mangled in name), "ptr null"]
+    module.globals["@aicore_instances"] = (
+        f"@aicore_instances = hidden constant [{len(listed)} x ptr] [{', '.join(listed)}]"
+    )
+    instrument.isolate_cores(module)
