@@ -78,6 +78,7 @@ class FaultKind(StrEnum):
     NOT_ON_CHIP = "not-on-chip"
     NOT_EMULATED = "not-emulated"
     KERNEL_ERROR = "kernel-error"
+    HOST_ERROR = "host-error"
     RUNAWAY = "runaway"
     DATA_NEEDED = "data-needed"
     TILING_MISMATCH = "tiling-mismatch"

@@ -25,6 +25,7 @@ from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import Struct, address_of
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.host_arrays import SharedMemory
+from aicore_emu.machine.lasting_memory import LastingMemory, UndefinedStore
 
 # The columns of a table that has a `GmAccess` in each row.
 _START, _STOP, _STAMP, _CORE, _TENSOR, _USE, _SEEN = (
@@ -151,6 +152,11 @@ class FinalChecks:
                 scan = UndefinedScan(size=tensor.nbytes, shadow=ctypes.addressof(shadow))
                 self._run(scans.find_undefined_outputs, scan)
                 for number in range(scan.found.count):
-                    yield messages.undefined_output(
-                        UndefinedOutput.at(scan.found.address, number), name, tensor
-                    )
+                    found = UndefinedOutput.at(scan.found.address, number)
+                    fault = messages.undefined_output(found, name, tensor)
+                    if isinstance(tensor, LastingMemory):
+                        scattered = found.size > found.stop - found.start
+                        stop = tensor.nbytes if scattered else found.stop
+                        tensor.undefined_stores.append(UndefinedStore(fault, found.start, stop))
+                    else:
+                        yield fault

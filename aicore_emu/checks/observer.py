@@ -20,6 +20,7 @@ from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.forms import FORMS
 from aicore_emu.machine.host_arrays import SharedMemory
+from aicore_emu.machine.lasting_memory import LastingMemory
 from aicore_emu.machine.state import Core
 
 
@@ -59,6 +60,8 @@ class FullChecks:
                 if isinstance(tensor, SharedMemory):
                     self._first_bits.append(bits := tensor.defined_bits())
                     shadow.starts_defined, shadow.defined = False, bits.ctypes.data
+                elif isinstance(tensor, LastingMemory):
+                    shadow.starts_defined, shadow.defined = False, tensor.bits.ctypes.data
         # After Ctrl-C a core may outlast the launch, and it keeps this object alive.
         self._release = weakref.finalize(self, shared.arena.release)
         self._release.atexit = False

@@ -23,6 +23,7 @@ from aicore_emu.errors import Crash, EmulatorError, KernelFault
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 COMMANDS = (
     "run",
+    "exec",
     "tile",
     "estimate",
     "calibrate",

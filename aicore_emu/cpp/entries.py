@@ -52,7 +52,7 @@ def find_entries(source: Preprocessed) -> Iterator[Entry]:
         template = re.search(r"template\s*<(.*)>", plain[: signature.start()], re.DOTALL)
         yield Entry(
             name="::".join([*_namespaces(text, start), signature[1]]),
-            parameters=_names(split_list(signature[3])),
+            parameters=parameter_names(split_list(signature[3])),
             template_parameters=tuple(split_list(template[1])) if template else (),
             declaration=declaration,
             body=text[opening.start() : _block_end(text, opening.start())],
@@ -71,7 +71,7 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for item in (*items, text[start:]) if item.strip() not in ("", "void")]
 
 
-def _names(parameters: list[str]) -> tuple[str, ...]:
+def parameter_names(parameters: list[str]) -> tuple[str, ...]:
     found = (re.search(r"[\s*&](\w+)$", text.partition("=")[0].strip()) for text in parameters)
     return tuple(
         name[1] if name and name[1] not in _TYPE_WORDS else f"argument{index}"

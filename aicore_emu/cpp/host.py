@@ -131,7 +131,7 @@ def _prepare(module: instrument.Module) -> None:
         name for name in module.references("@llvm.global_ctors") if name in module.functions
     ]
     calls = [f"  call void {name}()" for name in dict.fromkeys(constructors)]
-    instrument.define(module, "@aicore_construct_globals", "", calls)
+    instrument._define(module, "@aicore_construct_globals", "", calls)
     used = module.reachable(name for name in module.functions if name.startswith(_HOOKS))
     for pattern, deed in _REFUSED.items():
         if any(re.fullmatch(pattern, name) for name in used):
@@ -142,9 +142,12 @@ def _prepare(module: instrument.Module) -> None:
         # An `invoke` has its line number on a second line of text.
         text = re.sub(r"\n +(?=to label )", " ", "\n".join(function.lines))
         text = _REPLACEABLE.sub(lambda name: _REPLACED[name[1]], text)
-        function.lines = text.replace(" comdat ", " ", function.name.startswith(_HOOKS)).split("\n")
-        if not function.name.startswith(_HOOKS):
-            function.lines = list(_hook_pointers(function.lines))
+        lines = text.split("\n")
+        if function.name.startswith(_HOOKS):
+            # A comdat bears its function's name, which may have changed.
+            function.lines = [lines[0].replace(" comdat ", " "), *lines[1:]]
+        else:
+            function.lines = list(_hook_pointers(lines))
 
 
 def _hook_pointers(lines: list[str]) -> Iterator[str]:
@@ -154,8 +157,10 @@ def _hook_pointers(lines: list[str]) -> Iterator[str]:
         if access := _ACCESS.match(line):
             pointers = [access[1]]
         else:
-            pointers = _POINTER_ARGUMENT.findall(call[1]) if (call := _BYTE_MOVER.match(line)) else []
-        debug = instrument.debug_of(line) if pointers else ""
+            pointers = (
+                _POINTER_ARGUMENT.findall(call[1]) if (call := _BYTE_MOVER.match(line)) else []
+            )
+        debug = instrument._debug_of(line) if pointers else ""
         for pointer in pointers:
             if debug and pointer not in variables:
                 yield f"  call void @aicore_host_use(ptr {pointer}){debug}"

@@ -9,10 +9,11 @@ from itertools import count
 
 import numpy as np
 
+from aicore_emu.cpp import spelling
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity, Site
 from aicore_emu.host_memory import new_bytes, require_memory
-from aicore_emu.machine.arguments import LastingMemory
+from aicore_emu.machine.lasting_memory import LastingMemory
 from aicore_emu.machine.state import MAX_TENSORS
 
 # As in include/aicore/operands.h.
@@ -81,7 +82,9 @@ class ProgramMemory:
         self._device[window] = self._device.pop(window)
 
     def free_host(self, address: int, site: Site | None) -> None:
-        pages = _free(self._host.get(address), address, site, "aclrtFreeHost", "aclrtMallocHost").pages
+        pages = _free(
+            self._host.get(address), address, site, "aclrtFreeHost", "aclrtMallocHost"
+        ).pages
         assert pages is not None
         pages.madvise(mmap.MADV_DONTNEED)
         _forbid(_start_of(pages), len(pages))
@@ -126,7 +129,9 @@ class ProgramMemory:
         if 0 <= (window := _window_of(address)) < MAX_TENSORS:
             found = self._device.get(window)
         else:
-            found = next((a for a in self._host.values() if 0 <= address - a.address <= a.size), None)
+            found = next(
+                (a for a in self._host.values() if 0 <= address - a.address <= a.size), None
+            )
         if found is None:
             return None, address
         start = address - found.address
@@ -198,9 +203,10 @@ def _undefined(read: _Allocation, start: int, stop: int, site: Site | None) -> I
     end = first + int(defined[first:].argmax())
     end = start + (end if end > first else len(defined))
     missing = f"{len(defined) - np.count_nonzero(defined)} of the {len(defined)} B"
-    for fault in read.tensor.undefined_stores:
+    stores = [s.fault for s in read.tensor.undefined_stores if s.start < stop and start < s.stop]
+    for fault in map(spelling.in_cpp, stores):
         yield replace(fault, details=(*fault.details, f"the host reads it back at {site}"))
-    if not read.tensor.undefined_stores:
+    if not stores:
         yield Fault(
             kind=FaultKind.OUTPUT_UNWRITTEN,
             severity=Severity.ERROR,
