@@ -123,7 +123,7 @@ class FullChecks:
 
     def _layout(self) -> race_messages.Layout:
         first = self.runs[0].prototype.core
-        kinds = [run.prototype.core.kind for run in self.runs[: 3 if first.mixed else 1]]
+        kinds = [run.prototype.core.kind for run in self.runs if run.block == 0]
         return race_messages.Layout(kinds, first.block_dim, first.physical_blocks)
 
     def conclude(self) -> list[Fault]:

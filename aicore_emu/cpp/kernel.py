@@ -26,11 +26,6 @@ from aicore_emu.machine.state import Core, Poll
 
 _ENTRY_NAME = re.compile(r"\s*([\w:]+)\s*(<.*>)?\s*", re.DOTALL)
 _KEPT_BUILDS = 256
-_CORES_OF_TYPES = {
-    **dict.fromkeys(("AIV_ONLY", "MIX_AIV_1_0"), "vector"),
-    **dict.fromkeys(("AIC_ONLY", "MIX_AIC_1_0"), "cube"),
-    "MIX_AIC_1_2": "mixed",
-}
 _EXPORTS = """
 # 1 "<the launch>" 3
 using aicore_entry = aicore::Entry<&{entry}>;
@@ -176,7 +171,7 @@ class Build:
         self._template_arguments = kernel.template_arguments
         if self.entry.template_parameters and not kernel.template_arguments:
             self._select(first)
-        self.cores = kernel.cores or self._selected_cores() or targets.cores_of(self.entry)
+        self.cores = kernel.cores or self._own_cores()
         if target.soc.split_cores and self.cores != "vector":
             self.sources[CoreKind.CUBE] = self._preprocess(CoreKind.CUBE)
             if self.cores == "cube":
@@ -190,15 +185,15 @@ class Build:
             if self._selected.deterministic:
                 self.sources[kind] = self._preprocess(kind)
 
-    def _selected_cores(self) -> str | None:
-        kernel_type = self._selected.kernel_type if self._selected else None
-        if kernel_type is None or not self.target.soc.split_cores:
-            return None
-        if kernel_type not in _CORES_OF_TYPES:
-            raise EmulatorError(
-                f"ASCENDC_TPL_{kernel_type} is not emulated\n  at {self.entry.site}"
-            )
-        return _CORES_OF_TYPES[kernel_type]
+    def _own_cores(self) -> str:
+        if self._selected and self._selected.kernel_type:
+            return targets.cores_of_type(f"ASCENDC_TPL_{self._selected.kernel_type}")
+        declared = targets.declared_cores(self.entry, self.target.tiling_key)
+        if declared or not self.target.soc.split_cores:
+            return declared or "vector"
+        return targets.inferred_cores(
+            self.sources[CoreKind.VECTOR], lambda: self._whole(self._preprocess(CoreKind.CUBE))
+        )
 
     def _preprocess(self, kind: CoreKind) -> Preprocessed:
         deterministic = self._selected is not None and self._selected.deterministic
@@ -212,15 +207,17 @@ class Build:
             )
         return self.name + self._template_arguments
 
+    def _whole(self, source: Preprocessed) -> Preprocessed:
+        selected = self._selected.struct if self._selected else None
+        whole = tiling.with_tiling_struct(source, self.target.tiling_struct, selected)
+        return whole.with_text(whole.text + _EXPORTS.format(entry=self._instance()))
+
     @cached_property
     def _loaded(self) -> dict[CoreKind, "_Library"]:
-        exports = _EXPORTS.format(entry=self._instance())
-        selected = self._selected.struct if self._selected else None
-        loaded = {}
-        for kind, source in self.sources.items():
-            whole = tiling.with_tiling_struct(source, self.target.tiling_struct, selected)
-            loaded[kind] = _Library.of(whole.with_text(whole.text + exports), self.entry)
-        return loaded
+        return {
+            kind: _Library.of(self._whole(source), self.entry)
+            for kind, source in self.sources.items()
+        }
 
     def adapt(self, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
         types = dict(

@@ -9,6 +9,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.isa import unemulated
 from aicore_emu.isa.common.addressing import BinaryRepeatParams, UnaryRepeatParams
 from aicore_emu.isa.cube.backdoor import NzMatrix, preload, read_back
+from aicore_emu.isa.cube.fill import InitConstValueParams, fill
 from aicore_emu.isa.cube.fixpipe import (
     FixpipeConfig,
     FixpipeParams,
@@ -17,6 +18,7 @@ from aicore_emu.isa.cube.fixpipe import (
     QuantParams,
     fixpipe,
 )
+from aicore_emu.isa.cube.image_to_column import LoadData3DParamsV2
 from aicore_emu.isa.cube.loads import (
     LoadData2DParams,
     LoadData2dTransposeParams,
@@ -25,6 +27,7 @@ from aicore_emu.isa.cube.loads import (
 )
 from aicore_emu.isa.cube.mmad import MmadParams, mmad
 from aicore_emu.isa.cube.quantisation import QuantModes
+from aicore_emu.isa.cube.unit_flags import reset_unit_flags
 from aicore_emu.isa.dma.copies import (
     DataCopyExtParams,
     DataCopyPadExtParams,
@@ -34,6 +37,7 @@ from aicore_emu.isa.dma.copies import (
     data_copy_pad,
 )
 from aicore_emu.isa.dma.nd2nz import Nd2NzParams
+from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
 from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.library.scratch import discard, spare_ub
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
@@ -145,10 +149,12 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     # Cube.
     preload,
     read_back,
+    fill,
     fixpipe,
     load_data,
     load_data_with_transpose,
     mmad,
+    reset_unit_flags,
     # Copies.
     data_copy,
     data_copy_pad,
@@ -280,11 +286,14 @@ STRUCTS: tuple[type, ...] = (
     FixpipeParams,
     FixpipeParamsV220,
     GatherMaskParams,
+    InitConstValueParams,
     LoadData2DParams,
     LoadData2dTransposeParams,
+    LoadData3DParamsV2,
     MmadParams,
     Nd2NzParams,
     Nz2NdParams,
+    Nz2NdParamsFull,
     NzMatrix,
     QuantParams,
     TransDataTo5HDParams,
@@ -325,6 +334,7 @@ SECOND_NAMES = (
     SecondName("compares", "Compares", "compare_scalar"),
     SecondName("disable_dma_atomic", "DisableDmaAtomic", "set_atomic_none"),
     SecondName("get_reduce_repeat_sum_spr", "GetReduceRepeatSumSpr", "get_acc_val"),
+    SecondName("init_const_value", "InitConstValue", "fill"),
     SecondName("mul_add_relu", "MulAddRelu", "fused_mul_add_relu"),
 )
 

@@ -32,13 +32,12 @@ _CALLS = {
     "MrgSort4Info MrgSortSrcList GatherRepeatParams": "",
     # Copies.
     "set_loop_mode_para reset_loop_mode_para nd_dma_dci SliceInfo": "a loop of data_copy_pad",
-    "data_copy_l1_to_ub Nz2NdParamsFull Dn2NzParams DataCopyEnhancedParams": "",
+    "data_copy_l1_to_ub Dn2NzParams DataCopyEnhancedParams": "",
     "DataCopyCO12DstParams": "fixpipe",
     # The cube.
-    "init_const_value fill InitConstValueParams": "data_copy from a tensor in GM",
     "LoadData2DParamsV2": "LoadData2DParams",
     "LoadData2dTransposeParamsV2": "LoadData2dTransposeParams",
-    "LoadData3DParamsV1 LoadData3DParamsV2 LoadData3DParamsV2Pro load_data_with_stride": "",
+    "LoadData3DParamsV1 LoadData3DParamsV2Pro load_data_with_stride": "",
     "set_fmatrix set_fmatrix_bit_mode set_load_data_boundary set_load_data_padding_value": "",
     "set_load_data_repeat set_load_data_repeat_with_stride LoadDataRepeatParam": "",
     "load_image_to_local LoadImageToLocalParams set_aipp_functions broad_cast_vec_to_mm": "",

@@ -6,6 +6,7 @@ import aicore_emu.lang as asc
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common.addressing import BinaryRepeatParams, UnaryRepeatParams
 from aicore_emu.isa.cube.backdoor import NzMatrix, preload, read_back
+from aicore_emu.isa.cube.fill import InitConstValueParams, fill
 from aicore_emu.isa.cube.fixpipe import (
     FixpipeConfig,
     FixpipeParams,
@@ -14,6 +15,7 @@ from aicore_emu.isa.cube.fixpipe import (
     QuantParams,
     fixpipe,
 )
+from aicore_emu.isa.cube.image_to_column import LoadData3DParamsV2
 from aicore_emu.isa.cube.loads import (
     LoadData2DParams,
     LoadData2dTransposeParams,
@@ -22,6 +24,7 @@ from aicore_emu.isa.cube.loads import (
 )
 from aicore_emu.isa.cube.mmad import MmadParams, mmad
 from aicore_emu.isa.cube.quantisation import QuantModes
+from aicore_emu.isa.cube.unit_flags import reset_unit_flags
 from aicore_emu.isa.dma.copies import (
     DataCopyExtParams,
     DataCopyPadExtParams,
@@ -31,6 +34,7 @@ from aicore_emu.isa.dma.copies import (
     data_copy_pad,
 )
 from aicore_emu.isa.dma.nd2nz import Nd2NzParams
+from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
 from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.queues import TQue, TQueBind
@@ -145,6 +149,7 @@ compares, mul_add_relu = compare_scalar, fused_mul_add_relu
 disable_dma_atomic, get_reduce_repeat_sum_spr = set_atomic_none, get_acc_val
 ascend_is_aic, ascend_is_aiv, ceil_division = is_cube_core, is_vector_core, ceil_div
 broad_cast = broadcast  # its earlier name
+init_const_value = fill  # its earlier name
 
 int4, int8, int16, int32, int64 = DType.int4, DType.int8, DType.int16, DType.int32, DType.int64
 uint8, uint16, uint32, uint64 = DType.uint8, DType.uint16, DType.uint32, DType.uint64

@@ -22,7 +22,7 @@ from aicore_emu.machine.runaway import count_iteration
 from aicore_emu.machine.state import Core, Poll
 from aicore_emu.tiling import TilingData
 
-Cores = Literal["vector", "cube", "mixed"]
+Cores = Literal["vector", "cube", "mixed", "mixed_1_1"]
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
@@ -38,8 +38,8 @@ class Kernel:
     ) -> None:
         if not inspect.isfunction(function):
             raise EmulatorError(f"@kernel goes on a function, not on {function!r}")
-        if cores not in CORES:
-            raise EmulatorError(f'cores must be "vector", "cube" or "mixed", not {cores!r}')
+        if cores not in tuple(CORES):
+            raise EmulatorError(f"cores must be one of {', '.join(CORES)}, not {cores!r}")
         parameters = inspect.signature(function).parameters
         if any(p.kind > p.POSITIONAL_OR_KEYWORD for p in parameters.values()):
             raise EmulatorError(

@@ -53,7 +53,7 @@ class Counters:
 
     def _complete(self, sets: np.ndarray) -> np.ndarray:
         """How often each core's `setters` have all set."""
-        size = 3 if self.runs[0].prototype.core.mixed else 1
+        size = cores_per_block(self.runs)
         sets = sets.reshape(-1, size, CROSS_MODES, CROSS_IDS)
         arrived = np.zeros_like(sets)
         arrived[:, 0, 0] = sets[:, 0, 0].min(axis=0)
@@ -131,12 +131,17 @@ def _table(flags: Sequence[CrossFlags | None], field: str) -> np.ndarray:
     return np.frombuffer(data, np.int64).reshape(len(flags), -1)
 
 
+def cores_per_block(runs: Sequence[CoreRun]) -> int:
+    return len(runs) // (runs[-1].block + 1)
+
+
 def setters(runs: Sequence[CoreRun], run: CoreRun, mode: int) -> list[CoreRun]:
     """The cores that must all set, in that mode, for this core's counter to rise."""
     kind = run.prototype.core.kind
     if mode == 0:
         return [other for other in runs if other.prototype.core.kind == kind]
-    cube, *vectors = runs[3 * run.block : 3 * run.block + 3]
+    size = cores_per_block(runs)
+    cube, *vectors = runs[size * run.block : size * (run.block + 1)]
     return [cube] if mode == 2 and kind != CoreKind.CUBE else vectors
 
 

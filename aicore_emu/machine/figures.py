@@ -38,6 +38,36 @@ class FixpipeFigures(Struct):
 
 
 @struct
+class FeatureMapFigures(Struct):
+    height: int
+    width: int
+    top: int
+    left: int
+    """The padding."""
+    stride_h: int
+    stride_w: int
+    dilation_h: int
+    dilation_w: int
+    filter_w: int
+    taps: int
+    across: int
+    """Windows side by side."""
+    windows: int
+    all_blocks: int
+    """The rows of the unrolled matrix, and the blocks in each."""
+    first_row: int
+    first_block: int
+    rows: int
+    blocks: int
+    """The part of it that is loaded."""
+    offset: int
+    """Where the access to the map starts."""
+    step_stride: int
+    group_stride: int
+    """In a transposed dst, the bytes to the next block along k, and to the next 16 rows."""
+
+
+@struct
 class VectorFunctionFigures(Struct):
     """Register operations. The first four are those of one step of 64 lanes."""
 
@@ -83,6 +113,7 @@ class L2HintFigures(Struct):
 class Figures(Struct):
     mmad: MmadFigures
     fixpipe: FixpipeFigures
+    feature_map: FeatureMapFigures
     vector_function: VectorFunctionFigures
     padding: PaddingFigures
     gather: GatherFigures

@@ -9,10 +9,17 @@ from typing import Any, Protocol
 from aicore_emu.chips import Chip
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault
+from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.state import Poll
 from aicore_emu.tiling import Layout
 
-CORES = ("vector", "cube", "mixed")
+CORES = {
+    "vector": (CoreKind.VECTOR,),
+    "cube": (CoreKind.CUBE,),
+    "mixed": (CoreKind.CUBE, CoreKind.VECTOR, CoreKind.VECTOR),
+    "mixed_1_1": (CoreKind.CUBE, CoreKind.VECTOR),
+}
+"""The cores of one block, on a chip whose cube and vector cores are apart."""
 Program = Callable[[int], bytes | None]
 """Runs a kernel on the core at that address, as a `Native` does."""
 

@@ -20,6 +20,7 @@ MAX_FINDINGS = 64
 MAX_ALLOCATIONS = 512
 MAX_OBSERVERS = 4
 MAX_KNOWN_RANGES = 64
+MAX_L0C_FRACTALS = 256
 CROSS_IDS = 16
 CROSS_MODES = 3
 ABSENT = -1
@@ -279,6 +280,15 @@ class CrossFlags(Struct):
 
 
 @struct
+class UnitFlags(Struct):
+    """A bit for each fractal of L0C, 32 to a word. See `isa.cube.unit_flags`."""
+
+    up: Annotated[list[int], MAX_L0C_FRACTALS // 32]
+    lowered: Annotated[list[int], MAX_L0C_FRACTALS // 32]
+    """By a Fixpipe, since the last Mmad that waited for it."""
+
+
+@struct
 class Core(Record):
     # The launch.
     index: int
@@ -385,6 +395,7 @@ class Core(Record):
     """Of all flags together; `owed` is valid only while there are some."""
     reserved: Annotated[list[int], 64]
     cross: CrossFlags
+    unit_flags: UnitFlags
     buffers: Annotated[list[Buffer], MAX_BUFFERS]
 
     # A launch resets what lies above, as far as its GM tensors; the counts guard the rest.

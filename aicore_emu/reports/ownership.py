@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from aicore_emu.machine.kernels import CORES
 from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.definition import Case
 from aicore_emu.operators.hooks import call_hook
@@ -26,9 +27,9 @@ def shares(case: Case[Any], writes: Mapping[str, np.ndarray] | None) -> dict[str
         return None
     name = max(written, key=lambda each: case.outputs[each].size)
     log = writes[name]
-    if launchable(case).cores == "mixed" and case.soc.split_cores:
+    if case.soc.split_cores and (per_block := len(CORES[launchable(case).cores])) > 1:
         log = log.copy()
-        log["core"] //= 3  # a cube core and its vector cores have one share
+        log["core"] //= per_block  # a cube core and its vector cores have one share
     cores = max(case.tiling.block_dim, int(log["core"].max()) + 1)
     nbytes = np.zeros(cores, np.int64)
     np.add.at(nbytes, log["core"], log["length"] * log["rows"])

@@ -19,7 +19,7 @@ from aicore_emu.machine.cores import CoreRun, Observer, Prototype
 from aicore_emu.machine.faults import fold
 from aicore_emu.machine.hardware import CoreKind, Memory
 from aicore_emu.machine.issue import issue
-from aicore_emu.machine.kernels import Launchable
+from aicore_emu.machine.kernels import CORES, Launchable
 from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.scheduler import Scheduler
 from aicore_emu.machine.state import Core
@@ -64,7 +64,7 @@ def launch(
             raise EmulatorError("trace_nan needs data, and a dry run has none")
         observers.append(FirstNan())
     if options.clock:
-        cores = block_dim * (3 if kernel.cores == "mixed" and soc.split_cores else 1)
+        cores = block_dim * (len(CORES[kernel.cores]) if soc.split_cores else 1)
         observers.append(clock := Recorder(soc, bound.tensors, auto_sync, cores, options.traced))
 
     core = bound.core
@@ -153,13 +153,8 @@ def _python_cores(python: Any, cores: int) -> Sequence[int]:
 def _core_assignments(
     cores: str, soc: Chip, block_dim: int, base: Core, work_limit: int | None
 ) -> list[tuple[int, int, Prototype]]:
-    """Each core's block, sub-block and first state. A mixed block is a cube core, then two more."""
-    if not soc.split_cores:
-        kinds = [CoreKind.UNIFIED]
-    elif cores == "mixed":
-        kinds = [CoreKind.CUBE, CoreKind.VECTOR, CoreKind.VECTOR]
-    else:
-        kinds = [CoreKind[cores.upper()]]
+    """Each core's block, sub-block and first state. A mixed block is led by its cube core."""
+    kinds = CORES[cores] if soc.split_cores else (CoreKind.UNIFIED,)
     base.mixed = len(kinds) > 1
     base.physical_blocks = soc.cube_cores if kinds[0] == CoreKind.CUBE else soc.cores
     prototypes = {}

@@ -61,11 +61,11 @@ def test_every_lacking_name_says_so_and_hides_no_call():
         for name in names:
             with pytest.raises(ae.EmulatorError, match=f"{name} is not emulated"):
                 getattr(asc, name)
-    assert not hasattr(asc, "InitConstValue")
+    assert not hasattr(asc, "LoadDataUnzip")
 
 
 def lacking_call(x):
-    asc.init_const_value(x, 1, value=2.0)
+    asc.load_data_unzip(x, 1, value=2.0)
 
 
 def lacking_method(x):

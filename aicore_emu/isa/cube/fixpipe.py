@@ -7,13 +7,12 @@ from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.cube import conversions
+from aicore_emu.isa.cube import conversions, unit_flags
 from aicore_emu.isa.cube.conversions import Conversion, Layout
 from aicore_emu.isa.cube.fractals import (
     L0C_FRACTAL,
     L0C_ROW,
     SIDE,
-    UNIT_FLAG,
     overlaps,
     padded,
     read_l0c,
@@ -170,14 +169,15 @@ def _plan(
         core.figures.fixpipe,
     )
     figures.elements = m * n * params.nd_num
-    if params.unit_flag:
-        core.fail(UNIT_FLAG)
     if figures.elements == 0:
         return
     if n > _MOST_COLUMNS:
         core.fail(TOO_MANY_COLUMNS, n, _MOST_COLUMNS)
     if params.dst_stride == 0:
         core.fail(NO_STRIDE)
+    count, stride = params.nd_num, params.src_nd_stride * L0C_FRACTAL
+    if params.unit_flag:
+        unit_flags.before_read(core, src, m, n, params.src_stride, count, stride, params.unit_flag)
     if params.quant_pre.per_column:
         if layout == Layout.MERGED and n > _MOST_MERGED_WORDS:
             core.fail(TOO_MANY_MERGED, n, _MOST_MERGED_WORDS)
@@ -193,7 +193,7 @@ def _plan(
         _write_rows(core, dst, params)
     else:
         _write_strips(core, dst, params, layout)
-    read_l0c(core, src, m, n, params.src_stride, params.nd_num, params.src_nd_stride * L0C_FRACTAL)
+    read_l0c(core, src, m, n, params.src_stride, count, stride)
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 from llvmlite import ir
 
-from aicore_emu.errors import FaultKind
+from aicore_emu.dtypes import DType
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
-from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import not_emulated
 from aicore_emu.machine.hardware import BLOCK, Operand
 from aicore_emu.machine.state import Access, Core
+from aicore_emu.numerics import formats
 
 SIDE = 16
 """Rows of a fractal, and columns of a strip in L0C."""
@@ -83,8 +82,12 @@ def scratch(size: Lanes) -> Lanes:
     return Lanes(lanes.builder().ptrtoint(space, ir.IntType(64)), np.int64)
 
 
-UNIT_FLAG = Check(
-    FaultKind.NOT_EMULATED,
-    not_emulated("unit_flag").message,
-    "leave it 0, and order Mmad and Fixpipe with M_FIX and FIX_M",
-)
+def block_filler(dtype: DType) -> lanes.Traced:
+    """A function of an address and a scalar operand, which writes a block of that value."""
+
+    @traced
+    def fill_block(target: Lanes, real: Lanes, whole: Lanes) -> None:
+        bits = formats.encode(real, whole, dtype).view(f"i{dtype.sizeof()}")
+        lanes.store(target, lanes.splat(bits, BLOCK // dtype.sizeof()))
+
+    return fill_block

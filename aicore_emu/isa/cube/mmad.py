@@ -10,13 +10,12 @@ from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType, bytes_of, log2_bits
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.cube import products
+from aicore_emu.isa.cube import products, unit_flags
 from aicore_emu.isa.cube.fractals import (
     FRACTAL,
     L0C_FRACTAL,
     L0C_ROW,
     SIDE,
-    UNIT_FLAG,
     padded,
     read_l0c,
     touch_at,
@@ -136,12 +135,12 @@ def _plan(
     core: Core, dst: Operand, a: Operand, b: Operand, bias: Operand, params: MmadParams, start: int
 ) -> None:
     m, n, k, figures = params.m, params.n, params.k, core.figures.mmad
-    if params.unit_flag:
-        core.fail(UNIT_FLAG)
     figures.m, figures.n, figures.k, figures.start = m, n, k, start
     figures.k_step = 8 * BLOCK >> log2_bits(a.dtype)
     if m == 0 or n == 0 or k == 0:
         return
+    if params.unit_flag:
+        unit_flags.before_write(core, dst, 4 * padded(m) * padded(n), params.unit_flag)
     if start == FROM_L0C:
         _add_to_product(core, dst, m, n)
     else:

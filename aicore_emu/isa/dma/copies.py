@@ -8,7 +8,7 @@ from aicore_emu.dtypes import log2_bits
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
-from aicore_emu.isa.dma import nd2nz, tables, transfers
+from aicore_emu.isa.dma import nd2nz, nz2nd, tables, transfers
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, When, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
@@ -213,6 +213,8 @@ class CopyPaddedShort:
 def _decode_copy(call: Call) -> Variant:
     if isinstance(call.op, nd2nz.CopyToNz):
         return nd2nz.decode(call)
+    if isinstance(call.op, nz2nd.CopyFromNz):
+        return nz2nd.decode(call)
     route = call.op.src.memory, call.op.dst.memory
     if route in _ROUTES_NOT_EMULATED[call.family]:
         repair = "use fixpipe" if route[0] == Memory.L0C and call.family != Family.P310 else None
@@ -266,10 +268,11 @@ def _decode_padded(call: Call) -> Variant:
 data_copy: Instruction[None] = Instruction(
     "data_copy",
     "DataCopy",
-    "Copy whole 32-byte blocks, or matrices from ND to NZ",
+    "Copy whole 32-byte blocks, or matrices between ND and NZ",
     CopyCount,
     CopyBursts,
     nd2nz.CopyToNz,
+    nz2nd.CopyFromNz,
     decode=_decode_copy,
 )
 data_copy_pad: Instruction[None] = Instruction(

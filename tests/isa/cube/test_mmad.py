@@ -131,7 +131,7 @@ def operands(dtype=asc.int8, result=asc.int32):
         ("910B1", asc.float8_e5m2, asc.float32, {}, "not-on-chip"),
         ("950PR_9589", asc.int4, asc.int32, {}, "not-on-chip"),
         ("910B1", asc.int8, asc.int32, {"disable_gemv": True}, "not-on-chip"),
-        ("910B1", asc.int8, asc.int32, {"unit_flag": 3}, "not-emulated"),
+        ("910B1", asc.int8, asc.int32, {"unit_flag": 1}, "field-range"),
         ("910B1", asc.int8, asc.int32, {"k": 4096}, "field-range"),
         ("910B1", asc.int8, asc.int32, {"k": 1025}, "local-overrun"),
     ],

@@ -49,6 +49,13 @@ inline void DataCopy(const aicore::View<T>& dst, const aicore::View<T>& src,
     aicore::isa::data_copy(dst, src, params);
 }
 
+template <typename T>
+inline void DataCopy(const aicore::View<T>& dst, const aicore::View<T>& src,
+                     const Nz2NdParamsFull& params)
+{
+    aicore::isa::data_copy(dst, src, params);
+}
+
 // The enhancements belong to the routes between L0C and UB, which the machine refuses.
 template <typename T, typename U = T>
 inline void DataCopy(const aicore::View<T>& dst, const aicore::View<U>& src,

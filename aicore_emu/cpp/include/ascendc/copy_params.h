@@ -37,6 +37,7 @@ using aicore::isa::DataCopyPadParams;
 // These structs take all their fields or none, so that a list in braces picks its overload.
 using DataCopyExtParams = aicore::AllOrNone<aicore::isa::DataCopyExtParams, 5>;
 using Nd2NzParams = aicore::AllOrNone<aicore::isa::Nd2NzParams, 8>;
+using Nz2NdParamsFull = aicore::AllOrNone<aicore::isa::Nz2NdParamsFull, 7>;
 
 // Each gap has two names.
 struct DataCopyParams {

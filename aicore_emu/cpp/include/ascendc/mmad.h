@@ -1,0 +1,83 @@
+// Mmad and its settings.
+#pragma once
+
+#include "aicore/refusals.h"
+#include "ascendc/tensors.h"
+
+namespace AscendC {
+
+struct MmadParams : aicore::isa::MmadParams {
+    constexpr MmadParams() = default;
+    constexpr MmadParams(int64_t m, int64_t n, int64_t k, int64_t unitFlag, bool cmatrixSource,
+                         bool cmatrixInitVal)
+        : aicore::isa::MmadParams(m, n, k, unitFlag, cmatrixSource, cmatrixInitVal)
+    {
+    }
+    constexpr MmadParams(int64_t m, int64_t n, int64_t k, bool isBias, int64_t fmOffset,
+                         bool sparse, bool winogradA, bool winogradB)
+        : aicore::isa::MmadParams(m, n, k, 0, false, true, isBias),
+          fmOffset(fmOffset),
+          enSsparse(sparse),
+          enWinogradA(winogradA),
+          enWinogradB(winogradB)
+    {
+    }
+
+    // Reserved.
+    int64_t fmOffset = 0;
+    bool enSsparse = false;
+    bool enWinogradA = false;
+    bool enWinogradB = false;
+};
+
+}  // namespace AscendC
+
+namespace aicore {
+
+inline const isa::MmadParams& WithoutReserved(const AscendC::MmadParams& params)
+{
+    if (params.fmOffset != 0 || params.enSsparse || params.enWinogradA || params.enWinogradB) {
+        NotEmulated("Mmad with fmOffset, enSsparse or enWinograd");
+    }
+    return params;
+}
+
+}  // namespace aicore
+
+namespace AscendC {
+
+template <typename T, typename U, typename S>
+inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter,
+                 const MmadParams& params)
+{
+    aicore::isa::mmad(dst, fm, filter, aicore::WithoutReserved(params));
+}
+
+template <typename T, typename U, typename S, typename V>
+inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter,
+                 const LocalTensor<V>& bias, const MmadParams& params)
+{
+    aicore::isa::mmad(dst, fm, filter, bias, aicore::WithoutReserved(params));
+}
+
+enum class HF32Mode : uint8_t { ENABLE, DISABLE };
+enum class HF32TransMode : uint8_t { NEAREST_ZERO, NEAREST_EVEN };
+
+inline void SetHF32Mode(bool enable)
+{
+    if (enable) {
+        aicore::NotEmulated("SetHF32Mode with ENABLE", "multiply in full float32");
+    }
+}
+inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
+
+// The rounding matters only while HF32 is on.
+inline void SetHF32TransMode(bool /*towardsZero*/) {}
+inline void SetHF32TransMode(HF32TransMode /*mode*/) {}
+
+// The order in which the cube makes the fractals of C changes none of them.
+inline void SetMMRowMajor() {}
+inline void SetMMColumnMajor() {}
+inline void SetMMLayoutTransform(bool /*rowMajor*/) {}
+
+}  // namespace AscendC
