@@ -1,7 +1,7 @@
 """Runs clang-format and clang-tidy on the C++ files named, or else on all of the project's.
 
 A file that needs flags, as a kernel may need -DDTYPE_X=half, has them in a line `// lint: FLAGS`.
-One that is meant not to compile says `// lint: format only`.
+One that does not compile by itself says `// lint: format only`.
 """
 
 import os
@@ -15,6 +15,7 @@ from pathlib import Path
 from aicore_emu.chips import Family
 from aicore_emu.cpp import bindings, targets
 from aicore_emu.cpp.source import DIALECT, INCLUDE
+from aicore_emu.cpp.tiling import DEFAULT_STRUCT
 from aicore_emu.machine.hardware import CoreKind
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -47,6 +48,8 @@ def jobs(files, scratch):
             copy = Path(tempfile.mkdtemp(dir=scratch), file.name)
             copy.write_text(re.sub(r"<<<.*?>>>", "", text))
             file, own = copy, f"{own} -I{file.parent}"
+        if struct := re.search(r"REGISTER_TILING_DEFAULT\((.*)\)", text):
+            own += f" -D{DEFAULT_STRUCT}={struct[1]}"
         yield file, [*kernel_flags(), *own.split()]
 
 

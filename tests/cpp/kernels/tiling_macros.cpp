@@ -16,3 +16,4 @@ extern "C" __global__ __aicore__ void read_tiling(GM_ADDR out, GM_ADDR tiling)
     words[4] = TILING_KEY_IS(7) + 2 * TILING_KEY_LIST(6, 7) + 4 * TILING_KEY_IS(6);
     words[5] = sizeof(DTYPE_X) * 100 + ORIG_DTYPE_X;
 }
+// lint: format only
