@@ -76,6 +76,7 @@ class ProgramRun:
         memory, soc = self._memory, self.program.soc
         match request:
             case "launch":
+                site = site.callers[0] if site and site.callers else site  # past the kernel's stub
                 goes_on = self._launch(ctypes.string_at(words[0]), words[1], words[2], site)
                 return () if goes_on else None
             case "copy":
