@@ -145,11 +145,12 @@ class _Stub:
         # Those without a name come last, and have defaults.
         given = [name for name in names if not re.fullmatch(r"argument\d+", name)]
         kernel = f"{self.name}<{', '.join(given)}>" if self._template else self.name
-        run = f"&aicore::Launched<void({', '.join(self.types)}), &{kernel}>::Run"
+        run = f"aicore::Launched<void({', '.join(self.types)}), &{kernel}>::Run"
         fields = f"__PRETTY_FUNCTION__, {number}, {run}"
+        # No core runs this. It has the compiler keep the constant, and shows what a launch reaches.
         return (
             f"static constexpr aicore::KernelInstance {INSTANCE}{{{fields}}}; "
-            f"aicore::Keep({INSTANCE});"
+            f"aicore::Keep({INSTANCE}); {run}(nullptr);"
         )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from aicore_emu.chips import Chip
-from aicore_emu.cpp import bindings, host, instrument, libraries, spelling, targets
+from aicore_emu.cpp import bindings, host, instrument, libraries, spelling, targets, tiling
 from aicore_emu.cpp.builds import digest
 from aicore_emu.cpp.entries import Entry, find_entries
 from aicore_emu.cpp.kernel import CppKernel
@@ -18,7 +18,7 @@ from aicore_emu.cpp.launch_syntax import INSTANCE, Launches
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.errors import EmulatorError, Fault
 from aicore_emu.machine.hardware import CoreKind
-from aicore_emu.machine.kernels import Program
+from aicore_emu.machine.kernels import CORES, Program
 from aicore_emu.machine.state import Core, Poll
 
 _MAIN = """
@@ -35,6 +35,10 @@ extern "C" __attribute__((visibility("default"))) const void* aicore_export(int 
 {
     return index == 0 ? aicore_instances : reinterpret_cast<const void*>(&aicore_visit_globals);
 }
+"""
+_FROM_MAIN = """
+# 1 "<the start of the program>" 3
+extern "C" void aicore_export() { aicore::CallMain(&main, {}); }
 """
 # A core's build still has to parse the host code, which may throw.
 _CORE_FLAGS = (
@@ -103,8 +107,9 @@ class CppProgram:
         self._host = host.HostLibrary(
             source.with_text(launches.for_host() + _MAIN), f"{file.path}:1"
         )
+        self._cores = {(entry.name, entry.site): self._cores_of(entry, source) for entry in entries}
         for kind in (first, CoreKind.CUBE) if soc.split_cores else (first,):
-            if any(_runs_on(entry, kind) for entry in entries):
+            if any(self._runs_on(entry, kind) for entry in entries):
                 self._build_for(kind)
 
     def run(self, arguments: Sequence[str], serve: host.Serve, seconds: float) -> host.Ending:
@@ -123,16 +128,33 @@ class CppProgram:
 
     def _preprocess(self, kind: CoreKind, *more: str) -> Preprocessed:
         file = self._file
-        defines = targets.chip_macros(self.soc.family, kind) | dict(file.defines)
+        defines = targets.chip_macros(self.soc.family, kind) | {"TILING_KEY_VAR": "0UL"}
+        defines |= tiling.tensor_macros({}, file.defines)
         flags = ["-isystem", INCLUDE, "-isystem", bindings.include_folder()]
         flags += ("-include", "aicore/prelude.h", "-include", "aicore/launch.h", *more)
         flags += (word for other in self._others for word in ("-include", other))
         return preprocess(file.path, defines, file.include, flags)
 
+    def _cores_of(self, entry: Entry, source: Preprocessed) -> str:
+        def for_cube() -> Preprocessed:
+            cube = self._preprocess(CoreKind.CUBE)
+            entries = list(find_entries(cube))
+            wanted = [number for number, each in enumerate(entries) if each.name == entry.name]
+            return cube.with_text(Launches(cube, entries).for_core(wanted) + _FROM_MAIN)
+
+        declared = targets.declared_cores(entry, 0)
+        if declared or not self.soc.split_cores:
+            return declared or "vector"
+        return targets.inferred_cores(source, for_cube)
+
+    def _runs_on(self, entry: Entry, kind: CoreKind) -> bool:
+        cores = self._cores.get((entry.name, entry.site), "vector")
+        return kind == CoreKind.UNIFIED or kind in CORES[cores]
+
     def _build_for(self, kind: CoreKind) -> None:
         source = self._preprocess(kind)
         entries = list(find_entries(source))
-        wanted = [number for number, entry in enumerate(entries) if _runs_on(entry, kind)]
+        wanted = [number for number, entry in enumerate(entries) if self._runs_on(entry, kind)]
         source = source.with_text(Launches(source, entries).for_core(wanted) + _EXPORTS)
         flags = (*_CORE_FLAGS, f"-DAICORE_LISTING={digest([Path(__file__).read_text()])}")
         label = f"the kernels of {os.path.basename(source.path)}"
@@ -148,7 +170,7 @@ class CppProgram:
                 instance.signature,
                 LaunchedKernel(
                     name=entry.name + _template_arguments(instance.signature.decode()),
-                    cores=targets.cores_of(entry),
+                    cores=self._cores[entry.name, entry.site],
                     auto_sync=self._file.auto_sync,
                     runtime=libraries.runtime(source.toolchain),
                 ),
@@ -164,10 +186,6 @@ class CppProgram:
 
 _modules: list[libraries.Module] = []
 """The runtime knows a module by its address, so none is ever freed."""
-
-
-def _runs_on(entry: Entry, kind: CoreKind) -> bool:
-    return kind == CoreKind.UNIFIED or targets.cores_of(entry) in (kind.name.lower(), "mixed")
 
 
 def _template_arguments(signature: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from aicore_emu.chips import Family
-from aicore_emu.cpp import libraries
 from aicore_emu.cpp.builds import cached_build
 from aicore_emu.cpp.diagnostics import explaining
 from aicore_emu.cpp.entries import Entry
@@ -101,7 +100,16 @@ def _reaches_cube(source: Preprocessed) -> bool:
     """Asks the compiler, which leaves out other tiling keys and templates that are never used."""
 
     def list_calls(target: Path) -> None:
-        flags = (*DIALECT, *libraries.BARE, "-S", "-emit-llvm", "-xc++-cpp-output", "-", "-o", "-")
+        flags = (
+            *DIALECT,
+            "-fignore-exceptions",
+            "-S",
+            "-emit-llvm",
+            "-xc++-cpp-output",
+            "-",
+            "-o",
+            "-",
+        )
         with explaining(source):
             bodies = dict(_DEFINITION.findall(run([*compiler, *flags], source.text)))
         reached, waiting = set(), ["aicore_export"]
