@@ -9,6 +9,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.isa import unemulated
 from aicore_emu.isa.common.addressing import BinaryRepeatParams, UnaryRepeatParams
 from aicore_emu.isa.cube.backdoor import NzMatrix, preload, read_back
+from aicore_emu.isa.cube.block_loads import LoadData2DParamsV2
 from aicore_emu.isa.cube.fill import InitConstValueParams, fill
 from aicore_emu.isa.cube.fixpipe import (
     FixpipeConfig,
@@ -289,6 +290,7 @@ STRUCTS: tuple[type, ...] = (
     InitConstValueParams,
     LoadData2DParams,
     LoadData2dTransposeParams,
+    LoadData2DParamsV2,
     LoadData3DParamsV2,
     MmadParams,
     Nd2NzParams,

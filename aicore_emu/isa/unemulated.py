@@ -35,7 +35,6 @@ _CALLS = {
     "data_copy_l1_to_ub Dn2NzParams DataCopyEnhancedParams": "",
     "DataCopyCO12DstParams": "fixpipe",
     # The cube.
-    "LoadData2DParamsV2": "LoadData2DParams",
     "LoadData2dTransposeParamsV2": "LoadData2dTransposeParams",
     "LoadData3DParamsV1 LoadData3DParamsV2Pro load_data_with_stride": "",
     "set_fmatrix set_fmatrix_bit_mode set_load_data_boundary set_load_data_padding_value": "",

@@ -6,6 +6,7 @@ import aicore_emu.lang as asc
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common.addressing import BinaryRepeatParams, UnaryRepeatParams
 from aicore_emu.isa.cube.backdoor import NzMatrix, preload, read_back
+from aicore_emu.isa.cube.block_loads import LoadData2DParamsV2
 from aicore_emu.isa.cube.fill import InitConstValueParams, fill
 from aicore_emu.isa.cube.fixpipe import (
     FixpipeConfig,

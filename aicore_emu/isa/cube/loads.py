@@ -9,7 +9,7 @@ from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType, bits_of
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.cube import image_to_column
+from aicore_emu.isa.cube import block_loads, image_to_column
 from aicore_emu.isa.cube.fractals import (
     FRACTAL,
     SIDE,
@@ -190,6 +190,8 @@ def _transposed_propagation(core: Core) -> None:
 def _decode_fractals(call: Call) -> Variant:
     if isinstance(call.op, image_to_column.LoadWindows):
         return image_to_column.decode(call)
+    if isinstance(call.op, block_loads.LoadRectangle):
+        return block_loads.decode(call)
     params, on_950 = call.op.params, call.family == Family.A950
     target = rules.require_memory(call, "dst", Memory.L0A, Memory.L0B, Memory.L1)
     sources = [Memory.GM] if target == Memory.L1 else [Memory.L1, Memory.GM]
@@ -250,6 +252,7 @@ load_data: Instruction[None] = Instruction(
     "LoadData",
     "Copy fractals, or the windows of a feature map, to L0A or L0B; or fractals from GM to L1",
     LoadFractals,
+    block_loads.LoadRectangle,
     image_to_column.LoadWindows,
     decode=_decode_fractals,
 )

@@ -1,4 +1,4 @@
-"""The copy from row-major matrices in GM to NZ in L1."""
+"""The copy from row-major matrices in GM to NZ in L1 or UB."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -125,16 +125,14 @@ def _propagation(core: Core) -> None:
 
 
 def decode(call: Call) -> Variant:
-    if call.op.dst.memory == Memory.UB:
-        raise not_emulated("a copy from ND to NZ in UB", "copy each strip with data_copy")
-    rules.require_memory(call, "dst", Memory.L1)
+    to_l1 = rules.require_memory(call, "dst", Memory.L1, Memory.UB) == Memory.L1
     if call.op.src.memory == Memory.UB:
         raise not_emulated("a copy from ND in UB to NZ", "pass the data through GM")
     rules.require_memory(call, "src", Memory.GM)
     dtype, on_310p = rules.common_dtype(call), call.family == Family.P310
-    if dtype.bits == 64 or (dtype.bits < 16 and on_310p):
+    if dtype.bits == 64 or (dtype.bits < 16 and on_310p and to_l1):
         raise not_on_chip(call, f"copy {dtype} from ND to NZ", "reinterpret_cast both to int32")
-    if rules.lacks_cube_unit(call):
+    if (rules.lacks_cube_unit if to_l1 else rules.lacks_vector_unit)(call):
         return Variant(ignored=True)
     return Variant(
         PipeID.PIPE_MTE2, _loop, Cost.TRANSFER, constants=(on_310p,), propagation=_propagation

@@ -55,6 +55,36 @@ def test_windows_of_a_feature_map(dtype, position, transpose):
     np.testing.assert_array_equal(out, expected)
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32])
+@pytest.mark.parametrize("transpose", [False, True])
+def test_a_rectangle_of_fractals(dtype, transpose):
+    width = 32 // np.dtype(dtype).itemsize
+    matrix = rng.integers(0, 99, (64, 6 * width)).astype(dtype)
+    part = matrix[16:48, 2 * width :].T if transpose else matrix[16:48, 2 * width :]
+
+    def kernel(image, out):
+        pipe = asc.TPipe()
+        l0 = local(pipe, "B2", part.nbytes, out.dtype)
+        params = asc.LoadData2DParamsV2(1, 2, 2, 4, 4, len(part) // 16, transpose)
+        asc.load_data(l0, staged(pipe, "B1", image), params)
+        asc.read_back(out, l0, part.size)
+
+    out = np.zeros(part.size, dtype)
+    run(kernel, nz(matrix), out, soc="950", checks="full")
+    np.testing.assert_array_equal(out, nz(part))
+
+
+def test_copy_to_nz_in_ub():
+    def kernel(x, out):
+        ub = local(asc.TPipe(), "VECIN", 1024, x.dtype)
+        asc.data_copy(ub, x, asc.Nd2NzParams(1, 16, 24, 0, 24, 16, 1, 0))
+        asc.read_back(out, ub, 512)
+
+    x, out = rng.random((16, 24)).astype(np.float16), np.ones(512, np.float16)
+    assert not faults(kernel, x, out)
+    np.testing.assert_array_equal(out, nz(x))
+
+
 def test_copy_from_nz():
     def kernel(x, out):
         params = asc.Nz2NdParamsFull(2, 5, 32, 2, 16, 80, 40)

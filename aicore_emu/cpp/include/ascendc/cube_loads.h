@@ -7,6 +7,7 @@
 namespace AscendC {
 
 using aicore::isa::LoadData2DParams;
+using aicore::isa::LoadData2DParamsV2;
 using aicore::isa::LoadData2dTransposeParams;
 using LoadData2dParams = LoadData2DParams;
 
@@ -224,23 +225,12 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
                               params.filterSizeW, params.filterSizeH, params.fMatrixCtrl));
 }
 
-struct LoadData2DParamsV2 {
-    int64_t mStartPosition = 0;
-    int64_t kStartPosition = 0;
-    int64_t mStep = 0;
-    int64_t kStep = 0;
-    int64_t srcStride = 0;
-    int64_t dstStride = 0;
-    bool ifTranspose = false;
-    int64_t sid = 0;
-};
-
+// A template, so that a list in braces never means this struct.
 template <typename T, typename Params,
           std::enable_if_t<std::is_same_v<Params, LoadData2DParamsV2>, bool> = true>
-inline void LoadData(const LocalTensor<T>& /*dst*/, const aicore::View<T>& /*src*/,
-                     const Params& /*params*/)
+inline void LoadData(const LocalTensor<T>& dst, const aicore::View<T>& src, const Params& params)
 {
-    aicore::NotEmulated("LoadData with LoadData2DParamsV2", "use LoadData2DParams");
+    aicore::isa::load_data(dst, src, params);
 }
 
 }  // namespace AscendC
