@@ -19,8 +19,8 @@ from aicore_emu.cpp.source import Preprocessed
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity, Site
 from aicore_emu.machine.faults import site_of
 
-HEADERS = ("-include", "aicore/host_hooks.h")
-"""Flags with which to preprocess host code."""
+FLAGS = ("-include", "aicore/host_hooks.h", "-D_GLIBCXX_ASSERTIONS")
+"""With which to preprocess host code. A container's bad index then stops before it does harm."""
 
 _REPLACED = {
     "@exit": "@aicore_host_exit",
@@ -131,7 +131,7 @@ def _prepare(module: instrument.Module) -> None:
         name for name in module.references("@llvm.global_ctors") if name in module.functions
     ]
     calls = [f"  call void {name}()" for name in dict.fromkeys(constructors)]
-    instrument._define(module, "@aicore_construct_globals", "", calls)
+    instrument.define(module, "@aicore_construct_globals", "", calls)
     used = module.reachable(name for name in module.functions if name.startswith(_HOOKS))
     for pattern, deed in _REFUSED.items():
         if any(re.fullmatch(pattern, name) for name in used):
@@ -160,7 +160,7 @@ def _hook_pointers(lines: list[str]) -> Iterator[str]:
             pointers = (
                 _POINTER_ARGUMENT.findall(call[1]) if (call := _BYTE_MOVER.match(line)) else []
             )
-        debug = instrument._debug_of(line) if pointers else ""
+        debug = instrument.debug_of(line) if pointers else ""
         for pointer in pointers:
             if debug and pointer not in variables:
                 yield f"  call void @aicore_host_use(ptr {pointer}){debug}"

@@ -145,8 +145,8 @@ def isolate_cores(module: Module) -> None:
                 f"the global {name[1:]} starts with the address of {pointee[1:]}, which is not "
                 "emulated, since each core has its own; assign the address in the kernel"
             )
-    _define(module, "@aicore_visit_globals", "ptr %visit", visits)
-    _define(module, "@aicore_construct_globals", "", [f"  call void {c}()" for c in constructors])
+    define(module, "@aicore_visit_globals", "ptr %visit", visits)
+    define(module, "@aicore_construct_globals", "", [f"  call void {c}()" for c in constructors])
 
 
 def _is_variable(line: str) -> bool:
@@ -155,7 +155,7 @@ def _is_variable(line: str) -> bool:
     return bool(parts) and not re.search(r" (private|external|appending) ", parts["head"])  # type: ignore[index]
 
 
-def _define(module: Module, name: str, parameters: str, body: list[str]) -> None:
+def define(module: Module, name: str, parameters: str, body: list[str]) -> None:
     module.rest = re.sub(rf"(?m)^declare .*{name}\(.*$", "", module.rest)
     lines = [f"define hidden void {name}({parameters}) {{", *body, "  ret void", "}"]
     module.functions[name] = Function(name, lines, "")
@@ -186,7 +186,7 @@ def add_hooks(module: Module, user_files: Collection[str]) -> None:
         function.lines = lines
 
 
-def _debug_of(line: str) -> str:
+def debug_of(line: str) -> str:
     location = _DEBUG.search(line)
     return f", {location[0]}" if location else ""
 
@@ -197,7 +197,7 @@ def _hook_loops(lines: Iterable[str]) -> Iterator[str]:
         if label := _LABEL.match(line):
             labels.add(label[1])
         elif line.startswith("  br ") and not labels.isdisjoint(_TARGET.findall(line)):
-            yield f"  call void @aicore_count_iteration(){_debug_of(line)}"
+            yield f"  call void @aicore_count_iteration(){debug_of(line)}"
         yield line
 
 
@@ -206,7 +206,7 @@ def _hook_accesses(lines: Iterable[str]) -> Iterator[str]:
         if "addrspace(" not in line:
             yield line
             continue
-        debug, own = _debug_of(line), f"%aicore.{number}"
+        debug, own = debug_of(line), f"%aicore.{number}"
         if access := _LOAD.match(line) or _STORE.match(line):
             space, pointer = access["space"], access["pointer"]
             yield f"  {own}.address = ptrtoint ptr addrspace({space}) {pointer} to i64"
@@ -250,17 +250,17 @@ def _hook_calls(module: Module, lines: list[str], table: str) -> list[str]:
         if _CALL.match(line) and "@llvm." not in line and (site := module.site(line)):
             # Each call has a place of its own, under which its callee's places hang.
             place = f"ptr %aicore.frame, i64 {len(sites)}"
-            body.append(f"  call void @aicore_at({place}){_debug_of(line)}")
+            body.append(f"  call void @aicore_at({place}){debug_of(line)}")
             sites.append(site)
         elif line.startswith("  ret "):
-            body.append(f"  call void @aicore_at(ptr %aicore.caller, i64 0){_debug_of(line)}")
+            body.append(f"  call void @aicore_at(ptr %aicore.caller, i64 0){debug_of(line)}")
         body.append(line)
     if not sites:
         return lines
     text = os.fsencode("".join(f"{site}\0" for site in sites))
     escaped = "".join(f"\\{byte:02X}" for byte in text)
     module.globals[table] = f'{table} = private constant [{len(text)} x i8] c"{escaped}"'
-    debug = _debug_of(next(line for line in body if "@aicore_at" in line))
+    debug = debug_of(next(line for line in body if "@aicore_at" in line))
     prologue = [
         f"  %aicore.caller = call ptr @aicore_caller(){debug}",
         f"  %aicore.frame = call ptr @aicore_enter(ptr {table}, i64 {len(sites)}){debug}",

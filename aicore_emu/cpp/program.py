@@ -96,7 +96,7 @@ class CppProgram:
         self._file, self._others, self.soc = file, others, soc
         self._kernels: dict[bytes, LaunchedKernel] = {}
         first = CoreKind.VECTOR if soc.split_cores else CoreKind.UNIFIED
-        source = self._preprocess(first, *host.HEADERS)
+        source = self._preprocess(first, *host.FLAGS)
         entries = list(find_entries(source))
         launches = Launches(source, entries)
         if not launches.has_main():
