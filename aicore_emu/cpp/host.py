@@ -19,7 +19,7 @@ from aicore_emu.cpp.source import Preprocessed
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity, Site
 from aicore_emu.machine.faults import site_of
 
-FLAGS = ("-include", "aicore/host_hooks.h", "-D_GLIBCXX_ASSERTIONS")
+FLAGS = ("-include", "aicore/host_hooks.h", "-DAICORE_HOST", "-D_GLIBCXX_ASSERTIONS")
 """With which to preprocess host code. A container's bad index then stops before it does harm."""
 
 _REPLACED = {
