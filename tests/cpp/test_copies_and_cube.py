@@ -62,9 +62,11 @@ BIAS, SCALES = np.arange(32, dtype=np.float32), np.resize(np.float32([2, 1, 3]),
 SIGNED = 1 << 46
 
 
-def product(load=0, multiply=0, store=0):
+def product(load=0, multiply=0, store=0, soc="910B1"):
     c, words = np.zeros((32, 32), np.float32), SCALES.view(np.uint32).astype(np.uint64) | SIGNED
-    return c, faults_of(PRODUCT, (A, B, BIAS, words, c, load, multiply, store), block_dim=1)
+    return c, faults_of(
+        PRODUCT, (A, B, BIAS, words, c, load, multiply, store), block_dim=1, soc=soc
+    )
 
 
 @pytest.mark.parametrize(
@@ -75,6 +77,9 @@ def product(load=0, multiply=0, store=0):
         ({"multiply": 1}, A @ B + BIAS),
         ({"multiply": 2}, 2 * A @ B),
         *(({"store": store}, A @ B) for store in (1, 2)),
+        ({"store": 8}, nz(A @ B, 16)),
+        ({"load": 4, "store": 1, "soc": "950"}, A @ B),
+        ({"load": 4, "store": 8, "soc": "950"}, nz(A @ B, 16)),
         ({"store": 3}, nz(np.maximum(A @ B, 0), 16)),
         *(({"store": store}, (A @ B * SCALES).astype(np.int8)) for store in (4, 5)),
         ({"store": 6}, (2 * A @ B).astype(np.int8)),

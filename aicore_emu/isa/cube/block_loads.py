@@ -1,4 +1,4 @@
-"""The 950's LoadData with LoadData2DParamsV2: a rectangle of fractals, from NZ in L1 to NZ in L0."""
+"""The 950's LoadData with LoadData2DParamsV2: a rectangle of NZ fractals, from L1 to L0."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

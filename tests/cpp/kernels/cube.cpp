@@ -48,7 +48,10 @@ __global__ __aicore__ void product(GM_ADDR aAddress, GM_ADDR bAddress, GM_ADDR b
     LoadData3DParamsV2<half> whole;
     whole.l1H = 1;
     whole.l1W = whole.channelSize = whole.kExtension = whole.mExtension = 32;
-    if (load == 0) {
+    if (load == 4) {
+        LoadData(a2, a1, LoadData2DParamsV2(0, 0, 2, 2, 2, 2, false, 0));
+        LoadData(b2, b1, LoadData2DParamsV2(0, 0, 2, 2, 2, 2, true, 0));
+    } else if (load == 0) {
         for (int row = 0; row < 2; ++row) {
             LoadData(a2[512 * row], a1, {row, 2, 2, 0, 0, false, 0});
             LoadDataWithTranspose(b2[512 * row], b1, {row, 2, 2, 0, 0});
@@ -81,8 +84,13 @@ __global__ __aicore__ void product(GM_ADDR aAddress, GM_ADDR bAddress, GM_ADDR b
     }
     PipeBarrier<PIPE_ALL>();
 
-    FixpipeParams<float> old{2, 64, 0, 32};
-    old.nz2ndParams = {true, 1, 0, 0, 32};
+#if __NPU_ARCH__ == 3510
+    FixpipeParamsArch3510<> ownRows(32, 32, 32, 32);
+    FixpipeParamsC310<CO2Layout::NZ> ownStrips(32, 32, 32, 512);
+#else
+    FixpipeParams<float> ownRows{2, 64, 0, 32}, ownStrips{2, 64, 0, 0};
+    ownRows.nz2ndParams = {true, 1, 0, 0, 32};
+#endif
     SetFixpipeNz2ndFlag(1, 0, 0);
     SetFixpipePreQuantFlag(words.GetValue(0));
     SetFixPipeConfig(words2);
@@ -91,7 +99,7 @@ __global__ __aicore__ void product(GM_ADDR aAddress, GM_ADDR bAddress, GM_ADDR b
             Fixpipe(c, sums, {32, 32, 32, 32, false});
             break;
         case 1:
-            Fixpipe(c, sums, old);
+            Fixpipe(c, sums, ownRows);
             break;
         case 2:
             DataCopy(c, sums, DataCopyCO12DstParams(32, 32, 32, 32, NoQuant, 0, false, true));
@@ -109,6 +117,9 @@ __global__ __aicore__ void product(GM_ADDR aAddress, GM_ADDR bAddress, GM_ADDR b
         case 6:
             DataCopy(bytes, sums,
                      DataCopyCO12DstParams(32, 32, 32, 32, QF322B8_PRE, 0, false, true));
+            break;
+        case 8:
+            Fixpipe<float, float, CFG_NZ>(c, sums, ownStrips);
             break;
         default:
             Fixpipe(c, sums, {32, 32, 32, 32, false, QuantMode_t::QF322F32_PRE});

@@ -219,23 +219,27 @@ inline int64_t FractalsOf(int64_t rows)
     return rows / 16;
 }
 
-template <AscendC::CO2Layout format, typename... Words>
-inline void Fix(AscendC::CO2Layout layout, const Operand& dst, const Operand& src,
+template <typename T, AscendC::CO2Layout format, typename... Words>
+inline void Fix(AscendC::CO2Layout layout, const View<T>& dst, const Operand& src,
                 const AscendC::FixpipeParamsArch3510<format>& given, const Words&... words)
 {
     AscendC::FixpipeParamsV220 params(given.nSize, given.mSize, given.srcStride, given.dstStride,
                                       given.reluEn, given.quantPre, given.deqScalar, 1, 0, 0,
                                       given.unitFlag, given.isChannelSplit);
     if constexpr (format == AscendC::CO2Layout::ROW_MAJOR) {
-        if (dst.memory == Memory::L1) {
+        if (static_cast<const Operand&>(dst).memory == Memory::L1) {
             NotEmulated("Fixpipe to L1 in ND");
         }
         params.ndNum = given.params.ndNum;
         params.srcNdStride = params.ndNum > 1 ? FractalsOf(given.params.srcNdStride) : 0;
         params.dstNdStride = params.ndNum > 1 ? given.params.dstNdStride : 0;
-    } else {
-        NotEmulated("FixpipeParamsArch3510 with a layout other than ROW_MAJOR",
-                    "use FixpipeParamsV220 with CFG_NZ");
+    } else if constexpr (format == AscendC::CO2Layout::NZ) {
+        // This struct counts elements between strips, and the machine's counts blocks.
+        const int64_t bytes = given.dstStride * BITS<T> / 8;
+        if (bytes % 32 != 0) {
+            NotEmulated("Fixpipe to strips that are no whole number of blocks apart");
+        }
+        params.dstStride = bytes / 32;
     }
     Fix(layout, dst, src, params, words...);
 }
