@@ -237,7 +237,7 @@ RUN_HOOKS = (
     ("line", "hooks", "body"),
     [
         ("run", f"{RUN_HOOKS} validate random_input default_strategy default_soc reference", "1/0"),
-        ("run", RUN_HOOKS, "7"),
+        ("run", f"{RUN_HOOKS} default_strategy default_soc", "7"),
         ("run --engine direct", "direct validate prepare", "1/0"),
         ("tune -j 1 --budget 16", "tuning_spaces", "1/0"),
     ],

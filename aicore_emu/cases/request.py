@@ -18,7 +18,7 @@ from aicore_emu.operators.definition import (
     P,
     Strategy,
 )
-from aicore_emu.operators.hooks import call_hook
+from aicore_emu.operators.hooks import call_hook, returned_by
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import (
     OperatorLike,
@@ -34,7 +34,8 @@ from aicore_emu.tiling import Tiling
 def choose_soc(op: Operator[P], params: P, soc: SocLike | None, **overrides: int | None) -> Chip:
     """The chip asked for, or else the default, or else one that can serve these parameters."""
     if soc is None and op.default_soc and (name := call_hook(op, "default_soc", params)):
-        picked = chips.soc(name)
+        with returned_by(op, "default_soc"):
+            picked = chips.soc(name)
         note = f"picked {picked.name}, since {chips.DEFAULT_SOC} lacks these options"
         soc = dataclasses.replace(picked, note=note)
     return chips.soc(soc, **overrides)
@@ -54,6 +55,9 @@ def make_case(
         return Case(operator=op, soc=soc, params=params, tiling=tiling)
     if strategy is None and op.default_strategy:
         strategy = call_hook(op, "default_strategy", soc, params)
+        if strategy is not None and not (isinstance(strategy, str) and strategy in op.strategies):
+            with returned_by(op, "default_strategy"):
+                find_strategy(op, strategy)
     if strategy is None:
         strategy = next(iter(op.strategies))
     return Case.from_strategy(op, soc, params, find_strategy(op, strategy))
