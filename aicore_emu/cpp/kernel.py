@@ -11,8 +11,9 @@ from itertools import takewhile
 from typing import Any, NoReturn
 
 from aicore_emu import chips
-from aicore_emu.cpp import bindings, instrument, libraries, spelling, targets, tiling
+from aicore_emu.cpp import bindings, instrument, libraries, polling_loops, spelling, targets, tiling
 from aicore_emu.cpp.arguments import Parameter
+from aicore_emu.cpp.diagnostics import require_definitions
 from aicore_emu.cpp.entries import Entry, find_entry
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.errors import EmulatorError, Fault
@@ -229,7 +230,11 @@ class Build:
         }
 
     def polling_lines(self) -> Mapping[str, Poll]:
-        return {}
+        loaded = self._loaded.values()
+        return {site: poll for library in loaded for site, poll in library.polling_lines.items()}
+
+    def instruction_names(self) -> Mapping[str, str]:
+        return spelling.instruction_names()
 
     def interpreted(self, kinds: tuple[type, ...]) -> NoReturn:
         raise EmulatorError(
@@ -253,20 +258,26 @@ class Build:
 class _Library:
     module: libraries.Module
     parameters: tuple[Parameter, ...]
+    polling_lines: Mapping[str, Poll]
 
     @staticmethod
     def of(source: Preprocessed, entry: Entry) -> "_Library":
+        def prepare(module: instrument.Module) -> None:
+            instrument.isolate_cores(module)
+            require_definitions(module, source)
+            polling_loops.export_polling_lines(module, source.user_files)
+
         linker = source.toolchain.bare_linker
-        path = libraries.build_library(
-            source, libraries.BARE, linker, instrument.isolate_cores, entry.name
-        )
+        path = libraries.build_library(source, libraries.BARE, linker, prepare, entry.name)
         if path not in _libraries:
-            export = libraries.load_library(path, source).aicore_export
+            loaded = libraries.load_library(path, source)
+            export = loaded.aicore_export
             export.restype = ctypes.c_void_p
             listed: Any = ctypes.cast(export(2), ctypes.POINTER(Parameter))
             root = libraries.Place(os.fsencode(entry.site))
             parameters = tuple(takewhile(lambda parameter: parameter.kind, listed))
-            library = _Library(libraries.Module(export(0), export(1), root), parameters)
+            module = libraries.Module(export(0), export(1), root)
+            library = _Library(module, parameters, polling_loops.polling_lines(loaded))
             _libraries.setdefault(path, library)
         return _libraries[path]
 

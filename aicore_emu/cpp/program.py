@@ -10,8 +10,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from aicore_emu.chips import Chip
-from aicore_emu.cpp import bindings, host, instrument, libraries, spelling, targets, tiling
+from aicore_emu.cpp import (
+    bindings,
+    host,
+    instrument,
+    libraries,
+    polling_loops,
+    spelling,
+    targets,
+    tiling,
+)
 from aicore_emu.cpp.builds import digest
+from aicore_emu.cpp.diagnostics import require_definitions
 from aicore_emu.cpp.entries import Entry, find_entries
 from aicore_emu.cpp.kernel import CppKernel
 from aicore_emu.cpp.launch_syntax import INSTANCE, Launches
@@ -67,6 +77,7 @@ class LaunchedKernel:
     runtime: ctypes.CDLL
     modules: dict[int, libraries.Module] = field(default_factory=dict)
     """By the kind of core."""
+    polls: dict[str, Poll] = field(default_factory=dict)
     parameters: tuple[str, ...] = ()
     leaves: tuple[str, ...] = ()
 
@@ -77,7 +88,10 @@ class LaunchedKernel:
         return spelling.in_cpp(fault)
 
     def polling_lines(self) -> Mapping[str, Poll]:
-        return {}
+        return self.polls
+
+    def instruction_names(self) -> Mapping[str, str]:
+        return spelling.instruction_names()
 
     def interpreted(self, kinds: tuple[type, ...]) -> NoReturn:
         raise EmulatorError(f"{self.name} is C++, so it cannot run as Python")
@@ -159,9 +173,10 @@ class CppProgram:
         flags = (*_CORE_FLAGS, f"-DAICORE_LISTING={digest([Path(__file__).read_text()])}")
         label = f"the kernels of {os.path.basename(source.path)}"
         path = libraries.build_library(
-            source, flags, source.toolchain.bare_linker, _list_instances, label
+            source, flags, source.toolchain.bare_linker, partial(_prepare, source), label
         )
-        export = libraries.load_library(path, source).aicore_export
+        library = libraries.load_library(path, source)
+        export = library.aicore_export
         export.restype = ctypes.c_void_p
         listed: Any = ctypes.cast(export(0), ctypes.POINTER(ctypes.POINTER(_Instance)))
         for instance in (pointer.contents for pointer in takewhile(bool, listed)):
@@ -181,6 +196,7 @@ class CppProgram:
                 )
             root = libraries.Place(os.fsencode(entry.site))
             kernel.modules[kind] = libraries.Module(instance.run, export(1), root)
+            kernel.polls |= polling_loops.polling_lines(library)
             _modules.append(kernel.modules[kind])
 
 
@@ -194,10 +210,12 @@ def _template_arguments(signature: str) -> str:
     return f"<{arguments[:-1]}>" if found else ""
 
 
-def _list_instances(module: instrument.Module) -> None:
+def _prepare(source: Preprocessed, module: instrument.Module) -> None:
     mangled = f"{len(INSTANCE)}{INSTANCE}"
     listed = [*(f"ptr {name}" for name in module.globals if mangled in name), "ptr null"]
     module.globals["@aicore_instances"] = (
         f"@aicore_instances = hidden constant [{len(listed)} x ptr] [{', '.join(listed)}]"
     )
     instrument.isolate_cores(module)
+    require_definitions(module, source)
+    polling_loops.export_polling_lines(module, source.user_files)

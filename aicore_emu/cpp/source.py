@@ -8,14 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from aicore_emu.cpp.diagnostics import explaining
+from aicore_emu.cpp import diagnostics
+from aicore_emu.cpp.builds import cached_build
+from aicore_emu.cpp.diagnostics import CompileError, explaining
 from aicore_emu.cpp.toolchain import Toolchain, find_toolchain, run
+from aicore_emu.cpp.unemulated import BASIC_HEADER, LACKING_HEADER
 
 INCLUDE = Path(__file__).with_name("include")
 DIALECT = (
     "-std=gnu++17",
     "-fsigned-char",
     "-w",
+    *diagnostics.FLAGS,
     # The vendor's compiler lets these pass.
     "-Wno-c++11-narrowing",
     "-Wno-missing-template-arg-list-after-template-kw",
@@ -39,6 +43,8 @@ class Preprocessed:
     """Those that are neither ours nor the compiler's."""
     user_text: str = field(default="", repr=False)
     """The part of the text that comes from them, with its line markers."""
+    lacking_headers: tuple[str, ...] = ()
+    """The vendor's, which it includes and we do not have. That matters only if it uses them."""
     stamps: Mapping[str, _Stamp] | None = field(default=None, repr=False)
 
     def is_current(self) -> bool:
@@ -69,6 +75,33 @@ def _file_of(marker: re.Match[str]) -> str:
     )
 
 
+def _run_with_stand_ins(
+    command: Sequence[str | Path], source: Preprocessed
+) -> tuple[str, list[str]]:
+    """`kernel_operator.h` stands in for each of the vendor's headers that is not found.
+
+    So a needless include does no harm, and the compiler goes on to all the names that are lacking.
+    """
+    headers: list[str] = []
+
+    def write(folder: Path) -> None:
+        for header in headers:
+            (folder / header).parent.mkdir(parents=True, exist_ok=True)
+            (folder / header).write_text("#include <kernel_operator.h>\n")
+
+    while True:
+        more = ("-idirafter", cached_build(headers, ".stand_ins", write)) if headers else ()
+        try:
+            with explaining(source):
+                return run([*command, *more]), headers
+        except CompileError as error:
+            header = error.missing_header or ""
+            is_vendors = BASIC_HEADER.fullmatch(header) or LACKING_HEADER.fullmatch(header)
+            if header in headers or not is_vendors:
+                raise
+            headers.append(header)
+
+
 def preprocess(
     path: str, defines: Mapping[str, str], include: Sequence[str], flags: Sequence[str | Path]
 ) -> Preprocessed:
@@ -77,8 +110,8 @@ def preprocess(
     command = [*source.toolchain.compiler, *DIALECT, "-fPIC", *flags]
     command += (f"-I{folder}" for folder in include)
     command += (f"-D{name}={value}" for name, value in defines.items())
-    with explaining(source):
-        text = run([*command, "-E", "-xc++", path])
+    text, stood_in = _run_with_stand_ins([*command, "-E", "-xc++", path], source)
+    source = replace(source, lacking_headers=tuple(filter(LACKING_HEADER.fullmatch, stood_in)))
     markers = list(_LINE_MARKER.finditer(text))
     stops = [marker.start() for marker in markers[1:]] + [len(text)]
     own = [

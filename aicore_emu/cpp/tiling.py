@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from aicore_emu.cpp.diagnostics import DEFAULT_STRUCT
 from aicore_emu.cpp.entries import Entry
 from aicore_emu.cpp.source import Preprocessed
 from aicore_emu.dtypes import DType
@@ -14,8 +15,6 @@ from aicore_emu.headers.type_ids import ELEMENT_TYPES, FORMATS, TYPE_IDS
 from aicore_emu.tiling import Layout
 from aicore_emu.tiling.library import LIBRARY
 
-DEFAULT_STRUCT = "AicoreDefaultTilingStruct"
-"""What `GET_TILING_DATA` declares, until the struct is known."""
 _REGISTERED = re.compile(r'"aicore default tiling " "([^"]+)"')
 _END_OF_PRELUDE = re.compile(r'^# \d+ "<built-in>" 2\n(?=# 1 "[^<].*" 2\n)', re.MULTILINE)
 

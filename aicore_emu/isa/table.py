@@ -29,6 +29,7 @@ from aicore_emu.isa.cube.loads import (
 from aicore_emu.isa.cube.mmad import MmadParams, mmad
 from aicore_emu.isa.cube.quantisation import QuantModes
 from aicore_emu.isa.cube.unit_flags import reset_unit_flags
+from aicore_emu.isa.debugging import dump_tensor, fail_assertion, print_text
 from aicore_emu.isa.dma.copies import (
     DataCopyExtParams,
     DataCopyPadExtParams,
@@ -273,6 +274,9 @@ INTERNAL: tuple[Instruction[Any], ...] = (
     tensor_at,
     tiling_data,
     refuse,
+    print_text,
+    dump_tensor,
+    fail_assertion,
 )
 """Issued for a kernel, which cannot name them."""
 

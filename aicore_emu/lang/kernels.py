@@ -78,6 +78,9 @@ class Kernel:
     def reword(self, fault: Fault) -> Fault:
         return fault
 
+    def instruction_names(self) -> Mapping[str, str]:
+        return {}
+
     def polling_lines(self) -> dict[str, Poll]:
         return polling_lines(self.function)
 

@@ -26,6 +26,7 @@ from aicore_emu.machine.forms import FORMS, Refusal
 from aicore_emu.machine.hardware import REPEAT
 from aicore_emu.machine.instruction import current_core
 from aicore_emu.machine.polls import Polls
+from aicore_emu.machine.printing import Printed, failed_assertion
 from aicore_emu.machine.stalls import Stalls
 from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
 
@@ -152,6 +153,7 @@ class CoreRun:
         self.record_sizes: list[Callable[[], int]] = []
         """From each observer whose records of this core have no bound, their bytes so far."""
         self.allocations = b""
+        self.printed: Printed | None = None
         self.error: BaseException | None = None
         """Raised on the host, and to be raised again by the launch."""
         self.waiting = Request.NONE
@@ -272,6 +274,13 @@ class CoreRun:
                 return False
         elif core.request == Request.RELAY:
             self.relay(self.index)
+        elif core.request in (Request.PRINT, Request.DUMP):
+            self.printed = self.printed or Printed()
+            self.printed.serve(core)
+        elif core.request == Request.FAIL:
+            site = site_at(core.site)
+            self.faults.append(self.fault(FaultKind.KERNEL_ERROR, failed_assertion(core), site))
+            return False
         elif core.request == Request.BACKLOG:
             self._stalls = self._stalls or Stalls()
             self._stalls.begin(core)

@@ -52,6 +52,9 @@ class Launchable(Protocol):
     def reword(self, fault: Fault) -> Fault:
         """The report in the names of the kernel's language."""
 
+    def instruction_names(self) -> Mapping[str, str]:
+        """For traces: those that the kernel's language spells otherwise than Python."""
+
     def polling_lines(self) -> Mapping[str, Poll]:
         """The sites whose reads of GM wait for another core."""
 

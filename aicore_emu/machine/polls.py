@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from aicore_emu.jit.words import text_at
+from aicore_emu.machine.faults import CALLER_MARK
 from aicore_emu.machine.state import Access, Core, Poll, Request
 
 LARGEST_SIGNAL = 4096
@@ -68,7 +69,7 @@ class Polls:
         small = access.length * access.rows * access.planes <= LARGEST_SIGNAL
         shared = small and core.buffers[access.buffer].host != 0
         reads = shared and not access.write
-        core.poll = self.lines.get(text_at(core.site), Poll.NONE) if reads else Poll.NONE
+        core.poll = self._poll_at(core.site) if reads else Poll.NONE
         if not core.poll:
             poller.stuck = False
         if not run.alone:
@@ -79,6 +80,11 @@ class Polls:
         poller.repeats_left -= not self._read(run)
         poller.spinning = poller.repeats_left < 0
         return poller.spinning
+
+    def _poll_at(self, site: int) -> Poll:
+        """In C++, the loop may be in any of the callers."""
+        chain = text_at(site).split(CALLER_MARK)
+        return next((self.lines[line] for line in chain if line in self.lines), Poll.NONE)
 
     def _read(self, run: PollingCore) -> bool:
         """Whether the poll finds anything new."""

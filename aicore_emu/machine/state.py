@@ -254,6 +254,11 @@ class Request(IntEnum):
     """To make the access at the address `request_value`, which may be a poll."""
     RELAY = 9
     """To hand a signal to the host's side of the full checks."""
+    PRINT = 10
+    DUMP = 11
+    """To print the tensor at the host address `request_value`."""
+    FAIL = 12
+    """To stop, since the assertion whose text is at `request_value` has failed."""
 
 
 class Poll(IntEnum):

@@ -100,6 +100,9 @@ def launch(
         shared_faults = scheduler.run()
     finally:
         bound.write_back()
+        for run in runs:
+            if run.printed:
+                print(*run.printed.parts, sep="", end="")
     for run in runs:
         if run.error:
             raise run.error
@@ -124,7 +127,9 @@ def launch(
         tiling_reads=bound.tiling_reads(),
         writes=write_log.writes() if options.log_writes else {},
         work=None if in_python else sum(run.work for run in runs),
-        recording=clock.recording(core.physical_blocks) if options.clock else None,
+        recording=clock.recording(core.physical_blocks, kernel.instruction_names())
+        if options.clock
+        else None,
     )
 
 

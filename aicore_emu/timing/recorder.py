@@ -292,6 +292,8 @@ class Recording:
     blocks_at_once: int
     outputs: int
     """A bit for each GM tensor that holds nothing before the launch."""
+    instruction_names: Mapping[str, str]
+    """Those that the kernel's language spells otherwise than Python."""
 
     @property
     def complete(self) -> bool:
@@ -360,7 +362,7 @@ class Recorder:
     def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         """Each core's trace already has its `sync_all`s."""
 
-    def recording(self, blocks_at_once: int) -> Recording:
+    def recording(self, blocks_at_once: int, instruction_names: Mapping[str, str]) -> Recording:
         self._release()
         outputs = sum(
             1 << index
@@ -368,4 +370,4 @@ class Recorder:
             if tensor and tensor.role in ("output", "workspace")
         )
         traces = [self.traces[index] for index in sorted(self.traces)]
-        return Recording(self.soc, traces, blocks_at_once, outputs)
+        return Recording(self.soc, traces, blocks_at_once, outputs, instruction_names)

@@ -35,8 +35,11 @@ def timelines(recording: Recording, l2: str, calibration: CalibrationLike) -> li
     )
     mhz, line_at = recording.soc.frequency_mhz, cache(lambda site: str(site_at(site)))
     labels = np.frombuffer(b"".join(core_trace.labels for core_trace in recording.traces), np.int64)
+    names = {
+        id: recording.instruction_names.get(form.name, form.name) for id, form in FORMS.items()
+    }
     events = [
-        Event(FORMS[form].name, line_at(site), PIPE_NAMES[pipe], start / mhz, end / mhz)
+        Event(names[form], line_at(site), PIPE_NAMES[pipe], start / mhz, end / mhz)
         for (form, site), (pipe, start, end) in zip(
             labels.reshape(-1, 2).tolist(), spans.tolist(), strict=True
         )

@@ -5,6 +5,7 @@
 #include "ascendc/broadcast.h"
 #include "ascendc/copies.h"
 #include "ascendc/cube_loads.h"
+#include "ascendc/debugging.h"
 #include "ascendc/fixpipe.h"
 #include "ascendc/kernel_types.h"
 #include "ascendc/mmad.h"

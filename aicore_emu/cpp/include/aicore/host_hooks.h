@@ -1,6 +1,8 @@
 // The hooks that cpp/host.py puts into host code, and the start of a host task.
 #pragma once
 
+#define AICORE_HOST 1
+
 #include <stdlib.h>
 #include <sys/resource.h>
 

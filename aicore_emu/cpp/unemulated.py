@@ -1,0 +1,62 @@
+"""Names and headers of Ascend C that a kernel may use, and that our headers may lack.
+
+A name counts as lacking only where no header declares it, so one that is added needs no edit here.
+"""
+
+import re
+from functools import cache
+
+from aicore_emu.isa import unemulated
+
+_LIBRARY = """
+    Acos Acosh Asin Asinh Atan Atanh BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Clamp ClampMax
+    ClampMin Cos Cosh CumSum Digamma Erf Erfc Floor Fma Fmod Frac Hypot IsFinite IsInf IsNan Lgamma
+    Log Log2 Log10 LogicalAnd LogicalAnds LogicalNot LogicalOr LogicalOrs LogicalXor Power Rint
+    Round Sign Sin SinCos Sinh Tan Tanh Trunc Where Xor
+
+    AdjustSoftMaxRes FasterGelu FasterGeluV2 GeGLU Gelu LogSoftMax ReGlu Sigmoid Silu SimpleSoftMax
+    SoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront SwiGLU Swish
+    SoftMaxShapeInfo SoftmaxConfig
+
+    BatchNorm DeepNorm GroupNorm LayerNorm LayerNormGrad LayerNormGradBeta Normalize RmsNorm
+    WelfordFinalize WelfordUpdate
+    Mean ReduceAll ReduceAny ReduceMean ReduceProd ReduceXorSum Sum SumParams MeanParams Pattern
+    Concat Extract GetSortLen GetSortOffset Sort TopK
+    AntiQuantize AscendAntiQuant AscendDequant AscendQuant Dequantize Quantize
+    Arange ArithProgression ConfusionTranspose DropOut InitGlobalMemory InitOutput Pad PhiloxRandom
+    SelectWithBytesMask TransData UnPad
+
+    matmul Matmul MatmulImpl MatmulType MatmulConfig MatmulCallBackFunc MatmulPolicy CubeFormat
+    GetBasicConfig GetIBShareNormConfig GetMDLConfig GetMMConfig GetNormalConfig GetSpecialMDLConfig
+    GetMatmulApiTiling REGIST_MATMUL_OBJ
+    Conv3D Conv3DBackpropFilter Conv3DBackpropInput Hccl GetHcclContext
+"""
+_REGISTERS = (
+    "Reg MicroAPI RegTensor MaskReg UnalignReg AddrReg __simd_vf__ __simd_callee__ __VEC_SCOPE__"
+)
+_SIMT = "Simt __simt_vf__ __simt_callee__ __launch_bounds__ LAUNCH_BOUND threadIdx blockIdx"
+_PREFIXED = re.compile(r"(__)?asc_\w+|__cvta_\w+")
+"""The C API, and the calls of SIMT."""
+_NO_ADVICE_IN_CPP = re.compile("vector_map|Python|raise|slice|f16|argument|parameter")
+
+BASIC_HEADER = re.compile(
+    r"(basic_api|utils/(base|debug|std))(/\w+)+\.h"
+    r"|kernel_(operator_\w+|\w+_intf|common|log|tensor|tpipe|type|utils)\.h"
+)
+"""Parts of `kernel_operator.h`."""
+LACKING_HEADER = re.compile(r"(lib|(adv|c|micro|simt|tensor)_api|reg_compute|impl)(/\w+)+\.h")
+
+
+@cache
+def known_names() -> dict[str, str]:
+    """Each with what can stand in for it, in Python's spelling, where something can."""
+    names = dict.fromkeys(f"{_LIBRARY} {_REGISTERS} {_SIMT}".split(), "")
+    for missing in unemulated.listed():
+        advice = "" if _NO_ADVICE_IN_CPP.search(missing.instead) else missing.instead
+        if not missing.owner:
+            names |= dict.fromkeys(missing.ascend_c_names, advice)
+    return names
+
+
+def is_known(name: str) -> bool:
+    return name in known_names() or bool(_PREFIXED.fullmatch(name))
