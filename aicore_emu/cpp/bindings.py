@@ -24,7 +24,12 @@ from aicore_emu.machine.forms import Form
 from aicore_emu.machine.record import Record
 
 _SCALARS = {int: "int64_t", float: "double", bool: "bool", str: "const char*", None: "void"}
-_CONSTANTS = {"ABSENT": state.ABSENT, "NOWHERE": state.NOWHERE, "MAX_TENSORS": state.MAX_TENSORS}
+_CONSTANTS = {
+    "ABSENT": state.ABSENT,
+    "NOWHERE": state.NOWHERE,
+    "MAX_TENSORS": state.MAX_TENSORS,
+    "MAX_BUFFERS": state.MAX_BUFFERS,
+}
 
 
 @cache

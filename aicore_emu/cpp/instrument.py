@@ -31,6 +31,7 @@ _CALL = re.compile(r"  (?:\S+ = )?(?:tail |musttail |notail )?(?:call|invoke) ")
 _POINTER = r"ptr addrspace\((?P<space>\d+)\) (?P<pointer>[^,(]+(?:\(.*\))?)"
 _LOAD = re.compile(rf"  (?P<name>\S+) = load (?:volatile )?(?P<type>.+?), {_POINTER}, align")
 _STORE = re.compile(rf"  store (?:volatile )?(?P<value>.+), {_POINTER}, align")
+_LOCAL_STEP = re.compile(r"  (%\S+) = getelementptr .*?, ptr addrspace\([2-8]\) (%[^,]+),")
 _BLOCK_MOVE = re.compile(r"  call void @llvm\.mem(?:cpy|move|set)(?:\.inline)?[.p0]*\.p[1-9]")
 _FLOATS = ("half", "bfloat", "float", "double")
 _CONSTRUCTORS = "@llvm.global_ctors"
@@ -202,15 +203,21 @@ def _hook_loops(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _hook_accesses(lines: Iterable[str]) -> Iterator[str]:
+    bases: dict[str, str] = {}  # for each indexed local address, the pointer that it starts from
     for number, line in enumerate(lines):
         if "addrspace(" not in line:
             yield line
             continue
         debug, own = debug_of(line), f"%aicore.{number}"
+        if step := _LOCAL_STEP.match(line):
+            bases[step[1]] = bases.get(step[2], step[2])
         if access := _LOAD.match(line) or _STORE.match(line):
             space, pointer = access["space"], access["pointer"]
             yield f"  {own}.address = ptrtoint ptr addrspace({space}) {pointer} to i64"
             where = f"i64 {space}, i64 {own}.address"
+            if pointer in bases:
+                yield f"  {own}.base = ptrtoint ptr addrspace({space}) {bases[pointer]} to i64"
+                yield f"  call void @aicore_step({where}, i64 {own}.base){debug}"
             if access.re is _LOAD:
                 kind = access["type"]
                 what = f"i64 {_size_of(kind)}, i64 {int(kind in _FLOATS)}"

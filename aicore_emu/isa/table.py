@@ -43,7 +43,17 @@ from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
 from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.library.scratch import discard, spare_ub
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
-from aicore_emu.isa.memory.pointers import count_iterations, tensor_at, tiling_data
+from aicore_emu.isa.memory.placed import LocalMemAllocator, local_tensor, pop_stack_buffer
+from aicore_emu.isa.memory.pointers import (
+    argument_name,
+    count_iterations,
+    element_address,
+    size_never_given,
+    step_pointer,
+    tensor_at,
+    tiling_data,
+)
+from aicore_emu.isa.memory.pools import TBufPool
 from aicore_emu.isa.memory.queues import TQue, TQueBind
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.refusals import refuse
@@ -53,6 +63,7 @@ from aicore_emu.isa.scalar.atomics import (
     set_atomic_min,
     set_atomic_none,
 )
+from aicore_emu.isa.scalar.conversions import cast_bits
 from aicore_emu.isa.scalar.data_cache import CacheLine, data_cache_clean_and_invalid
 from aicore_emu.isa.scalar.elements import load_bits, store_bits
 from aicore_emu.isa.scalar.l2_hint import CacheMode
@@ -164,6 +175,8 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     broadcast,
     # Memory.
     TQueBind,
+    local_tensor,
+    pop_stack_buffer,
     # Scalar.
     data_cache_clean_and_invalid,
     get_ctrl_spr,
@@ -261,7 +274,7 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     transpose,
 )
 
-CLASSES: tuple[type, ...] = (TBuf, Tensor, TPipe, TQue)
+CLASSES: tuple[type, ...] = (LocalMemAllocator, TBuf, TBufPool, Tensor, TPipe, TQue)
 """Their instructions are their methods, and `create` is the constructor."""
 
 INTERNAL: tuple[Instruction[Any], ...] = (
@@ -272,6 +285,11 @@ INTERNAL: tuple[Instruction[Any], ...] = (
     load_bits,
     store_bits,
     tensor_at,
+    step_pointer,
+    element_address,
+    size_never_given,
+    argument_name,
+    cast_bits,
     tiling_data,
     refuse,
     print_text,

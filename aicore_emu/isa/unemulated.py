@@ -60,7 +60,6 @@ _CALLS = {
     "TQueSync alloc_mutex_id release_mutex_id": "set_flag and wait_flag",
     "set_next_task_start wait_pre_task_end create_cube_res_group KfcWorkspace": "",
     # Memory and caches.
-    "TBufPool LocalMemAllocator pop_stack_buffer": "TBuf.get_with_offset",
     "TSCM": "TQue",
     "get_tpipe_ptr": "the TPipe as an argument",
     "get_user_workspace get_sys_workspace get_sys_workspace_ptr set_sys_workspace": (
@@ -107,14 +106,9 @@ _METHODS = {
         "get_position get_shape_info set_shape_info get_user_tag set_user_tag": "",
     },
     "TQue": {
-        "has_tensor_in_que get_tensor_count_in_que vacant_in_que has_idle_buffer": (
-            "a counter of your own"
-        ),
         "init_buf_handle init_start_buf_handle": "",
     },
     "TPipe": {
-        "init_buf_pool": "TBuf.get_with_offset",
-        "destroy_without_pipe_all": "destroy",
         "init get_base_addr init_spm_buffer read_spm_buffer write_spm_buffer": "",
     },
 }

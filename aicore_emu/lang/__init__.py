@@ -38,6 +38,8 @@ from aicore_emu.isa.dma.nd2nz import Nd2NzParams
 from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
 from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
+from aicore_emu.isa.memory.placed import LocalMemAllocator, local_tensor, pop_stack_buffer
+from aicore_emu.isa.memory.pools import TBufPool
 from aicore_emu.isa.memory.queues import TQue, TQueBind
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.scalar.atomics import (

@@ -22,6 +22,7 @@ CALLER_MARK = "\x1f"
 _ASSIGNED = re.compile(r"(\w+)\s*(?::[^=]+)?=\s*[\w.]+\(")
 
 _INITIALISED = re.compile(r"InitBuf\w+\s*\(\s*[*&]?(?:this->)?([^,]*[^,\s])\s*,")
+_PLACED = re.compile(r"(\w+)(?:\[\w*\])?\s*=(?!=)|Tensor<.*?>\s*(\w+)\s*[({]")
 
 
 class Check(int):
@@ -69,9 +70,10 @@ def name_of(name: int, site: int) -> str:
     declared = site_at(site)
     if text_at(name) or declared is None:
         return text_at(name)
-    is_cpp = not declared.file.endswith(".py") and "InitBuf" in declared.text
-    named = _INITIALISED.search(declared.text) if is_cpp else _ASSIGNED.match(declared.text)
-    return named[1] if named else f"{Path(declared.file).name}:{declared.line}"
+    text, named = declared.text, _ASSIGNED.match(declared.text)
+    if not declared.file.endswith(".py"):
+        named = _INITIALISED.search(text) or _PLACED.search(text)
+    return named[named.lastindex or 1] if named else f"{Path(declared.file).name}:{declared.line}"
 
 
 def describe_flag(flag: int) -> str:

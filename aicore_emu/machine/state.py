@@ -37,6 +37,10 @@ class BufferState(Named):
     FREE = 1
     HELD = 2
     ENQUEUED = 3
+    POOL = 4
+    """A TBufPool, in which other buffers lie."""
+    SPAN = 5
+    """A stretch of a memory that only its views give bounds to, as the spare UB."""
 
 
 @struct
@@ -75,9 +79,15 @@ class Buffer(Struct):
     freed_site: int
 
 
+def holds_data(buffer: Buffer) -> bool:
+    """Whether the kernel has a claim on each of its bytes."""
+    state = buffer.state
+    return state == BufferState.FIXED or state == BufferState.HELD or state == BufferState.ENQUEUED
+
+
 @struct
 class Queue(Struct):
-    """A TQue or a TBuf."""
+    """A TQue, a TBuf, a TBufPool or a LocalMemAllocator."""
 
     position: int
     memory: int
@@ -89,6 +99,12 @@ class Queue(Struct):
     next: int
     enqueued: int
     dequeued: int
+    pool: int
+    """The TBufPool that its buffers lie in, or -1."""
+    taken: int
+    """The bytes that a pool or an allocator has handed out."""
+    retired: bool
+    """Whether its pipe or pool has been reset since it got its buffers."""
     name: int
     site: int
 
@@ -393,6 +409,8 @@ class Core(Record):
     allocation_count: int
     capacity: Annotated[list[int], 8]
     used: Annotated[list[int], 8]
+    placed: Annotated[list[int], 8]
+    """Where the highest tensor with no TPipe ends."""
     held: Annotated[list[int], 16]
     raised: Annotated[list[int], 64]
     """For each event, a bit for each id."""

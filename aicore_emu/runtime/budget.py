@@ -20,7 +20,7 @@ def budgets(soc: Chip, allocations: Sequence[Sequence[Allocation]]) -> list[dict
         for allocation in own:
             groups[allocation.memory.upper(), allocation.phase].append(allocation)
         for (memory, phase), buffers in groups.items():
-            used = sum(each.count * each.size for each in buffers if each.parent is None)
+            used = _bytes_covered(buffers)
             if (memory, phase) not in fullest or used > fullest[memory, phase]["used"]:
                 fullest[memory, phase] = {
                     "memory": memory,
@@ -31,6 +31,16 @@ def budgets(soc: Chip, allocations: Sequence[Sequence[Allocation]]) -> list[dict
                     "buffers": [_buffer(each) for each in buffers],
                 }
     return list(fullest.values())
+
+
+def _bytes_covered(buffers: Sequence[Allocation]) -> int:
+    """Tensors that a kernel places itself may overlap, and then count once."""
+    spans = [(b.address, b.address + b.count * b.size) for b in buffers if b.parent is None]
+    covered = reached = 0
+    for start, stop in sorted(spans):
+        covered += max(stop - max(start, reached), 0)
+        reached = max(reached, stop)
+    return covered
 
 
 def _capacity(soc: Chip, memory: str) -> int:

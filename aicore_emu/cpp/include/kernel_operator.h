@@ -2,7 +2,9 @@
 #pragma once
 
 #include "aicore_type_ids.h"
+#include "ascendc/allocator.h"
 #include "ascendc/broadcast.h"
+#include "ascendc/caches.h"
 #include "ascendc/copies.h"
 #include "ascendc/cube_loads.h"
 #include "ascendc/debugging.h"
@@ -12,6 +14,7 @@
 #include "ascendc/modes.h"
 #include "ascendc/pipe.h"
 #include "ascendc/raw_copies.h"
+#include "ascendc/scalars.h"
 #include "ascendc/slices.h"
 #include "ascendc/sync.h"
 #include "ascendc/system.h"

@@ -3,7 +3,7 @@
 from aicore_emu.errors import FaultKind
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import Memory
-from aicore_emu.machine.state import BufferState, Core
+from aicore_emu.machine.state import Core, holds_data
 
 _SIZE = 8 << 10
 
@@ -11,11 +11,11 @@ _SIZE = 8 << 10
 def borrow(core: Core) -> None:
     """For the plan of such a call. A queue's free buffer holds nothing that could be lost."""
     start = core.capacity[Memory.UB] - _SIZE
-    if core.used[Memory.UB] <= start:
+    if max(core.used[Memory.UB], core.placed[Memory.UB]) <= start:
         return
     for index in range(core.tensor_count, core.buffer_count):
         buffer = core.buffers[index]
-        if buffer.memory == Memory.UB and buffer.stop > start and buffer.state != BufferState.FREE:
+        if buffer.memory == Memory.UB and buffer.stop > start and holds_data(buffer):
             core.fail(IN_SCRATCH, start, buffer.stop - start, buffer=index)
 
 

@@ -9,7 +9,7 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.jit.primitives import fill_bytes
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Cost, Variant
-from aicore_emu.machine.hardware import Count, Operand, PipeID
+from aicore_emu.machine.hardware import Count, Memory, Operand, PipeID
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import POISON, Core, SyncKind
 
@@ -25,9 +25,8 @@ def require(core: Core, scratch: Tensor, needed: int) -> int:
 @dataclass(frozen=True)
 class TakeSpare:
     def plan(self, core: Core) -> None:
-        index = buffers.spare_ub(core)
-        spare = core.buffers[index]
-        buffers.give_tensor(core, index, DType.uint8, spare.start, spare.stop)
+        index, start = buffers.spare(core, Memory.UB), buffers.first_spare_byte(core, Memory.UB)
+        buffers.give_tensor(core, index, DType.uint8, start, core.capacity[Memory.UB])
 
 
 spare_ub: Instruction[Tensor] = Instruction(

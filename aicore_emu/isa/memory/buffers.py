@@ -42,17 +42,27 @@ class Handle:
     index: int
 
 
+def _vacant_queue(core: Core) -> int:
+    if core.queue_count < MAX_QUEUES:
+        core.queue_count += 1
+        return core.queue_count - 1
+    for index in range(MAX_QUEUES):  # a loop that resets its pipe may declare its queues anew
+        if core.queues[index].retired and core.queues[index].site == core.site:
+            return index
+    core.fail(TOO_MANY_QUEUES, MAX_QUEUES)
+    return -1
+
+
 def declare(
     core: Core, position: int, memory: int, ready_event: int, depth: int, name: str
 ) -> None:
-    if core.queue_count == MAX_QUEUES:
-        core.fail(TOO_MANY_QUEUES, MAX_QUEUES)
-    queue = core.queues[core.queue_count]
+    index = _vacant_queue(core)
+    queue = core.queues[index]
+    queue.pool, queue.taken, queue.retired = -1, 0, False
     queue.position, queue.memory, queue.ready_event = position, memory, ready_event
     queue.depth, queue.count = depth, 0
     queue.name, queue.site = words.text_address(name), core.site
-    words.write(core.result_address, core.queue_count)
-    core.queue_count += 1
+    words.write(core.result_address, index)
 
 
 def declared(core: Core, handle: Handle) -> Queue:
@@ -68,7 +78,7 @@ def initialised(core: Core, handle: Handle) -> Queue:
     return queue
 
 
-def _log(
+def log(
     core: Core, name: int, site: int, memory: int, address: int, count: int, size: int, parent: int
 ) -> None:
     core.allocation_count = min(core.allocation_count + 1, MAX_ALLOCATIONS)
@@ -79,7 +89,7 @@ def _log(
     record.parent_site = core.buffers[parent].site if parent >= 0 else 0
 
 
-def _add(core: Core, name: int, site: int, memory: int, start: int, stop: int) -> Buffer:
+def add(core: Core, name: int, site: int, memory: int, start: int, stop: int) -> Buffer:
     if core.buffer_count == MAX_BUFFERS:
         core.fail(TOO_MANY_REGIONS)
     buffer = core.buffers[core.buffer_count]
@@ -117,18 +127,19 @@ def allocate(core: Core, handle: Handle, count: int, length: int, state: int) ->
     start = core.used[memory]
     core.used[memory] += count * size
     if size or not core.mixed:
-        _log(core, queue.name, queue.site, memory, start, count, size, -1)
+        log(core, queue.name, queue.site, memory, start, count, size, -1)
     if core.used[memory] > core.capacity[memory]:
         core.fail(OVER_CAPACITY, core.used[memory], core.capacity[memory], memory)
     core.work += count * size >> 8
     if not core.dry:
         fill_bytes(core.memories[memory] + start, POISON, count * size)
     queue.first, queue.count = core.buffer_count, count
-    queue.next = queue.enqueued = queue.dequeued = 0
+    queue.next = queue.enqueued = queue.dequeued = queue.taken = 0
+    queue.pool, queue.retired = -1, False
     for number in range(count):
         core.sync(SyncKind.FRESH, core.buffer_count)
         first = start + number * size
-        buffer = _add(core, queue.name, queue.site, memory, first, first + size)
+        buffer = add(core, queue.name, queue.site, memory, first, first + size)
         buffer.state, buffer.queue = state, handle.index
 
 
@@ -137,28 +148,48 @@ def region(core: Core, parent: int, name: int, start: int, stop: int) -> int:
     for index in range(parent + 1, core.buffer_count):
         known = core.buffers[index]
         if (
-            known.parent == parent
+            known.parent >= 0
+            and known.memory == core.buffers[parent].memory
             and known.name == name
             and known.start == start
             and known.stop == stop
         ):
             return index
     memory = core.buffers[parent].memory
-    _log(core, name, core.site, memory, start, 1, stop - start, parent)
-    buffer = _add(core, name, core.site, memory, start, stop)
-    buffer.parent = parent
+    log(core, name, core.site, memory, start, 1, stop - start, parent)
+    buffer = add(core, name, core.site, memory, start, stop)
+    buffer.parent = parent if core.buffers[parent].parent < 0 else core.buffers[parent].parent
     return core.buffer_count - 1
 
 
-def spare_ub(core: Core) -> int:
-    """A buffer of the UB that follows the kernel's last one. The budget does not count it."""
-    name, start = words.text_address("the spare UB"), core.used[Memory.UB]
+def first_spare_byte(core: Core, memory: int) -> int:
+    return max(core.used[memory], core.placed[memory])
+
+
+def reaches_the_end(buffer: Buffer, memory: int) -> bool:
+    """Whether it is the spare part of that memory, or the whole."""
+    return buffer.state == BufferState.SPAN and buffer.parent < 0 and buffer.memory == memory
+
+
+def spare(core: Core, memory: int) -> int:
+    """A buffer of all that follows the kernel's last one. The budget does not count it."""
+    name, start = words.text_address("the spare memory"), first_spare_byte(core, memory)
+    if memory == Memory.UB:
+        name = words.text_address("the spare UB")
     for index in range(core.buffer_count - 1, core.tensor_count - 1, -1):
-        if core.buffers[index].name == name and core.buffers[index].start == start:
+        known = core.buffers[index]
+        if reaches_the_end(known, memory) and known.start >= core.used[memory]:
             return index
     core.sync(SyncKind.FRESH, core.buffer_count)
-    _add(core, name, core.site, Memory.UB, start, core.capacity[Memory.UB])
+    add(core, name, core.site, memory, start, core.capacity[memory]).state = BufferState.SPAN
     return core.buffer_count - 1
+
+
+def poison(core: Core, index: int) -> None:
+    buffer = core.buffers[index]
+    core.work += buffer.stop - buffer.start >> 8
+    if not core.dry:
+        fill_bytes(buffer.host + buffer.start, POISON, buffer.stop - buffer.start)
 
 
 def give_tensor(core: Core, index: int, dtype: DType, start: int, stop: int) -> None:
@@ -185,17 +216,26 @@ def wait_flag(core: Core, buffer: Buffer) -> None:
         buffer.flag = -1
 
 
+def take_back(core: Core, index: int) -> None:
+    """Wait for a buffer's flag, and end the kernel's hold on it."""
+    buffer = core.buffers[index]
+    wait_flag(core, buffer)
+    if buffer.state == BufferState.HELD or buffer.state == BufferState.ENQUEUED:
+        core.report(LEAK, buffer=index, site=buffer.taken_site)
+        core.held[core.queues[buffer.queue].position] -= 1
+        buffer.state, buffer.freed_site = BufferState.FREE, core.site
+        renew(core, buffer)
+
+
 def rewind(core: Core) -> None:
     """Wait for every buffer's flag, and give all local memory back."""
     for index in range(core.tensor_count, core.buffer_count):
-        buffer = core.buffers[index]
-        wait_flag(core, buffer)
-        if buffer.state == BufferState.HELD or buffer.state == BufferState.ENQUEUED:
-            core.report(LEAK, buffer=index, site=buffer.taken_site)
+        take_back(core, index)
     for index in range(core.queue_count):
+        core.queues[index].retired |= core.queues[index].count > 0
         core.queues[index].count = 0
     for memory in range(8):
-        core.used[memory] = 0
+        core.used[memory] = core.placed[memory] = 0
     for position in range(16):
         core.held[position] = 0
     core.buffer_count, core.local_count, core.first_generation = (

@@ -6,8 +6,9 @@ from typing import Annotated, Any, ClassVar
 
 from aicore_emu.dtypes import DType, bytes_of
 from aicore_emu.errors import FaultKind
-from aicore_emu.isa.memory import buffers, positions
+from aicore_emu.isa.memory import buffers, pools, positions
 from aicore_emu.isa.memory.buffers import Handle
+from aicore_emu.isa.memory.pools import TBufPool
 from aicore_emu.isa.memory.queues import TQue
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync import flags
@@ -177,6 +178,27 @@ class InitBuffer:
 
 
 @dataclass(frozen=True)
+class InitPool:
+    pipe: PipeHandle
+    buf_pool: TBufPool
+    len: U32
+
+    def plan(self, core: Core) -> None:
+        buffers.allocate(core, self.buf_pool, 1, self.len, BufferState.POOL)
+
+
+@dataclass(frozen=True)
+class InitSharedPool:
+    pipe: PipeHandle
+    buf_pool: TBufPool
+    len: U32
+    share_buf: TBufPool
+
+    def plan(self, core: Core) -> None:
+        pools.share(core, self.buf_pool, self.len, self.share_buf)
+
+
+@dataclass(frozen=True)
 class Reset:
     pipe: PipeHandle
 
@@ -187,14 +209,22 @@ class Reset:
 
 
 @dataclass(frozen=True)
-class Destroy:
+class DestroyWithoutBarrier:
     pipe: PipeHandle
 
     def plan(self, core: Core) -> None:
         buffers.rewind(core)
         flags.release_all_ids(core)
-        core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
         core.pipe_site = 0
+
+
+@dataclass(frozen=True)
+class Destroy:
+    pipe: PipeHandle
+
+    def plan(self, core: Core) -> None:
+        DestroyWithoutBarrier(self.pipe).plan(core)
+        core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
 
 
 @dataclass(frozen=True, init=False)
@@ -208,6 +238,13 @@ class TPipe(Constructed, PipeHandle):
         InitQueue,
         InitBuffer,
     )
+    init_buf_pool: ClassVar[Instruction[None]] = Instruction(
+        "TPipe.init_buf_pool",
+        "TPipe::InitBufPool",
+        "Take a pool of `len` bytes, or lay it over `share_buf`",
+        InitPool,
+        InitSharedPool,
+    )
     reset: ClassVar[Instruction[None]] = Instruction(
         "TPipe.reset",
         "TPipe::Reset",
@@ -216,6 +253,12 @@ class TPipe(Constructed, PipeHandle):
     )
     destroy: ClassVar[Instruction[None]] = Instruction(
         "TPipe.destroy", "TPipe::Destroy", "Reset, and drain every pipe", Destroy
+    )
+    destroy_without_pipe_all: ClassVar[Instruction[None]] = Instruction(
+        "TPipe.destroy_without_pipe_all",
+        "TPipe::DestroyWithoutPipeAll",
+        "Destroy, and drain no pipe",
+        DestroyWithoutBarrier,
     )
 
     @routine

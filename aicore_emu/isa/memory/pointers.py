@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, bytes_of
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.memory.tensors import Tensor
@@ -12,10 +12,29 @@ from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Cost, Variant
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.instruction import Instruction
-from aicore_emu.machine.issue import NO_TENSOR
-from aicore_emu.machine.state import Core
+from aicore_emu.machine.issue import NO_TENSOR, admit
+from aicore_emu.machine.state import ABSENT, BufferState, Core, holds_data
 
 _FREE = Variant(cost=Cost.NONE)
+
+
+def _holder(core: Core, memory: int, address: int) -> int:
+    """The buffer that an address lies in. Where several overlap, one that is in use."""
+    freed = span = -1
+    for index in range(core.tensor_count, core.buffer_count):
+        buffer = core.buffers[index]
+        if buffer.memory == memory and buffer.start <= address < buffer.stop:
+            if holds_data(buffer):
+                return index
+            if buffer.state == BufferState.FREE:
+                freed = index
+            elif buffer.state == BufferState.SPAN:
+                span = index
+    if freed >= 0:
+        core.fail(IN_FREED_BUFFER, buffer=freed, other_site=core.buffers[freed].freed_site)
+    if span < 0:
+        core.fail(IN_NO_BUFFER, address, memory)
+    return span
 
 
 @dataclass(frozen=True)
@@ -25,12 +44,8 @@ class TensorAt:
     dtype: DType
 
     def plan(self, core: Core) -> None:
-        for index in range(core.tensor_count, core.buffer_count):
-            buffer = core.buffers[index]
-            if buffer.memory == self.memory and buffer.start <= self.address < buffer.stop:
-                buffers.give_tensor(core, index, self.dtype, self.address, buffer.stop)
-                return
-        core.fail(IN_NO_BUFFER, self.address, self.memory)
+        index = _holder(core, self.memory, self.address)
+        buffers.give_tensor(core, index, self.dtype, self.address, core.buffers[index].stop)
 
 
 tensor_at: Instruction[Tensor] = Instruction(
@@ -40,6 +55,100 @@ tensor_at: Instruction[Tensor] = Instruction(
     TensorAt,
     decode=lambda _: _FREE,
     returns=Tensor,
+)
+
+
+@dataclass(frozen=True)
+class StepPointer:
+    memory: Memory
+    base: int
+    address: int
+
+    def plan(self, core: Core) -> None:
+        left = -1
+        for index in range(core.tensor_count, core.buffer_count):
+            buffer = core.buffers[index]
+            if buffer.memory != self.memory or not buffer.start <= self.base <= buffer.stop:
+                continue
+            # The end of one buffer is the start of the next, so it counts for both.
+            if buffer.start <= self.address < buffer.stop and buffer.state != BufferState.POOL:
+                if buffer.state != BufferState.SPAN or buffer.parent >= 0:
+                    return
+            elif self.base < buffer.stop and holds_data(buffer):
+                left = index
+        if left >= 0:
+            buffer = core.buffers[left]
+            size = buffer.stop - buffer.start
+            core.fail(LEAVES_BUFFER, self.address - buffer.start, size, buffer=left)
+
+
+step_pointer: Instruction[None] = Instruction(
+    "a pointer",
+    "",
+    "Hold an indexed access to the buffer that its pointer leads to",
+    StepPointer,
+    decode=lambda _: _FREE,
+)
+
+
+@dataclass(frozen=True)
+class FirstElement:
+    tensor: Operand
+
+    def plan(self, core: Core) -> None:
+        admit(core, core.touch(self.tensor, False, bytes_of(1, self.tensor.dtype), 1))
+        core.access_count = 0  # nothing is read yet
+        words.write(core.result_address, self.tensor.start >> 3)
+
+
+element_address: Instruction[int] = Instruction(
+    "element_address",
+    "",
+    "The address of a tensor's first element, which must lie in its buffer",
+    FirstElement,
+    decode=lambda _: _FREE,
+    returns=int,
+)
+
+
+@dataclass(frozen=True)
+class SizeNeverGiven:
+    tensor: Operand
+
+    def plan(self, core: Core) -> None:
+        known = 0 <= self.tensor.buffer < core.tensor_count
+        core.report(NO_LENGTH, buffer=self.tensor.buffer if known else -1)
+        words.write(core.result_address, 0)
+
+
+size_never_given: Instruction[int] = Instruction(
+    "size_never_given",
+    "GlobalTensor::GetSize",
+    "What a chip answers for a GM tensor that was given no length",
+    SizeNeverGiven,
+    decode=lambda _: _FREE,
+    returns=int,
+)
+
+
+@dataclass(frozen=True)
+class ArgumentName:
+    index: int
+
+    def plan(self, core: Core) -> None:
+        name = 0
+        if 0 <= self.index < core.tensor_count and core.buffers[self.index].generation != ABSENT:
+            name = core.buffers[self.index].name
+        words.write(core.result_address, name)
+
+
+argument_name: Instruction[int] = Instruction(
+    "argument_name",
+    "",
+    "The address of the name of a launch's tensor, or 0 where there is none",
+    ArgumentName,
+    decode=lambda _: _FREE,
+    returns=int,
 )
 
 
@@ -86,6 +195,21 @@ IN_NO_BUFFER = Check(
     FaultKind.LOCAL_OVERRUN,
     "the pointer leads to byte {a} of {b:memory}, which no buffer holds",
     "check the offset that was added to it",
+)
+IN_FREED_BUFFER = Check(
+    FaultKind.USE_AFTER_FREE,
+    "the pointer leads into a buffer of {buffer} that is free",
+    "free the tensor after the last use of its pointer",
+)
+LEAVES_BUFFER = Check(
+    FaultKind.LOCAL_OVERRUN,
+    "the index leads to byte {a} of {buffer}, which holds {b} B",
+    "enlarge the buffer, or check the index",
+)
+NO_LENGTH = Check(
+    FaultKind.UNSET_REGISTER,
+    "this GlobalTensor was given no length, so on a chip GetSize answers 0",
+    "pass the count of elements to SetGlobalBuffer",
 )
 SHORT_TILING = Check(
     FaultKind.TILING_MISMATCH,

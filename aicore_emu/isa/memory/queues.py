@@ -9,8 +9,9 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.isa.memory import buffers, positions
 from aicore_emu.isa.memory.buffers import Handle
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check, site_at
-from aicore_emu.machine.forms import Call, Variant, not_emulated
+from aicore_emu.machine.forms import Call, Variant
 from aicore_emu.machine.hardware import (
     EVENT_IDS,
     Operand,
@@ -32,8 +33,6 @@ _OWN_EVENT = 0
 
 
 def _declare(core: Core, depth: int, name: str) -> None:
-    if depth == 0:
-        core.fail(IN_PLACE)
     position, memory = constant(core, _POSITION), constant(core, _MEMORY)
     buffers.declare(core, position, memory, constant(core, _READY_EVENT), depth, name)
 
@@ -115,9 +114,14 @@ def _held(core: Core, handle: Handle, tensor: Operand, if_freed: int) -> Buffer:
     return buffer
 
 
+def _is_full(queue: Queue) -> bool:
+    """A depth of 0 sets no limit."""
+    return queue.depth > 0 and queue.enqueued - queue.dequeued == queue.depth
+
+
 def _enque(core: Core, handle: Handle, tensor: Operand, event: int) -> None:
     buffer, queue = _held(core, handle, tensor, ENQUEUE_FREED), core.queues[handle.index]
-    if queue.enqueued - queue.dequeued == queue.depth:
+    if _is_full(queue):
         core.fail(FULL, handle.index, queue.depth)
     buffer.state, buffer.ticket = BufferState.ENQUEUED, queue.enqueued
     queue.enqueued += 1
@@ -224,6 +228,29 @@ class FreeAllEvents:
                 buffers.wait_flag(core, core.buffers[index])
 
 
+_FACT = 0
+"""The one constant of a `QueueQuery`."""
+
+
+@dataclass(frozen=True)
+class QueueQuery:
+    queue: Handle
+
+    def plan(self, core: Core) -> None:
+        queue, idle = buffers.initialised(core, self.queue), 0
+        for index in range(queue.first, queue.first + queue.count):
+            idle |= core.buffers[index].state == BufferState.FREE
+        waiting = queue.enqueued - queue.dequeued
+        facts = waiting, int(waiting > 0), int(not _is_full(queue)), idle
+        words.write(core.result_address, facts[constant(core, _FACT)])
+
+
+def _query(fact: int, name: str, ascend_c: str, summary: str, returns: type) -> Instruction[Any]:
+    variant = Variant(constants=(fact,))
+    names = f"TQue.{name}", f"TQue::{ascend_c}"
+    return Instruction(*names, summary, QueueQuery, decode=lambda _: variant, returns=returns)
+
+
 @dataclass(frozen=True, init=False)
 class TQue(Constructed, Handle):
     """`TQue(pos, depth=1, name="")`. Reports use the name, or else the variable's."""
@@ -259,6 +286,18 @@ class TQue(Constructed, Handle):
     )
     free_all_event: ClassVar[Instruction[None]] = Instruction(
         "TQue.free_all_event", "TQue::FreeAllEvent", "Wait for the freed buffers", FreeAllEvents
+    )
+    get_tensor_count_in_que: ClassVar[Instruction[int]] = _query(
+        0, "get_tensor_count_in_que", "GetTensorCountInQue", "How many tensors are enqueued", int
+    )
+    has_tensor_in_que: ClassVar[Instruction[bool]] = _query(
+        1, "has_tensor_in_que", "HasTensorInQue", "Whether `deque` would find a tensor", bool
+    )
+    vacant_in_que: ClassVar[Instruction[bool]] = _query(
+        2, "vacant_in_que", "VacantInQue", "Whether `enque` would find room", bool
+    )
+    has_idle_buffer: ClassVar[Instruction[bool]] = _query(
+        3, "has_idle_buffer", "HasIdleBuffer", "Whether `alloc_tensor` would find a buffer", bool
     )
 
 
@@ -308,4 +347,3 @@ OTHER_ROUTE = _misuse(
 )
 ENQUEUE_FREED = Check(FaultKind.USE_AFTER_FREE, "a freed tensor is enqueued to {a:queue}")
 DOUBLE_FREE = Check(FaultKind.DOUBLE_FREE, "this tensor of {a:queue} has been freed before")
-IN_PLACE = Check(FaultKind.NOT_EMULATED, not_emulated("a queue of depth 0").message, "use depth 1")

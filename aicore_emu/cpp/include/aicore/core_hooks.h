@@ -41,6 +41,11 @@ AICORE_HOOK void aicore_count_iteration()
 
 AICORE_HOOK void* aicore_stored_value() { return aicore_task->storedValue; }
 
+AICORE_HOOK void aicore_step(int64_t space, int64_t address, int64_t base)
+{
+    aicore::isa::a_pointer(static_cast<aicore::Memory>(space - 1), base, address);
+}
+
 AICORE_HOOK void* aicore_load(int64_t space, uint64_t address, int64_t size, int64_t isFloat)
 {
     aicore::LoadBytes(aicore_stored_value(), space, address, size, isFloat != 0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aicore/types.h"
+#include "ascendc/constants.h"
 
 // The compiler's own spellings.
 using aicore::isa::set_atomic_none;
@@ -83,8 +84,40 @@ int64_t GetCtrlSpr()
 inline void InitSocState()
 {
     SetAtomicNone();
+#if __NPU_ARCH__ != 2002
     SetMaskNorm();
     ResetMask();
+#endif
+#if __NPU_ARCH__ == 3510
+    aicore::isa::set_deq_scale(1);
+    SetSaturationFlag<SaturationMode::CAST>(true);
+#endif
 }
+
+// Undocumented, but common in published kernels.
+class AscendCUtils {
+public:
+    template <typename T, bool isSetMask = true>
+    static void SetMask(uint64_t maskHigh, uint64_t maskLow)
+    {
+        if constexpr (isSetMask) {
+            SetVectorMask<T>(maskHigh, maskLow);
+        }
+    }
+
+    template <typename T, bool isSetMask = true>
+    static void SetMask(int64_t len)
+    {
+        if constexpr (isSetMask) {
+            SetVectorMask<T>(len);
+        }
+    }
+
+    static void ResetMask() { AscendC::ResetMask(); }
+    static void SetOverflow(int64_t ctrlValue) { aicore::isa::set_overflow(ctrlValue); }
+    static constexpr int32_t GetBitSize(int32_t byteSize) { return 8 * byteSize; }
+    static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+    static constexpr int32_t GetC0Count(int32_t dtypeSize) { return GetC0Size() / dtypeSize; }
+};
 
 }  // namespace AscendC

@@ -1,4 +1,4 @@
-// TPipe, which hands out local memory and event ids.
+// TPipe, which hands out local memory and event ids, and TBufPool, which hands on a part of it.
 #pragma once
 
 #include "ascendc/queues.h"
@@ -44,12 +44,43 @@ public:
         return true;
     }
 
+    template <TPosition pos>
+    bool InitBuffer(TBuf<pos>& buf, int64_t num, int64_t len)
+    {
+        if (num != 1) {
+            aicore::NotEmulated("InitBuffer with several buffers for a TBuf", "use a TQue");
+        }
+        return InitBuffer(buf, len);
+    }
+
+    template <typename Pool>
+    bool InitBufPool(Pool& bufPool, int64_t len)
+    {
+        aicore::isa::TPipe_init_buf_pool(handle_, bufPool.Handle(), len);
+        return true;
+    }
+
+    template <typename Pool, typename Shared>
+    bool InitBufPool(Pool& bufPool, int64_t len, Shared& shareBuf)
+    {
+        aicore::isa::TPipe_init_buf_pool(handle_, bufPool.Handle(), len, shareBuf.Handle());
+        return true;
+    }
+
     void Reset() { aicore::isa::TPipe_reset(handle_); }
 
     void Destroy()
     {
         if (aicore::livePipe == this) {
             aicore::isa::TPipe_destroy(handle_);
+            aicore::livePipe = nullptr;
+        }
+    }
+
+    void DestroyWithoutPipeAll()
+    {
+        if (aicore::livePipe == this) {
+            aicore::isa::TPipe_destroy_without_pipe_all(handle_);
             aicore::livePipe = nullptr;
         }
     }
@@ -79,6 +110,55 @@ public:
 
 private:
     aicore::isa::PipeHandle handle_;
+};
+
+template <TPosition pos, uint32_t bufIDSize = 4>
+class TBufPool {
+public:
+    template <typename Queue>
+    bool InitBuffer(Queue& que, int64_t num, int64_t len)
+    {
+        aicore::isa::TBufPool_init_buffer(Handle(), que.Handle(), num, len);
+        return true;
+    }
+
+    template <TPosition bufPos>
+    bool InitBuffer(TBuf<bufPos>& buf, int64_t len)
+    {
+        aicore::isa::TBufPool_init_buffer(Handle(), buf.Handle(), len);
+        return true;
+    }
+
+    template <typename Pool>
+    bool InitBufPool(Pool& bufPool, int64_t len)
+    {
+        aicore::isa::TBufPool_init_buf_pool(Handle(), bufPool.Handle(), len);
+        return true;
+    }
+
+    template <typename Pool, typename Shared>
+    bool InitBufPool(Pool& bufPool, int64_t len, Shared& shareBuf)
+    {
+        aicore::isa::TBufPool_init_buf_pool(Handle(), bufPool.Handle(), len, shareBuf.Handle());
+        return true;
+    }
+
+    void Reset() { aicore::isa::TBufPool_reset(Handle()); }
+
+private:
+    friend class TPipe;
+    template <TPosition, uint32_t>
+    friend class TBufPool;
+
+    const aicore::isa::Handle& Handle()
+    {
+        if (handle_.index < 0) {
+            handle_ = aicore::isa::TBufPool(aicore::PositionOf(pos));
+        }
+        return handle_;
+    }
+
+    aicore::isa::Handle handle_{-1};
 };
 
 }  // namespace AscendC

@@ -35,6 +35,33 @@ enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
 namespace aicore {
 
+constexpr AscendC::Hardware HardwareOf(AscendC::TPosition position)
+{
+    using AscendC::Hardware, AscendC::TPosition;
+    switch (position) {
+        case TPosition::GM:
+            return Hardware::GM;
+        case TPosition::A1:
+        case TPosition::B1:
+        case TPosition::C1:
+        case TPosition::SPM:
+        case TPosition::TSCM:
+            return Hardware::L1;
+        case TPosition::A2:
+            return Hardware::L0A;
+        case TPosition::B2:
+            return Hardware::L0B;
+        case TPosition::CO1:
+            return Hardware::L0C;
+        case TPosition::C2:
+            return Hardware::BIAS;
+        case TPosition::C2PIPE2GM:
+            return Hardware::FIXBUF;
+        default:
+            return Hardware::UB;
+    }
+}
+
 // The machine numbers positions as the chip does, and lacks a few.
 inline isa::TPosition PositionOf(AscendC::TPosition position)
 {

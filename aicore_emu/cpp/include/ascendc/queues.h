@@ -8,6 +8,21 @@
 namespace AscendC {
 
 class TPipe;
+template <TPosition pos, uint32_t bufIDSize>
+class TBufPool;
+
+// Hints for the vendor's compiler.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
 
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
@@ -15,7 +30,8 @@ public:
     template <typename T>
     LocalTensor<T> AllocTensor()
     {
-        return LocalTensor<T>(aicore::isa::TQue_alloc_tensor(Handle(), aicore::DTypeOf<T>()));
+        return LocalTensor<T>(aicore::isa::TQue_alloc_tensor(Handle(), aicore::DTypeOf<PrimT<T>>()),
+                              HOME);
     }
 
     template <typename T>
@@ -36,15 +52,16 @@ public:
     template <typename T>
     LocalTensor<T> DeQue()
     {
-        return LocalTensor<T>(aicore::isa::TQue_deque(Handle(), aicore::DTypeOf<T>()));
+        return LocalTensor<T>(aicore::isa::TQue_deque(Handle(), aicore::DTypeOf<PrimT<T>>()), HOME);
     }
 
     template <TPosition srcUserPos, TPosition dstUserPos, typename T>
     LocalTensor<T> DeQue()
     {
-        return LocalTensor<T>(aicore::isa::TQue_deque(Handle(), aicore::PositionOf(srcUserPos),
-                                                      aicore::PositionOf(dstUserPos),
-                                                      aicore::DTypeOf<T>()));
+        return LocalTensor<T>(
+            aicore::isa::TQue_deque(Handle(), aicore::PositionOf(srcUserPos),
+                                    aicore::PositionOf(dstUserPos), aicore::DTypeOf<PrimT<T>>()),
+            HOME);
     }
 
     template <typename T>
@@ -53,10 +70,35 @@ public:
         aicore::isa::TQue_free_tensor(Handle(), tensor);
     }
 
+    // The forms for a queue of depth 0.
+    template <typename T>
+    void AllocTensor(LocalTensor<T>& tensor)
+    {
+        tensor = AllocTensor<T>();
+    }
+
+    template <typename T>
+    void DeQue(LocalTensor<T>& tensor)
+    {
+        tensor = DeQue<T>();
+    }
+
     void FreeAllEvent() { aicore::isa::TQue_free_all_event(Handle()); }
+    bool HasTensorInQue() { return aicore::isa::TQue_has_tensor_in_que(Handle()); }
+    bool HasIdleBuffer() { return aicore::isa::TQue_has_idle_buffer(Handle()); }
+    bool VacantInQue() { return aicore::isa::TQue_vacant_in_que(Handle()); }
+
+    int32_t GetTensorCountInQue()
+    {
+        return static_cast<int32_t>(aicore::isa::TQue_get_tensor_count_in_que(Handle()));
+    }
 
 private:
+    static constexpr TPosition HOME = dst == TPosition::GM ? src : dst;
+
     friend class TPipe;
+    template <TPosition, uint32_t>
+    friend class TBufPool;
 
     // The machine learns of a queue at its first use, as the line of InitBuffer holds its name.
     const aicore::isa::Handle& Handle()
@@ -81,20 +123,22 @@ public:
     template <typename T>
     LocalTensor<T> Get()
     {
-        return LocalTensor<T>(aicore::isa::TBuf_get(Handle(), aicore::DTypeOf<T>()));
+        return LocalTensor<T>(aicore::isa::TBuf_get(Handle(), aicore::DTypeOf<PrimT<T>>()), pos);
     }
 
     template <typename T>
     LocalTensor<T> Get(int64_t len)
     {
-        return LocalTensor<T>(aicore::isa::TBuf_get(Handle(), aicore::DTypeOf<T>(), len));
+        return LocalTensor<T>(aicore::isa::TBuf_get(Handle(), aicore::DTypeOf<PrimT<T>>(), len),
+                              pos);
     }
 
     template <typename T>
     LocalTensor<T> GetWithOffset(int64_t size, int64_t bufOffset)
     {
-        return LocalTensor<T>(
-            aicore::isa::TBuf_get_with_offset(Handle(), size, bufOffset, aicore::DTypeOf<T>()));
+        return LocalTensor<T>(aicore::isa::TBuf_get_with_offset(Handle(), size, bufOffset,
+                                                                aicore::DTypeOf<PrimT<T>>()),
+                              pos);
     }
 
     // A TBuf takes the calls of a queue too, and they order nothing.
@@ -120,8 +164,12 @@ public:
     {
     }
 
+    void FreeAllEvent() {}
+
 private:
     friend class TPipe;
+    template <TPosition, uint32_t>
+    friend class TBufPool;
 
     const aicore::isa::Handle& Handle()
     {

@@ -82,6 +82,23 @@ void SyncAll()
     aicore::isa::sync_all(isAIVOnly);
 }
 
+// The form that counts arrivals in GM. It waits as the other does, and counts nothing there.
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
+             int64_t usedCores = 0)
+{
+    const int64_t cores = aicore::isa::get_block_num() * aicore::isa::get_task_ratio();
+    if (!isAIVOnly || (usedCores != 0 && usedCores != cores)) {
+        aicore::NotEmulated("SyncAll in GM for other cores than all the vector cores");
+    }
+#ifndef __DAV_CUBE__
+    aicore::isa::sync_all(true);
+    aicore::isa::element_address(gmWorkspace[cores * B32_DATA_NUM_PER_BLOCK - 1]);
+    aicore::isa::discard(ubWorkspace, cores * ONE_BLK_SIZE);
+    aicore::isa::pipe_barrier(PIPE_ALL);
+#endif
+}
+
 template <uint8_t modeId, pipe_t pipe>
 void CrossCoreSetFlag(int64_t flagId)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aicore/operands.h"
+#include "ascendc/constants.h"
 
 namespace aicore {
 
@@ -37,7 +38,33 @@ inline int64_t get_subblockid() { return aicore::isa::get_sub_block_idx(); }
 inline int64_t get_subblockdim() { return aicore::isa::get_sub_block_num(); }
 inline int64_t get_block_idx() { return aicore::isa::get_block_idx() / get_subblockdim(); }
 
-inline GM_ADDR GetSysWorkSpacePtr() { return aicore::systemWorkspace; }
+namespace aicore {
+
+// What a kernel reads as a variable.
+template <int64_t (*query)()>
+struct Register {
+    operator int64_t() const { return query(); }  // NOLINT(google-explicit-constructor)
+};
+
+}  // namespace aicore
+
+constexpr aicore::Register<get_block_idx> block_idx;
+constexpr aicore::Register<get_block_num> block_num;
+
+inline GM_ADDR GetSysWorkSpacePtr()
+{
+    if (aicore::systemWorkspace != nullptr) {
+        return aicore::systemWorkspace;
+    }
+    for (int64_t index = 0; index < aicore::isa::MAX_TENSORS; index++) {
+        const auto* name = reinterpret_cast<const char*>(aicore::isa::argument_name(index));
+        if (name != nullptr && __builtin_strcasecmp(name, "workspace") == 0) {
+            return reinterpret_cast<GM_ADDR>(aicore::GmAddress(aicore::Operand(index)));
+        }
+    }
+    // A chip always has one, so a launch with none gives a pointer that leads to no tensor.
+    return reinterpret_cast<GM_ADDR>(aicore::FIRST_WINDOW / 2);
+}
 
 namespace AscendC {
 
@@ -51,6 +78,8 @@ inline int64_t GetSubBlockNum() { return aicore::isa::get_sub_block_num(); }
 inline int64_t GetTaskRatio() { return aicore::isa::get_task_ratio(); }
 inline int64_t GetTaskRation() { return GetTaskRatio(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return 32; }
+
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 
 // The workspace of a launch is already the kernel's own part.
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
