@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from aicore_emu.chips import Family
-from aicore_emu.cpp import bindings, targets
+from aicore_emu.cpp import bindings, host, targets
 from aicore_emu.cpp.source import DIALECT, INCLUDE
 from aicore_emu.cpp.tiling import DEFAULT_STRUCT
 from aicore_emu.machine.hardware import CoreKind
@@ -21,6 +21,7 @@ from aicore_emu.machine.hardware import CoreKind
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = Path(sys.executable).parent
 RUNTIME = INCLUDE.with_name("runtime")
+LAUNCH = re.compile(r"[\w:]+(<[^<>]*>)?<<<.*?>>>")
 PATTERNS = "*.h", "*.cpp", "*.asc"
 
 
@@ -36,6 +37,8 @@ def jobs(files, scratch):
     if any(file.is_relative_to(INCLUDE) for file in files):
         for family, kind in (Family.A2, CoreKind.VECTOR), (Family.A950, CoreKind.CUBE):
             yield INCLUDE / "kernel_operator.h", kernel_flags("-I", family, kind)
+        for_host = [*kernel_flags("-I"), "-include", "aicore/launch.h", *host.FLAGS]
+        yield INCLUDE / "acl" / "acl.h", for_host
     for file in files:
         text = file.read_text()
         own = " ".join(re.findall(r"^// lint: (.*)", text, re.MULTILINE))
@@ -44,9 +47,9 @@ def jobs(files, scratch):
         if file.is_relative_to(RUNTIME):
             yield file, ["-I", INCLUDE, *own.split()]
             continue
-        if "<<<" in text:  # a launch is not C++, so check it as a plain call
+        if "<<<" in text:  # a launch is not C++, so a call that takes anything stands in
             copy = Path(tempfile.mkdtemp(dir=scratch), file.name)
-            copy.write_text(re.sub(r"<<<.*?>>>", "", text))
+            copy.write_text(LAUNCH.sub("[](auto...) {}", text))
             file, own = copy, f"{own} -I{file.parent}"
         if struct := re.search(r"REGISTER_TILING_DEFAULT\((.*)\)", text):
             own += f" -D{DEFAULT_STRUCT}={struct[1]}"

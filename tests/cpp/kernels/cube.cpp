@@ -53,7 +53,7 @@ __global__ __aicore__ void product(GM_ADDR aAddress, GM_ADDR bAddress, GM_ADDR b
         LoadData(b2, b1, LoadData2DParamsV2(0, 0, 2, 2, 2, 2, true, 0));
     } else if (load == 0) {
         for (int row = 0; row < 2; ++row) {
-            LoadData(a2[512 * row], a1, {row, 2, 2, 0, 0, false, 0});
+            LoadData(a2[512 * row], a1, {row, 2, 2, 0, 0, false, false});
             LoadDataWithTranspose(b2[512 * row], b1, {row, 2, 2, 0, 0});
         }
     } else if (load == 1) {

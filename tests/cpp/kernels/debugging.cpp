@@ -5,7 +5,7 @@
 
 using namespace AscendC;
 
-struct Shape {
+struct Extents {
     uint8_t shapeDim;
     uint32_t shape[8];
 };
@@ -29,7 +29,7 @@ extern "C" __global__ __aicore__ void debugging(GM_ADDR x, int which)
         LocalTensor<int32_t> local = scratch.Get<int32_t>();
         local.SetValue(0, -7);
         DumpTensor(local, 5, 8);  // all but the first are undefined
-        DumpTensor(global, 6, 3, Shape{2, {2, 2}});
+        DumpTensor(global, 6, 3, Extents{2, {2, 2}});
         DumpAccChkPoint(global, 7, 16, 2);
     }
     assert(which != 3);
