@@ -11,7 +11,7 @@ from aicore_emu.isa import table
 from aicore_emu.jit import words
 from aicore_emu.machine.state import Core
 from aicore_emu.runtime import launch
-from tests.support.cpp import faults_of, kernel_from
+from support.cpp import faults_of, kernel_from
 
 VECTOR_FORMS = {
     form.id: form
