@@ -4,44 +4,44 @@
 
 using namespace AscendC;
 
-#define UNARY(Name) \
-    Name(a, b, 100); \
+#define UNARY(Name)                  \
+    Name(a, b, 100);                 \
     Name(a, b, 50, 2, {2, 3, 4, 5}); \
     Name<half, false>(a, b, bits, 2, unary)
 
-#define BINARY(Name) \
-    Name(a, b, c, 100); \
+#define BINARY(Name)                          \
+    Name(a, b, c, 100);                       \
     Name(a, b, c, 50, 2, {2, 3, 4, 5, 6, 7}); \
     Name<half, false>(a, b, c, bits, 2, binary)
 
-#define WITH_SCALAR(Name, T, dst, src) \
-    Name(dst, src, T(3), 100); \
-    Name<T, false>(dst, src, 3, 100); \
-    Name<T, T, false>(dst, src, T(3), 100); \
-    Name(dst, src, T(3), 50, 2, {2, 3, 4, 5}); \
+#define WITH_SCALAR(Name, T, dst, src)           \
+    Name(dst, src, T(3), 100);                   \
+    Name<T, false>(dst, src, 3, 100);            \
+    Name<T, T, false>(dst, src, T(3), 100);      \
+    Name(dst, src, T(3), 50, 2, {2, 3, 4, 5});   \
     Name<T, false>(dst, src, 3, bits, 2, unary); \
     Name<T, T, false>(dst, src, T(3), bits, 2, unary)
 
-#define SCALAR_FIRST(Name) \
+#define SCALAR_FIRST(Name)    \
     Name(a, half(3), b, 100); \
     Name<BinaryDefaultType, false>(a, half(3), b, bits, 2, {2, 3, 4, 5})
 
-#define EXTREME(Name) \
-    Name(a, b, c, 100); \
+#define EXTREME(Name)               \
+    Name(a, b, c, 100);             \
     Name<half>(a, b, c, 100, true); \
-    Name(a, b, c, 50, 2, 7); \
+    Name(a, b, c, 50, 2, 7);        \
     Name(a, b, c, bits, 2, 7, true)
 
-#define REPEAT_EXTREME(Name, type) \
-    Name(a, b, 50, 2, 3, 4, 5); \
+#define REPEAT_EXTREME(Name, type)                                            \
+    Name(a, b, 50, 2, 3, 4, 5);                                               \
     Name<half, false>(a, b, bits, 2, 3, 4, 5, ReduceOrder::ORDER_ONLY_INDEX); \
-    ReduceRepeat<type>(a, b, 50, 2, 3, 4, 5); \
+    ReduceRepeat<type>(a, b, 50, 2, 3, 4, 5);                                 \
     ReduceRepeat<type, half, half, false>(a, b, bits, 2, 3, 4, 5, ReduceOrder::ORDER_ONLY_INDEX)
 
-#define GROUPS(Name, NewName, type) \
-    Name(a, b, 2, 50, 3, 4, 5); \
+#define GROUPS(Name, NewName, type)            \
+    Name(a, b, 2, 50, 3, 4, 5);                \
     Name<half, false>(a, b, 2, bits, 3, 4, 5); \
-    NewName<type>(a, b, 50, 2, 3, 4, 5); \
+    NewName<type>(a, b, 50, 2, 3, 4, 5);       \
     NewName<type, half, half, false>(a, b, bits, 2, 3, 4, 5)
 
 constexpr DivConfig PLAIN_DIVISION = {DivAlgo::PRECISION_1ULP_FTZ_TRUE};
@@ -62,12 +62,31 @@ public:
 
     __aicore__ void Arithmetic()
     {
-        UNARY(Abs); UNARY(Exp); UNARY(Ln); UNARY(Not); UNARY(Reciprocal); UNARY(Relu); UNARY(Rsqrt); UNARY(Sqrt);
-        BINARY(Add); BINARY(AddRelu); BINARY(And); BINARY(Div); BINARY(FusedMulAdd); BINARY(FusedMulAddRelu); BINARY(MulAddRelu);
-        BINARY(Max); BINARY(Min); BINARY(Mul); BINARY(Or); BINARY(Sub); BINARY(SubRelu);
+        UNARY(Abs);
+        UNARY(Exp);
+        UNARY(Ln);
+        UNARY(Not);
+        UNARY(Reciprocal);
+        UNARY(Relu);
+        UNARY(Rsqrt);
+        UNARY(Sqrt);
+        BINARY(Add);
+        BINARY(AddRelu);
+        BINARY(And);
+        BINARY(Div);
+        BINARY(FusedMulAdd);
+        BINARY(FusedMulAddRelu);
+        BINARY(MulAddRelu);
+        BINARY(Max);
+        BINARY(Min);
+        BINARY(Mul);
+        BINARY(Or);
+        BINARY(Sub);
+        BINARY(SubRelu);
         Div<half, PLAIN_DIVISION>(a, b, c, 100);
         Exp<half, false, DEFAULT_EXP_CONFIG>(a, b, MASK_PLACEHOLDER, 2, unary);
-        // One word is enough for 64 lanes, and a second is passed on only if it is known to be there.
+        // One word is enough for 64 lanes, and a second is passed on only if it is known to be
+        // there.
         const auto floats = As<float>(a);
         uint64_t word[1] = {5};
         Abs(floats, floats, word, 2, unary);
@@ -78,20 +97,39 @@ public:
 
     __aicore__ void Operators()
     {
-        a = b + c; a = b - c; a = b * c; a = b / c; a = b & c; a = b | c;
+        a = b + c;
+        a = b - c;
+        a = b * c;
+        a = b / c;
+        a = b & c;
+        a = b | c;
         auto flags = As<uint8_t>(a);
-        flags = b < c; flags = b > c; flags = b == c; flags = b <= c; flags = b >= c; flags = b != c;
+        flags = b < c;
+        flags = b > c;
+        flags = b == c;
+        flags = b <= c;
+        flags = b >= c;
+        flags = b != c;
     }
 
     __aicore__ void Scalars()
     {
-        WITH_SCALAR(Adds, half, a, b); WITH_SCALAR(Divs, half, a, b); WITH_SCALAR(LeakyRelu, half, a, b); WITH_SCALAR(Maxs, half, a, b);
-        WITH_SCALAR(Mins, half, a, b); WITH_SCALAR(Muls, half, a, b); WITH_SCALAR(Subs, half, a, b);
+        WITH_SCALAR(Adds, half, a, b);
+        WITH_SCALAR(Divs, half, a, b);
+        WITH_SCALAR(LeakyRelu, half, a, b);
+        WITH_SCALAR(Maxs, half, a, b);
+        WITH_SCALAR(Mins, half, a, b);
+        WITH_SCALAR(Muls, half, a, b);
+        WITH_SCALAR(Subs, half, a, b);
         const auto dst = As<int16_t>(a);
         const auto src = As<int16_t>(b);
-        WITH_SCALAR(ShiftLeft, int16_t, dst, src); WITH_SCALAR(ShiftRight, int16_t, dst, src);
+        WITH_SCALAR(ShiftLeft, int16_t, dst, src);
+        WITH_SCALAR(ShiftRight, int16_t, dst, src);
         ShiftRight(dst, src, int16_t(3), 50, 2, unary, true);
-        SCALAR_FIRST(Adds); SCALAR_FIRST(Maxs); SCALAR_FIRST(Mins); SCALAR_FIRST(Muls);
+        SCALAR_FIRST(Adds);
+        SCALAR_FIRST(Maxs);
+        SCALAR_FIRST(Mins);
+        SCALAR_FIRST(Muls);
     }
 
     __aicore__ void MixedTypes()
@@ -116,10 +154,14 @@ public:
 
     __aicore__ void Reductions()
     {
-        EXTREME(ReduceMax); EXTREME(ReduceMin);
-        REPEAT_EXTREME(WholeReduceMax, ReduceType::MAX); REPEAT_EXTREME(WholeReduceMin, ReduceType::MIN);
-        GROUPS(BlockReduceMax, ReduceDataBlock, ReduceType::MAX); GROUPS(BlockReduceMin, ReduceDataBlock, ReduceType::MIN);
-        GROUPS(BlockReduceSum, ReduceDataBlock, ReduceType::SUM); GROUPS(PairReduceSum, ReducePairElem, ReduceType::SUM);
+        EXTREME(ReduceMax);
+        EXTREME(ReduceMin);
+        REPEAT_EXTREME(WholeReduceMax, ReduceType::MAX);
+        REPEAT_EXTREME(WholeReduceMin, ReduceType::MIN);
+        GROUPS(BlockReduceMax, ReduceDataBlock, ReduceType::MAX);
+        GROUPS(BlockReduceMin, ReduceDataBlock, ReduceType::MIN);
+        GROUPS(BlockReduceSum, ReduceDataBlock, ReduceType::SUM);
+        GROUPS(PairReduceSum, ReducePairElem, ReduceType::SUM);
         WholeReduceSum(a, b, 50, 2, 3, 4, 5);
         ReduceRepeat<ReduceType::SUM>(a, b, 50, 2, 3, 4, 5);
         RepeatReduceSum(a, b, 2, 50, 0, 4, 3, 5);
@@ -184,15 +226,24 @@ public:
         const auto flags = As<uint8_t>(a);
         const uint32_t shape[] = {2, 2, 16};
         switch (which) {
-            case 0: return Div<half, EXACT_DIVISION>(a, b, c, 100);
-            case 1: return Subs(a, half(3), b, 100);
-            case 2: return Adds(a, b, c[0], 100);
-            case 3: return Compares(flags, b, c[0], CMPMODE::LT, 128);
-            case 4: return Select(b, flags, half(3), c, SELMODE::VSEL_TENSOR_SCALAR_MODE, 100);
-            case 5: return Duplicate(a, b, 100);
-            case 6: return ShiftLeft(a, b, c, 100);
-            case 7: return Transpose(a, b, flags, {1, 2, 4, 4, TransposeType::TRANSPOSE_NCHW2NHWC});
-            default: return Broadcast<half, 3, 0>(a, b, shape, shape);
+            case 0:
+                return Div<half, EXACT_DIVISION>(a, b, c, 100);
+            case 1:
+                return Subs(a, half(3), b, 100);
+            case 2:
+                return Adds(a, b, c[0], 100);
+            case 3:
+                return Compares(flags, b, c[0], CMPMODE::LT, 128);
+            case 4:
+                return Select(b, flags, half(3), c, SELMODE::VSEL_TENSOR_SCALAR_MODE, 100);
+            case 5:
+                return Duplicate(a, b, 100);
+            case 6:
+                return ShiftLeft(a, b, c, 100);
+            case 7:
+                return Transpose(a, b, flags, {1, 2, 4, 4, TransposeType::TRANSPOSE_NCHW2NHWC});
+            default:
+                return Broadcast<half, 3, 0>(a, b, shape, shape);
         }
     }
 
@@ -214,13 +265,21 @@ extern "C" __global__ __aicore__ void vector_calls(int32_t part)
 {
     Calls calls;
     switch (part) {
-        case 0: return calls.Arithmetic();
-        case 1: return calls.Operators();
-        case 2: return calls.Scalars();
-        case 3: return calls.MixedTypes();
-        case 4: return calls.Reductions();
-        case 5: return calls.Choices();
-        case 6: return calls.Moves();
-        default: return calls.Refused(part - 100);
+        case 0:
+            return calls.Arithmetic();
+        case 1:
+            return calls.Operators();
+        case 2:
+            return calls.Scalars();
+        case 3:
+            return calls.MixedTypes();
+        case 4:
+            return calls.Reductions();
+        case 5:
+            return calls.Choices();
+        case 6:
+            return calls.Moves();
+        default:
+            return calls.Refused(part - 100);
     }
 }

@@ -29,11 +29,11 @@ struct [[nodiscard]] Comparison {
 
 }  // namespace aicore
 
-#define AICORE_OPERATOR(symbol, Result, how) \
-    template <typename T> \
+#define AICORE_OPERATOR(symbol, Result, how)                                                  \
+    template <typename T>                                                                     \
     aicore::Result<T> operator symbol(const LocalTensor<T>& src0, const LocalTensor<T>& src1) \
-    { \
-        return {aicore::isa::how, src0, src1}; \
+    {                                                                                         \
+        return {aicore::isa::how, src0, src1};                                                \
     }
 
 namespace AscendC {
