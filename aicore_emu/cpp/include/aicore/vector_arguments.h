@@ -22,13 +22,14 @@ struct LaneMask : isa::Mask {
     }
 };
 
-// The widest operand decides how many lanes a repeat has.
-template <typename T, typename U = T>
-using MaskFor = LaneMask<(sizeof(T) > sizeof(U) ? sizeof(T) : sizeof(U))>;
-
 // A scalar that is converted to the element type of a tensor.
 template <typename T>
 using ScalarFor = typename AscendC::LocalTensor<T>::PrimType;
+
+// The widest operand decides how many lanes a repeat has.
+template <typename T, typename U = T>
+using MaskFor = LaneMask<(sizeof(ScalarFor<T>) > sizeof(ScalarFor<U>) ? sizeof(ScalarFor<T>)
+                                                                      : sizeof(ScalarFor<U>))>;
 
 }  // namespace aicore
 
@@ -36,6 +37,10 @@ namespace AscendC {
 
 using aicore::isa::BinaryRepeatParams;
 using aicore::isa::UnaryRepeatParams;
+
+// What a call takes as its mask when isSetMask is false.
+inline constexpr uint64_t MASK_PLACEHOLDER = 0;
+inline constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
 
 // The 950's calls with a scalar take it on either side, and deduce their types.
 struct BinaryDefaultType {};

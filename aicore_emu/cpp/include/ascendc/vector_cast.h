@@ -20,4 +20,26 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundM
     aicore::isa::cast(dst, src, roundMode, mask, repeatTime, repeatParams, isSetMask);
 }
 
+// The factor of a Cast from int32_t to half, and of AddDeqRelu.
+inline void SetDeqScale(half scale) { aicore::isa::set_deq_scale(static_cast<double>(scale)); }
+
+// The other overloads serve only CastDequant.
+inline void SetDeqScale(float /*scale*/, int16_t /*offset*/, bool /*signMode*/)
+{
+    aicore::NotEmulated("SetDeqScale with an offset");
+}
+
+struct VdeqInfo {
+    VdeqInfo(const float* /*vdeqScale*/, const int16_t* /*vdeqOffset*/,
+             const bool* /*vdeqSignMode*/)
+    {
+    }
+};
+
+template <typename T>
+void SetDeqScale(const LocalTensor<T>& /*vdeq*/, const VdeqInfo& /*vdeqInfo*/)
+{
+    aicore::NotEmulated("SetDeqScale with a VdeqInfo");
+}
+
 }  // namespace AscendC

@@ -57,7 +57,7 @@ template <typename T, bool isSetMask = true>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                const LocalTensor<T>& sharedTmpBuffer, int64_t count)
 {
-    if constexpr (!isSetMask) {
+    if constexpr (!isSetMask && __NPU_ARCH__ == 2201) {  // the other chips ignore it
         aicore::NotEmulated("ReduceSum with isSetMask false");
     }
     aicore::isa::reduce_sum(dst, src, sharedTmpBuffer, count);
