@@ -12,7 +12,14 @@ from aicore_emu.jit.primitives import cold
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.propagation import Dependence
-from aicore_emu.machine.state import MAX_ACCESSES, MAX_BUFFERS, MAX_TENSORS, Access, Core
+from aicore_emu.machine.state import (
+    COMPARE_MASK_BITS,
+    MAX_ACCESSES,
+    MAX_BUFFERS,
+    MAX_TENSORS,
+    Access,
+    Core,
+)
 
 
 class SignalKind(IntEnum):
@@ -126,6 +133,9 @@ class Checker(Struct):
     """The origin of the undefined data in the accumulator, or 0."""
     summed: Access
     """Where that data was read."""
+    compare_mask_origins: Annotated[list[int], COMPARE_MASK_BITS]
+    """For each bit of the compare mask, the origin of its undefined data, or 0."""
+    compare_mask_tainted: bool
 
     # Order between cores, and the scalar cache.
     gm_accesses: ArenaList

@@ -24,7 +24,7 @@ from aicore_emu.jit.primitives import call_native, cold, move_bytes
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.propagation import ALL_BITS, DependenceKind, Overlap, Propagation
-from aicore_emu.machine.state import Access, Core
+from aicore_emu.machine.state import COMPARE_MASK_BITS, Access, Core
 from aicore_emu.machine.variants import Decoded
 
 _WHOLE_ROW = 1 << 56
@@ -53,7 +53,7 @@ def track(checker: Checker, core: Core) -> None:
         mask.counter_mode_site = core.counter_mode_site if core.counter_mode else 0
     if Decoded.at(core.variant).propagation == Propagation.INTO_ACCUMULATOR:
         checker.sum_origin = 0
-    tainted = False
+    tainted = checker.compare_mask_tainted
     for index in range(core.access_count):
         access = core.accesses[index]
         if access.write:
@@ -344,6 +344,12 @@ def follow(core: Core) -> None:
     """Apply the `Dependence` that a function of `machine.propagation` has stated."""
     checker = Checker.at(core.observing)
     dependence = checker.dependence
+    if dependence.kind == DependenceKind.CLEARS_COMPARE_MASK:
+        _clear_compare_mask(checker)
+        return
+    if dependence.kind == DependenceKind.TAKES_COMPARE_MASK:
+        _take_compare_mask(checker)
+        return
     source = Access.at(dependence.source)
     # Neither range has been admitted, and the shadows are host memory.
     shadow, first = checker.shadow(source), source.address + dependence.source_offset
@@ -354,6 +360,11 @@ def follow(core: Core) -> None:
     if dependence.kind == DependenceKind.STEERS:
         origin, stop = _read(checker, core, source, start, stop)
         _report_use(checker, core, Problem.UNDEFINED_CHOICE, source, start, stop, origin)
+        return
+    if dependence.kind == DependenceKind.FILLS_COMPARE_MASK:
+        origin, _ = _read(checker, core, source, start, stop)
+        checker.compare_mask_origins[dependence.target_offset] = origin
+        checker.compare_mask_tainted = True
         return
     dst = Access.at(dependence.target)
     while start < stop:
@@ -372,6 +383,23 @@ def follow(core: Core) -> None:
         start = (
             shadow.first_undefined(end, stop) if dependence.kind == DependenceKind.COPIES else stop
         )
+
+
+def _clear_compare_mask(checker: Checker) -> None:
+    checker.compare_mask_tainted = False
+    for bit in range(COMPARE_MASK_BITS):
+        checker.compare_mask_origins[bit] = 0
+
+
+def _take_compare_mask(checker: Checker) -> None:
+    dependence = checker.dependence
+    dst, defined_bits = Access.at(dependence.target), ALL_BITS & ~dependence.target_bits
+    low = dst.address + dependence.target_offset
+    for bit in range(dependence.source_offset, dependence.source_offset + dependence.source_length):
+        origin = checker.compare_mask_origins[bit]
+        if origin:
+            _add_mark(checker, dst, low, low + dependence.target_length, origin, defined_bits)
+            return
 
 
 @cold

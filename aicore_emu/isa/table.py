@@ -130,6 +130,7 @@ from aicore_emu.isa.vector.arithmetic import (
 )
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.isa.vector.compare import CMPMODE, compare, compare_scalar
+from aicore_emu.isa.vector.compare_mask import get_cmp_mask, set_cmp_mask
 from aicore_emu.isa.vector.gather import gather
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.group_reductions import (
@@ -246,6 +247,8 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     cast,
     compare,
     compare_scalar,
+    get_cmp_mask,
+    set_cmp_mask,
     gather,
     gather_mask,
     block_reduce_max,

@@ -24,8 +24,6 @@ _CALLS = {
     "get_reduce_max_min_count get_reduce_repeat_max_min_spr": (
         "reduce_max or reduce_min with cal_index"
     ),
-    "get_cmp_mask": "compare into a tensor",
-    "set_cmp_mask": "select with sel_mask",
     "gatherb interleave de_interleave": "gather",
     "scatter": "set_value",
     "sort32 mrg_sort mrg_sort4 get_mrg_sort_result rp_sort16 proposal_concat proposal_extract": "",

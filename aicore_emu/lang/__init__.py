@@ -113,6 +113,7 @@ from aicore_emu.isa.vector.arithmetic import max_ as max
 from aicore_emu.isa.vector.arithmetic import min_ as min
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.isa.vector.compare import CMPMODE, compare, compare_scalar
+from aicore_emu.isa.vector.compare_mask import get_cmp_mask, set_cmp_mask
 from aicore_emu.isa.vector.gather import gather
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.group_reductions import (

@@ -72,11 +72,14 @@ class DependenceKind(IntEnum):
     DEPENDS = 0
     COPIES = 1
     STEERS = 2
+    CLEARS_COMPARE_MASK = 3
+    FILLS_COMPARE_MASK = 4
+    TAKES_COMPARE_MASK = 5
 
 
 @struct
 class Dependence(Struct):
-    """The arguments of one call of `depends`, `copies` or `steers`. The checker's state starts with
+    """The arguments of one call of a function below. The checker's state starts with
     this, so that an instruction need not import the checker."""
 
     follow: int
@@ -137,3 +140,30 @@ def copies(
 def steers(core: Core, source: Access, offset: int, length: int, bits: int = ALL_BITS) -> None:
     """The kernel's control flow depends on these bytes, so an undefined one is an error at once."""
     _follow(core, DependenceKind.STEERS, source, offset, length, bits)
+
+
+def clears_compare_mask(core: Core) -> None:
+    """The whole compare mask is written. Its bits are defined, but for those filled after this."""
+    _follow(core, DependenceKind.CLEARS_COMPARE_MASK, core.accesses[0], 0, 0, 0)
+
+
+def fills_compare_mask(
+    core: Core, bit: int, source: Access, offset: int, length: int, bits: int = ALL_BITS
+) -> None:
+    """As `depends`, where the target is one bit of the compare mask."""
+    Dependence.at(core.observing).target_offset = bit
+    _follow(core, DependenceKind.FILLS_COMPARE_MASK, source, offset, length, bits)
+
+
+def takes_compare_mask(
+    core: Core,
+    target: Access,
+    offset: int,
+    length: int,
+    first_bit: int,
+    bit_count: int,
+    target_bits: int = ALL_BITS,
+) -> None:
+    """As `depends`, where the source is some bits of the compare mask."""
+    _set_target(core, target, offset, length, target_bits)
+    _follow(core, DependenceKind.TAKES_COMPARE_MASK, target, first_bit, bit_count, ALL_BITS)

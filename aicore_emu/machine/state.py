@@ -15,6 +15,7 @@ MAX_BUFFERS = 256
 """GM tensors, then local buffers and their regions."""
 MAX_QUEUES = 128
 MAX_ACCESSES = 40
+COMPARE_MASK_BITS = 128
 MAX_SYNCS = 160
 MAX_FINDINGS = 64
 MAX_ALLOCATIONS = 512
@@ -396,6 +397,9 @@ class Core(Record):
     accumulator: float
     accumulator_set: bool
     """Not among the registers, as a stalled pipe may write it after later instructions."""
+    compare_mask: Annotated[list[int], COMPARE_MASK_BITS // 64]
+    compare_mask_set: bool
+    """Likewise."""
     buffer_count: int
     queue_count: int
     local_count: int

@@ -8,6 +8,7 @@ import pytest
 import aicore_emu as ae
 from aicore_emu import lang as ac
 from aicore_emu.isa import table
+from aicore_emu.isa.common.addressing import Number
 from aicore_emu.jit import words
 from aicore_emu.machine.state import Core
 from aicore_emu.runtime import launch
@@ -20,6 +21,7 @@ VECTOR_FORMS = {
     if form.cls.__module__.startswith(("aicore_emu.isa.vector.", "aicore_emu.isa.library."))
 }
 BITS = (5, 9)
+THREE = Number(3.0, 0)  # C++ leaves out the whole part, which float operands do not use
 UNARY, BINARY = ac.UnaryRepeatParams(2, 3, 4, 5), ac.BinaryRepeatParams(2, 3, 4, 5, 6, 7)
 UNSET = {"is_set_mask": False}
 
@@ -54,7 +56,7 @@ def scalars(a, b, c):
     shorts = a.reinterpret_cast(ac.int16), b.reinterpret_cast(ac.int16)
     on_halves = ac.adds, ac.divs, ac.leaky_relu, ac.maxs, ac.mins, ac.muls, ac.subs
     for call in (*on_halves, ac.shift_left, ac.shift_right):
-        operands = (a, b, 3.0) if call in on_halves else (*shorts, 3)
+        operands = (a, b, THREE) if call in on_halves else (*shorts, 3)
         call(*operands, 100)
         call(*operands, 100, **UNSET)
         call(*operands, 100, **UNSET)
@@ -63,8 +65,8 @@ def scalars(a, b, c):
         call(*operands, BITS, 2, UNARY, **UNSET)
     ac.shift_right(*shorts, 3, 50, 2, UNARY, round_en=True)
     for call in (ac.adds, ac.maxs, ac.mins, ac.muls):
-        call(a, b, 3.0, 100)
-        call(a, b, 3.0, BITS, 2, UNARY, **UNSET)
+        call(a, b, THREE, 100)
+        call(a, b, THREE, BITS, 2, UNARY, **UNSET)
 
 
 def mixed_types(a, b, c):
@@ -74,7 +76,7 @@ def mixed_types(a, b, c):
     ac.cast(wide, b, ac.RoundMode.CAST_NONE, BITS, 2, UNARY, **UNSET)
     integers = b.reinterpret_cast(ac.int32), c.reinterpret_cast(ac.int32)
     for call, operands, strides in [
-        (ac.axpy, (wide, b, 3.0), UNARY),
+        (ac.axpy, (wide, b, THREE), UNARY),
         (ac.mul_add_dst, (wide, b, c), BINARY),
         (ac.add_deq_relu, (a, *integers), BINARY),
     ]:
@@ -114,21 +116,27 @@ def choices(a, b, c):
     ac.compare(flags, b, c, ac.CMPMODE.LE, 50, 2, BINARY)
     ac.compare(flags, b, c, ac.CMPMODE.LE, BITS, 2, BINARY, **UNSET)
     for _spelling in range(3):
-        ac.compare_scalar(flags, b, 3.0, ac.CMPMODE.LE, 128)
+        ac.compare_scalar(flags, b, THREE, ac.CMPMODE.LE, 128)
     for _spelling in range(3):
-        ac.compare_scalar(flags, b, 3.0, ac.CMPMODE.LT, BITS, 2, UNARY, **UNSET)
+        ac.compare_scalar(flags, b, THREE, ac.CMPMODE.LT, BITS, 2, UNARY, **UNSET)
+    ac.compare(b, c, ac.CMPMODE.GE, 50, BINARY)
+    ac.compare(b, c, ac.CMPMODE.GE, BITS, BINARY, **UNSET)
+    ac.get_cmp_mask(a)
+    ac.set_cmp_mask(a)
+    ac.select(a, b, c, 2, BINARY, sel_mode=ac.SelMode.VSEL_CMPMASK_SPR)
+    ac.select(b, flags, c, 2, BINARY)
     ac.select(b, flags, b, c, ac.SelMode.VSEL_CMPMASK_SPR, 100)
     ac.select(b, flags, b, c, ac.SelMode.VSEL_TENSOR_TENSOR_MODE, BITS, 2, BINARY)
-    ac.select(b, flags, c, 3.0, ac.SelMode.VSEL_TENSOR_SCALAR_MODE, 100)
-    ac.select(b, flags, c, 3.0, ac.SelMode.VSEL_TENSOR_SCALAR_MODE, 50, 2, BINARY)
+    ac.select(b, flags, c, THREE, ac.SelMode.VSEL_TENSOR_SCALAR_MODE, 100)
+    ac.select(b, flags, c, THREE, ac.SelMode.VSEL_TENSOR_SCALAR_MODE, 50, 2, BINARY)
 
 
 def moves(a, b, c):
-    ac.duplicate(a, 3.0, 100)
-    ac.duplicate(a, 3.0, 50, 2, 3, 4)
-    ac.duplicate(a, 3.0, BITS, 2, 3, 4, **UNSET)
-    ac.create_vec_index(a, 3.0, 100)
-    ac.create_vec_index(a, 3.0, BITS, 2, 3, 4)
+    ac.duplicate(a, THREE, 100)
+    ac.duplicate(a, THREE, 50, 2, 3, 4)
+    ac.duplicate(a, THREE, BITS, 2, 3, 4, **UNSET)
+    ac.create_vec_index(a, THREE, 100)
+    ac.create_vec_index(a, THREE, BITS, 2, 3, 4)
     ac.brcb(a, b, 2, ac.BrcbRepeatParams(3, 4))
     ac.copy(a, b, 50, 2, ac.CopyRepeatParams(2, 3, 4, 5))
     ac.copy(a, b, BITS, 2, ac.CopyRepeatParams(2, 3, 4, 5), **UNSET)
@@ -187,7 +195,7 @@ def records_of(monkeypatch):
         ae.launch(kernel, [part], block_dim=1, checks="basic", **options)
         return list(records)
 
-    return run
+    yield run  # noqa: PT022 (this frame keeps the callback alive)
 
 
 @pytest.mark.parametrize("part", range(len(PARTS)), ids=[part.__name__ for part in PARTS])

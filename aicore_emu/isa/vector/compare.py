@@ -1,7 +1,7 @@
 """Comparisons, which write one bit for each lane."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,7 +41,7 @@ from aicore_emu.machine.hardware import (
     Operand,
     Template,
 )
-from aicore_emu.machine.propagation import Overlap, depends
+from aicore_emu.machine.propagation import Overlap, clears_compare_mask, depends, fills_compare_mask
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.numerics import formats
@@ -63,7 +63,8 @@ class CMPMODE(Named):
     NE = 5
 
 
-_TESTS: dict[CMPMODE, Callable[[Lanes, Lanes], Lanes]] = {
+Test = Callable[[Lanes, Lanes], Lanes]
+_TESTS: dict[CMPMODE, Test] = {
     CMPMODE.LT: operator.lt,
     CMPMODE.GT: operator.gt,
     CMPMODE.EQ: operator.eq,
@@ -90,14 +91,19 @@ def _begin_count(core: Core, dst: Operand, count: int, dtype: DType) -> bool:
     return work
 
 
-def _begin_repeats(
-    core: Core, dst: Operand, mask: Mask, times: int, is_set_mask: bool, dtype: DType
-) -> bool:
+def _iterate(core: Core, mask: Mask, times: int, is_set_mask: bool, dtype: DType) -> bool:
     before = core.mask_low, core.mask_high, core.mask_site
     work = iterate_repeats(core, mask, times, is_set_mask, dtype)
     if not constant(core, _HONOURS_MASK):  # the mask is then held to its range, and no more
         core.mask_low, core.mask_high, core.mask_site = before
         work = iterate_unmasked(core, times, dtype)
+    return work
+
+
+def _begin_repeats(
+    core: Core, dst: Operand, mask: Mask, times: int, is_set_mask: bool, dtype: DType
+) -> bool:
+    work = _iterate(core, mask, times, is_set_mask, dtype)
     if work:
         touch_bits(core, dst, True, core.iteration.lanes)
     return work
@@ -136,6 +142,27 @@ class CompareRepeats:
 
 
 @dataclass(frozen=True)
+class CompareIntoMask:
+    """One repeat, whose bits go to the compare mask."""
+
+    src0: Operand
+    src1: Operand
+    cmp_mode: CMPMODE
+    mask: Mask
+    repeat_params: BinaryRepeatParams = BINARY_STRIDES
+    is_set_mask: Template[bool] = True
+
+    def plan(self, core: Core) -> None:
+        strides = self.repeat_params
+        if _iterate(core, self.mask, 1, self.is_set_mask, self.src0.dtype):
+            if core.iteration.repeats > 1:
+                core.fail(PAST_THE_COMPARE_MASK, core.mask_low, core.iteration.lanes)
+            core.compare_mask_set = True
+            touch_strided(core, self.src0, False, strides.src0_blk_stride, strides.src0_rep_stride)
+            touch_strided(core, self.src1, False, strides.src1_blk_stride, strides.src1_rep_stride)
+
+
+@dataclass(frozen=True)
 class CompareScalarCount:
     dst: Operand
     src0: Operand
@@ -167,17 +194,45 @@ class CompareScalarRepeats:
             touch_strided(core, self.src0, False, strides.src_blk_stride, strides.src_rep_stride)
 
 
-def _loop(
-    dtype: DType, test: Callable[[Lanes, Lanes], Lanes], sources: int
-) -> Callable[[Core], None]:
+def _bits(
+    at: Sequence[Cursor], repeat: Lanes, on: Enabled, dtype: DType, test: Test, *scalar: Lanes
+) -> Lanes:
+    """The bytes that one repeat gives."""
+    raws = [trees.load(cursor, repeat, on, dtype, lambda raw: raw, 0) for cursor in at]
+    first, second = (formats.widen(raw, dtype) for raw in (*raws, *scalar)[:2])
+    bits = test(first, second)
+    return (bits & trees.lanes_on(on, bits.count)).view(np.uint8)
+
+
+def _loop_into_mask(dtype: DType, test: Test) -> Callable[[Core], None]:
+    @traced
+    def step(accesses: Lanes, repeat: Lanes, on: Enabled, target: Lanes) -> None:
+        lanes.store(target, _bits(repeats.cursors(accesses, 2), repeat, on, dtype, test))
+
+    def loop(core: Core) -> None:
+        core.compare_mask[1] = 0
+        on = trees.enabled(core.iteration, 0)
+        step(address_of(core.accesses), 0, on, address_of(core.compare_mask))
+
+    return loop
+
+
+def _propagation_into_mask(core: Core) -> None:
+    clears_compare_mask(core)
+    for index in range(core.access_count):
+        source = core.accesses[index]
+        for lane in range(core.iteration.active):
+            if is_on(core.iteration, 0, lane):
+                offset = lane_offset(source, 0, lane)
+                fills_compare_mask(core, lane, source, offset, source.element_size)
+
+
+def _loop(dtype: DType, test: Test, sources: int) -> Callable[[Core], None]:
     @traced
     def step(accesses: Lanes, repeat: Lanes, on: Enabled, real: Lanes, whole: Lanes) -> None:
         at: tuple[Cursor, ...] = repeats.cursors(accesses, 1 + sources)
-        raws = [trees.load(cursor, repeat, on, dtype, lambda raw: raw, 0) for cursor in at[1:]]
-        raws.append(formats.encode(real, whole, dtype))
-        bits = test(formats.widen(raws[0], dtype), formats.widen(raws[1], dtype))
-        bits &= trees.lanes_on(on, bits.count)
-        lanes.store(at[0][0] + repeat * at[0][1], bits.view(np.uint8))
+        bits = _bits(at[1:], repeat, on, dtype, test, formats.encode(real, whole, dtype))
+        lanes.store(at[0][0] + repeat * at[0][1], bits)
 
     def loop(core: Core) -> None:
         for repeat in range(core.iteration.repeats):
@@ -204,16 +259,22 @@ def _propagation(core: Core) -> None:
 
 def _decode(call: Call) -> Variant:
     dtype, mode = rules.shared_dtype(call, _DTYPES, "src0", "src1"), call.op.cmp_mode
-    rules.require_operand(call, "dst", DType.uint8, DType.int8)
+    into_mask = isinstance(call.op, CompareIntoMask)
+    if into_mask:
+        rules.require_dtype(call, dtype, rules.everywhere(FLOATS))
+    else:
+        rules.require_operand(call, "dst", DType.uint8, DType.int8)
     on_950 = call.family == Family.A950
     if not (on_950 or dtype.is_float or mode == CMPMODE.EQ):
         raise not_on_chip(call, f"compare {dtype} by {mode}; only by EQ", "cast to float32 first")
     test = _differ_in_order if mode == CMPMODE.NE and not on_950 else _TESTS[mode]
     return Variant(
-        loop=_loop(dtype, test, len(rules.operands(call)) - 1),
+        loop=_loop_into_mask(dtype, test)
+        if into_mask
+        else _loop(dtype, test, len(rules.operands(call)) - 1),
         cost=Cost.BINARY,
         constants=(on_950,),
-        propagation=_propagation,
+        propagation=_propagation_into_mask if into_mask else _propagation,
         overlap=Overlap.IN_PLACE,
     )
 
@@ -221,9 +282,11 @@ def _decode(call: Call) -> Variant:
 compare = rules.vector_instruction(
     "compare",
     "Compare",
-    "One bit of dst for each pair of elements; 0 where either is NaN, but for the 950's NE",
+    "One bit of dst for each pair of elements; 0 where either is NaN, but for the 950's NE. "
+    "With no dst, one repeat goes to the compare mask",
     CompareCount,
     CompareRepeats,
+    CompareIntoMask,
     decode=_decode,
     dtypes=_DTYPES,
 )
@@ -240,4 +303,9 @@ PART_OF_A_REPEAT = Check(
     FaultKind.FIELD_RANGE,
     "count is {a}, and the chip compares only whole repeats of {b}, so it would drop the last {c}",
     "round the count up to a multiple of {b}",
+)
+PAST_THE_COMPARE_MASK = Check(
+    FaultKind.FIELD_RANGE,
+    "in counter mode the mask counts {a} elements, and the compare mask takes one repeat of {b}",
+    "call set_mask_norm first, or compare into a tensor",
 )

@@ -17,20 +17,30 @@ from aicore_emu.isa.common.addressing import (
 )
 from aicore_emu.isa.common.rules import BFLOAT, BYTES, FLOATS, LONGS, SIGNED, UNSIGNED, everywhere
 from aicore_emu.isa.vector import lanewise
-from aicore_emu.isa.vector.lanewise import BINARY_STRIDES, lanewise_loop, scalar_of
-from aicore_emu.jit.lanes import where
-from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
+from aicore_emu.isa.vector.compare_mask import require_compare_mask
+from aicore_emu.isa.vector.lanewise import (
+    BINARY_STRIDES,
+    lanewise_loop,
+    plan_unary_repeats,
+    scalar_of,
+)
+from aicore_emu.jit.lanes import Lanes, where
+from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
     U8,
     Count,
     Operand,
     Template,
 )
-from aicore_emu.machine.propagation import Overlap, copies, depends
+from aicore_emu.machine.propagation import Overlap, copies, depends, takes_compare_mask
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
+from aicore_emu.numerics import formats
 
 _DTYPES = everywhere(FLOATS, (*BFLOAT, *SIGNED, *UNSIGNED, *BYTES, *LONGS))
+_REGISTER_DTYPES = everywhere(FLOATS, (*BFLOAT, *SIGNED, *UNSIGNED))
+_NO_MASK = Mask(0, 0, 0)
 _BORROWS_UB = 0
 """Which constant says so. The 950's scratch lies past what a kernel can allocate."""
 
@@ -53,6 +63,12 @@ def _plan_bits(core: Core, bits: Operand, mode: SelMode) -> None:
     touch_bits(core, bits, False, core.iteration.last_active)
     if constant(core, _BORROWS_UB):
         ub_scratch.borrow(core)
+
+
+def _without_src1(given: BinaryRepeatParams) -> UnaryRepeatParams:
+    return UnaryRepeatParams(
+        given.dst_blk_stride, given.src0_blk_stride, given.dst_rep_stride, given.src0_rep_stride
+    )
 
 
 @dataclass(frozen=True)
@@ -118,14 +134,47 @@ class SelectScalarRepeats:
     """Has no effect: the mask is always set."""
 
     def plan(self, core: Core) -> None:
-        dst, times, given = self.dst, self.repeat_times, self.repeat_params
-        strides = UnaryRepeatParams(
-            given.dst_blk_stride, given.src0_blk_stride, given.dst_rep_stride, given.src0_rep_stride
-        )
+        dst, times, strides = self.dst, self.repeat_times, _without_src1(self.repeat_params)
         lanewise.ScalarRepeats(dst, self.src0, self.src1, self.mask, times, strides, True).plan(
             core
         )
         _plan_bits(core, self.sel_mask, self.sel_mode)
+
+
+@dataclass(frozen=True)
+class SelectByCompareMask:
+    """The bits are in the compare mask, and the lanes are those of `set_vector_mask`."""
+
+    dst: Operand
+    src0: Operand
+    src1: Operand
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams
+    sel_mode: Template[SelMode]
+
+    def plan(self, core: Core) -> None:
+        require_compare_mask(core)
+        dst, times, strides = self.dst, self.repeat_times, self.repeat_params
+        lanewise.BinaryRepeats(dst, self.src0, self.src1, _NO_MASK, times, strides, False).plan(
+            core
+        )
+
+
+@dataclass(frozen=True)
+class SelectScalarFromCompareMask:
+    """The scalar is in the compare mask, and the lanes are those of `set_vector_mask`."""
+
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams
+
+    def plan(self, core: Core) -> None:
+        require_compare_mask(core)
+        strides = _without_src1(self.repeat_params)
+        plan_unary_repeats(core, self.dst, self.src0, _NO_MASK, self.repeat_times, strides, False)
+        _plan_bits(core, self.sel_mask, SelMode.VSEL_TENSOR_SCALAR_MODE)
 
 
 def _propagation(core: Core) -> None:
@@ -144,9 +193,83 @@ def _propagation(core: Core) -> None:
                     copies(core, dst, target, source, lane_offset(source, repeat, lane), size)
 
 
+def _propagation_by_compare_mask(core: Core) -> None:
+    dst = core.accesses[0]
+    size = dst.element_size
+    for repeat in range(core.iteration.repeats):
+        for lane in range(core.iteration.active):
+            if is_on(core.iteration, repeat, lane):
+                target = lane_offset(dst, repeat, lane)
+                takes_compare_mask(core, dst, target, size, lane, 1)
+                source = core.accesses[2 - bit_at(address_of(core.compare_mask), lane)]
+                copies(core, dst, target, source, lane_offset(source, repeat, lane), size)
+
+
+def _propagation_of_scalar(core: Core) -> None:
+    _propagation(core)
+    dst, bits = core.accesses[0], core.accesses[2]
+    size = dst.element_size
+    for repeat in range(core.iteration.repeats):
+        row = bits.host + repeat * bits.row_stride
+        for lane in range(core.iteration.active):
+            if is_on(core.iteration, repeat, lane) and not bit_at(row, lane):
+                takes_compare_mask(core, dst, lane_offset(dst, repeat, lane), size, 0, 8 * size)
+
+
+def _pick(first: Lanes, second: Lanes, bits: Lanes) -> Lanes:
+    return where(bits, first, second)
+
+
+def _decode_by_compare_mask(call: Call) -> Variant:
+    dtype = rules.shared_dtype(call, _REGISTER_DTYPES)
+    if call.op.sel_mode != SelMode.VSEL_CMPMASK_SPR:
+        what = f"select by {call.op.sel_mode} with no sel_mask"
+        if call.op.sel_mode == SelMode.VSEL_TENSOR_SCALAR_MODE:
+            raise not_on_chip(call, what, "give sel_mask in place of src1")
+        raise not_emulated(what, "give sel_mask and a mask")
+    pick = lanewise_loop(_pick, dtype, [dtype] * 2, takes_bits=True)
+
+    def loop(core: Core) -> None:
+        bits = core.accesses[core.access_count]  # where `pick` looks for them
+        bits.host, bits.row_stride = address_of(core.compare_mask), 0
+        pick(core)
+
+    return Variant(
+        loop=loop,
+        cost=Cost.BINARY,
+        propagation=_propagation_by_compare_mask,
+        overlap=Overlap.IN_PLACE,
+    )
+
+
+def _decode_scalar_from_compare_mask(call: Call) -> Variant:
+    dtype = rules.shared_dtype(call, _REGISTER_DTYPES, "dst", "src0")
+
+    def scalar(_: Lanes, word: Lanes) -> Lanes:
+        return word.astype(f"u{dtype.sizeof()}").view(formats.raw_type(dtype))
+
+    pick = lanewise_loop(_pick, dtype, [dtype], scalar, takes_bits=True)
+
+    def loop(core: Core) -> None:
+        core.scalar_int = core.compare_mask[0]
+        pick(core)
+
+    return Variant(
+        loop=loop,
+        cost=Cost.BINARY,
+        constants=(call.family != Family.A950,),
+        propagation=_propagation_of_scalar,
+        overlap=Overlap.IN_PLACE,
+    )
+
+
 def _decode(call: Call) -> Variant:
-    dtype = rules.shared_dtype(call, _DTYPES, "dst", "src0", "src1")
+    if isinstance(call.op, SelectByCompareMask):
+        return _decode_by_compare_mask(call)
     rules.require_operand(call, "sel_mask", DType.uint8, *UNSIGNED, DType.uint64)
+    if isinstance(call.op, SelectScalarFromCompareMask):
+        return _decode_scalar_from_compare_mask(call)
+    dtype = rules.shared_dtype(call, _DTYPES, "dst", "src0", "src1")
     with_scalar, mode = isinstance(call.op.src1, Number), call.op.sel_mode
     if with_scalar != (mode == SelMode.VSEL_TENSOR_SCALAR_MODE):
         what = f"select by {mode} with a {'scalar' if with_scalar else 'tensor'} as src1"
@@ -154,7 +277,7 @@ def _decode(call: Call) -> Variant:
             call, what, "a scalar goes with VSEL_TENSOR_SCALAR_MODE, and only with it"
         )
     loop = lanewise_loop(
-        lambda first, second, bits: where(bits, first, second),
+        _pick,
         dtype,
         [dtype] * (2 - with_scalar),
         scalar_of(dtype) if with_scalar else None,
@@ -172,11 +295,14 @@ def _decode(call: Call) -> Variant:
 select = rules.vector_instruction(
     "select",
     "Select",
-    "src0 where the lane's bit of `sel_mask` is 1, else src1, a tensor or a scalar",
+    "src0 where the lane's bit of `sel_mask` is 1, else src1, a tensor or a scalar. "
+    "With no count and no mask, the compare mask holds the bits or the scalar",
     SelectCount,
     SelectRepeats,
     SelectScalarCount,
     SelectScalarRepeats,
+    SelectByCompareMask,
+    SelectScalarFromCompareMask,
     decode=_decode,
     dtypes=_DTYPES,
 )

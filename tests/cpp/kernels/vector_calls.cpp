@@ -185,6 +185,12 @@ public:
         CompareScalar<half, uint8_t, false>(flags, b, 3, CMPMODE::LT, bits, 2, unary);
         Compares<half, uint8_t, false>(flags, b, 3, CMPMODE::LT, bits, 2, unary);
         Compares<half, uint8_t, false>(flags, half(3), b, CMPMODE::GT, bits, 2, unary);
+        Compare(b, c, CMPMODE::GE, 50, {2, 3, 4, 5, 6, 7});
+        Compare<half, false>(b, c, CMPMODE::GE, bits, binary);
+        GetCmpMask(a);
+        SetCmpMask(a);
+        Select<half, SELMODE::VSEL_CMPMASK_SPR>(a, b, c, 2, binary);
+        Select(b, flags, c, 2, binary);
         Select(b, flags, b, c, SELMODE::VSEL_CMPMASK_SPR, 100);
         Select<half, uint8_t>(b, flags, b, c, SELMODE::VSEL_TENSOR_TENSOR_MODE, bits, 2, binary);
         Select(b, flags, c, half(3), SELMODE::VSEL_TENSOR_SCALAR_MODE, 100);

@@ -143,6 +143,14 @@ public:
     {
     }
 
+    // As in `dst = src0 + src1`; see vector_operators.h.
+    template <typename Expression, typename = decltype(&Expression::AssignTo)>
+    LocalTensor& operator=(const Expression& expression)
+    {
+        expression.AssignTo(*this);
+        return *this;
+    }
+
     LocalTensor operator[](int64_t offset) const
     {
         return this->template Derived<LocalTensor>(offset);

@@ -73,10 +73,10 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
 }
 
 template <typename T, bool isSetMask = true>
-void Compare(const LocalTensor<T>& /*src0*/, const LocalTensor<T>& /*src1*/, CMPMODE /*cmpMode*/,
-             aicore::MaskFor<T> /*mask*/, const BinaryRepeatParams& /*repeatParams*/)
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE cmpMode,
+             aicore::MaskFor<T> mask, const BinaryRepeatParams& repeatParams)
 {
-    aicore::NotEmulated("Compare into the mask register");
+    aicore::isa::compare(src0, src1, cmpMode, mask, repeatParams, isSetMask);
 }
 
 template <typename T, typename U>
@@ -152,19 +152,29 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Firs
 }
 
 template <typename T, typename U>
-void Select(const LocalTensor<T>& /*dst*/, const LocalTensor<U>& /*selMask*/,
-            const LocalTensor<T>& /*src0*/, int64_t /*repeatTime*/,
-            const BinaryRepeatParams& /*repeatParams*/)
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+            int64_t repeatTime, const BinaryRepeatParams& repeatParams)
 {
-    aicore::NotEmulated("Select with its scalar in the mask register");
+    aicore::isa::select(dst, selMask, src0, repeatTime, repeatParams);
 }
 
 template <typename T, SELMODE selMode>
-void Select(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src0*/,
-            const LocalTensor<T>& /*src1*/, int64_t /*repeatTime*/,
-            const BinaryRepeatParams& /*repeatParams*/)
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+            int64_t repeatTime, const BinaryRepeatParams& repeatParams)
 {
-    aicore::NotEmulated("Select by the mask register");
+    aicore::isa::select(dst, src0, src1, repeatTime, repeatParams, selMode);
+}
+
+template <typename T>
+void GetCmpMask(const LocalTensor<T>& dst)
+{
+    aicore::isa::get_cmp_mask(dst);
+}
+
+template <typename T>
+void SetCmpMask(const LocalTensor<T>& src)
+{
+    aicore::isa::set_cmp_mask(src);
 }
 
 }  // namespace AscendC
