@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 from aicore_emu.dtypes import DType, bytes_of
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.memory import buffers, pools, positions
 from aicore_emu.isa.memory.buffers import Handle
 from aicore_emu.isa.memory.pools import TBufPool
@@ -150,10 +150,18 @@ def _take_own_ids(core: Core) -> None:
 class NewPipe:
     def plan(self, core: Core) -> None:
         if core.pipe_site:
-            core.fail(SECOND_PIPE, other_site=core.pipe_site)
+            if core.buffer_count > core.tensor_count:
+                core.fail(SECOND_PIPE, other_site=core.pipe_site)
+            core.report(UNUSED_PIPE, other_site=core.pipe_site)
         core.pipe_site = core.site
         _take_own_ids(core)
         words.write(core.result_address, core.site)
+
+
+def _require_latest(core: Core, pipe: PipeHandle) -> None:
+    """On a chip, each of two pipes would hand out the same memory."""
+    if core.pipe_site and core.pipe_site != pipe.site:
+        core.fail(REPLACED_PIPE, other_site=core.pipe_site)
 
 
 @dataclass(frozen=True)
@@ -164,6 +172,7 @@ class InitQueue:
     len: U32
 
     def plan(self, core: Core) -> None:
+        _require_latest(core, self.pipe)
         buffers.allocate(core, self.que, self.num, self.len, BufferState.FREE)
 
 
@@ -174,6 +183,7 @@ class InitBuffer:
     len: U32
 
     def plan(self, core: Core) -> None:
+        _require_latest(core, self.pipe)
         buffers.allocate(core, self.buf, 1, self.len, BufferState.FIXED)
 
 
@@ -288,6 +298,15 @@ def _regions(core: Core, finding: Finding) -> Iterator[str]:
 
 SECOND_PIPE = Check(
     FaultKind.QUEUE_MISUSE, "a TPipe is still live", "pass that one on, or destroy it"
+)
+UNUSED_PIPE = Check(
+    FaultKind.QUEUE_MISUSE,
+    "a TPipe is still live; it has no buffers, so this one takes its place",
+    "remove that one, or pass it on",
+    severity=Severity.WARNING,
+)
+REPLACED_PIPE = Check(
+    FaultKind.QUEUE_MISUSE, "a later TPipe has taken the place of this one", "keep to one TPipe"
 )
 OFF_BLOCK = Check(
     FaultKind.MISALIGNED, "the view starts {a} B into {buffer}, not at a multiple of 32 B"
