@@ -10,6 +10,7 @@ from aicore_emu.errors import EmulatorError, suggest
 _ENTRY_MARK = re.compile(r'annotate\("aicore " "entry"\)\)\)')
 _ATTRIBUTE = re.compile(r"__attribute__ *\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)|\n# \d.*")
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])+\'|namespace\s+([\w:]+)\s*\{|[{}]')
+_LAUNCH = re.compile(r"(?<![\w:])[\w:]+\s*(?:<[^;{}()]*>\s*)?<<<[^;]*>>>\s*\([^;]*\)(?=\s*;)")
 _TYPE_WORDS = {"char", "short", "int", "long", "unsigned", "float", "double", "bool", "const"}
 
 
@@ -58,6 +59,15 @@ def find_entries(source: Preprocessed) -> Iterator[Entry]:
             body=text[opening.start() : _block_end(text, opening.start())],
             site=source.site_at(mark.start()),
         )
+
+
+def without_launches(text: str) -> str:
+    """A kernel's file may end in a host function with a `<<<...>>>`, which no core runs."""
+
+    def blank(launch: re.Match[str]) -> str:
+        return "void()" + re.sub(r"(?m)^(?!# \d).+", "", launch[0])  # the lines keep their numbers
+
+    return _LAUNCH.sub(blank, text) if "<<<" in text else text
 
 
 def split_list(text: str) -> list[str]:

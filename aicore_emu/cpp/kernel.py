@@ -14,7 +14,7 @@ from aicore_emu import chips
 from aicore_emu.cpp import bindings, instrument, libraries, polling_loops, spelling, targets, tiling
 from aicore_emu.cpp.arguments import Parameter
 from aicore_emu.cpp.diagnostics import require_definitions
-from aicore_emu.cpp.entries import Entry, find_entry
+from aicore_emu.cpp.entries import Entry, find_entry, without_launches
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.errors import EmulatorError, Fault
 from aicore_emu.files import sources
@@ -211,7 +211,9 @@ class Build:
     def _whole(self, source: Preprocessed) -> Preprocessed:
         selected = self._selected.struct if self._selected else None
         whole = tiling.with_tiling_struct(source, self.target.tiling_struct, selected)
-        return whole.with_text(whole.text + _EXPORTS.format(entry=self._instance()))
+        return whole.with_text(
+            without_launches(whole.text) + _EXPORTS.format(entry=self._instance())
+        )
 
     @cached_property
     def _loaded(self) -> dict[CoreKind, "_Library"]:

@@ -41,7 +41,8 @@ def tensor_macros(dtypes: Mapping[str, DType], defines: Mapping[str, str]) -> di
     """DTYPE_X, ORIG_DTYPE_X and FORMAT_X for each tensor x. The user's `defines` come first."""
     c_names = {element.dtype: element.c_name for element in ELEMENT_TYPES.values()}
     numbers = {element.c_name: element.number for element in ELEMENT_TYPES.values()}
-    macros = {f"DTYPE_{name.upper()}": c_names[dtype] for name, dtype in dtypes.items()} | defines
+    macros = {f"DTYPE_{name.upper()}": c_names[dtype] for name, dtype in dtypes.items()}
+    macros.update(defines)
     for macro, c_name in list(macros.items()):
         if macro.startswith("DTYPE_") and c_name in numbers:
             macros.setdefault(f"ORIG_{macro}", str(numbers[c_name]))

@@ -307,7 +307,7 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
         suppressions=case.suppressions,
     )
     omitted = _omitted_outputs(case, kernel) if options.checks == "full" else ()
-    return _with_faults(launch, case, omitted)
+    return _with_faults(launch, case, [kernel.reword(fault) for fault in omitted])
 
 
 def _with_faults(launch: Launch, case: Case[Any], more: Sequence[Fault]) -> Launch:

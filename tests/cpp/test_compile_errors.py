@@ -37,6 +37,15 @@ def test_a_header_of_the_vendors_that_is_not_used_does_no_harm(tmp_path):
     launch(tmp_path, "", '#include "lib/hccl/hccl.h"\n#include "kernel_operator_made_up_intf.h"')
 
 
+def test_a_host_function_that_launches_the_kernel_is_passed_over(tmp_path):
+    host = "void Host(uint8_t* x, void* stream) { kernel<<<8, nullptr,\nstream>>>(x); }"
+    error = refusal(tmp_path, "}\n" + host + "\nvoid Later() { typo = 1;")
+    assert str(error).splitlines()[1:] == [
+        "use of undeclared identifier 'typo'",
+        f"  at {tmp_path}/kernel.cpp:9: void Later() {{ typo = 1;",
+    ]
+
+
 def test_only_the_first_errors_are_shown(tmp_path):
     error = refusal(tmp_path, "\n".join(f"typo{number} = 1;" for number in range(20)))
     lines = str(error).splitlines()
