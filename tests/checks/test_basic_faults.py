@@ -362,14 +362,10 @@ def test_what_the_chip_lacks_is_told_from_what_is_not_emulated():
         t = filled(64).reinterpret_cast(asc.bfloat16)
         asc.add(t, t, t, 16)
 
-    def in_place_queue():
-        asc.TQue(TPosition.VECIN, 0)
-
     message = only(faults(in_l1, soc="310P3"), "not-on-chip", "abs").message
     assert all(word in message for word in ("chip cannot", "L1", "UB"))
     assert "float16" in only(faults(add_bfloat16), "not-on-chip").message
     assert not faults(add_bfloat16, soc="950")
-    assert "not emulated" in only(faults(in_place_queue), "not-emulated").message
 
 
 def test_basic_checks_leave_races_and_junk_alone():

@@ -18,6 +18,7 @@ using float8_e4m3_t = fp8_e4m3fn_t;
 using float8_e5m2_t = fp8_e5m2_t;
 
 // The machine lacks these. Code may name them, and a tensor of one is refused.
+enum int4x2_t : uint8_t {};
 enum fp8_e8m0_t : uint8_t {};
 enum fp4x2_e2m1_t : uint8_t {};
 enum fp4x2_e1m2_t : uint8_t {};
@@ -25,8 +26,8 @@ enum fp4x2_e1m2_t : uint8_t {};
 namespace aicore {
 
 template <typename T>
-constexpr bool IS_EMULATED = !std::is_same_v<T, fp8_e8m0_t> && !std::is_same_v<T, fp4x2_e2m1_t> &&
-                             !std::is_same_v<T, fp4x2_e1m2_t>;
+constexpr bool IS_EMULATED = !std::is_same_v<T, int4x2_t> && !std::is_same_v<T, fp8_e8m0_t> &&
+                             !std::is_same_v<T, fp4x2_e2m1_t> && !std::is_same_v<T, fp4x2_e1m2_t>;
 
 template <typename T>
 constexpr DType UnsignedDType()

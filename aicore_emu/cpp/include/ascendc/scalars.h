@@ -3,6 +3,7 @@
 
 #include "aicore/types.h"
 #include "ascendc/standard.h"
+#include "ascendc/tensors.h"
 
 namespace AscendC {
 
@@ -57,6 +58,15 @@ constexpr int32_t CeilDivision(int32_t num1, int32_t num2)
 
 constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
 constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
+
+// Of integers it is a division. Of tensors it is a call of the library.
+constexpr uint32_t Ceil(uint32_t a, uint32_t b) { return DivCeil(a, b); }
+
+template <typename T, bool isReuseSource = false, typename... Rest>
+void Ceil(const LocalTensor<T>& /*dst*/, const Rest&... /*rest*/)
+{
+    aicore::NotEmulated("Ceil of a tensor", "use Cast with CAST_CEIL");
+}
 
 template <int countValue>
 int64_t GetBitCount(uint64_t valueIn)
