@@ -70,7 +70,7 @@ def _tall_wrap(data: DynamicQuantTilingData) -> str:
 
 def nan_warnings(tiling: Tiling) -> tuple[Fault, ...]:
     """The defects that this tiling meets if x, times its smooth scales, holds a NaN."""
-    if tiling.template not in _CHUNKED_ON_A2:
+    if tiling.template not in (*_CHUNKED_ON_A2, "p310_large"):
         return ()
     message = (
         "the vendor's kernel keeps a NaN only from a row's last chunk; one in an earlier chunk is "

@@ -44,9 +44,9 @@ def test_only_the_310p_may_write_past_its_scales(soc, rows, slack):
 @pytest.mark.parametrize(
     ("column", "value", "warned"), [(5, np.nan, True), (19999, np.nan, False), (5, np.inf, False)]
 )
-@pytest.mark.parametrize("symmetric", [True, False])
-def test_a_nan_that_the_vendor_would_lose_is_warned_of(column, value, warned, symmetric):
-    case, x = case_for(operator, shape=(2, 20000), symmetric=symmetric), normal((2, 20000))
+@pytest.mark.parametrize(("soc", "symmetric"), [("910B1", True), ("910B1", False), ("310P3", True)])
+def test_a_nan_that_the_vendor_would_lose_is_warned_of(column, value, warned, soc, symmetric):
+    case, x = case_for(operator, soc=soc, shape=(2, 20000), symmetric=symmetric), normal((2, 20000))
     x[1, column] = value
     found = operator.warnings(case, {"x": x, **operator.reference(case, {"x": x})})
     assert [fault.kind for fault in found] == ["vendor-differs"] * warned
