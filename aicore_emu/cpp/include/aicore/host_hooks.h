@@ -9,11 +9,11 @@
 #include <exception>
 
 #include "aicore/call_hooks.h"
+#include "aicore/entry.h"
 #include "aicore/host.h"
 
-// The user of cpp/host.py writes the first, and that module the second.
+// The user of cpp/host.py writes it.
 extern "C" void aicore_host_entry(void* arguments);
-extern "C" void aicore_construct_globals();
 
 namespace aicore {
 
@@ -113,6 +113,7 @@ AICORE_HOOK void aicore_host_assert_fail(const char* condition, const char* /*fi
     aicore_fail("the assertion fails: %s", condition);
 }
 
+// NOLINTBEGIN(misc-definitions-in-headers): a build is one translation unit
 AICORE_EXPORT void aicore_host_run(void* /*context*/)
 {
     aicore::HostCall& call = aicore::CurrentHostCall();
@@ -133,3 +134,4 @@ AICORE_EXPORT void aicore_host_finish()
     std::set_terminate(aicore::outerTerminate);
     fflush(nullptr);
 }
+// NOLINTEND(misc-definitions-in-headers)
