@@ -11,6 +11,7 @@ from typing import Self
 from aicore_emu.cpp import diagnostics
 from aicore_emu.cpp.builds import cached_build
 from aicore_emu.cpp.diagnostics import CompileError, explaining
+from aicore_emu.cpp.staging import unstaged
 from aicore_emu.cpp.toolchain import Toolchain, find_toolchain, run
 from aicore_emu.cpp.unemulated import BASIC_HEADER, LACKING_HEADER
 
@@ -112,6 +113,7 @@ def preprocess(
     command += (f"-D{name}={value}" for name, value in defines.items())
     text, stood_in = _run_with_stand_ins([*command, "-E", "-xc++", path], source)
     source = replace(source, lacking_headers=tuple(filter(LACKING_HEADER.fullmatch, stood_in)))
+    text = _LINE_MARKER.sub(lambda marker: marker[0].replace(marker[2], unstaged(marker[2])), text)
     markers = list(_LINE_MARKER.finditer(text))
     stops = [marker.start() for marker in markers[1:]] + [len(text)]
     own = [

@@ -1,0 +1,1 @@
+"""An operator's folder of C++, as an ordinary `Operator`."""
