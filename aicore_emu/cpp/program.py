@@ -110,7 +110,7 @@ class CppProgram:
         self._file, self._others, self.soc = file, others, soc
         self._kernels: dict[bytes, LaunchedKernel] = {}
         first = CoreKind.VECTOR if soc.split_cores else CoreKind.UNIFIED
-        source = self._preprocess(first, *host.FLAGS)
+        source = self._preprocess(first, (*host.FLAGS, "-D__NPU_HOST__"))
         entries = list(find_entries(source))
         launches = Launches(source, entries)
         if not launches.has_main():
@@ -140,7 +140,9 @@ class CppProgram:
             )
         return self._kernels[signature]
 
-    def _preprocess(self, kind: CoreKind, *more: str) -> Preprocessed:
+    def _preprocess(
+        self, kind: CoreKind, more: Sequence[str] = ("-D__NPU_DEVICE__",)
+    ) -> Preprocessed:
         file = self._file
         defines = targets.chip_macros(self.soc.family, kind) | {"TILING_KEY_VAR": "0UL"}
         defines |= tiling.tensor_macros({}, file.defines)

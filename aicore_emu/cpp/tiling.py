@@ -31,7 +31,14 @@ def generated_headers() -> dict[str, str]:
     ]
     bodies = {
         "kernel_tiling/kernel_tiling.h": library,
-        "aicore_type_ids.h": [f"#define {name} {value}" for name, value in TYPE_IDS.items()],
+        "aicore_type_ids.h": [
+            # A program may use these names for its own ends, so there they are no macros.
+            "#if defined(__NPU_HOST__) || defined(__NPU_DEVICE__)\nnamespace AscendC {",
+            *(f"constexpr int {name} = {value};" for name, value in TYPE_IDS.items()),
+            "}\n#else",
+            *(f"#define {name} {value}" for name, value in TYPE_IDS.items()),
+            "#endif",
+        ],
         "aicore_key_constants.h": [f"#define {name} {value}" for name, value in CONSTANTS.items()],
     }
     return {path: "\n".join(["#pragma once", *lines, ""]) for path, lines in bodies.items()}
