@@ -14,6 +14,7 @@ from aicore_emu.headers.generate import kernel_header
 from aicore_emu.headers.limits import HeaderError
 from aicore_emu.headers.preprocess import preprocess
 from aicore_emu.headers.symbols import Struct, Type
+from aicore_emu.headers.template_keys import read_template_keys
 from aicore_emu.tiling import Layout, TilingData
 from aicore_emu.tiling.library import LIBRARY
 
@@ -60,6 +61,7 @@ class TilingHeader(Mapping[str, Layout]):
         self._definitions = declarations.definitions
         self._registrations = declarations.registrations
         self._names = declarations.names
+        self._key_declarations = "".join(declarations.source.key_declarations)
         self.registered = {
             key: found.stored.name
             for key, found in self._registrations.items()
@@ -139,6 +141,8 @@ class TilingHeader(Mapping[str, Layout]):
             names = " or ".join(each.qualified_name for each in matches)
             raise EmulatorError(f"{name} may be {names}")
         found: object = matches[0].result if matches else self._registrations.get(name)
+        if found is None and name.isdecimal() and (bound := self._bound_by_template_key(name)):
+            return bound
         if found is None and self.registered and name.rpartition("_")[2].isdigit():
             return self._for_tiling_key(name)
         found = found or self._names.find(name)
@@ -149,6 +153,25 @@ class TilingHeader(Mapping[str, Layout]):
             known = [*(d.name for d in self._definitions), *self.registered]
             raise EmulatorError(f"{self._file} has no struct or key {name}; {suggest(name, known)}")
         return found
+
+    def _bound_by_template_key(self, key: str) -> Struct | None:
+        """The struct of the key's `ASCENDC_TPL_ARGS_SEL`, or else the header's default."""
+        if self.registered and "TILING_STRUCT_SEL" not in self._key_declarations:
+            return None
+        if (keys := read_template_keys(self._key_declarations)) is None:
+            return None
+        if (name := keys.decode(int(key)).struct) and not name.isdecimal():
+            return self._find(name)
+        if self.registered:
+            return None
+        others = {selection.struct for selection in keys.selections}
+        layouts = self._by_name(self._tiling_structs())
+        nested = {field.type.name for layout in layouts.values() for field in layout.fields}
+        unbound = layouts.keys() - nested - {(each or "").rpartition("::")[2] for each in others}
+        if len(unbound) != 1:
+            known = ", ".join(layouts)
+            raise EmulatorError(f"{self._file} binds no struct to key {key}; name one of {known}")
+        return self._find(unbound.pop())
 
     def _for_tiling_key(self, name: str) -> Struct:
         """For `1001` or `Op_1001`: the struct of that key, or else the operator's default."""

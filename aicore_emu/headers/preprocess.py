@@ -24,6 +24,8 @@ _TILING_MACROS = (
     "END_TILING_DATA_DEF };",
     f"REGISTER_TILING_DATA_CLASS(key, type) ; using {REGISTRATION}##key = type;",
 )
+_HEADERS_OF_MACROS = ("tilingdata_base.h", "tiling/template_argument.h")
+"""They define the tiling macros and those of template keys, which we read as they are written."""
 _QUALIFIERS = {"__aicore__", "__global__", "__gm__", "__ubuf__", "__forceinline__"}
 """Ascend C's own keywords, which no C++ grammar has."""
 _OURS = {re.split(r"\W", macro)[0] for macro in _TILING_MACROS} | _QUALIFIERS
@@ -143,7 +145,7 @@ class _Preprocessor(pcpp.Preprocessor):
         self._includes += 1
         if self._includes > limits.MAX_INCLUDES:
             raise HeaderError(place, f"there are more than {limits.MAX_INCLUDES:,} includes")
-        if spelling[1:-1].endswith("tilingdata_base.h"):  # it defines the tiling macros
+        if spelling[1:-1].endswith(_HEADERS_OF_MACROS):
             return
         path = self._find(spelling)
         if path is None:

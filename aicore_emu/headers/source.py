@@ -15,6 +15,7 @@ MACRO_STYLE = "tiling_macro_style"
 REGISTRATION = "tiling_registered_as_"
 """With a key after it, the alias that stands for `REGISTER_TILING_DATA_CLASS`."""
 
+_KEY_MACROS = ("ASCENDC_TPL_ARGS_DECL", "ASCENDC_TPL_SEL")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKETED_NAME = re.compile(rb"\(\s*((?:::)?[A-Za-z_][\w:]*)\s*\)\s*\Z")
 _BUILT_IN_TYPE = re.compile(rb"[\w:]+_t|bool|char|short|int|long|signed|unsigned|float|double")
@@ -46,6 +47,9 @@ class Source:
     def __init__(self, file: str) -> None:
         self.file = file
         self.missing_includes: list[str] = []
+        self.key_declarations: list[str] = []
+        """The tokens of the macros that declare template keys, which are kept from the parser."""
+        self._key_depth = 0
         self.steps = 0
         self._text = bytearray()
         self._word = ""
@@ -57,6 +61,10 @@ class Source:
         self._pushed: list[tuple[str | None, int | None]] = []
 
     def add(self, token: str, file: str, line: int) -> None:
+        if token in _KEY_MACROS or self._key_depth or self._awaits_key_arguments(token):
+            self.key_declarations.append(token or " ")
+            self._key_depth += (token == "(") - (token == ")")
+            return
         if not self._lines or self._lines[-1] != (file, line):
             self._starts.append(len(self._text))
             self._lines.append((file, line))
@@ -75,6 +83,10 @@ class Source:
                 self.close()
             self._brackets.pop()
 
+    def _awaits_key_arguments(self, token: str) -> bool:
+        last = (each for each in reversed(self.key_declarations) if each.strip())
+        return token == "(" and next(last, "") in _KEY_MACROS
+
     def _respell_for_parser(self, token: str) -> None:
         """Respell, before `token`, what the parser would refuse or misread."""
         if token == ":" and self._word == "enum":
@@ -88,6 +100,8 @@ class Source:
 
     def close(self) -> None:
         """Refuse a bracket left open, from which the parser would recover by guessing."""
+        if self._key_depth:
+            raise HeaderError(self.file, "an ASCENDC_TPL macro lacks its closing bracket")
         if self._brackets:
             bracket, place = self._brackets[-1]
             hint = "; is a } or an END_TILING_DATA_DEF missing?" * (bracket == "{")
