@@ -68,7 +68,9 @@ class TilingHeader(Mapping[str, Layout]):
             if isinstance(found, Type)
         }
         self.skipped = {}
-        self._chosen = None if struct is None else self._find(struct)
+        self._chosen: Struct | None = None
+        if struct is not None:
+            self._chosen = self._find(struct)
         self._layouts = self._by_name([self._chosen] if self._chosen else self._tiling_structs())
 
     def _tiling_structs(self) -> list[Struct]:
