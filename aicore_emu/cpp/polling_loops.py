@@ -210,7 +210,11 @@ class _Loop:
     def _moves_on(self, read: _Line) -> bool:
         """Whether each iteration reads a new place, as a search does."""
         place = self._sources([read])
-        return self._has_counter(place) and not any(_WRAPS.search(line.text) for line in place)
+        # The counter of an inner loop starts again in each iteration of this one.
+        stores = (line for line in place if line.text.startswith("  store "))
+        restarted = {self.body.variable(s) for s in stores if not self._has_counter([s])}
+        counters = (line for line in place if self.body.variable(line) not in restarted)
+        return self._has_counter(counters) and not any(_WRAPS.search(line.text) for line in place)
 
     def _calling(self, functions: set[str]) -> list[_Line]:
         return [line for line in self.lines if _callee(line.text) in functions]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import call_native, cold, inlined
 from aicore_emu.jit.structs import address_of
@@ -122,7 +122,7 @@ def _report_no_buffer(core: Core, access: Access) -> None:
 
 @cold
 def _report_bad_access(core: Core, access: Access) -> None:
-    """Say what is wrong with an access. Returns only when it ends in declared slack."""
+    """Say what is wrong with an access. Returns only when it ends where it harms nothing."""
     index, buffer = access.buffer, core.buffers[access.buffer]
     start, end = access.start >> 3, min(access.stop >> 3, buffer.stop)
     stop = start + access.extent
@@ -149,12 +149,30 @@ def _report_bad_access(core: Core, access: Access) -> None:
     if end < buffer.stop:
         check = GM_VIEW_OVERRUN if in_gm else LOCAL_VIEW_OVERRUN
     elif not in_gm:
+        if access.extent > 0 and _spills_into_unused_l0(core, index, stop):
+            core.report(INTO_UNUSED_L0, excess, size, 0, 0, index, first, last, 0, 0)
+            return
         check = LOCAL_OVERRUN
     elif 0 < excess <= buffer.slack and access.extent > 0:
         return
     else:
         check = GM_TAIL_OVERRUN if excess < BLOCK and access.length % BLOCK == 0 else GM_OVERRUN
     core.fail(check, excess, size, buffer=index, start=first, stop=last)
+
+
+@cold
+def _spills_into_unused_l0(core: Core, index: int, stop: int) -> bool:
+    """The cube rounds up to whole fractals, which sizes given with an address often leave out."""
+    own = core.buffers[index]
+    memory = own.memory
+    if not (memory == Memory.L0A or memory == Memory.L0B or memory == Memory.L0C):
+        return False
+    for number in range(core.tensor_count, core.buffer_count):
+        other = core.buffers[number]
+        beyond = other.memory == memory and other.stop > own.stop
+        if beyond and other.start < stop and number != own.parent:
+            return False
+    return own.parent >= 0 and own.stop == core.placed[memory] and stop <= core.capacity[memory]
 
 
 def _neighbours(core: Core, finding: Finding) -> Iterator[str]:
@@ -226,6 +244,12 @@ LOCAL_OVERRUN = Check(
     _PAST_END,
     "enlarge the buffer, or lower the count",
     details=_neighbours,
+)
+INTO_UNUSED_L0 = Check(
+    FaultKind.LOCAL_OVERRUN,
+    _PAST_END + ", into memory that no tensor uses",
+    "declare the tensor in whole fractals",
+    severity=Severity.WARNING,
 )
 LOCAL_VIEW_OVERRUN = Check(
     FaultKind.LOCAL_OVERRUN, _PAST_VIEW, "widen the view, or lower the count"

@@ -93,6 +93,20 @@ def test_the_spare_memory_follows_tensors_with_no_pipe():
     assert y.tolist() == [192 * 1024 - 1056, 5]
 
 
+@pytest.mark.parametrize(("neighbour", "severity"), [(False, "warning"), (True, "error")])
+def test_a_placed_l0_tensor_may_spill_only_into_unused_memory(neighbour, severity):
+    @asc.kernel(cores="cube")
+    def spill(neighbour):
+        source = asc.local_tensor(asc.TPosition.A1, 0, 512, asc.float16)
+        target = asc.local_tensor(asc.TPosition.A2, 0, 384, asc.float16)
+        if neighbour:
+            asc.local_tensor(asc.TPosition.A2, 768, 16, asc.float16)
+        asc.load_data(target, source, asc.LoadData2DParams(repeat_times=2, src_stride=1))
+
+    faults = faults_of(spill, [neighbour], block_dim=1, python=True, checks="basic")
+    assert [(fault.kind, fault.severity) for fault in faults] == [("local-overrun", severity)]
+
+
 def test_queues_and_tensors_answer_for_themselves():
     expected = [
         *(0, 0, 1, 1),  # an empty queue

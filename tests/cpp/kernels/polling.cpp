@@ -58,6 +58,21 @@ public:
         }
     }
 
+    void ForAllOfSeveral()
+    {
+        bool waiting = true;
+        while (waiting) {
+            waiting = false;
+            for (int i = 0; i < 4; ++i) {
+                DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(flag[i]);
+                if (flag.GetValue(i) == 0) {  // polls
+                    waiting = true;
+                    break;
+                }
+            }
+        }
+    }
+
     int64_t Search(__gm__ int32_t* words)
     {
         int64_t index = 0;
@@ -101,6 +116,8 @@ extern "C" __global__ __aicore__ void polling(GM_ADDR signal, GM_ADDR value, GM_
         waiter.ByCopies();
     } else if (which == 3) {
         waiter.WithoutCleaning(reinterpret_cast<__gm__ int32_t*>(signal));
+    } else if (which == 4) {
+        waiter.ForAllOfSeveral();
     } else {
         waiter.Search(reinterpret_cast<__gm__ int32_t*>(signal));
     }

@@ -87,4 +87,11 @@ inline void SetSysWorkspace(GM_ADDR workspace) { aicore::systemWorkspace = works
 inline void SetSysWorkSpace(GM_ADDR workspace) { SetSysWorkspace(workspace); }
 inline void SetSysWorkspaceForce(GM_ADDR workspace) { SetSysWorkspace(workspace); }
 
+// Refused only when it is reached, since it is often left in a branch that measures.
+inline int64_t GetSystemCycle()
+{
+    aicore::NotEmulated("GetSystemCycle");
+    return 0;
+}
+
 }  // namespace AscendC
