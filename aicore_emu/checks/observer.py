@@ -13,7 +13,7 @@ from aicore_emu.checks.findings import CheckerFinding
 from aicore_emu.checks.ordering import Ordering
 from aicore_emu.checks.state import Checker, Shared, SignalKind
 from aicore_emu.checks.strided_ranges import StridedRange
-from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.errors import Fault
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.arguments import GlobalMemory
@@ -146,7 +146,4 @@ class FullChecks:
             faults += final.races(self.ordering.table(), self._layout())
         if len(cores) == len(self.runs) and not any(run.halted for run in self.runs):
             faults += (*final.undefined_outputs(), *final.unwritten())
-        if any((f.kind, f.severity) == (FaultKind.CORE_RACE, Severity.ERROR) for f in faults):
-            # What is defined then depends on which core came first.
-            return [fault for fault in faults if fault.kind != FaultKind.UNDEFINED_DATA]
         return faults

@@ -119,6 +119,9 @@ def launch(
     else:
         faults = [kernel.reword(fault) for fault in fold(faults)]
     standing, silenced = set_apart(faults)
+    if any((f.kind, f.severity) == (FaultKind.CORE_RACE, Severity.ERROR) for f in standing):
+        # What is defined then depends on which core came first.
+        standing = [fault for fault in standing if fault.kind != FaultKind.UNDEFINED_DATA]
     return Launch(
         faults=standing,
         silenced=silenced,

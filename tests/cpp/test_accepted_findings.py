@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 
 import aicore_emu as ae
+import aicore_emu.lang as asc
 from aicore_emu.files.sources import stamp
 from aicore_emu.sweeps.provenance import Provenance
 from aicore_emu.sweeps.references import References
 from aicore_emu.testing import assert_sound
 from support.cpp import KERNELS, kernel_from
+from support.faults import scratch
 
 SOURCE = (KERNELS / "accepted.cpp").read_text().splitlines()
 FIRST, SECOND = (n for n, line in enumerate(SOURCE, 1) if line.endswith(("first", "second")))
@@ -149,3 +151,16 @@ def test_an_edit_to_a_header_ends_what_a_sweep_has_kept():
     with pytest.raises(ae.EmulatorError, match=r"body\.h was edited while the sweep ran"):
         earlier.add(stamps)
     assert ae.find_operator("copy_op.py") is not op
+
+
+def test_a_silenced_race_between_cores_hides_no_undefined_data(tmp_path):
+    @asc.kernel
+    def kernel(y):
+        asc.data_copy(y, scratch(asc.TPipe(), 8), 8)
+
+    (tmp_path / "rules.supp").write_text("core-race:*")
+    with pytest.raises(ae.KernelFault) as caught:
+        ae.launch(
+            kernel, [X.copy()], block_dim=2, python=True, suppressions=tmp_path / "rules.supp"
+        )
+    assert [fault.kind for fault in caught.value.faults] == ["undefined-data"]

@@ -160,7 +160,4 @@ extern "C" inline void __assert_fail(const char* condition, const char* /*file*/
 // What follows the condition only writes to the log of the vendor's CPU build.
 #define ASCENDC_ASSERT(condition, ...) ascendc_assert(condition)
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ascendc_assert(condition)
-#ifndef ASSERT
-#define ASSERT(condition) ascendc_assert(condition)
-#endif
 #define KERNEL_LOG(...) static_cast<void>(0)
