@@ -1,0 +1,102 @@
+// The high-level library's functions for scratch sizes and tilings. Their results are not
+// documented, so each lets a host build, and refuses by name when it is called.
+#pragma once
+
+#include "aicore_host/log.h"
+#include "aicore_library_structs.h"
+#include "graph_shape.h"
+#include "kernel_tiling/kernel_tiling.h"
+#include "matmul_tiling.h"
+
+#define AICORE_REFUSED(Name)              \
+    template <typename... Arguments>      \
+    uint32_t Name(const Arguments&...)    \
+    {                                     \
+        aicore::host::NotEmulated(#Name); \
+    }
+
+// The three ways in which a call's scratch is asked for.
+#define AICORE_RANGE(Call) AICORE_REFUSED(Get##Call##MaxMinTmpSize)
+#define AICORE_FACTOR(Call) AICORE_RANGE(Call) AICORE_REFUSED(Get##Call##TmpBufferFactorSize)
+#define AICORE_ENDS(Call) \
+    AICORE_REFUSED(Get##Call##MaxTmpSize) AICORE_REFUSED(Get##Call##MinTmpSize)
+
+namespace AscendC {
+
+using TensorShape = ge::Shape;
+using TensorDataType = ge::DataType;
+
+constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
+constexpr int32_t CUBE_MAX_SIZE = 256;
+
+// clang-format off
+// Along each axis, A keeps the elements and R reduces them.
+enum class ReducePattern : uint32_t {
+    AR, RA, R, ARA, ARAR, ARARA, ARARAR, ARARARA, ARARARAR, ARARARARA, RAR, RARA, RARAR, RARARA,
+    RARARAR, RARARARA
+};
+enum class SortType { RADIX_SORT, MERGE_SORT };
+enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
+
+AICORE_FACTOR(Acos) AICORE_FACTOR(Acosh) AICORE_FACTOR(AntiQuantize) AICORE_FACTOR(AscendAntiQuant)
+AICORE_FACTOR(AscendDequant) AICORE_FACTOR(AscendQuant) AICORE_FACTOR(Asin) AICORE_FACTOR(Asinh)
+AICORE_FACTOR(Atan) AICORE_FACTOR(Atanh) AICORE_FACTOR(Axpy) AICORE_FACTOR(BitwiseAnd)
+AICORE_FACTOR(BitwiseNot) AICORE_FACTOR(BitwiseOr) AICORE_FACTOR(BitwiseXor) AICORE_FACTOR(Ceil)
+AICORE_FACTOR(Clamp) AICORE_FACTOR(Cos) AICORE_FACTOR(Cosh) AICORE_FACTOR(Dequantize)
+AICORE_FACTOR(Digamma) AICORE_FACTOR(Erf) AICORE_FACTOR(Erfc) AICORE_FACTOR(Exp)
+AICORE_FACTOR(Floor) AICORE_FACTOR(Fma) AICORE_FACTOR(Fmod) AICORE_FACTOR(Frac) AICORE_FACTOR(GeGLU)
+AICORE_FACTOR(Hypot) AICORE_FACTOR(IsInf) AICORE_FACTOR(IsNan) AICORE_FACTOR(Lgamma)
+AICORE_FACTOR(Log) AICORE_FACTOR(Log10) AICORE_FACTOR(Log2) AICORE_FACTOR(LogicalAnd)
+AICORE_FACTOR(LogicalAnds) AICORE_FACTOR(LogicalNot) AICORE_FACTOR(LogicalOr)
+AICORE_FACTOR(LogicalOrs) AICORE_FACTOR(LogicalXor) AICORE_FACTOR(Mean) AICORE_FACTOR(Power)
+AICORE_FACTOR(Quantize) AICORE_FACTOR(Rint) AICORE_FACTOR(Round) AICORE_FACTOR(Sign)
+AICORE_FACTOR(Sin) AICORE_FACTOR(SinCos) AICORE_FACTOR(Sinh) AICORE_FACTOR(SwiGLU)
+AICORE_FACTOR(Tan) AICORE_FACTOR(Tanh) AICORE_FACTOR(Trunc) AICORE_FACTOR(Where) AICORE_FACTOR(Xor)
+
+AICORE_RANGE(Arange) AICORE_RANGE(ArithProgression) AICORE_RANGE(BatchNorm) AICORE_RANGE(BroadCast)
+AICORE_RANGE(ConfusionTranspose) AICORE_RANGE(CumSum) AICORE_RANGE(DeepNorm) AICORE_RANGE(DropOut)
+AICORE_RANGE(Gelu) AICORE_RANGE(GroupNorm) AICORE_RANGE(LayerNormGradBeta)
+AICORE_RANGE(LayerNormGrad) AICORE_RANGE(LayerNorm) AICORE_RANGE(Normalize) AICORE_RANGE(Pad)
+AICORE_RANGE(ReGlu) AICORE_RANGE(ReduceAll) AICORE_RANGE(ReduceAny) AICORE_RANGE(ReduceMax)
+AICORE_RANGE(ReduceMean) AICORE_RANGE(ReduceMin) AICORE_RANGE(ReduceProd) AICORE_RANGE(ReduceSum)
+AICORE_RANGE(ReduceXorSum) AICORE_RANGE(RmsNorm) AICORE_RANGE(Select)
+AICORE_RANGE(SelectWithBytesMask) AICORE_RANGE(Sigmoid) AICORE_RANGE(SoftMaxFlashV3)
+AICORE_RANGE(Sort) AICORE_RANGE(Sum) AICORE_RANGE(TopK) AICORE_RANGE(TransData)
+AICORE_RANGE(Transpose) AICORE_RANGE(UnPad) AICORE_RANGE(WelfordFinalize)
+AICORE_RANGE(WelfordUpdate)
+
+AICORE_ENDS(AscendAntiQuant) AICORE_ENDS(DropOut) AICORE_ENDS(Gelu) AICORE_ENDS(LogSoftMax)
+AICORE_ENDS(Select) AICORE_ENDS(SelectWithBytesMask) AICORE_ENDS(SoftMax) AICORE_ENDS(SoftMaxFlash)
+AICORE_ENDS(SoftMaxFlashV2) AICORE_ENDS(SoftMaxGrad)
+
+AICORE_REFUSED(GetBatchNormNDTilingInfo) AICORE_REFUSED(GetConcatTmpSize)
+AICORE_REFUSED(GetConfusionTransposeOnlyTilingInfo) AICORE_REFUSED(GetConfusionTransposeTilingInfo)
+AICORE_REFUSED(GetDeepNormTilingInfo) AICORE_REFUSED(GetGroupNormNDTilingInfo)
+AICORE_REFUSED(GetLayerNormGradBetaNDTilingInfo) AICORE_REFUSED(GetLayerNormGradNDTilingInfo)
+AICORE_REFUSED(GetLayerNormNDTilingInfo) AICORE_REFUSED(GetLayerNormNDTillingInfo)
+AICORE_REFUSED(GetRmsNormTilingInfo) AICORE_REFUSED(GetSiluTmpSize) AICORE_REFUSED(GetSortTmpSize)
+AICORE_REFUSED(GetSwishTmpSize) AICORE_REFUSED(GetTransposeTilingInfo)
+AICORE_REFUSED(IsBasicBlockInSoftMax) AICORE_REFUSED(LogSoftMaxTilingFunc)
+AICORE_REFUSED(PadTilingFunc) AICORE_REFUSED(SoftMaxFlashTilingFunc)
+AICORE_REFUSED(SoftMaxFlashV2TilingFunc) AICORE_REFUSED(SoftMaxFlashV3TilingFunc)
+AICORE_REFUSED(SoftMaxGradTilingFunc) AICORE_REFUSED(SoftMaxTilingFunc)
+AICORE_REFUSED(TopKTilingFunc) AICORE_REFUSED(UnPadTilingFunc)
+// clang-format on
+
+}  // namespace AscendC
+
+// clang-format off
+AICORE_REFUSED(MatmulGetTmpBufSize) AICORE_REFUSED(MatmulGetTmpBufSizeV2)
+AICORE_REFUSED(MultiCoreMatmulGetTmpBufSize) AICORE_REFUSED(MultiCoreMatmulGetTmpBufSizeV2)
+AICORE_REFUSED(BatchMatmulGetTmpBufSize) AICORE_REFUSED(BatchMatmulGetTmpBufSizeV2)
+// clang-format on
+
+#undef AICORE_ENDS
+#undef AICORE_FACTOR
+#undef AICORE_RANGE
+#undef AICORE_REFUSED
