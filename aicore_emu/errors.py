@@ -17,6 +17,10 @@ class Crash(EmulatorError):
     """A bug in a user's strategy, reference or hook. It is a finding, and never a refusal."""
 
 
+class NoReference(EmulatorError):
+    """A reference that cannot be had here, as when it needs a package that is not installed."""
+
+
 @contextmanager
 def unless_refused() -> Iterator[None]:
     """Leaves the block at a refusal, but lets a crash through."""

@@ -26,7 +26,7 @@ def log_to_stderr() -> Iterator[None]:
 
 
 @contextmanager
-def count_cases() -> Iterator[Callable[[int, int], None]]:
+def count_cases(what: str = "cases") -> Iterator[Callable[[int, int], None]]:
     """A bar on a terminal, and elsewhere a line now and then."""
     if not sys.stderr.isatty():
         due = time.monotonic() + _SECONDS_BETWEEN_LINES
@@ -35,7 +35,7 @@ def count_cases() -> Iterator[Callable[[int, int], None]]:
             nonlocal due
             if time.monotonic() >= due:
                 due = time.monotonic() + _SECONDS_BETWEEN_LINES
-                logging.getLogger("aicore_emu").info("%s of %s cases", done, total)
+                logging.getLogger("aicore_emu").info("%s of %s %s", done, total, what)
 
         yield log
         return
@@ -45,5 +45,5 @@ def count_cases() -> Iterator[Callable[[int, int], None]]:
 
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("cases", total=None)
+        task = bar.add_task(what, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

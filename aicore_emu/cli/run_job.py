@@ -16,7 +16,7 @@ from aicore_emu.cli.tensor_flags import (
     unused_tensors,
 )
 from aicore_emu.cli.time_flags import Timing
-from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.errors import EmulatorError, NoReference, suggest
 from aicore_emu.files.tensors import write_tensors
 from aicore_emu.host_memory import require_memory
 from aicore_emu.operators.compare import check_expected, compare
@@ -100,22 +100,28 @@ class RunJob:
         for path, names in self.destinations.items():
             write_tensors(path, {name: tensors[name] for name in names})
             report["saved"].append({"path": str(path), "tensors": names})
-        expected = reference_outputs(case, inputs) if referenced else self.expected
+        expected, why_not = self.expected, ""
+        if referenced:
+            try:
+                expected = reference_outputs(case, inputs)
+            except NoReference as error:
+                why_not = f": {error}"
         for name, spec in case.outputs.items():
             if name in expected:
                 verdict = compare(name, spec, tensors[name], expected[name], self.tolerances[name])
                 against = str(self.golden.get(name, "the reference"))
                 report["comparisons"].append(describe_comparison(verdict, against, writes))
                 report["ok"] &= bool(verdict)
-        report["not_compared"] = self._not_compared(expected)
+        report["not_compared"] = self._not_compared(expected, why_not)
         if use_reference and case.operator.notes:
             report["notes"] = dict(call_hook(case.operator, "notes", case, tensors, gives=Mapping))
         return result, report
 
-    def _not_compared(self, expected: Collection[str]) -> list[dict[str, str]]:
+    def _not_compared(self, expected: Collection[str], why_not: str) -> list[dict[str, str]]:
         """Each output without an expected tensor, and each unused tensor of an archive."""
         outputs, (not_read, not_expected) = self.case.outputs, self.unused
-        found = [(name, "has nothing to compare with") for name in outputs if name not in expected]
+        lacking = (name for name in outputs if name not in expected)
+        found = [(name, f"has nothing to compare with{why_not}") for name in lacking]
         found += [
             (
                 name,

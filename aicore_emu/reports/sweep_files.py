@@ -79,13 +79,19 @@ class JUnit:
         note.text = "\n".join([*lines, printable(command_for(row, self.references))])
 
     def write(self, path: Path, report: Mapping[str, Any]) -> None:
-        failures = len(self.suite.findall("testcase/failure"))
-        self.suite.attrib |= {"tests": str(report["cases"]), "failures": str(failures)}
-        self.suite.attrib |= {"errors": "0", "skipped": "0"}
         text = "\n".join(printable(line.plain) for line in render_regression(report))
         ElementTree.SubElement(self.suite, "system-out").text = text
-        root = ElementTree.Element("testsuites")
-        root.append(self.suite)
-        ElementTree.indent(root)
-        with atomic_write(path) as stream:
-            ElementTree.ElementTree(root).write(stream, "utf-8", xml_declaration=True)
+        write_junit(path, [self.suite])
+
+
+def write_junit(path: Path, suites: Iterable[ElementTree.Element]) -> None:
+    """Each suite is given the counts of its cases."""
+    root = ElementTree.Element("testsuites")
+    for suite in suites:
+        suite.set("tests", str(len(suite.findall("testcase"))))
+        for count, tag in ("failures", "failure"), ("errors", "error"), ("skipped", "skipped"):
+            suite.set(count, str(len(suite.findall(f"testcase/{tag}"))))
+        root.append(suite)
+    ElementTree.indent(root)
+    with atomic_write(path) as stream:
+        ElementTree.ElementTree(root).write(stream, "utf-8", xml_declaration=True)

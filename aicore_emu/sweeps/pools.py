@@ -17,18 +17,27 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import islice
 from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from aicore_emu.errors import EmulatorError
 
 if TYPE_CHECKING:
-    from aicore_emu.sweeps.evaluate import Batch, BatchResult, Evaluator
+    from aicore_emu.sweeps.evaluate import Batch, BatchResult
 
 _log = logging.getLogger("aicore_emu")
 _BATCH_SECONDS = 0.1
 _LARGEST_BATCH = 512
 _BATCHES_IN_FLIGHT = 4
 """Batches in flight for each worker. This, not the size of the sweep, bounds the memory."""
+
+
+class BatchRunner(Protocol):
+    """What a pool needs of an `Evaluator`."""
+
+    def run_batch(self, batch: Batch) -> BatchResult: ...
+
+    def crashed(self, request: bytes) -> bytes:
+        """The row for a request whose worker died."""
 
 
 class Pool:
@@ -41,7 +50,7 @@ class Pool:
     attempts = 2
     """How often a case on its own may lose its worker before it is held to be the cause."""
 
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: BatchRunner) -> None:
         self.evaluator = evaluator
         self.on_stamps: Callable[[dict[str, str]], None] = lambda stamps: None
         """Called with the versions of the files behind a batch, before its rows are yielded."""
@@ -114,7 +123,7 @@ class Pool:
 class ProcessPool(Pool):
     worker_errors = (BrokenExecutor,)
 
-    def __init__(self, evaluator: Evaluator, workers: int) -> None:
+    def __init__(self, evaluator: BatchRunner, workers: int) -> None:
         super().__init__(evaluator)
         self.workers = workers
         self._start()
