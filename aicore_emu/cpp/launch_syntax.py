@@ -69,7 +69,8 @@ class Launches:
         return self._rewritten(entries)
 
     def _rewritten(self, wanted: Collection[int] | None) -> str:
-        text, parts, done = self._source.text, [], 0
+        text, done = self._source.text, 0
+        parts: list[str] = []
         for start, stop, new in sorted([*self._host_edits(), *self._kernel_edits(wanted)]):
             parts += text[done:start], new + "\n" * self._code.count("\n", start, stop)
             done = stop

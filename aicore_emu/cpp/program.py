@@ -129,7 +129,9 @@ class CppProgram:
     def run(self, arguments: Sequence[str], serve: host.Serve, seconds: float) -> host.Ending:
         words = [os.fsencode(word) for word in (self._file.path, *arguments)]
         buffers = [ctypes.create_string_buffer(word) for word in words]  # `main` may change them
-        pointers = (ctypes.c_char_p * (len(words) + 1))(*map(ctypes.addressof, buffers))
+        pointers = (ctypes.c_char_p * (len(words) + 1))(
+            *(ctypes.cast(buffer, ctypes.c_char_p) for buffer in buffers)
+        )
         line = _CommandLine(len(words), pointers)
         return self._host.call(ctypes.addressof(line), serve, seconds)
 
@@ -146,7 +148,7 @@ class CppProgram:
         file = self._file
         defines = targets.chip_macros(self.soc.family, kind) | {"TILING_KEY_VAR": "0UL"}
         defines |= tiling.tensor_macros({}, file.defines)
-        flags = ["-isystem", INCLUDE, "-isystem", bindings.include_folder()]
+        flags: list[str | Path] = ["-isystem", INCLUDE, "-isystem", bindings.include_folder()]
         flags += ("-include", "aicore/prelude.h", "-include", "aicore/launch.h", *more)
         flags += (word for other in self._others for word in ("-include", other))
         return preprocess(file.path, defines, file.include, flags)

@@ -114,7 +114,7 @@ class ProgramMemory:
         _check_count("aclrtMemcpy", size, most, site)
         written, to = self._find("aclrtMemcpy writes", target, size, site)
         read, start = self._find("aclrtMemcpy reads", source, size, site)
-        faults = []
+        faults: list[Fault] = []
         if written and written.tensor:
             known = read.tensor.is_defined(start, start + size) if read and read.tensor else True
             written.tensor.define(to, to + size, known)
