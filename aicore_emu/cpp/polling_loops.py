@@ -27,7 +27,8 @@ _WRAPS = re.compile(r" = (and|[su]rem) ")
 
 def export_polling_lines(module: Module, user_files: frozenset[str]) -> None:
     """Keeps them in the library, so that a build from the cache has them too."""
-    calls, lines: dict[str, Poll] = _Calls(module), {}
+    calls = _Calls(module)
+    lines: dict[str, Poll] = {}
     waiters: dict[str, Poll] = {}
     for function in module.functions.values():
         if function.name in calls.reading and any("!llvm.loop" in s for s in function.lines):
