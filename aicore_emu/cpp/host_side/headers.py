@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aicore_emu.cpp import bindings
 from aicore_emu.cpp.builds import cached_build
+from aicore_emu.cpp.host_side.forwarding import forwarding_folder
 from aicore_emu.cpp.source import INCLUDE
 from aicore_emu.headers.type_ids import ELEMENT_TYPES, FORMATS
 from aicore_emu.tiling import Layout, Scalar
@@ -86,4 +87,4 @@ def include_folders() -> tuple[Path, ...]:
             (folder / name).write_text(text)
 
     made = cached_build(generated.values(), ".include", write)
-    return HOST_INCLUDE, made, Path(bindings.include_folder()), INCLUDE
+    return HOST_INCLUDE, made, forwarding_folder(), Path(bindings.include_folder()), INCLUDE

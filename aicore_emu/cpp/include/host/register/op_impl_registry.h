@@ -57,6 +57,12 @@ public:
     OpImplRegisterV2& HostInputs(Indices) { return *this; }
     OpImplRegisterV2& OutputShapeDependOnCompute(Indices) { return *this; }
     OpImplRegisterV2& NullableOutputs(Indices) { return *this; }
+    // Only a graph sets these attributes, so a case has none of them.
+    template <typename... Default>
+    OpImplRegisterV2& PrivateAttr(const char* /*name*/, const Default&...)
+    {
+        return *this;
+    }
 
 private:
     OpImplRegisterV2& Parse(TilingParseFunc function, void* (*create)(), void (*destroy)(void*));

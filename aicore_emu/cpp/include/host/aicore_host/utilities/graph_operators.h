@@ -6,12 +6,6 @@
 
 #include "graph_shape.h"
 
-namespace ge {
-
-class Operator;
-
-}  // namespace ge
-
 namespace aicore {
 
 // A prototype is a chain of `.INPUT(...)` and the like, each of which becomes this one call.

@@ -76,9 +76,9 @@ inline bool BroadcastShape(const gert::Shape* first, const gert::Shape* second, 
     for (size_t place = longer->GetDimNum(); place > 0; --place) {
         const int64_t one = aicore::SizeFromEnd(*first, place);
         const int64_t other = aicore::SizeFromEnd(*second, place);
-        if (other == one || other == 1 || (other == aicore::UNKNOWN_SIZE && one != 1)) {
+        if (other == one || other == 1 || (other == ge::UNKNOWN_DIM && one != 1)) {
             common.AppendDim(one);
-        } else if (one == 1 || one == aicore::UNKNOWN_SIZE) {
+        } else if (one == 1 || one == ge::UNKNOWN_DIM) {
             common.AppendDim(other);
         } else {
             AICORE_LOG_ERROR("the shapes %s and %s do not broadcast", ToString(*first).c_str(),

@@ -3,28 +3,20 @@
 
 #include "exe_graph/runtime/shape.h"
 
-namespace aicore {
-
-constexpr int64_t UNKNOWN_SIZE = -1;
-// A shape of unknown rank has this as its only size.
-constexpr int64_t UNKNOWN_RANK_MARK = -2;
-
-}  // namespace aicore
-
 namespace Ops::Base {
 
-inline void SetUnknownRank(gert::Shape& shape) { shape = {aicore::UNKNOWN_RANK_MARK}; }
+inline void SetUnknownRank(gert::Shape& shape) { shape = {ge::UNKNOWN_DIM_NUM}; }
 
 inline bool IsUnknownRank(const gert::Shape& shape)
 {
-    return shape == gert::Shape{aicore::UNKNOWN_RANK_MARK};
+    return shape == gert::Shape{ge::UNKNOWN_DIM_NUM};
 }
 
 inline void SetUnknownShape(int64_t rank, gert::Shape& shape)
 {
     shape = gert::Shape();
     for (int64_t axis = 0; axis < rank; ++axis) {
-        shape.AppendDim(aicore::UNKNOWN_SIZE);
+        shape.AppendDim(ge::UNKNOWN_DIM);
     }
 }
 
@@ -32,7 +24,7 @@ inline void SetUnknownShape(int64_t rank, gert::Shape& shape)
 inline bool IsUnknownShape(const gert::Shape& shape)
 {
     size_t axis = 0;
-    while (axis < shape.GetDimNum() && shape.GetDim(axis) != aicore::UNKNOWN_SIZE) {
+    while (axis < shape.GetDimNum() && shape.GetDim(axis) != ge::UNKNOWN_DIM) {
         ++axis;
     }
     return axis < shape.GetDimNum();

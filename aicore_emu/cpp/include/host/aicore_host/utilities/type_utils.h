@@ -5,31 +5,35 @@
 
 #include "graph/types.h"
 
+namespace aicore {
+
+inline const char* SerialName(ge::DataType dtype)
+{
+    const char* name = dtype == ge::DT_BF16 ? "DT_BFLOAT16" : host::DataTypeName(dtype);
+    return name != nullptr ? name : "UNDEFINED";
+}
+
+inline const char* SerialName(ge::Format format)
+{
+    const char* name = host::FormatName(ge::GetPrimaryFormat(format));
+    return name != nullptr ? name + sizeof("FORMAT") : "RESERVED";
+}
+
+}  // namespace aicore
+
 namespace ge {
 
 class TypeUtils {
 public:
-    static std::string DataTypeToSerialString(DataType dtype)
-    {
-        return aicore::host::DataTypeName(dtype);
-    }
-    static std::string FormatToSerialString(Format format)
-    {
-        return aicore::host::FormatName(format);
-    }
-    static AscendString DataTypeToAscendString(DataType dtype)
-    {
-        return aicore::host::DataTypeName(dtype);
-    }
-    static AscendString FormatToAscendString(Format format)
-    {
-        return aicore::host::FormatName(format);
-    }
+    static std::string DataTypeToSerialString(DataType dtype) { return aicore::SerialName(dtype); }
+    static std::string FormatToSerialString(Format format) { return aicore::SerialName(format); }
+    static AscendString DataTypeToAscendString(DataType dtype) { return aicore::SerialName(dtype); }
+    static AscendString FormatToAscendString(Format format) { return aicore::SerialName(format); }
 
     static DataType SerialStringToDataType(const std::string& name)
     {
         for (int code = 0; code < DT_MAX; ++code) {
-            if (name == aicore::host::DataTypeName(static_cast<DataType>(code))) {
+            if (name == aicore::SerialName(static_cast<DataType>(code))) {
                 return static_cast<DataType>(code);
             }
         }
@@ -39,7 +43,7 @@ public:
     static Format SerialStringToFormat(const std::string& name)
     {
         for (int code = 0; code < FORMAT_END; ++code) {
-            if (name == aicore::host::FormatName(static_cast<Format>(code))) {
+            if (name == aicore::SerialName(static_cast<Format>(code))) {
                 return static_cast<Format>(code);
             }
         }

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "aicore_host/utilities/securec.h"  // hosts rely on getting it from here
 #include "graph/types.h"
 
 namespace aicore::host {
