@@ -111,6 +111,15 @@ class TemplateKeys:
         kernel_type = next((name for name, n in KERNEL_TYPES.items() if n == number), None)
         return Instance(values, chosen.struct, kernel_type, chosen.deterministic)
 
+    def first_key(self) -> int:
+        """Of the first values of the first selection."""
+        allowed, key = self.selections[0].allowed if self.selections else {}, 0
+        for field in reversed(self.fields):
+            listed = [value for value in allowed.get(field.name, ()) if value in field.values]
+            value = next(iter(listed or field.values), 0)
+            key = key << field.bits | (field.values.index(value) if field.kind == "UINT" else value)
+        return key
+
     def _cut(self, key: int) -> dict[str, int]:
         values, rest = {}, key
         for field in self.fields:
