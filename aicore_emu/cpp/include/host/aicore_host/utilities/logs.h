@@ -84,7 +84,11 @@ inline std::string ToString(const std::vector<const gert::Shape*>& shapes)
     } while (0)
 
 // A report names the operator and the line anyway, so whoever logs is left out of the message.
-#define OpLogSub(module, level, who, ...) DlogRecord(module, level, __VA_ARGS__)
+// Some hosts give the message in that place, though, and nothing after it.
+#define AICORE_MESSAGE(who, ...) "%s", ::Ops::Base::GetSafeStr(::Ops::Base::GetOpInfo(who))
+#define AICORE_MESSAGE_GIVEN(who, ...) __VA_ARGS__
+#define OpLogSub(module, level, who, ...) \
+    DlogRecord(module, level, AICORE_MESSAGE##__VA_OPT__(_GIVEN)(who, __VA_ARGS__))
 
 #define OP_LOGD(who, ...) OpLogSub(OP_MODULE_ID, DLOG_DEBUG, who, __VA_ARGS__)
 #define OP_LOGI(who, ...) OpLogSub(OP_MODULE_ID, DLOG_INFO, who, __VA_ARGS__)
