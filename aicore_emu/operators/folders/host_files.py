@@ -8,7 +8,7 @@ from pathlib import Path
 
 from aicore_emu.chips import Chip
 from aicore_emu.files.includes import named_headers
-from aicore_emu.operators.folders.cmake import Command, read_text
+from aicore_emu.operators.folders.cmake import Command, read_commands, read_text
 from aicore_emu.operators.folders.layout import HOST, Folder, Layout, code_of
 from aicore_emu.operators.folders.units import ARCH_FOLDERS, compute_units
 
@@ -99,13 +99,24 @@ def _registered_nearby(layout: Layout, chip: Chip) -> list[Path]:
 def _include_folders(folder: Folder) -> tuple[Path, ...]:
     found = [folder.host, *named_include_folders(folder.commands)]
     if root := folder.repository:
-        common = root / "common" / "inc"
-        found += [root, common, common / HOST, folder.path.parent]
+        found += [root, *_common_folders(root), folder.path.parent]
         for other in folder.dependencies:
             found += [other.host, other.path.parent]
     else:
         found += [folder.path, folder.kernel]
     return tuple(each for each in dict.fromkeys(found) if each.is_dir())
+
+
+def _common_folders(root: Path) -> list[Path]:
+    """Only the subfolders that the build names, since another may hide a header of the vendor's."""
+    common = root / "common" / "inc"
+    named = [
+        common / word.partition("/common/inc/")[2]
+        for command in read_commands([root / "cmake" / "variables.cmake"], {})
+        if command.name == "set" and command.words[0] in ("OP_TILING_INCLUDE", "OP_PROTO_INCLUDE")
+        for word in command.words
+    ]
+    return [common, *(named or [common / HOST])]
 
 
 def named_include_folders(commands: Iterable[Command]) -> list[Path]:

@@ -6,6 +6,10 @@
 
 #include "aicore_key_constants.h"
 
+// Some hosts have it from here alone, and open it.
+namespace AscendC {
+}
+
 namespace aicore::host {
 
 struct KeyField {
