@@ -16,6 +16,7 @@ from aicore_emu.files.suppressions import read_suppressions
 from aicore_emu.operators.declarations import check_kernels_struct, check_key
 from aicore_emu.operators.definition import Case, Operator, Strategy
 from aicore_emu.operators.inputs import check_inputs, describe_inputs
+from aicore_emu.operators.lists import spread
 from aicore_emu.operators.params import parameters
 from aicore_emu.operators.registry import OperatorLike, find_operator, is_built_in
 from aicore_emu.runtime.direct.engine import find_engine
@@ -82,7 +83,8 @@ def run(
     if not (inputs is None or hasattr(inputs, "items")):
         names = ", ".join(operator.inputs)
         raise EmulatorError(f"inputs must map names ({names}) to tensors")
-    arrays = {name: as_array(name, t) for name, t in (inputs or {}).items() if t is not None}
+    given = spread(operator, inputs or {})
+    arrays = {name: as_array(name, t) for name, t in given.items() if t is not None}
     chip = None if soc is None else chips.soc(soc)
     case = _case_for(operator, arrays, chip, strategy, tiling, params)
     case = case.with_suppressions(read_suppressions(suppressions))

@@ -2,9 +2,10 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +22,16 @@ class TensorSpec:
     dtype: DType
     slack: int
     """Bytes after the end that the kernel may touch, on a chip that copies only whole blocks."""
+    data: ClassVar[np.ndarray | None] = None
+    """Where it describes a user's input, that array. It is no field, and so is never compared."""
+
+    @classmethod
+    def of(cls, name: str, tensor: Any) -> "TensorSpec":
+        """A boolean is a byte, as on the chip."""
+        data = view_of(name, tensor)
+        spec = cls(data.shape, DType.uint8 if data.dtype == np.bool_ else dtype_of(name, data))
+        vars(spec)["data"] = data
+        return spec
 
     def __init__(self, shape: Any, dtype: Any, slack: int = 0) -> None:
         try:
@@ -71,6 +82,18 @@ def as_array(name: str, value: Any) -> np.ndarray:
     return value.astype(value.dtype.newbyteorder("="), order="C")
 
 
+def array_of(name: str, numbers: Sequence[float], spec: TensorSpec) -> np.ndarray:
+    """The tensor that holds these numbers, in C order."""
+    if len(numbers) != math.prod(spec.storage_shape):
+        raise EmulatorError(f"{name} is {spec}, but {len(numbers)} values are given for it")
+    if spec.storage.kind in "iu":
+        limits = np.iinfo(spec.storage)
+        for number in numbers:
+            if not (limits.min <= number <= limits.max and number == int(number)):
+                raise EmulatorError(f"{name} is {spec.dtype}, which cannot hold {number}")
+    return np.array(numbers, spec.storage).reshape(spec.storage_shape)
+
+
 def view_of(name: str, value: Any) -> np.ndarray:
     """A NumPy array over the same memory; or else a read-only copy, so that no write is lost."""
     if type(value) is np.ndarray:
@@ -79,6 +102,8 @@ def view_of(name: str, value: Any) -> np.ndarray:
     if torch is not None and isinstance(value, torch.Tensor):
         if value.device.type != "cpu" or value.layout != torch.strided:
             raise EmulatorError(f"{name} must be a dense tensor on the CPU")
+        if value.dtype == torch.bool:
+            return value.numpy()
         dtype = dtype_of(name, value)
         # NumPy lacks bfloat16 and the 8-bit floats, so the bits cross as integers.
         bits = value.detach().resolve_neg().view(getattr(torch, f"int{8 * dtype.sizeof()}"))

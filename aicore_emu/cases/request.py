@@ -18,6 +18,7 @@ from aicore_emu.operators.definition import (
     P,
     Strategy,
 )
+from aicore_emu.operators.folders.references import folder_reference
 from aicore_emu.operators.hooks import call_hook, returned_by
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.registry import (
@@ -64,7 +65,7 @@ def make_case(
 
 
 def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> NamedStrategy:
-    """One of the operator's, an entry point, `file.py:function`, or a file of recorded tilings."""
+    """One of the operator's, an entry point, `file.py:function`, a folder, or recorded tilings."""
     if callable(strategy):
         return getattr(strategy, "__name__", repr(strategy)), strategy
     if not isinstance(strategy, (str, os.PathLike)):
@@ -72,6 +73,10 @@ def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> NamedStr
     name = str(strategy)
     if name in operator.strategies:
         return name, operator.strategies[name]
+    if name not in installed_strategies(operator) and (folder := folder_reference(name)):
+        from aicore_emu.operators.folders.strategies import folder_strategy
+
+        return name, folder_strategy(operator, folder)
     if name.lower().endswith(JSON_SUFFIXES):
         from aicore_emu.cases.recorded import load_recording
 

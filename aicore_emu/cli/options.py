@@ -24,7 +24,8 @@ Op = Annotated[
     str,
     typer.Argument(
         metavar="OP",
-        help="An operator's name, or FILE.py[:NAME]. Put it before --help to see its own flags.",
+        help="An operator's name, FILE.py[:NAME], or its folder of C++. Put it before --help to "
+        "see its own flags.",
     ),
 ]
 Soc = Annotated[

@@ -9,6 +9,7 @@ import numpy as np
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.request import Request
 from aicore_emu.cli.tensor_flags import (
+    input_names,
     load_inputs,
     parse_destinations,
     parse_sources,
@@ -44,7 +45,7 @@ class RunJob:
         keep_going: bool = False,
     ) -> None:
         self.request, self.keep_going = request, keep_going
-        self.sources = parse_sources(inputs, request.operator.inputs, "--input")
+        self.sources = parse_sources(inputs, input_names(request.operator), "--input")
         self.case, self.loaded = load_inputs(request, self.sources)
         outputs = self.case.outputs
 

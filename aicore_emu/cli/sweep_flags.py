@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from aicore_emu.sweeps.plan import Plan
 
 
+_WITH_COMMAS = ("shape", "shapes", "list", "text")
+"""The kinds of parameter whose one value may have commas."""
+
+
 class CrossingCommand(OperatorCommand):
     repeatable = True
 
@@ -85,7 +89,7 @@ def make_plan(
         op=op,
         sources=listed(shapes),
         options={
-            name: values if known[name].kind in ("shape", "text") else listed(values)
+            name: values if known[name].kind in _WITH_COMMAS else listed(values)
             for name, values in given_params(ctx).items()
         },
         socs=listed(socs),

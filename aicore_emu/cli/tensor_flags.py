@@ -12,14 +12,28 @@ from aicore_emu.cli.request import Request
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.tensors import TensorSource, check_format
-from aicore_emu.operators.definition import Case, Tolerance
+from aicore_emu.operators.definition import Case, Operator, Tolerance
 from aicore_emu.operators.inputs import describe_inputs
-from aicore_emu.operators.params import parameters, read_params
+from aicore_emu.operators.lists import member_name
+from aicore_emu.operators.params import named_parameters, parameters, read_params
+
+_LONGEST_LIST = 64
 
 
 def _check_name(name: str, known: Collection[str], flag: str) -> None:
     if name not in known:
         raise EmulatorError(f"{flag}: there is no tensor {name} here; {suggest(name, known)}")
+
+
+def input_names(op: Operator[Any]) -> list[str]:
+    """With all the members that its lists may have."""
+    return [
+        each
+        for name in op.inputs
+        for each in (
+            [member_name(name, i) for i in range(_LONGEST_LIST)] if name in op.lists else [name]
+        )
+    ]
 
 
 def parse_sources(
@@ -68,6 +82,10 @@ def load_inputs(
         *request.given,
         *read_params(op, specs),
         *(request.dump.implied if request.dump else ()),
+    }
+    named = named_parameters(op)
+    unsaid -= {
+        aspect for aspect in named if all(named[aspect].get(name) in request.given for name in raw)
     }
     if raw and unsaid:
         flags = " and ".join(f"--{name}" for name in sorted(unsaid, reverse=True))

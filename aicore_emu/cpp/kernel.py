@@ -16,6 +16,7 @@ from aicore_emu.cpp.arguments import Parameter
 from aicore_emu.cpp.diagnostics import require_definitions
 from aicore_emu.cpp.entries import Entry, find_entry, without_launches
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
+from aicore_emu.cpp.tensor_lists import with_tables
 from aicore_emu.errors import EmulatorError, Fault
 from aicore_emu.files import sources
 from aicore_emu.files.includes import named_headers
@@ -24,6 +25,7 @@ from aicore_emu.headers.template_keys import Instance, read_template_keys
 from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.kernels import CORES, Program, Target
 from aicore_emu.machine.state import Core, Poll
+from aicore_emu.tiling import Layout
 
 _ENTRY_NAME = re.compile(r"\s*([\w:]+)\s*(<.*>)?\s*", re.DOTALL)
 _KEPT_BUILDS = 256
@@ -108,6 +110,10 @@ class CppKernel:
     auto_sync: bool
     cores: str | None
     leaves: tuple[str, ...]
+    structs: tuple[Layout, ...] = ()
+    """Those of the operator's host side, which the build declares for the kernel."""
+    by_position: bool = False
+    """Whether an operator's tensors go by position even where the parameters have their names."""
     _builds: dict[object, "Build"] = field(default_factory=dict, repr=False)
 
     @property
@@ -167,7 +173,9 @@ class Build:
         self.entry: Entry = find_entry(self.sources[first], kernel.entry)
         self.name, self.parameters = self.entry.name, self.entry.parameters
         # The vendor's runtime passes an operator's tensors by position, whatever they are called.
-        if len(self.parameters) == len(target.names) and set(self.parameters) != set(target.names):
+        if kernel.by_position:
+            self.parameters = self._by_position(target.names)
+        elif len(self.parameters) == len(target.names) and {*self.parameters} != {*target.names}:
             self.parameters = target.names
         self._template_arguments = kernel.template_arguments
         if self.entry.template_parameters and not kernel.template_arguments:
@@ -177,6 +185,14 @@ class Build:
             self.sources[CoreKind.CUBE] = self._preprocess(CoreKind.CUBE)
             if self.cores == "cube":
                 del self.sources[first]
+
+    def _by_position(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        if len(self.parameters) != len(names):
+            raise EmulatorError(
+                f"{self.name} takes ({', '.join(self.parameters)}), but its operator passes "
+                f"({', '.join(names)})\n  at {self.entry.site}"
+            )
+        return names
 
     def _select(self, kind: CoreKind) -> None:
         """Take the entry's template arguments from the tiling key, if the source says how."""
@@ -210,7 +226,9 @@ class Build:
 
     def _whole(self, source: Preprocessed) -> Preprocessed:
         selected = self._selected.struct if self._selected else None
-        whole = tiling.with_tiling_struct(source, self.target.tiling_struct, selected)
+        whole = tiling.with_tiling_struct(
+            source, self.target.tiling_struct, selected, self.kernel.structs
+        )
         return whole.with_text(
             without_launches(whole.text) + _EXPORTS.format(entry=self._instance())
         )
@@ -228,7 +246,7 @@ class Build:
         )
         return {
             name: types[name].admit(name, value) if name in types else value
-            for name, value in arguments.items()
+            for name, value in with_tables(self.parameters, arguments).items()
         }
 
     def polling_lines(self) -> Mapping[str, Poll]:

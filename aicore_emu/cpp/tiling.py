@@ -1,7 +1,7 @@
 """What the vendor's build makes of an operator's host side, and puts ahead of its kernel."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from aicore_emu.cpp.diagnostics import DEFAULT_STRUCT
@@ -60,9 +60,12 @@ def tensor_macros(dtypes: Mapping[str, DType], defines: Mapping[str, str]) -> di
 
 
 def with_tiling_struct(
-    source: Preprocessed, launched: Layout | None, selected: str | None
+    source: Preprocessed,
+    launched: Layout | None,
+    selected: str | None,
+    others: Sequence[Layout] = (),
 ) -> Preprocessed:
-    """Names the struct of `GET_TILING_DATA`, and declares that of the launch if nothing does.
+    """Names the struct of `GET_TILING_DATA`, and declares those that are used and not defined.
 
     The one that a template key has `selected` comes first, and then the registered one.
     """
@@ -70,12 +73,20 @@ def with_tiling_struct(
     default = selected or (registered[1] if registered else launched.name if launched else None)
     if default and DEFAULT_STRUCT in source.user_text:
         text = text.replace(DEFAULT_STRUCT, default)
-    if launched and re.search(rf"\b{re.escape(launched.name)}\b", text):
-        missing = [each for each in in_dependency_order([launched]) if not _defines(source, each)]
-        if launched in missing:
-            # Marked as ours, so that the user's lines keep their numbers.
-            ahead = "\n".join(['# 1 "<the tiling struct>" 3', *map(_packed_declaration, missing)])
-            text = _END_OF_PRELUDE.sub(lambda end: f"{ahead}\n{end[0]}", text, count=1)
+    known = {each.name: each for each in (*others, launched) if each}
+    used = [
+        each
+        for name, each in known.items()
+        if name in text
+        and re.search(rf"\b{re.escape(name)}\b", text)
+        and not _defines(source, each)
+    ]
+    needed = {each.name: each for each in in_dependency_order(used) if not _defines(source, each)}
+    if needed:
+        # Marked as ours, so that the user's lines keep their numbers.
+        lines = ['# 1 "<the tiling struct>" 3', *map(_packed_declaration, needed.values())]
+        ahead = "\n".join(lines)
+        text = _END_OF_PRELUDE.sub(lambda end: f"{ahead}\n{end[0]}", text, count=1)
     return source.with_text(text)
 
 

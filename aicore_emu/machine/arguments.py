@@ -1,6 +1,6 @@
 """What goes into a launch, and what comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
@@ -47,6 +47,20 @@ class GlobalMemory:
                     f"data is {data.dtype}, and the tensor {dtype}; convert it with astype, or "
                     "pass its bytes with view(np.uint8)"
                 )
+
+
+@dataclass(frozen=True)
+class TensorList:
+    """An argument that is any number of tensors, by their names."""
+
+    members: Mapping[str, GlobalMemory]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListTable(GlobalMemory):
+    """A list as a kernel gets it. Members are numbered before all other tensors of the launch."""
+
+    members: Mapping[str, GlobalMemory]
 
 
 def _holds_bits_of(given: np.dtype, dtype: DType) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.jit.words import signed, text_address
-from aicore_emu.machine.arguments import GlobalMemory
+from aicore_emu.machine.arguments import GlobalMemory, ListTable
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.host_arrays import Staging, shared_memories
 from aicore_emu.machine.lazy_zeros import LazyZeros
@@ -41,6 +41,8 @@ class Binding:
         self.core.dry = dry
         self._tilings: list[ctypes.Array[ctypes.c_char]] = []
         values = {name: _as_argument(name, given[name]) for name in parameters}
+        tables = [value for value in values.values() if isinstance(value, ListTable)]
+        values = {name: t for table in tables for name, t in table.members.items()} | values
         self._staging = Staging({n: v for n, v in values.items() if isinstance(v, GlobalMemory)})
         values |= self._staging.tensors
         self.tensors: dict[str, GlobalMemory | None] = {}
@@ -52,7 +54,7 @@ class Binding:
                 self._add_tensor(name, value)
         self.bytes = sum(tensor.nbytes for tensor in self._staging.tensors.values())
         self._join_overlapping()
-        added = [self._words_of(name, value) for name, value in values.items()]
+        added = [self._words_of(name, values[name]) for name in parameters]
         self.kinds = tuple(kind for kind, _ in added)
         self._words = ctypes.create_string_buffer(b"".join(words for _, words in added))
         self.core.arguments = ctypes.addressof(self._words)

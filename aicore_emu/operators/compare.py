@@ -98,7 +98,7 @@ def compare(
 def check_expected(name: str, spec: TensorSpec, want: np.ndarray) -> None:
     """Refuse what is none of the forms that golden files take."""
     given, shape = f"{want.dtype} {list(want.shape)}", want.shape
-    if want.dtype.kind not in "iuf" and "float" not in want.dtype.name:
+    if want.dtype.kind not in "biuf" and "float" not in want.dtype.name:
         raise EmulatorError(f"the expected {name} is {given}, which is not numbers")
     if _is_packed(spec, want):
         shape = (*shape[:-1], shape[-1] * 2 * want.itemsize)

@@ -60,9 +60,7 @@ def _is_struct(value: object) -> TypeGuard[Struct]:
 
 
 def _check_struct(expected_by: str, declared: Sequence[Struct], given: Struct) -> list[Fault]:
-    if given in declared or any(
-        _field_positions(each) == _field_positions(given) for each in declared
-    ):
+    if given in declared or any(same_fields(each, given) for each in declared):
         return []
     wanted = " or ".join(map(_describe, declared))
     differing = sorted(set(_field_positions(declared[0])[1]) ^ set(_field_positions(given)[1]))
@@ -71,6 +69,10 @@ def _check_struct(expected_by: str, declared: Sequence[Struct], given: Struct) -
         + (f"; they differ from {differing[0][1]} on" if differing else ""),
         "fill the struct that is declared, or change the declaration",
     )
+
+
+def same_fields(one: Struct, other: Struct) -> bool:
+    return _field_positions(one) == _field_positions(other)
 
 
 def _field_positions(struct: Struct) -> tuple[int, list[tuple[int, str, int, str]]]:

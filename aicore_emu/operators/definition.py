@@ -16,8 +16,9 @@ from aicore_emu.errors import Crash, EmulatorError, Fault, suggest
 from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions
 from aicore_emu.operators.declarations import Struct, check_key, check_operators_struct
 from aicore_emu.operators.hooks import call_hook, call_strategy, returned_by
+from aicore_emu.operators.lists import members, with_members
 from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
-from aicore_emu.tensors import TensorSpec, as_array
+from aicore_emu.tensors import TensorSpec, array_of, as_array
 from aicore_emu.tiling import Tiling
 
 Arrays = Mapping[str, np.ndarray]
@@ -28,8 +29,9 @@ NamedStrategy = tuple[str, Strategy]
 P = TypeVar("P")
 
 # `run` and `tile` take these beside an operator's parameters.
-_RESERVED = {"inputs", "soc", "strategy", "tiling", "checks", "engine", "threads", "python"}
-_RESERVED |= {"clock", "l2", "calibration", "auto_sync", "trace_nan", "work_limit", "suppressions"}
+RESERVED_NAMES = {"inputs", "soc", "strategy", "tiling", "checks", "engine", "threads", "python"}
+RESERVED_NAMES |= {"clock", "l2", "calibration", "auto_sync", "trace_nan", "work_limit"}
+RESERVED_NAMES |= {"suppressions"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +70,25 @@ def tolerance_by_output(given: object, outputs: Sequence[str]) -> dict[str, Tole
     return {name: named.get(name, Tolerance()) for name in outputs}
 
 
+@dataclass(frozen=True)
+class KernelByCase:
+    """For an operator's `kernel`, where the chip and the tiling do not say enough."""
+
+    choose: Callable[[Case[Any]], Any]
+
+
+@dataclass(frozen=True)
+class OtherVersion:
+    """A strategy that is the whole of another operator: its cases run that one's kernel too."""
+
+    operator: Operator[Any]
+    translate: Callable[[Any], Any]
+    """From the first operator's parameters to this one's."""
+
+    def __call__(self, soc: Chip, params: Any) -> Tiling:
+        return next(iter(self.operator.strategies.values()))(soc, self.translate(params))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Operator(Generic[P]):
     """An operator. Derive one from another with `replace`. Its functions must be pure."""
@@ -79,6 +100,10 @@ class Operator(Generic[P]):
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
+    in_place: tuple[str, ...] = ()
+    """The inputs that the kernel updates. Each is among the outputs too."""
+    lists: tuple[str, ...] = ()
+    """The inputs and outputs that are lists. The members of `x` are `x_0`, `x_1` and so on."""
     tensors: Callable[[Chip, P], Mapping[str, TensorSpec]]
     """The inputs and outputs that exist for these parameters. The kernel gets None for the rest."""
 
@@ -96,6 +121,8 @@ class Operator(Generic[P]):
     """The parameters that a tiling which arrived as bytes implies. The user's own flags win."""
     complete_tiling: Callable[[Chip, P, Tiling], Tiling] | None = None
     """Adds the template names and the workspace, which bytes lack. By default, a strategy's."""
+    attributes: Callable[[P], Mapping[str, Any]] | None = None
+    """What a folder's tiling is given as a strategy. By default, the parameters of its names."""
 
     kernel: Any
     """A kernel, or a function from a chip and a tiling to one, which may import it late."""
@@ -106,6 +133,8 @@ class Operator(Generic[P]):
     """
     extra_arguments: Callable[[Case[P]], Mapping[str, Any]] | None = None
     """What else the kernel may take by name: numbers, and small arrays that it only reads."""
+    starts_as: Callable[[Case[P]], Mapping[str, str | float]] | None = None
+    """For some outputs: the input whose memory it shares, or a number that fills it beforehand."""
 
     direct: Callable[[Case[P]], Callable[[Arrays, int], None]] | None = None
     """For the direct engine: a function of the tensors and a number of host threads, which writes
@@ -120,10 +149,15 @@ class Operator(Generic[P]):
     """What the inputs at hand say. By default, the first input gives `shape` and `dtype`."""
     validate: Callable[[Case[P], Arrays], None] | None = None
     """Refuses inputs for their values. Shapes and dtypes have been checked already."""
-    steering_inputs: Callable[[P], Arrays] | None = None
-    """The small inputs that decide the kernel's control flow, for runs that are given none."""
+    steering_inputs: Callable[[P], Mapping[str, Any]] | None = None
+    """The small inputs that decide the kernel's control flow, for runs that are given none.
+
+    A tuple of numbers takes the shape and the dtype of its tensor.
+    """
     random_input: Callable[[P, str, np.random.Generator], np.ndarray | None] | None = None
     """Random data for the input of that name, or None where normal or uniform data will do."""
+    integers_below: Callable[[Case[P], str], int] | None = None
+    """Random integers for that input lie from 0 up to this. By default, over the whole range."""
 
     warnings: Callable[[Case[P], Arrays], Iterable[Fault]] | None = None
     """Called after every launch with its inputs and outputs, or with none after a dry run."""
@@ -142,11 +176,13 @@ class Operator(Generic[P]):
     """The parameters of a profiled call. By default, what its inputs say."""
     tuning_spaces: Callable[[Chip, P], Iterable[Space]] | None = None
     """What `tune` searches. Without it, `tune` picks among the strategies."""
+    refresh: Callable[[], None] | None = None
+    """Called at the start of each request, for an operator that is built from files."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.params, type) and dataclasses.is_dataclass(self.params)):
             raise EmulatorError(f"{self.name}: params must be a dataclass, not {self.params!r}")
-        if taken := _RESERVED & {field.name for field in dataclasses.fields(self.params)}:
+        if taken := RESERVED_NAMES & {field.name for field in dataclasses.fields(self.params)}:
             raise EmulatorError(f"{self.name}: a parameter cannot be named {min(taken)}")
         if not isinstance(self.name, str):
             raise EmulatorError(f"an operator's name must be text, not {self.name!r}")
@@ -154,9 +190,13 @@ class Operator(Generic[P]):
             raise EmulatorError(
                 f"{self.name}: profiler_types, inputs and outputs are tuples of names, as ('x',)"
             )
+        if not (_is_names(self.in_place) and {*self.in_place} <= {*self.inputs} & {*self.outputs}):
+            raise EmulatorError(f"{self.name}: in_place must name inputs that are outputs too")
         names = [*self.inputs, *self.outputs, "workspace", "tiling"]
-        if repeated := {name for name in names if names.count(name) > 1}:
+        if repeated := {name for name in names if names.count(name) > 1 + (name in self.in_place)}:
             raise EmulatorError(f"{self.name}: the tensor name {min(repeated)} is taken")
+        if not (_is_names(self.lists) and set(self.lists) <= {*self.inputs, *self.outputs}):
+            raise EmulatorError(f"{self.name}: lists must name some of the inputs and outputs")
         if not (
             isinstance(self.strategies, Mapping) and all(map(callable, self.strategies.values()))
         ):
@@ -209,11 +249,31 @@ class Case(Generic[P]):
         specs = call_hook(op, "tensors", self.soc, self.params)
         if not (isinstance(specs, Mapping) and {*map(type, specs.values())} <= {TensorSpec}):
             raise Crash(f"tensors of {op.name} must map names to TensorSpec, not {specs!r}")
-        for name in specs.keys() - {*op.inputs, *op.outputs}:
+        for name in specs.keys() - set(with_members(op, (*op.inputs, *op.outputs), specs)):
             raise Crash(f"{op.name} has a tensor {name} that is no input and no output")
-        if specs.keys().isdisjoint(op.outputs):
+        if not with_members(op, op.outputs, specs):
             raise Crash(f"tensors of {op.name} lacks the output {op.outputs[0]}")
-        return {name: specs[name] for name in names if name in specs}
+        return {name: specs[name] for name in with_members(op, names, specs)}
+
+    @cached_property
+    def starts_as(self) -> Mapping[str, str | float]:
+        """For the outputs that do not start undefined: an input's name, or a number."""
+        op = self.operator
+        said = call_hook(op, "starts_as", self, gives=Mapping) if op.starts_as else {}
+        starts: dict[str, str | float] = {}
+        for name, start in {**said, **{n: n for n in op.in_place}}.items():
+            outputs = members(op, name, self.outputs)
+            if not isinstance(start, str):
+                starts |= dict.fromkeys(outputs, start)
+                continue
+            inputs = members(op, start, self.inputs)
+            sizes = [self.inputs[each].nbytes for each in inputs]
+            if outputs and [self.outputs[each].nbytes for each in outputs] != sizes:
+                raise EmulatorError(
+                    f"{name} cannot share the memory of {start}: their sizes differ"
+                )
+            starts |= zip(outputs, inputs, strict=False)
+        return starts
 
     @cached_property
     def tiling_faults(self) -> tuple[Fault, ...]:
@@ -227,7 +287,10 @@ class Case(Generic[P]):
         op = self.operator
         given = call_hook(op, "tolerance", self) if callable(op.tolerance) else op.tolerance
         with returned_by(op, "tolerance"):
-            return tolerance_by_output(given, op.outputs)
+            listed = {m: name for name in op.lists for m in members(op, name, self.outputs)}
+            named = tolerance_by_output(given, [*op.outputs, *listed])
+        own = given if isinstance(given, Mapping) else ()
+        return named | {member: named[name] for member, name in listed.items() if member not in own}
 
     @cached_property
     def workspace(self) -> TensorSpec:
@@ -244,8 +307,13 @@ class Case(Generic[P]):
         if not self.operator.steering_inputs:
             return {}
         made = call_hook(self.operator, "steering_inputs", self.params, gives=Mapping)
+        numbers = {
+            name: array_of(name, data, self.inputs[name])
+            for name, data in made.items()
+            if isinstance(data, tuple) and name in self.inputs
+        }
         with returned_by(self.operator, "steering_inputs"):
-            return {name: as_array(name, data) for name, data in made.items()}
+            return {name: as_array(name, data) for name, data in {**made, **numbers}.items()}
 
     @cached_property
     def extra_arguments(self) -> Mapping[str, Any]:
@@ -255,7 +323,9 @@ class Case(Generic[P]):
     @cached_property
     def kernel(self) -> Any:
         kernel = self.operator.kernel
-        if not hasattr(kernel, "specialise"):
+        if isinstance(kernel, KernelByCase):
+            kernel = kernel.choose(self)
+        elif not hasattr(kernel, "specialise"):
             try:
                 kernel = call_hook(self.operator, "kernel", self.soc, self.tiling)
             except EmulatorError as error:
@@ -291,6 +361,8 @@ class Case(Generic[P]):
     ) -> Case[P]:
         name, function = strategy
         tiling = call_strategy(name, function, soc, params)
+        if isinstance(function, OtherVersion):
+            op, params = function.operator, function.translate(params)
         return cls(operator=op, soc=soc, params=params, tiling=tiling, strategy=name)
 
 

@@ -10,7 +10,8 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.operators.definition import Arrays, Case, Operator
 from aicore_emu.operators.hooks import call_hook, returned_by
-from aicore_emu.tensors import TensorSpec, as_array, dtype_of
+from aicore_emu.operators.lists import with_members
+from aicore_emu.tensors import TensorSpec, as_array
 
 _CHUNK = 1 << 20
 
@@ -28,7 +29,9 @@ def random_inputs(
         if data is None:
             data = case.steering_inputs.get(name)
         if data is None:
-            made[name] = _random(spec, rng)
+            limited = op.integers_below and not spec.dtype.is_float and spec.dtype is not DType.int4
+            below = call_hook(op, "integers_below", case, name, gives=int) if limited else None
+            made[name] = _random(spec, rng, below)
             continue
         with returned_by(op, "random_input or steering_inputs"):
             made[name] = as_array(name, data)
@@ -36,8 +39,10 @@ def random_inputs(
     return made
 
 
-def _random(spec: TensorSpec, rng: np.random.Generator) -> np.ndarray:
-    """Standard normal floats, or integers over the whole range."""
+def _random(spec: TensorSpec, rng: np.random.Generator, below: int | None = None) -> np.ndarray:
+    """Standard normal floats, or integers: from 0 up to `below`, or over the whole range."""
+    if below is not None:
+        return np.asarray(rng.integers(0, below, spec.shape, spec.storage))
     if spec.dtype is DType.hifloat8 or not spec.dtype.is_float:
         limits = np.iinfo(spec.dtype.storage)
         return rng.integers(limits.min, limits.max, spec.storage_shape, limits.dtype, endpoint=True)
@@ -49,9 +54,9 @@ def _random(spec: TensorSpec, rng: np.random.Generator) -> np.ndarray:
 
 
 def describe_inputs(op: Operator[Any], inputs: Arrays) -> dict[str, TensorSpec]:
-    for name in inputs.keys() - set(op.inputs):
+    for name in inputs.keys() - set(with_members(op, op.inputs, inputs)):
         raise EmulatorError(f"{op.name} has no input {name}; {suggest(str(name), op.inputs)}")
-    return {name: TensorSpec(data.shape, dtype_of(name, data)) for name, data in inputs.items()}
+    return {name: TensorSpec.of(name, data) for name, data in inputs.items()}
 
 
 def check_inputs(case: Case[Any], inputs: Arrays) -> None:
@@ -65,5 +70,6 @@ def check_inputs(case: Case[Any], inputs: Arrays) -> None:
 
 
 def check_input(name: str, spec: TensorSpec, data: np.ndarray) -> None:
-    if data.shape != spec.storage_shape or data.dtype != spec.dtype.storage:
+    stored = np.uint8 if data.dtype == np.bool_ else data.dtype
+    if data.shape != spec.storage_shape or stored != spec.dtype.storage:
         raise EmulatorError(f"{name} must be {spec}, not {data.dtype} {list(data.shape)}")

@@ -18,6 +18,7 @@ from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.operators.definition import Operator, P
 from aicore_emu.operators.hooks import call_hook, call_user_code
+from aicore_emu.operators.lists import spread
 from aicore_emu.tensors import TensorSpec
 
 _DIMS = re.compile(r"(?:torch\.Size)?[\[(\s\"']*(.*?)[\])\s\"',]*", re.DOTALL)
@@ -58,13 +59,13 @@ def parse_integer(value: Any) -> int:
     return int(exact)
 
 
-def _number(value: Any) -> int | float:
+def parse_number(value: Any) -> int | float:
     """An integer stays one, since a float cannot hold every int64."""
     whole = isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9_]+\s*", value)
     return parse_integer(value) if whole or isinstance(value, numbers.Integral) else float(value)
 
 
-def _boolean(value: Any) -> bool:
+def parse_boolean(value: Any) -> bool:
     words = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
     return words[str(value).strip().lower()]
 
@@ -88,7 +89,7 @@ class Parameter:
 
     name: str
     kind: str
-    """`shape`, `dtype`, `flag`, `integer`, `number`, `text`, or the choices joined by `|`."""
+    """One of `_WANTED`, or the choices joined by `|`."""
     convert: Callable[[Any], Any]
     default: Any
     required: bool
@@ -96,9 +97,17 @@ class Parameter:
     help: str
     negation: str
     """What the flag is called that turns a boolean off."""
+    named: tuple[str, str] | None = None
+    """As `("shape", "x")`, for one that is given as `--shape x=VALUE` or `shape={"x": VALUE}`."""
+
+    @property
+    def has_own_flag(self) -> bool:
+        return self.named is None or self.named == ("attr", self.name)
 
     @property
     def flags(self) -> tuple[str, ...]:
+        if self.named and not self.has_own_flag:
+            return ("--{} {}=".format(*self.named),)
         names = (self.name, self.negation) if self.kind == "flag" else (self.name,)
         words = (name.replace("_", "-") for name in names)
         return tuple(f"--param-{w}" if w in _OPTIONS.split() else f"--{w}" for w in words)
@@ -117,6 +126,8 @@ class Parameter:
 
 _WANTED = {
     "shape": "whole numbers of 0 or more, as in 4096,4096 or 4096x4096",
+    "shapes": "a list of shapes, as in 2x3/4x5",
+    "list": "a list of its type, as in 1,2",
     "dtype": "a dtype",
     "flag": "true or false",
     "integer": "a whole number",
@@ -130,7 +141,7 @@ def _reader(name: str, hints: set[Any]) -> tuple[str, Callable[[Any], Any]]:
     if DType in hints:
         return "dtype", as_dtype
     if hints == {int, float}:
-        return "number", _number
+        return "number", parse_number
     if len(hints) > 1:
         return "text", lambda value: value
     if hint is str and name.endswith("dtype"):
@@ -144,7 +155,7 @@ def _reader(name: str, hints: set[Any]) -> tuple[str, Callable[[Any], Any]]:
         members = {str(m.value) if isinstance(m, str) else m.name: m for m in hint}
         return "|".join(members), partial(_choice, {**hint.__members__, **members})
     plain: dict[Any, tuple[str, Callable[[Any], Any]]] = {
-        bool: ("flag", _boolean),
+        bool: ("flag", parse_boolean),
         int: ("integer", parse_integer),
         float: ("number", float),
         str: ("text", _text),
@@ -164,13 +175,14 @@ def parameters(op: Operator[Any]) -> dict[str, Parameter]:
         kind, convert = _reader(field.name, members - {type(None)})
         found[field.name] = Parameter(
             name=field.name,
-            kind=kind,
-            convert=convert,
+            kind=field.metadata["kind"] if "convert" in field.metadata else kind,
+            convert=field.metadata.get("convert", convert),
             default=None if field.default is dataclasses.MISSING else field.default,
             required=field.default is field.default_factory is dataclasses.MISSING,
             nullable=type(None) in members,
             help=field.metadata.get("help", ""),
             negation=field.metadata.get("negation", f"no_{field.name}"),
+            named=field.metadata.get("named"),
         )
     return found
 
@@ -180,6 +192,58 @@ def find_parameter(op: Operator[Any], name: str) -> Parameter:
     if name not in known:
         raise EmulatorError(f"{op.name} has no parameter {name}; {suggest(str(name), known)}")
     return known[name]
+
+
+@lru_cache(maxsize=256)
+def named_parameters(op: Operator[Any]) -> dict[str, dict[str, str]]:
+    """The parameters' own names, by the two parts of `Parameter.named`."""
+    found: dict[str, dict[str, str]] = {}
+    for each in parameters(op).values():
+        if each.named:
+            found.setdefault(each.named[0], {})[each.named[1]] = each.name
+    return found
+
+
+def find_named(op: Operator[Any], aspect: str, name: str) -> str:
+    known = named_parameters(op).get(aspect, {})
+    if name not in known:
+        what = "attribute" if aspect == "attr" else f"tensor with {aspect}"
+        raise EmulatorError(f"{op.name} has no {what} {name}; {suggest(str(name), known)}")
+    return known[name]
+
+
+def spell_out(op: Operator[Any], given: Mapping[str, Any]) -> Mapping[str, Any]:
+    """By the parameters' own names: `shape={"x": ...}`, and `x=` a tensor or a shape."""
+    named = named_parameters(op)
+    if not named:
+        return given
+    spelt: dict[str, Any] = {}
+    for key, value in given.items():
+        if key in named and isinstance(value, Mapping):
+            found = {find_named(op, key, name): each for name, each in value.items()}
+        elif key in parameters(op) or key not in named.get("shape", ()):
+            found = {key: value}
+        else:
+            found = _said_by_tensor(op, key, value)
+        for name in found.keys() & spelt.keys():
+            raise EmulatorError(f"{name} is given twice")
+        spelt |= found
+    return spelt
+
+
+def _said_by_tensor(op: Operator[Any], name: str, value: Any) -> dict[str, Any]:
+    tensors = spread(op, {name: value})
+    if not (tensors and all(getattr(each, "shape", None) is not None for each in tensors.values())):
+        return {find_named(op, "shape", name): value}
+    specs = {
+        key: each if isinstance(each, TensorSpec) else TensorSpec.of(key, each)
+        for key, each in tensors.items()
+    }
+    if name in op.inputs:
+        return dict(read_params(op, specs))
+    shapes, dtype = [spec.shape for spec in specs.values()], next(iter(specs.values())).dtype
+    shape = shapes if name in op.lists else shapes[0]
+    return {find_named(op, "shape", name): shape, find_named(op, "dtype", name): dtype}
 
 
 def missing_params(op: Operator[Any], given: Container[str]) -> list[str]:
@@ -198,6 +262,7 @@ def read_params(op: Operator[Any], inputs: Mapping[str, TensorSpec]) -> Mapping[
 
 def make_params(op: Operator[P], given: Mapping[str, Any], inputs: Mapping[str, TensorSpec]) -> P:
     """The params from the user's values and what the inputs say, which must agree."""
+    given = spell_out(op, given)
     values = {name: find_parameter(op, name).parse(value) for name, value in given.items()}
     for name, value in read_params(op, inputs).items():
         said = find_parameter(op, name).parse(value)
@@ -221,8 +286,12 @@ def plain(value: Any) -> Any:
     """A parameter's value as JSON holds it, and as `Parameter.parse` reads it back."""
     if isinstance(value, Enum):
         return value.value if isinstance(value, str) else value.name
-    return list(value) if isinstance(value, tuple) else value
+    if isinstance(value, tuple):
+        return [list(each) if isinstance(each, tuple) else each for each in value]
+    return value
 
 
 def plain_params(op: Operator[P], params: P) -> dict[str, Any]:
-    return {name: plain(getattr(params, name)) for name in parameters(op)}
+    """Without what nobody has said of single tensors."""
+    values = ((each, getattr(params, name)) for name, each in parameters(op).items())
+    return {each.name: plain(v) for each, v in values if v is not None or each.has_own_flag}

@@ -1,6 +1,7 @@
 """Finding operators and strategies: installed ones by entry point, and those in users' files."""
 
 import os
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
@@ -9,8 +10,10 @@ from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.python import describe_error, load_module, load_object, split_reference
 from aicore_emu.files.sources import OWN_PACKAGES, import_current
 from aicore_emu.operators.definition import Operator
+from aicore_emu.operators.folders.references import FOLDERS, FolderReference, folder_reference
 
 OperatorLike = Operator[Any] | str | os.PathLike[str]
+Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 
 @cache
@@ -60,21 +63,71 @@ def installed_modules(op: str, strategy: str | None) -> list[str]:
     return [point.module for point in points if point]
 
 
-def find_operator(op: OperatorLike) -> Operator[Any]:
-    """The operator for an installed name, `file.py` or `file.py:name`."""
+def as_folder(op: OperatorLike) -> FolderReference | None:
+    """An installed name goes before a folder of that name, which is then `./name`."""
     if isinstance(op, Operator):
+        return FOLDERS.get(op)
+    if not isinstance(op, (str, os.PathLike)):
+        return None
+    found = folder_reference(os.fspath(op))
+    if found and installed_name(os.fspath(op)):
+        return found if isinstance(op, os.PathLike) else None
+    return found
+
+
+def with_additions(
+    op: OperatorLike, include: Paths, defines: Mapping[str, Any], sources: Paths
+) -> str:
+    folder = as_folder(op)
+    if folder is None:
+        raise EmulatorError(f"only a folder's build can be added to, and {op} is no folder")
+    if not isinstance(defines, Mapping):
+        raise EmulatorError(f"defines must map names to values, not {defines!r}")
+    for flag, paths in (("include", include), ("source", sources)):
+        folder = folder.adding(flag, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    values = {
+        name: 1 if value is None else int(value) if isinstance(value, bool) else value
+        for name, value in defines.items()
+    }
+    return str(folder.adding("define", [f"{name}={value}" for name, value in values.items()]))
+
+
+def find_operator(
+    op: OperatorLike,
+    *,
+    include: Paths = (),
+    defines: Mapping[str, Any] | None = None,
+    sources: Paths = (),
+) -> Operator[Any]:
+    """The operator for an installed name, `file.py`, `file.py:name`, or a folder of C++.
+
+    The keywords add to a folder's build, as `--include`, `--define` and `--source` do.
+    """
+    if include or defines or sources:
+        op = with_additions(op, include, defines or {}, sources)
+    if isinstance(op, Operator):
+        if op.refresh:
+            op.refresh()
         return op
     if not isinstance(op, (str, os.PathLike)):
-        raise EmulatorError(f"an operator is a name, a .py file or an Operator, not {op!r}")
+        raise EmulatorError(
+            f"an operator is a name, a .py file, a folder or an Operator, not {op!r}"
+        )
     text = os.fspath(op)
-    if text in _built_in:
+    if text in _built_in and isinstance(op, str):
         return _built_in[text]
+    if folder := as_folder(op):
+        from aicore_emu.operators.folders.operator import load_folder  # few requests need it
+
+        return load_folder(folder).operator
     if reference := split_reference(text):
         path, attribute = reference
         if attribute:
             return _expect_operator(load_object(path, attribute), text)
         return _only_operator(vars(load_module(path)), text)
     name = installed_name(text)
+    if name is None and os.sep in text:
+        raise EmulatorError(f"unknown operator {text}; there is no such folder")
     if name is None:
         raise EmulatorError(f"unknown operator {text}; {suggest(text, operator_names())}")
     point = _entry_points("operators")[name]

@@ -13,7 +13,7 @@ from aicore_emu.chips.names import find_part
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.strict_json import strict
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.params import find_parameter, parameters, parse_integer, plain
+from aicore_emu.operators.params import find_parameter, parameters, parse_integer, plain, spell_out
 from aicore_emu.tiling import Tiling, TilingData
 from aicore_emu.tiling.scalars import Scalar
 
@@ -64,7 +64,7 @@ def parse_params(op: Operator[Any], given: Any) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         raise EmulatorError(f"params must map names to values, not {given!r}")
     known, parsed = parameters(op), {}
-    for spelling, value in given.items():
+    for spelling, value in spell_out(op, given).items():
         name = spelling if spelling in known else str(spelling).strip().lower().replace("-", "_")
         parsed[name] = strict(plain(find_parameter(op, name).parse(value)))
     return parsed

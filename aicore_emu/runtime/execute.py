@@ -12,11 +12,12 @@ from aicore_emu.defaults import DEFAULT_TRACED
 from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
 from aicore_emu.files.suppressions import set_apart
 from aicore_emu.host_memory import require_memory
-from aicore_emu.machine.arguments import GlobalMemory, Role
+from aicore_emu.machine.arguments import GlobalMemory, Role, TensorList
 from aicore_emu.operators.compare import Comparisons, check_expected, compare
 from aicore_emu.operators.declarations import check_kernels_struct
-from aicore_emu.operators.definition import Arrays, Case, Tolerance
+from aicore_emu.operators.definition import Arrays, Case, Operator, Tolerance
 from aicore_emu.operators.hooks import call_hook, call_user_code, returned_by
+from aicore_emu.operators.lists import Tensors, members, spread, with_members
 from aicore_emu.runtime.results import Launch, LaunchOptions
 from aicore_emu.tensors import TensorSpec, as_array, dtype_of
 from aicore_emu.tiling import Tiling
@@ -118,6 +119,7 @@ class Result:
         if not (hasattr(expected, "keys") and len(expected)):
             names = ", ".join(self.outputs)
             raise EmulatorError(f"expected must map some of the outputs ({names}) to tensors")
+        expected = spread(self.case.operator, expected)
         for name in set(expected.keys()) - self.outputs.keys():
             raise EmulatorError(f"there is no output {name}; {suggest(str(name), self.outputs)}")
         verdicts = Comparisons()
@@ -143,6 +145,7 @@ def reference_outputs(case: Case[Any], inputs: Arrays) -> dict[str, np.ndarray]:
     expected = call_user_code(f"the reference of {op.name}", op.reference, case, inputs)
     if not isinstance(expected, Mapping):
         raise Crash(f"the reference of {op.name} must map the outputs' names to arrays")
+    expected = spread(op, expected)
     for name in case.outputs.keys() - expected.keys():
         raise Crash(f"the reference of {op.name} gives no {name}")
     with returned_by(op, "the reference"):
@@ -224,16 +227,43 @@ def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
     lazy_outputs = {
         name: LazyZeros.like(_memory(spec, "output", None), at_once=bool(options.python))
         for name, spec in case.outputs.items()
+        if name not in case.starts_as
     }
+    outputs = {name: _starting_data(case, name, inputs) for name in case.starts_as}
     workspace = np.zeros(case.workspace.nbytes, np.uint8)
     tensors["workspace"] = _memory(case.workspace, "workspace", workspace)
 
-    launch = _launch(case, tensors | lazy_outputs | _prepared(case, inputs), options)
-    outputs = {}
-    for name, spec in case.outputs.items():
-        lazy_outputs[name].clear_rest()
-        outputs[name] = np.ndarray(spec.storage_shape, spec.storage, lazy_outputs[name].data)
-    return result_of(case, inputs, outputs, launch)
+    tensors |= lazy_outputs | _started(case, outputs)
+    launch = _launch(case, tensors | _prepared(case, inputs), options)
+    for name, lazy in lazy_outputs.items():
+        lazy.clear_rest()
+        outputs[name] = lazy.data
+    outputs = {
+        name: np.ndarray(spec.storage_shape, spec.storage, outputs[name])
+        for name, spec in case.outputs.items()
+    }
+    return result_of(case, inputs, Tensors(op, outputs) if op.lists else outputs, launch)
+
+
+def _starting_data(case: Case[Any], output: str, inputs: Arrays) -> Any:
+    """A copy, so that the user's input stays as it was, for them and for the reference."""
+    spec, start = case.outputs[output], case.starts_as[output]
+    data = (
+        inputs[start]
+        if isinstance(start, str)
+        else np.full(spec.storage_shape, start, spec.storage)
+    )
+    return np.pad(data.reshape(-1).view(np.uint8), (0, spec.slack))
+
+
+def _started(case: Case[Any], data: Arrays) -> dict[str, GlobalMemory]:
+    """The outputs that do not start undefined, and the inputs whose memory they share."""
+    memories = {}
+    for name, start in case.starts_as.items():
+        memories[name] = _memory(case.outputs[name], "inout", data.get(name))
+        if isinstance(start, str):
+            memories[start] = _memory(case.inputs[start], "inout", data.get(name))
+    return memories
 
 
 def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = None) -> Result:
@@ -245,6 +275,8 @@ def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = Non
         for name, spec in case.inputs.items()
     }
     tensors |= {name: _memory(spec, "output", None) for name, spec in case.outputs.items()}
+    steered = [name for name, start in case.starts_as.items() if start in steering]
+    tensors |= _started(case, {name: _starting_data(case, name, steering) for name in steered})
     tensors["workspace"] = _memory(case.workspace, "workspace", None)
     launch = _launch(case, tensors | _prepared(case, steering), options)
     return result_of(case, steering, {}, launch)
@@ -290,6 +322,11 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
         if isinstance(value, np.ndarray):
             value = _memory(TensorSpec(value.shape, dtype_of(name, value)), "input", value)
         arguments.setdefault(name, value)
+    for name in op.lists:
+        listed = {member: arguments.pop(member) for member in members(op, name, arguments)}
+        arguments[name] = TensorList(listed)
+    for name, parameter in zip(op.outputs, _output_parameters(op), strict=True):
+        arguments.setdefault(parameter, arguments.get(name))
     for name in kernel.parameters:
         if name not in arguments and name not in op.inputs and name not in op.outputs:
             known = [*op.inputs, *op.outputs, "workspace", "tiling", *case.extra_arguments]
@@ -319,11 +356,16 @@ def _with_faults(launch: Launch, case: Case[Any], more: Sequence[Fault]) -> Laun
     )
 
 
+def _output_parameters(op: Operator[Any]) -> list[str]:
+    """A kernel is passed a tensor that it updates in place twice, as by the vendor's runtime."""
+    return [f"{name}_out" if name in op.in_place else name for name in op.outputs]
+
+
 def launchable(case: Case[Any]) -> "Launchable":
     from aicore_emu.machine.kernels import Target  # see `_launch`
 
     op, tiling = case.operator, case.tiling
-    names = (*op.inputs, *op.outputs, "workspace", "tiling")
+    names = (*op.inputs, *_output_parameters(op), "workspace", "tiling")
     dtypes = {name: spec.dtype for name, spec in (*case.inputs.items(), *case.outputs.items())}
     target = Target(case.soc, tiling.tiling_key, tiling.data.layout, names, dtypes)
     return case.kernel.specialise(target)
@@ -331,6 +373,7 @@ def launchable(case: Case[Any]) -> "Launchable":
 
 def _omitted_outputs(case: Case[Any], kernel: "Launchable") -> list[Fault]:
     """The machine checks only the outputs that the kernel takes."""
+    taken = with_members(case.operator, (*kernel.parameters, *kernel.leaves), case.outputs)
     return [
         Fault(
             kind=FaultKind.OUTPUT_UNWRITTEN,
@@ -341,7 +384,7 @@ def _omitted_outputs(case: Case[Any], kernel: "Launchable") -> list[Fault]:
             repair=f"take and write {name}, or say leaves=({name!r},) in @kernel if that is meant",
         )
         for name, spec in case.outputs.items()
-        if spec.nbytes and name not in kernel.parameters and name not in kernel.leaves
+        if spec.nbytes and name not in taken and name not in case.starts_as
     ]
 
 

@@ -47,7 +47,8 @@ _ABSENT = ("", "-", "n/a", "none", "null")
 
 
 def _role(op: Operator[Any], name: str) -> tuple[str, Any] | None:
-    name = name if name in parameters(op) else _ALIASES.get(name, name)
+    if name not in parameters(op):  # a title comes in lower case
+        name = {each.lower(): each for each in parameters(op)}.get(name) or _ALIASES.get(name, name)
     if name in parameters(op):
         return "param", name
     if name in ("soc", "cores", "ub_size"):

@@ -1,5 +1,6 @@
 """Text for a row of a sweep: its case, what went wrong, and the command that shows it."""
 
+import json
 import os
 import re
 import shlex
@@ -9,6 +10,7 @@ from typing import Any
 from aicore_emu import chips
 from aicore_emu.errors import EmulatorError
 from aicore_emu.operators.params import parameters
+from aicore_emu.operators.registry import as_folder
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import ran_with_data
 
@@ -19,6 +21,8 @@ def without_numbers(message: str) -> str:
 
 
 def _word(value: Any, joiner: str) -> str:
+    if isinstance(value, list) and any(isinstance(each, list) for each in value):
+        return json.dumps(value, separators=(",", ":"))
     if isinstance(value, list):
         return joiner.join(map(str, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -55,10 +59,13 @@ def case_text(row: Mapping[str, Any]) -> str:
 def command_for(row: Mapping[str, Any], references: References) -> str:
     """The command line that shows this case in full. What a chip's name lacks needs its .ini."""
     known = parameters(references.operator(row["op"]))
-    words = [references.as_typed(row["op"])]
+    typed = references.as_typed(row["op"])
+    words = folder.words() if (folder := as_folder(typed)) else [typed]
     for name, value in row["params"].items():
         if name not in known:
             words += [f"--{name.replace('_', '-')}", _word(value, ",")]
+        elif named := known[name].named:
+            words += [f"--{named[0]}", f"{named[1]}={_word(value, ',')}"]
         elif known[name].kind == "flag":
             words.append(known[name].flags[not value])
         else:

@@ -14,11 +14,14 @@ from aicore_emu.files.paths import user_path
 from aicore_emu.files.python import split_reference
 from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions, read_suppressions
 from aicore_emu.operators.definition import Operator, Strategy
+from aicore_emu.operators.folders.references import PATH_STARTS, FolderReference, folder_reference
 from aicore_emu.operators.registry import (
     OperatorLike,
+    as_folder,
     find_operator,
     installed_modules,
     is_built_in,
+    strategy_names,
 )
 
 _loading = threading.RLock()
@@ -26,11 +29,20 @@ _loading = threading.RLock()
 
 
 def file_of(reference: str) -> tuple[Path, str] | None:
-    """The file in a reference and what follows it, or None for an installed name."""
+    """The file or folder in a reference and what follows it, or None for an installed name."""
+    is_file = split_reference(reference) or reference.lower().endswith(JSON_SUFFIXES)
+    if reference.startswith(PATH_STARTS):
+        folder = FolderReference.parse(reference)
+        if folder.additions or not is_file:
+            return folder.path, folder.tail
     if found := split_reference(reference):
         return found[0], f":{found[1]}" if found[1] else ""
-    is_recording = reference.lower().endswith(JSON_SUFFIXES)
-    return (user_path(reference), "") if is_recording else None
+    return (user_path(reference), "") if is_file else None
+
+
+def _named_from(start: Path, path: Path, tail: str) -> str:
+    relative = _relative(path, start)
+    return (str(FolderReference(Path(relative))) if path.is_dir() else relative) + tail
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -56,6 +68,7 @@ class References:
 
     def name_operator(self, op: OperatorLike) -> str:
         found = find_operator(op)
+        op = str(as_folder(op) or "") or op
         name = (None if isinstance(op, Operator) else self._name_file(os.fspath(op))) or found.name
         self._operators[name] = found
         if isinstance(op, Operator) and not is_built_in(op):
@@ -74,6 +87,8 @@ class References:
                 name = f"{source}:{name}"
             else:  # a repr holds an address
                 name = getattr(function, "__name__", type(function).__name__)
+        elif name not in strategy_names(self.operator(op)):
+            name = str(folder_reference(name) or name)
         name = self._name_file(name) or name
         while callable(given) and self._strategies.get((op, name), function) is not function:
             name += "'"  # two lambdas, say
@@ -85,7 +100,7 @@ class References:
     def _name_file(self, reference: str) -> str | None:
         if (found := file_of(reference)) is None:
             return None
-        name = _relative(found[0], self.folder) + found[1]
+        name = _named_from(self.folder, *found)
         self.files[name] = os.path.realpath(found[0]) + found[1]
         return name
 
@@ -113,7 +128,7 @@ class References:
     def as_typed(self, name: str) -> str:
         """The reference as a command in the current folder takes it."""
         found = file_of(self.locate(name))
-        return _relative(found[0], Path.cwd()) + found[1] if found else name
+        return _named_from(Path.cwd(), *found) if found else name
 
     def operator(self, name: str) -> Operator[Any]:
         if name not in self._operators:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from aicore_emu import Case, Chip, DType, EmulatorError, Family, Operator, TensorSpec, Tiling
+from aicore_emu.headers.type_ids import ELEMENT_TYPES
 from aicore_emu.host_memory import require_memory
 from aicore_kernels.dynamic_quant.accuracy import notes
 from aicore_kernels.dynamic_quant.defects import warnings
@@ -37,6 +38,17 @@ def _tensors(soc: Chip, params: Params) -> dict[str, TensorSpec]:
     if not params.symmetric:
         tensors["offset"] = tensors["scale"]
     return tensors
+
+
+def _attributes(params: Params) -> dict[str, Any]:
+    """Those that only DynamicQuantV2 has are left out where the first version does the same."""
+    numbers = {element.dtype: element.number for element in ELEMENT_TYPES.values()}
+    attributes: dict[str, Any] = {"dst_type": numbers[params.dst_dtype]}
+    if params.mode != "pertoken":
+        attributes |= {"quant_mode": params.mode, "is_symmetrical": params.symmetric}
+    if params.dst_type_max:
+        attributes["dst_type_max"] = params.dst_type_max
+    return attributes
 
 
 def _params_from_inputs(inputs: Mapping[str, TensorSpec]) -> dict[str, Any]:
@@ -114,6 +126,7 @@ operator = Operator(
     tiling_struct=dumps.struct_of_key,
     params_from_tiling=dumps.implied_params,
     complete_tiling=dumps.complete,
+    attributes=_attributes,
     kernel=_kernel,
     direct=_direct,
     reference=lambda case, inputs: reference(inputs, case.params, case.soc, case.tiling),

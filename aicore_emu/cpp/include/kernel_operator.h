@@ -20,6 +20,7 @@
 #include "ascendc/slices.h"
 #include "ascendc/sync.h"
 #include "ascendc/system.h"
+#include "ascendc/tensor_lists.h"
 #include "ascendc/tensors.h"
 #include "ascendc/vector_arithmetic.h"
 #include "ascendc/vector_cast.h"

@@ -28,6 +28,7 @@ _STAGING_COPY = re.compile(
     r"\bcp -r \$\{PROJECT_SOURCE_DIR\}/([\w/]+)/\* \$\{CMAKE_BINARY_DIR\}/tbe/ascendc/([\w/]+)"
 )
 _REPOSITORY_OPTIONS = "scripts/kernel/binary_config/ascendc_config.json"
+_SCRIPTS = "cmake/*.cmake"
 _OFF = ("false", "off", "0", "no")
 
 
@@ -147,11 +148,17 @@ def _entry_file(
     return entries[0]
 
 
+def repository_files(folder: Folder) -> list[Path]:
+    """Those outside the folder that say how its kernel is built."""
+    root = folder.repository
+    return [root / _REPOSITORY_OPTIONS, *sorted(root.glob(_SCRIPTS))] if root else []
+
+
 def _staging(folder: Folder) -> dict[str, Path]:
     """A repository's build copies each `op_kernel` to `<operator>/`, beside the common headers."""
     staged: dict[str, Path] = {}
     if root := folder.repository:
-        scripts = "".join(map(read_text, sorted(root.glob("cmake/*.cmake"))))
+        scripts = "".join(map(read_text, sorted(root.glob(_SCRIPTS))))
         for source, target in [(f"common/inc/{KERNEL}", "inc"), *_STAGING_COPY.findall(scripts)]:
             staged |= {f"{target}/{each.name}": each for each in sorted(root.glob(f"{source}/*"))}
     seen = {name.partition("/")[0] for name in staged} | {folder.path.name}

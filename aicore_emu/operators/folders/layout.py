@@ -8,15 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from aicore_emu.errors import EmulatorError, suggest
-from aicore_emu.files.paths import user_path
 from aicore_emu.operators.folders.cmake import Command, read_commands, read_text
+from aicore_emu.operators.folders.references import folder_reference
 
 HOST, KERNEL, CMAKE = "op_host", "op_kernel", "CMakeLists.txt"
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 _NOT_BUILT = {"op_api", "tests", "config", "build", "build_out", "framework", "third_party"}
 _COMMENT = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
 _OP_ADD = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
-_REFERENCE = re.compile(r"(.+):([A-Za-z_]\w*)")
 
 
 def code_of(file: Path) -> str:
@@ -131,12 +130,8 @@ class Layout:
 
 def split_folder(text: str) -> tuple[Path, str | None] | None:
     """The folder and the type in `DIR[:OpType]`, or None if the text names no folder."""
-    if text and "\0" not in text and os.path.isdir(path := user_path(text)):
-        return path, None
-    match = _REFERENCE.fullmatch(text)
-    if match and "\0" not in text and os.path.isdir(path := user_path(match[1])):
-        return path, match[2]
-    return None
+    found = folder_reference(text)
+    return (found.path, found.op_type) if found else None
 
 
 def read_layout(text: str | os.PathLike[str]) -> Layout:

@@ -1,6 +1,6 @@
 """The names by which a build knows chips: its compute units."""
 
-from aicore_emu.chips import Chip, Family
+from aicore_emu.chips import DEFAULT_SOC, Chip, Family
 
 _UNITS = {
     Family.A2: ("ascend910b", "ascend910_93"),
@@ -12,6 +12,8 @@ ARCH_FOLDERS = {
     Family.P310: ("arch20",),
     Family.A950: ("arch35",),
 }
+USUAL_CHIPS = (DEFAULT_SOC, "Ascend310P3", "Ascend950PR_9599")
+"""One of each family."""
 
 
 def compute_units(chip: Chip) -> tuple[str, ...]:
