@@ -24,6 +24,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 COMMANDS = (
     "run",
     "exec",
+    "check",
+    "test",
     "tile",
     "estimate",
     "calibrate",

@@ -1,9 +1,14 @@
 """What `check` and `test` share."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from aicore_emu.cli import options
+
+if TYPE_CHECKING:
+    from aicore_emu.suites.folders import Found
 
 Folders = Annotated[
     list[str],
@@ -15,8 +20,32 @@ Soc = Annotated[
         "--soc", metavar="CHIP", help="A chip's name or a platform .ini. By default Ascend910B1."
     ),
 ]
+Include = Annotated[
+    list[str] | None, typer.Option(metavar="DIR", help="Also search this folder for headers.")
+]
+Define = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="Define a macro for the host side and the kernel."),
+]
+Source = Annotated[
+    list[str] | None, typer.Option(metavar="FILE", help="Also build this file into the host side.")
+]
 
 
-def found_nothing_wrong(report: Mapping[str, Any]) -> bool:
-    """Whether what keeps a report from being `ok` is only what could not be tried."""
-    return not (report["counts"].get("failed") or report["counts"]["crashed"])
+def operators(folders: Folders, include: Include, define: Define, source: Source) -> "list[Found]":
+    from aicore_emu.suites.folders import find_operators
+
+    return find_operators(
+        folders, {"include": include or (), "define": define or (), "source": source or ()}
+    )
+
+
+def finish(
+    report: Mapping[str, Any], render: Callable[[Any], Iterable[Any]], as_json: bool
+) -> None:
+    """The status is 2 where nothing was found wrong, but not all could be tried."""
+    try:
+        options.finish(report, render, as_json)
+    except typer.Exit:
+        found_wrong = report["counts"]["failed"] or report["counts"]["crashed"]
+        raise typer.Exit(1 if found_wrong else 2) from None

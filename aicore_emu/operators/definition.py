@@ -58,6 +58,10 @@ class Tolerance:
         return "bit for bit" if self.exact else f"atol {self.atol:g}, rtol {self.rtol:g}"
 
 
+class SomeOutputs(dict[str, np.ndarray]):
+    """What a reference returns that knowingly leaves outputs out. Those are not compared."""
+
+
 Tolerances = Tolerance | Mapping[str, Tolerance]
 
 

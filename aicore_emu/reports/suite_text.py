@@ -17,8 +17,10 @@ Document = Mapping[str, Any]
 _MOST_BLOCKERS = 15
 _MOST_LINES = 8
 _STYLES = {"builds": "green", "passed": "green", "skipped": "dim", "refused": "yellow"}
+_STYLES |= {"unjudged": "yellow"}
 _ELEMENTS = {"failed": "failure", "crashed": "error", "refused": "error", "skipped": "skipped"}
-_WIDTH = len("refused  ")
+_ELEMENTS |= {"unjudged": "skipped"}
+_WIDTH = len("unjudged  ")
 
 
 def _status(status: str) -> tuple[str, str]:

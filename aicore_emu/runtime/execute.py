@@ -15,7 +15,7 @@ from aicore_emu.host_memory import require_memory
 from aicore_emu.machine.arguments import GlobalMemory, Role, TensorList
 from aicore_emu.operators.compare import Comparisons, check_expected, compare
 from aicore_emu.operators.declarations import check_kernels_struct
-from aicore_emu.operators.definition import Arrays, Case, Operator, Tolerance
+from aicore_emu.operators.definition import Arrays, Case, Operator, SomeOutputs, Tolerance
 from aicore_emu.operators.hooks import call_hook, call_user_code, returned_by
 from aicore_emu.operators.lists import Tensors, members, spread, with_members
 from aicore_emu.runtime.results import Launch, LaunchOptions
@@ -145,12 +145,15 @@ def reference_outputs(case: Case[Any], inputs: Arrays) -> dict[str, np.ndarray]:
     expected = call_user_code(f"the reference of {op.name}", op.reference, case, inputs)
     if not isinstance(expected, Mapping):
         raise Crash(f"the reference of {op.name} must map the outputs' names to arrays")
+    specs = case.outputs
+    if isinstance(expected, SomeOutputs):
+        specs = {name: spec for name, spec in specs.items() if name in expected}
     expected = spread(op, expected)
-    for name in case.outputs.keys() - expected.keys():
+    for name in specs.keys() - expected.keys():
         raise Crash(f"the reference of {op.name} gives no {name}")
     with returned_by(op, "the reference"):
-        arrays = {name: as_array(name, expected[name]) for name in case.outputs}
-        for name, spec in case.outputs.items():
+        arrays = {name: as_array(name, expected[name]) for name in specs}
+        for name, spec in specs.items():
             check_expected(name, spec, arrays[name])
     return arrays
 
@@ -361,13 +364,17 @@ def _output_parameters(op: Operator[Any]) -> list[str]:
     return [f"{name}_out" if name in op.in_place else name for name in op.outputs]
 
 
+def kernel_parameters(op: Operator[Any]) -> tuple[str, ...]:
+    """In the order in which the vendor's runtime passes them."""
+    return (*op.inputs, *_output_parameters(op), "workspace", "tiling")
+
+
 def launchable(case: Case[Any]) -> "Launchable":
     from aicore_emu.machine.kernels import Target  # see `_launch`
 
     op, tiling = case.operator, case.tiling
-    names = (*op.inputs, *_output_parameters(op), "workspace", "tiling")
     dtypes = {name: spec.dtype for name, spec in (*case.inputs.items(), *case.outputs.items())}
-    target = Target(case.soc, tiling.tiling_key, tiling.data.layout, names, dtypes)
+    target = Target(case.soc, tiling.tiling_key, tiling.data.layout, kernel_parameters(op), dtypes)
     return case.kernel.specialise(target)
 
 

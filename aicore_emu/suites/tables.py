@@ -48,6 +48,8 @@ class TableCase:
     outputs: Mapping[str, Sequence[TableOutput]]
     attributes: Mapping[str, Any]
     """Also the values of inputs that are constants."""
+    in_place: Mapping[str, str]
+    """For an output, the input whose memory it is."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,15 @@ class TableRow:
         if not isinstance(attributes, dict):
             raise EmulatorError("attributes must map names to values, as in {'axis': 1}")
         inputs, outputs = self._inputs(definition.inputs), self._outputs(definition.outputs)
-        return TableCase(inputs, outputs, attributes)
+        return TableCase(inputs, outputs, attributes, self._in_place([*inputs], [*outputs]))
+
+    def _in_place(self, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, str]:
+        cell = self.cell("output_inplace_indexes")
+        places = zip(outputs, cell if isinstance(cell, tuple) else [cell], strict=False)
+        try:
+            return {name: inputs[place] for name, place in places if place is not None}
+        except (IndexError, TypeError):
+            raise EmulatorError(f"output_inplace_indexes must count inputs, not {cell}") from None
 
     def _inputs(self, tensors: Sequence[TensorDefinition]) -> dict[str, list[TableInput]]:
         if not self.cells.get("input_shapes"):

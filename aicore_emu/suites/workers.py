@@ -32,7 +32,7 @@ class _Runner:
 def run_jobs(
     work: Callable[[Document], Document], jobs: Sequence[Document], workers: Workers
 ) -> list[Document]:
-    """What `work`, a function of a module, makes of each job, in order."""
+    """What `work` makes of each job, in order. Each process gets a pickled copy of it."""
     processes = min(workers.jobs or usable_cpus(), len(jobs))
     runner = _Runner(work)
     done: list[Document] = []

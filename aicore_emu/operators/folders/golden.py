@@ -2,6 +2,7 @@
 
 import inspect
 import random
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,10 +16,12 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import Crash, EmulatorError, NoReference
 from aicore_emu.files.python import load_module
 from aicore_emu.operators.definition import Tolerance
+from aicore_emu.operators.folders.cmake import read_text
 from aicore_emu.operators.folders.layout import Layout, letters, snake_case
 from aicore_emu.operators.hooks import call_user_code
 
 GOLDEN, INPUT = Path("tests/assets/golden.py"), Path("tests/assets/input.py")
+_MAKES_INPUTS = re.compile("__input__|customize_inputs")
 _USUAL = {
     DType.float32: Tolerance(rtol=1e-4, atol=1e-5),
     DType.float16: Tolerance(rtol=2e-3, atol=1e-3),
@@ -65,7 +68,7 @@ class Golden:
     def adjusted_inputs(self, call: GoldenCall, seed: int) -> Sequence[Any]:
         """Random inputs as the folder wants them, as with indices that are in range."""
         files = [self.layout.folder.path / name for name in (INPUT, GOLDEN)]
-        for file in filter(Path.is_file, files):
+        for file in (file for file in files if _MAKES_INPUTS.search(read_text(file))):
             module = _load(file)
             function = self._named(module, "__input__")
             if function := function or getattr(self._spec(module), "customize_inputs", None):
@@ -79,9 +82,10 @@ class Golden:
     def tolerance(self, dtype: DType) -> Tolerance:
         usual = _USUAL.get(dtype, Tolerance())
         try:
-            table = getattr(self._spec(_load(self.file)), "tolerance", None)
-        except NoReference:
+            spec = self._spec(_load(self.file)) if self._may_state_tolerances() else None
+        except (NoReference, Crash):  # which the reference reports, if it is asked for
             return usual
+        table = getattr(spec, "tolerance", None)
         own = table.get(dtype.name) if isinstance(table, Mapping) else None
         if not isinstance(own, Mapping):
             return usual
@@ -90,6 +94,10 @@ class Golden:
         if own.get("standard") == "quant" and not dtype.is_float:
             return Tolerance(atol=1)
         return Tolerance(atol=own.get("atol", usual.atol), rtol=own.get("rtol", usual.rtol))
+
+    def _may_state_tolerances(self) -> bool:
+        """Most do not, and importing one may take seconds."""
+        return "tolerance" in read_text(self.file)
 
     def _named(self, module: ModuleType, table: str) -> Any:
         by_interface = getattr(module, table, None)

@@ -11,6 +11,7 @@ from aicore_emu.chips import Chip, Family
 from aicore_emu.cpp.host_side import Presence
 from aicore_emu.errors import EmulatorError
 from aicore_emu.operators.definition import Arrays, Case, KernelByCase, Operator
+from aicore_emu.operators.folders.golden_hooks import with_golden
 from aicore_emu.operators.folders.host import Settled
 from aicore_emu.operators.folders.layout import snake_case
 from aicore_emu.operators.folders.params import STORED_AS, field_names, given, params_class
@@ -34,7 +35,7 @@ class FolderOperator:
         tensors = (*definition.inputs, *definition.outputs)
         inputs = tuple(tensor.name for tensor in definition.inputs)
         usual = self.project.usual_chip.name
-        self.operator: Operator[Any] = Operator(
+        bare: Operator[Any] = Operator(
             name=snake_case(definition.op_type),
             summary=f"{definition.op_type}, from {self.project.layout.folder.path}",
             params=params_class(definition),
@@ -54,6 +55,7 @@ class FolderOperator:
             profiler_types=(definition.op_type,),
             refresh=self.project.refresh,
         )
+        self.operator = with_golden(bare, self.project)
         FOLDERS[self.operator] = reference
 
     def settled(self, case: Case[Any]) -> Settled:

@@ -16,6 +16,7 @@ from aicore_emu.files import sources
 from aicore_emu.files.includes import named_headers
 from aicore_emu.headers.type_ids import ELEMENT_TYPES, FORMATS
 from aicore_emu.operators.folders.columns import Column
+from aicore_emu.operators.folders.golden import GOLDEN
 from aicore_emu.operators.folders.host import Host
 from aicore_emu.operators.folders.host_files import host_files
 from aicore_emu.operators.folders.kernel_files import kernel_files, repository_files
@@ -44,7 +45,7 @@ class Project:
         own = [*files_under(folder.host), *files_under(folder.kernel)]
         self._listings = {each: _listing(each) for each in {file.parent for file in own}}
         scripts = (file for each in (folder, *folder.dependencies) for file in each.cmake_files)
-        self._watch([*own, *scripts, *repository_files(folder)])
+        self._watch([*own, *scripts, folder.path / GOLDEN, *repository_files(folder)])
 
         # The OpDef is read from a build, and a build is for a chip.
         words = set(re.findall(r"\w+", code_of(folder.op_types[self.layout.op_type]).lower()))
