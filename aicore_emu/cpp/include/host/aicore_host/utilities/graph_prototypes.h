@@ -1,10 +1,7 @@
 // An operator's prototype for graphs. The OpDef says the same, so these declare nothing.
 #pragma once
 
-#include <functional>
-#include <map>
-
-#include "graph_shape.h"
+#include "graph_node.h"
 
 namespace aicore {
 
