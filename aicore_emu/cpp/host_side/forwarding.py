@@ -36,6 +36,8 @@ _PATHS = (
     (f"{_OURS}/library_sizes", ". tiling adv_api", "tiling_api"),
     (f"{_OURS}/library_sizes", _MATMUL, "bmm_tiling matmul_tiling matmul_tiling_base"),
     (f"{_OURS}/library_sizes", _MATH, "cos_tiling exp_tiling log_tiling power_tiling sin_tiling"),
+    (f"{_OURS}/library_sizes", _MATH, "erf_tiling round_tiling sign_tiling tanh_tiling"),
+    (f"{_OURS}/library_sizes", "tiling/sort adv_api/sort", "sort_tiling_intf topk_tiling"),
     (f"{_OURS}/library_sizes", "tiling/broadcast tiling/pad adv_api/pad", "broadcast_tiling"),
     ("graph/types", "graph", "ascend_string c_types error_codes ge_error_codes"),
     ("exe_graph/runtime/shape", "runtime", "shape"),

@@ -6,11 +6,21 @@
 #include <string>
 #include <vector>
 
+#include "aicore_host/utilities/graph_node.h"
 #include "register/op_impl_registry.h"
 
+#define FUNC_CHECK_SUPPORTED "check_supported"
+
 namespace optiling {
+
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator& op, ge::AscendString& result);
-}
+
+// Only the graph engine calls such a check, so it is not kept.
+struct OpCheckFuncHelper {
+    OpCheckFuncHelper(const char* /*kind*/, const char* /*opType*/, OP_CHECK_FUNC /*check*/) {}
+};
+
+}  // namespace optiling
 
 namespace ops {
 
@@ -175,6 +185,7 @@ public:
     OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config);
 
     OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
+    optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
     OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
