@@ -15,7 +15,13 @@ from aicore_emu.files.python import split_reference
 from aicore_emu.files.small import read_small, to_text
 from aicore_emu.files.tables import HEADER_WITHIN, Line, find_header, read_rows
 from aicore_emu.operators.definition import Case, Operator
-from aicore_emu.operators.registry import OperatorLike, installed_name
+from aicore_emu.operators.folders.references import folder_reference
+from aicore_emu.operators.registry import (
+    OperatorLike,
+    find_operator,
+    installed_name,
+    strategy_names,
+)
 from aicore_emu.timing.predict import check_l2
 
 MAX_BYTES, MAX_ROWS = 4 << 20, 2000
@@ -59,7 +65,10 @@ def _case(op: OperatorLike, row: Mapping[str, Any]) -> Case[Any]:
     given, strategy = row.get("params", {}), row.get("strategy")
     if not isinstance(given, dict):
         raise EmulatorError("params must map names to values")
-    if strategy is not None and split_reference(str(strategy)):  # data never runs code
+    is_code = split_reference(str(strategy)) or (
+        folder_reference(str(strategy)) and strategy not in strategy_names(find_operator(op))
+    )
+    if strategy is not None and is_code:  # data never runs code
         raise EmulatorError("strategy must be a name; put your own in the operator that --op gives")
     params = {name: value for name, value in given.items() if value is not None}
     return request_case(op, params, str(row["soc"]), None if strategy is None else str(strategy))

@@ -23,6 +23,7 @@ from aicore_emu.operators.folders.layout import (
 )
 from aicore_emu.operators.folders.units import ARCH_FOLDERS, compute_units
 
+_ENTRY = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(\w+)\s*\(")
 _CLIMBING_INCLUDE = re.compile(r'#\s*include\s*"(?:\.\./)+(\w+)/')
 _STAGING_COPY = re.compile(
     r"\bcp -r \$\{PROJECT_SOURCE_DIR\}/([\w/]+)/\* \$\{CMAKE_BINARY_DIR\}/tbe/ascendc/([\w/]+)"
@@ -53,13 +54,13 @@ def kernel_files(layout: Layout, chip: Chip, op_file: str | None = None) -> Kern
     switches += (o.partition("=")[2] for o in options if o.startswith("--cce-auto-sync"))
 
     file = _entry_file(layout, chip, op_file, settings)
-    names = re.findall(r"\bvoid\s+(\w+)\s*\(", code_of(file))
+    names = _ENTRY.findall(code_of(file))
     include = [file.parent, folder.kernel, *staged_folders(_staging(folder))]
     include += named_include_folders(c for c in folder.commands if c.folder == folder.kernel)
     include += (folder.kernel / option[2:] for option in options if option.startswith("-I"))
     return KernelFiles(
         file=file,
-        entry=next((name for name in names if name == snake_case(layout.op_type)), None),
+        entry=next((name for name in names if letters(name) == letters(layout.op_type)), None),
         include=tuple(each for each in dict.fromkeys(include) if each.is_dir()),
         defines=defines_among(options),
         auto_sync=switches[-1].lower() not in _OFF,
@@ -138,8 +139,8 @@ def _entry_file(
                 return file
     entries = [file for file in sources if "__global__" in code_of(file)]
     if len(entries) > 1:
-        entry = re.compile(rf"\bvoid\s+{snake_case(layout.op_type)}\s*\(")
-        entries = [file for file in entries if entry.search(code_of(file))]
+        named = {file: map(letters, _ENTRY.findall(code_of(file))) for file in entries}
+        entries = [file for file in entries if letters(layout.op_type) in named[file]]
     if len(entries) != 1:
         expected = root / f"{op_file or snake_case(layout.op_type)}.cpp"
         raise EmulatorError(

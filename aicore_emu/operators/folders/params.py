@@ -126,7 +126,7 @@ def params_class(definition: OpDefinition) -> type:
 
 
 @cache
-def field_names(params: type) -> Mapping[str, Mapping[str, str]]:
+def field_names(params: Any) -> Mapping[str, Mapping[str, str]]:
     """By aspect, such as `shape` or `attr`, and then by the OpDef's name."""
     found: dict[str, dict[str, str]] = {
         aspect: {} for aspect in ("shape", "dtype", "format", "values", "alias", "attr")
@@ -139,5 +139,5 @@ def field_names(params: type) -> Mapping[str, Mapping[str, str]]:
 
 def given(params: Any, aspect: str) -> dict[str, Any]:
     """One aspect of all the tensors that have it, or all attributes, by the OpDef's names."""
-    values, names = vars(params), field_names(type(params))[aspect]  # type: ignore[arg-type]
+    values, names = vars(params), field_names(type(params))[aspect]
     return {name: values[field] for name, field in names.items() if values[field] is not None}
