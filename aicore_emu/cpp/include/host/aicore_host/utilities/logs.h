@@ -30,6 +30,7 @@ inline const char* GetSafeStr(const char* text) { return text != nullptr ? text 
 inline const char* GetSafeStr(const std::string& text) { return text.c_str(); }
 
 inline const char* GetOpInfo(const char* name) { return GetSafeStr(name); }
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): hosts expect this signature
 inline const std::string& GetOpInfo(const std::string& name) { return name; }
 
 template <typename Context, typename = std::enable_if_t<std::is_class_v<Context>>>
@@ -56,7 +57,7 @@ inline std::string ToString(const gert::Shape& shape)
         snprintf(size, sizeof(size), "%s%" PRId64, axis > 0 ? ", " : "", shape.GetDim(axis));
         text += size;
     }
-    return text += "]";
+    return text += ']';
 }
 
 inline std::string ToString(const std::vector<const gert::Shape*>& shapes)
@@ -66,7 +67,7 @@ inline std::string ToString(const std::vector<const gert::Shape*>& shapes)
         text += index > 0 ? ", " : "";
         text += ToString(*shapes[index]);
     }
-    return text += "]";
+    return text += ']';
 }
 
 }  // namespace Ops::Base

@@ -84,7 +84,7 @@ protected:
     {
         std::string text = "inputs:";
         for (size_t index = 0; index < context_->GetComputeNodeInputNum(); ++index) {
-            text += " ";
+            text += ' ';
             text +=
                 GetTensorDebugStr(context_->GetInputShape(index), context_->GetInputDesc(index));
         }

@@ -28,6 +28,7 @@ inline bool IsRegbaseSocVersion(const gert::TilingParseContext* context)
 inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape)
 {
     static const gert::Shape oneElement = {1};
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): hosts expect this signature
     return shape.IsScalar() ? oneElement : shape;
 }
 
