@@ -94,18 +94,19 @@ class FolderOperator:
                 continue
             data = specs[0].data
             is_bool = data is not None and data.dtype == np.bool_
-            if is_bool or specs[0].dtype.name != "uint8" or "DT_UINT8" in tensor.dtypes:
-                said[fields["dtype"][name]] = "bool" if is_bool else specs[0].dtype
-                shapes = [spec.shape for spec in specs]
-                said[fields["shape"][name]] = shapes if is_list else shapes[0]
-            elif "DT_INT4" in tensor.dtypes and specs[0].shape and not is_list:  # two to a byte
-                *outer, last = specs[0].shape
-                said |= {fields["dtype"][name]: "int4", fields["shape"][name]: (*outer, 2 * last)}
-            else:  # bytes that stand for another type
-                shapes = [spec.shape for spec in specs]
-                said[fields["shape"][name]] = shapes if is_list else shapes[0]
+            shapes, dtype = (
+                [spec.shape for spec in specs],
+                "bool" if is_bool else specs[0].dtype.name,
+            )
+            # Bytes stand for the types that NumPy lacks, with two of int4 in each.
+            is_raw = dtype == "uint8" and "DT_UINT8" not in tensor.dtypes
+            if is_raw and "DT_INT4" in tensor.dtypes and all(shapes):
+                shapes, dtype = [(*shape[:-1], 2 * shape[-1]) for shape in shapes], "int4"
+            if not (dtype == "uint8" and is_raw and {"DT_BOOL", "DT_HIFLOAT8"} & {*tensor.dtypes}):
+                said[fields["dtype"][name]] = dtype
+            said[fields["shape"][name]] = shapes if is_list else shapes[0]
             if tensor.value_dependent and data is not None and not is_list:
-                said[fields["values"][name]] = data
+                said[fields["values"][name]] = data.view(np.uint8) if is_bool else data
         return said
 
     def validate(self, case: Case[Any], inputs: Arrays) -> None:
@@ -128,7 +129,7 @@ _found: dict[FolderReference, FolderOperator] = {}
 def load_folder(reference: FolderReference) -> FolderOperator:
     """From the present text of its files."""
     reference = dataclasses.replace(reference, path=reference.path.resolve())
-    if reference not in _found or not _found[reference].project.is_current():
+    if reference not in _found or not _found[reference].project.is_as_found():
         _found.pop(reference, None)
         _found[reference] = FolderOperator(reference)
     return _found[reference]

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from aicore_emu import chips
 from aicore_emu.chips import Chip
-from aicore_emu.cpp.host_side import HostSide
+from aicore_emu.cpp.host_side import HostSide, OpDefinition
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files import sources
 from aicore_emu.files.includes import named_headers
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 class Project:
     def __init__(self, reference: FolderReference) -> None:
         self.reference = reference
+        self._reloaded = False
         self._load()
         self.definition = self.host(self.usual_chip).definition
 
@@ -62,14 +63,19 @@ class Project:
                 self._stamps[file] = sources.stamp(file)
                 sources.track(file, str(self.layout.folder.path))
 
-    def is_current(self) -> bool:
+    def is_as_found(self) -> bool:
+        """Whether `definition` is still that of the files."""
+        return not self._reloaded and self._is_current()
+
+    def _is_current(self) -> bool:
         return all(sources.stamp(file) == was for file, was in self._stamps.items()) and all(
             _listing(folder) == was for folder, was in self._listings.items()
         )
 
     def refresh(self) -> None:
         """For those who keep the `Operator`, whose tensors and parameters cannot change."""
-        if not self.is_current():
+        if not self._is_current():
+            self._reloaded = True
             self._load()
         if _signature(self.host(self.usual_chip).definition) != _signature(self.definition):
             raise EmulatorError(
@@ -130,7 +136,7 @@ def _listing(folder: Path) -> frozenset[str]:
         return frozenset()
 
 
-def _signature(definition: Any) -> object:
+def _signature(definition: OpDefinition) -> object:
     tensors = [(each.name, each.presence) for each in (*definition.inputs, *definition.outputs)]
     return tensors, definition.attributes
 
