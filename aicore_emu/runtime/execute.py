@@ -346,8 +346,20 @@ def _launch(case: Case[Any], arguments: dict[str, Any], options: LaunchOptions) 
         options=options,
         suppressions=case.suppressions,
     )
+    if launch.writes and case.starts_as:
+        launch = replace(launch, writes={**launch.writes, **_shared_writes(case, launch.writes)})
     omitted = _omitted_outputs(case, kernel) if options.checks == "full" else ()
     return _with_faults(launch, case, [kernel.reword(fault) for fault in omitted])
+
+
+def _shared_writes(case: Case[Any], writes: Arrays) -> dict[str, np.ndarray]:
+    """An output that shares an input's memory is written under either name, or under both."""
+    merged = {}
+    for name, start in case.starts_as.items():
+        names = {name, start, f"{name}_out" if name == start else name}
+        if logs := [log for key, log in writes.items() if names & set(key.split("/"))]:
+            merged[name] = np.concatenate(logs)
+    return merged
 
 
 def _with_faults(launch: Launch, case: Case[Any], more: Sequence[Fault]) -> Launch:
