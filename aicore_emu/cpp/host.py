@@ -34,10 +34,10 @@ _REPLACED = {
     "@aicore_host_count_iteration": "@aicore_count_iteration",
 }
 _REPLACEABLE = re.compile(f"({'|'.join(_REPLACED)})(?=\\()")
-_REFUSED = {
-    r"@(pthread_create|_ZNSt6thread15_M_start_thread.*)": "starts a thread",
+REFUSED_CALLS = {
+    r"@(pthread_create|_ZNSt6thread15_M_start_thread\w*)": "starts a thread",
     r"@v?fork": "forks",
-    r"@_ZN6aicore5Issue.*": "calls Ascend C outside a kernel",
+    r"@_ZN6aicore5Issue\w*": "calls Ascend C outside a kernel",
 }
 _HOOKS = ("@aicore_host_", "@aicore_at", "@aicore_caller", "@aicore_enter")
 _ACCESS = re.compile(r"  (?:\S+ = load|store) .*, ptr (%[-\w$.]+), align")
@@ -112,10 +112,10 @@ class HostLibrary:
         self._library.aicore_host_finish()
         if errors:
             raise errors[0]
-        return Ending(call.status if call.exited else None, _crash(reason) if reason else None)
+        return Ending(call.status if call.exited else None, crash_fault(reason) if reason else None)
 
 
-def _crash(reason: bytes) -> Fault:
+def crash_fault(reason: bytes) -> Fault:
     chain, _, message = os.fsdecode(reason).partition("\n")
     return Fault(
         kind=FaultKind.HOST_ERROR,
@@ -133,7 +133,7 @@ def _prepare(module: instrument.Module) -> None:
     calls = [f"  call void {name}()" for name in dict.fromkeys(constructors)]
     instrument.define(module, "@aicore_construct_globals", "", calls)
     used = module.reachable(name for name in module.functions if name.startswith(_HOOKS))
-    for pattern, deed in _REFUSED.items():
+    for pattern, deed in REFUSED_CALLS.items():
         if any(re.fullmatch(pattern, name) for name in used):
             raise EmulatorError(f"the host code {deed}, which is not emulated")
     module.globals = {name: line for name, line in module.globals.items() if name in used}

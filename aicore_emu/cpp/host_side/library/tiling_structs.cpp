@@ -1,0 +1,200 @@
+// The structs of the TilingData macros, and template keys.
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+#include "ascendc/host_api/tiling/template_argument.h"
+#include "library.h"
+#include "register/tilingdata_base.h"
+
+namespace optiling {
+
+// Its places are distances from the struct, so that they hold for a copy too.
+struct TilingDef::Field {
+    static constexpr char NESTED = 's';
+    static constexpr size_t STRUCT_ALIGNMENT = 8;
+
+    const char* name;
+    char kind;
+    size_t width;
+    size_t count;
+    ptrdiff_t values;
+    ptrdiff_t isSet;
+    size_t offset;  // in the tiling's bytes
+
+    size_t Size() const { return width * std::max<size_t>(count, 1); }
+
+    template <typename T>
+    static T* At(const TilingDef* owner, ptrdiff_t distance)
+    {
+        return reinterpret_cast<T*>(reinterpret_cast<intptr_t>(owner) + distance);
+    }
+};
+
+TilingDef::TilingDef(const char* name) : name_(name) {}
+TilingDef::TilingDef(const TilingDef&) = default;
+TilingDef& TilingDef::operator=(const TilingDef&) = default;
+TilingDef::~TilingDef() = default;
+
+void TilingDef::AddField(const char* name, char kind, size_t width, size_t count,
+                         const void* values, const bool* isSet)
+{
+    const auto distance = [this](const void* member) {
+        return reinterpret_cast<intptr_t>(member) - reinterpret_cast<intptr_t>(this);
+    };
+    const size_t alignment = kind == Field::NESTED ? Field::STRUCT_ALIGNMENT : width;
+    const size_t end = fields_.empty() ? 0 : fields_.back().offset + fields_.back().Size();
+    const size_t offset = (end + alignment - 1) / alignment * alignment;
+    fields_.push_back({name, kind, width, count, distance(values), distance(isSet), offset});
+}
+
+bool TilingDef::AddStruct(const char* name, const TilingDef& nested)
+{
+    AddField(name, Field::NESTED, nested.GetDataSize(), 0, &nested, nullptr);
+    return true;
+}
+
+size_t TilingDef::GetDataSize() const
+{
+    const size_t end = fields_.empty() ? 0 : fields_.back().offset + fields_.back().Size();
+    return (end + Field::STRUCT_ALIGNMENT - 1) / Field::STRUCT_ALIGNMENT * Field::STRUCT_ALIGNMENT;
+}
+
+void TilingDef::Write(char* buffer) const
+{
+    memset(buffer, 0, GetDataSize());
+    for (const Field& field : fields_) {
+        char* place = buffer + field.offset;
+        if (field.kind == Field::NESTED) {
+            Field::At<TilingDef>(this, field.values)->Write(place);
+        } else if (*Field::At<bool>(this, field.isSet)) {
+            memcpy(place, Field::At<char>(this, field.values), field.Size());
+        } else {
+            memset(place, aicore::host::call.unsetByte, field.Size());
+        }
+    }
+}
+
+void TilingDef::SaveToBuffer(void* buffer, size_t capacity) const
+{
+    if (capacity < GetDataSize()) {
+        aicore_fail("SaveToBuffer is given room for %zu B, and %s takes %zu B", capacity, name_,
+                    GetDataSize());
+    }
+    Write(static_cast<char*>(buffer));
+    aicore::host::NoteStruct(buffer, Description());
+}
+
+void TilingDef::SetDataPtr(void* buffer)
+{
+    WriteThroughTo(static_cast<char*>(buffer));
+    SaveToBuffer(buffer, GetDataSize());
+}
+
+void TilingDef::WriteThroughTo(char* buffer)
+{
+    buffer_ = buffer;
+    for (const Field& field : fields_) {
+        if (field.kind == Field::NESTED) {
+            Field::At<TilingDef>(this, field.values)->WriteThroughTo(buffer + field.offset);
+        }
+    }
+}
+
+void TilingDef::WriteThrough() const
+{
+    if (buffer_ != nullptr) {
+        Write(buffer_);
+    }
+}
+
+const char* TilingDef::Description() const
+{
+    using aicore::host::Quoted;
+    // Two namespaces may each have a struct of one name.
+    static std::map<std::tuple<const char*, size_t, size_t>, std::string> known;
+    size_t signature = 0;
+    for (const Field& field : fields_) {
+        signature =
+            signature * 31 + reinterpret_cast<size_t>(field.name) + field.offset + field.kind;
+    }
+    std::string& json = known[{name_, signature, GetDataSize()}];
+    if (json.empty()) {
+        json = '[' + Quoted(name_);
+        for (const Field& field : fields_) {
+            const std::string type = field.kind == Field::NESTED
+                                         ? Field::At<TilingDef>(this, field.values)->Description()
+                                         : Quoted(field.kind + std::to_string(field.width));
+            json +=
+                ",[" + Quoted(field.name) + ',' + type + ',' + std::to_string(field.count) + ']';
+        }
+        json += ']';
+    }
+    return json.c_str();
+}
+
+}  // namespace optiling
+
+namespace aicore::host {
+
+bool RegisterStruct(const char* key, const optiling::TilingDef& instance)
+{
+    return structsByKey.emplace(key, instance.Description()).second;
+}
+
+namespace {
+
+// A list is a mode, then for ranges their count and their ends, then single values.
+int64_t IndexInList(const std::initializer_list<int64_t>& list, int64_t value)
+{
+    const int64_t* next = list.begin() + 1;
+    int64_t index = 0;
+    if (*list.begin() != ASCENDC_TPL_UI_LIST) {
+        for (int64_t ranges = *next++; ranges > 0 && next + 1 < list.end(); ranges--, next += 2) {
+            if (next[0] <= value && value <= next[1]) {
+                return index + value - next[0];
+            }
+            index += next[1] - next[0] + 1;
+        }
+    }
+    const int64_t* found = std::find(next, list.end(), value);
+    return found != list.end() ? index + (found - next) : -1;
+}
+
+// What the key holds for this value, or -1.
+int64_t HeldFor(const KeyField& field, int64_t value)
+{
+    if (field.holdsIndex) {
+        return field.declared.size() > 1 ? IndexInList(field.declared, value) : -1;
+    }
+    const auto allows = [value](int64_t each) { return each == value || each == FOLLOWS_A_TENSOR; };
+    return std::any_of(field.declared.begin(), field.declared.end(), allows) ? value : -1;
+}
+
+}  // namespace
+
+uint64_t EncodeKey(std::initializer_list<KeyField> fields, std::initializer_list<uint64_t> values)
+{
+    if (fields.size() != values.size()) {
+        Log(Level::Error, "", 0, "GET_TPL_TILING_KEY is given %zu values, and %zu are declared",
+            values.size(), fields.size());
+        return UINT64_MAX;
+    }
+    uint64_t key = 0;
+    int64_t shift = 0;
+    const uint64_t* value = values.begin();
+    for (const KeyField& field : fields) {
+        const int64_t held = HeldFor(field, static_cast<int64_t>(*value));
+        if (held < 0 || shift + field.bits > 64 || (field.bits < 63 && held >> field.bits != 0)) {
+            Log(Level::Error, "", 0, "ASCENDC_TPL_ARGS_DECL has no place for %s = %lu", field.name,
+                *value);
+            return UINT64_MAX;
+        }
+        key |= shift < 64 ? static_cast<uint64_t>(held) << shift : 0;
+        shift += field.bits;
+        value++;
+    }
+    return key;
+}
+
+}  // namespace aicore::host
