@@ -10,7 +10,8 @@ from aicore_emu.isa import unemulated
 
 _LIBRARY = """
     Acos Acosh Asin Asinh Atan Atanh BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Clamp ClampMax
-    ClampMin Cos Cosh CumSum Digamma Erf Erfc Floor Fma Fmod Frac Hypot IsFinite IsInf IsNan Lgamma
+    ClampMin Cos Cosh CumSum
+    CumSumConfig CumSumInfo Digamma Erf Erfc Floor Fma Fmod Frac Hypot IsFinite IsInf IsNan Lgamma
     Log Log2 Log10 LogicalAnd LogicalAnds LogicalNot LogicalOr LogicalOrs LogicalXor Power Rint
     Round Sign Sin SinCos Sinh Tan Tanh Trunc Where Xor
 
@@ -23,7 +24,7 @@ _LIBRARY = """
     Mean ReduceAll ReduceAny ReduceMean ReduceProd ReduceXorSum Sum SumParams MeanParams Pattern
     Concat Extract GetSortLen GetSortOffset Sort TopK
     AntiQuantize AscendAntiQuant AscendDequant AscendQuant Dequantize Quantize
-    Arange ArithProgression ConfusionTranspose DropOut InitGlobalMemory InitOutput Pad PhiloxRandom
+    ConfusionTranspose DropOut Pad PhiloxRandom
     SelectWithBytesMask TransData UnPad
 
     matmul Matmul MatmulImpl MatmulType MatmulConfig MatmulCallBackFunc MatmulPolicy CubeFormat

@@ -41,6 +41,8 @@ from aicore_emu.isa.dma.copies import (
 from aicore_emu.isa.dma.nd2nz import Nd2NzParams
 from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
 from aicore_emu.isa.library.broadcast import broadcast
+from aicore_emu.isa.library.global_fill import init_global_memory, init_output
+from aicore_emu.isa.library.progression import arith_progression
 from aicore_emu.isa.library.scratch import discard, spare_ub
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.placed import LocalMemAllocator, local_tensor, pop_stack_buffer
@@ -62,6 +64,7 @@ from aicore_emu.isa.scalar.atomics import (
     set_atomic_max,
     set_atomic_min,
     set_atomic_none,
+    set_atomic_type,
 )
 from aicore_emu.isa.scalar.conversions import cast_bits
 from aicore_emu.isa.scalar.data_cache import CacheLine, data_cache_clean_and_invalid
@@ -87,6 +90,7 @@ from aicore_emu.isa.sync.flags import (
     set_flag,
     wait_flag,
 )
+from aicore_emu.isa.sync.ordering import data_sync_barrier, order_pipes
 from aicore_emu.isa.system import (
     end,
     get_block_idx,
@@ -131,6 +135,7 @@ from aicore_emu.isa.vector.arithmetic import (
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.isa.vector.compare import CMPMODE, compare, compare_scalar
 from aicore_emu.isa.vector.compare_mask import get_cmp_mask, set_cmp_mask
+from aicore_emu.isa.vector.fused_casts import add_relu_cast, mul_cast, sub_relu_cast
 from aicore_emu.isa.vector.gather import gather
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.group_reductions import (
@@ -173,7 +178,10 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     data_copy,
     data_copy_pad,
     # Library.
+    arith_progression,
     broadcast,
+    init_global_memory,
+    init_output,
     # Memory.
     TQueBind,
     local_tensor,
@@ -187,6 +195,7 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     set_atomic_max,
     set_atomic_min,
     set_atomic_none,
+    set_atomic_type,
     set_ctrl_spr,
     set_deq_scale,
     set_mask_count,
@@ -201,6 +210,7 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     cross_core_set_flag,
     cross_core_wait_flag,
     sync_all,
+    data_sync_barrier,
     alloc_event_id,
     fetch_event_id,
     pipe_barrier,
@@ -245,6 +255,9 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     max_,
     min_,
     cast,
+    add_relu_cast,
+    sub_relu_cast,
+    mul_cast,
     compare,
     compare_scalar,
     get_cmp_mask,
@@ -284,6 +297,7 @@ INTERNAL: tuple[Instruction[Any], ...] = (
     end,
     spare_ub,
     discard,
+    order_pipes,
     count_iterations,
     load_bits,
     store_bits,

@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 _CALLS = {
     # Vector arithmetic.
-    "add_relu_cast": "add_relu, then cast",
-    "sub_relu_cast": "sub_relu, then cast",
-    "mul_cast muls_cast": "mul or muls, then cast",
+    "muls_cast": "muls, then cast",
     "cast_deq cast_dequant": "cast, muls and adds",
     "abs_sub fused_abs_sub": "sub, then abs",
     "exp_sub fused_exp_sub": "sub, then exp",
@@ -49,12 +47,10 @@ _CALLS = {
     "FixpipeParamsArch3510 FixpipeParamsC310 FixpipeParamsM300": "FixpipeParamsV220",
     "set_fix_pipe_clip_relu set_fix_pipe_addr": "",
     # Atomics and synchronisation.
-    "set_atomic_type": "set_atomic_add, set_atomic_max or set_atomic_min",
     "atomic_add atomic_max atomic_min": "a copy after set_atomic_add, or its like",
     "atomic_cas atomic_exch set_store_atomic_config get_store_atomic_config": "",
     "ib_set ib_wait GroupBarrier": "cross_core_set_flag and cross_core_wait_flag",
     "init_determine_compute_workspace wait_pre_block notify_next_block": "sync_all",
-    "data_sync_barrier": "pipe_barrier",
     "TQueSync alloc_mutex_id release_mutex_id": "set_flag and wait_flag",
     "set_next_task_start wait_pre_task_end create_cube_res_group KfcWorkspace": "",
     # Memory and caches.

@@ -37,6 +37,8 @@ from aicore_emu.isa.dma.copies import (
 from aicore_emu.isa.dma.nd2nz import Nd2NzParams
 from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
 from aicore_emu.isa.library.broadcast import broadcast
+from aicore_emu.isa.library.global_fill import init_global_memory, init_output
+from aicore_emu.isa.library.progression import arith_progression
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.placed import LocalMemAllocator, local_tensor, pop_stack_buffer
 from aicore_emu.isa.memory.pools import TBufPool
@@ -47,6 +49,7 @@ from aicore_emu.isa.scalar.atomics import (
     set_atomic_max,
     set_atomic_min,
     set_atomic_none,
+    set_atomic_type,
 )
 from aicore_emu.isa.scalar.data_cache import CacheLine, data_cache_clean_and_invalid
 from aicore_emu.isa.scalar.l2_hint import CacheMode
@@ -70,6 +73,7 @@ from aicore_emu.isa.sync.flags import (
     set_flag,
     wait_flag,
 )
+from aicore_emu.isa.sync.ordering import data_sync_barrier
 from aicore_emu.isa.system import (
     get_block_idx,
     get_block_num,
@@ -114,6 +118,7 @@ from aicore_emu.isa.vector.arithmetic import min_ as min
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.isa.vector.compare import CMPMODE, compare, compare_scalar
 from aicore_emu.isa.vector.compare_mask import get_cmp_mask, set_cmp_mask
+from aicore_emu.isa.vector.fused_casts import add_relu_cast, mul_cast, sub_relu_cast
 from aicore_emu.isa.vector.gather import gather
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.group_reductions import (

@@ -7,6 +7,7 @@ from aicore_emu.isa.common import rules
 from aicore_emu.jit import words
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.forms import Call, Cost, Variant, When
+from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.state import Core
 
@@ -29,18 +30,22 @@ def library_call(
     specialise: Callable[[Call], Body],
     dtypes: rules.DTypes,
     returns: Any = None,
+    in_gm: tuple[str, ...] = (),
 ) -> Instruction[Any]:
     """A call on the vector unit. `specialise` runs at decode, and refuses it or gives its body.
 
     The instructions of the body are checked and timed one by one, in a dry run too. Reports name
-    the library call and the line that makes it.
+    the library call and the line that makes it. Its operands lie in UB, but for those `in_gm`.
     """
 
     def decode(call: Call) -> Variant:
         if rules.lacks_vector_unit(call):
             return Variant(ignored=True)
-        for operand in rules.operands(call).items():
-            rules.require_ub(call, *operand)
+        for field, operand in rules.operands(call).items():
+            if field in in_gm:
+                rules.require_memory(call, field, Memory.GM)
+            else:
+                rules.require_ub(call, field, operand)
         loop = _loop(type(call.op), routine(specialise(call)), returns is not None)
         return Variant(loop=loop, cost=Cost.NONE, when=When.ALWAYS)
 

@@ -33,6 +33,16 @@ class AtomicOn:
 
 
 @dataclass(frozen=True)
+class AtomicType:
+    dtype: Template[DType]
+
+    def plan(self, core: Core) -> None:
+        if core.atomic != Atomic.NONE:  # otherwise the call that turns it on gives the dtype
+            core.atomic_dtype = self.dtype
+            core.rekey()
+
+
+@dataclass(frozen=True)
 class AtomicOff:
     def plan(self, core: Core) -> None:
         core.atomic, core.atomic_dtype, core.atomic_site = Atomic.NONE, DType.float32, 0
@@ -58,7 +68,24 @@ def _atomic(operation: Atomic, dtypes: DTypes) -> Instruction[None]:
 
 _ATOMICS = dict.fromkeys((Family.A2, Family.A950), (*FLOATS, *BFLOAT, DType.int8, *SIGNED))
 
-set_atomic_add = _atomic(Atomic.ADD, {**_ATOMICS, Family.P310: (*FLOATS, DType.int16)})
+_SUMS = {**_ATOMICS, Family.P310: (*FLOATS, DType.int16)}
+
+
+def _decode_type(call: Call) -> Variant:
+    rules.require_dtype(call, call.op.dtype, _SUMS)
+    return Variant()
+
+
+set_atomic_type: Instruction[None] = Instruction(
+    "set_atomic_type",
+    "SetAtomicType",
+    "Change the dtype of atomic copies",
+    AtomicType,
+    decode=_decode_type,
+    dtypes=_SUMS,
+)
+
+set_atomic_add = _atomic(Atomic.ADD, _SUMS)
 
 set_atomic_max = _atomic(Atomic.MAX, _ATOMICS)
 

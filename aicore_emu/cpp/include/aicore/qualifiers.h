@@ -23,3 +23,8 @@
 #define __host_aicore__
 #define __BLOCK_LOCAL__
 #define __forceinline__ inline
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
+#define __sync_alias__
+#define __sync_noalias__

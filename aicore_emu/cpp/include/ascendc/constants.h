@@ -61,5 +61,6 @@ constexpr uint32_t VECTOR_REG_WIDTH = 256;
 #endif
 constexpr uint32_t TMP_UB_OFFSET = TOTAL_VEC_LOCAL_SIZE;
 constexpr int32_t TMP_UB_SIZE = 8 * 1024;
+constexpr size_t RESERVED_WORKSPACE = (__NPU_ARCH__ == 2002 ? 2 : 16) * size_t{1024 * 1024};
 
 }  // namespace AscendC

@@ -35,7 +35,9 @@ namespace AscendC {
 using aicore::isa::DataCopyPadParams;
 
 // These structs take all their fields or none, so that a list in braces picks its overload.
-using DataCopyExtParams = aicore::AllOrNone<aicore::isa::DataCopyExtParams, 5>;
+struct DataCopyExtParams : aicore::AllOrNone<aicore::isa::DataCopyExtParams, 5> {
+    using AllOrNone::AllOrNone;
+};
 using Nd2NzParams = aicore::AllOrNone<aicore::isa::Nd2NzParams, 8>;
 using Nz2NdParamsFull = aicore::AllOrNone<aicore::isa::Nz2NdParamsFull, 7>;
 
@@ -85,6 +87,9 @@ struct DataCopyPadExtParams {
     int64_t rightPadding = 0;
     Value paddingValue = 0;
 };
+
+template <typename T>
+DataCopyPadExtParams(bool, int64_t, int64_t, T) -> DataCopyPadExtParams<T>;
 
 enum class PaddingMode : uint8_t { Normal, Compact };
 

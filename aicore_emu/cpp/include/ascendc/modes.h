@@ -54,6 +54,12 @@ void SetAtomicMin()
     aicore::isa::set_atomic_min(aicore::DTypeOf<T>());
 }
 
+template <typename T>
+void SetAtomicType()
+{
+    aicore::isa::set_atomic_type(aicore::DTypeOf<T>());
+}
+
 inline void SetAtomicNone() { set_atomic_none(); }
 inline void DisableDmaAtomic() { set_atomic_none(); }
 

@@ -19,8 +19,17 @@ class TPipe {
 public:
     TPipe() { Init(); }
     TPipe(const TPipe&) = delete;
-    TPipe& operator=(const TPipe&) = delete;
     ~TPipe() { Destroy(); }
+
+    // The newer of two pipes takes over from the older, which the machine holds to no more buffers.
+    TPipe& operator=(const TPipe& /*older*/)  // NOLINT(cert-oop54-cpp)
+    {
+        if (aicore::livePipe != this) {
+            aicore::NotEmulated("assigning to a TPipe other than the newest",
+                                "keep a pointer to it");
+        }
+        return *this;
+    }
 
     void Init()
     {

@@ -55,6 +55,9 @@ public:
         return LocalTensor<T>(aicore::isa::TQue_deque(Handle(), aicore::DTypeOf<PrimT<T>>()), HOME);
     }
 
+    // For a kernel that still has the tensor, and only waits for it.
+    void DeQue() { DeQue<uint8_t>(); }
+
     template <TPosition srcUserPos, TPosition dstUserPos, typename T>
     LocalTensor<T> DeQue()
     {

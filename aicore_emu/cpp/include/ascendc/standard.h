@@ -1,6 +1,7 @@
 // `Std::`, the part of the standard library that kernels have, and the older type tests.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 

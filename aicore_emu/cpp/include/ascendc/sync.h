@@ -51,6 +51,8 @@ namespace AscendC {
 using aicore::isa::HardEvent;
 using TEventID = int8_t;
 
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
 template <HardEvent event>
 void SetFlag(int64_t eventID)
 {
@@ -67,6 +69,15 @@ template <pipe_t pipe>
 void PipeBarrier()
 {
     aicore::isa::pipe_barrier(pipe);
+}
+
+template <MemDsbT memory>
+void DataSyncBarrier()
+{
+    if constexpr (memory == MemDsbT::SEQ) {
+        aicore::NotEmulated("DataSyncBarrier with SEQ");
+    }
+    aicore::isa::data_sync_barrier();
 }
 
 template <pipe_t src, pipe_t dst>

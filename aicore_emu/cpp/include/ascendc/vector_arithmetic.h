@@ -82,7 +82,10 @@ AICORE_BINARY(Sub, sub)
 AICORE_BINARY(SubRelu, sub_relu)
 
 AICORE_MIXED_BINARY(AddDeqRelu, add_deq_relu)
+AICORE_MIXED_BINARY(AddReluCast, add_relu_cast)
 AICORE_MIXED_BINARY(MulAddDst, mul_add_dst)
+AICORE_MIXED_BINARY(MulCast, mul_cast)
+AICORE_MIXED_BINARY(SubReluCast, sub_relu_cast)
 
 template <bool isSetMask>
 void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,

@@ -40,6 +40,12 @@
                                  srcRepStride, isSetMask);                               \
     }
 
+namespace aicore {
+
+inline bool lastSumIsHalf = false;
+
+}  // namespace aicore
+
 namespace AscendC {
 
 using aicore::isa::ReduceOrder;
@@ -60,6 +66,7 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src,
     if constexpr (!isSetMask && __NPU_ARCH__ == 2201) {  // the other chips ignore it
         aicore::NotEmulated("ReduceSum with isSetMask false");
     }
+    aicore::lastSumIsHalf = std::is_same_v<T, half>;
     aicore::isa::reduce_sum(dst, src, sharedTmpBuffer, count);
 }
 
@@ -94,6 +101,13 @@ template <typename T>
 T GetAccVal()
 {
     return static_cast<T>(aicore::isa::get_acc_val());
+}
+
+// The register itself, whose low bits are those of the sum.
+inline int64_t GetAccVal()
+{
+    return aicore::lastSumIsHalf ? __builtin_bit_cast(uint16_t, GetAccVal<half>())
+                                 : __builtin_bit_cast(uint32_t, GetAccVal<float>());
 }
 
 // The newer spellings, which name the operation in a template argument.
@@ -143,6 +157,8 @@ T GetReduceRepeatSumSpr()
 {
     return GetAccVal<T>();
 }
+
+inline int64_t GetReduceRepeatSumSpr() { return GetAccVal(); }
 
 }  // namespace AscendC
 

@@ -1,0 +1,53 @@
+// Names that the vendor does not document, and that published kernels use all the same.
+#pragma once
+
+#include "ascendc/copies.h"
+#include "ascendc/raw_copies.h"
+#include "ascendc/vector_transpose.h"
+
+namespace AscendC {
+
+using TrueType = std::true_type;
+using FalseType = std::false_type;
+
+// It holds back only the compiler.
+inline void Barrier() {}
+
+template <typename T>
+void DataCopyGM2UBImpl(__ubuf__ T* dst, __gm__ T* src, const DataCopyParams& params)
+{
+    DataCopy(LocalTensor<T>(aicore::Pointee<T>(dst)), GlobalTensor<T>(aicore::Pointee<T>(src)),
+             params);
+}
+
+template <typename T>
+void DataCopyUB2GMImpl(__gm__ T* dst, __ubuf__ T* src, const DataCopyParams& params)
+{
+    DataCopy(GlobalTensor<T>(aicore::Pointee<T>(dst)), LocalTensor<T>(aicore::Pointee<T>(src)),
+             params);
+}
+
+template <typename T, typename Params = DataCopyExtParams, typename Pad = DataCopyPadExtParams<T>>
+void DataCopyPadGm2UBImpl(__ubuf__ T* dst, __gm__ T* src, const Params& params, const Pad& pad)
+{
+    DataCopyPad(LocalTensor<T>(aicore::Pointee<T>(dst)), GlobalTensor<T>(aicore::Pointee<T>(src)),
+                params, pad);
+}
+
+template <typename T, typename Params = DataCopyExtParams>
+void DataCopyPadUB2GMImpl(__gm__ T* dst, __ubuf__ T* src, const Params& params)
+{
+    DataCopyPad(GlobalTensor<T>(aicore::Pointee<T>(dst)), LocalTensor<T>(aicore::Pointee<T>(src)),
+                params);
+}
+
+template <typename T>
+void TransDataTo5HDImpl(__ubuf__ T* const* dstList, __ubuf__ T* const* srcList,
+                        const TransDataTo5HDParams& params)
+{
+    aicore::isa::trans_data_to_5hd(
+        aicore::PackBlocks([=](int index) { return aicore::Pointee<T>(dstList[index]); }),
+        aicore::PackBlocks([=](int index) { return aicore::Pointee<T>(srcList[index]); }), params);
+}
+
+}  // namespace AscendC

@@ -1,0 +1,70 @@
+// What published kernels write beyond the documented calls. Each part turns 64 floats into 64 more.
+#include "kernel_operator.h"
+
+using namespace AscendC;
+
+using Tile = LocalTensor<float>;
+using ByCount = void(const Tile&, const Tile&, const Tile&, const int32_t&);
+using ByRepeats = void(const Tile&, const Tile&, const Tile&, uint64_t, uint8_t,
+                       const BinaryRepeatParams&);
+
+template <ByCount* first, ByRepeats* second>
+__aicore__ inline __inout_pipe__(V) void Chain(const Tile& dst, const Tile& src)
+{
+    first(dst, src, src, 64);
+    second(dst, dst, src, 64, 1, {1, 1, 1, 8, 8, 8});
+}
+
+// It is chosen over the compiler's own.
+template <typename T>
+T max(T a, T b)
+{
+    return a + b;
+}
+
+// An entry may have the name of one of the compiler's functions.
+extern "C" __global__ __aicore__ void abs(GM_ADDR x, GM_ADDR y, int part)
+{
+    TPipe pipe;
+    GlobalTensor<float> in;
+    GlobalTensor<float> out;
+    in.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(x));
+    out.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(y));
+    if (part == 0) {
+        InitOutput<float>(out, 61);
+        PipeBarrier<PIPE_ALL>();
+        InitGlobalMemory(out[61], 3, 2.0F);
+        return;
+    }
+    TQue<TPosition::VECIN, 1> queue;
+    TBuf<> buffer;
+    pipe.InitBuffer(queue, 1, 256);
+    pipe.InitBuffer(buffer, 256);
+    Tile src = queue.AllocTensor<float>();
+    const Tile dst = buffer.Get<float>();
+    auto* from = reinterpret_cast<__ubuf__ float*>(src.GetPhyAddr());
+    auto* to = reinterpret_cast<__ubuf__ float*>(dst.GetPhyAddr());
+    const DataCopyPadExtParams padding = {false, 0, 0, 0.0F};
+    const struct DataCopyExtParams whole = {1, 256, 0, 0, 0};
+    DataCopyPadGm2UBImpl(from, in.GetPhyAddr(), whole, padding);
+    queue.EnQue(src);
+    queue.DeQue();
+    if (part == 1) {
+        Chain<Mul, Sub>(dst, src);
+    } else if (part == 2) {
+        ArithProgression<float>(dst, sqrt(6.25F), min(max(1.0F, 2.0F), 4.0F), 64);
+    } else if (part == 3) {
+        ResetMask();
+        vector_dup(to, 3, 1, 1, 1, 8, 8);
+        vmul(to, to, from, 1, 1, 1, 1, 8, 8, 8);
+        vadds(to, to, -20, 1, 1, 1, 8, 8);
+        vabs(to, to, 1, 1, 1, 8, 8);
+    } else {
+        ReduceSum(dst, src, dst, 64);
+        PipeBarrier<PIPE_ALL>();
+        Duplicate(dst.ReinterpretCast<uint32_t>(), GetAccVal(), 64);
+    }
+    PipeBarrier<PIPE_ALL>();
+    DataCopyUB2GMImpl(out.GetPhyAddr(), to, {1, 8, 0, 0});
+    queue.FreeTensor(src);
+}
