@@ -31,7 +31,7 @@ _ENTRY_NAME = re.compile(r"\s*([\w:]+)\s*(<.*>)?\s*", re.DOTALL)
 _KEPT_BUILDS = 256
 _EXPORTS = """
 # 1 "<the launch>" 3
-using aicore_entry = aicore::Entry<&{entry}>;
+using aicore_entry = aicore::Entry<&::{entry}>;
 extern "C" __attribute__((visibility("default"))) const void* aicore_export(int index)
 {{
     return index == 0   ? reinterpret_cast<const void*>(&aicore_entry::Run)

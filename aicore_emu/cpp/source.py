@@ -29,6 +29,8 @@ DIALECT = (
     *("-Xclang", "-ffloat16-excess-precision=none", "-Xclang", "-fbfloat16-excess-precision=none"),
 )
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)"([ \d]*)\n', re.MULTILINE)
+_OLD_QUALIFIER = re.compile(r"\[aicore\](?=\s*[A-Za-z_])")
+"""What `__aicore__` stands for in the vendor's compiler. It is not C++."""
 _SETTLED_NS = 50_000_000
 """A file changed more recently than this may change again with the same time stamp."""
 
@@ -113,6 +115,7 @@ def preprocess(
     command += (f"-D{name}={value}" for name, value in defines.items())
     text, stood_in = _run_with_stand_ins([*command, "-E", "-xc++", path], source)
     source = replace(source, lacking_headers=tuple(filter(LACKING_HEADER.fullmatch, stood_in)))
+    text = _OLD_QUALIFIER.sub("", text)
     text = _LINE_MARKER.sub(lambda marker: marker[0].replace(marker[2], unstaged(marker[2])), text)
     markers = list(_LINE_MARKER.finditer(text))
     stops = [marker.start() for marker in markers[1:]] + [len(text)]

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import aicore_emu as ae
 from support.cpp import faults_of, kernel_from
 
 X = np.arange(64, dtype=np.float32)
@@ -19,7 +18,5 @@ EXPECTED = {
 @pytest.mark.parametrize(("part", "name"), list(enumerate(EXPECTED)))
 def test_idiom(part, name):
     y = np.ones(64, np.float32)
-    assert (
-        faults_of(kernel_from("published_idioms.cpp"), [X, ae.output(y), part], block_dim=1) == []
-    )
+    assert faults_of(kernel_from("published_idioms.cpp"), [X, y, part], block_dim=1) == []
     np.testing.assert_array_equal(y, EXPECTED[name])

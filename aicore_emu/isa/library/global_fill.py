@@ -53,7 +53,7 @@ def _specialise(dtypes: rules.DTypes, call: Call) -> Body:
         values = scratch.spare_ub().reinterpret_cast(dtype)
         held = min(scratch.require(core, values, BLOCK), _MOST_BYTES)
         step = min(op.size, held // BLOCK * BLOCK // size)
-        # An earlier call may still be copying from here, which does no harm if the value is the same.
+        # An earlier call may still be copying from here, which is harmless with the same value.
         first = core.buffers[values.buffer].host + (values.start >> 3)
         if core.dry or holds(first, op.value.real, op.value.whole):
             order_pipes(HardEvent.MTE3_V)

@@ -1,6 +1,8 @@
 // What published kernels write beyond the documented calls. Each part turns 64 floats into 64 more.
 #include "kernel_operator.h"
 
+#define OLD_QUALIFIER [aicore]
+
 using namespace AscendC;
 
 using Tile = LocalTensor<float>;
@@ -17,7 +19,7 @@ __aicore__ inline __inout_pipe__(V) void Chain(const Tile& dst, const Tile& src)
 
 // It is chosen over the compiler's own.
 template <typename T>
-T max(T a, T b)
+OLD_QUALIFIER T max(T a, T b)
 {
     return a + b;
 }
