@@ -89,7 +89,8 @@ def _build_kernel(folder: FolderOperator, chip: Chip) -> str:
         columns = columns_of([*host.inputs, *host.outputs])
         column = max(columns, key=lambda each: all(map(STORED_AS.get, each.dtypes.values())))
         kernel = folder.project.kernel(chip, column)
-        key, struct = _some_key(kernel, chip), next(reversed(host.side.structs), None)
+        key, structs = _some_key(kernel, chip), host.side.structs
+        struct = structs.get(f"{host.op_type}_{key}") or structs.get(host.op_type)
     names = kernel_parameters(folder.operator)
     kernel.specialise(Target(chip, key, struct, names=names)).compiled((), False)
     dtype = column.dtypes[names[0]]

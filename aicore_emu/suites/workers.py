@@ -2,6 +2,7 @@
 
 import json
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -22,8 +23,17 @@ class _Runner:
 
     def run_batch(self, batch: Batch) -> BatchResult:
         start = time.perf_counter()
-        rows = [json.dumps(strict(self.work(json.loads(job))), default=str) for job in batch]
+        rows = [json.dumps(strict(self._outcome(json.loads(job))), default=str) for job in batch]
         return BatchResult([row.encode() for row in rows], time.perf_counter() - start, {})
+
+    def _outcome(self, job: Document) -> Document:
+        try:
+            return self.work(job)
+        except Exception:  # one folder must not cost the results of a whole repository
+            return {
+                "status": "crashed",
+                "why": f"a bug in the emulator:\n{traceback.format_exc(-2)}",
+            }
 
     def crashed(self, request: bytes) -> bytes:
         return json.dumps({"status": "crashed", "why": "the process that ran it died"}).encode()
