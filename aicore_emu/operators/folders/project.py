@@ -124,7 +124,7 @@ class Project:
                 auto_sync=files.auto_sync,
             )
             self._kernels[key] = dataclasses.replace(
-                kernel, structs=host.side.structs, by_position=True
+                kernel, structs=tuple(host.side.structs.values()), by_position=True
             )
         return self._kernels[key]
 

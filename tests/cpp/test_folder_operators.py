@@ -1,0 +1,167 @@
+"""A folder of C++ as an operator, in the Python calls and the commands."""
+
+import json
+import logging
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import aicore_emu as ae
+
+FOLDERS = Path(__file__).with_name("folders")
+GAP, EACH = FOLDERS / "squared_gap", FOLDERS / "repository/lists/add_to_each"
+SCALE_SHIFT = Path(__file__).parents[2] / "examples/folders/scale_shift"
+
+
+def rows_of(file):
+    return [json.loads(line) for line in Path(file).read_text().splitlines()]
+
+
+def test_a_folder_gives_exact_values_and_is_left_as_it_was():
+    before = sorted(GAP.rglob("*"))
+    a, b = np.random.default_rng(0).standard_normal((2, 3, 700)).astype(np.float16)
+    result = ae.run(GAP, {"a": a, "b": b}, checks="full")
+    assert np.array_equal(result.outputs["gap"], (a - b) * (a - b))
+    assert result.tiling.fields == {"step": 256, "total": 2100, "share": 256, "buffers": 1}
+    assert sorted(GAP.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"shape": (1000, 1001), "dtype": "float32"},
+        {"shape": {"a": (1000, 1001), "b": "1000x1001"}, "dtype": {"gap": "fp32"}},
+        {"a_shape": (1000, 1001), "b": ae.TensorSpec((1000, 1001), "float32")},
+    ],
+)
+def test_tensors_may_be_described_in_several_ways(said):
+    assert ae.tile(GAP, **said).fields["step"] == 8064
+
+
+@pytest.mark.parametrize(
+    ("op", "said", "message"),
+    [
+        (GAP, {"a": (8,)}, "needs the input b, or its shape: .*--shape b=DIMS"),
+        (GAP, {"shape": 8, "dtype": "int8"}, r"not take a int8; .*\(float32, float32, float32\)"),
+        (GAP, {"shape": 8, "a_dtype": "fp16", "b_dtype": "fp32"}, "does not take"),
+        (GAP, {"shape": {"c": 8}}, "no tensor with shape c"),
+        (GAP, {"shape": (2**40, 2**40)}, "more elements than int64"),
+        (GAP, {"shape": 8, "soc": "Ascend310P3"}, "AddConfig for ascend910b, and not for"),
+        (EACH, {"shape": 8}, "reads the values of amounts; .*--values amounts="),
+        (EACH, {"shape": 8, "amounts_values": 1}, "no InferShape, so give --shape seen=DIMS"),
+        (EACH, {"shape": 8, "amounts_values": 0.5}, "int64, which cannot hold 0.5"),
+    ],
+)
+def test_a_refusal_says_what_to_give(op, said, message):
+    with pytest.raises(ae.EmulatorError, match=message):
+        ae.tile(op, **said)
+
+
+def test_a_list_is_updated_in_place_by_values_that_the_tiling_reads():
+    x = [np.arange(6, dtype=np.float32).reshape(2, 3), np.ones(40, np.float32)]
+    inputs = {"x": x, "amounts": np.array([2, 3]), "mask": np.array([True, False])}
+    result = ae.run(EACH, inputs, seen=(3,), attr={"strategy": 2}, checks="full")
+    assert [each.tolist() for each in result.outputs["x"]] == [(each + 10).tolist() for each in x]
+    assert result.outputs["seen"].tolist() == [2, 7, 7]
+    assert x[1].tolist() == [1] * 40
+
+
+def test_flags_name_single_tensors_and_attributes(cli):
+    flags = (
+        "--shape x=2x3/40 --shape seen=3 --values amounts=2,3 --attr strategy=-1 --save x_1=y.npy"
+    )
+    assert cli(f"run {flags}", EACH).status == 0
+    assert (
+        cli("run", str(EACH), *flags.replace("-1", "0").replace("y.npy", "x.npy").split()).status
+        == 0
+    )
+    assert np.array_equal(np.load("y.npy"), np.load("x.npy") - 5)
+
+
+def test_an_output_may_be_given_the_memory_of_an_input():
+    a, b = np.full((2, 64), [[5], [2]], np.float16)
+    result = ae.run(GAP, {"a": a, "b": b}, alias={"gap": "a"}, checks="full")
+    assert result.outputs["gap"].tolist() == [9] * 64
+    assert a.tolist() == [5] * 64
+
+
+def test_random_integers_can_serve_as_indices():
+    from aicore_emu.cases.request import request_case
+    from aicore_emu.operators.inputs import random_inputs
+
+    said = {"shape": 500, "dtype": "int32", "mask": 99, "seen": 4, "amounts_values": [1] * 5}
+    inputs = random_inputs(request_case(EACH, said, None))
+    assert set(inputs["x_0"].tolist()) == {0, 1, 2, 3}
+    assert set(inputs["mask"].tolist()) == {0, 1}
+
+
+def test_an_edit_takes_effect_and_two_checkouts_are_compared(cli, tmp_path, caplog):
+    new = shutil.copytree(GAP, tmp_path / "new")
+    held = ae.find_operator(new)
+    assert ae.find_operator(new) is held
+    Path("shapes.txt").write_text("3,700\n64,1024\n")
+    sweep = ["sweep", "new", "--shapes", "shapes.txt", "-j", "1"]
+    assert cli(*sweep, "--out", "base.jsonl").status == 0
+    with caplog.at_level(logging.INFO, "aicore_emu"):
+        caplog.clear()
+        assert cli("regress", "base.jsonl", "-j", "1").status == 0
+        assert "compiling" not in caplog.text
+
+    host = new / "op_host/squared_gap.cpp"
+    host.write_text(host.read_text().replace("GRAIN_BYTES = 512", "GRAIN_BYTES = 256"))
+    assert [ae.tile(op, shape=(3, 700)).block_dim for op in (new, held)] == [17, 17]
+    assert cli("regress", "base.jsonl", "-j", "1").status == 1
+
+    assert (
+        cli(*sweep, "--strategy", "host", "--strategy", str(GAP), "--out", "two.jsonl").status == 0
+    )
+    assert [row["block_dim"] for row in rows_of("two.jsonl")[:2]] == [17, 9]
+    assert cli("compare", "two.jsonl").status == 0
+    assert ae.run(
+        new, dict.fromkeys("ab", np.ones(8, np.float16)), strategy=str(GAP)
+    ).case.kernel.path.startswith(str(GAP))
+
+
+def test_an_operator_that_is_kept_cannot_change_its_tensors(tmp_path):
+    new = shutil.copytree(GAP, tmp_path / "new")
+    held, host = ae.find_operator(new), new / "op_host/squared_gap.cpp"
+    host.write_text(host.read_text().replace('Output("gap")', 'Output("y")'))
+    with pytest.raises(ae.EmulatorError, match="has changed; call find_operator again"):
+        ae.tile(held, shape=8)
+    assert ae.find_operator(new).outputs == ("y",)
+
+
+def test_rows_keep_what_was_added_to_the_build(cli, tmp_path):
+    new = shutil.copytree(GAP, tmp_path / "new")
+    host = new / "op_host/squared_gap.cpp"
+    host.write_text('#include "grain.h"\n' + host.read_text().replace("= 512", "= GRAIN"))
+    Path("more").mkdir()
+    Path("more/grain.h").write_text("#define GRAIN (128 * FACTOR)\n")
+    added = ["--include", "more", "--define=FACTOR=2"]
+    Path("shapes.csv").write_text("a_shape,b_shape\n3x700,3x700\n")
+    flags = ["--shapes", "shapes.csv", "--depth", "tiling", "--out", "base.jsonl"]
+    assert cli("sweep", "new", *added, *flags).status == 0
+    (row,) = rows_of("base.jsonl")
+    assert (row["op"], row["block_dim"]) == ("./new --include=../more --define=FACTOR=2", 17)
+    assert cli("regress", "base.jsonl").status == 0
+
+
+def test_a_folder_is_the_strategy_of_an_operator_in_python():
+    from dataclasses import make_dataclass
+
+    def tensors(soc, params):
+        return dict.fromkeys(("rows", "scaled"), ae.TensorSpec(params.shape, "float16"))
+
+    op = ae.Operator(
+        name="scale",
+        params=make_dataclass("Params", [("shape", tuple), ("scale", float)], frozen=True),
+        inputs=("rows",),
+        outputs=("scaled",),
+        tensors=tensors,
+        strategies={"none": lambda soc, params: None},
+        kernel=None,
+    )
+    fields = ae.tile(op, strategy=SCALE_SHIFT, shape=(96, 20), scale=0.5).fields
+    assert (fields["coreRows"], fields["columns"], fields["scale"]) == (2, 20, 0.5)
