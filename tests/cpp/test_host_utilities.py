@@ -83,6 +83,10 @@ def test_a_debug_log_does_not_evaluate_its_arguments(side):
     assert results(side, "logs")[0] == 0
 
 
+def test_a_private_attribute_follows_those_of_the_definition(side):
+    assert results(side, "private")[0] == 7
+
+
 @pytest.mark.parametrize(
     ("topic", "a", "message"),
     [

@@ -46,6 +46,7 @@ def read_definition(op_type: str, declared: _Declared) -> OpDefinition:
         for index, tensor in enumerate(declared["inputs"])
     ]
     outputs = declared["outputs"]
+    attributes = [*declared["attributes"], *declared["private_attributes"]]
     configs = {
         soc: ChipConfig(
             *_tensors(
@@ -58,7 +59,7 @@ def read_definition(op_type: str, declared: _Declared) -> OpDefinition:
     return OpDefinition(
         op_type,
         *_tensors(op_type, inputs, outputs),
-        tuple(_attribute(op_type, attribute) for attribute in declared["attributes"]),
+        tuple(_attribute(op_type, attribute) for attribute in attributes),
         configs,
         declared["file"],
         *(bool(declared[key]) for key in ("has_tiling", "infers_shapes", "infers_dtypes")),

@@ -109,6 +109,9 @@ ge::graphStatus Tile(gert::TilingContext* context)
                     return ge::GRAPH_FAILED);
         return Give(context, calls);
     }
+    if (topic == "private") {
+        return Give(context, *context->GetAttrs()->GetInt(3));
+    }
     if (topic == "scratch") {
         uint32_t most = 0;
         uint32_t least = 0;
@@ -121,7 +124,7 @@ ge::graphStatus Tile(gert::TilingContext* context)
     return Give(context, matmul.GetTiling(cube));
 }
 
-IMPL_OP_OPTILING(Utility).Tiling(Tile);
+IMPL_OP_OPTILING(Utility).Tiling(Tile).PrivateAttr("hidden", int64_t{7});
 
 }  // namespace optiling
 

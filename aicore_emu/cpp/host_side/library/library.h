@@ -7,7 +7,7 @@
 
 #include "aicore/task.h"
 #include "aicore_host/log.h"
-#include "register/op_impl_registry.h"
+#include "register/op_def.h"
 
 namespace aicore::host {
 
@@ -21,6 +21,7 @@ struct Registered {
     void (*destroyCompileInfo)(void*) = nullptr;
     size_t mostTilingBytes = 0;
     std::set<int32_t> readInputs;
+    std::list<ops::OpAttrDef> privateAttributes;
     std::string definition;  // as JSON
     std::string moreConfigs;
 };

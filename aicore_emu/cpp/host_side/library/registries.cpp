@@ -115,6 +115,7 @@ std::string Describe()
         Declaration whole = {"", registered.definition};
         whole.Add("more_configs", '{' + registered.moreConfigs + '}');
         whole.Add("read_inputs", ListOf(registered.readInputs));
+        whole.Add("private_attributes", ListOf(registered.privateAttributes));
         whole.Add("has_tiling", JsonOf(registered.tiling != nullptr));
         whole.Add("infers_shapes", JsonOf(registered.inferShape != nullptr));
         whole.Add("infers_dtypes", JsonOf(registered.inferDataType != nullptr));
@@ -181,6 +182,38 @@ OpImplRegisterV2& OpImplRegisterV2::Parse(TilingParseFunc function, void* (*crea
 OpImplRegisterV2& OpImplRegisterV2::InputsDataDependency(Indices inputs)
 {
     registered_->readInputs.insert(inputs);
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::PrivateAttr(const char* name, bool value)
+{
+    aicore::host::Named(registered_->privateAttributes, name).AttrType(ops::OPTIONAL).Bool(value);
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::PrivateAttr(const char* name, int64_t value)
+{
+    aicore::host::Named(registered_->privateAttributes, name).AttrType(ops::OPTIONAL).Int(value);
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::PrivateAttr(const char* name, float value)
+{
+    aicore::host::Named(registered_->privateAttributes, name).AttrType(ops::OPTIONAL).Float(value);
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::PrivateAttr(const char* name, const char* value)
+{
+    aicore::host::Named(registered_->privateAttributes, name).AttrType(ops::OPTIONAL).String(value);
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::PrivateAttr(const char* name, const std::vector<int64_t>& value)
+{
+    aicore::host::Named(registered_->privateAttributes, name)
+        .AttrType(ops::OPTIONAL)
+        .ListInt(value);
     return *this;
 }
 

@@ -51,18 +51,19 @@ public:
         return InputsDataDependency(inputs);
     }
 
+    // Optional attributes that follow those of the OpDef.
+    OpImplRegisterV2& PrivateAttr(const char* name, bool value);
+    OpImplRegisterV2& PrivateAttr(const char* name, int64_t value);
+    OpImplRegisterV2& PrivateAttr(const char* name, float value);
+    OpImplRegisterV2& PrivateAttr(const char* name, const char* value);
+    OpImplRegisterV2& PrivateAttr(const char* name, const std::vector<int64_t>& value);
+
     // These serve the graph engine, and have no part in one launch.
     OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
     OpImplRegisterV2& GenSimplifiedKey(GenSimplifiedKeyKernelFunc) { return *this; }
     OpImplRegisterV2& HostInputs(Indices) { return *this; }
     OpImplRegisterV2& OutputShapeDependOnCompute(Indices) { return *this; }
     OpImplRegisterV2& NullableOutputs(Indices) { return *this; }
-    // Only a graph sets these attributes, so a case has none of them.
-    template <typename... Default>
-    OpImplRegisterV2& PrivateAttr(const char* /*name*/, const Default&...)
-    {
-        return *this;
-    }
 
 private:
     OpImplRegisterV2& Parse(TilingParseFunc function, void* (*create)(), void (*destroy)(void*));
