@@ -4,6 +4,7 @@ import difflib
 import linecache
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -107,7 +108,11 @@ class Site:
     @classmethod
     def at(cls, file: str, line: int, callers: tuple["Site", ...] = ()) -> "Site":
         linecache.checkcache(file)
-        return cls(file, line, linecache.getline(file, line).strip(), callers)
+        lines = linecache.getlines(file)
+        if not lines:  # C++ need not be in UTF-8
+            with suppress(OSError), open(file, encoding="utf-8-sig", errors="replace") as stream:
+                lines = list(stream)
+        return cls(file, line, lines[line - 1].strip() if 0 < line <= len(lines) else "", callers)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" + (f": {self.text}" if self.text else "")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
+from aicore_emu.errors import EmulatorError
 from aicore_emu.jit.cache import cache_folder, compile_lock
 
 _log = logging.getLogger("aicore_emu")
@@ -29,19 +30,26 @@ def cached_build(
     """
     name = f"cpp_{digest(inputs)}{suffix}"
     path = cache_folder().absolute() / name
-    if not path.exists():
+    if not os.path.exists(path):
         with compile_lock(name):
-            if not os.access(path.parent, os.W_OK):
+            if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):
                 path = _private_folder(os.getpid()) / name
             if not path.exists():
                 if label:
                     _log.info("compiling %s; later runs will find it in the cache", label)
-                with tempfile.TemporaryDirectory(prefix=".draft", dir=path.parent) as drafts:
-                    draft = Path(drafts, f"built{suffix}")
-                    build(draft)
-                    _flush(draft)
-                    draft.replace(path)
+                _build_whole(path, suffix, build)
     return path
+
+
+def _build_whole(path: Path, suffix: str, build: Callable[[Path], None]) -> None:
+    try:
+        with tempfile.TemporaryDirectory(prefix=".draft", dir=path.parent) as drafts:
+            draft = Path(drafts, f"built{suffix}")
+            build(draft)
+            _flush(draft)
+            draft.replace(path)
+    except OSError as error:
+        raise EmulatorError(f"cannot build in {path.parent}: {error}") from None
 
 
 def _flush(path: Path) -> None:

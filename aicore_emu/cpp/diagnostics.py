@@ -19,6 +19,14 @@ DEFAULT_STRUCT = "AicoreDefaultTilingStruct"
 """What `GET_TILING_DATA` declares, until the struct is known."""
 
 _OURS = str(Path(__file__).with_name("include"))
+_TYPE_NAMES = {
+    "__attribute__((address_space(1)))": "__gm__",
+    "__attribute__((address_space(2)))": "__ubuf__",
+    "address space '1'": "__gm__",
+    "address space '2'": "__ubuf__",
+    "_Float16": "half",
+    "__bf16": "bfloat16_t",
+}
 _MOST_ERRORS = 5
 _MOST_NOTES = 3
 _LONGEST_MESSAGE = 300
@@ -135,13 +143,18 @@ def _is_users(source: Compiled, file: str) -> bool:
     return os.path.isfile(file) and not file.startswith(_OURS)
 
 
+def types_in_cpp(text: str) -> str:
+    """Clang's names for the chip's types, as a kernel spells them."""
+    for clangs, users in _TYPE_NAMES.items():
+        text = text.replace(clangs, users)
+    return text
+
+
 def _plain(message: str) -> str:
     message = re.sub(r"; did you mean '(::)?aicore::.*", "", message)  # which no kernel may name
     message = re.sub(r" \(aka '[^']*'\)|\baicore::(isa::)?", "", message)
-    message = re.sub(r"__attribute__\(\(address_space\(1\)\)\)", "__gm__", message)
-    message = re.sub(r"__attribute__\(\(address_space\(2\)\)\)", "__ubuf__", message)
     message = re.sub(r"^(static assertion failed) due to requirement '.*'(?=: )", r"\1", message)
-    message = message.replace("_Float16", "half").replace("__bf16", "bfloat16_t")
+    message = types_in_cpp(message)
     return message if len(message) <= _LONGEST_MESSAGE else f"{message[:_LONGEST_MESSAGE]}..."
 
 

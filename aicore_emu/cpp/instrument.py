@@ -5,7 +5,7 @@
 - Each turn of a loop is counted, so that one which never ends is stopped.
 - Each global becomes thread-local, and is listed, so that every core can have its own.
 
-The hooks are in `include/aicore/hooks.h`. The optimiser runs afterwards, and so loses no line.
+Hooks are in `call_hooks.h` and `core_hooks.h`. The optimiser runs afterwards, so no line is lost.
 """
 
 import os
@@ -13,14 +13,13 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from aicore_emu.errors import EmulatorError
-
 _SYMBOL = r'@(?:[-\w$.]+|"[^"]*")'
 _REFERENCE = re.compile(_SYMBOL)
 _FUNCTION = re.compile(rf"^define [^@\n]*({_SYMBOL})\(.*?^}}$", re.MULTILINE | re.DOTALL)
 _GLOBAL = re.compile(rf"^({_SYMBOL}) = .*$", re.MULTILINE)
-_VARIABLE = re.compile(
-    r"(?P<head>\S+ = (?:\w+ )*?)(?P<tail>(?:(?:local_)?unnamed_addr )?global (?P<value>.*))"
+_DEFINITION = re.compile(
+    r"(?P<head>\S+ = (?:\w+ )*?)(?:(?:local_)?unnamed_addr )?(?P<kind>global|constant) "
+    r'(?P<value>.*?)(?P<tail>(?:, (?:comdat(?:\(\S+\))?|section "[^"]*"|align \d+|!\w+ !\d+))*)$'
 )
 _METADATA = re.compile(r"^!(\d+) = (?:distinct )?!(DI\w+)\((.*)\)$", re.MULTILINE)
 _TEMPLATE_POINTER = re.compile(rf"value: ptr ({_SYMBOL})")
@@ -133,27 +132,41 @@ def isolate_cores(module: Module) -> None:
     module.rest = _TEMPLATE_POINTER.sub(
         lambda found: found[0] if found[1] in used else "value: ptr null", module.rest
     )
-    own = [name for name, line in module.globals.items() if _is_variable(line)]
-    visits = []
-    for name in own:
-        parts = _VARIABLE.match(module.globals[name])
+    own = {name for name, line in module.globals.items() if _is_variable(line)}
+    pointing = _pointing_at(module, own)
+    visits, setup = [], []
+    for name in sorted(own | pointing):
+        parts = _DEFINITION.match(module.globals[name])
         assert parts is not None
-        module.globals[name] = f"{parts['head']}thread_local {parts['tail']}"
-        visits.append(f"  call void %visit(ptr {name}, i64 {_size_of(_type_of(parts['value']))})")
-    for name in module.globals:
-        for pointee in set(module.references(name)[1:]).intersection(own):
-            raise EmulatorError(
-                f"the global {name[1:]} starts with the address of {pointee[1:]}, which is not "
-                "emulated, since each core has its own; assign the address in the kernel"
-            )
+        value, kind = parts["value"], type_of(parts["value"])
+        if name in pointing:  # an address that is known only once the core runs
+            setup.append(f"  store {value}, ptr {name}, align 1")
+            value = f"{kind} zeroinitializer"
+        module.globals[name] = f"{parts['head']}thread_local global {value}{parts['tail']}"
+        visits.append(f"  call void %visit(ptr {name}, i64 {size_of(kind)})")
+    setup += (f"  call void {constructor}()" for constructor in constructors)
     define(module, "@aicore_visit_globals", "ptr %visit", visits)
-    define(module, "@aicore_construct_globals", "", [f"  call void {c}()" for c in constructors])
+    define(module, "@aicore_construct_globals", "", setup)
 
 
 def _is_variable(line: str) -> bool:
-    parts = _VARIABLE.match(line)
+    parts = _DEFINITION.match(line)
+    if parts is None or parts["kind"] == "constant":
+        return False
     # Private ones are the sanitizer's notes.
-    return bool(parts) and not re.search(r" (private|external|appending) ", parts["head"])  # type: ignore[index]
+    return not re.search(r" (private|external|appending) ", parts["head"])
+
+
+def _pointing_at(module: Module, variables: set[str]) -> set[str]:
+    """The globals, constants too, whose first value leads to one of the variables."""
+    found: set[str] = set()
+    targets = {
+        name: set(_REFERENCE.findall(re.sub(r' c"[^"]*"', "", line))[1:])  # not a string's text
+        for name, line in module.globals.items()
+    }
+    while more := {name for name in targets.keys() - found if targets[name] & (variables | found)}:
+        found |= more
+    return found
 
 
 def define(module: Module, name: str, parameters: str, body: list[str]) -> None:
@@ -162,7 +175,7 @@ def define(module: Module, name: str, parameters: str, body: list[str]) -> None:
     module.functions[name] = Function(name, lines, "")
 
 
-def _type_of(typed_value: str) -> str:
+def type_of(typed_value: str) -> str:
     """The type at the start of `i32 5`, `[2 x i8] c"a"` or `ptr addrspace(1) null`."""
     depth = 0
     for token in re.finditer(r'"[^"]*"|[\[\]{}<>]| (?!addrspace)', typed_value):
@@ -172,7 +185,7 @@ def _type_of(typed_value: str) -> str:
     return typed_value
 
 
-def _size_of(kind: str) -> str:
+def size_of(kind: str) -> str:
     return f"ptrtoint (ptr getelementptr ({kind}, ptr null, i32 1) to i64)"
 
 
@@ -220,11 +233,11 @@ def _hook_accesses(lines: Iterable[str]) -> Iterator[str]:
                 yield f"  call void @aicore_step({where}, i64 {own}.base){debug}"
             if access.re is _LOAD:
                 kind = access["type"]
-                what = f"i64 {_size_of(kind)}, i64 {int(kind in _FLOATS)}"
+                what = f"i64 {size_of(kind)}, i64 {int(kind in _FLOATS)}"
                 yield f"  {own} = call ptr @aicore_load({where}, {what}){debug}"
                 yield f"  {access['name']} = load {kind}, ptr {own}, align 1{debug}"
             else:
-                size = _size_of(_type_of(access["value"]))
+                size = size_of(type_of(access["value"]))
                 yield f"  {own} = call ptr @aicore_stored_value(){debug}"
                 yield f"  store {access['value']}, ptr {own}, align 1{debug}"
                 yield f"  call void @aicore_store({where}, i64 {size}){debug}"

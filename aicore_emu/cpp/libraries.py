@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from aicore_emu.cpp import instrument, polling_loops
+from aicore_emu.cpp import instrument, plain_pointers, polling_loops
 from aicore_emu.cpp.builds import cached_build
 from aicore_emu.cpp.diagnostics import CompileError, explaining
 from aicore_emu.cpp.source import DIALECT, INCLUDE, Preprocessed
@@ -80,7 +80,7 @@ def _build_runtime(toolchain: Toolchain) -> Path:
 
 @cache
 def _own_sources() -> str:
-    files = (__file__, instrument.__file__, polling_loops.__file__)
+    files = (__file__, instrument.__file__, plain_pointers.__file__, polling_loops.__file__)
     return "".join(Path(file).read_text() for file in files)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from aicore_emu.cpp.diagnostics import types_in_cpp
 from aicore_emu.errors import Fault, FaultKind
 from aicore_emu.isa import table
 from aicore_emu.jit import words
@@ -70,7 +71,8 @@ def in_cpp(fault: Fault) -> Fault:
         return text_in_cpp(text, fault.instruction, fault.buffer)
 
     if fault.kind is FaultKind.KERNEL_ERROR and fault.instruction is None:
-        return fault  # an assertion or a crash, in the user's own words
+        # An assertion or a crash, in the user's own words.
+        return replace(fault, message=types_in_cpp(fault.message))
     return replace(
         fault,
         message=respelt(fault.message),

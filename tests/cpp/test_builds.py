@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import aicore_emu as ae
+from aicore_emu.cpp.builds import cached_build
 
 STORE = """
 #include "value.h"
@@ -48,6 +49,20 @@ def test_every_edit_counts_and_so_does_a_header_that_shadows_another(source, tmp
         stored(kernel)
     assert caught.value.faults[0].site.file == str(source)
     assert source.read_text() == STORE
+
+
+def test_a_file_in_another_encoding_has_its_text_in_a_report(source):
+    source.with_name("value.h").write_text("#define VALUE (3 / y[0])")
+    source.write_bytes(f"// 算子{STORE}".replace("\n", "\r\n").encode("gbk"))
+    with pytest.raises(ae.KernelFault) as caught:
+        stored(ae.cpp_kernel(source))
+    assert caught.value.faults[0].site.text == STORE.splitlines()[-1]
+
+
+def test_a_cache_that_is_no_folder_costs_only_time(source, monkeypatch):
+    monkeypatch.setenv("AICORE_EMU_CACHE", str(source))
+    built = cached_build(["a"], ".txt", lambda target: target.write_text("built"))
+    assert built.read_text() == "built"
 
 
 def test_processes_that_start_together_build_once(source):

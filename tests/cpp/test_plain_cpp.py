@@ -66,6 +66,12 @@ def test_half_and_bfloat16_round_as_numpy_does():
             assert np.isnan(got[~numbers].astype(np.float32)).all()
 
 
+def test_pointers_that_keep_to_their_local_arrays_are_silent():
+    y = np.zeros(3, np.int32)
+    assert not ae.launch(kernel("walks"), [y, 3], block_dim=1).faults
+    assert y.tolist() == [42] * 3
+
+
 def fault_of(which, **options):
     with pytest.raises(ae.KernelFault) as caught:
         ae.launch(kernel("mistakes"), [np.zeros(16, np.int32), None, which], block_dim=2, **options)
@@ -89,6 +95,10 @@ def fault_of(which, **options):
         (11, "gm-overrun", "// absent", "null"),
         (12, "kernel-error", "// wild", "wild pointer"),
         (13, "kernel-error", "", "aborted"),
+        (14, "kernel-error", "// walk", "4 B are used at byte 16 of 16"),
+        (15, "kernel-error", "// walk", "4 B are used at byte 16 of 16"),
+        (16, "kernel-error", "// dropped", "lost its __gm__"),
+        (17, "kernel-error", "// row", "'__gm__ int32_t[2]'"),
     ],
 )
 def test_a_mistake_is_a_report_at_its_line(which, kind, line, says, threads):

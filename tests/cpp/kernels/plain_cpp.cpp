@@ -7,6 +7,8 @@ struct Pair {
 };
 
 int32_t counter = 5;
+int32_t* const ADDRESSES[] = {nullptr, &counter};
+int32_t* const* cursor = ADDRESSES + 1;
 
 struct Core {
     Core() : index(static_cast<int32_t>(aicore::isa::get_block_idx())) {}
@@ -23,7 +25,7 @@ __aicore__ inline int32_t Calls()
 __global__ __aicore__ void globals(__gm__ int32_t* y)
 {
     __gm__ int32_t* line = y + 16 * core.index;
-    counter += core.index;
+    **cursor += core.index;
     Calls();
     aicore::isa::sync_all();
     line[0] = counter;
@@ -74,6 +76,31 @@ int32_t Forgetful(int32_t value)
     }
 }
 
+struct Shape {
+    int32_t rank;
+    int32_t sizes[3];
+};
+
+void Count(int32_t* next, int32_t count)
+{
+    for (int32_t index = 0; index < count; index++) {
+        *next++ = index;  // walk
+    }
+}
+
+// Pointers may reach each end of their arrays, also of those that a loop declares anew.
+__global__ __aicore__ void walks(__gm__ int32_t* y, int32_t rows)
+{
+    for (int32_t row = 0; row < rows; row++) {
+        int32_t sizes[5];
+        Shape shape;
+        Count(sizes, 5);
+        Count(shape.sizes, 3);
+        const int32_t* end = sizes + 5;
+        y[row] = end[-1] * 10 + end[-5] + shape.sizes[2];
+    }
+}
+
 __global__ __aicore__ void mistakes(__gm__ int32_t* y, __gm__ int32_t* absent, int32_t which)
 {
     int32_t sizes[4] = {};
@@ -118,6 +145,20 @@ __global__ __aicore__ void mistakes(__gm__ int32_t* y, __gm__ int32_t* absent, i
             break;
         case 13:
             __builtin_trap();
+        case 14:
+            Count(sizes, 1000);
+            break;
+        case 15: {
+            Shape shape;
+            Count(shape.sizes, 4);
+            break;
+        }
+        case 16:
+            y[0] = ((int32_t*)y)[1];  // dropped
+            break;
+        case 17:
+            y[0] = reinterpret_cast<__gm__ int32_t(*)[2]>(y)[0][which];  // row
+            break;
     }
 }
 // NOLINTEND

@@ -3,6 +3,7 @@
 
 #include "aicore/call_hooks.h"
 #include "aicore/operands.h"
+#include "aicore/pointer_hooks.h"
 
 namespace aicore {
 

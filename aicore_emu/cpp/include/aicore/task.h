@@ -9,6 +9,7 @@
 namespace aicore {
 
 struct Frame;
+struct LocalArray;
 
 // One call in the user's code, as reached through one chain of calls.
 struct Place {
@@ -38,6 +39,7 @@ struct Task {
     Place* place;
     uint64_t iterations;
     uintptr_t stackLimit;
+    const LocalArray* arrays;  // of the functions that have not yet returned
     uint64_t storedValue[8];
     volatile bool inUserCode;  // so that a crash of the emulator is not laid at the user's door
 };
