@@ -2,6 +2,7 @@
 
 import ctypes
 import numbers
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,14 +31,15 @@ class Parameter(ctypes.Structure):
             if kind == "s" and padded.size != align_up(self.size, _TILING_ALIGNMENT):
                 raise EmulatorError(f"{name} is a struct of {self.size} B, not of {len(data)} B")
             return GlobalMemory(dtype=DType.uint8, nbytes=padded.size, data=padded, role="input")
-        is_number = isinstance(value, numbers.Real | np.generic)
-        if kind == "p" and not is_number:
+        if kind == "p" and not isinstance(value, numbers.Real | np.generic):
             return value
-        if kind == "f" and is_number:
-            return float(value)
-        if kind in "biu" and is_number:
+        number = value.item() if isinstance(value, np.generic) else value
+        if kind == "f" and isinstance(number, numbers.Real):
+            with suppress(OverflowError):
+                return float(number)
+        if kind in "biu" and isinstance(number, numbers.Real):
             least = -(1 << bits - 1) if kind == "i" else 0
             most = 1 if kind == "b" else least + (1 << bits) - 1
-            return int(whole_number(name, np.asarray(value).item(), least, most))
+            return int(whole_number(name, number, least, most))
         wanted = {"p": "a tensor, None or a tiling", "s": "a tiling"}.get(kind, "a number")
         raise EmulatorError(f"{name} must be {wanted}, not {value!r:.60}")

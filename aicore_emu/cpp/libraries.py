@@ -9,7 +9,7 @@ from pathlib import Path
 
 from aicore_emu.cpp import instrument, plain_pointers, polling_loops
 from aicore_emu.cpp.builds import cached_build
-from aicore_emu.cpp.diagnostics import CompileError, explaining
+from aicore_emu.cpp.diagnostics import CompileError, explaining, require_definitions
 from aicore_emu.cpp.source import DIALECT, INCLUDE, Preprocessed
 from aicore_emu.cpp.toolchain import Toolchain, run
 
@@ -82,6 +82,14 @@ def _build_runtime(toolchain: Toolchain) -> Path:
 def _own_sources() -> str:
     files = (__file__, instrument.__file__, plain_pointers.__file__, polling_loops.__file__)
     return "".join(Path(file).read_text() for file in files)
+
+
+def prepare_for_cores(source: Preprocessed, module: instrument.Module) -> None:
+    """What a kernel's code needs, and host code does not."""
+    instrument.isolate_cores(module)
+    require_definitions(module, source)
+    polling_loops.export_polling_lines(module, source.user_files)
+    plain_pointers.check_plain_pointers(module, source.user_files)
 
 
 def build_library(

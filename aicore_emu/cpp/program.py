@@ -21,7 +21,6 @@ from aicore_emu.cpp import (
     tiling,
 )
 from aicore_emu.cpp.builds import digest
-from aicore_emu.cpp.diagnostics import require_definitions
 from aicore_emu.cpp.entries import Entry, find_entries
 from aicore_emu.cpp.kernel import CppKernel
 from aicore_emu.cpp.launch_syntax import INSTANCE, Launches
@@ -109,7 +108,7 @@ class CppProgram:
         """`file` has the path and the settings. `others` are built as if it included them."""
         self._file, self._others, self.soc = file, others, soc
         self._kernels: dict[bytes, LaunchedKernel] = {}
-        first = CoreKind.VECTOR if soc.split_cores else CoreKind.UNIFIED
+        first = targets.first_kind(soc)
         source = self._preprocess(first, (*host.FLAGS, "-D__NPU_HOST__"))
         entries = list(find_entries(source))
         launches = Launches(source, entries)
@@ -220,6 +219,4 @@ def _prepare(source: Preprocessed, module: instrument.Module) -> None:
     module.globals["@aicore_instances"] = (
         f"@aicore_instances = hidden constant [{len(listed)} x ptr] [{', '.join(listed)}]"
     )
-    instrument.isolate_cores(module)
-    require_definitions(module, source)
-    polling_loops.export_polling_lines(module, source.user_files)
+    libraries.prepare_for_cores(source, module)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from aicore_emu.chips import Family
+from aicore_emu.chips import Chip, Family
 from aicore_emu.cpp.builds import cached_build
 from aicore_emu.cpp.diagnostics import explaining
 from aicore_emu.cpp.entries import Entry
@@ -35,6 +35,11 @@ _MAY_USE_CUBE = re.compile(r"Mmad|Fixpipe|LoadData|Nd2Nz|InitConstValue|_CUBE__"
 _CUBE_CALL = re.compile(r"6aicore3isa\d+(mmad|fixpipe|load_data|fill)|3isa9data_copy.*Nd2Nz")
 _USES_UB = re.compile(r"\bVEC(IN|OUT|CALC)\b|\bHardware::UB\b|address_space\(2\)|Allocator\s*<\s*>")
 _DEFINITION = re.compile(r"^define [^@]*@(\w+)(.*?)^}", re.MULTILINE | re.DOTALL)
+
+
+def first_kind(soc: Chip) -> CoreKind:
+    """The build for this kind of core says which others there are."""
+    return CoreKind.VECTOR if soc.split_cores else CoreKind.UNIFIED
 
 
 def chip_macros(family: Family, kind: CoreKind) -> dict[str, str]:
