@@ -3,8 +3,7 @@
 import difflib
 import linecache
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any

@@ -11,9 +11,8 @@ from itertools import takewhile
 from typing import Any, NoReturn
 
 from aicore_emu import chips
-from aicore_emu.cpp import bindings, instrument, libraries, polling_loops, spelling, targets, tiling
+from aicore_emu.cpp import bindings, libraries, polling_loops, spelling, targets, tiling
 from aicore_emu.cpp.arguments import Parameter
-from aicore_emu.cpp.diagnostics import require_definitions
 from aicore_emu.cpp.entries import Entry, find_entry, without_launches
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.cpp.tensor_lists import with_tables
@@ -69,9 +68,12 @@ def cpp_kernel(
         raise EmulatorError(f"defines must map names to values, not {defines!r}")
     if cores not in (None, *CORES):
         raise EmulatorError(f"cores must be one of {', '.join(CORES)}, not {cores!r}")
-    folders = [
-        user_path(f) for f in ([include] if isinstance(include, str | os.PathLike) else include)
-    ]
+    if isinstance(leaves, str):
+        raise EmulatorError(f"leaves is a tuple of names, as ({leaves!r},)")
+    listed: Any = (
+        include if isinstance(include, Iterable) and not isinstance(include, str) else [include]
+    )
+    folders = [] if include is None else list(map(user_path, listed))
     for folder in folders:
         if not folder.is_dir():
             raise EmulatorError(f"there is no folder {folder} to include")
@@ -124,7 +126,12 @@ class CppKernel:
     def parameters(self) -> tuple[str, ...]:
         """On the default chip."""
         target = Target(chips.soc())
-        return find_entry(self.preprocess(target, _first_kind(target)), self.entry).parameters
+        source = self.preprocess(target, targets.first_kind(target.soc))
+        return find_entry(source, self.entry).parameters
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, as for another process, loads its own builds."""
+        return {**vars(self), "_builds": {}}
 
     def specialise(self, target: Target) -> "Build":
         key: tuple[object, ...] = (
@@ -156,18 +163,13 @@ class CppKernel:
         return preprocess(self.path, defines, self.include, flags)
 
 
-def _first_kind(target: Target) -> CoreKind:
-    """The build for this kind of core says which others there are."""
-    return CoreKind.VECTOR if target.soc.split_cores else CoreKind.UNIFIED
-
-
 class Build:
     """A kernel for one target. It is compiled once for each kind of core that runs it."""
 
     def __init__(self, kernel: CppKernel, target: Target) -> None:
         self.kernel, self.target = kernel, target
         self.auto_sync, self.leaves = kernel.auto_sync, kernel.leaves
-        first = _first_kind(target)
+        first = targets.first_kind(target.soc)
         self._selected: Instance | None = None
         self.sources = {first: self._preprocess(first)}
         self.entry: Entry = find_entry(self.sources[first], kernel.entry)
@@ -218,6 +220,8 @@ class Build:
 
     def _instance(self) -> str:
         if self.entry.template_parameters and not self._template_arguments:
+            if all("=" in parameter for parameter in self.entry.template_parameters):
+                return f"{self.name}<>"
             raise EmulatorError(
                 f"{self.name} is a template; give its arguments, as in "
                 f'"{self.name}<{", ".join(self.entry.template_parameters)}>"'
@@ -282,11 +286,7 @@ class _Library:
 
     @staticmethod
     def of(source: Preprocessed, entry: Entry) -> "_Library":
-        def prepare(module: instrument.Module) -> None:
-            instrument.isolate_cores(module)
-            require_definitions(module, source)
-            polling_loops.export_polling_lines(module, source.user_files)
-
+        prepare = partial(libraries.prepare_for_cores, source)
         linker = source.toolchain.bare_linker
         path = libraries.build_library(source, libraries.BARE, linker, prepare, entry.name)
         if path not in _libraries:

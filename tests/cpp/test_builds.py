@@ -1,5 +1,6 @@
 """Finding a compiler, and building once."""
 
+import copy
 import importlib.util
 import os
 import subprocess
@@ -63,6 +64,14 @@ def test_a_cache_that_is_no_folder_costs_only_time(source, monkeypatch):
     monkeypatch.setenv("AICORE_EMU_CACHE", str(source))
     built = cached_build(["a"], ".txt", lambda target: target.write_text("built"))
     assert built.read_text() == "built"
+
+
+def test_a_kernel_that_has_run_can_be_copied_and_a_template_takes_its_defaults(source):
+    source.write_text("template <int N = 7> __global__ void store(__gm__ int* y) { *y = N; }")
+    kernel = ae.cpp_kernel(source, include=None)
+    assert stored(kernel) == stored(copy.deepcopy(kernel)) == 7
+    with pytest.raises(ae.EmulatorError, match="leaves is a tuple"):
+        ae.cpp_kernel(source, leaves="scale")
 
 
 def test_processes_that_start_together_build_once(source):

@@ -157,7 +157,7 @@ __global__ __aicore__ void mistakes(__gm__ int32_t* y, __gm__ int32_t* absent, i
             y[0] = ((int32_t*)y)[1];  // dropped
             break;
         case 17:
-            y[0] = reinterpret_cast<__gm__ int32_t(*)[2]>(y)[0][which];  // row
+            y[0] = reinterpret_cast<__gm__ int32_t (*)[2]>(y)[0][which];  // row
             break;
     }
 }
