@@ -137,6 +137,10 @@ def fresh_copies() -> Iterator[None]:
                 _checkouts.pop(name, None)
 
 
+def in_fresh_copies() -> bool:
+    return bool(_copy.get())
+
+
 def _on_path() -> list[str]:
     return [os.path.realpath(folder) for folder in sys.path if isinstance(folder, str)]
 

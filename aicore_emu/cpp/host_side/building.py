@@ -32,7 +32,6 @@ _COMMON = (
     "-ffp-contract=off",
     # A crash runs no destructor, so it would leave a guard locked.
     "-fno-threadsafe-statics",
-    "-fno-c++-static-destructors",
 )
 _GUARDED = (
     *libraries._FRONT_END[:2],
@@ -121,7 +120,15 @@ class Builder:
     @cached_property
     def _library(self) -> Path:
         whole = "".join(f'#include "{file.name}"\n' for file in sorted(_LIBRARY.glob("*.cpp")))
-        flags = ("-O1", "-ffunction-sections", f"-I{_LIBRARY}", "-c", "-xc++", "-")
+        flags = (
+            "-O1",
+            "-fno-c++-static-destructors",
+            "-ffunction-sections",
+            f"-I{_LIBRARY}",
+            "-c",
+            "-xc++",
+            "-",
+        )
         return self._build_ours(flags, "library.o", whole)
 
     def _compile(self, source: str, header: Path) -> Unit:

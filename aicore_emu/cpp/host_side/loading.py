@@ -47,6 +47,8 @@ class LoadedHost:
             *(ctypes.c_char_p, ctypes.c_int64, ctypes.c_char_p),
             *(ctypes.c_uint8, ctypes.c_double, ctypes.c_void_p),
         )
+        self.has_leftovers = self._library.aicore_host_has_leftovers
+        """Whether earlier calls have changed globals that can be put back."""
         self._reply = _Reply()
         self._address = ctypes.addressof(self._reply)
 

@@ -124,3 +124,11 @@ def use_of_unset_memory(layout: Layout, reply: bytes, trial: bytes | Fault) -> F
         "give the variable a value before it is read",
     )
     return replace(found, site=trial.site) if isinstance(trial, Fault) else found
+
+
+def leftovers(layout: Layout, reply: bytes, after_others: bytes) -> Fault:
+    return warning(
+        "the tiling depends on earlier calls, through a static or a global variable; as a first "
+        f"call and then after other cases, {first_difference(layout, reply, after_others)}",
+        "make the variable a local one",
+    )

@@ -22,6 +22,7 @@ class Action(IntEnum):
     INFER_SHAPES = 1
     INFER_DTYPES = 2
     TILE = 3
+    RESTORE_GLOBALS = 4
 
 
 def _bytes_in_words(data: bytes) -> list[int]:

@@ -11,6 +11,7 @@ _REPLACED = {
     **dict.fromkeys(("exit", "_exit", "_Exit", "quick_exit"), "aicore_host_quit"),
     **dict.fromkeys(("_Znwm", "_Znam"), "aicore_host_new"),
     **dict.fromkeys(("pthread_mutex_lock", "pthread_mutex_unlock"), "aicore_host_skip_lock"),
+    **dict.fromkeys(("__cxa_atexit", "__cxa_thread_atexit"), "aicore_host_at_exit"),
     "__assert_fail": "aicore_host_assert_fail",
     "atexit": "aicore_host_atexit",
     "printf": "aicore_host_printf",
@@ -28,11 +29,22 @@ declare void @aicore_host_leave_unset(ptr, i64)
 _CONSTRUCTORS = "@llvm.global_ctors"
 _CLEARED_BLOCK = re.compile(r"  call void @llvm\.memset\S*\(ptr [^%]*(%\S+), i8 0, (i64 \S+), i1")
 _CLEARED_NUMBER = re.compile(r"  store (i(?:8|16|32|64)|float|double) \S+, ptr (%\S+), align")
+_NAMED_TYPE = r'%(?:[-\w$.]+|"[^"]*")'
+_TYPE_DEFINITION = re.compile(rf"^({_NAMED_TYPE}) = type (.*)$", re.MULTILINE)
+_VARIABLE = re.compile(r"\S+ = (?:(?!private|external|appending|thread_local)\w+ )*global (.*)")
+_FIELD_LIST = '%"class.optiling::TilingDef"'
+"""Its pointers never change once the struct is constructed."""
+_ENTRY = "{ ptr, i64, ptr, i64 }"
+# The standard library's own, whose names start with _ZSt, stay as they are.
+_THREAD_LOCAL = re.compile(r"^(@(?!_ZSt)\S+ = (?:\w+ )*?)thread_local(?:\(\w+\))? ", re.MULTILINE)
+_THREAD_LOCAL_ADDRESS = re.compile(
+    r"call [\w ]*ptr @llvm\.threadlocal\.address\.p0\(ptr [\w ]*(@(?!_ZSt)[^)]+)\)"
+)
 _BYTES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "float": 4, "double": 8}
 
 
 def rewrite(code: str, user_files: Collection[str]) -> instrument.Module:
-    module = instrument.Module.parse(_with_hooks_for_calls(code))
+    module = instrument.Module.parse(_without_thread_locals(_with_hooks_for_calls(code)))
     module.rest += _HOOKS
     own = {name: each for name, each in module.functions.items() if each.file in user_files}
     for function in own.values():
@@ -41,6 +53,7 @@ def rewrite(code: str, user_files: Collection[str]) -> instrument.Module:
     instrument.add_hooks(replace(module, functions=own), user_files)
     for function in own.values():
         function.lines = list(_leave_locals_unset(function.lines))
+    _list_globals(module)
     _defer_constructors(module)
     if not debugging():  # the back end drops debug information of an unknown version
         module.rest = module.rest.replace('Info Version", i32 3', 'Info Version", i32 0')
@@ -66,6 +79,36 @@ def _leave_locals_unset(lines: list[str]) -> Iterator[str]:
             yield f"  call void @aicore_host_leave_unset(ptr {number[2]}, i64 {_BYTES[number[1]]})"
         else:
             yield line
+
+
+def _without_thread_locals(code: str) -> str:
+    """One thread at a time runs the code, and each should find the same."""
+    code = _THREAD_LOCAL.sub(r"\1", code)
+    return _THREAD_LOCAL_ADDRESS.sub(r"getelementptr i8, ptr \1, i64 0", code)
+
+
+def _list_globals(module: instrument.Module) -> None:
+    """As `library/globals.cpp` reads them."""
+    types = dict(_TYPE_DEFINITION.findall(module.rest))
+
+    def has_pointers(text: str) -> bool:
+        inner = set(re.findall(_NAMED_TYPE, text)) - {_FIELD_LIST}
+        own = re.search(r"\bptr\b", re.sub(_NAMED_TYPE, "", text))
+        return bool(own) or any(has_pointers(types.get(name, "ptr")) for name in inner)
+
+    entries = []
+    for name, line in module.globals.items():
+        if variable := _VARIABLE.match(line):
+            kind, guard = instrument._type_of(variable[1]), f"@_ZGV{name[3:]}"
+            entries.append(
+                f"{_ENTRY} {{ ptr {name}, i64 {instrument._size_of(kind)}, "
+                f"ptr {guard if guard in module.globals else 'null'}, i64 {has_pointers(kind):d} }}"
+            )
+    if entries:
+        table = f"[{len(entries)} x {_ENTRY}] [{', '.join(entries)}]"
+        module.globals["@aicore.globals"] = (
+            f'@aicore.globals = internal global {table}, section "aicore_globals", align 8'
+        )
 
 
 def _defer_constructors(module: instrument.Module) -> None:

@@ -28,6 +28,7 @@ from aicore_emu.cpp.host_side.requests import Action, Requests
 from aicore_emu.cpp.source import _stamp as stamp_of
 from aicore_emu.cpp.toolchain import find_toolchain
 from aicore_emu.errors import Crash, EmulatorError, Fault, suggest
+from aicore_emu.files.checkouts import in_fresh_copies
 from aicore_emu.tiling import Layout, Tiling, TilingData
 
 SECONDS_LIMIT = 2.0
@@ -40,6 +41,7 @@ _DEEDS = {
     Action.TILE: "the tiling",
 }
 _FAMILY_CHIPS = {Family.A2: "Ascend910B1", Family.P310: "Ascend310P3", Family.A950: "Ascend950"}
+_RESTORE_GLOBALS = array("q", [Action.RESTORE_GLOBALS]).tobytes()
 _NEVER_SET = -1
 _NO_KEY = 2**64 - 1
 _MOST_LOG_LINES = 4
@@ -107,12 +109,15 @@ class HostSide:
             raise EmulatorError(f"the host code registers no tiling function for {op_type}")
         request, platform = self._requests[op_type].pack(Action.TILE, call), packed_platform(soc)
         with self._lock:
+            after_others = self._call_and_start_afresh(request, platform)
             whole = self._call(Action.TILE, op_type, call, request, platform)
             reply = TilingReply.of(whole)
             struct = self._struct(op_type, reply)
             if reply.block_dim < 1 or reply.tiling_key == _NO_KEY:
                 self._refuse_launch(op_type, call, reply)
             warnings = self._try_again(op_type, request, platform, whole, reply, struct)
+            if after_others not in (None, whole):
+                warnings += (replies.leftovers(struct.layout, whole, after_others),)
         try:
             return Tiling(
                 struct.from_bytes(reply.data),
@@ -198,6 +203,17 @@ class HostSide:
             return self._call(action, op_type, call, request, platform)
         callers = (f"\n    called from {each}" for each in fault.site.callers) if fault.site else ()
         raise Crash(f"{who} crashed: {fault.message}{where}{''.join(callers)}")
+
+    def _call_and_start_afresh(self, request: bytes, platform: bytes) -> bytes | None:
+        """The reply on the globals that earlier cases have left, if they have left any.
+
+        A sweep's check of purity asks for just that, so there they stay.
+        """
+        if not self._host.has_leftovers() or in_fresh_copies():
+            return None
+        stopped, reply = self._host.call(request, platform, 0, SECONDS_LIMIT)
+        self._host.call(_RESTORE_GLOBALS, platform, 0, SECONDS_LIMIT)
+        return None if stopped else reply
 
     def _log(self) -> str:
         """Its files go by their bare names, so that two checkouts refuse in the same words."""

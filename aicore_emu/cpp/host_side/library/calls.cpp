@@ -10,7 +10,7 @@ AICORE_EXPORT void aicore_catch_signals();
 namespace aicore::host {
 namespace {
 
-enum class Action : int64_t { Describe, InferShapes, InferDataTypes, Tile };
+enum class Action : int64_t { Describe, InferShapes, InferDataTypes, Tile, RestoreGlobals };
 
 constexpr size_t TILING_CAPACITY = 1 << 16;
 
@@ -162,6 +162,11 @@ extern "C" void aicore_host_entry(void* /*arguments*/)
     const auto action = static_cast<Action>(reader.Word());
     if (action == Action::Describe) {
         reply += Describe();
+        SaveGlobals();
+        return;
+    }
+    if (action == Action::RestoreGlobals) {
+        RestoreGlobals();
         return;
     }
     const gert::ComputeNodeInfo& node = ReadNode(reader);

@@ -150,7 +150,8 @@ Tensor::Tensor(const StorageShape& shape, const StorageFormat& format, TensorPla
 const void* Tensor::GetAddr() const
 {
     using aicore::host::call;
-    for (size_t index = 0; values_ == nullptr && index < call.node->GetInputsNum(); index++) {
+    for (size_t index = 0;
+         values_ == nullptr && call.node != nullptr && index < call.node->GetInputsNum(); index++) {
         if (call.node->inputs.At(index) == this && GetShapeSize() != 0) {
             call.inputWithoutValues = static_cast<int64_t>(index);
         }

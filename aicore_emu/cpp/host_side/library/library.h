@@ -46,4 +46,7 @@ std::string Quoted(const std::string& text);
 // The registry and the registered structs, as JSON.
 std::string Describe();
 
+void SaveGlobals();
+void RestoreGlobals();
+
 }  // namespace aicore::host

@@ -1,0 +1,155 @@
+// One host side for many tests. The attribute `deed` says what its tiling does.
+// lint: format only
+#include <cstring>
+#include <stdexcept>
+
+#include "ascendc/host_api/tiling/template_argument.h"
+#include "log/log.h"
+#include "register/op_def_registry.h"
+#include "register/tilingdata_base.h"
+#include "tiling/platform/platform_ascendc.h"
+
+ASCENDC_TPL_ARGS_DECL(Probe, ASCENDC_TPL_BOOL_DECL(FLAG, 0, 1),
+                      ASCENDC_TPL_UINT_DECL(TILE, 4, ASCENDC_TPL_UI_MIX, 1, 2, 4, 64, 16),
+                      ASCENDC_TPL_DTYPE_DECL(TYPE, 10, 20), );
+
+int64_t DefinedInTheSpareFile();
+
+namespace optiling {
+BEGIN_TILING_DATA_DEF(Inner)
+TILING_DATA_FIELD_DEF(uint8_t, small);
+END_TILING_DATA_DEF;
+
+BEGIN_TILING_DATA_DEF(Outer)
+TILING_DATA_FIELD_DEF(uint16_t, first);
+TILING_DATA_FIELD_DEF_STRUCT(Inner, inner);
+TILING_DATA_FIELD_DEF_ARR(int32_t, 3, row);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(Probe, Outer)
+
+struct Span {
+    int16_t start;
+    float weight;
+};
+struct Base {
+    bool flag;
+};
+struct PlainTiling : Base {
+    Span spans[2];
+    uint64_t grid[2][2];
+};
+struct Seen {
+    int64_t values[8];
+};
+struct ChipInfo {
+    uint64_t ubBytes;
+};
+
+static ge::graphStatus Parse(gert::TilingParseContext* context)
+{
+    platform_ascendc::PlatformAscendC(context->GetPlatformInfo())
+        .GetCoreMemSize(platform_ascendc::CoreMemType::UB,
+                        context->GetCompiledInfo<ChipInfo>()->ubBytes);
+    return ge::GRAPH_SUCCESS;
+}
+
+static void Save(gert::TilingContext* context, const Outer& outer)
+{
+    gert::TilingData* raw = context->GetRawTilingData();
+    outer.SaveToBuffer(raw->GetData(), raw->GetCapacity());
+    raw->SetDataSize(outer.GetDataSize());
+}
+
+static void Show(gert::TilingContext* context, Seen seen)
+{
+    *context->GetTilingData<Seen>() = seen;
+}
+
+static ge::graphStatus Tile(gert::TilingContext* context)
+{
+    const gert::RuntimeAttrs* attributes = context->GetAttrs();
+    const std::string deed = attributes->GetStr(0);
+    const int64_t length = context->GetInputShape(0)->GetStorageShape().GetDim(0);
+    const PlainTiling plain = {{true}, {{1, 0.5F}, {2, 1.5F}}, {{3, 4}, {5, 6}}};
+    if (deed != "no block dim") context->SetBlockDim(1);
+    size_t* workspace = context->GetWorkspaceSizes(1);
+    if (deed != "no workspace") *workspace = 32;
+
+    if (deed == "macros" || deed == "unset macro field") {
+        Outer outer;
+        const int32_t row[] = {-1, 2, 3};
+        outer.set_first(7);
+        outer.set_row(row);
+        if (deed == "macros") outer.inner.set_small(9);
+        Save(context, outer);
+        context->SetScheduleMode(1);
+    } else if (deed == "plain") {
+        *context->GetTilingData<PlainTiling>() = plain;
+    } else if (deed == "copied") {
+        memcpy(context->GetRawTilingData()->GetData(), &plain, sizeof(plain));
+        context->GetRawTilingData()->SetDataSize(sizeof(plain));
+    } else if (deed == "unset plain field") {
+        Span span;
+        span.start = 1;
+        *context->GetTilingData<Span>() = span;
+    } else if (deed == "unset variable") {
+        int64_t sum;
+        sum += length;
+        Show(context, {sum});
+    } else if (deed == "platform") {
+        const platform_ascendc::PlatformAscendC chip(context->GetPlatformInfo());
+        Show(context, {int64_t(context->GetCompileInfo<ChipInfo>()->ubBytes), chip.GetCoreNumAiv(),
+                       int64_t(chip.GetSocVersion())});
+    } else if (deed == "tensors") {
+        Show(context, {context->GetOptionalInputShape(1) != nullptr,
+                       context->GetInputShape(1)->GetStorageShape()[0],
+                       context->GetDynamicInputShape(2, 1)->GetStorageShape()[0],
+                       context->GetRequiredInputTensor(3)->GetData<int32_t>()[1],
+                       attributes->GetListInt(1)->GetData()[1]});
+    } else if (deed == "key") {
+        ASCENDC_TPL_SEL_PARAM(context, true, length, 20);
+    } else if (deed == "spare") {
+        Show(context, {DefinedInTheSpareFile()});
+    } else if (deed == "count") {
+        static int64_t calls = 0;
+        Show(context, {++calls});
+    } else if (deed == "remember") {
+        static thread_local std::vector<int64_t> longest(1);
+        longest[0] = std::max(longest[0], length);
+        Show(context, {longest[0]});
+    } else if (deed == "refuse") {
+        OP_LOGE(context->GetNodeName(), "%ld is too long", length);
+        return ge::GRAPH_FAILED;
+    }
+
+    if (deed == "divide") Show(context, {100 / (length - 4)});
+    if (deed == "overflow") Show(context, {INT64_MAX / 2 * length});
+    if (deed == "null") Show(context, {context->GetInputShape(9)->GetStorageShape()[0]});
+    if (deed == "throw") throw std::runtime_error("no way");
+    if (deed == "exit") exit(3);
+    while (deed == "loop") continue;
+    return ge::GRAPH_SUCCESS;
+}
+
+IMPL_OP_OPTILING(Probe).Tiling(Tile).TilingParse<ChipInfo>(Parse);
+}  // namespace optiling
+
+namespace ops {
+class Probe : public OpDef {
+public:
+    explicit Probe(const char* name) : OpDef(name)
+    {
+        Input("x").DataType({ge::DT_FLOAT16, ge::DT_FLOAT});
+        Input("bias").ParamType(OPTIONAL).Follow("x", FollowType::DTYPE);
+        Input("parts").ParamType(DYNAMIC).Follow("x", FollowType::DTYPE);
+        Input("sizes").DataTypeList({ge::DT_INT32, ge::DT_INT64}).ValueDepend(REQUIRED);
+        Output("y").Follow("x");
+        Attr("deed").String();
+        Attr("axes").AttrType(OPTIONAL).ListInt({5, 6});
+        Attr("epsilon").AttrType(OPTIONAL).Float(1e-6);
+        AICore().AddConfig("ascend910b", OpAICoreConfig().ExtendCfgInfo("opFile.value", "other"));
+    }
+};
+
+OP_ADD(Probe);
+}  // namespace ops

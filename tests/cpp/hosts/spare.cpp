@@ -1,0 +1,4 @@
+// lint: format only
+#include <cstdint>
+
+int64_t DefinedInTheSpareFile() { return 77; }
