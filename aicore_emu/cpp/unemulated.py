@@ -42,6 +42,7 @@ _NO_ADVICE_IN_CPP = re.compile("vector_map|Python|raise|slice|f16|argument|param
 
 BASIC_HEADER = re.compile(
     r"(basic_api|utils/(base|debug|std))(/\w+)+\.h"
+    r"|graph/c_types\.h"
     r"|kernel_(operator_\w+|\w+_intf|common|log|tensor|tpipe|type|utils)\.h"
 )
 """Parts of `kernel_operator.h`."""

@@ -11,6 +11,7 @@ EXPECTED = {
     "calls as function pointers": X * X - X,
     "scalar built-ins and a progression": 2.5 + 3 * X,
     "raw vector instructions": abs(3 * X - 20),
+    "a signed mask in Select": np.where(X < 9, X, -1),
     "the bits of the accumulator": [X.sum()] * 64,
 }
 

@@ -1,4 +1,5 @@
 // What published kernels write beyond the documented calls. Each part turns 64 floats into 64 more.
+#include "graph/c_types.h"
 #include "kernel_operator.h"
 
 #define OLD_QUALIFIER [aicore]
@@ -61,6 +62,11 @@ extern "C" __global__ __aicore__ void abs(GM_ADDR x, GM_ADDR y, int part)
         vmul(to, to, from, 1, 1, 1, 1, 8, 8, 8);
         vadds(to, to, -20, 1, 1, 1, 8, 8);
         vabs(to, to, 1, 1, 1, 8, 8);
+    } else if (part == 4) {
+        TBuf<> bits;
+        pipe.InitBuffer(bits, 32);
+        CompareScalar(bits.Get<int8_t>(), src, 9.0F, CMPMODE::LT, 64);
+        Select(dst, bits.Get<int8_t>(), src, -1.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);
     } else {
         ReduceSum(dst, src, dst, 64);
         PipeBarrier<PIPE_ALL>();

@@ -14,6 +14,9 @@
 #endif
 #define DEBUG_CODE(...)
 
+// It tells the vendor's build that the kernel has a deterministic form.
+#define ENABLE_DETERMINISTIC()
+
 namespace AscendC {
 
 // These let the kernels of a SuperKernel overlap, and a launch has only one.

@@ -35,6 +35,17 @@ inline void CompareWithScalar(const Operand& dst, const AscendC::LocalTensor<T>&
     }
 }
 
+// The reference lists only unsigned masks, but a build for a chip takes the int8_t of a Compare
+// too.
+template <typename U>
+inline Operand MaskBits(Operand bits)
+{
+    if constexpr (std::is_integral_v<U>) {
+        bits.dtype = UnsignedDType<U>();
+    }
+    return bits;
+}
+
 template <typename T, typename First, typename Second, typename... Extent>
 inline void SelectFrom(const Operand& dst, const Operand& bits, const First& src0,
                        const Second& src1, isa::SelMode mode, const Extent&... extent)
@@ -137,7 +148,7 @@ template <typename = BinaryDefaultType, typename = BinaryDefaultType,
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const First& src0,
             const Second& src1, SELMODE selMode, int64_t count)
 {
-    aicore::SelectFrom<T>(dst, selMask, src0, src1, selMode, count);
+    aicore::SelectFrom<T>(dst, aicore::MaskBits<U>(selMask), src0, src1, selMode, count);
 }
 
 template <typename = BinaryDefaultType, typename = BinaryDefaultType, bool isSetMask = true,
@@ -147,15 +158,15 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Firs
             const Second& src1, SELMODE selMode, aicore::MaskFor<T> mask, int64_t repeatTime,
             const BinaryRepeatParams& repeatParams)
 {
-    aicore::SelectFrom<T>(dst, selMask, src0, src1, selMode, mask, repeatTime, repeatParams,
-                          isSetMask);
+    aicore::SelectFrom<T>(dst, aicore::MaskBits<U>(selMask), src0, src1, selMode, mask, repeatTime,
+                          repeatParams, isSetMask);
 }
 
 template <typename T, typename U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
             int64_t repeatTime, const BinaryRepeatParams& repeatParams)
 {
-    aicore::isa::select(dst, selMask, src0, repeatTime, repeatParams);
+    aicore::isa::select(dst, aicore::MaskBits<U>(selMask), src0, repeatTime, repeatParams);
 }
 
 template <typename T, SELMODE selMode>
