@@ -245,10 +245,14 @@ def require_definitions(module: Module, source: Compiled) -> None:
 
 
 def _demangled(symbol: str) -> str:
-    """The function's name and its scopes, as far as the first template's arguments."""
-    names, rest = [], symbol.lstrip("_ZNKL")
+    """The function's name and its scopes, as far as the first template's arguments.
+
+    A virtual table or a type's description goes by the name of its class.
+    """
+    plain = re.sub(r"^_ZT[VIS]", "_Z", symbol)
+    names, rest = [], plain.lstrip("_ZNKL")
     while length := re.match(r"L?(\d+)", rest):
         stop = length.end() + int(length[1])
         names.append(rest[length.end() : stop])
-        rest = rest[stop:] if symbol.startswith("_ZN") else ""
+        rest = rest[stop:] if plain.startswith("_ZN") else ""
     return "::".join(names) or symbol

@@ -68,8 +68,10 @@ class Project:
         return not self._reloaded and self._is_current()
 
     def _is_current(self) -> bool:
-        return all(sources.stamp(file) == was for file, was in self._stamps.items()) and all(
-            _listing(folder) == was for folder, was in self._listings.items()
+        return (
+            all(sources.stamp(file) == was for file, was in self._stamps.items())
+            and all(_listing(folder) == was for folder, was in self._listings.items())
+            and all(host.side.is_current() for host in self._hosts.values())  # it may have grown
         )
 
     def refresh(self) -> None:

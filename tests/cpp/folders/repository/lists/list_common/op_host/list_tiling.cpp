@@ -1,7 +1,7 @@
 // lint: format only
 #include "list_tiling.h"
 
-uint32_t optiling::LongestOfList(gert::TilingContext* context, size_t input)
+uint32_t optiling::ListMeasure::Longest(gert::TilingContext* context, size_t input)
 {
     int64_t longest = 0;
     for (size_t index = 0; auto* shape = context->GetDynamicInputShape(input, index); index++) {

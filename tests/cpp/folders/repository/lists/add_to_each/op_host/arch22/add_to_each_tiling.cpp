@@ -10,7 +10,7 @@ static ge::graphStatus TileAddToEach(gert::TilingContext* context)
         sum += amounts->GetData<int64_t>()[index];
     }
     ListTiling tiling;
-    tiling.set_longest(LongestOfList(context, 0));
+    tiling.set_longest(ListMeasure().Longest(context, 0));
     tiling.set_amount(sum * *context->GetAttrs()->GetAttrPointer<int64_t>(0));
     gert::TilingData* raw = context->GetRawTilingData();
     tiling.SaveToBuffer(raw->GetData(), raw->GetCapacity());
