@@ -12,6 +12,6 @@ setup(
     ],
     package_data={
         "": ["py.typed", "*.csv", "*.json", "*.toml", "*.html"],
-        "aicore_emu.cpp": ["include/**/*", "runtime/*"],
+        "aicore_emu.cpp": ["include/**/*", "runtime/*", "host_side/library/*"],
     },
 )
