@@ -101,7 +101,7 @@ def _list_globals(module: instrument.Module) -> None:
         if variable := _VARIABLE.match(line):
             kind, guard = instrument.type_of(variable[1]), f"@_ZGV{name[3:]}"
             entries.append(
-                f"{_ENTRY} {{ ptr {name}, i64 {instrument._size_of(kind)}, "
+                f"{_ENTRY} {{ ptr {name}, i64 {instrument.size_of(kind)}, "
                 f"ptr {guard if guard in module.globals else 'null'}, i64 {has_pointers(kind):d} }}"
             )
     if entries:
