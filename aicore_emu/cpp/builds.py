@@ -21,6 +21,10 @@ def digest(parts: Iterable[str]) -> str:
     return hashlib.blake2b(text, digest_size=16).hexdigest()
 
 
+def built_path(inputs: Iterable[str], suffix: str) -> Path:
+    return cache_folder().absolute() / f"cpp_{digest(inputs)}{suffix}"
+
+
 def cached_build(
     inputs: Iterable[str], suffix: str, build: Callable[[Path], None], label: str = ""
 ) -> Path:
@@ -28,8 +32,8 @@ def cached_build(
 
     Several processes may ask at once: one builds, and the file appears whole or not at all.
     """
-    name = f"cpp_{digest(inputs)}{suffix}"
-    path = cache_folder().absolute() / name
+    path = built_path(inputs, suffix)
+    name = path.name
     if not os.path.exists(path):
         with compile_lock(name):
             if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):

@@ -238,13 +238,13 @@ def require_definitions(module: Module, source: Compiled) -> None:
             call = _OWN_FUNCTION.search(line) if "@_Z" in line else None
             if call and f"@{call[1]}" not in defined:
                 site = module.site(line) if function.file in source.user_files else ""
-                message = f"{_demangled(call[1])} is declared but never defined"
+                message = f"{demangled(call[1])} is declared but never defined"
                 errors.setdefault(call[1], _Error(message, _site(site) if site else None))
     if errors:
         raise _refusal(source, list(errors.values()))
 
 
-def _demangled(symbol: str) -> str:
+def demangled(symbol: str) -> str:
     """The function's name and its scopes, as far as the first template's arguments.
 
     A virtual table or a type's description goes by the name of its class.

@@ -15,6 +15,7 @@ from aicore_emu.cpp import bindings, libraries, polling_loops, spelling, targets
 from aicore_emu.cpp.arguments import Parameter
 from aicore_emu.cpp.entries import Entry, find_entry, without_launches
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
+from aicore_emu.cpp.struct_match import require_same_struct
 from aicore_emu.cpp.tensor_lists import with_tables
 from aicore_emu.errors import EmulatorError, Fault
 from aicore_emu.files import sources
@@ -112,6 +113,8 @@ class CppKernel:
     auto_sync: bool
     cores: str | None
     leaves: tuple[str, ...]
+    host_files: frozenset[str] = frozenset()
+    """Those of its host side. A tiling struct defined in any other must match the host's."""
     structs: tuple[Layout, ...] = ()
     """Those of the operator's host side, which the build declares for the kernel."""
     by_position: bool = False
@@ -228,10 +231,13 @@ class Build:
             )
         return self.name + self._template_arguments
 
+    @property
+    def _selected_struct(self) -> str | None:
+        return self._selected.struct if self._selected else None
+
     def _whole(self, source: Preprocessed) -> Preprocessed:
-        selected = self._selected.struct if self._selected else None
         whole = tiling.with_tiling_struct(
-            source, self.target.tiling_struct, selected, self.kernel.structs
+            source, self.target.tiling_struct, self._selected_struct, self.kernel.structs
         )
         return whole.with_text(
             without_launches(whole.text) + _EXPORTS.format(entry=self._instance())
@@ -239,6 +245,10 @@ class Build:
 
     @cached_property
     def _loaded(self) -> dict[CoreKind, "_Library"]:
+        if self.kernel.host_files and (launched := self.target.tiling_struct):
+            source = next(iter(self.sources.values()))
+            default = tiling.default_struct(source, launched, self._selected_struct)
+            require_same_struct(self._whole(source), launched, default, self.kernel.host_files)
         return {
             kind: _Library.of(self._whole(source), self.entry)
             for kind, source in self.sources.items()

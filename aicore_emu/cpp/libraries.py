@@ -15,17 +15,21 @@ from aicore_emu.cpp.toolchain import Toolchain, run
 
 _RUNTIME = Path(__file__).with_name("runtime")
 _CHECKED = "signed-integer-overflow,integer-divide-by-zero,array-bounds,null,return,unreachable"
-_FRONT_END = (
+CHECKS = (
     f"-fsanitize={_CHECKED}",
     "-fno-sanitize-recover=all",
-    "-ftrivial-auto-var-init=pattern",  # so that an unset variable gives the same in every run
     "-fno-finite-loops",
-    "-fno-strict-aliasing",
     "-fstack-clash-protection",
+)
+TO_IR = ("-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm")
+_FRONT_END = (
+    *CHECKS,
+    "-ftrivial-auto-var-init=pattern",  # so that an unset variable gives the same in every run
+    "-fno-strict-aliasing",
     "-ffp-contract=off",
     "-fvisibility=hidden",
     "-fPIC",
-    *("-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"),
+    *TO_IR,
 )
 BARE = ("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-c++-static-destructors")
 """For code that is linked without the C++ standard library."""

@@ -52,7 +52,7 @@ class Preprocessed:
 
     def is_current(self) -> bool:
         stamps = self.stamps
-        return stamps is not None and all(_stamp(path) == was for path, was in stamps.items())
+        return stamps is not None and all(stamp_of(path) == was for path, was in stamps.items())
 
     def with_text(self, text: str) -> Self:
         return replace(self, text=text)
@@ -64,7 +64,7 @@ class Preprocessed:
         return f"{_file_of(marker)}:{line}"
 
 
-def _stamp(path: str) -> _Stamp:
+def stamp_of(path: str) -> _Stamp:
     try:
         status = os.stat(path)
     except OSError:
@@ -127,7 +127,7 @@ def preprocess(
     files = frozenset(_file_of(marker) for marker, _ in own)
     # A new file in any of these folders could be found in place of one that was included.
     folders = {*include, *map(os.path.dirname, files)}
-    stamps = {watched: _stamp(watched) for watched in (*files, *folders)}
+    stamps = {watched: stamp_of(watched) for watched in (*files, *folders)}
     settled = all(not stamp or stamp[0] < started - _SETTLED_NS for stamp in stamps.values())
     user_text = "".join(text[marker.start() : stop] for marker, stop in own)
     return replace(

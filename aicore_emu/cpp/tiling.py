@@ -59,18 +59,22 @@ def tensor_macros(dtypes: Mapping[str, DType], defines: Mapping[str, str]) -> di
     return macros
 
 
+def default_struct(
+    source: Preprocessed, launched: Layout | None, selected: str | None
+) -> str | None:
+    """That of `GET_TILING_DATA`. One that a template key has `selected` comes first."""
+    registered = _REGISTERED.search(source.user_text)
+    return selected or (registered[1] if registered else launched.name if launched else None)
+
+
 def with_tiling_struct(
     source: Preprocessed,
     launched: Layout | None,
     selected: str | None,
     others: Sequence[Layout] = (),
 ) -> Preprocessed:
-    """Names the struct of `GET_TILING_DATA`, and declares those that are used and not defined.
-
-    The one that a template key has `selected` comes first, and then the registered one.
-    """
-    text, registered = source.text, _REGISTERED.search(source.user_text)
-    default = selected or (registered[1] if registered else launched.name if launched else None)
+    """Names the struct of `GET_TILING_DATA`, and declares those that are used and not defined."""
+    text, default = source.text, default_struct(source, launched, selected)
     if default and DEFAULT_STRUCT in source.user_text:
         text = text.replace(DEFAULT_STRUCT, default)
     known = {each.name: each for each in (*others, launched) if each}

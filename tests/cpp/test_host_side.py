@@ -1,5 +1,6 @@
 """An operator's host side: its OpDef, its tiling's fields, and what goes wrong in it."""
 
+import dataclasses
 import struct
 import subprocess
 from pathlib import Path
@@ -173,3 +174,20 @@ def test_an_edited_header_and_one_that_hides_it_are_built(tmp_path):
     for value, folder in enumerate([far, far, near]):
         (folder / "value.h").write_text(f"#define VALUE {value}\n")
         assert seen(HostSide.build([PROBE, source], [near, far]), "spare")[0] == value
+
+
+def test_a_kernel_whose_copy_of_the_struct_differs_is_refused(host, tmp_path):
+    def launch(members):
+        (tmp_path / "copy.cpp").write_text(
+            f'#include "kernel_operator.h"\nstruct Span {{ {members} }};\n'
+            "__global__ __aicore__ void copy(__gm__ int16_t* out, GM_ADDR tiling)\n"
+            "{ GET_TILING_DATA(span, tiling); *out = span.start; }\n"
+        )
+        kernel = dataclasses.replace(ae.cpp_kernel(tmp_path / "copy.cpp"), host_files=host.files)
+        out = np.zeros(1, np.int16)
+        ae.launch(kernel, [out, tile(host, "unset plain field")], block_dim=1, checks="basic")
+        return out[0]
+
+    assert launch("int16_t start; float weight;") == 1
+    with pytest.raises(ae.KernelFault, match="weight as float32 at byte 0, which is float32 at"):
+        launch("float weight; int16_t start;")

@@ -34,13 +34,13 @@ _COMMON = (
     "-fno-threadsafe-statics",
 )
 _GUARDED = (
-    *libraries._FRONT_END[:2],
-    "-fno-finite-loops",
-    "-fstack-clash-protection",
+    *libraries.CHECKS,
     "-ftrivial-auto-var-init=zero",
     "-O0",
 )
-_DUMP_LAYOUTS = ("-Xclang", "-fdump-record-layouts", "-Xclang", "-fdump-record-layouts-canonical")
+_KEEP_TABLES = "-Wl,--no-gc-sections"
+"""No code names the tables of constructors and globals, but only their sections."""
+_REPORTER = "declare void @aicore_host_undefined(ptr)"
 _OWN_SYMBOL = r"@(_Z(?:T[VIS])?(?!N?K?(?:S[a-z]|9__gnu_cxx|10__cxxabiv1)|[a-z]|T|P)\w+)"
 """A mangled name that is not the standard library's."""
 _DECLARED_FUNCTION = re.compile(rf"^declare [^@\n]*{_OWN_SYMBOL}\(", re.MULTILINE)
@@ -92,7 +92,7 @@ class Builder:
             stubs = target.with_suffix(".o")
             run([*self._back_end, stubs], "\n".join([_REPORTER, *map(_stub, undefined)]))
             try:
-                run([*self._toolchain.linker, *_KEEP_CONSTRUCTORS, *objects, stubs, "-o", target])
+                run([*self._toolchain.linker, _KEEP_TABLES, *objects, stubs, "-o", target])
             except ToolError as error:
                 raise CompileError(f"cannot link {units[0].source}:\n{error}") from None
 
@@ -133,9 +133,9 @@ class Builder:
 
     def _compile(self, source: str, header: Path) -> Unit:
         command = [
-            *(*self._compiler, *self._guarded, *self._defines, *_DUMP_LAYOUTS),
+            *(*self._compiler, *self._guarded, *self._defines, *layouts.DUMP_FLAGS),
             *(f"-I{folder}" for folder in (*self._include, *self._ours)),
-            *("-include-pch", str(header), *libraries._FRONT_END[-4:], "-xc++", source),
+            *("-include-pch", str(header), *libraries.TO_IR, "-xc++", source),
         ]
 
         def build(folder: Path) -> None:
@@ -170,10 +170,6 @@ class Builder:
         symbols = frozenset(facts["defined"]), frozenset(facts["called"])
         files = self._users(built.files)
         return Unit(source, built.folder / "code.o", files, *symbols, facts["records"])
-
-
-_KEEP_CONSTRUCTORS = ("-Wl,--no-gc-sections",)
-_REPORTER = "declare void @aicore_host_undefined(ptr)"
 
 
 def _stub(symbol: str) -> str:

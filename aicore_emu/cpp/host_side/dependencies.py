@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from aicore_emu.cpp.builds import cached_build, digest
-from aicore_emu.cpp.source import _stamp as stamp_of
-from aicore_emu.jit.cache import cache_folder, compile_lock
+from aicore_emu.cpp.builds import built_path, cached_build
+from aicore_emu.cpp.source import stamp_of
+from aicore_emu.jit.cache import compile_lock
 
 _DEEPEST_INCLUDE = 4
 _PREREQUISITE = re.compile(r"(?:\\[ #]|\S)+")
@@ -40,7 +40,7 @@ def tracked_build(
     command: Sequence[str], searched: Sequence[str], build: Callable[[Path], None]
 ) -> Built:
     """The folder that `build` fills. `searched` is where its command looks for headers."""
-    listing = cache_folder().absolute() / f"cpp_{digest(command)}.files"
+    listing = built_path(command, ".files")
     if found := _find(listing, command, searched):
         return found
     with compile_lock(listing.name), tempfile.TemporaryDirectory() as drafts:
@@ -65,7 +65,7 @@ def tracked_build(
 def _find(listing: Path, command: Sequence[str], searched: Sequence[str]) -> Built | None:
     with suppress(OSError, ValueError):
         files = tuple(os.fsdecode(listing.read_bytes()).split("\0"))
-        folder = listing.with_name(f"cpp_{digest(_inputs(command, searched, files))}.built")
+        folder = built_path(_inputs(command, searched, files), ".built")
         if folder.exists():
             return Built(folder, files)
     return None

@@ -12,6 +12,8 @@ import numpy as np
 from aicore_emu.tiling import SCALARS, Field, Layout, Member, Scalar
 from aicore_emu.tiling.library import LIBRARY
 
+DUMP_FLAGS = ("-Xclang", "-fdump-record-layouts", "-Xclang", "-fdump-record-layouts-canonical")
+
 _RECORD = re.compile(r"^ +0 \| (\S.*)\n((?:.+\n)*?) +\| \[sizeof=(\d+).*?align=(\d+)", re.MULTILINE)
 _MEMBER = re.compile(r"^ *(\d+)(:\S*)? \|   (\S.*)$", re.MULTILINE)
 _DECLARATOR = re.compile(r"(?P<type>.*?)(?P<lengths>(?:\[\d+\])*) (?P<name>\w*|\(base\))")
@@ -68,13 +70,13 @@ class PlainStructs:
         record = _RECORD.match(self._records.get(full_name, ""))
         if record is None or full_name.startswith("union "):
             return None
-        name = re.sub("<.*>", "", full_name).rpartition("::")[2]
+        name = own_name(full_name)
         size = int(record[3])
         return Layout(name, size, tuple(self._fields(record[2], size)), int(record[4]), "plain")
 
     def of_size(self, size: int) -> Layout | None:
         """For bytes that were copied in: the one struct of that size that is named as a tiling."""
-        layouts = (self.named(name) for name in self._records if "tiling" in _own_name(name))
+        layouts = (self.named(name) for name in self._records if "tiling" in own_name(name).lower())
         fitting = {each for each in layouts if each and each.size == size and each.fields}
         return fitting.pop() if len(fitting) == 1 else None
 
@@ -107,8 +109,8 @@ class PlainStructs:
         return SCALARS[_C_TYPES[name]] if name in _C_TYPES else self.named(name)
 
 
-def _own_name(full_name: str) -> str:
-    return re.sub("<.*>", "", full_name).rpartition("::")[2].lower()
+def own_name(full_name: str) -> str:
+    return re.sub("<.*>", "", full_name).rpartition("::")[2]
 
 
 def noted_layout(note: str, plain: PlainStructs) -> Layout | None:

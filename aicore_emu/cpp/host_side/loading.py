@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aicore_emu.cpp import libraries
-from aicore_emu.cpp.diagnostics import CompileError
-from aicore_emu.cpp.diagnostics import _demangled as demangled
+from aicore_emu.cpp.diagnostics import CompileError, demangled
 from aicore_emu.cpp.toolchain import Toolchain
 
 _loaded: set[Path] = set()

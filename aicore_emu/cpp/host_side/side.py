@@ -13,7 +13,7 @@ from typing import NoReturn, Self
 
 from aicore_emu import chips
 from aicore_emu.chips import Chip, Family
-from aicore_emu.cpp.diagnostics import _demangled as demangled
+from aicore_emu.cpp.diagnostics import demangled
 from aicore_emu.cpp.host import crash_fault
 from aicore_emu.cpp.host_side import layouts, replies
 from aicore_emu.cpp.host_side.building import Builder, Unit
@@ -25,7 +25,7 @@ from aicore_emu.cpp.host_side.platform import packed_platform
 from aicore_emu.cpp.host_side.reading import read_definition
 from aicore_emu.cpp.host_side.replies import HEAD, UNSET_BYTE, TilingReply
 from aicore_emu.cpp.host_side.requests import Action, Requests
-from aicore_emu.cpp.source import _stamp as stamp_of
+from aicore_emu.cpp.source import stamp_of
 from aicore_emu.cpp.toolchain import find_toolchain
 from aicore_emu.errors import Crash, EmulatorError, Fault, suggest
 from aicore_emu.files.checkouts import in_fresh_copies

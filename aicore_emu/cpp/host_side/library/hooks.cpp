@@ -57,7 +57,7 @@ int aicore_host_fprintf(FILE* file, const char* format, ...)
     return printed;
 }
 
-// host_side/library.py knows this message and the next by their first words.
+// host_side/side.py knows this message and the next by their first words.
 void aicore_host_undefined(const char* symbol) { aicore_fail("undefined: %s", symbol); }
 
 }  // extern "C"
