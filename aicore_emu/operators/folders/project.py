@@ -126,7 +126,10 @@ class Project:
                 auto_sync=files.auto_sync,
             )
             self._kernels[key] = dataclasses.replace(
-                kernel, structs=tuple(host.side.structs.values()), by_position=True
+                kernel,
+                structs=tuple(host.side.structs.values()),
+                host_files=host.side.files,
+                by_position=True,
             )
         return self._kernels[key]
 
