@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 from aicore_emu.cpp import unemulated
 from aicore_emu.cpp.instrument import Module
 from aicore_emu.cpp.toolchain import ToolError
+from aicore_emu.cpp.type_names import types_in_cpp
 from aicore_emu.errors import EmulatorError, Site
 
 FLAGS = ("-fno-caret-diagnostics", "-ferror-limit=500", "-ftemplate-backtrace-limit=0")
@@ -19,14 +20,6 @@ DEFAULT_STRUCT = "AicoreDefaultTilingStruct"
 """What `GET_TILING_DATA` declares, until the struct is known."""
 
 _OURS = str(Path(__file__).with_name("include"))
-_TYPE_NAMES = {
-    "__attribute__((address_space(1)))": "__gm__",
-    "__attribute__((address_space(2)))": "__ubuf__",
-    "address space '1'": "__gm__",
-    "address space '2'": "__ubuf__",
-    "_Float16": "half",
-    "__bf16": "bfloat16_t",
-}
 _MOST_ERRORS = 5
 _MOST_NOTES = 3
 _LONGEST_MESSAGE = 300
@@ -141,13 +134,6 @@ def _is_users(source: Compiled, file: str) -> bool:
     if source.user_files:
         return file in source.user_files
     return os.path.isfile(file) and not file.startswith(_OURS)
-
-
-def types_in_cpp(text: str) -> str:
-    """Clang's names for the chip's types, as a kernel spells them."""
-    for clangs, users in _TYPE_NAMES.items():
-        text = text.replace(clangs, users)
-    return text
 
 
 def _plain(message: str) -> str:

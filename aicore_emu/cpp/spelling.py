@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from aicore_emu.cpp.diagnostics import types_in_cpp
+from aicore_emu.cpp.type_names import types_in_cpp
 from aicore_emu.errors import Fault, FaultKind
 from aicore_emu.isa import table
 from aicore_emu.jit import words
