@@ -125,14 +125,14 @@ def test_an_edit_takes_effect_and_two_checkouts_are_compared(cli, tmp_path, capl
 
 
 def test_the_pytest_plugin_and_estimate_take_a_folder(tmp_path):
-    from aicore_emu.testing import assert_tiling_sound
+    from aicore_emu.testing import assert_sound
     from aicore_emu.testing.snapshot import Snapshot
 
     for update in (True, False):
         rows = Snapshot(tmp_path / "gap", update)(ae.find_operator(GAP), [(3, 700)])
     assert (tmp_path / rows[0]["op"]).resolve() == GAP.resolve()
     assert rows[0]["us"] == pytest.approx(ae.estimate(GAP, shape=(3, 700)).us, abs=1e-3)
-    assert assert_tiling_sound(GAP, shape=(3, 700)).block_dim == 9
+    assert assert_sound(GAP, shape=(3, 700)).block_dim == 9
 
 
 def test_an_operator_that_is_kept_cannot_change_its_tensors(tmp_path):
