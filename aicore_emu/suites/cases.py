@@ -104,17 +104,22 @@ class RowCase:
         rng = np.random.default_rng([*self._seed, zlib.crc32(name.encode())])
         return data_in_range(each.shape, dtype, each.values, rng)
 
+    def _is_constant(self, tensor: TensorDefinition) -> bool:
+        """Whether the host side is shown its values."""
+        is_stated = tensor.name in self.table.attributes and tensor.name not in self._fields["attr"]
+        return tensor.presence is not Presence.DYNAMIC and (tensor.value_dependent or is_stated)
+
     def _params(self, data: dict[str, np.ndarray]) -> Any:
         values = {
             self._fields["values"][tensor.name]: data[tensor.name]
             for tensor in self.host.inputs
-            if tensor.value_dependent and tensor.name in data
+            if self._is_constant(tensor) and tensor.name in data
         }
         return make_params(self.op, self._given | values, {})
 
     def _steering(self) -> dict[str, np.ndarray]:
         make_params(self.op, self._given, {})  # refuses a bad shape before any data is drawn
-        return {n: self._draw(t, n, each) for t, n, each in self._inputs() if t.value_dependent}
+        return {n: self._draw(t, n, each) for t, n, each in self._inputs() if self._is_constant(t)}
 
     def without_data(self) -> Case[Any]:
         return make_case(self.op, self.chip, self._params(self._steering()))

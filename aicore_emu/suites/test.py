@@ -137,7 +137,7 @@ class _Tester:
         result = execute(case, inputs, launch_options("full", 1, False, False))
         errors = [fault for fault in result.faults if fault.severity is Severity.ERROR]
         notes += (
-            f"warning[{fault.kind}]" + f" at {fault.site}" * bool(fault.site)
+            f"warning[{fault.kind}]" + (f" at {fault.site}" if fault.site else f": {fault.message}")
             for fault in result.faults
             if fault not in errors
         )
