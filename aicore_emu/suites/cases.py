@@ -42,7 +42,7 @@ class RowCase:
             (each[0].values or (None, None)) if each else None
             for each in self.table.inputs.values()
         ]
-        self.context = {"testcase_name": row.name, "input_ranges": tuple(ranges)}
+        self.context: dict[str, Any] = {"testcase_name": row.name, "input_ranges": tuple(ranges)}
         self.context |= {
             name: attributes[name] for name in attributes.keys() & self.surplus_attributes
         }

@@ -30,6 +30,7 @@ from aicore_emu.suites.folders import Found, why_not_for
 from aicore_emu.suites.tables import find_tables, read_table
 from aicore_emu.suites.workers import Document, run_jobs
 from aicore_emu.sweeps.runner import Workers
+from aicore_emu.tiling import Layout
 
 STATUSES = ("builds", "failed", "crashed", "skipped")
 _ROWS_TRIED = 5
@@ -82,6 +83,7 @@ def _check(chip: Chip, job: Document) -> Document:
 def _build_kernel(folder: FolderOperator, chip: Chip) -> str:
     """A kernel is a build for each dtype and key. This makes one, and says which."""
     host = folder.project.host(chip)
+    struct: Layout | None
     if case := _some_case(folder, chip):
         column, struct = folder.settled(case).column, case.tiling.data.layout
         kernel, key = folder.project.kernel(chip, column), case.tiling.tiling_key
@@ -105,10 +107,9 @@ def _some_case(folder: FolderOperator, chip: Chip) -> Case[Any] | None:
                 with suppress(EmulatorError):
                     return RowCase(folder, chip, row).without_data()
     op = folder.operator
+    params: Any = op.params
     for shape, outputs in itertools.product(_SHAPES_TRIED, ((), op.outputs)):
-        given = dict.fromkeys(
-            ["shape", *(field_names(op.params)["shape"][n] for n in outputs)], shape
-        )
+        given = dict.fromkeys(["shape", *(field_names(params)["shape"][n] for n in outputs)], shape)
         with suppress(EmulatorError):
             return make_case(op, chip, make_params(op, given, {}))
     return None
