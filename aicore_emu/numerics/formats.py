@@ -5,6 +5,7 @@
 16-bit float gives the correctly rounded result of +, -, *, / and square root.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -258,7 +259,8 @@ def to_integer(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
     low, high = limits(dtype)
     packs = wide.count in (64, 128) and wide.dtype == np.float32 and host.has_feature("avx2")
     if packs and mode in _X86_ROUNDING and dtype in (DType.int16, DType.int8, DType.int4):
-        return larger(_packed(where(wide == wide, smaller(wide, high), 0), dtype, mode), low)
+        parts = [_packed(wide[at : at + 64], dtype, mode) for at in range(0, wide.count, 64)]
+        return smaller(larger(lanes.concatenate(parts), low), high)
     rounded = where(wide == wide, wide, 0)
     if mode != RoundMode.CAST_TRUNC:  # which the conversion does by itself
         rounded = integral(rounded, mode)
@@ -268,19 +270,35 @@ def to_integer(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
 
 
 def _packed(wide: Lanes, dtype: DType, mode: RoundMode) -> Lanes:
-    """Floats that are not too high, to int16 or int8, in half the instructions that LLVM finds.
+    """Floats to int16 or int8, in a third of the instructions that LLVM finds.
 
-    The conversion gives the least int32 for what lies below, and the packs saturate.
+    The packs saturate, but the conversion gives the least int32 for NaN and for what is far too
+    high. So the floats are clamped only if a lane comes out as the least int16.
     """
     width, pack = (16, "avx512.{}.512") if host.has_feature("avx512bw") else (8, "avx2.{}")
-    parts = [_converted(wide[at : at + width], mode) for at in range(0, wide.count, width)]
-    for name, narrower in [("packssdw", np.int16), ("packsswb", np.int8)][: 3 - dtype.sizeof()]:
+
+    def in_pairs(name: str, narrower: type, parts: list[Lanes]) -> list[Lanes]:
         pairs, count = zip(parts[::2], parts[1::2], strict=True), 2 * parts[0].count
-        parts = [lanes.call(f"llvm.x86.{pack.format(name)}", narrower, count, *p) for p in pairs]
-    # A pack works within each 128 bits, which leaves the groups of four transposed.
-    order = np.arange(parts[0].count // 4).reshape(width // 4, -1).T.ravel().tolist()
-    group = f"i{4 * dtype.sizeof()}"
-    return lanes.concatenate([part.view(group)[order].view(part.dtype) for part in parts])
+        return [lanes.call(f"llvm.x86.{pack.format(name)}", narrower, count, *p) for p in pairs]
+
+    def to_int16(floats: Lanes) -> list[Lanes]:
+        words = [_converted(floats[at : at + width], mode) for at in range(0, floats.count, width)]
+        return in_pairs("packssdw", np.int16, words)
+
+    def finished(parts: list[Lanes]) -> Lanes:
+        if dtype != DType.int16:
+            parts = in_pairs("packsswb", np.int8, parts)
+        # A pack works within each 128 bits, which leaves the groups of four transposed.
+        order = np.arange(parts[0].count // 4).reshape(width // 4, -1).T.ravel().tolist()
+        group = f"i{4 * dtype.sizeof()}"
+        return lanes.concatenate([part.view(group)[order].view(part.dtype) for part in parts])
+
+    (least, most), unclamped = limits(DType.int16), to_int16(wide)
+    return lanes.branch(
+        (functools.reduce(smaller, unclamped) == least).any(),
+        lambda: finished(to_int16(where(wide == wide, smaller(wide, most), 0))),
+        lambda: finished(unclamped),
+    )
 
 
 def _converted(wide: Lanes, mode: RoundMode) -> Lanes:

@@ -135,6 +135,7 @@ def dequantised(raw: Lanes, scale: Lanes, in_float32: bool) -> Lanes:
 
 def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable[[Core], None]:
     can_overflow = target.bits < 32 and (source, target) != (DType.float16, DType.bfloat16)
+    can_overflow &= source.is_float or source.bits > 16
     saturate = call.saturate and target.is_float and can_overflow
     widens_integer = not source.is_float and target.bits > source.bits
     wrap = call.wrap_casts and not target.is_float and not widens_integer

@@ -218,6 +218,8 @@ def lanewise_loop(
     """
     sources, count = tuple(sources), repeats.lanes_of(dst, *sources)
     source_count, accumulates = len(sources), fold is not None
+    # A cast seldom repeats one block, so it leaves that to the masked step and compiles sooner.
+    spreads = all(source.bits == dst.bits for source in sources)
     fold = fold or Fold(compute)
     combine, enter, leave = traced(fold.combine), fold.enter, fold.leave
 
@@ -234,8 +236,13 @@ def lanewise_loop(
         return splat(compute(*raws), count)
 
     @traced
-    def step(at: Sequence[Cursor], operand: Lanes, repeat: Lanes) -> None:
+    def step_spread(at: Sequence[Cursor], operand: Lanes, repeat: Lanes) -> None:
         raws = [repeats.load_spread(at[1 + i], repeat, t, count) for i, t in enumerate(sources)]
+        repeats.store_whole(at[0], repeat, result(raws, operand, at[-1], repeat), dst)
+
+    @traced
+    def step_dense(at: Sequence[Cursor], operand: Lanes, repeat: Lanes) -> None:
+        raws = [repeats.load_whole(at[1 + i], repeat, t, count) for i, t in enumerate(sources)]
         repeats.store_whole(at[0], repeat, result(raws, operand, at[-1], repeat), dst)
 
     @traced
@@ -275,10 +282,13 @@ def lanewise_loop(
                     total = combine(load(at[1], repeat), total)
                 store(at[0], 0, total)
                 first = whole
-        whole = whole if whole else _unmasked_repeats(core, source_count)
         for repeat in range(first, whole):
             prefetch(ahead + repeat * pace)
-            step(at, operand, repeat)
+            step_dense(at, operand, repeat)
+        if spreads and not whole:
+            whole = _unmasked_repeats(core, source_count)
+            for repeat in range(whole):
+                step_spread(at, operand, repeat)
         for repeat in range(whole, last + 1):
             active = iteration.last_active if repeat == last else iteration.active
             step_masked(at, operand, repeat, active, low, high)
