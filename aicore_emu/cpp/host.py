@@ -17,7 +17,6 @@ from aicore_emu.cpp import instrument, libraries
 from aicore_emu.cpp.builds import digest
 from aicore_emu.cpp.source import Preprocessed
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity, Site
-from aicore_emu.machine.faults import site_of
 
 FLAGS = ("-include", "aicore/host_hooks.h", "-DAICORE_HOST", "-D_GLIBCXX_ASSERTIONS")
 """With which to preprocess host code. A container's bad index then stops before it does harm."""
@@ -96,7 +95,7 @@ class HostLibrary:
 
         def answer(request: bytes, words: Any, chain: bytes) -> bool:
             try:
-                results = serve(request.decode(), words, site_of(os.fsdecode(chain)))
+                results = serve(request.decode(), words, _site_of(os.fsdecode(chain)))
                 sys.stdout.flush()
             except BaseException as error:  # it cannot pass through C++
                 errors.append(error)
@@ -115,13 +114,19 @@ class HostLibrary:
         return Ending(call.status if call.exited else None, crash_fault(reason) if reason else None)
 
 
+def _site_of(chain: str) -> Site | None:
+    from aicore_emu.machine.faults import site_of  # here, since a tiling needs no machine
+
+    return site_of(chain)
+
+
 def crash_fault(reason: bytes) -> Fault:
     chain, _, message = os.fsdecode(reason).partition("\n")
     return Fault(
         kind=FaultKind.HOST_ERROR,
         severity=Severity.ERROR,
         message=message.removesuffix(", or one that has lost its __gm__"),
-        site=site_of(chain),
+        site=_site_of(chain),
     )
 
 

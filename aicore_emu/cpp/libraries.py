@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from aicore_emu.cpp import instrument, plain_pointers, polling_loops
+from aicore_emu.cpp import instrument, plain_pointers
 from aicore_emu.cpp.builds import cached_build
 from aicore_emu.cpp.diagnostics import CompileError, explaining, require_definitions
 from aicore_emu.cpp.source import DIALECT, INCLUDE, Preprocessed
@@ -84,7 +84,12 @@ def _build_runtime(toolchain: Toolchain) -> Path:
 
 @cache
 def _own_sources() -> str:
-    files = (__file__, instrument.__file__, plain_pointers.__file__, polling_loops.__file__)
+    files = (
+        __file__,
+        instrument.__file__,
+        plain_pointers.__file__,
+        Path(__file__).with_name("polling_loops.py"),
+    )
     return "".join(Path(file).read_text() for file in files)
 
 
@@ -92,6 +97,8 @@ def prepare_for_cores(source: Preprocessed, module: instrument.Module) -> None:
     """What a kernel's code needs, and host code does not."""
     instrument.isolate_cores(module)
     require_definitions(module, source)
+    from aicore_emu.cpp import polling_loops  # here, since it loads the machine
+
     polling_loops.export_polling_lines(module, source.user_files)
     plain_pointers.check_plain_pointers(module, source.user_files)
 

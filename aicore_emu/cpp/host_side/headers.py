@@ -3,10 +3,10 @@
 from functools import cache
 from pathlib import Path
 
-from aicore_emu.cpp import bindings
 from aicore_emu.cpp.builds import cached_build
 from aicore_emu.cpp.host_side.forwarding import forwarding_folder
 from aicore_emu.cpp.source import INCLUDE
+from aicore_emu.cpp.tiling import generated_headers
 from aicore_emu.headers.type_ids import ELEMENT_TYPES, FORMATS
 from aicore_emu.tiling import Layout, Scalar
 from aicore_emu.tiling.library import LIBRARY
@@ -79,12 +79,12 @@ def _generated() -> dict[str, str]:
 @cache
 def include_folders() -> tuple[Path, ...]:
     """Ours, in the order in which host code searches them."""
-    generated = _generated()
+    generated = _generated() | generated_headers()
 
     def write(folder: Path) -> None:
-        folder.mkdir()
         for name, text in generated.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
 
     made = cached_build(generated.values(), ".include", write)
-    return HOST_INCLUDE, made, forwarding_folder(), Path(bindings.include_folder()), INCLUDE
+    return HOST_INCLUDE, made, forwarding_folder(), INCLUDE

@@ -9,10 +9,10 @@
 #include <exception>
 
 #include "aicore/call_hooks.h"
-#include "aicore/entry.h"
 #include "aicore/host.h"
 
-// The user of cpp/host.py writes it.
+// The user of cpp/host.py writes these two.
+extern "C" void aicore_construct_globals();  // NOLINT(readability-redundant-declaration)
 extern "C" void aicore_host_entry(void* arguments);
 
 namespace aicore {
