@@ -33,7 +33,7 @@ def spread(op: ListOwner, tensors: Mapping[str, Any]) -> Mapping[str, Any]:
     """With each list replaced by its members. One tensor stands for a list of one."""
     if not op.lists:
         return tensors
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in tensors.items():
         if name in op.lists and value is not None:
             listed = value if isinstance(value, list | tuple) else [value]

@@ -33,9 +33,9 @@ def data_in_range(
         def held(value: float) -> int:
             return 0 if math.isnan(value) else int(min(max(value, least), most))
 
-        ends, planted = sorted(map(held, (low, high))), list(map(held, planted))
+        (start, end), planted = sorted(map(held, (low, high))), list(map(held, planted))
         wide = np.uint64 if dtype == np.uint64 else np.int64
-        data = rng.integers(*ends, size, wide, endpoint=True).astype(dtype)
+        data = rng.integers(start, end, size, wide, endpoint=True).astype(dtype)
     with np.errstate(over="ignore"):
         places = rng.choice(size, min(size, len(planted)), replace=False) if size else ()
         for place, value in zip(places, planted, strict=False):

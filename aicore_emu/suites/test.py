@@ -59,7 +59,8 @@ def _cases_of(found: Found, chip: Chip, only: str) -> Iterator[Document]:
 
     layout = found.layout
     tables = find_tables(layout.folder.path)
-    if why := why_not_for(layout, chip) or ("" if tables else "it has no .csv table under tests/"):
+    why = why_not_for(layout, chip) or (None if tables else "it has no .csv table under tests/")
+    if why:
         yield entry(layout.op_type, status="skipped", why=why)
         return
     for table in tables:
@@ -97,8 +98,8 @@ class _Tester:
     """Why a folder's host side cannot be built, so that it is tried once."""
 
     def __call__(self, job: Document) -> Document:
-        reference = job.pop("folder")
-        row, notes = TableRow(**job | {"path": Path(job["path"])}), list[str]()
+        reference, path = job.pop("folder"), Path(job.pop("path"))
+        row, notes = TableRow(path=path, **job), list[str]()
         try:
             status, why = self._run(self._load(reference), row, notes)
         except Crash as error:

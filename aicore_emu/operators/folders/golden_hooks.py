@@ -139,7 +139,7 @@ def _by_name(names: Sequence[Sequence[str]], made: Sequence[Any]) -> Iterator[tu
     flat = [
         each for value in made for each in (value if isinstance(value, list | tuple) else [value])
     ]
-    places = [name for instances in names for name in instances or [None]]
+    places = [name for instances in names for name in instances or [""]]
     if len(flat) > len(places):
         raise Crash(f"{GOLDEN.name} gives {len(flat)} outputs, and the OpDef has {len(places)}")
     pairs = zip(present if len(flat) == len(present) else places, flat, strict=False)

@@ -131,7 +131,7 @@ def named_include_folders(commands: Iterable[Command]) -> list[Path]:
 
 
 def _defines(commands: Iterable[Command]) -> dict[str, str]:
-    options = []
+    options: list[str] = []
     for command in commands:
         if command.name in ("add_definitions", "add_compile_options", "target_compile_options"):
             options += command.words

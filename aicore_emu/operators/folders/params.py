@@ -125,9 +125,13 @@ def params_class(definition: OpDefinition) -> type:
     )
 
 
-@cache
-def field_names(params: Any) -> Mapping[str, Mapping[str, str]]:
+def field_names(params: type) -> Mapping[str, Mapping[str, str]]:
     """By aspect, such as `shape` or `attr`, and then by the OpDef's name."""
+    return _field_names(params)
+
+
+@cache
+def _field_names(params: type) -> Mapping[str, Mapping[str, str]]:
     found: dict[str, dict[str, str]] = {
         aspect: {} for aspect in ("shape", "dtype", "format", "values", "alias", "attr")
     }

@@ -1,5 +1,4 @@
 // One host side for many tests. The attribute `deed` says what its tiling does.
-// lint: format only
 #include <cstring>
 #include <stdexcept>
 

@@ -1,4 +1,3 @@
-// lint: format only
 #include <cstdint>
 
 int64_t DefinedInTheSpareFile() { return 77; }

@@ -1,5 +1,4 @@
 // y = min(max(x, low), high), laid out as msopgen makes a project: the whole host side is here.
-// lint: format only
 #include <algorithm>
 
 #include "clip_tiling.h"

@@ -1,5 +1,5 @@
 // Nothing here declares ClipTiling or DTYPE_X: the build supplies both.
-// lint: format only
+// lint: -DDTYPE_X=half
 #include "kernel_operator.h"
 
 using namespace AscendC;

@@ -1,5 +1,4 @@
 // y = x * scale + bias. The bias is optional, and has one element for each column of x.
-// lint: format only
 #include "register/op_def_registry.h"
 
 namespace ops {

@@ -1,4 +1,3 @@
-// lint: format only
 #include "register/op_impl_registry.h"
 
 namespace ops {

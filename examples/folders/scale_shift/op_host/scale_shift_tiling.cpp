@@ -1,5 +1,4 @@
 // The cores share out the rows. A row that is too long for UB is cut into tiles.
-// lint: format only
 #include <algorithm>
 
 #include "../op_kernel/scale_shift_tiling_data.h"

@@ -1,4 +1,3 @@
-// lint: format only
 #include <algorithm>
 
 #include "register/op_def_registry.h"

@@ -1,4 +1,4 @@
-// lint: format only
+// lint: -DDTYPE_A=half
 // As in any project of this style, nothing here declares SquaredGapTiling or DTYPE_A: the build
 // supplies both.
 #include "kernel_operator.h"

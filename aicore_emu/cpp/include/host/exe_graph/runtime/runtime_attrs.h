@@ -20,8 +20,10 @@ private:
 template <typename T>
 class TypedContinuousVector : public ContinuousVector {
 public:
+    // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the API has both
     const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
     T* MutableData() { return static_cast<T*>(ContinuousVector::MutableData()); }
+    // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 
 // The distance in bytes to each of its vectors follows it.

@@ -1,6 +1,6 @@
 // Adds sum(amounts) * strategy to each tensor of the list x, in place. The first element of `seen`
 // gets the length of the list. The attribute has a name that is taken, and there is no InferShape.
-// lint: format only
+// lint: -Itests/cpp/folders/repository -Itests/cpp/folders/repository/common/inc
 #include "register/op_def_registry.h"
 
 namespace ops {

@@ -1,4 +1,4 @@
-// lint: format only
+// lint: -Itests/cpp/folders/repository -Itests/cpp/folders/repository/common/inc
 #include "list_tiling.h"
 
 uint32_t optiling::ListMeasure::Longest(gert::TilingContext* context, size_t input)

@@ -1,4 +1,3 @@
-// lint: format only
 #pragma once
 
 #include "register/op_impl_registry.h"

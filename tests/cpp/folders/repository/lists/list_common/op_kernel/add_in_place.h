@@ -1,4 +1,3 @@
-// lint: format only
 #pragma once
 
 #include "../inc/rounding.h"

@@ -1,4 +1,4 @@
-// lint: format only
+// lint: -Itests/cpp/folders/repository -Itests/cpp/folders/repository/common/inc
 #include "lists/list_common/op_host/list_tiling.h"
 
 namespace optiling {
