@@ -208,14 +208,16 @@ class _Loop:
         stores = (line for line in lines if line.text.startswith("  store "))
         return any(store in self._sources(self.body.operands(store)) for store in stores)
 
+    def _has_own_counter(self, lines: set[_Line]) -> bool:
+        """That of an inner loop starts again in each iteration of this one."""
+        stores = (line for line in lines if line.text.startswith("  store "))
+        restarted = {self.body.variable(s) for s in stores if not self._has_counter([s])}
+        return self._has_counter(s for s in lines if self.body.variable(s) not in restarted)
+
     def _moves_on(self, read: _Line) -> bool:
         """Whether each iteration reads a new place, as a search does."""
         place = self._sources([read])
-        # The counter of an inner loop starts again in each iteration of this one.
-        stores = (line for line in place if line.text.startswith("  store "))
-        restarted = {self.body.variable(s) for s in stores if not self._has_counter([s])}
-        counters = (line for line in place if self.body.variable(line) not in restarted)
-        return self._has_counter(counters) and not any(_WRAPS.search(line.text) for line in place)
+        return self._has_own_counter(place) and not any(_WRAPS.search(line.text) for line in place)
 
     def _calling(self, functions: set[str]) -> list[_Line]:
         return [line for line in self.lines if _callee(line.text) in functions]
@@ -227,6 +229,8 @@ class _Loop:
         if self._calling(calls.cleaning):
             is_search = not self._calling(calls.copying) and all(map(self._moves_on, self.reads))
             return Poll.NONE if is_search else Poll.FRESH
+        if self._calling(calls.copying) and not self._has_own_counter(set(self.lines)):
+            return Poll.CACHED
         # A loop that counts walks through data, though the data may say when it ends.
         return Poll.NONE if self._has_counter(self.deciding) else Poll.CACHED
 

@@ -21,7 +21,7 @@ def test_waits_are_told_from_searches_and_counted_loops():
     assert set(KERNEL.specialise(Target(ae.soc())).polling_lines()) == marked
 
 
-@pytest.mark.parametrize("which", [0, 1, 2])
+@pytest.mark.parametrize("which", [0, 1, 2, 5])
 def test_earlier_cores_wait_for_the_last(which):
     signal, value, out = tensors()
     assert faults_of(KERNEL, [signal, value, out, which], block_dim=3, checks="full") == []

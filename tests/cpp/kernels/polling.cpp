@@ -73,6 +73,24 @@ public:
         }
     }
 
+    void ByCopiesOfSeveral()
+    {
+        while (true) {
+            DataCopy(local, flag, 8);  // polls
+            PipeBarrier<PIPE_ALL>();
+            bool all = true;
+            for (int i = 0; i < 8; ++i) {
+                if (local.GetValue(i) != 1) {  // polls
+                    all = false;
+                }
+            }
+            PipeBarrier<PIPE_ALL>();
+            if (all) {
+                break;
+            }
+        }
+    }
+
     int64_t Search(__gm__ int32_t* words)
     {
         int64_t index = 0;
@@ -81,6 +99,12 @@ public:
         }
         for (int32_t step = 0; step < words[0]; ++step) {
             DataCopy(local, flag, 8);
+        }
+        for (bool found = false; !found; index += 8) {
+            DataCopy(local, flag[index], 8);
+            for (int i = 0; i < 8; ++i) {
+                found = found || local.GetValue(i) != 0;
+            }
         }
         return index;
     }
@@ -118,6 +142,8 @@ extern "C" __global__ __aicore__ void polling(GM_ADDR signal, GM_ADDR value, GM_
         waiter.WithoutCleaning(reinterpret_cast<__gm__ int32_t*>(signal));
     } else if (which == 4) {
         waiter.ForAllOfSeveral();
+    } else if (which == 5) {
+        waiter.ByCopiesOfSeveral();
     } else {
         waiter.Search(reinterpret_cast<__gm__ int32_t*>(signal));
     }
