@@ -33,6 +33,12 @@ def test_all_that_is_lacking_is_named_at_once(tmp_path):
     assert f"Digamma is not emulated\n  at {tmp_path}/kernel.cpp:8: Digamma(a, a);" in str(error)
 
 
+def test_the_librarys_exp_is_told_from_the_instruction(tmp_path):
+    error = refusal(tmp_path, "Exp<float, 4>(a, a, 8);\nExp<float, false>(a, a, 8, 1, {});")
+    assert error.unemulated == ("Exp with a Taylor level",)
+    assert "kernel.cpp:6: Exp<float, 4>" in str(error)
+
+
 def test_a_header_of_the_vendors_that_is_not_used_does_no_harm(tmp_path):
     launch(tmp_path, "", '#include "lib/hccl/hccl.h"\n#include "kernel_operator_made_up_intf.h"')
 
