@@ -210,7 +210,7 @@ class Build:
     def _own_cores(self) -> str:
         if self._selected and self._selected.kernel_type:
             return targets.cores_of_type(f"ASCENDC_TPL_{self._selected.kernel_type}")
-        declared = targets.declared_cores(self.entry, self.target.tiling_key)
+        declared = targets.declared_cores(self.entry, self.target.tiling_key, self.target.soc)
         if declared or not self.target.soc.split_cores:
             return declared or "vector"
         return targets.inferred_cores(

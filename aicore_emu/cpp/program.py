@@ -159,7 +159,7 @@ class CppProgram:
             wanted = [number for number, each in enumerate(entries) if each.name == entry.name]
             return cube.with_text(Launches(cube, entries).for_core(wanted) + _FROM_MAIN)
 
-        declared = targets.declared_cores(entry, 0)
+        declared = targets.declared_cores(entry, 0, self.soc)
         if declared or not self.soc.split_cores:
             return declared or "vector"
         return targets.inferred_cores(source, for_cube)

@@ -29,6 +29,7 @@ _KERNEL_TYPES = {
     "MIX_AIC_1_2": "mixed",
     "AICORE": "vector",
 }
+_OF_THE_310P = re.compile(r"(AICORE|VECTORCORE|VECTOR_CORE)\s*$")
 _QUALIFIER = re.compile(r'"aicore " "cores (\w+) ?"(?: "(\w+)" " " "(\w+)")?')
 _TASK_TYPE = re.compile(r'"aicore task type"\s*"([^"]*)"\s*"([^"]*)"')
 _MAY_USE_CUBE = re.compile(r"Mmad|Fixpipe|LoadData|Nd2Nz|InitConstValue|_CUBE__")
@@ -58,7 +59,7 @@ def cores_of_type(kernel_type: str) -> str:
     raise EmulatorError(f"the kernel type {kernel_type} is not emulated; choose one with cores=")
 
 
-def declared_cores(entry: Entry, tiling_key: int) -> str | None:
+def declared_cores(entry: Entry, tiling_key: int, soc: Chip) -> str | None:
     """By `__vector__` and its like, or else by KERNEL_TASK_TYPE for the key, or its default."""
     if mark := _QUALIFIER.search(entry.declaration):
         if mark[1] != "mixed":
@@ -67,7 +68,12 @@ def declared_cores(entry: Entry, tiling_key: int) -> str | None:
         if cores is None:
             raise EmulatorError(f"no chip has __mix__({mark[2]}, {mark[3]})\n  at {entry.site}")
         return cores
-    marks = _TASK_TYPE.findall(entry.body)
+    # An entry for several chips has a type for each, and the build passes over the others'.
+    marks = [
+        (key, name)
+        for key, name in _TASK_TYPE.findall(entry.body)
+        if soc.split_cores != bool(_OF_THE_310P.search(name))
+    ]
     for key, _ in marks:
         if key != "default" and _number(key) is None:
             raise EmulatorError(

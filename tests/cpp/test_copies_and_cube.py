@@ -101,9 +101,9 @@ def test_refused_settings(choice, name):
     assert name in fault.message
 
 
-def cores_of(entry, key):
+def cores_of(entry, key, soc="910B1"):
     kernel = kernel_from("kernel_types.cpp", entry)
-    return kernel.specialise(Target(chips.soc("910B1"), tiling_key=key)).cores
+    return kernel.specialise(Target(chips.soc(soc), tiling_key=key)).cores
 
 
 @pytest.mark.parametrize(
@@ -112,6 +112,7 @@ def cores_of(entry, key):
         ("by_key", 0, "mixed"),
         ("by_key", 7, "cube"),
         ("by_key", 8, "vector"),
+        ("by_key", 9, "mixed"),  # as the type of that key is the 310P's
         ("by_qualifier", 0, "cube"),
         ("by_calls", 0, "vector"),
         ("by_calls", 1, "mixed"),
@@ -123,7 +124,7 @@ def test_kinds_of_core(entry, key, cores):
 
 def test_a_kernel_type_that_the_machine_lacks():
     with pytest.raises(ae.EmulatorError, match="KERNEL_TYPE_MIX_VECTOR_CORE is not emulated"):
-        cores_of("by_key", 9)
+        cores_of("by_key", 9, "310P3")
 
 
 def test_blocks_of_one_cube_core_and_one_vector_core():
