@@ -124,6 +124,15 @@ def test_an_edit_takes_effect_and_two_checkouts_are_compared(cli, tmp_path, capl
     ).case.kernel.path.startswith(str(GAP))
 
 
+def test_an_infershape_that_sets_nothing_gives_no_scalar(tmp_path):
+    folder = shutil.copytree(GAP, tmp_path / "idle")
+    host = folder / "op_host/squared_gap.cpp"
+    host.write_text(host.read_text().replace("*context->GetOutputShape(0) = ", ""))
+    with pytest.raises(ae.EmulatorError, match="leaves a dim unknown, so give --shape gap=DIMS"):
+        ae.tile(folder, shape=(3, 700))
+    assert ae.tile(folder, shape=(3, 700), gap_shape=(3, 700)).block_dim == 9
+
+
 def test_the_pytest_plugin_and_estimate_take_a_folder(tmp_path):
     from aicore_emu.testing import assert_sound
     from aicore_emu.testing.snapshot import Snapshot

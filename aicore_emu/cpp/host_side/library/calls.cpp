@@ -99,8 +99,10 @@ void InferShapes(const Registered& functions, const gert::ComputeNodeInfo& node)
 {
     gert::InferShapeContext context(node);
     status = functions.inferShape(&context);
+    // A function that sets nothing must not pass for one whose outputs are scalars.
+    const bool inferred = context.outputsReached;
     for (size_t index = 0; index < node.GetOutputsNum(); index++) {
-        const gert::Shape& shape = *context.GetOutputShape(index);
+        const gert::Shape shape = inferred ? *context.GetOutputShape(index) : gert::Shape({-1});
         const auto rank = static_cast<int64_t>(std::min(shape.GetDimNum(), shape.kMaxDimNum));
         Reply({rank});
         for (int64_t axis = 0; axis < rank; axis++) {

@@ -242,7 +242,11 @@ size_t* TilingContext::GetWorkspaceSizes(size_t count)
     return launch_.workspaces;
 }
 
-Shape* InferShapeContext::GetOutputShape(size_t index) { return Origin(node_.outputs.At(index)); }
+Shape* InferShapeContext::GetOutputShape(size_t index)
+{
+    outputsReached = true;
+    return Origin(node_.outputs.At(index));
+}
 
 ge::DataType InferDataTypeContext::GetOutputDataType(size_t index) const
 {

@@ -14,6 +14,8 @@ public:
     const Shape* GetOptionalInputShape(size_t index) const;
     const Shape* GetDynamicInputShape(size_t index, size_t instance) const;
     Shape* GetOutputShape(size_t index);
+
+    bool outputsReached = false;
 };
 
 // A tensor that is not there has the dtype DT_UNDEFINED.
