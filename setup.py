@@ -12,6 +12,7 @@ setup(
     ],
     package_data={
         "": ["py.typed", "*.csv", "*.json", "*.toml", "*.html"],
+        "aicore_emu.jit": ["shipped/*/*.o"],  # only in the tree that .ci/build_wheel.py makes
         "aicore_emu.cpp": ["include/**/*", "runtime/*", "host_side/library/*"],
     },
 )

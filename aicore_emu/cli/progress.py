@@ -1,6 +1,5 @@
 """What a command says on standard error while it works."""
 
-import itertools
 import logging
 import sys
 import time
@@ -10,12 +9,25 @@ from contextlib import contextmanager
 _SECONDS_BETWEEN_LINES = 10
 
 
+def _is_compilation(line: logging.LogRecord) -> bool:
+    return str(line.msg).startswith("compiling")
+
+
 @contextmanager
 def log_to_stderr() -> Iterator[None]:
     logger, handler = logging.getLogger("aicore_emu"), logging.StreamHandler(sys.stderr)
-    level, compilations = logger.level, itertools.count()
-    # A cold cache means dozens of small compilations, and the first says enough.
-    handler.addFilter(lambda line: not (line.msg.startswith("compiling") and next(compilations)))
+    level, due = logger.level, 0.0
+
+    def is_shown(line: logging.LogRecord) -> bool:
+        """A cold cache means dozens of small compilations, and one now and then says enough."""
+        nonlocal due
+        if not _is_compilation(line):
+            return True
+        if shown := time.monotonic() >= due:
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+        return shown
+
+    handler.addFilter(is_shown)
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
@@ -23,6 +35,41 @@ def log_to_stderr() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+@contextmanager
+def count_compilations(steps: int) -> Iterator[Callable[[], None]]:
+    """Gives what to call after each step. A bar on a terminal, and elsewhere a few lines."""
+    logger, started, done = logging.getLogger("aicore_emu"), time.monotonic(), 0
+    if not sys.stderr.isatty():
+
+        def log() -> None:
+            nonlocal done
+            done += 1
+            if done in (1, steps):
+                seconds = time.monotonic() - started
+                logger.info("compiled %s of %s parts in %.0f s", done, steps, seconds)
+
+        yield log
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    def show_in_bar(line: logging.LogRecord) -> bool:
+        if _is_compilation(line):
+            bar.update(task, what=line.getMessage().partition(";")[0])
+        return not _is_compilation(line)
+
+    what = TextColumn("{task.fields[what]}", markup=False)
+    columns = "first run", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), what
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=steps, what="")
+        logger.addFilter(show_in_bar)
+        try:
+            yield lambda: bar.advance(task)
+        finally:
+            logger.removeFilter(show_in_bar)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from aicore_emu.cli.destinations import check_destinations
+from aicore_emu.cli.progress import count_compilations
 from aicore_emu.cli.request import Request
 from aicore_emu.cli.tensor_flags import (
     input_names,
@@ -24,6 +25,7 @@ from aicore_emu.operators.compare import check_expected, compare
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.inputs import check_inputs, random_inputs
 from aicore_emu.reports.documents import describe_comparison
+from aicore_emu.runtime import warm_up
 from aicore_emu.runtime.direct.engine import Engine, check_direct, find_engine
 from aicore_emu.runtime.execute import Result, dry_run, has_error, needs_data, reference_outputs
 from aicore_emu.runtime.results import LaunchOptions
@@ -86,6 +88,9 @@ class RunJob:
         self._require_memory(referenced)
         inputs = self.loaded | random_inputs(case, seed, skip=self.loaded)
         check_inputs(case, inputs)
+        if warm_up.is_due(options):
+            with count_compilations(warm_up.STEPS) as on_step:
+                warm_up.warm_up(case, inputs, options, on_step)
 
         # As Python, a second launch would print and stop at breakpoints all over again.
         result = execute(case, inputs, replace(options, log_writes=bool(options.python)))

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from aicore_emu.errors import EmulatorError
-from aicore_emu.jit.cache import cache_folder, compile_lock
+from aicore_emu.jit.store import cache_folder, compile_lock, use
 
 _log = logging.getLogger("aicore_emu")
 
@@ -34,7 +34,7 @@ def cached_build(
     """
     path = built_path(inputs, suffix)
     name = path.name
-    if not os.path.exists(path):
+    if not use(path):
         with compile_lock(name):
             if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):
                 path = _private_folder(os.getpid()) / name

@@ -1,5 +1,6 @@
 """Finding a clang, and running it."""
 
+import hashlib
 import importlib.util
 import os
 import platform
@@ -18,6 +19,7 @@ from aicore_emu.errors import EmulatorError
 
 OLDEST_CLANG = 17
 """The first whose `__bf16` is an arithmetic type."""
+_IDENTIFYING_BYTES = 1 << 20
 _SECONDS_TO_BUILD = 600
 _PROBE = f"""
 #include <cstdint>
@@ -104,8 +106,10 @@ def _candidates(chosen: str, search_path: str) -> Iterator[Path]:
 
 
 def _identity(program: Path) -> str:
-    status = program.stat()
-    return f"{program.resolve()} {status.st_size} {status.st_mtime_ns}"
+    """The same wherever and whenever it is installed. Its start holds its headers and build id."""
+    with program.open("rb") as stream:
+        start = hashlib.blake2b(stream.read(_IDENTIFYING_BYTES), digest_size=16).hexdigest()
+    return f"{program.resolve().name} {program.stat().st_size} {start}"
 
 
 def _clang(program: Path) -> Toolchain:
@@ -126,7 +130,8 @@ def _zig(program: Path) -> Toolchain:
         target.write_text("\n".join(word for pair in kept for word in pair))
 
     identity = _identity(program)
-    flags = cached_build([identity], ".flags", ask_for_flags).read_text().splitlines()
+    listed = cached_build([identity, str(program)], ".flags", ask_for_flags)  # they hold paths
+    flags = listed.read_text().splitlines()
     compiler = (str(program), "clang", *wrapper[2:], "-nostdinc", *flags)
     bare_linker = (str(program), "ld.lld", "-shared", "--gc-sections")
     return Toolchain(identity, compiler, bare_linker, (*wrapper, "-shared"))

@@ -25,6 +25,7 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.files import sources
 
 _PREFIX = "_aicore_folder_"
+_PLACED_NAME = re.compile(rf"{_PREFIX}\w+\.(\w+?)(?:_[0-9a-f]{{8}})?\b")
 _NEVER_BESIDE = {*sys.stdlib_module_names, "aicore_emu", "numpy"}
 """A file of such a name, as `operator.py` may well be, hides nothing."""
 
@@ -36,6 +37,11 @@ _path_seen: Counter[str] = Counter()
 _added_by_any: dict[str, None] = {}
 
 
+def without_places(text: str) -> str:
+    """Takes out of the names of users' modules what says where their files lie."""
+    return _PLACED_NAME.sub(r"\1", text)
+
+
 class Checkout:
     """A user's file, and the folders in which its imports are looked for."""
 
@@ -44,7 +50,7 @@ class Checkout:
         self.added: list[str] = []
         self.loading = False
         stem = re.sub(r"\W", "_", os.path.splitext(os.path.basename(file))[0])
-        # The same name in every process, for pickles and compile caches.
+        # The same name in every process, for pickles.
         self.name = f"{self.package(self.folder)}.{stem}_{zlib.crc32(os.fsencode(file)):08x}"
 
     @classmethod

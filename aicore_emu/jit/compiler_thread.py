@@ -12,9 +12,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from queue import Empty, SimpleQueue
+from typing import TypeVar
 
 from llvmlite.binding import ffi
 
+T = TypeVar("T")
 POLL_SECONDS = 0.05
 load_lock = threading.RLock()
 """Held while code is added to the process."""
@@ -44,8 +46,8 @@ def stop_if_cancelled() -> None:
         raise _Cancelled
 
 
-def run(compile_code: Callable[[], bytes]) -> bytes:
-    outcomes: SimpleQueue[bytes | BaseException] = SimpleQueue()
+def run(compile_code: Callable[[], T]) -> T:
+    outcomes: SimpleQueue[T | BaseException] = SimpleQueue()
     caller_left = threading.Event()
 
     def work() -> None:

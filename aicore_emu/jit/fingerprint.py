@@ -26,6 +26,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
+from aicore_emu.files.checkouts import without_places
 from aicore_emu.jit.origins import EMULATOR, is_generated, is_library
 from aicore_emu.jit.words import is_value_class, members
 
@@ -60,12 +61,16 @@ class Fingerprint:
     def __init__(self, root: Any) -> None:
         walk = _GraphWalk(root)
         digests, reached, known = [walk.digest], list(walk.internals), set(walk.internals)
+        files = list(walk.files)
         for value in reached:  # a worklist, which grows in the loop
-            digest, references = _walk_internal(value)
+            digest, references, more_files = _walk_internal(value)
+            files += more_files
             digests.append(digest)
             reached += (each for each in references if each not in known)
             known.update(references)
-        self.digest = _digest(" ".join(digests).encode())
+        self.digest = _digest(repr((digests, [*map(files.index, files)])).encode())
+        self.paths = (EMULATOR, *(f"{file}:" for file in dict.fromkeys(files)))
+        """How each `FILE:LINE` of the code starts. The digest is the same wherever files lie."""
         self.is_complete = walk.is_complete
         """False if, run as Python, the code might read what the digest lacks, such as a file."""
         self._readers = [read for read, _ in walk.bindings.values()]
@@ -97,10 +102,10 @@ def _is_internal(value: Any) -> bool:
 
 
 @cache
-def _walk_internal(value: Any) -> tuple[str, tuple[Any, ...]]:
-    """The digest of an internal function or class, and the other internals that it refers to."""
+def _walk_internal(value: Any) -> tuple[str, tuple[Any, ...], tuple[str, ...]]:
+    """The digest of an internal function or class, and the internals and files that it reaches."""
     walk = _GraphWalk(value, expand=value)
-    return walk.digest, tuple(walk.internals)
+    return walk.digest, tuple(walk.internals), tuple(walk.files)
 
 
 class _GraphWalk:
@@ -112,6 +117,8 @@ class _GraphWalk:
 
     def __init__(self, root: Any, expand: Any = None) -> None:
         self.internals: list[Any] = []
+        self.files: dict[str, int] = {}
+        """Numbers the files of the functions that are not the emulator's."""
         self.bindings: dict[tuple[int, Any], tuple[Callable[[], Any], Any]] = {}
         """For each name read: how to read it again, and the object that it must return."""
         self.contents: list[tuple[Callable[[], Any], Any]] = []
@@ -124,7 +131,7 @@ class _GraphWalk:
         self._modules: list[ModuleType] = []
         self._walk(root)
         self._walk_modules()
-        self.digest = _digest("\0".join(self._parts).encode(errors="surrogatepass"))
+        self.digest = _digest(without_places("\0".join(self._parts)).encode(errors="surrogatepass"))
 
     def _walk(self, root: Any) -> None:
         stack = [iter([root])]
@@ -134,6 +141,8 @@ class _GraphWalk:
             if value is _MISSING:
                 stack.pop()
                 self._parts.append(")")
+            elif cls is str and (site := value.rpartition(":"))[0] in self.files:
+                self._parts.append(f"@{self.files[site[0]]}:{site[2]}")
             elif cls in _ATOMIC_TYPES:
                 self._parts.append(hex(value) if cls is int else repr(value))
             elif cls is float:
@@ -271,7 +280,10 @@ class _GraphWalk:
         yield from self._namespace(vars(cls), issubclass(cls, Enum))
 
     def _function(self, function: FunctionType) -> Iterator[Any]:
-        code = _summarize_code(self._attribute(function, "__code__"), function.__code__.co_filename)
+        file = function.__code__.co_filename
+        code = _summarize_code(self._attribute(function, "__code__"), file)
+        if not file.startswith(EMULATOR):
+            yield self.files.setdefault(file, len(self.files))
         self._names.update(dict.fromkeys(code.names))
         self.is_complete &= not code.imports
         yield code.digest, _ADDRESS.sub("", repr(function.__annotations__))
@@ -364,7 +376,7 @@ def _summarize_code(code: CodeType, file: str) -> _CodeSummary:
     arguments = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
     shape = code.co_varnames, code.co_freevars, arguments, code.co_exceptiontable
     # Reports quote a kernel's lines, but never the emulator's own.
-    lines = () if file.startswith(EMULATOR) else (file, code.co_firstlineno, code.co_linetable)
+    lines = () if file.startswith(EMULATOR) else (code.co_firstlineno, code.co_linetable)
     digest = _digest(repr((code.co_code, constants, code.co_names, shape, lines)).encode())
     return _CodeSummary(digest, (*names,), (*global_names,), imports)
 

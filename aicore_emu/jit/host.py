@@ -1,9 +1,22 @@
 """The host CPU that code is compiled for. Numba's environment variables can override it."""
 
 import os
+import platform
 from functools import cache
 
 import llvmlite.binding as llvm
+
+_V3 = "+avx,+avx2,+bmi,+bmi2,+cx16,+f16c,+fma,+lzcnt,+movbe,+popcnt,+sahf,+sse4.2,+xsave"
+_V4 = f"{_V3},+avx512bw,+avx512cd,+avx512dq,+avx512f,+avx512vl"
+LEVELS = {
+    "x86_64": {
+        "avx512": ("x86-64-v4", f"{_V4},+avx512vnni"),
+        "avxvnni": ("x86-64-v3", f"{_V3},+avxvnni"),
+        "avx2": ("x86-64-v3", _V3),
+    },
+    "aarch64": {"armv8": ("generic", "")},
+}.get(platform.machine(), {})
+"""The CPUs that a release wheel has objects for, as `cpu` gives them, and the best first."""
 
 
 @cache
@@ -25,6 +38,14 @@ def _host_features() -> str:
 
 def has_feature(name: str) -> bool:
     return f"+{name}" in cpu()[1].split(",")
+
+
+@cache
+def level() -> str | None:
+    """The best of `LEVELS` that this CPU can run."""
+    present = {"", *cpu()[1].split(",")}
+    fitting = (name for name, (_, needed) in LEVELS.items() if present >= {*needed.split(",")})
+    return next(fitting, None)
 
 
 def converts_half() -> bool:

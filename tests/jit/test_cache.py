@@ -57,7 +57,7 @@ def test_a_second_process_compiles_nothing_until_a_source_changes(start, tmp_pat
     assert [output_of(process).split()[0] for process in racing] == ["11", "11"]
     assert output_of(start()) == "11 False"
 
-    (stored,) = (tmp_path / "cache").iterdir()
+    (stored,) = (tmp_path / "cache").glob("*.o")
     stored.write_bytes(stored.read_bytes()[:200])
     assert output_of(start()) == "11 True"
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from aicore_emu.cpp.builds import built_path, cached_build
 from aicore_emu.cpp.source import stamp_of
-from aicore_emu.jit.cache import compile_lock
+from aicore_emu.jit.store import compile_lock, use
 
 _DEEPEST_INCLUDE = 4
 _PREREQUISITE = re.compile(r"(?:\\[ #]|\S)+")
@@ -66,7 +66,7 @@ def _find(listing: Path, command: Sequence[str], searched: Sequence[str]) -> Bui
     with suppress(OSError, ValueError):
         files = tuple(os.fsdecode(listing.read_bytes()).split("\0"))
         folder = built_path(_inputs(command, searched, files), ".built")
-        if folder.exists():
+        if use(listing) and use(folder):
             return Built(folder, files)
     return None
 

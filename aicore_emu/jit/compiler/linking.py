@@ -3,7 +3,7 @@
 import ctypes
 import gc
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,6 +26,7 @@ from aicore_emu.jit.compiler.session import (
 )
 from aicore_emu.jit.compiler_thread import stop_if_cancelled
 from aicore_emu.jit.fingerprint import Fingerprint
+from aicore_emu.jit.objects import TEXT_PREFIX, ObjectFile, text_symbol
 from aicore_emu.jit.structs import Struct
 
 _log = logging.getLogger("aicore_emu.assembly")
@@ -43,7 +44,7 @@ def compile_object(
     source_function: Any,
     skip_debugging: bool,
     each_iteration: Any,
-) -> bytes:
+) -> ObjectFile:
     loop_hook = LoopHook(each_iteration, Reference(state)) if each_iteration else None
     session = Session(Options(skip_debugging, loop_hook), pipeline.run_passes, _compiled)
     _clear_caches_if_stale()
@@ -58,7 +59,9 @@ def compile_object(
         _clear_caches_if_stale()
         raise
     stop_if_cancelled()
-    module = _link(_entry(compiled, symbol), symbol)
+    module = _link(_entry(compiled, symbol))
+    texts = _leave_out_paths(module, fingerprint.paths)
+    _hide_all_but(module, symbol)
     machine = host.target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = True
@@ -69,7 +72,7 @@ def compile_object(
     stop_if_cancelled()
     if _log.isEnabledFor(logging.DEBUG):
         _log.debug("%s\n%s", function.__qualname__, machine.emit_assembly(module.clone()))
-    return bytes(machine.emit_object(module))
+    return ObjectFile(bytes(machine.emit_object(module)), texts)
 
 
 def _clear_caches_if_stale() -> None:
@@ -108,7 +111,7 @@ def _entry(compiled: Compiled, symbol: str) -> Library:
     return library
 
 
-def _link(entry: Library, symbol: str) -> llvm.ModuleRef:
+def _link(entry: Library) -> llvm.ModuleRef:
     libraries: list[Any] = [entry]
     for library in libraries:  # a worklist, which grows in the loop
         libraries += [
@@ -117,17 +120,33 @@ def _link(entry: Library, symbol: str) -> llvm.ModuleRef:
     module = entry._get_module_for_linking()
     for library in libraries[1:]:
         module.link_in(library._get_module_for_linking(), preserve=True)
-    for defined in (*module.functions, *module.global_variables):
-        if not defined.is_declaration and defined.name != symbol:
-            defined.linkage = "internal"
     return module
+
+
+def _hide_all_but(module: llvm.ModuleRef, symbol: str) -> None:
+    for defined in (*module.functions, *module.global_variables):
+        is_imported = defined.linkage == llvm.Linkage.available_externally
+        if not (defined.is_declaration or is_imported or defined.name == symbol):
+            defined.linkage = "internal"
+
+
+def _leave_out_paths(module: llvm.ModuleRef, paths: Sequence[str]) -> list[tuple[int, str]]:
+    """Turns each string that starts with one of `paths` into a symbol of `ObjectFile.texts`."""
+    texts: list[tuple[int, str]] = []
+    for variable in module.global_variables:
+        text = unwinding.TEXTS.get(variable.name, "")
+        index = next((at for at, path in enumerate(paths) if text.startswith(path)), None)
+        if index is not None:
+            variable.name, variable.linkage = text_symbol(len(texts)), "available_externally"
+            texts.append((index, text.removeprefix(paths[index])))
+    return texts
 
 
 def _refuse_missing_symbols(module: llvm.ModuleRef, function: Any) -> None:
     """LLVM ends the process on a symbol that it cannot find, and the cache loads without Numba."""
     process = ctypes.CDLL(None)
     for needed in (*module.functions, *module.global_variables):
-        if not needed.is_declaration or needed.name.startswith("llvm."):
+        if not needed.is_declaration or needed.name.startswith(("llvm.", TEXT_PREFIX)):
             continue
         if needed.name.startswith(("Py", "_Py")) or not hasattr(process, needed.name):
             code = function.__code__

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import warnings
-from types import FunctionType, SimpleNamespace
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
 from numba.core import (
@@ -20,8 +20,6 @@ from numba.core.analysis import dead_branch_prune
 from numba.core.compiler import Flags, StateDict
 from numba.core.cpu_options import ParallelOptions
 from numba.core.ir_utils import build_definitions
-from numba.core.postproc import PostProcessor
-from numba.core.registry import cpu_target
 
 from aicore_emu.errors import EmulatorError, Site, SourceError
 from aicore_emu.jit import words
@@ -38,7 +36,6 @@ _FRONT_END = (
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,
 )
-_INLINE = (untyped_passes.IRProcessing, untyped_passes.InlineClosureLikes)
 _SIMPLIFY = (
     untyped_passes.GenericRewrites,
     untyped_passes.RewriteDynamicRaises,
@@ -89,9 +86,10 @@ def _identity(function: FunctionType) -> bytecode.FunctionIdentity:
 
 
 def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDict:
+    context = unwinding.device_context()
     state = StateDict(
-        typingctx=cpu_target.typing_context,
-        targetctx=unwinding.device_context(),
+        typingctx=context.typing_context,
+        targetctx=context,
         func_id=_identity(function),
         flags=_flags(),
         status=SimpleNamespace(can_fallback=False),
@@ -108,8 +106,10 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
         step().run_pass(state)
     if _is_in_kernel(function) and unset.has_deletions(state.func_ir):  # inlining drops `del`
         unset.guard_reads(state.func_ir)
-    for step in _INLINE:
-        step().run_pass(state)
+    untyped_passes.IRProcessing().run_pass(state)
+    has_closures = any(isinstance(each, CodeType) for each in function.__code__.co_consts)
+    if has_closures or _is_in_kernel(function):
+        untyped_passes.InlineClosureLikes().run_pass(state)
     rewrites.fold_constants(state.func_ir)
     rewrites.remove_debugging(state.func_ir, current_session().options.skip_debugging)
     if _is_in_kernel(function):
@@ -140,7 +140,6 @@ def _infer(state: StateDict) -> StateDict:
     _check_python_rules(state)
     state.return_type = without_literals(result)
     typed_passes.PreLowerStripPhis().run_pass(state)
-    PostProcessor(state.func_ir).run(emit_dels=False)
     return state
 
 

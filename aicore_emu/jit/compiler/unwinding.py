@@ -10,15 +10,19 @@ from numba.core.cpu import CPUContext
 from numba.core.registry import cpu_target
 
 from aicore_emu.jit.compiler.jit_types import ADDRESS
+from aicore_emu.jit.compiler.operator_types import typing_context
 from aicore_emu.jit.fingerprint import stable_number
 from aicore_emu.jit.primitives import Halt
 
 ENTRY = ir.FunctionType(ADDRESS, [ADDRESS])
 _ERROR_WITH_MESSAGE = callconv.errcode_t(2)
+TEXTS: dict[str, str] = {}
+"""Each constant string, by the name of its global."""
 
 
 def string_constant(builder: ir.IRBuilder, value: str) -> ir.Value:
     name = f"text.{stable_number(value)}"
+    TEXTS[name] = value
     data = cgutils.make_bytearray(value.encode(errors="surrogateescape") + b"\0")
     stored = builder.module.globals.get(name) or cgutils.global_constant(
         builder, name, data, linkage="linkonce_odr"
@@ -94,6 +98,7 @@ def device_context() -> CPUContext:
     """Numba's CPU target with no heap, checked indices, and the convention above."""
     context = copy.copy(cpu_target.target_context)
     context.__class__ = _Context
+    context.typing_context = typing_context()
     return context.subtarget(enable_nrt=False, enable_boundscheck=True)
 
 
