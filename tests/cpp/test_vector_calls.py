@@ -9,6 +9,7 @@ import aicore_emu as ae
 from aicore_emu import lang as ac
 from aicore_emu.isa import table
 from aicore_emu.isa.common.addressing import Number
+from aicore_emu.isa.library.global_fill import FillGlobal
 from aicore_emu.jit import words
 from aicore_emu.machine.state import Core
 from aicore_emu.runtime import launch
@@ -19,6 +20,8 @@ VECTOR_FORMS = {
     for instruction in table.INSTRUCTIONS.values()
     for form in instruction.forms
     if form.cls.__module__.startswith(("aicore_emu.isa.vector.", "aicore_emu.isa.library."))
+    # A GlobalTensor's record states no end in C++, so these are compared by their values.
+    and not issubclass(form.cls, FillGlobal)
 }
 BITS = (5, 9)
 THREE = Number(3.0, 0)  # C++ leaves out the whole part, which float operands do not use
@@ -75,9 +78,11 @@ def mixed_types(a, b, c):
     ac.cast(b, wide, ac.RoundMode.CAST_ODD, 50, 2, UNARY)
     ac.cast(wide, b, ac.RoundMode.CAST_NONE, BITS, 2, UNARY, **UNSET)
     integers = b.reinterpret_cast(ac.int32), c.reinterpret_cast(ac.int32)
+    narrowing = ac.add_relu_cast, ac.sub_relu_cast, ac.mul_cast
     for call, operands, strides in [
         (ac.axpy, (wide, b, THREE), UNARY),
         (ac.mul_add_dst, (wide, b, c), BINARY),
+        *((call, (a, wide, wide), BINARY) for call in narrowing),
         (ac.add_deq_relu, (a, *integers), BINARY),
     ]:
         call(*operands, 100)
@@ -153,6 +158,8 @@ def moves(a, b, c):
     for _spelling in range(2):
         ac.broadcast(a, b, (4, 16), (4, 1), axis=1)
     ac.broadcast(a, b, (16,), (1,), c.reinterpret_cast(ac.uint8), axis=0)
+    for _spelling in range(2):
+        ac.arith_progression(a, THREE, Number(2.0, 0), 100)
 
 
 PARTS = arithmetic, operators, scalars, mixed_types, reductions, choices, moves

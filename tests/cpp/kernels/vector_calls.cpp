@@ -14,6 +14,11 @@ using namespace AscendC;
     Name(a, b, c, 50, 2, {2, 3, 4, 5, 6, 7}); \
     Name<half, false>(a, b, c, bits, 2, binary)
 
+#define NARROWING(Name)                 \
+    Name(a, wide, wide, 100);           \
+    Name(a, wide, wide, 50, 2, binary); \
+    Name<half, float, false>(a, wide, wide, bits, 2, binary)
+
 #define WITH_SCALAR(Name, T, dst, src)           \
     Name(dst, src, T(3), 100);                   \
     Name<T, false>(dst, src, 3, 100);            \
@@ -144,6 +149,9 @@ public:
         MulAddDst(wide, b, c, 100);
         MulAddDst(wide, b, c, 50, 2, binary);
         MulAddDst<float, half, false>(wide, b, c, bits, 2, binary);
+        NARROWING(AddReluCast);
+        NARROWING(SubReluCast);
+        NARROWING(MulCast);
         const auto first = As<int32_t>(b);
         const auto second = As<int32_t>(c);
         AddDeqRelu(a, first, second, 100);
@@ -225,6 +233,8 @@ public:
         Broadcast<half, 2, 1>(a, b, matrix, column);
         BroadCast<half, 2, 1>(a, b, matrix, column);
         BroadCast<half, 1, 0>(a, b, &matrix[1], &column[1], As<uint8_t>(c));
+        Arange(a, half(3), half(2), 100);
+        ArithProgression<half>(a, 3, 2, 100);
     }
 
     __aicore__ void Refused(int which)
