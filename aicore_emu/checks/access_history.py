@@ -13,7 +13,7 @@ from aicore_emu.checks.clocks import PIPES
 from aicore_emu.checks.range_tree import RangeTree
 from aicore_emu.checks.state import Checker
 from aicore_emu.checks.strided_ranges import StridedRange, first_overlap, union
-from aicore_emu.jit.primitives import cold, fill_bytes, move_bytes
+from aicore_emu.jit.primitives import cold, fill_bytes, inlined, move_bytes
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.state import MAX_BUFFERS, Access, Core
@@ -175,6 +175,7 @@ def _search_index(checker: Checker, log: Log, byte_range: StridedRange, after: i
     return address_of(found) if number and found.stamp > after else 0
 
 
+@inlined
 def record(
     checker: Checker, core: Core, access: Access, use: int, byte_range: StridedRange, stamp: int
 ) -> None:
@@ -235,7 +236,9 @@ def _prune(checker: Checker, log: Log, memory: int) -> None:
     kept = entries.count
     for index in range(entries.count - 1, -1, -1):
         past = Entry.at(entries.address, index)
-        key = mix(mix(mix(mix(0, past.start), past.stop), past.length), past.stride)
+        key = mix(mix(0, past.start), past.stop)
+        if past.length != past.stride:
+            key = mix(mix(key, past.length), past.stride)
         if not latest.get(key):
             latest.put(checker.arena, key, 1)
             kept -= 1

@@ -9,7 +9,7 @@ from aicore_emu.checks.strided_ranges import (
 )
 from aicore_emu.dtypes import bytes_of, log2_bits
 from aicore_emu.jit import words
-from aicore_emu.jit.primitives import cold, lowest_bit
+from aicore_emu.jit.primitives import cold, inlined, lowest_bit
 from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.machine.state import Access, Iteration
 
@@ -28,6 +28,16 @@ def is_dense(access: Access) -> bool:
         & (access.block_stride == BLOCK)
         & (not access.sparse)
     )
+
+
+@inlined
+def is_one_run(access: Access) -> bool:
+    """Whether it touches every byte of its extent: once, or once in each repeat."""
+    if (access.planes != 1) | (access.block_stride != BLOCK) | access.sparse:
+        return False
+    if access.rows == 1 or access.row_stride == access.length:
+        return True
+    return access.row_stride == 0 and access.extent == access.length
 
 
 def row_count(access: Access) -> int:

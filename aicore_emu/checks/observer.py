@@ -132,6 +132,8 @@ class FullChecks:
             return self._faults()
         finally:
             self._release()
+            # The runs refer to this object, and a circle would keep the tensors until a collection.
+            self.runs = self.ordering.runs = ()
 
     def _faults(self) -> list[Fault]:
         if any(run.ran_away for run in self.runs):

@@ -12,14 +12,18 @@ from aicore_emu.checks.footprints import (
 from aicore_emu.checks.state import Checker
 from aicore_emu.checks.strided_ranges import first_overlap
 from aicore_emu.dtypes import log2_bits
-from aicore_emu.jit.primitives import cold
+from aicore_emu.jit.primitives import cold, inlined
 from aicore_emu.machine.hardware import BLOCK, Memory
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Access, Core, Iteration
 from aicore_emu.machine.variants import Decoded
 
 
-def check(checker: Checker, core: Core, rule: int) -> None:
+@inlined
+def check(checker: Checker, core: Core) -> None:
+    rule = Decoded.at(core.variant).overlap
+    if rule == Overlap.IN_PLAN:
+        return
     for written in range(core.access_count):
         dst = core.accesses[written]
         # Outside UB an instruction reads what it writes only to accumulate. Scratch is no operand.
@@ -27,11 +31,12 @@ def check(checker: Checker, core: Core, rule: int) -> None:
             continue
         for read in range(core.access_count):
             source = core.accesses[read]
+            if source.write:
+                continue
             if (
                 (source.address < dst.address + dst.extent)
                 & (dst.address < source.address + source.extent)
                 & (source.memory == Memory.UB)
-                & (not source.write)
             ) and not _plainly_allowed(dst, source, rule):
                 _examine(checker, core, rule, written, read)
 
@@ -51,6 +56,7 @@ def _examine(checker: Checker, core: Core, rule: int, written: int, read: int) -
         # Lane by lane, only what widens has this rule. A source as wide as dst is then dst itself.
         if Decoded.at(core.variant).propagation == Propagation.LANES and source.dtype == dst.dtype:
             return
+        checker.list_ranges(core)  # which the shortcut has not done
         start, stop = _any_shared(checker, written, read)
     elif _is_harmless(core, rule, dst, source, read == core.access_count - 1):
         return

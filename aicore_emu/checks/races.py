@@ -15,7 +15,7 @@ from aicore_emu.checks.arena import mix
 from aicore_emu.checks.findings import Problem
 from aicore_emu.checks.state import Checker
 from aicore_emu.checks.strided_ranges import StridedRange, first_overlap
-from aicore_emu.jit.primitives import cold, lowest_bit
+from aicore_emu.jit.primitives import cold, inlined, lowest_bit
 from aicore_emu.machine.hardware import Memory, PipeID, event_between
 from aicore_emu.machine.state import Access, Core
 
@@ -38,9 +38,9 @@ def _may_conflict(
     """Whether that log may hold an unfinished access to these bytes."""
     log = history.logs[number]
     return (
-        (log.latest > checker.clocks.known[pipe].stamps[log_pipe(number)])
-        & (log.low < byte_range.stop)
-        & (byte_range.start < log.high)
+        log.latest > checker.clocks.known[pipe].stamps[log_pipe(number)]
+        and log.low < byte_range.stop
+        and byte_range.start < log.high
     )
 
 
@@ -52,15 +52,25 @@ def _conflicting_logs(checker: Checker, history: AccessHistory, pipe: int, use: 
     return logs
 
 
+@inlined
+def may_race(
+    checker: Checker, history: AccessHistory, pipe: int, use: int, byte_range: StridedRange
+) -> bool:
+    """A quick test, by the bounds of each log. False is certain."""
+    logs = _conflicting_logs(checker, history, pipe, use)
+    while logs:
+        if _may_conflict(checker, history, lowest_bit(logs), pipe, byte_range):
+            return True
+        logs &= logs - 1
+    return history.aliased
+
+
 def check(checker: Checker, core: Core, access: Access, use: int, byte_range: StridedRange) -> None:
     """Report the races of one access."""
     history = find_history(checker, core, access.buffer)
-    logs, may_race = _conflicting_logs(checker, history, access.pipe, use), history.aliased
-    while logs:
-        may_race |= _may_conflict(checker, history, lowest_bit(logs), access.pipe, byte_range)
-        logs &= logs - 1
-    while may_race:
-        may_race = _resolve_latest(checker, core, access, use, byte_range)
+    unresolved = may_race(checker, history, access.pipe, use, byte_range)
+    while unresolved:
+        unresolved = _resolve_latest(checker, core, access, use, byte_range)
 
 
 @cold

@@ -7,7 +7,10 @@ from aicore_emu.checks.accesses import PastAccess
 from aicore_emu.checks.arena import Arena, ArenaList, Lock, Map, mix
 from aicore_emu.checks.clocks import PIPES, Clock, Clocks
 from aicore_emu.checks.findings import FINDING_SIZE, CheckerFinding, InheritedMask
+from aicore_emu.checks.footprints import RANGE_SIZE, append_ranges, is_one_run
 from aicore_emu.checks.shadow import Shadow
+from aicore_emu.checks.strided_ranges import contiguous
+from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.hardware import Memory
@@ -18,6 +21,7 @@ from aicore_emu.machine.state import (
     MAX_BUFFERS,
     MAX_TENSORS,
     Access,
+    ByteRange,
     Core,
 )
 
@@ -57,6 +61,7 @@ class PipeView(Struct):
 
 
 KEPT_FILLS = 8
+DEFINED_RUNS = 16
 
 
 @struct
@@ -127,6 +132,7 @@ class Checker(Struct):
 
     # Undefined data.
     memories: Annotated[list[Shadow], len(Memory)]
+    defined_runs: Annotated[list[ByteRange], DEFINED_RUNS]
     origins: Map
     last_mask: InheritedMask
     sum_origin: int
@@ -161,6 +167,20 @@ class Checker(Struct):
     """How many lines of each tensor the scalar cache holds."""
 
     clocks: Clocks
+
+    @cold
+    def list_ranges(self, core: Core) -> None:
+        """Fill `ranges` and `range_ends` for the present instruction."""
+        ranges = self.ranges
+        ranges.count = 0
+        for index in range(core.access_count):
+            access = core.accesses[index]
+            if is_one_run(access):
+                whole = contiguous(access.address, access.address + access.extent)
+                words.write(ranges.append(self.arena, RANGE_SIZE), whole)
+            else:
+                append_ranges(access, core.iteration, ranges, self.arena)
+            self.range_ends[index + 1] = ranges.count
 
     def shadow(self, access: Access) -> Shadow:
         if access.memory == Memory.GM:

@@ -3,23 +3,24 @@
 from aicore_emu.checks import (
     access_history,
     cross_core,
+    defined_runs,
     fills,
     gm_accesses,
     overlap,
     races,
     scalar_cache,
+    shortcut,
     undefined,
 )
 from aicore_emu.checks.accesses import Use
-from aicore_emu.checks.footprints import RANGE_SIZE, append_ranges, is_dense, range_at
+from aicore_emu.checks.footprints import range_at
 from aicore_emu.checks.state import Checker, Shared
-from aicore_emu.checks.strided_ranges import StridedRange, contiguous
+from aicore_emu.checks.strided_ranges import StridedRange
 from aicore_emu.chips import Family
-from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.hardware import CoreKind, Memory, PipeID, setting_pipe, waiting_pipe
-from aicore_emu.machine.propagation import Overlap, Propagation
+from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.state import Access, Core, Poll, Sync, SyncKind
 from aicore_emu.machine.variants import FAMILIES, Decoded
 
@@ -33,28 +34,37 @@ def observe(core: Core) -> None:
     if checker.waiting:
         cross_core.end_wait(checker, core)
     synced = 0
-    if core.access_count:
-        if not checker.started or checker.phase != core.phase:
-            _begin_phase(checker, core)
-        checker.ranges.count = 0
-        for index in range(core.access_count):
-            while synced < core.sync_count and core.syncs[synced].after <= index:
-                _sync_between_accesses(checker, core, core.syncs[synced])
-                synced += 1
-            _check(checker, core, index)
-        checker.clocks.now += 1
-        # Only now, since the accesses of one instruction do not race with each other.
-        for index in range(core.access_count):
-            _record(checker, core, index)
-        rule = Decoded.at(core.variant).overlap
-        if rule != Overlap.IN_PLAN:
-            overlap.check(checker, core, rule)
-        if not core.dry:
-            undefined.track(checker, core)
-    elif Decoded.at(core.variant).propagation == Propagation.FROM_ACCUMULATOR:
-        undefined.take_accumulator(checker, core)
+    if not core.access_count:
+        if Decoded.at(core.variant).propagation == Propagation.FROM_ACCUMULATOR:
+            undefined.take_accumulator(checker, core)
+    elif shortcut.applies(checker, core):
+        shortcut.take(checker, core)
+    else:
+        synced = _follow_accesses(checker, core)
     for index in range(synced, core.sync_count):
         _sync(checker, core, core.syncs[index])
+
+
+@cold
+def _follow_accesses(checker: Checker, core: Core) -> int:
+    """Returns how many of the instruction's syncs came before its last access."""
+    if not checker.started or checker.phase != core.phase:
+        _begin_phase(checker, core)
+    checker.list_ranges(core)
+    synced = 0
+    for index in range(core.access_count):
+        while synced < core.sync_count and core.syncs[synced].after <= index:
+            _sync_between_accesses(checker, core, core.syncs[synced])
+            synced += 1
+        _check(checker, core, index)
+    checker.clocks.now += 1
+    # Only now, since the accesses of one instruction do not race with each other.
+    for index in range(core.access_count):
+        _record(checker, core, index)
+    overlap.check(checker, core)
+    if not core.dry:
+        undefined.track(checker, core)
+    return synced
 
 
 @cold
@@ -74,20 +84,14 @@ def _is_constant(core: Core, access: Access) -> bool:
 
 def _check(checker: Checker, core: Core, index: int) -> None:
     access, ranges = core.accesses[index], checker.ranges
-    if is_dense(access):
-        whole = contiguous(access.address, access.address + access.extent)
-        words.write(ranges.append(checker.arena, RANGE_SIZE), whole)
-    else:
-        append_ranges(access, core.iteration, ranges, checker.arena)
-    checker.range_ends[index + 1] = ranges.count
     if _is_constant(core, access):
         return
     use = gm_accesses.use_of(core, access)
-    for number in range(checker.range_ends[index], ranges.count):
+    for number in range(checker.range_ends[index], checker.range_ends[index + 1]):
         races.check(checker, core, access, use, range_at(ranges, number))
     checker.stamps[index] = checker.clocks.now + 1
     if access.memory == Memory.GM:
-        for number in range(checker.range_ends[index], ranges.count):
+        for number in range(checker.range_ends[index], checker.range_ends[index + 1]):
             _track_gm(checker, core, access, use, range_at(ranges, number))
 
 
@@ -152,6 +156,7 @@ def _sync_rare(checker: Checker, core: Core, kind: int, subject: int) -> None:
     if kind == SyncKind.FRESH:
         buffer = core.buffers[subject]
         checker.memories[buffer.memory].forget(buffer.start, buffer.stop)
+        defined_runs.drop(checker, buffer.memory, buffer.start, buffer.stop)
     elif kind == SyncKind.ORDER:
         checker.clocks.order(setting_pipe(subject), waiting_pipe(subject))
     elif kind == SyncKind.BARRIER:

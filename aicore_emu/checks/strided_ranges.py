@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from aicore_emu.jit.primitives import cold
+from aicore_emu.jit.primitives import cold, inlined
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,17 @@ def _first_overlap_of_runs(coarse: StridedRange, fine: StridedRange) -> tuple[in
 _EMPTY = StridedRange(0, 0, 0, 0)
 
 
-@cold
+@inlined
 def union(old: StridedRange, new: StridedRange) -> StridedRange:
     """The two as one range, where the new one continues the old; else an empty range."""
-    step = new.start - old.start
     if old.is_contiguous and new.is_contiguous and new.start <= old.stop and old.start <= new.stop:
         return contiguous(min(old.start, new.start), max(old.stop, new.stop))
+    return _union_of_runs(old, new)
+
+
+@cold
+def _union_of_runs(old: StridedRange, new: StridedRange) -> StridedRange:
+    step = new.start - old.start
     if old.length == new.length and old.is_contiguous and new.is_contiguous and step > 0:
         return StridedRange(old.start, new.stop, old.length, step)
     if old.is_contiguous:

@@ -2,6 +2,7 @@
 
 import ctypes
 
+from aicore_emu.checks import defined_runs
 from aicore_emu.checks.accesses import Use
 from aicore_emu.checks.arena import mix
 from aicore_emu.checks.findings import ORIGIN_SIZE, Origin, Problem, Stage
@@ -12,6 +13,7 @@ from aicore_emu.checks.footprints import (
     element_offset,
     elements_in,
     is_dense,
+    is_one_run,
     next_piece,
     range_at,
     row_count,
@@ -20,7 +22,7 @@ from aicore_emu.checks.footprints import (
 from aicore_emu.checks.gm_accesses import use_of
 from aicore_emu.checks.state import Checker, Shared
 from aicore_emu.dtypes import bits_of, bytes_of
-from aicore_emu.jit.primitives import call_native, cold, move_bytes
+from aicore_emu.jit.primitives import call_native, cold, inlined, move_bytes
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.propagation import ALL_BITS, DependenceKind, Overlap, Propagation
@@ -45,14 +47,41 @@ class _PendingMark(Struct):
 _MARK_SIZE = ctypes.sizeof(_PendingMark)
 
 
-def track(checker: Checker, core: Core) -> None:
-    """Update the shadows for the present instruction."""
+@inlined
+def note_registers(checker: Checker, core: Core) -> None:
+    """What the present instruction means for the mask and the accumulator, whatever its data."""
     if core.mask_site and core.pipe == PipeID.PIPE_V:
         mask = checker.last_mask
         mask.buffer, mask.site = core.accesses[0].buffer, core.mask_site
         mask.counter_mode_site = core.counter_mode_site if core.counter_mode else 0
     if Decoded.at(core.variant).propagation == Propagation.INTO_ACCUMULATOR:
         checker.sum_origin = 0
+
+
+@cold
+def define_run(checker: Checker, access: Access) -> None:
+    checker.shadow(access).define(access.address, access.address + access.extent)
+    defined_runs.add(checker, access)
+
+
+def _define(checker: Checker, access: Access, index: int) -> None:
+    if defined_runs.hold(checker, access):
+        return
+    if is_one_run(access):
+        define_run(checker, access)
+        return
+    shadow = checker.shadow(access)
+    for number in range(checker.range_ends[index], checker.range_ends[index + 1]):
+        byte_range = range_at(checker.ranges, number)
+        start = byte_range.start
+        while start < byte_range.stop:
+            shadow.define(start, start + byte_range.length)
+            start += byte_range.stride
+
+
+def track(checker: Checker, core: Core) -> None:
+    """Update the shadows for the present instruction."""
+    note_registers(checker, core)
     tainted = checker.compare_mask_tainted
     for index in range(core.access_count):
         access = core.accesses[index]
@@ -65,13 +94,7 @@ def track(checker: Checker, core: Core) -> None:
     for index in range(core.access_count):
         access = core.accesses[index]
         if use_of(core, access) == Use.WRITE:
-            shadow = checker.shadow(access)
-            for number in range(checker.range_ends[index], checker.range_ends[index + 1]):
-                byte_range = range_at(checker.ranges, number)
-                start = byte_range.start
-                while start < byte_range.stop:
-                    shadow.define(start, start + byte_range.length)
-                    start += byte_range.stride
+            _define(checker, access, index)
         elif access.write:
             _check_atomic_write(checker, core, index)
         if tainted and access.write:  # in order, since a result may land in its own scratch
@@ -79,8 +102,11 @@ def track(checker: Checker, core: Core) -> None:
 
 
 def _reads_undefined(checker: Checker, access: Access, index: int) -> bool:
+    if defined_runs.hold(checker, access):
+        return False
     stop = access.address + access.extent
     if checker.shadow(access).first_undefined(access.address, stop) == stop:
+        defined_runs.add(checker, access)
         return False
     return is_dense(access) or _first_undefined(checker, access, index) >= 0
 
@@ -411,6 +437,7 @@ def _apply_marks(checker: Checker, core: Core, dst: Access) -> None:
         origin = mark.origin
         if mark.access != address_of(dst):
             continue
+        defined_runs.drop(checker, dst.memory, mark.start, mark.stop)
         if dst.memory == Memory.GM:
             origin = _origin(checker, core, Stage.STORED, origin, dst, mark.start, mark.stop)
         if not mark.defined_bits:

@@ -13,7 +13,7 @@ from aicore_emu.chips import Chip
 from aicore_emu.dtypes import DType, bits_of
 from aicore_emu.jit.byte_buffer import ByteBuffer
 from aicore_emu.jit.cache import Native
-from aicore_emu.jit.primitives import lowest_bit, poke
+from aicore_emu.jit.primitives import cold, inlined, lowest_bit, poke
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
@@ -74,6 +74,7 @@ class _TraceWriter(Struct):
         self.calls |= trace.AFTER_BARRIER
         self.barrier_tick = self.tick
 
+    @inlined
     def add_work(self, core: Core, kind: int, detail: int, amount: int) -> None:
         self.add(kind, core.pipe, detail, amount)
         if self.labels_wanted:
@@ -95,23 +96,39 @@ def _record(core: Core) -> None:
     if cost == Cost.L2_HINT:
         hint = core.figures.l2_hint
         writer.bypassed = writer.bypassed & ~(1 << hint.tensor) | hint.bypasses << hint.tensor
-    worked = core.access_count == 0
+    synced = 0
+    if core.access_count:
+        if core.sync_count:
+            synced = _record_leading_syncs(writer, core)
+        _record_work(writer, core, cost)
+    for index in range(synced, core.sync_count):
+        sync = core.syncs[index]
+        _record_sync(writer, core, sync.kind, sync.subject)
+
+
+@cold
+def _record_leading_syncs(writer: _TraceWriter, core: Core) -> int:
+    """Those that come before the instruction's work. Returns how many they are."""
     for index in range(core.sync_count):
         sync = core.syncs[index]
-        if sync.after and not worked:
-            _record_work(writer, core, cost)
-            worked = True
+        if sync.after:
+            return index
         _record_sync(writer, core, sync.kind, sync.subject)
-    if not worked:
-        _record_work(writer, core, cost)
+    return core.sync_count
 
 
+@inlined
 def _record_sync(writer: _TraceWriter, core: Core, kind: int, subject: int) -> None:
+    if kind == SyncKind.BARRIER and subject == PipeID.PIPE_V:
+        writer.add_vector_barrier()
+    else:
+        _record_control_step(writer, core, kind, subject)
+
+
+@cold
+def _record_control_step(writer: _TraceWriter, core: Core, kind: int, subject: int) -> None:
     if kind == SyncKind.BARRIER:
-        if subject == PipeID.PIPE_V:
-            writer.add_vector_barrier()
-        else:
-            writer.add(Control.BARRIER, subject, 0, 0)
+        writer.add(Control.BARRIER, subject, 0, 0)
     elif kind == SyncKind.SET or kind == SyncKind.WAIT:
         setting = flag_setting_pipe(subject)
         by_queue = trace.BY_QUEUE if core.pipe == PipeID.PIPE_S and setting != PipeID.PIPE_S else 0
@@ -161,6 +178,7 @@ def _record_vector(writer: _TraceWriter, core: Core, cost: int) -> None:
     writer.add_work(core, cost, detail, iteration.repeats)
 
 
+@cold
 def _record_vector_function(writer: _TraceWriter, core: Core) -> None:
     work, sweeps = core.figures.vector_function, core.iteration.repeats
     writer.vector_operations += _LANES * sweeps * (work.plain + work.slow_casts + work.divisions)
@@ -173,6 +191,7 @@ def _record_vector_function(writer: _TraceWriter, core: Core) -> None:
     writer.add_work(core, Cost.VECTOR_FUNCTION, trace.pair(work.plain, work.slow_casts), sweeps)
 
 
+@cold
 def _record_scalar_access(writer: _TraceWriter, core: Core) -> None:
     """Consecutive scalar accesses are one step, or a loop over a tensor would fill the trace."""
     if writer.steps.size and writer.calls == 1:
@@ -186,6 +205,7 @@ def _record_scalar_access(writer: _TraceWriter, core: Core) -> None:
     writer.add_work(core, Cost.SCALAR_ACCESS, 0, 1)
 
 
+@cold
 def _record_copy(writer: _TraceWriter, core: Core, cost: int) -> None:
     written = read = core.access_count - 1
     for index in range(core.access_count - 1, -1, -1):
