@@ -106,6 +106,8 @@ class Operator(Generic[P]):
     outputs: tuple[str, ...]
     in_place: tuple[str, ...] = ()
     """The inputs that the kernel updates. Each is among the outputs too."""
+    passes_outputs: bool = True
+    """Whether a kernel that takes tensors by position gets the outputs, after the inputs."""
     lists: tuple[str, ...] = ()
     """The inputs and outputs that are lists. The members of `x` are `x_0`, `x_1` and so on."""
     tensors: Callable[[Chip, P], Mapping[str, TensorSpec]]

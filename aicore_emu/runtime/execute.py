@@ -378,7 +378,8 @@ def _output_parameters(op: Operator[Any]) -> list[str]:
 
 def kernel_parameters(op: Operator[Any]) -> tuple[str, ...]:
     """In the order in which the vendor's runtime passes them."""
-    return (*op.inputs, *_output_parameters(op), "workspace", "tiling")
+    outputs = _output_parameters(op) if op.passes_outputs else ()
+    return (*op.inputs, *outputs, "workspace", "tiling")
 
 
 def launchable(case: Case[Any]) -> "Launchable":

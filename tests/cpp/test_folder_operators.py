@@ -68,6 +68,13 @@ def test_a_list_is_updated_in_place_by_values_that_the_tiling_reads():
     assert x[1].tolist() == [1] * 40
 
 
+def test_an_opdef_without_outputs_updates_its_inputs():
+    inputs = {"counter": np.array([40], np.int32), "step": np.array([2], np.int32)}
+    outputs = ae.run(FOLDERS / "count_call", inputs, checks="full").outputs
+    assert {name: each.tolist() for name, each in outputs.items()} == {"counter": [42], "step": [2]}
+    assert inputs["counter"] == 40
+
+
 def test_flags_name_single_tensors_and_attributes(cli):
     flags = (
         "--shape x=2x3/40 --shape seen=3 --values amounts=2,3 --attr strategy=-1 --save x_1=y.npy"

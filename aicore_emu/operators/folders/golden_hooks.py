@@ -62,6 +62,8 @@ class GoldenHooks:
 
     def reference(self, case: Case[Any], inputs: Arrays, **context: Any) -> Arrays:
         host = self.project.host(case.soc)
+        if not host.outputs:
+            raise NoReference(f"the OpDef has no outputs to match with those of {GOLDEN.name}")
         settled = host.settle(case.soc, case.params).call
         copies = {
             name: _for_golden(inputs[name], instance)

@@ -34,14 +34,17 @@ class FolderOperator:
         definition = self.project.definition
         tensors = (*definition.inputs, *definition.outputs)
         inputs = tuple(tensor.name for tensor in definition.inputs)
+        # An OpDef without outputs does not say which of its inputs the kernel updates.
+        outputs = tuple(tensor.name for tensor in definition.outputs) or inputs
         usual = self.project.usual_chip.name
         bare: Operator[Any] = Operator(
             name=snake_case(definition.op_type),
             summary=f"{definition.op_type}, from {self.project.layout.folder.path}",
             params=params_class(definition),
             inputs=inputs,
-            outputs=tuple(tensor.name for tensor in definition.outputs),
-            in_place=tuple(tensor.name for tensor in definition.outputs if tensor.name in inputs),
+            outputs=outputs,
+            in_place=tuple(name for name in outputs if name in inputs),
+            passes_outputs=bool(definition.outputs),
             lists=tuple({t.name: t for t in tensors if t.presence is Presence.DYNAMIC}),
             tensors=self.tensors,
             strategies={STRATEGY: self.tile},
