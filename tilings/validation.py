@@ -22,6 +22,8 @@ def whole_number(name: str, value: Any) -> int:
 
 def finite_number(name: str, value: Any) -> int | float:
     """Integers stay integers, since float64 would round those above 2^53."""
+    if type(value) is float and math.isfinite(value):
+        return value
     with suppress(OverflowError):
         if isinstance(value, numbers.Real) and math.isfinite(value):
             return int(value) if isinstance(value, numbers.Integral) else float(value)
@@ -39,7 +41,7 @@ def dimensions(value: Any) -> tuple[int, ...]:
         shape = tuple(map(operator.index, value if hasattr(value, "__iter__") else [value]))
     except TypeError:
         raise EmulatorError(f"shape must be a sequence of whole numbers, not {value!r}") from None
-    if min(shape, default=0) < 0:
+    if shape and min(shape) < 0:
         raise EmulatorError(f"shape {list(shape)} has a negative dim")
     if math.prod(filter(None, shape)) > MAX_ELEMENTS:
         raise EmulatorError(f"shape {list(shape)} has more than 2^62 elements")

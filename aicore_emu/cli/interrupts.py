@@ -41,7 +41,7 @@ def prompt_interrupts(give_up: Callable[[], int]) -> Iterator[None]:
 
     listener, bell = socket.socketpair()
     bell.setblocking(False)
-    watcher = threading.Thread(target=watch, name="interrupts", daemon=True)
+    watcher = threading.Thread(target=watch, name="aicore_emu interrupts", daemon=True)
     watcher.start()
     signal.signal(signal.SIGINT, interrupt)
     before = signal.set_wakeup_fd(bell.fileno(), warn_on_full_buffer=False)

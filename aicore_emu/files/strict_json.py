@@ -8,7 +8,7 @@ from typing import Any
 def strict(value: Any) -> Any:
     """JSON has no NaN or infinity, so they become `nan`, `inf` and `-inf`."""
     if isinstance(value, (list, tuple)):
-        return [strict(item) for item in value]
+        return [item if type(item) is int else strict(item) for item in value]
     if isinstance(value, Mapping):
         return {key: strict(item) for key, item in value.items()}
     if hasattr(value, "item"):  # a NumPy scalar

@@ -25,15 +25,17 @@ def check_key(tiling: Tiling, key: int) -> list[Fault]:
 
 def check_operators_struct(op: HookOwner, soc: Chip, tiling: Tiling) -> list[Fault]:
     """Check the tiling against the operator's `tiling_struct` hook, which must be set."""
-    key, found = tiling.tiling_key, None
-    why = f"{op.name} has no tiling key {key} on {soc.name}"
+    key, found, why = tiling.tiling_key, None, ""
     try:
         found = call_hook(op, "tiling_struct", soc, key)
     except Crash:
         raise
     except EmulatorError as error:  # it refuses the key, which the strategy should not have given
         why = f"the tiling key {key} has no struct: {error}"
+    if found is type(tiling.data) and _is_struct(found):
+        return []
     if not found:
+        why = why or f"{op.name} has no tiling key {key} on {soc.name}"
         repair = f"give another key, or let `tiling_struct` name the struct of key {key}"
         return _mismatch(why, repair)
     structs = found if isinstance(found, Sequence) else [found]

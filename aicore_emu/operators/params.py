@@ -33,6 +33,8 @@ _OPTIONS = """
 
 def parse_shape(value: Any) -> tuple[int, ...]:
     """From `4096,4096`, `4096x4096`, `[4096, 4096]`, a sequence or one integer."""
+    if type(value) is list and {*map(type, value)} == {int} and min(value) >= 0:
+        return tuple(value)  # as each row of a sweep has it
     if isinstance(value, str):
         text = typing.cast(re.Match[str], _DIMS.fullmatch(value))[1]
         parts = re.split(r"\s*[,xX\N{MULTIPLICATION SIGN}*;]\s*|\s+", text) if text else []
@@ -247,7 +249,12 @@ def _said_by_tensor(op: Operator[Any], name: str, value: Any) -> dict[str, Any]:
 
 
 def missing_params(op: Operator[Any], given: Container[str]) -> list[str]:
-    return [name for name, each in parameters(op).items() if each.required and name not in given]
+    return [name for name in _required(op) if name not in given]
+
+
+@lru_cache(maxsize=256)
+def _required(op: Operator[Any]) -> list[str]:
+    return [name for name, each in parameters(op).items() if each.required]
 
 
 def read_params(op: Operator[Any], inputs: Mapping[str, TensorSpec]) -> Mapping[str, Any]:

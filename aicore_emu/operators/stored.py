@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 from aicore_emu import chips
@@ -44,9 +45,9 @@ def store_chip(chip: Chip) -> Mapping[str, Any]:
 
 def read_chip(row: Mapping[str, Any]) -> Chip:
     name, figures = row.get("soc"), row.get("chip")
-    cores, ub_size = (
-        None if row.get(key) is None else whole_number(key, row[key]) for key in CHIP_KEYS[1:3]
-    )
+    cores, ub_size = row.get("cores"), row.get("ub_size")
+    cores = None if cores is None else whole_number("cores", cores)
+    ub_size = None if ub_size is None else whole_number("ub_size", ub_size)
     if not figures:
         return chips.soc(name, cores=cores, ub_size=ub_size)
     try:
@@ -61,7 +62,7 @@ def read_chip(row: Mapping[str, Any]) -> Chip:
 
 def parse_params(op: Operator[Any], given: Any) -> dict[str, Any]:
     """Each value in its one spelling. Whether they make sense together is not asked."""
-    if not isinstance(given, Mapping):
+    if not isinstance(given, (dict, Mapping)):
         raise EmulatorError(f"params must map names to values, not {given!r}")
     known, parsed = parameters(op), {}
     for spelling, value in spell_out(op, given).items():
@@ -113,8 +114,11 @@ def _field_reader(kind: type[TilingData]) -> Callable[[bytes], dict[str, Any]]:
         spelling += f"{leaf.offset - end}x{leaf.type.format[1:]}"
         end = leaf.offset + leaf.size
     names, unpack = [leaf.name for leaf in leaves], struct.Struct(spelling).unpack_from
-    return lambda data: {
-        name: value if type(value) is int else strict(value)
-        for name, value in zip(names, unpack(data), strict=True)
-        if value
-    }
+    has_floats = not set(spelling).isdisjoint("fd")
+
+    def read(data: bytes) -> dict[str, Any]:
+        values = unpack(data)
+        fields = dict(compress(zip(names, values, strict=True), values))
+        return strict(fields) if has_floats else fields
+
+    return read

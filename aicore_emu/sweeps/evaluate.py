@@ -19,7 +19,7 @@ from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.definition import Case
 from aicore_emu.operators.inputs import random_inputs
 from aicore_emu.operators.params import make_params
-from aicore_emu.operators.stored import CHIP_KEYS, read_chip, store_chip, store_tiling
+from aicore_emu.operators.stored import read_chip, store_chip, store_tiling
 from aicore_emu.runtime.budget import budgets
 from aicore_emu.runtime.execute import (
     Result,
@@ -30,7 +30,7 @@ from aicore_emu.runtime.execute import (
     needs_data,
 )
 from aicore_emu.sweeps.references import References
-from aicore_emu.sweeps.rows import FORMAT_VERSION, Row, request_of, to_line
+from aicore_emu.sweeps.rows import FORMAT_VERSION, Row, from_lines, request_of, to_line
 from aicore_emu.timing.calibration import Calibration, find_calibration
 
 Batch = list[bytes]
@@ -107,7 +107,7 @@ class Evaluator:
 
     def run_batch(self, batch: Batch) -> BatchResult:
         start = time.perf_counter()
-        rows = [to_line(self.evaluate(json.loads(request))) for request in batch]
+        rows = [to_line(self.evaluate(request)) for request in from_lines(batch)]
         return BatchResult(rows, time.perf_counter() - start, self.references.loaded_stamps())
 
     def crashed(self, request: bytes) -> bytes:
@@ -123,8 +123,8 @@ class Evaluator:
         try:
             params = make_params(op, request["params"], {})
             if "soc" not in request:
-                changed = {key: request.get(key) for key in CHIP_KEYS[1:3]}
-                chip = choose_soc(op, params, None, **changed)
+                cores, ub_size = request.get("cores"), request.get("ub_size")
+                chip = choose_soc(op, params, None, cores=cores, ub_size=ub_size)
             case = make_case(op, chip, params, strategy).with_suppressions(rules)
             if "set" in request:
                 case = case.with_tiling(case.tiling.replace(**request["set"]))

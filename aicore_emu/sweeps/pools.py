@@ -1,6 +1,6 @@
 """Where batches of requests run: here, or in local processes. `cluster.py` adds Dask.
 
-Workers import this module before NumPy, to hold its libraries to one thread.
+Fresh workers import this module before NumPy, to hold its libraries to one thread.
 """
 
 from __future__ import annotations
@@ -10,11 +10,13 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any, Protocol
@@ -121,18 +123,23 @@ class Pool:
 
 
 class ProcessPool(Pool):
+    """With `may_fork`, the workers start as copies of this process, and so load nothing again."""
+
     worker_errors = (BrokenExecutor,)
 
-    def __init__(self, evaluator: BatchRunner, workers: int) -> None:
+    def __init__(self, evaluator: BatchRunner, workers: int, *, may_fork: bool = False) -> None:
         super().__init__(evaluator)
-        self.workers = workers
+        self.workers, self._may_fork = workers, may_fork
         self._start()
 
     def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")  # a fork would copy locks that threads hold
-        self._theirs, self._lifeline = context.Pipe(duplex=False)
-        arguments = self._theirs, pickle.dumps(self.evaluator)
-        self._executor = ProcessPoolExecutor(self.workers, context, _start_worker, arguments)
+        self._theirs, self._lifeline = multiprocessing.Pipe(duplex=False)
+        if self._may_fork and _is_safe_to_fork():
+            method, start = "fork", partial(_start_forked, self._lifeline, self.evaluator)
+        else:
+            method, start = "spawn", partial(_start_fresh, pickle.dumps(self.evaluator))
+        context = multiprocessing.get_context(method)
+        self._executor = ProcessPoolExecutor(self.workers, context, start, (self._theirs,))
 
     def submit(self, batch: Batch) -> Any:
         try:
@@ -163,6 +170,16 @@ class ProcessPool(Pool):
         self._theirs.close()
 
 
+def _is_safe_to_fork() -> bool:
+    """A fork copies the locks that other threads hold. No worker needs one of our threads'."""
+    return sys.platform == "linux" and all(
+        thread is threading.current_thread()
+        or thread.name.startswith("aicore_emu")
+        or type(thread).__module__.startswith("rich.")  # which draws the progress bar
+        for thread in threading.enumerate()
+    )
+
+
 @contextmanager
 def _sigint_blocked() -> Iterator[None]:
     """Workers started in this block ignore Ctrl-C from their first line on."""
@@ -179,14 +196,30 @@ def _sigint_blocked() -> Iterator[None]:
 _run: Callable[[Batch], BatchResult]
 
 
-def _start_worker(lifeline: Connection, evaluator: bytes) -> None:
+def _start_fresh(evaluator: bytes, lifeline: Connection) -> None:
     global _run
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
-    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
-    os.dup2(2, 1)  # what a strategy prints must not get into the parent's report
+    _become_worker(lifeline)
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     _run = pickle.loads(evaluator).run_batch
+
+
+def _start_forked(parents_end: Connection, evaluator: BatchRunner, lifeline: Connection) -> None:
+    global _run
+    parents_end.close()
+    signal.set_wakeup_fd(-1)
+    # The parent's streams and handlers may draw on its progress bar, under locks of their own.
+    sys.stdout = sys.stderr = open(2, "w", buffering=1, closefd=False)  # noqa: SIM115
+    _log.handlers.clear()
+    _log.setLevel(logging.WARNING)
+    _become_worker(lifeline)
+    _run = evaluator.run_batch
+
+
+def _become_worker(lifeline: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
+    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
+    os.dup2(2, 1)  # what a strategy prints must not get into the parent's report
 
 
 def _exit_with_parent(lifeline: Connection) -> None:

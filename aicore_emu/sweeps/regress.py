@@ -162,7 +162,7 @@ def regress(
         check_writable(baseline)
     with (
         spooled(_requests(baseline, strategy, references), evaluator) as spool,
-        workers.open(evaluator, spool.count) as pool,
+        workers.open(evaluator, spool) as pool,
         tempfile.TemporaryFile() as fresh,
     ):
         lines: Iterable[bytes] = chain.from_iterable(pool.map(spool.lines()))

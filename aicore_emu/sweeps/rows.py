@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ REQUEST_KEYS = (
     *("depth", "data", "l2", "suppressions", "label", "calls"),
 )
 
+_BYTES_AT_ONCE = 1 << 16
 _NUMBER = (int, float)
 _KINDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("op", "soc", "strategy", "depth", "data", "l2", "label"), str),
@@ -33,15 +34,20 @@ _KINDS: dict[str, type | tuple[type, ...]] = {
     "faults": list,
     "ok": bool,
 }
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
 def to_line(row: Mapping[str, Any]) -> bytes:
     return _encode(row).encode() + b"\n"
 
 
+def from_lines(lines: Iterable[bytes]) -> list[Row]:
+    """As one document, which takes half the time."""
+    return json.loads(b"[%b]" % b",".join(lines))
+
+
 def request_of(row: Mapping[str, Any]) -> Row:
-    return {key: row[key] for key in REQUEST_KEYS if row.get(key) is not None}
+    return {key: row[key] for key in REQUEST_KEYS if key in row and row[key] is not None}
 
 
 def case_key(row: Mapping[str, Any], *more: str) -> str:
@@ -81,7 +87,8 @@ def ran_with_data(row: Mapping[str, Any]) -> bool:
 def read_unchecked(path: Path) -> Iterator[Row]:
     """A file that this process has just written, and so need not check."""
     with path.open("rb") as stream:
-        yield from map(json.loads, stream)
+        while lines := stream.readlines(_BYTES_AT_ONCE):
+            yield from from_lines(lines)
 
 
 def read_sweep(path: Path) -> Iterator[Row]:

@@ -8,9 +8,10 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from aicore_emu.errors import EmulatorError, extra
 from aicore_emu.files.atomic import atomic_write, check_writable, remove_quietly
@@ -38,7 +39,7 @@ class Workers:
         if self.scheduler and self.jobs is not None:
             raise EmulatorError("a scheduler's cluster has its own workers, so it takes no --jobs")
 
-    def open(self, evaluator: Evaluator, cases: int) -> "closing[Pool]":
+    def open(self, evaluator: Evaluator, spool: "Spool", done: int = 0) -> "closing[Pool]":
         if self.scheduler:
             try:
                 from aicore_emu.sweeps.cluster import ClusterPool
@@ -49,7 +50,13 @@ class Workers:
             return closing(ClusterPool(evaluator, self.scheduler))
         if self.jobs == 1:
             return closing(Pool(evaluator))
-        return closing(ProcessPool(evaluator, max(1, min(self.jobs or usable_cpus(), cases))))
+        # Copies would share the files and pipes that a user's code has opened. And a reference
+        # needs NumPy held to one thread, which must be settled before that is loaded.
+        may_fork = not (spool.runs_users_code or "values" in spool.depths)
+        if may_fork and "dry" in spool.depths:
+            import_module("aicore_emu.runtime.launch")  # once, for all the workers
+        workers = max(1, min(self.jobs or usable_cpus(), spool.count - done))
+        return closing(ProcessPool(evaluator, workers, may_fork=may_fork))
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,8 @@ class Spool:
     count: int
     digest: str
     """Of the requests and of the calibration."""
+    depths: frozenset[str]
+    runs_users_code: bool
 
     def lines(self, skip: int = 0) -> Iterator[bytes]:
         self.stream.seek(0)
@@ -68,23 +77,29 @@ class Spool:
 
 @contextmanager
 def spooled(requests: Iterable[Row], evaluator: Evaluator) -> Iterator[Spool]:
-    digest, count, used = hashlib.sha256(), 0, set()
+    digest, count = hashlib.sha256(), 0
+    used: set[tuple[Any, ...]] = set()
     references = evaluator.references
     with tempfile.TemporaryFile() as stream:
         for count, request in enumerate(requests, 1):
             if count > MAX_CASES:
                 raise EmulatorError(f"a sweep has at most {MAX_CASES:,} cases; split it")
-            if (names := (request["op"], request.get("strategy"))) not in used:
-                references.operator(names[0])
-                references.strategy(*names)
-                used.add(names)
-            references.suppressions(request.get("suppressions"))
+            get = request.get
+            if (
+                kind := (get("op"), get("strategy"), get("suppressions"), get("depth"))
+            ) not in used:
+                references.operator(request["op"])
+                references.strategy(request["op"], get("strategy"))
+                references.suppressions(get("suppressions"))
+                used.add(kind)
             stream.write(line := to_line(request))
             digest.update(line)
         if not count:
             raise EmulatorError("there are no cases to run")
         digest.update(str(evaluator.calibration).encode())
-        yield Spool(stream, count, digest.hexdigest())
+        depths = frozenset(depth for *_, depth in used)
+        runs_users_code = any(references.is_users_code(op, strategy) for op, strategy, *_ in used)
+        yield Spool(stream, count, digest.hexdigest(), depths, runs_users_code)
 
 
 def journal_of(out: Path) -> Path:
@@ -143,7 +158,7 @@ def _fill(
     done = resumed = _resume(journal, spool, provenance)
     workers.progress(done, spool.count)
     try:
-        with workers.open(evaluator, spool.count - done) as pool:
+        with workers.open(evaluator, spool, done) as pool:
             pool.on_stamps = provenance.add
             for rows in pool.map(spool.lines(skip=done)):
                 journal.write(b"".join(rows))

@@ -59,7 +59,8 @@ def tune_all(requests: Iterable[Row], tuner: Tuner, workers: Workers, save: Path
             _check_form(save, spool.count)
         workers.progress(0, spool.count)
         workers = replace(workers, jobs=1) if spool.count == 1 else workers
-        with workers.open(tuner, spool.count) as pool:
+        spool = replace(spool, depths=spool.depths | {"values"})  # each winner's are checked
+        with workers.open(tuner, spool) as pool:
             for rows in pool.map(spool.lines()):
                 results += map(_result, rows)
                 workers.progress(len(results), spool.count)

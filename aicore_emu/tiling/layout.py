@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import math
+import struct
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -95,6 +96,15 @@ class Layout:
     def _by_name(self) -> dict[str, Field]:
         return {field.name: field for field in self.fields}
 
+    @cached_property
+    def numbers(self) -> dict[str, tuple[str, int]]:
+        """The format and offset of each field that is one number, which `struct` checks alone."""
+        return {
+            field.name: (field.type.format, field.offset)
+            for field in self.fields
+            if isinstance(field.type, Scalar) and not field.shape and field.type.name != "bool"
+        }
+
     def field(self, path: str) -> Field:
         """The field of that name. With a dotted path, its offset counts from this struct."""
         if path in self._by_name:
@@ -134,8 +144,15 @@ class Layout:
 
     def write(self, buffer: bytearray, offset: int, value: Any, path: str) -> None:
         """Store a struct of this layout, or a mapping of some of its fields."""
-        if isinstance(value, Mapping):
+        if isinstance(value, (dict, Mapping)):
+            numbers = self.numbers
             for name, item in value.items():
+                try:
+                    spelling, place = numbers[name]
+                    struct.pack_into(spelling, buffer, offset + place, item)
+                    continue
+                except (KeyError, struct.error, OverflowError, TypeError, ValueError):
+                    pass  # the general way takes other kinds of field, and words the refusals
                 field = self.field(name)
                 _write(
                     field.type, field.shape, buffer, offset + field.offset, item, f"{path}.{name}"
@@ -156,12 +173,12 @@ def _check_options(name: str, style: Style, pack: int | None, align: int | None)
             raise EmulatorError(f"{name}: {option} must be a power of two, not {value}")
 
 
-def _check_member(struct: str, member: Member, macro: bool) -> None:
+def _check_member(owner: str, member: Member, macro: bool) -> None:
     if any(length < 1 for length in member.shape):
-        raise EmulatorError(f"{struct}.{member.name}: an array needs at least one element")
+        raise EmulatorError(f"{owner}.{member.name}: an array needs at least one element")
     if macro and len(member.shape) > (0 if isinstance(member.type, Layout) else 1):
         raise EmulatorError(
-            f"{struct}.{member.name}: a macro-style array is one row of scalars; use style='plain'"
+            f"{owner}.{member.name}: a macro-style array is one row of scalars; use style='plain'"
         )
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from struct import unpack_from
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args, get_origin
 
 from aicore_emu.errors import EmulatorError
@@ -137,6 +138,8 @@ class TilingData:
     if not TYPE_CHECKING:  # so that a type checker still catches a misspelt field
 
         def __getattr__(self, name: str) -> Any:
+            if number := self.layout.numbers.get(name):
+                return unpack_from(number[0], self._bytes, number[1])[0]
             try:
                 return self[name]
             except EmulatorError as error:

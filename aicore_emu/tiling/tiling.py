@@ -34,6 +34,8 @@ class Tiling:
             raise EmulatorError(f"a tiling holds a TilingData struct, not {self.data!r}")
         for name, (least, most) in _RANGES.items():
             value = getattr(self, name)
+            if type(value) is int and least <= value <= most:
+                continue
             if not _is_whole(value) or not least <= value <= most:
                 raise EmulatorError(
                     f"{name} must be a whole number from {least} to {most}, not {value!r}"
@@ -44,11 +46,10 @@ class Tiling:
             or (_is_whole(self.schedule_mode) and self.schedule_mode in (0, 1))
         ):
             raise EmulatorError(f"schedule_mode must be 0 or 1, not {self.schedule_mode!r}")
-        if not isinstance(self.templates, Mapping):
+        if not isinstance(self.templates, (dict, Mapping)):
             raise EmulatorError(f"templates must map keys to names, not {self.templates!r:.60}")
-        if not (
-            isinstance(self.warnings, (tuple, list))
-            and all(isinstance(each, Fault) for each in self.warnings)
+        if not isinstance(self.warnings, (tuple, list)) or (
+            self.warnings and not all(isinstance(each, Fault) for each in self.warnings)
         ):
             raise EmulatorError(f"warnings must be a tuple of Fault, not {self.warnings!r:.60}")
 

@@ -147,3 +147,27 @@ def test_a_cluster_is_sent_cpp_headers_and_suppressions(cli, cluster):
     sweep = "sweep add_cpp.py --shape 1000 --set totalLength=992 --suppressions tail.supp --json"
     report = cli(f"{sweep} --out rows.jsonl --scheduler {cluster.scheduler_address}").json
     assert (report["ok"], report["silenced"]) == (True, {"output-unwritten:buffer=z": 1})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_forked_workers_are_replaced_and_end_with_their_parent(cli, how):
+    write_shapes(30_000)
+    line = "sweep dynamic_quant --shapes shapes.txt --depth tiling --out"
+    command = [sys.executable, "-m", "aicore_emu", *line.split(), "out.jsonl", "--jobs", "2"]
+    journal = Path("out.jsonl.partial")
+    with psutil.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as sweep:
+        wait_until(lambda: journal.exists() and journal.stat().st_size > 1000)
+        first = sweep.children()
+        assert [worker.cmdline() for worker in first] == [command] * 2
+        first[0].kill()
+        wait_until(lambda: len(set(sweep.children()) - set(first)) == 2)
+        workers, size = sweep.children(), journal.stat().st_size
+        wait_until(lambda: journal.stat().st_size > size)
+        (os.killpg if how == signal.SIGINT else os.kill)(sweep.pid, how)
+        assert sweep.wait(60) == (130 if how == signal.SIGINT else -9)
+        wait_until(lambda: all(map(has_ended, workers)))
+    assert cli(line, "out.jsonl", "--jobs", 2, "--json").json["resumed"]
+    assert [(row["params"]["shape"][0], row["ok"]) for row in rows()] == [
+        (count, True) for count in range(1, 30_001)
+    ]
