@@ -1,7 +1,8 @@
 """The options that several commands share, and how a command ends."""
 
+import json
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -87,6 +88,28 @@ def add_once(found: dict[str, Any], name: str, value: Any, flag: str) -> None:
     if name in found and found[name] != value:
         raise EmulatorError(f"{flag} gives {name} twice")
     found[name] = value
+
+
+def parse_changes(settings: Sequence[str] | None) -> dict[str, Any]:
+    """The values of `--set`: integers in any base, floats, true or false, or lists of them."""
+    changes: dict[str, Any] = {}
+    for setting in settings or ():
+        name, _, text = map(str.strip, setting.partition("="))
+        try:
+            value = _setting_value(text)
+        except (ValueError, RecursionError):
+            value = None
+        if not name or not isinstance(value, (int, float, list)):
+            raise EmulatorError(f"--set takes FIELD=NUMBER or FIELD=[1,2], not {setting!r}")
+        add_once(changes, name, value, "--set")
+    return changes
+
+
+def _setting_value(text: str) -> Any:
+    try:
+        return parse_number(text)
+    except ValueError:
+        return json.loads(text.lower())
 
 
 def keep_stdout_clean(as_json: bool) -> AbstractContextManager[Any]:

@@ -1,6 +1,5 @@
 """From the shared options to a case, and from a launch to the shared part of its report."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,8 +12,7 @@ from aicore_emu.cases.dump import Dump
 from aicore_emu.cases.request import choose_soc, find_strategy, make_case
 from aicore_emu.cli.dump_flags import read_dump
 from aicore_emu.cli.operator_flags import given_params
-from aicore_emu.cli.options import add_once, parse_number
-from aicore_emu.errors import EmulatorError
+from aicore_emu.cli.options import parse_changes
 from aicore_emu.files.suppressions import Suppressions, read_suppressions, set_apart
 from aicore_emu.operators.definition import Case, NamedStrategy, Operator
 from aicore_emu.operators.params import make_params, parameters
@@ -123,25 +121,3 @@ class Request:
             "silenced": [describe_fault(fault) for fault in silenced],
             "unused_rules": self.suppressions.unused(fault.silenced_by for fault in silenced),
         }
-
-
-def parse_changes(settings: Sequence[str] | None) -> dict[str, Any]:
-    """The values of `--set`: integers in any base, floats, true or false, or lists of them."""
-    changes: dict[str, Any] = {}
-    for setting in settings or ():
-        name, _, text = map(str.strip, setting.partition("="))
-        try:
-            value = _value(text)
-        except (ValueError, RecursionError):
-            value = None
-        if not name or not isinstance(value, (int, float, list)):
-            raise EmulatorError(f"--set takes FIELD=NUMBER or FIELD=[1,2], not {setting!r}")
-        add_once(changes, name, value, "--set")
-    return changes
-
-
-def _value(text: str) -> Any:
-    try:
-        return parse_number(text)
-    except ValueError:
-        return json.loads(text.lower())

@@ -57,8 +57,6 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Tile, check and time many shapes, and save the rows. Flags that are repeated are crossed."""
-    from aicore_emu.cli.request import parse_changes
-    from aicore_emu.reports.sweep_files import write_csv
     from aicore_emu.reports.sweep_text import render_sweep
     from aicore_emu.sweeps.evaluate import Evaluator
     from aicore_emu.sweeps.references import References
@@ -76,7 +74,7 @@ def command(
         plan = sweep_flags.make_plan(
             *(ctx, op, shapes, tokens, socs, cores, ub_sizes),
             strategies=sweep_flags.listed(strategies),
-            changes=parse_changes(settings),
+            changes=options.parse_changes(settings),
             depth=depth,
             data=data,
             l2=l2,
@@ -92,6 +90,8 @@ def command(
             )
         report = summarise(read_unchecked(rows), evaluator)
         if csv:
+            from aicore_emu.reports.sweep_files import write_csv
+
             write_csv(csv, lambda: read_unchecked(rows))
         if only_csv:
             rows.unlink()

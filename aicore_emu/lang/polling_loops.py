@@ -100,6 +100,14 @@ def _calls(node: ast.AST) -> list[ast.Call]:
     return [inner for inner in ast.walk(node) if isinstance(inner, ast.Call)]
 
 
+def _statements(node: ast.AST) -> list[Any]:
+    """As `ast.walk`, but it does not enter expressions, which are most of a tree."""
+    found = [node]
+    for each in found:  # grows as it goes
+        found += (inner for inner in ast.iter_child_nodes(each) if not isinstance(inner, ast.expr))
+    return found
+
+
 def _variables(node: ast.AST, use: type[ast.expr_context]) -> set[str]:
     return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
 
@@ -179,14 +187,16 @@ class _Source:
         cleans = any(_CLEAN in names for names in self.aliases.values())
         if not cleans and not any("while" in text for text in texts.values()):
             return
+        # Without a clean, only a `while` can wait.
+        self.loops: Any = _Loop if cleans or _CLEAN in "".join(texts.values()) else ast.While
         for function, text in texts.items():
             code, indented = function.__code__, text[:1].isspace()
+            above = "\n" * (code.co_firstlineno - 1 - indented) + "if 1:\n" * indented
             try:
-                tree = ast.parse("if 1:\n" * indented + text)
+                tree = ast.parse(above + text)
             except SyntaxError:  # a lambda, or the file has changed since
                 continue
-            ast.increment_lineno(tree, code.co_firstlineno - 1 - indented)
-            for node in ast.walk(tree):
+            for node in _statements(tree):
                 if isinstance(node, ast.FunctionDef):
                     self.functions.setdefault(node.name, []).append((code.co_filename, node))
 
@@ -204,8 +214,8 @@ class _Source:
     def polling_lines(self) -> dict[str, Poll]:
         lines, waiters = {}, {}
         for file, function in (each for group in self.functions.values() for each in group):
-            for loop in ast.walk(function):
-                if isinstance(loop, _Loop):
+            for loop in _statements(function):
+                if isinstance(loop, self.loops):
                     kind, calls = self._polls(loop)
                     if kind:
                         waiters[function.name] = kind

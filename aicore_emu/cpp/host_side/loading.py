@@ -27,7 +27,11 @@ class UndefinedSymbol(CompileError):
 class _Reply(ctypes.Structure):
     """As in `library/calls.cpp`."""
 
-    _fields_ = (("bytes", ctypes.c_void_p), ("length", ctypes.c_int64), ("log", ctypes.c_char_p))
+    _fields_ = (
+        ("bytes", ctypes.POINTER(ctypes.c_char)),
+        ("length", ctypes.c_int64),
+        ("log", ctypes.c_char_p),
+    )
 
 
 class LogEntry(NamedTuple):
@@ -56,7 +60,7 @@ class LoadedHost:
     ) -> tuple[bytes | None, bytes]:
         """Why the code was stopped, if it was, and the reply."""
         stopped = self._call(request, len(request), platform, unset_byte, seconds, self._address)
-        return stopped, ctypes.string_at(self._reply.bytes, self._reply.length)
+        return stopped, self._reply.bytes[: self._reply.length]
 
     def log(self) -> list[LogEntry]:
         """Of the last call."""

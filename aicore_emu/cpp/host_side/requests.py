@@ -14,7 +14,7 @@ from aicore_emu.cpp.host_side.headers import DTYPE_NUMBERS, FORMAT_NUMBERS
 from aicore_emu.errors import EmulatorError, suggest
 
 MOST_AXES = 25
-_NO_VALUES = -1
+_NO_VALUES = (-1,)
 
 
 class Action(IntEnum):
@@ -78,8 +78,10 @@ def _add_tensors(words: list[int], tensors: Sequence[Sequence[HostTensor]]) -> N
         for shape, dtype, tensor_format, data in instances:
             if len(shape) > MOST_AXES:
                 raise EmulatorError(f"a shape has at most {MOST_AXES} axes, not {len(shape)}")
-            words += (*_kind_words(dtype, tensor_format), len(shape), *shape)
-            words += (_NO_VALUES,) if data is None else _bytes_in_words(data.tobytes())
+            words += _kind_words(dtype, tensor_format)
+            words.append(len(shape))
+            words += shape
+            words += _NO_VALUES if data is None else _bytes_in_words(data.tobytes())
 
 
 class Requests:
@@ -110,6 +112,6 @@ class Requests:
                     f"{self._definition.op_type} needs the attribute {attribute.name}"
                 )
         try:
-            return array("q", words).tobytes()
-        except (OverflowError, TypeError):
+            return struct.pack(f"{len(words)}q", *words)
+        except struct.error:
             raise EmulatorError("the lengths of a shape must be whole numbers of 64 bits") from None

@@ -91,7 +91,13 @@ class HostSide:
         if not self._definition(op_type).infers_shapes:
             return None
         words = self._infer(Action.INFER_SHAPES, op_type, call, soc)
-        return tuple(tuple(tuple(islice(words, next(words))) for _ in one) for one in call.outputs)
+        outputs = []
+        for instances in call.outputs:  # as loops, which take half the time of generators
+            shapes: tuple[tuple[int, ...], ...] = ()
+            for _ in instances:
+                shapes += (tuple(islice(words, next(words))),)
+            outputs.append(shapes)
+        return tuple(outputs)
 
     def infer_dtypes(
         self, op_type: str, call: HostCall, soc: Chip | None = None

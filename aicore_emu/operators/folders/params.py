@@ -6,6 +6,7 @@ import keyword
 import re
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -145,3 +146,15 @@ def given(params: Any, aspect: str) -> dict[str, Any]:
     """One aspect of all the tensors that have it, or all attributes, by the OpDef's names."""
     values, names = vars(params), field_names(type(params))[aspect]
     return {name: values[field] for name, field in names.items() if values[field] is not None}
+
+
+def said_of_tensors(params: Any) -> object:
+    """All the aspects of single tensors, as one value to compare."""
+    kind: type = type(params)
+    return _tensor_fields(kind)(params)
+
+
+@cache
+def _tensor_fields(params: type) -> Callable[[Any], object]:
+    aspects = (names for aspect, names in field_names(params).items() if aspect != "attr")
+    return attrgetter(*(field for names in aspects for field in names.values()))
