@@ -5,6 +5,7 @@ Fresh workers import this module before NumPy, to hold its libraries to one thre
 
 from __future__ import annotations
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("aicore_emu")
 _BATCH_SECONDS = 0.1
-_LARGEST_BATCH = 512
 _BATCHES_IN_FLIGHT = 4
 """Batches in flight for each worker. This, not the size of the sweep, bounds the memory."""
 
@@ -51,6 +51,7 @@ class Pool:
     """What it raises when the pool as a whole is gone."""
     attempts = 2
     """How often a case on its own may lose its worker before it is held to be the cause."""
+    largest_batch = 512
 
     def __init__(self, evaluator: BatchRunner) -> None:
         self.evaluator = evaluator
@@ -101,7 +102,7 @@ class Pool:
                 )
                 continue
             fitting = int(_BATCH_SECONDS * len(rows) / max(seconds, 1e-6))
-            size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
+            size = max(1, min(fitting, 2 * size, self.largest_batch))
             self.on_stamps(stamps)
             yield rows
 
@@ -149,6 +150,10 @@ class ProcessPool(Pool):
             future: Future[BatchResult] = Future()
             future.set_exception(error)
             return future
+
+    def spread(self, cases: int) -> None:
+        """Keeps the batches so small that no worker is left alone for long with the last."""
+        self.largest_batch = min(self.largest_batch, 1 + cases // (4 * self.window()))
 
     def window(self) -> int:
         return _BATCHES_IN_FLIGHT * self.workers
@@ -206,6 +211,7 @@ def _start_fresh(evaluator: bytes, lifeline: Connection) -> None:
 
 def _start_forked(parents_end: Connection, evaluator: BatchRunner, lifeline: Connection) -> None:
     global _run
+    gc.freeze()  # a collection would copy every page that it looks at
     parents_end.close()
     signal.set_wakeup_fd(-1)
     # The parent's streams and handlers may draw on its progress bar, under locks of their own.

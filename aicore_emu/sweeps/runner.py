@@ -54,9 +54,13 @@ class Workers:
         # needs NumPy held to one thread, which must be settled before that is loaded.
         may_fork = not (spool.runs_users_code or "values" in spool.depths)
         if may_fork and "dry" in spool.depths:
-            import_module("aicore_emu.runtime.launch")  # once, for all the workers
-        workers = max(1, min(self.jobs or usable_cpus(), spool.count - done))
-        return closing(ProcessPool(evaluator, workers, may_fork=may_fork))
+            for module in ("runtime.launch", "runtime.accuracy", "lang"):
+                import_module(f"aicore_emu.{module}")  # once, for all the workers
+        cases = spool.count - done
+        workers = max(1, min(self.jobs or usable_cpus(), cases))
+        pool = ProcessPool(evaluator, workers, may_fork=may_fork)
+        pool.spread(cases)
+        return closing(pool)
 
 
 @dataclass(frozen=True)
