@@ -57,7 +57,7 @@ def _root(
     """
 
 
-def build_app() -> typer.Typer:
+def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -65,7 +65,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for name in COMMANDS:
+    for name in commands:
         module = import_module(f"{__name__}.{name.replace('-', '_')}")
         if isinstance(module.command, typer.Typer):
             app.add_typer(module.command, name=name)
@@ -84,7 +84,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     give_up = partial(_fail, "interrupted", INTERRUPTED, args, "")
     try:
         with log_to_stderr(), prompt_interrupts(give_up) if argv is None else nullcontext():
-            status = build_app()(args or ["--help"], "aicore-emu", standalone_mode=False)
+            app = build_app(args[:1] if args and args[0] in COMMANDS else COMMANDS)
+            status = app(args or ["--help"], "aicore-emu", standalone_mode=False)
     except KernelFault as fault:
         return _fail(str(fault), FOUND, args, prefix="")
     except Crash as crash:

@@ -62,7 +62,7 @@ def command(
     from aicore_emu.sweeps.references import References
     from aicore_emu.sweeps.rows import read_unchecked
     from aicore_emu.sweeps.runner import Workers, run_sweep
-    from aicore_emu.sweeps.summary import summarise
+    from aicore_emu.sweeps.summary import Summary
     from aicore_emu.timing.calibration import find_calibration
 
     rows = out
@@ -85,10 +85,11 @@ def command(
         evaluator = Evaluator(references, find_calibration(calibration))
         with count_cases() as progress:
             workers = Workers(jobs=jobs, scheduler=scheduler, progress=progress)
+            requests, summary = plan.requests(references), Summary()
             resumed = run_sweep(
-                plan.requests(references), evaluator, rows, workers, restart=restart
+                requests, evaluator, rows, workers, restart=restart, on_row=summary.add
             )
-        report = summarise(read_unchecked(rows), evaluator)
+        report = summary.report(evaluator)
         if csv:
             from aicore_emu.reports.sweep_files import write_csv
 

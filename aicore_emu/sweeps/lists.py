@@ -12,7 +12,7 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.files.lines import at_line
 from aicore_emu.files.tables import Header, Line, find_header, lines_below, read_rows, split
 from aicore_emu.operators.definition import Operator
-from aicore_emu.operators.params import parameters
+from aicore_emu.operators.params import parameters, parse_shape
 from aicore_emu.operators.stored import parse_params, read_chip, store_chip, whole_number
 from aicore_emu.sweeps.rows import Row
 
@@ -97,9 +97,11 @@ def _warn_skipped(path: Path, number: int, what: str) -> None:
 def _read_plain_list(op: Operator[Any], path: Path, lines: Iterable[Line]) -> Iterator[Row]:
     title, titles = "", []
     margin = None  # the empty cells before the first shape, once that has come
+    as_it_is = getattr(parameters(op).get("shape"), "convert", None) is parse_shape
     for number, typed in lines:
         if margin == 0 and (plain := _PLAIN.fullmatch(typed)):
-            yield {"params": parse_params(op, {"shape": [*map(int, typed.split(plain[1]))]})}
+            given = {"shape": [*map(int, typed.split(plain[1]))]}
+            yield {"params": given if as_it_is else parse_params(op, given)}
             continue
         line = typed.translate(_HALF_WIDTH)
         text = _COMMENT.sub("", line).strip().strip(",;|\t ")

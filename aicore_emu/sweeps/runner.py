@@ -20,7 +20,7 @@ from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.sweeps.evaluate import Evaluator
 from aicore_emu.sweeps.pools import Pool, ProcessPool
 from aicore_emu.sweeps.provenance import Provenance
-from aicore_emu.sweeps.rows import Row, to_line
+from aicore_emu.sweeps.rows import Row, from_lines, to_line
 
 _log = logging.getLogger("aicore_emu")
 MAX_CASES = 10_000_000
@@ -117,8 +117,12 @@ def run_sweep(
     workers: Workers,
     *,
     restart: bool = False,
+    on_row: Callable[[Row], None] = lambda row: None,
 ) -> int:
-    """Writes `out` once all rows are there. Returns how many an earlier attempt had left."""
+    """Writes `out` once all rows are there. Returns how many an earlier attempt had left.
+
+    `on_row` gets every row in order, those of an earlier attempt too.
+    """
     from filelock import FileLock, Timeout
 
     path = journal_of(out)
@@ -133,7 +137,7 @@ def run_sweep(
             stack.callback(remove_quietly, Path(lock.lock_file))
             stack.callback(_remove_if_empty, path, provenance)
             with path.open("w+b" if restart else "a+b") as journal:
-                resumed = _fill(journal, spool, provenance, evaluator, workers)
+                resumed = _fill(journal, spool, provenance, evaluator, workers, on_row)
                 journal.seek(0)
                 journal.readline()
                 with atomic_write(out) as stream:
@@ -157,9 +161,14 @@ def _remove_if_empty(journal: Path, provenance: Provenance) -> None:
 
 
 def _fill(
-    journal: BinaryIO, spool: Spool, provenance: Provenance, evaluator: Evaluator, workers: Workers
+    journal: BinaryIO,
+    spool: Spool,
+    provenance: Provenance,
+    evaluator: Evaluator,
+    workers: Workers,
+    on_row: Callable[[Row], None],
 ) -> int:
-    done = resumed = _resume(journal, spool, provenance)
+    done = resumed = _resume(journal, spool, provenance, on_row)
     workers.progress(done, spool.count)
     try:
         with workers.open(evaluator, spool, done) as pool:
@@ -168,6 +177,8 @@ def _fill(
                 journal.write(b"".join(rows))
                 journal.flush()
                 done += len(rows)
+                for row in from_lines(rows):
+                    on_row(row)
                 workers.progress(done, spool.count)
     finally:
         if 0 < done < spool.count:
@@ -175,7 +186,9 @@ def _fill(
     return resumed
 
 
-def _resume(journal: BinaryIO, spool: Spool, provenance: Provenance) -> int:
+def _resume(
+    journal: BinaryIO, spool: Spool, provenance: Provenance, on_row: Callable[[Row], None]
+) -> int:
     """Keeps the whole rows that this very sweep has left in the journal, and counts them."""
     stamp = to_line({"unfinished_sweep": spool.digest, "libraries": libraries_stamp()})
     journal.seek(0)
@@ -190,9 +203,10 @@ def _resume(journal: BinaryIO, spool: Spool, provenance: Provenance) -> int:
         return 0
     for line in islice(journal, spool.count):
         try:
-            json.loads(line if line.endswith(b"\n") else b"")
+            row = json.loads(line if line.endswith(b"\n") else b"")
         except ValueError:
             break
+        on_row(row)
         kept, end = kept + 1, end + len(line)
     journal.truncate(end)
     journal.seek(end)

@@ -1,7 +1,7 @@
 """What a sweep holds, in a few figures and groups of cases."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,49 +50,55 @@ def describe_groups(groups: Mapping[str, Group], references: References) -> list
     ]
 
 
-def summarise(rows: Iterable[Row], evaluator: Evaluator) -> dict[str, Any]:
-    references, purity = evaluator.references, PurityCheck()
-    groups: dict[str, dict[str, Group]] = {
-        cause: {} for cause in ("crashes", "faults", "values", "refusals")
-    }
-    templates: Counter[str] = Counter()
-    warnings: Counter[str] = Counter()
-    strategies: dict[str | None, None] = {}
-    silenced: Counter[str] = Counter()
-    rule_files = set()
-    cases = broken = 0
-    for row in rows:
-        cases += 1
-        purity.add(row)
-        rule_files.add(row.get("suppressions"))
-        strategies[row.get("strategy")] = None
+class Summary:
+    """Takes the rows as they come, while the workers compute the next."""
+
+    def __init__(self) -> None:
+        self._purity = PurityCheck()
+        self._groups: dict[str, dict[str, Group]] = {
+            cause: {} for cause in ("crashes", "faults", "values", "refusals")
+        }
+        self._templates: Counter[str] = Counter()
+        self._warnings: Counter[str] = Counter()
+        self._silenced: Counter[str] = Counter()
+        self._strategies: dict[str | None, None] = {}
+        self._rule_files: set[str | None] = set()
+        self._cases = self._broken = 0
+
+    def add(self, row: Row) -> None:
+        groups = self._groups
+        self._cases += 1
+        self._purity.add(row)
+        self._rule_files.add(row.get("suppressions"))
+        self._strategies[row.get("strategy")] = None
         if row["ok"]:
-            templates[row["template"]] += 1
+            self._templates[row["template"]] += 1
         else:
             cause = "crashes" if row.get("crashed") else "refusals"
             add_to(groups[cause], without_numbers(row["why"]), row, row["why"])
         if row["depth"] == "tiling" and row["ok"] and "faults" not in row:
-            continue
-        silenced.update(row.get("silenced", {}))
-        broken += is_broken(row)
-        warnings.update(fault_messages(row, "warning").keys())
+            return
+        self._silenced.update(row.get("silenced", {}))
+        self._broken += is_broken(row)
+        self._warnings.update(fault_messages(row, "warning").keys())
         for kind, message in fault_messages(row).items():
             add_to(groups["faults"], kind, row, message)
         if "mismatches" in row:
             add_to(groups["values"], ", ".join(row["mismatches"]), row, mismatch_text(row))
-    impure = purity.findings(evaluator)
-    return {
-        "ok": not (broken or impure),
-        "cases": cases,
-        "refused": sum(group.count for group in groups["refusals"].values()),
-        "broken": broken,
-        "impure": impure,
-        "strategies": list(strategies),
-        "templates": dict(templates.most_common()),
-        "warnings": dict(warnings.most_common()),
-        "silenced": dict(silenced.most_common()),
-        "unused_rules": [
-            r for f in rule_files for r in references.suppressions(f).unused(silenced)
-        ],
-        **{cause: describe_groups(found, references) for cause, found in groups.items()},
-    }
+
+    def report(self, evaluator: Evaluator) -> dict[str, Any]:
+        references, impure = evaluator.references, self._purity.findings(evaluator)
+        rules = map(references.suppressions, self._rule_files)
+        return {
+            "ok": not (self._broken or impure),
+            "cases": self._cases,
+            "refused": sum(group.count for group in self._groups["refusals"].values()),
+            "broken": self._broken,
+            "impure": impure,
+            "strategies": list(self._strategies),
+            "templates": dict(self._templates.most_common()),
+            "warnings": dict(self._warnings.most_common()),
+            "silenced": dict(self._silenced.most_common()),
+            "unused_rules": [rule for each in rules for rule in each.unused(self._silenced)],
+            **{cause: describe_groups(found, references) for cause, found in self._groups.items()},
+        }
