@@ -57,6 +57,12 @@ _CACHE_CONFLICTS = _conflict_sets(
 )
 
 
+def _lie_apart(accesses: np.ndarray) -> bool:
+    """Whether each access stops before the next one starts."""
+    starts, stops = np.sort(accesses[:, _START]), np.sort(accesses[:, _STOP])
+    return bool(np.all(stops[:-1] <= starts[1:]))
+
+
 @cache
 def _compiled(function: Callable[[Any], None], state: type[Struct]) -> Native:
     return Native(function, state, "the checks between cores")
@@ -102,6 +108,8 @@ class FinalChecks:
         """`views` is as in `RaceScan`."""
         for index, (name, tensor) in self.tensors.items():
             accesses = self.accesses[self.accesses[:, _TENSOR] == index]
+            if _lie_apart(accesses):  # as is usual, and then the scan need not even be compiled
+                continue
             uses = int(np.bitwise_or.reduce(1 << accesses[:, _USE]))
             # Two lines that race anyway get no second report about the cache.
             known = set()

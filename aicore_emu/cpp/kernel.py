@@ -5,13 +5,16 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, NoReturn
 
 from aicore_emu import chips
 from aicore_emu.cpp import bindings, libraries, polling_loops, spelling, targets, tiling
+from aicore_emu.cpp.aliases import with_aliases
 from aicore_emu.cpp.arguments import Parameter
 from aicore_emu.cpp.entries import Entry, find_entry, without_launches
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
@@ -296,9 +299,16 @@ class _Library:
 
     @staticmethod
     def of(source: Preprocessed, entry: Entry) -> "_Library":
-        prepare = partial(libraries.prepare_for_cores, source)
-        linker = source.toolchain.bare_linker
-        path = libraries.build_library(source, libraries.BARE, linker, prepare, entry.name)
+        def build(named: Preprocessed) -> Path:
+            prepare = partial(libraries.prepare_for_cores, named)
+            linker = named.toolchain.bare_linker
+            return libraries.build_library(named, libraries.BARE, linker, prepare, entry.name)
+
+        path = None
+        if not libraries.debugging():
+            with suppress(EmulatorError):  # the build under the real names then words the error
+                path = build(with_aliases(source))
+        path = path or build(source)
         if path not in _libraries:
             loaded = libraries.load_library(path, source)
             export = loaded.aicore_export

@@ -126,7 +126,8 @@ def build_library(
         run([*toolchain.compiler, *back_end, "-o", compiled], str(module))
         run([*linker, compiled, "-o", target])
 
-    inputs = [toolchain.identity, _own_sources(), *DIALECT, *optimise, *flags, *linker, source.text]
+    inputs = [toolchain.identity, _own_sources(), *DIALECT, *optimise, *flags, source.text]
+    inputs += linker[1:]  # the identity stands for the program
     return cached_build(inputs, ".so", build, label)
 
 

@@ -57,6 +57,18 @@ class Preprocessed:
     def with_text(self, text: str) -> Self:
         return replace(self, text=text)
 
+    def text_without_paths(self, prefix: str = "") -> tuple[str, list[str]]:
+        """The text with each file named by `prefix` and a number, and the files in that order."""
+        numbers: dict[str, int] = {}
+
+        def rename(marker: re.Match[str]) -> str:
+            if marker[2].startswith("<"):
+                return marker[0]
+            number = numbers.setdefault(_file_of(marker), len(numbers))
+            return f'# {marker[1]} "{prefix}{number}"{marker[3]}\n'
+
+        return _LINE_MARKER.sub(rename, self.text), list(numbers)
+
     def site_at(self, offset: int) -> str:
         """`file:line` of a place in `user_text`."""
         *_, marker = _LINE_MARKER.finditer(self.user_text, 0, offset)

@@ -51,7 +51,8 @@ def _layouts_named(source: Preprocessed, name: str) -> list[Layout]:
             dumped = run([*source.toolchain.compiler, *flags], source.text)
         target.write_text(json.dumps(layouts.plain_records(dumped)))
 
-    inputs = [source.toolchain.identity, Path(layouts.__file__).read_text(), *flags, source.text]
+    text, _ = source.text_without_paths()
+    inputs = [source.toolchain.identity, Path(layouts.__file__).read_text(), *flags, text]
     records = json.loads(cached_build(inputs, ".layouts", build).read_text())
     structs = layouts.PlainStructs(records)
     found = (structs.named(each) for each in records if layouts.own_name(each) == name)

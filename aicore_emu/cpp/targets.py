@@ -131,5 +131,6 @@ def _reaches_cube(source: Preprocessed) -> bool:
         target.write_text("\n".join(reached))
 
     compiler = source.toolchain.compiler
-    calls = cached_build([source.toolchain.identity, source.text], ".calls", list_calls)
+    text, _ = source.text_without_paths()
+    calls = cached_build([source.toolchain.identity, text], ".calls", list_calls)
     return bool(_CUBE_CALL.search(calls.read_text()))

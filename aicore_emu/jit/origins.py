@@ -11,6 +11,12 @@ _LIBRARIES = {"_pytest", "llvmlite", "ml_dtypes", "numba", "numpy"}
 _STDLIB_FOLDER = os.path.dirname(os.__file__) + os.sep
 _TPFLAGS_IMMUTABLETYPE = 1 << 8
 _KERNEL_HELPERS = os.path.join(EMULATOR, "tiling", "arithmetic.py")
+FILE_ALIASES: dict[str, str] = {}
+"""The path for each name that a C++ build has in its place. In this package, no digest sees it."""
+
+
+def real_path(file: str) -> str:
+    return FILE_ALIASES.get(file, file)
 
 
 def is_library(value: Any) -> bool:

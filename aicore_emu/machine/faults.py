@@ -11,6 +11,7 @@ from typing import Any, Self
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity, Site
 from aicore_emu.jit.fingerprint import stable_number
+from aicore_emu.jit.origins import real_path
 from aicore_emu.jit.words import text_at, words
 from aicore_emu.machine.forms import FORMS
 from aicore_emu.machine.hardware import HardEvent, Memory, PipeID, TPosition, flag_event, flag_id
@@ -57,6 +58,7 @@ class Check(int):
 def site_of(text: str) -> Site | None:
     own, *callers = text.split(CALLER_MARK)
     file, _, line = own.rpartition(":")
+    file = real_path(file)
     return Site.at(file, int(line), tuple(filter(None, map(site_of, callers)))) if file else None
 
 

@@ -14,7 +14,6 @@ from dataclasses import replace
 from typing import Any
 
 from aicore_emu.checks import step, undefined
-from aicore_emu.checks.core_races import RaceScan, find_races
 from aicore_emu.checks.scans import GapScan, find_gaps
 from aicore_emu.errors import EmulatorError
 from aicore_emu.jit.cache import Native, Unit
@@ -30,7 +29,6 @@ from aicore_emu.timing import recorder, replay
 _COMMON: Sequence[tuple[Callable[[Any], None], type[Struct], str]] = (
     (step.observe, Core, "the checks"),
     (replay._replay, replay.Replay, "the timing model's replay"),
-    (find_races, RaceScan, "the checks between cores"),
     (recorder._record, Core, "the timing model"),
     (undefined.follow, Core, "the checks"),
     (find_gaps, GapScan, "the checks between cores"),

@@ -60,6 +60,19 @@ def test_a_file_in_another_encoding_has_its_text_in_a_report(source):
     assert caught.value.faults[0].site.text == STORE.splitlines()[-1]
 
 
+def test_a_moved_kernel_is_not_built_again_and_reports_name_its_new_place(source, tmp_path):
+    source.with_name("value.h").write_text(f"#define VALUE ({os.getpid()} / y[0])")
+    with pytest.raises(ae.KernelFault):
+        stored(ae.cpp_kernel(source))
+    moved = source.parent.rename(tmp_path / "moved") / source.name
+    done = subprocess.run([sys.executable, "-c", LAUNCH, moved], capture_output=True, text=True)
+    assert "compiling" not in done.stdout
+    assert f"{moved}:3" in done.stderr
+    with pytest.raises(ae.KernelFault) as caught:  # this process knows the text from elsewhere
+        stored(ae.cpp_kernel(moved))
+    assert caught.value.faults[0].site.file == str(moved)
+
+
 def test_a_cache_that_is_no_folder_costs_only_time(source, monkeypatch):
     monkeypatch.setenv("AICORE_EMU_CACHE", str(source))
     built = cached_build(["a"], ".txt", lambda target: target.write_text("built"))

@@ -13,13 +13,16 @@ from numba.core.typing import Context
 class Function(types.Function):
     """Has the name of Numba's class, which messages show."""
 
+    def __init__(self, templates: tuple[Any, ...]) -> None:
+        super().__init__(templates)
+        self._known: dict[tuple[types.Type, ...], Any] = {}
+
     def get_call_type(self, context: Any, args: Any, kwargs: Any) -> Any:
         if kwargs or not all(isinstance(arg, types.Number | types.Boolean) for arg in args):
             return super().get_call_type(context, args, kwargs)
-        known = vars(self).setdefault("signatures", {})
-        if (key := tuple(args)) not in known:
-            known[key] = super().get_call_type(context, args, kwargs)
-        return known[key]
+        if (key := tuple(args)) not in self._known:
+            self._known[key] = super().get_call_type(context, args, kwargs)
+        return self._known[key]
 
 
 register_default(Function)(models.OpaqueModel)

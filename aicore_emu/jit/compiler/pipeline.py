@@ -20,6 +20,7 @@ from numba.core.analysis import dead_branch_prune
 from numba.core.compiler import Flags, StateDict
 from numba.core.cpu_options import ParallelOptions
 from numba.core.ir_utils import build_definitions
+from numba.core.ssa import reconstruct_ssa
 
 from aicore_emu.errors import EmulatorError, Site, SourceError
 from aicore_emu.jit import words
@@ -36,11 +37,7 @@ _FRONT_END = (
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,
 )
-_SIMPLIFY = (
-    untyped_passes.GenericRewrites,
-    untyped_passes.RewriteDynamicRaises,
-    untyped_passes.ReconstructSSA,
-)
+_SIMPLIFY = (untyped_passes.GenericRewrites, untyped_passes.RewriteDynamicRaises)
 _CLEARER_MESSAGES = {
     r"Literal\[(\w+)\]\([^)]*\)": r"\1",
     r"^Cannot unify (.+) and (.+) for '(\w+)[.\d]*'.*": (
@@ -106,9 +103,9 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
         step().run_pass(state)
     if _is_in_kernel(function) and unset.has_deletions(state.func_ir):  # inlining drops `del`
         unset.guard_reads(state.func_ir)
-    untyped_passes.IRProcessing().run_pass(state)
     has_closures = any(isinstance(each, CodeType) for each in function.__code__.co_consts)
     if has_closures or _is_in_kernel(function):
+        untyped_passes.IRProcessing().run_pass(state)
         untyped_passes.InlineClosureLikes().run_pass(state)
     rewrites.fold_constants(state.func_ir)
     rewrites.remove_debugging(state.func_ir, current_session().options.skip_debugging)
@@ -119,6 +116,9 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
     for step in _SIMPLIFY:
         state.func_ir._definitions = build_definitions(state.func_ir.blocks)
         step().run_pass(state)
+    # Here and for the phis, Numba's pass would also find every variable's lifetime again.
+    state.func_ir = reconstruct_ssa(state.func_ir)
+    state.func_ir._definitions = build_definitions(state.func_ir.blocks)
     return state
 
 
@@ -139,7 +139,8 @@ def _infer(state: StateDict) -> StateDict:
     stop_if_cancelled()
     _check_python_rules(state)
     state.return_type = without_literals(result)
-    typed_passes.PreLowerStripPhis().run_pass(state)
+    state.func_ir = typed_passes.PreLowerStripPhis()._strip_phi_nodes(state.func_ir)
+    state.func_ir._definitions = build_definitions(state.func_ir.blocks)
     return state
 
 
