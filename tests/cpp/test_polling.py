@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import aicore_emu as ae
+from aicore_emu.machine.faults import site_of
 from aicore_emu.machine.kernels import Target
 from tests.support.cpp import KERNELS, faults_of, kernel_from
 
@@ -18,7 +19,8 @@ def test_waits_are_told_from_searches_and_counted_loops():
     path = KERNELS / "polling.cpp"
     lines = enumerate(path.read_text().splitlines(), 1)
     marked = {f"{path}:{number}" for number, line in lines if line.endswith("// polls")}
-    assert set(KERNEL.specialise(Target(ae.soc())).polling_lines()) == marked
+    sites = map(site_of, KERNEL.specialise(Target(ae.soc())).polling_lines())
+    assert {f"{site.file}:{site.line}" for site in sites} == marked
 
 
 @pytest.mark.parametrize("which", [0, 1, 2, 5])
