@@ -1,9 +1,7 @@
 """`printf`, `DumpTensor` and failed assertions. Only C++ issues these, and they take no time."""
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import bytes_of
-from aicore_emu.machine.forms import Cost, Variant
+from aicore_emu.machine.forms import Cost, Variant, form_class
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.printing import Dump, Message
@@ -14,7 +12,7 @@ _WORK = 256
 _FREE = Variant(cost=Cost.NONE)
 
 
-@dataclass(frozen=True)
+@form_class
 class Print:
     message: Message
 
@@ -24,7 +22,7 @@ class Print:
             core.ask_host(Request.PRINT)
 
 
-@dataclass(frozen=True)
+@form_class
 class FailAssertion:
     message: Message
     condition: int
@@ -34,7 +32,7 @@ class FailAssertion:
         core.ask_host(Request.FAIL, self.condition)
 
 
-@dataclass(frozen=True)
+@form_class
 class DumpTensor:
     dump: Dump
 

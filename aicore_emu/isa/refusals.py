@@ -1,15 +1,13 @@
 """How a C++ header refuses an overload or an option that the machine cannot carry out."""
 
-from dataclasses import dataclass
-
 from aicore_emu.errors import FaultKind
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Cost, Variant
+from aicore_emu.machine.forms import Cost, Variant, form_class
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 
 
-@dataclass(frozen=True)
+@form_class
 class Refuse:
     what: int
     repair: int

@@ -1,13 +1,11 @@
 """A core's place in the launch, and the end of its kernel."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.scalar import modes
 from aicore_emu.isa.sync import flags
 from aicore_emu.jit import words
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, CoreKind, PipeID
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core, SyncKind
@@ -17,7 +15,7 @@ _FACT = _ANSWER = 0
 """The one constant of a `Query`, and that of a `KindQuery`."""
 
 
-@dataclass(frozen=True)
+@form_class
 class Query:
     def plan(self, core: Core) -> None:
         facts = (
@@ -43,7 +41,7 @@ get_sub_block_num = _query(3, "get_sub_block_num", "GetSubBlockNum", "As `get_ta
 get_tiling_key = _query(4, "get_tiling_key", "TILING_KEY_VAR", "The tiling key")
 
 
-@dataclass(frozen=True)
+@form_class
 class KindQuery:
     def plan(self, core: Core) -> None:
         words.write(core.result_address, constant(core, _ANSWER))
@@ -76,7 +74,7 @@ def get_data_block_size_in_bytes() -> int:
     return BLOCK
 
 
-@dataclass(frozen=True)
+@form_class
 class End:
     def plan(self, core: Core) -> None:
         if not core.when_stalled:  # or else the kernel never ends, which is all there is to say

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache, cached_property
 from types import CodeType
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar, dataclass_transform, get_args
 
 import numpy as np
 
@@ -30,6 +30,7 @@ from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.record import OPERAND_WORDS, RESULT_WORDS
 from aicore_emu.machine.state import Core
 
+T = TypeVar("T")
 KEY_FACTOR = 0x9E3779B97F4A7C15 - (1 << 64)
 """2**64 over the golden ratio, as an int64: multiplying by it spreads small numbers well."""
 FORMS: dict[int, Form] = {}
@@ -138,6 +139,13 @@ class Source(NamedTuple):
     """A position or a keyword; None for the default."""
     default: Any
     convert: Callable[[Any], Any] | None
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+def form_class(cls: type[T]) -> type[T]:
+    """A frozen dataclass without what no form needs. Every launch waits for some 160 of them."""
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work out a signature for it
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
 class Form:

@@ -18,7 +18,7 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes, prefetch
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When
+from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When, form_class
 from aicore_emu.machine.hardware import (
     BLOCK,
     Atomic,
@@ -51,7 +51,7 @@ class NzMatrix:
     pitch: Count
 
 
-@dataclass(frozen=True)
+@form_class
 class MoveElements:
     dst: Operand
     src: Operand
@@ -66,7 +66,7 @@ class MoveElements:
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
 
 
-@dataclass(frozen=True)
+@form_class
 class MoveMatrix:
     """The accesses are the rows in GM, any whole strips, and any narrower last one."""
 

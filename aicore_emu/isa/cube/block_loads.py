@@ -13,7 +13,7 @@ from aicore_emu.isa.cube.fractals import FRACTAL, SIDE, overlaps, touch_at
 from aicore_emu.isa.dma import transfers
 from aicore_emu.jit.primitives import peek, poke
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U8, U16, U32, Memory, Operand, PipeID
 from aicore_emu.machine.propagation import Propagation, copies
 from aicore_emu.machine.state import Core
@@ -34,7 +34,7 @@ class LoadData2DParamsV2:
     sid: U8 = 0
 
 
-@dataclass(frozen=True)
+@form_class
 class LoadRectangle:
     dst: Operand
     src: Operand

@@ -10,7 +10,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.cube.fractals import FRACTAL, block_filler
-from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, Range
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
@@ -32,7 +32,7 @@ class InitConstValueParams:
     init_value: float = 0.0
 
 
-@dataclass(frozen=True)
+@form_class
 class Fill:
     dst: Operand
     params: InitConstValueParams

@@ -19,7 +19,15 @@ from aicore_emu.isa.cube.fractals import (
 )
 from aicore_emu.isa.cube.quantisation import CONVERSIONS, SCALE_MASK, QuantModes, has_legal_scale
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import (
+    Call,
+    Cost,
+    Refusal,
+    Variant,
+    form_class,
+    not_emulated,
+    not_on_chip,
+)
 from aicore_emu.machine.hardware import (
     BLOCK,
     U16,
@@ -196,7 +204,7 @@ def _plan(
     read_l0c(core, src, m, n, params.src_stride, count, stride)
 
 
-@dataclass(frozen=True)
+@form_class
 class Fix:
     dst: Operand
     src: Operand
@@ -207,7 +215,7 @@ class Fix:
         _plan(core, self.dst, self.src, self.src, self.params)
 
 
-@dataclass(frozen=True)
+@form_class
 class FixByColumn:
     dst: Operand
     src: Operand
@@ -219,7 +227,7 @@ class FixByColumn:
         _plan(core, self.dst, self.src, self.cbuf_workspace, self.params)
 
 
-@dataclass(frozen=True)
+@form_class
 class OlderFix:
     dst: Operand
     src: Operand
@@ -229,7 +237,7 @@ class OlderFix:
         _plan(core, self.dst, self.src, self.src, _modernised(core, self.params, self.dst.dtype))
 
 
-@dataclass(frozen=True)
+@form_class
 class OlderFixByColumn:
     dst: Operand
     src: Operand

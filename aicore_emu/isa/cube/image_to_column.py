@@ -19,7 +19,7 @@ from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.cube.fractals import FRACTAL, SIDE, block_filler, padded, scratch, touch_at
 from aicore_emu.jit.primitives import fill_bytes, move_bytes, peek, poke
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand, PipeID, Range
 from aicore_emu.machine.propagation import copies
 from aicore_emu.machine.state import POISON, Core
@@ -115,7 +115,7 @@ def _touch_map(core: Core, src: Operand) -> None:
         access.in_rows(last - first + 1, strip_bytes)
 
 
-@dataclass(frozen=True)
+@form_class
 class LoadWindows:
     dst: Operand
     src: Operand

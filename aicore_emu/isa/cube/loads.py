@@ -22,7 +22,7 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
     BLOCK,
     U8,
@@ -87,7 +87,7 @@ def _source_offset(core: Core, repeat: int) -> int:
     return (src.rows - 1 - repeat if constant(core, _BACKWARDS) else repeat) * src.row_stride
 
 
-@dataclass(frozen=True)
+@form_class
 class LoadFractals:
     dst: Operand
     src: Operand
@@ -124,7 +124,7 @@ def _parts(bits: int) -> int:
     return 2 if bits == 32 else 16 // bits
 
 
-@dataclass(frozen=True)
+@form_class
 class LoadSquares:
     dst: Operand
     src: Operand

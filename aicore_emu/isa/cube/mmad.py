@@ -23,7 +23,7 @@ from aicore_emu.isa.cube.fractals import (
 from aicore_emu.isa.cube.products import FROM_BIAS, FROM_L0C, FROM_ZERO
 from aicore_emu.jit.words import NoBool
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
     BLOCK,
     Memory,
@@ -176,7 +176,7 @@ def _first_bias(core: Core, dtype: DType) -> Operand:
     return Operand(-1, 0, 0, 0, dtype, Memory.BT)
 
 
-@dataclass(frozen=True)
+@form_class
 class Multiply:
     dst: Operand
     fm: Operand
@@ -189,7 +189,7 @@ class Multiply:
         _plan(core, self.dst, self.fm, self.filter, bias, self.params, start)
 
 
-@dataclass(frozen=True)
+@form_class
 class MultiplyWithBias:
     dst: Operand
     fm: Operand

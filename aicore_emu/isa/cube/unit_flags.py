@@ -5,11 +5,10 @@ An Mmad waits until the flags of its fractals are down, and a Fixpipe until they
 all that the other pipe has been given so far.
 """
 
-from dataclasses import dataclass
-
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.cube.fractals import L0C_FRACTAL, L0C_ROW, SIDE
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import form_class
 from aicore_emu.machine.hardware import HardEvent, Operand
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import MAX_L0C_FRACTALS, Core, SyncKind
@@ -80,7 +79,7 @@ NEVER_RAISED = Check(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class LowerAll:
     def plan(self, core: Core) -> None:
         flags = core.unit_flags

@@ -10,7 +10,15 @@ from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.dma import nd2nz, nz2nd, tables, transfers
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, When, not_emulated, not_on_chip
+from aicore_emu.machine.forms import (
+    Call,
+    Cost,
+    Variant,
+    When,
+    form_class,
+    not_emulated,
+    not_on_chip,
+)
 from aicore_emu.machine.hardware import (
     BLOCK,
     U8,
@@ -98,7 +106,7 @@ def _touch_bursts(
     return core.touch(tensor, write, length, alignment).in_rows(count, pitch)
 
 
-@dataclass(frozen=True)
+@form_class
 class CopyCount:
     dst: Operand
     src: Operand
@@ -118,7 +126,7 @@ class CopyCount:
             _touch_bursts(core, self.src, False, 1, length, length)
 
 
-@dataclass(frozen=True)
+@form_class
 class CopyBursts:
     dst: Operand
     src: Operand
@@ -172,7 +180,7 @@ _NO_PADDING = DataCopyPadExtParams()
 _NO_BIT_PADDING = DataCopyPadParams()
 
 
-@dataclass(frozen=True)
+@form_class
 class CopyPadded:
     dst: Operand
     src: Operand
@@ -186,7 +194,7 @@ class CopyPadded:
         _plan_padded(core, self.dst, self.src, self.params, self.pad_params)
 
 
-@dataclass(frozen=True)
+@form_class
 class CopyPaddedShort:
     dst: Operand
     src: Operand

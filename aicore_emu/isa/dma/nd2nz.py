@@ -12,7 +12,7 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import fill_bytes, move_bytes, prefetch
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U16, Memory, Operand, PipeID, Range
 from aicore_emu.machine.propagation import depends
 from aicore_emu.machine.state import Core
@@ -52,7 +52,7 @@ def _collides(params: Nd2NzParams, strips: int, matrix_blocks: int) -> bool:
     return False
 
 
-@dataclass(frozen=True)
+@form_class
 class CopyToNz:
     dst: Operand
     src: Operand

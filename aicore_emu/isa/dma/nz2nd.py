@@ -8,7 +8,7 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import Atomic, Memory, Operand, PipeID, Range
 from aicore_emu.machine.propagation import copies
 from aicore_emu.machine.state import Core
@@ -32,7 +32,7 @@ class Nz2NdParamsFull:
     dst_nd_matrix_stride: Annotated[int, Range(0, 65535)] = 1
 
 
-@dataclass(frozen=True)
+@form_class
 class CopyFromNz:
     dst: Operand
     src: Operand

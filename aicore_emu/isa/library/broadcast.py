@@ -18,7 +18,7 @@ from aicore_emu.isa.vector.arithmetic import bitwise_or
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.moves import CopyRepeatParams, brcb, copy
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, not_emulated
+from aicore_emu.machine.forms import Call, form_class, not_emulated
 from aicore_emu.machine.hardware import BLOCK, Count, PipeID, Range, Template
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
@@ -48,7 +48,7 @@ class Shape:
         return Shape(len(sizes), sizes[0] if len(sizes) > 1 else 1, sizes[-1])
 
 
-@dataclass(frozen=True)
+@form_class
 class _Operands(LibraryForm):
     dst: Tensor
     src: Tensor
@@ -56,7 +56,7 @@ class _Operands(LibraryForm):
     src_shape: Shape
 
 
-@dataclass(frozen=True)
+@form_class
 class InSpareUb(_Operands):
     axis: Axis
 
@@ -65,7 +65,7 @@ class InSpareUb(_Operands):
         return scratch.spare_ub()
 
 
-@dataclass(frozen=True)
+@form_class
 class InSharedTmp(_Operands):
     shared_tmp_buffer: Tensor
     axis: Axis

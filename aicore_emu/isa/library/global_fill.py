@@ -1,6 +1,5 @@
 """InitGlobalMemory and InitOutput: GM set to one value, by way of the spare UB."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from aicore_emu.chips import Family
@@ -18,7 +17,7 @@ from aicore_emu.isa.vector.moves import duplicate
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, not_emulated
+from aicore_emu.machine.forms import Call, form_class, not_emulated
 from aicore_emu.machine.hardware import BLOCK, Count, HardEvent, PipeID
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
@@ -30,7 +29,7 @@ _MOST_BYTES = 255 * 256
 """What the repeats of one vector instruction cover."""
 
 
-@dataclass(frozen=True)
+@form_class
 class FillGlobal(LibraryForm):
     dst: Tensor
     size: Count
@@ -81,7 +80,7 @@ init_global_memory = library_call(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class FillOutput(FillGlobal):
     pass
 

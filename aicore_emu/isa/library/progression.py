@@ -1,7 +1,5 @@
 """ArithProgression: the scalar unit writes one block, and vector sums extend it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from aicore_emu.dtypes import DType
@@ -14,7 +12,7 @@ from aicore_emu.isa.sync.ordering import order_pipes
 from aicore_emu.isa.vector.arithmetic import adds
 from aicore_emu.isa.vector.repeats import lanes_of
 from aicore_emu.jit.lanes import Lanes, traced
-from aicore_emu.machine.forms import Call
+from aicore_emu.machine.forms import Call, form_class
 from aicore_emu.machine.hardware import BLOCK, Count, HardEvent, PipeID
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
@@ -22,7 +20,7 @@ from aicore_emu.numerics import formats
 _DTYPES = rules.everywhere((*rules.FLOATS, *rules.SIGNED), (DType.int64,))
 
 
-@dataclass(frozen=True)
+@form_class
 class Progression(LibraryForm):
     dst: Tensor
     first_value: Number

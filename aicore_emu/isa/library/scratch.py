@@ -1,14 +1,12 @@
 """The scratch of a library call: its `shared_tmp_buffer`, or else the spare UB."""
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.jit.primitives import fill_bytes
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Cost, Variant
+from aicore_emu.machine.forms import Cost, Variant, form_class
 from aicore_emu.machine.hardware import Count, Memory, Operand, PipeID
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import POISON, Core, SyncKind
@@ -22,7 +20,7 @@ def require(core: Core, scratch: Tensor, needed: int) -> int:
     return held
 
 
-@dataclass(frozen=True)
+@form_class
 class TakeSpare:
     def plan(self, core: Core) -> None:
         index, start = buffers.spare(core, Memory.UB), buffers.first_spare_byte(core, Memory.UB)
@@ -39,7 +37,7 @@ spare_ub: Instruction[Tensor] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class Discard:
     scratch: Operand
     size: Count

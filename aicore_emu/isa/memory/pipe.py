@@ -14,7 +14,7 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync import flags
 from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check, name_of
-from aicore_emu.machine.forms import Call, Variant
+from aicore_emu.machine.forms import Call, Variant, form_class
 from aicore_emu.machine.hardware import (
     BLOCK,
     U32,
@@ -33,7 +33,7 @@ _MEMORY = 0
 """Which constant says where a TBuf lies."""
 
 
-@dataclass(frozen=True)
+@form_class
 class NewBuffer:
     pos: Template[TPosition] = TPosition.VECCALC
     name: str = ""
@@ -64,7 +64,7 @@ def _view(core: Core, handle: Handle, dtype: DType, count: int, offset: int, nam
     buffers.give_tensor(core, index, dtype, start, stop)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetWhole:
     buf: Handle
     dtype: Template[DType]
@@ -75,7 +75,7 @@ class GetWhole:
         buffers.give_tensor(core, index, self.dtype, buffer.start, buffer.stop)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetSome:
     buf: Handle
     dtype: Template[DType]
@@ -85,7 +85,7 @@ class GetSome:
         _view(core, self.buf, self.dtype, self.len, 0, 0)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetPart:
     buf: Handle
     size: U32
@@ -96,7 +96,7 @@ class GetPart:
         _view(core, self.buf, self.dtype, self.size, self.buf_offset, 0)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetRegion:
     buf: Handle
     size: U32
@@ -146,7 +146,7 @@ def _take_own_ids(core: Core) -> None:
         core.reserved[HardEvent.M_MTE1] |= 0b111
 
 
-@dataclass(frozen=True)
+@form_class
 class NewPipe:
     def plan(self, core: Core) -> None:
         if core.pipe_site:
@@ -164,7 +164,7 @@ def _require_latest(core: Core, pipe: PipeHandle) -> None:
         core.fail(REPLACED_PIPE, other_site=core.pipe_site)
 
 
-@dataclass(frozen=True)
+@form_class
 class InitQueue:
     pipe: PipeHandle
     que: TQue
@@ -176,7 +176,7 @@ class InitQueue:
         buffers.allocate(core, self.que, self.num, self.len, BufferState.FREE)
 
 
-@dataclass(frozen=True)
+@form_class
 class InitBuffer:
     pipe: PipeHandle
     buf: TBuf
@@ -187,7 +187,7 @@ class InitBuffer:
         buffers.allocate(core, self.buf, 1, self.len, BufferState.FIXED)
 
 
-@dataclass(frozen=True)
+@form_class
 class InitPool:
     pipe: PipeHandle
     buf_pool: TBufPool
@@ -197,7 +197,7 @@ class InitPool:
         buffers.allocate(core, self.buf_pool, 1, self.len, BufferState.POOL)
 
 
-@dataclass(frozen=True)
+@form_class
 class InitSharedPool:
     pipe: PipeHandle
     buf_pool: TBufPool
@@ -208,7 +208,7 @@ class InitSharedPool:
         pools.share(core, self.buf_pool, self.len, self.share_buf)
 
 
-@dataclass(frozen=True)
+@form_class
 class Reset:
     pipe: PipeHandle
 
@@ -218,7 +218,7 @@ class Reset:
         _take_own_ids(core)
 
 
-@dataclass(frozen=True)
+@form_class
 class DestroyWithoutBarrier:
     pipe: PipeHandle
 
@@ -228,7 +228,7 @@ class DestroyWithoutBarrier:
         core.pipe_site = 0
 
 
-@dataclass(frozen=True)
+@form_class
 class Destroy:
     pipe: PipeHandle
 

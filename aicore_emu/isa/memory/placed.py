@@ -13,7 +13,7 @@ from aicore_emu.isa.memory.buffers import Handle
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, U32, Template, TPosition
 from aicore_emu.machine.instruction import Constructed, Instruction
 from aicore_emu.machine.state import MAX_BUFFERS, BufferState, Core
@@ -94,7 +94,7 @@ def _decode_position(call: Call) -> Variant:
     return Variant(cost=Cost.NONE, constants=(positions.MEMORIES[home],))
 
 
-@dataclass(frozen=True)
+@form_class
 class PlaceTensor:
     pos: Template[TPosition]
     addr: U32
@@ -117,7 +117,7 @@ local_tensor: Instruction[Tensor] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class NewAllocator:
     pos: Template[TPosition] = TPosition.VECCALC
 
@@ -125,7 +125,7 @@ class NewAllocator:
         buffers.declare(core, self.pos, constant(core, _MEMORY), 0, 0, "")
 
 
-@dataclass(frozen=True)
+@form_class
 class Allocate:
     allocator: Handle
     dtype: Template[DType]
@@ -138,7 +138,7 @@ class Allocate:
         own.taken += bytes_of(self.tile_size, self.dtype)
 
 
-@dataclass(frozen=True)
+@form_class
 class NextAddress:
     allocator: Handle
 
@@ -178,7 +178,7 @@ LocalMemAllocator.create = Instruction[Any](
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class PopStack:
     dtype: Template[DType]
     pos: Template[TPosition] = TPosition.VECCALC

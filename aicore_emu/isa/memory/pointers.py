@@ -1,7 +1,5 @@
 """What raw pointers and plain loops need of the machine. Only C++ issues these."""
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import DType, bytes_of
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.memory import buffers
@@ -9,7 +7,7 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.scalar.elements import NO_DATA
 from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Cost, Variant
+from aicore_emu.machine.forms import Cost, Variant, form_class
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.issue import NO_TENSOR, admit
@@ -37,7 +35,7 @@ def _holder(core: Core, memory: int, address: int) -> int:
     return span
 
 
-@dataclass(frozen=True)
+@form_class
 class TensorAt:
     memory: Memory
     address: int
@@ -58,7 +56,7 @@ tensor_at: Instruction[Tensor] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class StepPointer:
     memory: Memory
     base: int
@@ -91,7 +89,7 @@ step_pointer: Instruction[None] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class FirstElement:
     tensor: Operand
 
@@ -111,7 +109,7 @@ element_address: Instruction[int] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class SizeNeverGiven:
     tensor: Operand
 
@@ -131,7 +129,7 @@ size_never_given: Instruction[int] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class ArgumentName:
     index: int
 
@@ -152,7 +150,7 @@ argument_name: Instruction[int] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class ReadTiling:
     tiling: Operand
     size: int
@@ -179,7 +177,7 @@ tiling_data: Instruction[int] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class CountIterations:
     count: int
 

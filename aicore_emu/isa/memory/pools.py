@@ -7,7 +7,7 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.isa.memory import buffers, positions
 from aicore_emu.isa.memory.buffers import Handle
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Variant
+from aicore_emu.machine.forms import Call, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, U32, Range, Template, TPosition
 from aicore_emu.machine.instruction import Constructed, Instruction
 from aicore_emu.machine.state import BufferState, Core, Queue
@@ -85,7 +85,7 @@ def share(core: Core, pool: Handle, length: int, shared: Handle) -> None:
     _carve(core, shared, pool, 0, 1, length, BufferState.POOL)
 
 
-@dataclass(frozen=True)
+@form_class
 class NewPool:
     pos: Template[TPosition] = TPosition.VECCALC
     name: str = ""
@@ -98,7 +98,7 @@ def _decode(call: Call) -> Variant:
     return Variant(constants=(positions.MEMORIES[positions.home(call, call.op.pos, call.op.pos)],))
 
 
-@dataclass(frozen=True)
+@form_class
 class QueueInPool:
     pool: Handle
     que: Handle
@@ -109,7 +109,7 @@ class QueueInPool:
         _take(core, self.pool, self.que, self.num, self.len, BufferState.FREE)
 
 
-@dataclass(frozen=True)
+@form_class
 class BufferInPool:
     pool: Handle
     buf: Handle
@@ -119,7 +119,7 @@ class BufferInPool:
         _take(core, self.pool, self.buf, 1, self.len, BufferState.FIXED)
 
 
-@dataclass(frozen=True)
+@form_class
 class PoolInPool:
     pool: Handle
     buf_pool: Handle
@@ -129,7 +129,7 @@ class PoolInPool:
         _take(core, self.pool, self.buf_pool, 1, self.len, BufferState.POOL)
 
 
-@dataclass(frozen=True)
+@form_class
 class SharedPoolInPool:
     pool: Handle
     buf_pool: Handle
@@ -140,7 +140,7 @@ class SharedPoolInPool:
         share(core, self.buf_pool, self.len, self.share_buf)
 
 
-@dataclass(frozen=True)
+@form_class
 class ResetPool:
     pool: Handle
 

@@ -11,7 +11,7 @@ from aicore_emu.isa.memory.buffers import Handle
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check, site_at
-from aicore_emu.machine.forms import Call, Variant
+from aicore_emu.machine.forms import Call, Variant, form_class
 from aicore_emu.machine.hardware import (
     EVENT_IDS,
     Operand,
@@ -37,7 +37,7 @@ def _declare(core: Core, depth: int, name: str) -> None:
     buffers.declare(core, position, memory, constant(core, _READY_EVENT), depth, name)
 
 
-@dataclass(frozen=True)
+@form_class
 class NewQueue:
     pos: Template[TPosition]
     depth: Template[Depth] = 1
@@ -47,7 +47,7 @@ class NewQueue:
         _declare(core, self.depth, self.name)
 
 
-@dataclass(frozen=True)
+@form_class
 class NewBoundQueue:
     src: Template[TPosition]
     dst: Template[TPosition]
@@ -78,7 +78,7 @@ def _next_free(core: Core, queue: Queue) -> int:
     return -1
 
 
-@dataclass(frozen=True)
+@form_class
 class AllocTensor:
     queue: Handle
     dtype: Template[DType]
@@ -150,7 +150,7 @@ def _deque(core: Core, handle: Handle, dtype: DType, event: int) -> None:
     buffers.give_tensor(core, index, dtype, buffer.start, buffer.stop)
 
 
-@dataclass(frozen=True)
+@form_class
 class Enque:
     queue: Handle
     tensor: Operand
@@ -159,7 +159,7 @@ class Enque:
         _enque(core, self.queue, self.tensor, _OWN_EVENT)
 
 
-@dataclass(frozen=True)
+@form_class
 class EnqueVia:
     queue: Handle
     src: Template[TPosition]
@@ -170,7 +170,7 @@ class EnqueVia:
         _enque(core, self.queue, self.tensor, constant(core, _READY_EVENT))
 
 
-@dataclass(frozen=True)
+@form_class
 class Deque:
     queue: Handle
     dtype: Template[DType]
@@ -179,7 +179,7 @@ class Deque:
         _deque(core, self.queue, self.dtype, _OWN_EVENT)
 
 
-@dataclass(frozen=True)
+@form_class
 class DequeVia:
     queue: Handle
     src: Template[TPosition]
@@ -190,7 +190,7 @@ class DequeVia:
         _deque(core, self.queue, self.dtype, constant(core, _READY_EVENT))
 
 
-@dataclass(frozen=True)
+@form_class
 class DequeViaDtypeFirst:
     """In pyasc's order."""
 
@@ -203,7 +203,7 @@ class DequeViaDtypeFirst:
         DequeVia(self.queue, self.src, self.dst, self.dtype).plan(core)
 
 
-@dataclass(frozen=True)
+@form_class
 class FreeTensor:
     queue: Handle
     tensor: Operand
@@ -217,7 +217,7 @@ class FreeTensor:
         buffers.set_flag(core, buffer, reverse_event(queue.ready_event))
 
 
-@dataclass(frozen=True)
+@form_class
 class FreeAllEvents:
     queue: Handle
 
@@ -232,7 +232,7 @@ _FACT = 0
 """The one constant of a `QueueQuery`."""
 
 
-@dataclass(frozen=True)
+@form_class
 class QueueQuery:
     queue: Handle
 

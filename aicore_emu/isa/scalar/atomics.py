@@ -1,12 +1,10 @@
 """The mode in which copies to GM combine with what is there."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.rules import BFLOAT, FLOATS, SIGNED, DTypes
-from aicore_emu.machine.forms import Call, Variant
+from aicore_emu.machine.forms import Call, Variant, form_class
 from aicore_emu.machine.hardware import (
     Atomic,
     Template,
@@ -19,7 +17,7 @@ _OPERATION = 0
 """Which constant holds the `Atomic`."""
 
 
-@dataclass(frozen=True)
+@form_class
 class AtomicOn:
     dtype: Template[DType]
 
@@ -32,7 +30,7 @@ class AtomicOn:
         core.rekey()
 
 
-@dataclass(frozen=True)
+@form_class
 class AtomicType:
     dtype: Template[DType]
 
@@ -42,7 +40,7 @@ class AtomicType:
             core.rekey()
 
 
-@dataclass(frozen=True)
+@form_class
 class AtomicOff:
     def plan(self, core: Core) -> None:
         core.atomic, core.atomic_dtype, core.atomic_site = Atomic.NONE, DType.float32, 0

@@ -1,13 +1,11 @@
 """The scalar unit's casts that plain C++ has no words for. Only C++ issues these."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.jit import words
 from aicore_emu.jit.lanes import Lanes, traced
-from aicore_emu.machine.forms import Call, Cost, Variant, When, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, When, form_class, not_on_chip
 from aicore_emu.machine.hardware import Template
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
@@ -23,7 +21,7 @@ _CASTS = {
 }
 
 
-@dataclass(frozen=True)
+@form_class
 class CastBits:
     bits: int
     source: Template[DType]

@@ -1,9 +1,7 @@
 """The scalar unit's cache of GM. Values never wait in it; the full checks find where they would."""
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import Named
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated
 from aicore_emu.machine.hardware import (
     Memory,
     Operand,
@@ -18,7 +16,7 @@ class CacheLine(Named):
     ENTIRE_DATA_CACHE = 1
 
 
-@dataclass(frozen=True)
+@form_class
 class Clean:
     dst: Operand
     entire_type: Template[CacheLine] = CacheLine.SINGLE_CACHE_LINE

@@ -1,7 +1,6 @@
 """One element at a time, on the scalar pipe."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +12,16 @@ from aicore_emu.jit import lanes, words
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When, not_emulated, not_on_chip
+from aicore_emu.machine.forms import (
+    Call,
+    Cost,
+    Refusal,
+    Variant,
+    When,
+    form_class,
+    not_emulated,
+    not_on_chip,
+)
 from aicore_emu.machine.hardware import (
     Memory,
     Operand,
@@ -37,7 +45,7 @@ def _touch_element(core: Core, tensor: Operand, index: int, write: bool) -> None
     core.touch(tensor, write, size, 1).start += offset_bits(index, tensor.dtype)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetValue:
     tensor: Operand
     index: int = 0
@@ -48,7 +56,7 @@ class GetValue:
         _touch_element(core, self.tensor, self.index, False)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetInt:
     tensor: Operand
     index: int = 0
@@ -57,7 +65,7 @@ class GetInt:
         _touch_element(core, self.tensor, self.index, False)
 
 
-@dataclass(frozen=True)
+@form_class
 class SetValue:
     tensor: Operand
     index: int
@@ -68,7 +76,7 @@ class SetValue:
         _touch_element(core, self.tensor, self.index, True)
 
 
-@dataclass(frozen=True)
+@form_class
 class LoadBits:
     tensor: Operand
     index: int
@@ -78,7 +86,7 @@ class LoadBits:
         _touch_element(core, self.tensor, self.index, False)
 
 
-@dataclass(frozen=True)
+@form_class
 class StoreBits:
     tensor: Operand
     index: int

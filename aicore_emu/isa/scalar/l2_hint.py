@@ -1,10 +1,8 @@
 """SetL2CacheHint, which changes the time of a kernel and never its results."""
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import Named
 from aicore_emu.errors import FaultKind
-from aicore_emu.machine.forms import Call, Cost, Refusal, Variant
+from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, form_class
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
@@ -15,7 +13,7 @@ class CacheMode(Named):
     CACHE_MODE_NORMAL = 1
 
 
-@dataclass(frozen=True)
+@form_class
 class SetHint:
     tensor: Operand
     mode: CacheMode = CacheMode.CACHE_MODE_NORMAL

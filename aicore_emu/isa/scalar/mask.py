@@ -1,9 +1,7 @@
 """The vector mask, and whether it chooses lanes or counts elements."""
 
-from dataclasses import dataclass
-
 from aicore_emu.isa.common.addressing import Mask, set_mask
-from aicore_emu.machine.forms import Variant
+from aicore_emu.machine.forms import Variant, form_class
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
@@ -20,7 +18,7 @@ def _note_mask(core: Core) -> None:
     core.mask_site = 0 if default else core.site
 
 
-@dataclass(frozen=True)
+@form_class
 class MaskLength:
     length: int
 
@@ -29,7 +27,7 @@ class MaskLength:
         _note_mask(core)
 
 
-@dataclass(frozen=True)
+@form_class
 class MaskBits:
     high: int
     low: int
@@ -39,14 +37,14 @@ class MaskBits:
         _note_mask(core)
 
 
-@dataclass(frozen=True)
+@form_class
 class ResetMask:
     def plan(self, core: Core) -> None:
         core.mask_low = core.mask_high = -1
         _note_mask(core)
 
 
-@dataclass(frozen=True)
+@form_class
 class MaskMode:
     def plan(self, core: Core) -> None:
         core.counter_mode = constant(core, _COUNTS) != 0

@@ -1,7 +1,5 @@
 """The registers for scaling and padding, and the warnings for modes that a kernel leaves set."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from aicore_emu.chips import Family
@@ -13,7 +11,7 @@ from aicore_emu.isa.common.rules import BYTES, LONGS, WORDS
 from aicore_emu.isa.scalar.narrowing import f16
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Variant, When
+from aicore_emu.machine.forms import Call, Variant, When, form_class
 from aicore_emu.machine.hardware import (
     Template,
 )
@@ -22,7 +20,7 @@ from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
 
 
-@dataclass(frozen=True)
+@form_class
 class DeqScale:
     scale: float
 
@@ -37,7 +35,7 @@ set_deq_scale: Instruction[None] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class PadValue:
     padding_value: Number
     dtype: Template[DType]

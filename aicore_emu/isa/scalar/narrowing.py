@@ -1,7 +1,5 @@
 """Scalar helpers. A kernel's ints have 64 bits and its floats are float64, so narrow on purpose."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from aicore_emu.dtypes import DType
@@ -9,7 +7,7 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.jit import words
 from aicore_emu.jit.lanes import Lanes, traced_with_fallback
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Cost, Variant
+from aicore_emu.machine.forms import Cost, Variant, form_class
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
@@ -33,7 +31,7 @@ def f16(value: Lanes) -> Lanes:
     return formats.widen(half, DType.float16).astype(np.float64)
 
 
-@dataclass(frozen=True)
+@form_class
 class Narrowed:
     value: int
 

@@ -1,13 +1,11 @@
 """The calls that turn saturation on and off, for floats and for casts to integers."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import Named
 from aicore_emu.errors import FaultKind
 from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
     Template,
 )
@@ -38,7 +36,7 @@ def _saturate_casts(core: Core, on: bool) -> None:
     core.rekey()
 
 
-@dataclass(frozen=True)
+@form_class
 class SetSaturation:
     mode: Template[SaturationMode]
     enable: bool
@@ -50,7 +48,7 @@ class SetSaturation:
             _saturate_casts(core, self.enable)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetSaturation:
     mode: Template[SaturationMode]
 
@@ -96,7 +94,7 @@ def _is_cast_bit(core: Core, start_bit: int, end_bit: int) -> bool:
     return is_cast_bit
 
 
-@dataclass(frozen=True)
+@form_class
 class SetControl:
     start_bit: Template[int]
     end_bit: Template[int]
@@ -109,7 +107,7 @@ class SetControl:
             _saturate_floats(core, self.value & 1 == 0)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetControl:
     start_bit: Template[int]
     end_bit: Template[int]
@@ -143,7 +141,7 @@ get_ctrl_spr: Instruction[int] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class SetOverflow:
     ctrl_value: int
 

@@ -1,13 +1,12 @@
 """Flags and barriers between cores. A core only counts and asks; `cross_core` answers."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.sync.flags import lacks_pipes
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Variant, When, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Variant, When, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
     CoreKind,
     PipeID,
@@ -26,7 +25,7 @@ _WITH_CUBE = 0
 """Which constant says that cube cores take part in `sync_all`."""
 
 
-@dataclass(frozen=True)
+@form_class
 class CrossSet:
     flag_id: FlagId
     mode_id: Template[Mode]
@@ -48,7 +47,7 @@ class CrossSet:
         core.sync(SyncKind.CROSS_SET, mode * CROSS_IDS + self.flag_id)
 
 
-@dataclass(frozen=True)
+@form_class
 class CrossWait:
     """The 950 holds only the pipe that is named. The other chips hold the whole core."""
 
@@ -99,7 +98,7 @@ cross_core_wait_flag: Instruction[None] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class SyncAll:
     is_aiv_only: Template[bool] = True
 

@@ -1,14 +1,12 @@
 """Flags and barriers within a core."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold, fill_bytes, lowest_bit
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import (
     EVENT_IDS,
     CoreKind,
@@ -104,7 +102,7 @@ def _is_barrier(event: int) -> bool:
     return setting_pipe(event) == waiting_pipe(event)
 
 
-@dataclass(frozen=True)
+@form_class
 class SetFlag:
     event: Template[HardEvent]
     event_id: EventId = 0
@@ -121,7 +119,7 @@ class SetFlag:
         raise_flag(core, flag_of(self.event, self.event_id))
 
 
-@dataclass(frozen=True)
+@form_class
 class WaitFlag:
     event: Template[HardEvent]
     event_id: EventId = 0
@@ -139,7 +137,7 @@ class WaitFlag:
             _wait_early(core, flag)
 
 
-@dataclass(frozen=True)
+@form_class
 class Barrier:
     pipe: Template[PipeID]
 
@@ -147,7 +145,7 @@ class Barrier:
         core.sync(SyncKind.BARRIER, self.pipe)
 
 
-@dataclass(frozen=True)
+@form_class
 class FetchId:
     event: Template[HardEvent]
 
@@ -155,7 +153,7 @@ class FetchId:
         words.write(core.result_address, free_id(core, self.event))
 
 
-@dataclass(frozen=True)
+@form_class
 class AllocId:
     event: Template[HardEvent]
 
@@ -165,7 +163,7 @@ class AllocId:
         words.write(core.result_address, found)
 
 
-@dataclass(frozen=True)
+@form_class
 class ReleaseId:
     event: Template[HardEvent]
     event_id: EventId

@@ -1,15 +1,13 @@
 """One pipe waiting for another, with no flag of the kernel's."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
-from aicore_emu.machine.forms import Call, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import HardEvent, Template
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core, SyncKind
 
 
-@dataclass(frozen=True)
+@form_class
 class OrderPipes:
     event: Template[HardEvent]
 
@@ -22,7 +20,7 @@ order_pipes: Instruction[None] = Instruction(
 )
 
 
-@dataclass(frozen=True)
+@form_class
 class FinishScalarAccesses:
     def plan(self, core: Core) -> None:
         core.sync(SyncKind.ORDER, HardEvent.S_V)

@@ -1,20 +1,18 @@
 """GetAccVal, which reads the sum that `reduce_sum` leaves in a register."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit import words
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Variant, form_class, not_on_chip
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.state import Core
 
 
-@dataclass(frozen=True)
+@form_class
 class LastSum:
     steers: bool = True
     """As for `get_value`."""

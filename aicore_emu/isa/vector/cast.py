@@ -1,7 +1,6 @@
 """Cast: which pairs and rounding modes each chip has, and what they compute."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from aicore_emu.isa.common.addressing import Mask, UnaryRepeatParams
 from aicore_emu.isa.vector.lanewise import lanewise_loop, plan_unary_count, plan_unary_repeats
 from aicore_emu.jit.lanes import Lanes, where
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
     U8,
     Count,
@@ -186,7 +185,7 @@ def _check(core: Core, dst: Operand, src: Operand) -> None:
         core.fail(ODD_COUNT)
 
 
-@dataclass(frozen=True)
+@form_class
 class CastCount:
     dst: Operand
     src: Operand
@@ -198,7 +197,7 @@ class CastCount:
         _check(core, self.dst, self.src)
 
 
-@dataclass(frozen=True)
+@form_class
 class CastRepeats:
     dst: Operand
     src: Operand

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,7 +32,7 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import (
     REPEAT,
     U8,
@@ -109,7 +108,7 @@ def _begin_repeats(
     return work
 
 
-@dataclass(frozen=True)
+@form_class
 class CompareCount:
     dst: Operand
     src0: Operand
@@ -123,7 +122,7 @@ class CompareCount:
             touch_dense(core, self.src1, False)
 
 
-@dataclass(frozen=True)
+@form_class
 class CompareRepeats:
     dst: Operand
     src0: Operand
@@ -141,7 +140,7 @@ class CompareRepeats:
             touch_strided(core, self.src1, False, strides.src1_blk_stride, strides.src1_rep_stride)
 
 
-@dataclass(frozen=True)
+@form_class
 class CompareIntoMask:
     """One repeat, whose bits go to the compare mask."""
 
@@ -162,7 +161,7 @@ class CompareIntoMask:
             touch_strided(core, self.src1, False, strides.src1_blk_stride, strides.src1_rep_stride)
 
 
-@dataclass(frozen=True)
+@form_class
 class CompareScalarCount:
     dst: Operand
     src0: Operand
@@ -176,7 +175,7 @@ class CompareScalarCount:
             touch_dense(core, self.src0, False)
 
 
-@dataclass(frozen=True)
+@form_class
 class CompareScalarRepeats:
     dst: Operand
     src0: Operand

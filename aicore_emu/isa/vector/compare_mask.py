@@ -1,7 +1,5 @@
 """The compare mask: a register of 128 bits, which `compare` can fill and `select` can read."""
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
@@ -9,7 +7,7 @@ from aicore_emu.isa.common.addressing import iterate_unmasked
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import Operand
 from aicore_emu.machine.propagation import (
     clears_compare_mask,
@@ -31,7 +29,7 @@ def _plan_move(core: Core, tensor: Operand, write: bool) -> None:
     core.touch(tensor, write, _SIZE, _SIZE)
 
 
-@dataclass(frozen=True)
+@form_class
 class GetCompareMask:
     dst: Operand
 
@@ -40,7 +38,7 @@ class GetCompareMask:
         _plan_move(core, self.dst, True)
 
 
-@dataclass(frozen=True)
+@form_class
 class SetCompareMask:
     src: Operand
 

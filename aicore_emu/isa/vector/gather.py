@@ -6,7 +6,6 @@ the plan declared, since an overlapping dst could change them on the way.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,7 +27,7 @@ from aicore_emu.isa.common.rules import BYTES, LONGS
 from aicore_emu.isa.vector.elements import Action, moved_dtypes, mover
 from aicore_emu.jit.primitives import cold, peek
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, U8, U16, U32, Count, Operand
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.propagation import Overlap, copies, depends, steers
@@ -40,7 +39,7 @@ _LARGEST_OFFSET = 0
 """Which constant holds it."""
 
 
-@dataclass(frozen=True)
+@form_class
 class GatherCount:
     dst: Operand
     src: Operand
@@ -54,7 +53,7 @@ class GatherCount:
             _plan_sources(core, self.src, self.src_offset, self.src_base)
 
 
-@dataclass(frozen=True)
+@form_class
 class GatherRepeats:
     dst: Operand
     src: Operand

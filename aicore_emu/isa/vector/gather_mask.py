@@ -27,7 +27,7 @@ from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold
 from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, U16, Count, Operand, Range
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.propagation import Overlap, copies, steers
@@ -51,7 +51,7 @@ class GatherMaskParams:
     src1_repeat_stride: U8 = 0
 
 
-@dataclass(frozen=True)
+@form_class
 class GatherByNumber:
     dst: Operand
     src0: Operand
@@ -66,7 +66,7 @@ class GatherByNumber:
             _plan_packed(core, self.dst)
 
 
-@dataclass(frozen=True)
+@form_class
 class GatherByBits:
     dst: Operand
     src0: Operand

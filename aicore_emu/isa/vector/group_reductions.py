@@ -1,7 +1,6 @@
 """Reductions of each block of a repeat, or of each pair of lanes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
@@ -22,7 +21,7 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, larger, traced
 from aicore_emu.jit.primitives import move_bytes
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import (
     BLOCK,
     U8,
@@ -41,7 +40,7 @@ _GROUP, _WRITES_ALL = range(2)
 """The variant's constants: the lanes of a group, and whether one with no lane on is written."""
 
 
-@dataclass(frozen=True)
+@form_class
 class Groups:
     """The second access is src. The others are the runs of outputs that are written."""
 

@@ -1,7 +1,6 @@
 """CreateVecIndex: `first_value + i`, built by repeated addition as the chip's library does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from aicore_emu.isa.vector.moves import DuplicateCount, DuplicateRepeats
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Count, HardEvent, Operand
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.numerics import formats
@@ -23,7 +22,7 @@ from aicore_emu.numerics import formats
 _DTYPES = everywhere((*FLOATS, *SIGNED), (DType.int8, DType.int64))
 
 
-@dataclass(frozen=True)
+@form_class
 class IndexCount:
     dst: Operand
     first_value: Number
@@ -34,7 +33,7 @@ class IndexCount:
         DuplicateCount(self.dst, self.first_value, self.count).plan(core)
 
 
-@dataclass(frozen=True)
+@form_class
 class IndexRepeats:
     dst: Operand
     first_value: Number

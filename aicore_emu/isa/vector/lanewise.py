@@ -1,7 +1,7 @@
 """The forms and the loop of instructions in which lane i of dst comes from lane i of the rest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, splat, traced
 from aicore_emu.jit.primitives import prefetch
 from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.forms import form_class
 from aicore_emu.machine.hardware import (
     BLOCK,
     U8,
@@ -64,7 +65,7 @@ def plan_unary_repeats(
         touch_strided(core, src, False, strides.src_blk_stride, strides.src_rep_stride)
 
 
-@dataclass(frozen=True)
+@form_class
 class UnaryCount:
     dst: Operand
     src: Operand
@@ -74,7 +75,7 @@ class UnaryCount:
         plan_unary_count(core, self.dst, self.src, self.count)
 
 
-@dataclass(frozen=True)
+@form_class
 class UnaryRepeats:
     dst: Operand
     src: Operand
@@ -90,7 +91,7 @@ class UnaryRepeats:
         )
 
 
-@dataclass(frozen=True)
+@form_class
 class ScalarCount:
     dst: Operand
     src: Operand
@@ -103,7 +104,7 @@ class ScalarCount:
         plan_unary_count(core, self.dst, self.src, self.count)
 
 
-@dataclass(frozen=True)
+@form_class
 class ScalarRepeats:
     dst: Operand
     src: Operand
@@ -121,7 +122,7 @@ class ScalarRepeats:
         )
 
 
-@dataclass(frozen=True)
+@form_class
 class BinaryCount:
     dst: Operand
     src0: Operand
@@ -136,7 +137,7 @@ class BinaryCount:
             touch_dense(core, self.src1, False)
 
 
-@dataclass(frozen=True)
+@form_class
 class BinaryRepeats:
     dst: Operand
     src0: Operand
@@ -170,7 +171,7 @@ def followed_by(forms: Sequence[type], step: Callable[[Core], None]) -> tuple[ty
             step(core)
 
         body = {"plan": plan, "__module__": __name__}
-        return dataclass(frozen=True)(type(form.__name__ + step.__name__, (form,), body))
+        return form_class(type(form.__name__ + step.__name__, (form,), body))
 
     return tuple(map(extended, forms))
 

@@ -25,7 +25,7 @@ from aicore_emu.isa.vector.lanewise import lanewise_loop, scalar_of
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import (
     BLOCK,
     REPEAT,
@@ -46,7 +46,7 @@ _COPIES = {Family.A2: WORDS, Family.A950: _FILLS[Family.A950]}
 U12 = Annotated[int, Range(0, 4095)]
 
 
-@dataclass(frozen=True)
+@form_class
 class DuplicateCount:
     dst: Operand
     scalar: Number
@@ -58,7 +58,7 @@ class DuplicateCount:
             touch_dense(core, self.dst, True)
 
 
-@dataclass(frozen=True)
+@form_class
 class DuplicateRepeats:
     dst: Operand
     scalar: Number
@@ -104,7 +104,7 @@ class CopyRepeatParams:
 _COPY_STRIDES = CopyRepeatParams()
 
 
-@dataclass(frozen=True)
+@form_class
 class CopyRepeats:
     dst: Operand
     src: Operand
@@ -190,7 +190,7 @@ _BORROWS_UB = 0
 """Which constant of the variant says so."""
 
 
-@dataclass(frozen=True)
+@form_class
 class FillBlocks:
     dst: Operand
     src: Operand

@@ -1,7 +1,6 @@
 """ReduceSum, ReduceMax and ReduceMin: library routines on a chip, one instruction each here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -34,7 +33,7 @@ from aicore_emu.jit.lanes import Lanes, larger, traced
 from aicore_emu.jit.primitives import fill_bytes
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, Cost, Variant
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import (
     BLOCK,
     REPEAT,
@@ -156,7 +155,7 @@ def _plan_store(core: Core, dst: Operand, size: int) -> None:
         _pass_flag(core, HardEvent.V_S)
 
 
-@dataclass(frozen=True)
+@form_class
 class SumCount:
     dst: Operand
     src: Operand
@@ -168,7 +167,7 @@ class SumCount:
         core.accumulator_set |= self.count > 0
 
 
-@dataclass(frozen=True)
+@form_class
 class SumRepeats:
     dst: Operand
     src: Operand
@@ -181,7 +180,7 @@ class SumRepeats:
         _plan_repeats(core, self, False)
 
 
-@dataclass(frozen=True)
+@form_class
 class ExtremeCount(SumCount):
     cal_index: bool = False
 
@@ -189,7 +188,7 @@ class ExtremeCount(SumCount):
         _plan_count(core, self, self.cal_index)
 
 
-@dataclass(frozen=True)
+@form_class
 class ExtremeRepeats(SumRepeats):
     cal_index: bool = False
 

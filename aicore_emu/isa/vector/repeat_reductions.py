@@ -1,7 +1,6 @@
 """Reductions of all the lanes of each repeat."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from aicore_emu.isa.vector.trees import Adder, Enabled
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import (
     U8,
     U16,
@@ -42,7 +41,7 @@ class ReduceOrder(Named):
     ORDER_ONLY_INDEX = 3
 
 
-@dataclass(frozen=True)
+@form_class
 class WholeSum:
     dst: Operand
     src: Operand
@@ -57,7 +56,7 @@ class WholeSum:
         _plan_whole(core, self)
 
 
-@dataclass(frozen=True)
+@form_class
 class WholeExtreme:
     dst: Operand
     src: Operand

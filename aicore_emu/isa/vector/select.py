@@ -1,7 +1,5 @@
 """Select: a bit for each lane picks one of two sources."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType, Named
 from aicore_emu.isa.common import rules, ub_scratch
@@ -26,7 +24,7 @@ from aicore_emu.isa.vector.lanewise import (
 )
 from aicore_emu.jit.lanes import Lanes, where
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
     U8,
     Count,
@@ -71,7 +69,7 @@ def _without_src1(given: BinaryRepeatParams) -> UnaryRepeatParams:
     )
 
 
-@dataclass(frozen=True)
+@form_class
 class SelectCount:
     dst: Operand
     sel_mask: Operand
@@ -85,7 +83,7 @@ class SelectCount:
         _plan_bits(core, self.sel_mask, self.sel_mode)
 
 
-@dataclass(frozen=True)
+@form_class
 class SelectRepeats:
     dst: Operand
     sel_mask: Operand
@@ -106,7 +104,7 @@ class SelectRepeats:
         _plan_bits(core, self.sel_mask, self.sel_mode)
 
 
-@dataclass(frozen=True)
+@form_class
 class SelectScalarCount:
     dst: Operand
     sel_mask: Operand
@@ -120,7 +118,7 @@ class SelectScalarCount:
         _plan_bits(core, self.sel_mask, self.sel_mode)
 
 
-@dataclass(frozen=True)
+@form_class
 class SelectScalarRepeats:
     dst: Operand
     sel_mask: Operand
@@ -141,7 +139,7 @@ class SelectScalarRepeats:
         _plan_bits(core, self.sel_mask, self.sel_mode)
 
 
-@dataclass(frozen=True)
+@form_class
 class SelectByCompareMask:
     """The bits are in the compare mask, and the lanes are those of `set_vector_mask`."""
 
@@ -160,7 +158,7 @@ class SelectByCompareMask:
         )
 
 
-@dataclass(frozen=True)
+@form_class
 class SelectScalarFromCompareMask:
     """The scalar is in the compare mask, and the lanes are those of `set_vector_mask`."""
 

@@ -1,6 +1,6 @@
 """Shifts of every lane by one amount."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from aicore_emu.chips import Family
 from aicore_emu.isa.common import rules
@@ -14,7 +14,7 @@ from aicore_emu.isa.vector.lanewise import (
     scalar_of,
 )
 from aicore_emu.jit.lanes import Lanes, larger, smaller, where
-from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import (
     U8,
     Count,
@@ -30,7 +30,7 @@ from aicore_emu.numerics import formats
 _DTYPES = {Family.A2: (*SIGNED, *UNSIGNED), Family.A950: (*SIGNED, *UNSIGNED, *BYTES, *LONGS)}
 
 
-@dataclass(frozen=True)
+@form_class
 class ShiftCount:
     dst: Operand
     src: Operand
@@ -43,7 +43,7 @@ class ShiftCount:
         plan_unary_count(core, self.dst, self.src, self.count)
 
 
-@dataclass(frozen=True)
+@form_class
 class _ShiftRepeats:
     dst: Operand
     src: Operand
@@ -53,7 +53,7 @@ class _ShiftRepeats:
     repeat_params: UnaryRepeatParams = UNARY_STRIDES
 
 
-@dataclass(frozen=True)
+@form_class
 class LeftRepeats(_ShiftRepeats):
     is_set_mask: Template[bool] = True
 
@@ -61,7 +61,7 @@ class LeftRepeats(_ShiftRepeats):
         _plan_repeats(core, self)
 
 
-@dataclass(frozen=True)
+@form_class
 class RightRepeats(_ShiftRepeats):
     round_en: bool = False
     is_set_mask: Template[bool] = True

@@ -13,7 +13,7 @@ from aicore_emu.isa.vector import repeats
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.forms import Call, Cost, Variant, not_on_chip
+from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand
 from aicore_emu.machine.propagation import Overlap, copies
 from aicore_emu.machine.state import Core
@@ -41,7 +41,7 @@ def _transpose(targets: Sequence[Lanes], sources: Sequence[Lanes], size: int) ->
         lanes.store(target, matrix[[row * width + column for row, column in origins]])
 
 
-@dataclass(frozen=True)
+@form_class
 class Transpose:
     dst: Operand
     src: Operand
@@ -152,7 +152,7 @@ class TransDataTo5HDParams:
     src_rep_stride: U16 = 0
 
 
-@dataclass(frozen=True)
+@form_class
 class TransposeLists:
     dst_list: BlockList
     src_list: BlockList
