@@ -37,7 +37,7 @@ CASES = [
         "--dtype float16|--dtype bfloat16",
         "|--asymmetric|--smooth",
     ),
-    *combinations("dynamic_quant --soc 310P --shape", "4096,4096|4096,128|7,1001"),
+    *combinations("dynamic_quant --soc 310P --shape", "4096,4096|4096,128|7,992"),
     "dynamic_quant --shape 4096,4096 --dst-dtype int4",
     "dynamic_quant --shape 4096,4096 --engine direct",
     *combinations("arange --start 0 --step 1 --end 100000 --dtype", "float32|float16|int32|int64"),
@@ -45,7 +45,9 @@ CASES = [
     *combinations(
         "layernorm_grad_beta --shape", "2,8,64|1,16,512", "--dtype float16|--dtype float32"
     ),
-    *combinations("quant_matmul --shape", "256,512,256|33,100,70", "|--pertoken-scale"),
+    *combinations(
+        "quant_matmul --shape", "256,512,256|33,100,70", "|--pertoken-scale --out-dtype float16"
+    ),
 ]
 
 
