@@ -5,6 +5,7 @@ from aicore_emu.machine.forms import Cost, Variant, form_class
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.printing import Dump, Message
+from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.state import Core, Request
 
 _WORK = 256
@@ -45,6 +46,7 @@ class DumpTensor:
             # Kept from the checks and the clock: to look at bytes is not to use them.
             host_address, core.access_count = access.host, 0
         if not core.dry:
+            flush(core)
             core.ask_host(Request.DUMP, host_address)
 
 

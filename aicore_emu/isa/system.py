@@ -8,6 +8,7 @@ from aicore_emu.jit import words
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, CoreKind, PipeID
 from aicore_emu.machine.instruction import Instruction
+from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.state import Core, SyncKind
 from aicore_emu.machine.variants import constant
 
@@ -81,6 +82,8 @@ class End:
             buffers.rewind(core)
             flags.report_flags_left_set(core)
             modes.report_modes_left_set(core)
+        core.ending = True
+        flush(core)
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)
         core.sync(SyncKind.END, 0)
 

@@ -27,6 +27,7 @@ from aicore_emu.machine.hardware import REPEAT
 from aicore_emu.machine.instruction import current_core
 from aicore_emu.machine.polls import Polls
 from aicore_emu.machine.printing import Printed, failed_assertion
+from aicore_emu.machine.queueing import flush_from_host
 from aicore_emu.machine.stalls import Stalls
 from aicore_emu.machine.state import AllocationRecord, Buffer, Core, CrossFlags, Request
 
@@ -73,6 +74,9 @@ def _spares(capacity: tuple[int, ...]) -> list[_Hardware]:
 
 class Prototype:
     """The state in which every core of one kind starts."""
+
+    serve_fusion: Callable[[Core], None]
+    """Meets `Request.FUSION`. Set by the launch, if it fuses."""
 
     def __init__(self, core: Core, work_limit: int | None) -> None:
         """Without a `work_limit`, each core has the one of `machine.runaway`."""
@@ -239,6 +243,7 @@ class CoreRun:
             where = f"{own[-1].filename}:{own[-1].lineno}"
             reason = f"{where}\n{type(error).__name__}: {error}".encode(errors="surrogateescape")
         self.halted = reason is not None
+        flush_from_host(self.core)  # what came before a fault still takes effect
         if reason:
             where, _, message = reason.decode(errors="surrogateescape").partition("\n")
             site = site_of(where) or site_at(self.core.site)
@@ -272,6 +277,9 @@ class CoreRun:
                 )
                 self.faults.append(fault)
                 return False
+        elif core.request == Request.FUSION:
+            with cancelled_when(lambda: self.cancelled):
+                self.prototype.serve_fusion(core)
         elif core.request == Request.RELAY:
             self.relay(self.index)
         elif core.request in (Request.PRINT, Request.DUMP):

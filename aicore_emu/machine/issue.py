@@ -11,6 +11,7 @@ from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.forms import When
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand
 from aicore_emu.machine.lazy_zeros import clear_under
+from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
 from aicore_emu.machine.state import ABSENT, NOWHERE, Access, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
@@ -31,6 +32,8 @@ def issue(core: Core) -> None:
             core.fail(OUT_OF_RANGE, limit.word, value, limit.low, limit.high)
     if core.library_call:
         core.form = core.library_call
+    if core.queued and variant.loop and not variant.queueing:
+        flush(core)
     call_native(variant.plan, core)
     if not core.access_count and variant.operand_count:
         _admit_idle(core, variant)
@@ -50,7 +53,7 @@ def carry_out(core: Core) -> None:
         core.observing = core.observer_states[index]
         call_native(core.observers[index], core)
     if variant.loop and _runs(core, variant.when):
-        call_native(variant.loop, core)
+        call_native(core.enqueue if core.enqueue and variant.queueing else variant.loop, core)
 
 
 def _look_up(core: Core) -> int:

@@ -276,6 +276,8 @@ class Request(IntEnum):
     """To print the tensor at the host address `request_value`."""
     FAIL = 12
     """To stop, since the assertion whose text is at `request_value` has failed."""
+    FUSION = 13
+    """For a queue of loops, or if the core has one, for a schedule of what it holds."""
 
 
 class Poll(IntEnum):
@@ -331,6 +333,13 @@ class Core(Record):
     when_stalled: int
     """0, or what takes the place of `carry_out` while a pipe is stalled."""
     backlog: int
+    fusion: int
+    enqueue: int
+    flush_queue: int
+    """0, or the launch's state in `aicore_emu.fusion`, and its two functions."""
+    queued: int
+    ending: bool
+    """Whether the kernel has ended, so that nothing more will read the local memories."""
     auto_sync: bool
     saturates_at_launch: bool
     dry: bool
@@ -427,6 +436,7 @@ class Core(Record):
 
     # A launch resets what lies above, as far as its GM tensors; the counts guard the rest.
     memories: Annotated[list[int], 8]
+    loop_queue: int
     accesses: Annotated[list[Access], MAX_ACCESSES]
     syncs: Annotated[list[Sync], MAX_SYNCS]
     queues: Annotated[list[Queue], MAX_QUEUES]

@@ -14,6 +14,7 @@ from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.forms import FORMS, KEY_FACTOR, Call, Form, Variant
 from aicore_emu.machine.hardware import Atomic, CoreKind, Operand, PipeID, Range
 from aicore_emu.machine.propagation import Propagation
+from aicore_emu.machine.queueing import LaneFunction, queueing_of
 from aicore_emu.machine.record import OPERAND_WORDS
 from aicore_emu.machine.state import Core
 
@@ -37,6 +38,7 @@ class Decoded(Struct):
     mode_key: int
     plan: int
     loop: int
+    queueing: int
     pipe: int
     cost: int
     when: int
@@ -60,6 +62,8 @@ class Table(Struct):
 
 
 table = Table()
+LANE_FUNCTIONS: dict[int, LaneFunction] = {}
+"""By the address of the compiled loop."""
 _entries: list[Decoded] = []
 _plans: dict[type, int] = {}
 _lock = threading.Lock()
@@ -134,6 +138,9 @@ def _compile(form: Form, variant: Variant) -> Decoded:
     decoded.plan = _plans[form.cls]
     if variant.loop:
         decoded.loop = Native(variant.loop, Core, name).address
+        decoded.queueing, function = queueing_of(variant.loop)
+        if function:
+            LANE_FUNCTIONS[decoded.loop] = function
     decoded.overlap = variant.overlap
     if isinstance(variant.propagation, Propagation):
         decoded.propagation = variant.propagation

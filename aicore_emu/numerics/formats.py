@@ -334,8 +334,26 @@ def flush(wide: Lanes) -> Lanes:
 
 def maximum(first: Lanes, second: Any) -> Lanes:
     """NaN wins, and +0 is above -0."""
-    return first.intrinsic("maximum", second) if first.dtype.kind == "f" else larger(first, second)
+    return _extreme(first, second, True) if first.dtype.kind == "f" else larger(first, second)
 
 
 def minimum(first: Lanes, second: Any) -> Lanes:
-    return first.intrinsic("minimum", second) if first.dtype.kind == "f" else smaller(first, second)
+    return _extreme(first, second, False) if first.dtype.kind == "f" else smaller(first, second)
+
+
+def _extreme(first: Lanes, second: Any, largest: bool) -> Lanes:
+    """LLVM's own is slower, and leaves open which of two NaNs wins."""
+    bits = np.dtype(f"i{first.dtype.itemsize}")
+    if isinstance(second, Lanes) and first.count and not second.count:
+        # The zero that wins a tie is compared as the next number beyond it.
+        raw, zero = second.view(bits), 0 if largest else np.iinfo(bits).min
+        bound = where(raw == zero, raw + 1, raw).view(first.dtype)
+        return where(
+            (first < bound if largest else first > bound) | (bound != bound), second, first
+        )
+    first, second = lanes.broadcast(first, second)
+    winner = (larger if largest else smaller)(first, second).view(bits)
+    tied = where(first == second, first.view(bits), -1 if largest else 0)
+    return where(
+        first == first, (winner & tied if largest else winner | tied).view(first.dtype), first
+    )

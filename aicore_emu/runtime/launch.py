@@ -11,6 +11,7 @@ from aicore_emu.checks.observer import FullChecks
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity
 from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions, set_apart
+from aicore_emu.fusion import driver
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.words import signed
 from aicore_emu.machine.allocations import Allocations
@@ -81,7 +82,14 @@ def launch(
     for slot, observer in enumerate(observers):
         core.observers[slot] = observer.native.address
 
+    # A poll and the search for a NaN look at memory behind the back of the queue.
+    can_fuse = not (options.dry or options.trace_nan or polls.lines)
+    fusion = driver.begin(kernel.name, core, bool(options.python)) if can_fuse else None
+
     places = _core_assignments(kernel.cores, soc, block_dim, core, options.work_limit)
+    if fusion:
+        for _, _, prototype in places:
+            prototype.serve_fusion = fusion.serve
     in_python = _python_cores(options.python, len(places))
     modes = {index in in_python for index in range(len(places))} if in_python else {False}
     programs = {
@@ -106,6 +114,9 @@ def launch(
     for run in runs:
         if run.error:
             raise run.error
+    work = sum(run.work for run in runs)
+    if can_fuse:
+        driver.account_of(kernel.name).work += work
     faults = [_as_fatal(f) if run.halted else f for run in runs for f in run.faults]
     faults += (f if f.kind is FaultKind.FLAG_LEFT_SET else _as_fatal(f) for f in shared_faults)
     if tiling_key or any(isinstance(value, TilingData | bytes) for value in arguments.values()):
@@ -129,7 +140,7 @@ def launch(
         allocations=Allocations([run.allocations for run in runs]),
         tiling_reads=bound.tiling_reads(),
         writes=write_log.writes() if options.log_writes else {},
-        work=None if in_python else sum(run.work for run in runs),
+        work=None if in_python else work,
         recording=clock.recording(core.physical_blocks, kernel.instruction_names())
         if options.clock
         else None,

@@ -11,6 +11,7 @@ from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import exchange, fill_bytes, move_bytes, peek, poke
 from aicore_emu.machine.hardware import Atomic, Memory
 from aicore_emu.machine.propagation import copies
+from aicore_emu.machine.queueing import Queueing, queueable
 from aicore_emu.machine.state import POISON, Core, Request
 from aicore_emu.numerics import formats
 
@@ -31,6 +32,9 @@ def move(core: Core) -> None:
         return
     for row in range(dst.rows):
         move_bytes(dst.host + row * dst.row_stride, src.host + row * src.row_stride, length)
+
+
+queueable(move, Queueing.COPY)
 
 
 def padding_propagation(core: Core) -> None:
@@ -77,7 +81,7 @@ def padding_loop(dtype: DType) -> Callable[[Core], None]:
                 fill(slot, slot + left, bits)
                 fill(slot + left + src.length, slot + dst.length, bits)
 
-    return loop
+    return queueable(loop, Queueing.PADDED_COPY)
 
 
 def combining(operation: Atomic, dtype: DType, saturate: bool, count: int) -> lanes.Traced:

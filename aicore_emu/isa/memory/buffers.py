@@ -19,6 +19,7 @@ from aicore_emu.machine.hardware import (
     flag_event,
     flag_of,
 )
+from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.state import (
     MAX_ALLOCATIONS,
     MAX_BUFFERS,
@@ -132,6 +133,7 @@ def allocate(core: Core, handle: Handle, count: int, length: int, state: int) ->
         core.fail(OVER_CAPACITY, core.used[memory], core.capacity[memory], memory)
     core.work += count * size >> 8
     if not core.dry:
+        flush(core)
         fill_bytes(core.memories[memory] + start, POISON, count * size)
     queue.first, queue.count = core.buffer_count, count
     queue.next = queue.enqueued = queue.dequeued = queue.taken = 0
@@ -189,6 +191,7 @@ def poison(core: Core, index: int) -> None:
     buffer = core.buffers[index]
     core.work += buffer.stop - buffer.start >> 8
     if not core.dry:
+        flush(core)
         fill_bytes(buffer.host + buffer.start, POISON, buffer.stop - buffer.start)
 
 

@@ -11,6 +11,7 @@ from aicore_emu.machine.forms import Cost, Variant, form_class
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.issue import NO_TENSOR, admit
+from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.state import ABSENT, BufferState, Core, holds_data
 
 _FREE = Variant(cost=Cost.NONE)
@@ -164,6 +165,7 @@ class ReadTiling:
             core.fail(SHORT_TILING, self.size, max(buffer.stop - start, 0), buffer=index)
         if not buffer.host:
             core.fail(NO_DATA, buffer=index)
+        flush(core)
         words.write(core.result_address, buffer.host + start)
 
 

@@ -14,6 +14,7 @@ from aicore_emu.machine.hardware import (
     Operand,
 )
 from aicore_emu.machine.instruction import current_core
+from aicore_emu.machine.queueing import flush_from_host
 from aicore_emu.machine.state import ABSENT
 
 _TO_THE_END = 2**63 - 1
@@ -65,6 +66,7 @@ class Tensor(Operand):
         core = current_core.get(None)
         if core is None or not 0 <= self.buffer < core.buffer_count:
             raise EmulatorError("this tensor's buffer is gone")
+        flush_from_host(core)
         buffer = core.buffers[self.buffer]
         start, stop = max(self.start >> 3, buffer.start), min(self.stop >> 3, buffer.stop)
         size = max(stop - start, 0) if buffer.host else 0

@@ -22,6 +22,7 @@ from aicore_emu.machine.hardware import (
     waiting_pipe,
 )
 from aicore_emu.machine.instruction import Instruction
+from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.stalls import NEVER_SET, SET_TWICE
 from aicore_emu.machine.state import Core, Request, SyncKind
 
@@ -70,6 +71,8 @@ def _wait_early(core: Core, flag: int) -> None:
     if not core.early_waits:
         fill_bytes(address_of(core.owed), 0, 8 * _EVENTS * EVENT_IDS)
     if not core.when_stalled:
+        flush(core)
+        core.enqueue = 0  # from here on the order of the loops is the backlog's business
         core.ask_host(Request.BACKLOG)
     core.early_waits += 1
     core.owed[flag] += 1

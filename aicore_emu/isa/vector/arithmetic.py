@@ -23,19 +23,29 @@ from aicore_emu.isa.vector.lanewise import (
     UNARY,
     WITH_SCALAR,
     BinaryCount,
-    Fold,
     lanewise_loop,
     scalar_of,
 )
-from aicore_emu.jit.lanes import Lanes, larger, where
+from aicore_emu.jit.lanes import Lanes, constant, larger, opaque, where
 from aicore_emu.machine.forms import Call, Cost, Variant, not_emulated
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
+from aicore_emu.machine.queueing import Fold
 from aicore_emu.numerics import elementary, formats
 from aicore_emu.numerics.formats import maximum, minimum
 from aicore_emu.numerics.ranking import Ranking
 
 Compute = Callable[..., Lanes]
+_IN_ORDER = (operator.sub, elementary.divide, maximum, minimum)
+"""Which of two NaNs these give is already certain."""
+
+
+def _one_nan_at_most(first: Lanes, second: Lanes) -> list[Lanes]:
+    """Of two NaNs a CPU keeps the first, and LLVM may swap them. So one gives way to 0."""
+    if second.count:
+        return [first, opaque(where(first == first, second, 0))]
+    kept = where(second == second, constant(-1, np.int32), 0)
+    return [(first.view(np.int32) & kept).view(np.float32), second]
 
 
 def elementwise(
@@ -66,7 +76,10 @@ def elementwise(
 
         def on_raw(*raws: Lanes) -> Lanes:
             for step in steps:
-                wide = step(*(formats.widen(flushed(raw), dtype) for raw in raws))
+                operands = [formats.widen(flushed(raw), dtype) for raw in raws]
+                if len(operands) == 2 and dtype.is_float and step not in _IN_ORDER:
+                    operands = _one_nan_at_most(*operands)
+                wide = step(*operands)
                 raws = (elementary.rounded(wide, dtype, saturate and step is steps[-1]),)
             return flushed(raws[0])
 
@@ -78,7 +91,7 @@ def elementwise(
         scalar = scalar_of(dtype) if forms is WITH_SCALAR else None
         folds = accumulates and dtype in (*FLOATS, DType.int32)
         return Variant(
-            loop=lanewise_loop(on_raw, dtype, sources, scalar, fold),
+            loop=lanewise_loop(on_raw, dtype, sources, scalar, fold, fuses=True),
             cost=cost or (Cost.BINARY if forms is BINARY else Cost.UNARY),
             propagation=Propagation.LANES,
             overlap=Overlap.ACCUMULATE if folds else Overlap.IN_PLACE,
@@ -108,7 +121,7 @@ def _bitwise(
             )
         bits = DType[f"uint{rules.shared_dtype(call, dtypes).bits}"]
         return Variant(
-            loop=lanewise_loop(compute, bits, [bits] * (2 if forms is BINARY else 1)),
+            loop=lanewise_loop(compute, bits, [bits] * (2 if forms is BINARY else 1), fuses=True),
             cost=Cost.BINARY if forms is BINARY else Cost.UNARY,
             propagation=Propagation.BYTES,
             overlap=Overlap.IN_PLACE,

@@ -20,6 +20,7 @@ from aicore_emu.machine.hardware import (
     Template,
 )
 from aicore_emu.machine.propagation import Overlap, Propagation
+from aicore_emu.machine.queueing import LaneFunction, Queueing, queueable
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import elementary, formats
 from aicore_emu.numerics.formats import RoundMode
@@ -147,10 +148,21 @@ def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable
             def scaled(raw: Lanes, scale: Lanes) -> Lanes:
                 return elementary.rounded(dequantised(raw, scale, in_float32), target, saturate)
 
-            return lanewise_loop(scaled, target, [source], lambda real, _: real)
-    return lanewise_loop(
-        lambda raw: convert(raw, source, target, mode, saturate, wrap), target, [source]
+            return lanewise_loop(scaled, target, [source], lambda real, _: real, fuses=True)
+
+    def compute(raw: Lanes) -> Lanes:
+        return convert(raw, source, target, mode, saturate, wrap)
+
+    # The chip takes integers to bytes by way of float16. Fused, the two casts are one clamp.
+    clamps = source.is_float and not target.is_float and target.bits <= 8 and not wrap
+    function = LaneFunction(
+        compute,
+        target,
+        (source,),
+        keeps_bytes=target == DType.float16 and not source.is_float,
+        of_integers=(lambda raw: formats.saturate_integer(raw, target)) if clamps else None,
     )
+    return queueable(lanewise_loop(compute, target, [source]), Queueing.LANES, function)
 
 
 def _decode(call: Call) -> Variant:

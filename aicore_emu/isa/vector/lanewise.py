@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +31,7 @@ from aicore_emu.machine.hardware import (
     Operand,
     Template,
 )
+from aicore_emu.machine.queueing import Fold, LaneFunction, Queueing, queueable
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
 
@@ -180,14 +180,6 @@ def scalar_of(dtype: DType) -> Callable[[Lanes, Lanes], Lanes]:
     return lambda real, whole: formats.encode(real, whole, dtype)
 
 
-class Fold(NamedTuple):
-    """How to fold many repeats into one: raw lanes `enter` a form that is quick to `combine`."""
-
-    combine: Callable[[Lanes, Lanes], Lanes]
-    enter: Callable[[Lanes], Lanes] = lambda raw: raw
-    leave: Callable[[Lanes], Lanes] = lambda raw: raw
-
-
 def _unmasked_repeats(core: Core, sources: int) -> int:
     """Leading repeats with every lane on, if dst is dense and each source dense or one block."""
     iteration = core.iteration
@@ -210,17 +202,20 @@ def lanewise_loop(
     scalar: Callable[[Lanes, Lanes], Lanes] | None = None,
     fold: Fold | None = None,
     takes_bits: bool = False,
+    fuses: bool = False,
 ) -> Callable[[Core], None]:
     """`compute` maps the sources' raw lanes, and then any scalar, to raw lanes of `dst`.
 
     `scalar` makes that operand from `core.scalar_float` and `core.scalar_int`. `fold` adds a fast
     path for folding many repeats of src0 into one of src1. With `takes_bits`, the access after the
-    sources has a bit for each lane, and `compute` gets those last.
+    sources has a bit for each lane, and `compute` gets those last. `fuses` promises what a
+    `LaneFunction` must.
     """
     sources, count = tuple(sources), repeats.lanes_of(dst, *sources)
     source_count, accumulates = len(sources), fold is not None
     # A cast seldom repeats one block, so it leaves that to the masked step and compiles sooner.
     spreads = all(source.bits == dst.bits for source in sources)
+    function = LaneFunction(compute, dst, sources, scalar, fold)
     fold = fold or Fold(compute)
     combine, enter, leave = traced(fold.combine), fold.enter, fold.leave
 
@@ -294,4 +289,4 @@ def lanewise_loop(
             active = iteration.last_active if repeat == last else iteration.active
             step_masked(at, operand, repeat, active, low, high)
 
-    return loop
+    return queueable(loop, Queueing.LANES, function) if fuses else loop

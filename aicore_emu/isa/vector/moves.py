@@ -37,6 +37,7 @@ from aicore_emu.machine.hardware import (
     Template,
 )
 from aicore_emu.machine.propagation import Overlap, Propagation, depends
+from aicore_emu.machine.queueing import LaneFunction, Queueing, queueable
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 
@@ -76,7 +77,7 @@ class DuplicateRepeats:
 
 def _decode_duplicate(call: Call) -> Variant:
     dtype = rules.shared_dtype(call, _FILLS)
-    loop = lanewise_loop(lambda raw: raw, dtype, (), scalar_of(dtype))
+    loop = lanewise_loop(lambda raw: raw, dtype, (), scalar_of(dtype), fuses=True)
     return Variant(loop=loop, cost=Cost.UNARY)
 
 
@@ -162,6 +163,7 @@ def _decode_copy(call: Call) -> Variant:
         else:
             by_lanes(core)
 
+    queueable(loop, Queueing.LANES, LaneFunction(lambda raw: raw, bits, (bits,)))
     return Variant(
         loop=loop, cost=Cost.UNARY, propagation=Propagation.BYTES, overlap=Overlap.IN_PLACE
     )
@@ -222,7 +224,7 @@ def _broadcast_loop(size: int) -> Callable[[Core], None]:
         for repeat in range(dst.rows):
             step(target + repeat * row_stride, block_stride, source + repeat * 8 * size)
 
-    return loop
+    return queueable(loop, Queueing.OPAQUE)
 
 
 def _broadcast_propagation(core: Core) -> None:

@@ -24,6 +24,7 @@ from aicore_emu.machine.hardware import (
 )
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
+from aicore_emu.machine.queueing import Queueing, queueable
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 from aicore_emu.numerics.ranking import Ranking, best, first_lane
@@ -99,7 +100,7 @@ def _whole_loop(reduce: Callable[[Cursor, Lanes, Enabled], Lanes]) -> Callable[[
         for repeat in range(iteration.full_repeats, iteration.repeats):
             step(at, repeat, trees.enabled(iteration, repeat))
 
-    return loop
+    return queueable(loop, Queueing.OPAQUE)
 
 
 def _variant(loop: Callable[[Core], None], size: int) -> Variant:

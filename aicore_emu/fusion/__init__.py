@@ -1,0 +1,1 @@
+"""Fusion at run time: loops wait in a queue, and those that feed each other run as one."""

@@ -1,0 +1,137 @@
+"""The schedules that the process has worked out, and the launches that use them."""
+
+import ctypes
+import math
+import os
+import threading
+import time
+from functools import cache
+from itertools import groupby
+
+import numpy as np
+
+from aicore_emu.fusion.accounts import Account
+from aicore_emu.fusion.loops import Formula, fused_loop
+from aicore_emu.fusion.queue import (
+    SHAPE_SIZE,
+    SLOTS,
+    Queue,
+    Schedule,
+    Shared,
+    enqueue,
+    first_slot,
+    run_queue,
+)
+from aicore_emu.fusion.scheduling import Piece, schedule
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.hardware import Memory
+from aicore_emu.machine.state import Core
+
+_MOST_BYTES = 32 << 20
+_QUEUE_SIZE = ctypes.sizeof(Queue)
+
+
+class _Schedules:
+    """A table that only grows, so that cores can read it while one is added."""
+
+    def __init__(self) -> None:
+        self.slots = np.zeros(SLOTS, np.int64)
+        self.kept: dict[tuple[bytes, bool], object] = {}
+        self.size = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.size > _MOST_BYTES or len(self.kept) >= SLOTS // 2
+
+    def add(self, queue: Queue, count: int, ends: bool, deadline: float) -> None:
+        """Gives up at the deadline. The loops that it has compiled by then serve a later try."""
+        shapes = ctypes.string_at(address_of(queue.shapes), count * SHAPE_SIZE)
+        if (shapes, ends) in self.kept or self.is_full:
+            return
+        order, saved = schedule(queue.shapes[:count], ends)
+        for formula in dict.fromkeys(step.formula for step in order if isinstance(step, Piece)):
+            if time.monotonic() > deadline:
+                return
+            _compiled(formula)
+        steps, tables = _steps(order)
+        made = Schedule(key=queue.key, count=count, ends=ends, saved=saved)
+        made.shapes = np.frombuffer(shapes, np.uint8).ctypes.data
+        made.steps, made.step_count = steps.ctypes.data, len(steps)
+        self.kept[shapes, ends] = made, steps, tables
+        self.size += len(shapes) + steps.nbytes + sum(table.nbytes for table in tables)
+        slot = first_slot(queue.key)
+        while self.slots[slot]:
+            slot = (slot + 1) % SLOTS
+        self.slots[slot] = address_of(made)
+
+
+def _steps(order: list[int | Piece]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """An array of `Step`, and the tables of pieces that it points to."""
+    steps: list[list[int]] = []
+    tables = []
+    for formula, group in groupby(order, lambda step: getattr(step, "formula", None)):
+        if formula:
+            tables.append(np.array([p.words for p in group if isinstance(p, Piece)], np.int64))
+            steps.append([_compiled(formula), tables[-1].ctypes.data, len(tables[-1])])
+        else:
+            steps += ([0, index, 1] for index in group if isinstance(index, int))
+    return np.array(steps, np.int64), tables
+
+
+@cache
+def _compiled(formula: Formula) -> int:
+    return Native(fused_loop(formula), Queue, "a fused loop").address
+
+
+@cache
+def _natives() -> tuple[Native, Native]:
+    return Native(enqueue, Core, "the loop queue"), Native(run_queue, Core, "the loop queue")
+
+
+_schedules = _Schedules()
+_lock = threading.Lock()
+
+
+def _unlock_in_child() -> None:
+    global _lock
+    _lock = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_unlock_in_child)
+
+
+class Fusion:
+    """For one launch, whose cores start as `core`. `forced` fuses whatever that costs."""
+
+    def __init__(self, account: Account, core: Core, forced: bool) -> None:
+        global _schedules
+        if _schedules.is_full:
+            _schedules = _Schedules()
+        self.account, self.forced, self.schedules = account, forced, _schedules
+        self.shared = Shared(_schedules.slots.ctypes.data, self._may_ask())
+        self.shared.savings = address_of(account.savings)
+        core.fusion = address_of(self.shared)
+        core.enqueue, core.flush_queue = (native.address for native in _natives())
+
+    def _may_ask(self) -> bool:
+        return (self.forced or self.account.credit > 0) and not self.schedules.is_full
+
+    def serve(self, core: Core) -> None:
+        if not core.loop_queue:
+            _give_queue(core)
+            return
+        with _lock:
+            if self._may_ask():
+                began = time.monotonic()
+                deadline = math.inf if self.forced else began + self.account.credit
+                self.schedules.add(Queue.at(core.loop_queue), core.queued, core.ending, deadline)
+                self.account.spent += time.monotonic() - began
+            self.shared.may_ask = self._may_ask()
+
+
+def _give_queue(core: Core) -> None:
+    """It lives as long as the core's memories. Its pages are touched only as it fills."""
+    queue = vars(core)["queue"] = Queue.from_buffer(np.zeros(_QUEUE_SIZE, np.uint8).data)
+    queue.ub, queue.own_values = core.memories[Memory.UB], address_of(queue.values)
+    core.loop_queue = address_of(queue)
