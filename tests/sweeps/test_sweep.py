@@ -124,3 +124,17 @@ def test_any_chip_is_stored_without_its_file():
     for chip in (ae.soc("310P3"), what_if, replace(what_if, name="Prototype")):
         assert read_chip(store_chip(chip)) == chip
     assert store_chip(what_if)["chip"] == {"l1_size": 1 << 16}
+
+
+def test_a_case_that_stops_at_any_step_leaves_the_rest_of_its_batch_alone(cli):
+    # Refused by the parameters, refused by the strategy, and a crash, among good ones.
+    kinds = ["{},128", "{},1,1,1,1,1,1,1,8", "{},0", "{},7"]
+    Path("shapes.txt").write_text("".join(f"{kinds[n % 4].format(n)}\n" for n in range(1, 41)))
+    write_strategy("1 / (params.row_length - 7)")
+    line = "sweep dynamic_quant --shapes shapes.txt --strategy mine.py:tile --depth tiling"
+    assert cli(f"{line} --jobs 1 --out out.jsonl").status == 1
+    found = rows()
+    assert [row["params"]["shape"][0] for row in found] == list(range(1, 41))
+    for kind, why in enumerate(["rank 9", "may not be 0", "ZeroDivisionError"]):
+        assert all(why in row["why"] for row in found[kind::4])
+    assert all(row["fields"]["rowLen"] == 128 for row in found[3::4])

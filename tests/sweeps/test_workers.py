@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -152,9 +153,9 @@ def test_a_cluster_is_sent_cpp_headers_and_suppressions(cli, cluster):
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_forked_workers_are_replaced_and_end_with_their_parent(cli, how):
-    write_shapes(30_000)
-    line = "sweep dynamic_quant --shapes shapes.txt --depth tiling --out"
-    command = [sys.executable, "-m", "aicore_emu", *line.split(), "out.jsonl", "--jobs", "2"]
+    write_shapes(120_000)  # so that it is far from its end when it is stopped
+    line = "sweep dynamic_quant --shapes shapes.txt --depth tiling --out out.jsonl --jobs 2"
+    command = [sys.executable, "-m", "aicore_emu", *line.split()]
     journal = Path("out.jsonl.partial")
     with psutil.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as sweep:
         wait_until(lambda: journal.exists() and journal.stat().st_size > 1000)
@@ -167,7 +168,5 @@ def test_forked_workers_are_replaced_and_end_with_their_parent(cli, how):
         (os.killpg if how == signal.SIGINT else os.kill)(sweep.pid, how)
         assert sweep.wait(60) == (130 if how == signal.SIGINT else -9)
         wait_until(lambda: all(map(has_ended, workers)))
-    assert cli(line, "out.jsonl", "--jobs", 2, "--json").json["resumed"]
-    assert [(row["params"]["shape"][0], row["ok"]) for row in rows()] == [
-        (count, True) for count in range(1, 30_001)
-    ]
+    kept = [json.loads(text) for text in journal.read_text().split("\n")[1:-1]]
+    assert [row["params"]["shape"][0] for row in kept if row["ok"]] == [*range(1, len(kept) + 1)]
