@@ -75,6 +75,14 @@ def test_an_opdef_without_outputs_updates_its_inputs():
     assert inputs["counter"] == 40
 
 
+def test_an_opdef_without_tensors_is_refused(tmp_path):
+    source = shutil.copytree(FOLDERS / "count_call", tmp_path / "op") / "op_host/count_call.cpp"
+    lines = source.read_text().splitlines(keepends=True)
+    source.write_text("".join(line for line in lines if "Input(" not in line))
+    with pytest.raises(ae.EmulatorError, match="CountCall has no tensors"):
+        ae.find_operator(tmp_path / "op")
+
+
 def test_flags_name_single_tensors_and_attributes(cli):
     flags = (
         "--shape x=2x3/40 --shape seen=3 --values amounts=2,3 --attr strategy=-1 --save x_1=y.npy"

@@ -61,6 +61,8 @@ class Host:
             )
         self.op_file = config.op_file if config else None
         self.inputs, self.outputs = (config or definition).inputs, (config or definition).outputs
+        if not (self.inputs or self.outputs):
+            raise EmulatorError(f"the OpDef of {op_type} has no tensors, which is not emulated")
         self._columns = columns_of([*self.outputs, *self.inputs])
         self._fitting = lru_cache(maxsize=256)(self._find_columns)
         self._output_names = [tensor.name for tensor in self.outputs]
