@@ -68,13 +68,16 @@ def _keep_what_the_first_run_compiled(versions):
             shutil.copytree(version.scratch / "cold", version.cache)
 
 
+@pytest.mark.parametrize("fusion", ["never", "always"])
 @pytest.mark.parametrize("checks", ["basic", "full"])
 @pytest.mark.parametrize(("rows", "length"), [(4096, 4096), (65536, 128)])
-def test_per_token(beside, rows, length, checks):
+def test_per_token(beside, rows, length, checks, fusion):
     x, clock = normal((rows, length)), checks == "full"
+    options = {"checks": checks, "clock": clock, "fusion": fusion}
+    how = f"{checks} checks" + " and the clock" * clock + ", fused" * (fusion == "always")
     beside(
-        f"DynamicQuant per-token {rows}x{length}, 910B, {checks} checks" + " and the clock" * clock,
-        lambda version: RemoteRun(version, "dynamic_quant", {"x": x}, checks=checks, clock=clock),
+        f"DynamicQuant per-token {rows}x{length}, 910B, {how}",
+        lambda version: RemoteRun(version, "dynamic_quant", {"x": x}, **options),
         check=both_quantise(x),
     )
 

@@ -42,6 +42,15 @@ def test_beside_torch(compare, engine, soc, mode, shape):
     compare(work, ours, "`torch.compile`", lambda: compiled(tensor, axis), check=same_quantisation)
 
 
+def test_fused_beside_torch(compare, monkeypatch):
+    monkeypatch.setenv("AICORE_EMU_FUSION", "always")
+    x = normal((4096, 4096))
+    tensor, compiled = torch.from_numpy(x), torch.compile(torch_quant, dynamic=False)
+    ours, axis = quantiser(x, checks="basic"), AXES["pertoken"]
+    work = "DynamicQuant pertoken 4096x4096, 910B1, emulated engine, fused"
+    compare(work, ours, "`torch.compile`", lambda: compiled(tensor, axis), check=same_quantisation)
+
+
 def test_beside_a_memory_copy(compare):
     x = normal((4096, 4096))
     source, copy = memory_copy(x)
