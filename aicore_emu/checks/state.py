@@ -21,7 +21,6 @@ from aicore_emu.machine.state import (
     MAX_BUFFERS,
     MAX_TENSORS,
     Access,
-    ByteRange,
     Core,
 )
 
@@ -60,8 +59,18 @@ class PipeView(Struct):
     """For each pipe, the stamp of its first wait that this one does not come after, or 0."""
 
 
-KEPT_FILLS = 8
 DEFINED_RUNS = 16
+
+
+@struct
+class DefinedRuns(Struct):
+    """Runs of UB that are known to be defined."""
+
+    starts: Annotated[list[int], DEFINED_RUNS]
+    stops: Annotated[list[int], DEFINED_RUNS]
+
+
+KEPT_FILLS = 8
 
 
 @struct
@@ -132,7 +141,7 @@ class Checker(Struct):
 
     # Undefined data.
     memories: Annotated[list[Shadow], len(Memory)]
-    defined_runs: Annotated[list[ByteRange], DEFINED_RUNS]
+    defined_runs: DefinedRuns
     origins: Map
     last_mask: InheritedMask
     sum_origin: int

@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from functools import cache, cached_property, partial, partialmethod
+from itertools import repeat
 from operator import call, is_
 from types import (
     BuiltinFunctionType,
@@ -73,15 +74,17 @@ class Fingerprint:
         """How each `FILE:LINE` of the code starts. The digest is the same wherever files lie."""
         self.is_complete = walk.is_complete
         """False if, run as Python, the code might read what the digest lacks, such as a file."""
-        self._readers = [read for read, _ in walk.bindings.values()]
-        self._values = [value for _, value in walk.bindings.values()]
+        self._readers, self._holders, self._names, self._values = (
+            [binding[column] for binding in walk.bindings.values()] for column in range(4)
+        )
         self._contents = walk.contents
 
     def is_current(self) -> bool:
         """False once a name has been rebound or a table changed, as happens in a notebook."""
         try:
-            # This runs at every launch, and `map` is faster than a loop.
-            return all(map(is_, map(call, self._readers), self._values)) and all(
+            # This runs at every launch. A `map` over flat lists touches the least memory.
+            now = map(call, self._readers, self._holders, self._names, repeat(_MISSING))
+            return all(map(is_, now, self._values)) and all(
                 read() == before for read, before in self._contents
             )
         except ValueError:  # a closure's variable has been deleted
@@ -119,8 +122,8 @@ class _GraphWalk:
         self.internals: list[Any] = []
         self.files: dict[str, int] = {}
         """Numbers the files of the functions that are not the emulator's."""
-        self.bindings: dict[tuple[int, Any], tuple[Callable[[], Any], Any]] = {}
-        """For each name read: how to read it again, and the object that it must return."""
+        self.bindings: dict[tuple[int, Any], tuple[Any, ...]] = {}
+        """For each name read: `getattr` or a `get`, the holder, the name, and what was found."""
         self.contents: list[tuple[Callable[[], Any], Any]] = []
         """The same for the contents of containers, which are compared with `==`."""
         self.is_complete = True
@@ -304,13 +307,15 @@ class _GraphWalk:
                 self.is_complete &= name in _PURE_BUILT_INS
 
     def _read_name(self, namespace: Mapping[str, Any], name: str) -> Any:
-        return self._read_and_record((id(namespace), name), partial(namespace.get, name, _MISSING))
+        return self._read_and_record(type(namespace).get, namespace, name)
 
     def _attribute(self, holder: Any, name: str) -> Any:
-        return self._read_and_record((id(holder), name), partial(getattr, holder, name, None))
+        value = self._read_and_record(getattr, holder, name)
+        return None if value is _MISSING else value
 
-    def _read_and_record(self, key: tuple[int, str], read: Callable[[], Any]) -> Any:
-        self.bindings[key] = read, (value := read())
+    def _read_and_record(self, read: Callable[..., Any], holder: Any, name: str) -> Any:
+        value = read(holder, name, _MISSING)
+        self.bindings[id(holder), name] = read, holder, name, value
         return value
 
     def _watch(self, read: Callable[[], Any]) -> Any:

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from itertools import repeat
+from typing import Literal, get_args
 
 import numpy as np
 
 from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError
 from aicore_emu.tensors import view_of
-
-if TYPE_CHECKING:
-    pass
 
 Role = Literal["input", "output", "inout", "workspace"]
 _ROLES = get_args(Role)
@@ -36,9 +34,8 @@ class GlobalMemory:
         if not (isinstance(self.role, str) and self.role in _ROLES):
             raise EmulatorError(f"role must be one of {', '.join(_ROLES)}, not {self.role!r}")
         vars(self)["dtype"] = dtype = as_dtype(self.dtype)
-        if not (
-            isinstance(self.shape, Sequence) and all(hasattr(n, "__index__") for n in self.shape)
-        ):
+        is_sequence = isinstance(self.shape, (tuple, Sequence))  # the first is quick to tell
+        if not (is_sequence and all(map(hasattr, self.shape, repeat("__index__")))):
             raise EmulatorError(f"shape must be a tuple of whole numbers, not {self.shape!r}")
         if self.data is not None:
             vars(self)["data"] = data = view_of("data", self.data)

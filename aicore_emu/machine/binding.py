@@ -4,6 +4,7 @@ import ctypes
 import operator
 import struct
 from collections.abc import Mapping, Sequence
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -68,8 +69,8 @@ class Binding:
     def tiling_reads(self) -> frozenset[int] | None:
         if not self._tilings:
             return None
-        marks = np.frombuffer(self._tilings[0].raw, np.uint8)
-        return frozenset(marks[marks.size // 2 :].nonzero()[0].tolist())
+        raw = self._tilings[0].raw
+        return frozenset(compress(count(), raw[len(raw) // 2 :]))
 
     def _words_of(self, name: str, value: Any) -> tuple[type, bytes]:
         if name in self._operands:
