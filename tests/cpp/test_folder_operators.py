@@ -83,6 +83,13 @@ def test_an_opdef_without_tensors_is_refused(tmp_path):
         ae.find_operator(tmp_path / "op")
 
 
+def test_an_opdef_may_leave_its_tensors_to_a_config(tmp_path):
+    source = shutil.copytree(FOLDERS / "count_call", tmp_path / "op") / "op_host/count_call.cpp"
+    text = source.read_text().replace("Input(", "OpAICoreConfig chip; chip.Input(", 1)
+    source.write_text(text.replace(" Input(", " chip.Input(").replace('910b"', '910b", chip'))
+    assert ae.find_operator(tmp_path / "op").inputs == ("counter", "step")
+
+
 def test_flags_name_single_tensors_and_attributes(cli):
     flags = (
         "--shape x=2x3/40 --shape seen=3 --values amounts=2,3 --attr strategy=-1 --save x_1=y.npy"

@@ -41,11 +41,14 @@ _ELEMENTS: dict[str, Callable[[Any], Any]] = {
 
 
 def read_definition(op_type: str, declared: _Declared) -> OpDefinition:
+    by_soc = declared["more_configs"] | declared["configs"]
+    # An OpDef may leave its tensors to its configs.
+    owner = next((d for d in (declared, *by_soc.values()) if d["inputs"] or d["outputs"]), declared)
     inputs = [
         {**tensor, "value_dependent": True} if index in declared["read_inputs"] else tensor
-        for index, tensor in enumerate(declared["inputs"])
+        for index, tensor in enumerate(owner["inputs"])
     ]
-    outputs = declared["outputs"]
+    outputs = owner["outputs"]
     attributes = [*declared["attributes"], *declared["private_attributes"]]
     configs = {
         soc: ChipConfig(
@@ -54,7 +57,7 @@ def read_definition(op_type: str, declared: _Declared) -> OpDefinition:
             ),
             config["settings"],
         )
-        for soc, config in (declared["more_configs"] | declared["configs"]).items()
+        for soc, config in by_soc.items()
     }
     return OpDefinition(
         op_type,
