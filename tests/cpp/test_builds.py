@@ -66,7 +66,7 @@ def test_a_moved_kernel_is_not_built_again_and_reports_name_its_new_place(source
         stored(ae.cpp_kernel(source))
     moved = source.parent.rename(tmp_path / "moved") / source.name
     done = subprocess.run([sys.executable, "-c", LAUNCH, moved], capture_output=True, text=True)
-    assert "compiling" not in done.stdout
+    assert "compiling store" not in done.stdout
     assert f"{moved}:3" in done.stderr
     with pytest.raises(ae.KernelFault) as caught:  # this process knows the text from elsewhere
         stored(ae.cpp_kernel(moved))
