@@ -30,6 +30,12 @@ def _bytecode_is_cached(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def _unfused(monkeypatch):
+    """Or else a row would be fused or not, by how much the rows before it had run its kernel."""
+    monkeypatch.setenv("AICORE_EMU_FUSION", "never")
+
+
 @pytest.fixture
 def figure(request):
     """`figure(work, "12 MB")` adds a row for what is not a pair of times."""

@@ -14,7 +14,7 @@ import aicore_emu as ae
 
 class Worker:
     def prepare(self, op, options):
-        os.environ["AICORE_EMU_FUSION"] = options.pop("fusion", "auto")  # 0.1.0 ignores it
+        os.environ["AICORE_EMU_FUSION"] = options.pop("fusion", "never")  # 0.1.0 ignores it
         if op.endswith(".py"):
             sys.path.insert(0, str(Path(op).parent))
             op = getattr(importlib.import_module(Path(op).stem), Path(op).stem)

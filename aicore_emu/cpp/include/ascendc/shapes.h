@@ -30,8 +30,9 @@ struct ShapeInfo {
     uint8_t shapeDim = 0;
     uint8_t originalShapeDim = 0;
     DataFormat dataFormat = DataFormat::ND;
-    uint32_t shape[K_MAX_DIM] = {};
-    uint32_t originalShape[K_MAX_DIM] = {};
+    // Spelt out, since `{}` is a loop, whose turns would be counted for every tensor that is made.
+    uint32_t shape[K_MAX_DIM] = {0, 0, 0, 0, 0, 0, 0, 0};
+    uint32_t originalShape[K_MAX_DIM] = {0, 0, 0, 0, 0, 0, 0, 0};
 };
 
 inline int GetShapeSize(const ShapeInfo& shapeInfo)
