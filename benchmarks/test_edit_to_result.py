@@ -17,10 +17,11 @@ def test_edit_to_result(figure, tmp_path, mode):
     edited, waits = tmp_path / "add.py", []
     command = [sys.executable, "-m", "aicore_emu", "run", edited, "--shape", "1000003"]
     command += ["--checks", "full", *["--python"] * (mode == "as Python")]
-    for edit in range(3):
+    for _ in range(3):
         old = "    pipe = asc.TPipe()\n"
         assert old in ADD.read_text()
-        edited.write_text(ADD.read_text().replace(old, f"{old}    edit = {edit}\n"))
+        # An edit that no earlier run of this benchmark has left in the cache.
+        edited.write_text(ADD.read_text().replace(old, f"{old}    edit = {time.time_ns()}\n"))
         start = time.perf_counter()
         # The command fails if the sum differs from the example's NumPy reference.
         subprocess.run(command, check=True, capture_output=True)
