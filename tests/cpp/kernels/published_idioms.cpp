@@ -1,5 +1,7 @@
 // What published kernels write beyond the documented calls. Each part turns 64 floats into 64 more.
+#ifndef __clang_analyzer__  // the build stands in for this header, and clang-tidy cannot
 #include "graph/c_types.h"
+#endif
 #include "kernel_operator.h"
 
 #define OLD_QUALIFIER [aicore]
