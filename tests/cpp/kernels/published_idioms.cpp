@@ -1,10 +1,11 @@
 // What published kernels write beyond the documented calls. Each part turns 64 floats into 64 more.
-#ifndef __clang_analyzer__  // the build stands in for this header, and clang-tidy cannot
+#ifdef __clang_analyzer__  // the build deals with these two, and clang-tidy cannot
+#define OLD_QUALIFIER
+#else
 #include "graph/c_types.h"
+#define OLD_QUALIFIER [aicore]
 #endif
 #include "kernel_operator.h"
-
-#define OLD_QUALIFIER [aicore]
 
 using namespace AscendC;
 
