@@ -1,4 +1,5 @@
 import json
+import signal
 from collections import Counter
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from support.samples import WANTS_SHARED
 # No deadline: the first example of a test may have to compile a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would the processes that its tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_terminal_summary(terminalreporter):
