@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from aicore_emu.cpp.builds import cached_build
+from aicore_emu.cpp.builds import header_folder
 from aicore_emu.cpp.spelling import camel_case
 from aicore_emu.cpp.tiling import generated_headers
 from aicore_emu.isa import table
@@ -57,14 +57,7 @@ def header_text() -> str:
 
 def include_folder() -> Path:
     """A folder that holds the header as `aicore_bindings.h`, and the other generated ones."""
-    texts = {"aicore_bindings.h": header_text(), **generated_headers()}
-
-    def write(folder: Path) -> None:
-        for path, text in texts.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(text)
-
-    return cached_build([*texts, *texts.values()], ".include", write)
+    return header_folder({"aicore_bindings.h": header_text(), **generated_headers()})
 
 
 def _bound(annotation: Any) -> Any:

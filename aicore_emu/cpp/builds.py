@@ -6,7 +6,7 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -43,6 +43,17 @@ def cached_build(
                     _log.info("compiling %s; later runs will find it in the cache", label)
                 _build_whole(path, suffix, build)
     return path
+
+
+def header_folder(texts: Mapping[str, str]) -> Path:
+    """A folder in the cache that holds these headers, by their paths."""
+
+    def write(folder: Path) -> None:
+        for path, text in texts.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(text)
+
+    return cached_build([*texts, *texts.values()], ".include", write)
 
 
 def _build_whole(path: Path, suffix: str, build: Callable[[Path], None]) -> None:

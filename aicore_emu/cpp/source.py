@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from aicore_emu.cpp import diagnostics
-from aicore_emu.cpp.builds import cached_build
+from aicore_emu.cpp.builds import header_folder
 from aicore_emu.cpp.diagnostics import CompileError, explaining
 from aicore_emu.cpp.staging import unstaged
 from aicore_emu.cpp.toolchain import Toolchain, find_toolchain, run
@@ -98,14 +98,9 @@ def _run_with_stand_ins(
     So a needless include does no harm, and the compiler goes on to all the names that are lacking.
     """
     headers: list[str] = []
-
-    def write(folder: Path) -> None:
-        for header in headers:
-            (folder / header).parent.mkdir(parents=True, exist_ok=True)
-            (folder / header).write_text("#include <kernel_operator.h>\n")
-
     while True:
-        more = ("-idirafter", cached_build(headers, ".stand_ins", write)) if headers else ()
+        stand_ins = dict.fromkeys(headers, "#include <kernel_operator.h>\n")
+        more = ("-idirafter", header_folder(stand_ins)) if headers else ()
         try:
             with explaining(source):
                 return run([*command, *more]), headers

@@ -3,7 +3,7 @@
 from itertools import product
 from pathlib import Path
 
-from aicore_emu.cpp.builds import cached_build
+from aicore_emu.cpp.builds import header_folder
 
 _LOG = "log op_common/log"
 _HOST = ". op_host op_common/op_host"
@@ -65,11 +65,4 @@ def forwarding_headers() -> dict[str, str]:
 
 
 def forwarding_folder() -> Path:
-    texts = forwarding_headers()
-
-    def write(folder: Path) -> None:
-        for path, text in texts.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(text)
-
-    return cached_build([*texts, *texts.values()], ".include", write)
+    return header_folder(forwarding_headers())

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from aicore_emu.cpp.builds import cached_build
+from aicore_emu.cpp.builds import header_folder
 from aicore_emu.cpp.host_side.forwarding import forwarding_folder
 from aicore_emu.cpp.source import INCLUDE
 from aicore_emu.cpp.tiling import generated_headers
@@ -79,12 +79,5 @@ def _generated() -> dict[str, str]:
 @cache
 def include_folders() -> tuple[Path, ...]:
     """Ours, in the order in which host code searches them."""
-    generated = _generated() | generated_headers()
-
-    def write(folder: Path) -> None:
-        for name, text in generated.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text)
-
-    made = cached_build(generated.values(), ".include", write)
+    made = header_folder(_generated() | generated_headers())
     return HOST_INCLUDE, made, forwarding_folder(), INCLUDE
