@@ -2,7 +2,6 @@
 
 import atexit
 import hashlib
-import logging
 import os
 import shutil
 import tempfile
@@ -11,14 +10,18 @@ from functools import cache
 from pathlib import Path
 
 from aicore_emu.errors import EmulatorError
-from aicore_emu.jit.store import cache_folder, compile_lock, use
-
-_log = logging.getLogger("aicore_emu")
+from aicore_emu.jit.store import announce_compiling, cache_folder, compile_lock, use
 
 
 def digest(parts: Iterable[str]) -> str:
     text = "\0".join(parts).encode(errors="surrogateescape")
     return hashlib.blake2b(text, digest_size=16).hexdigest()
+
+
+@cache
+def digest_of_modules(*files: str | Path) -> str:
+    """For a build that depends on how these Python files of ours rewrite it."""
+    return digest(Path(file).read_text() for file in files)
 
 
 def built_path(inputs: Iterable[str], suffix: str) -> Path:
@@ -40,7 +43,7 @@ def cached_build(
                 path = _private_folder(os.getpid()) / name
             if not path.exists():
                 if label:
-                    _log.info("compiling %s; later runs will find it in the cache", label)
+                    announce_compiling(label)
                 _build_whole(path, suffix, build)
     return path
 

@@ -10,11 +10,10 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from aicore_emu.cpp import instrument, libraries
-from aicore_emu.cpp.builds import digest
+from aicore_emu.cpp.builds import digest_of_modules
 from aicore_emu.cpp.source import Preprocessed
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity, Site
 
@@ -79,7 +78,7 @@ class HostLibrary:
     def __init__(self, source: Preprocessed, root: str) -> None:
         """`source` defines `aicore_host_entry`. `root` is the `file:line` to blame before any."""
         # The build depends on how this file rewrites it.
-        flags = (f"-DAICORE_HOST_REWRITES={digest([Path(__file__).read_text()])}",)
+        flags = (f"-DAICORE_HOST_REWRITES={digest_of_modules(__file__)}",)
         label = f"the host code of {os.path.basename(source.path)}"
         if "ziglang" in source.toolchain.linker[0]:
             label += " (the first time, ziglang takes about a minute to build its C++ library)"

@@ -4,16 +4,21 @@ import ctypes
 import os
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 
 from aicore_emu.cpp import instrument, plain_pointers
-from aicore_emu.cpp.builds import cached_build
+from aicore_emu.cpp.builds import cached_build, digest_of_modules
 from aicore_emu.cpp.diagnostics import CompileError, explaining, require_definitions
 from aicore_emu.cpp.source import DIALECT, INCLUDE, Preprocessed
 from aicore_emu.cpp.toolchain import Toolchain, run
 
 _RUNTIME = Path(__file__).with_name("runtime")
+_REWRITERS = (
+    __file__,
+    instrument.__file__,
+    plain_pointers.__file__,
+    Path(__file__).with_name("polling_loops.py"),
+)
 _CHECKED = "signed-integer-overflow,integer-divide-by-zero,array-bounds,null,return,unreachable"
 CHECKS = (
     f"-fsanitize={_CHECKED}",
@@ -82,17 +87,6 @@ def _build_runtime(toolchain: Toolchain) -> Path:
     return cached_build([toolchain.identity, *map(Path.read_text, files)], ".so", build)
 
 
-@cache
-def _own_sources() -> str:
-    files = (
-        __file__,
-        instrument.__file__,
-        plain_pointers.__file__,
-        Path(__file__).with_name("polling_loops.py"),
-    )
-    return "".join(Path(file).read_text() for file in files)
-
-
 def prepare_for_cores(source: Preprocessed, module: instrument.Module) -> None:
     """What a kernel's code needs, and host code does not."""
     instrument.isolate_cores(module)
@@ -126,7 +120,8 @@ def build_library(
         run([*toolchain.compiler, *back_end, "-o", compiled], str(module))
         run([*linker, compiled, "-o", target])
 
-    inputs = [toolchain.identity, _own_sources(), *DIALECT, *optimise, *flags, source.text]
+    rewriters = digest_of_modules(*_REWRITERS)
+    inputs = [toolchain.identity, rewriters, *DIALECT, *optimise, *flags, source.text]
     inputs += linker[1:]  # the identity stands for the program
     return cached_build(inputs, ".so", build, label)
 

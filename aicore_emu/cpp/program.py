@@ -20,7 +20,7 @@ from aicore_emu.cpp import (
     targets,
     tiling,
 )
-from aicore_emu.cpp.builds import digest
+from aicore_emu.cpp.builds import digest_of_modules
 from aicore_emu.cpp.entries import Entry, find_entries
 from aicore_emu.cpp.kernel import CppKernel
 from aicore_emu.cpp.launch_syntax import INSTANCE, Launches
@@ -173,7 +173,7 @@ class CppProgram:
         entries = list(find_entries(source))
         wanted = [number for number, entry in enumerate(entries) if self._runs_on(entry, kind)]
         source = source.with_text(Launches(source, entries).for_core(wanted) + _EXPORTS)
-        flags = (*_CORE_FLAGS, f"-DAICORE_LISTING={digest([Path(__file__).read_text()])}")
+        flags = (*_CORE_FLAGS, f"-DAICORE_LISTING={digest_of_modules(__file__)}")
         label = f"the kernels of {os.path.basename(source.path)}"
         path = libraries.build_library(
             source, flags, source.toolchain.bare_linker, partial(_prepare, source), label

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from aicore_emu.cpp.builds import cached_build
+from aicore_emu.cpp.builds import cached_build, digest_of_modules
 from aicore_emu.cpp.diagnostics import explaining
 from aicore_emu.cpp.host_side import layouts
 from aicore_emu.cpp.libraries import BARE
@@ -52,7 +52,7 @@ def _layouts_named(source: Preprocessed, name: str) -> list[Layout]:
         target.write_text(json.dumps(layouts.plain_records(dumped)))
 
     text, _ = source.text_without_paths()
-    inputs = [source.toolchain.identity, Path(layouts.__file__).read_text(), *flags, text]
+    inputs = [source.toolchain.identity, digest_of_modules(layouts.__file__), *flags, text]
     records = json.loads(cached_build(inputs, ".layouts", build).read_text())
     structs = layouts.PlainStructs(records)
     found = (structs.named(each) for each in records if layouts.own_name(each) == name)

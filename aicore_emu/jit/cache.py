@@ -3,7 +3,6 @@
 import ctypes
 import hashlib
 import importlib.util
-import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -26,7 +25,6 @@ Entry = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p)
 SHIPPED = Path(__file__).with_name("shipped")
 """In a release wheel, this holds a folder of objects for each of `host.LEVELS`."""
 
-_log = logging.getLogger("aicore_emu")
 _addresses: dict[tuple[str, tuple[str, ...]], int] = {}
 _recordings: list[dict[str, "Unit"]] = []
 
@@ -77,7 +75,7 @@ class Unit:
         with store.compile_lock(path.stem):
             if found := self.find():
                 return found
-            _log.info("compiling %s; later runs will find it in the cache", label)
+            store.announce_compiling(label)
             code = self.compile()
             # If a global changed meanwhile, the digest does not describe this code.
             if self.fingerprint.is_current():

@@ -6,6 +6,7 @@ So whoever can lock the byte of an entry's second knows that no living process h
 """
 
 import fcntl
+import logging
 import os
 import re
 import shutil
@@ -19,6 +20,8 @@ import platformdirs
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import remove_quietly
 from aicore_emu.jit import compiler_thread
+
+_log = logging.getLogger("aicore_emu")
 
 DEFAULT_GIGABYTES = 10
 _LOCK_TIMEOUT_SECONDS = 30
@@ -119,3 +122,7 @@ def _discard(entry: Path) -> None:
     else:  # under another name, so that nobody finds half of it
         name = entry.name.removesuffix(_DISCARDED) + _DISCARDED
         shutil.rmtree(entry.rename(entry.with_name(name)))
+
+
+def announce_compiling(label: str) -> None:
+    _log.info("compiling %s; later runs will find it in the cache", label)

@@ -1,17 +1,16 @@
 """Compiling a host side's files one by one, and linking them with the host library."""
 
 import json
-import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from aicore_emu.cpp import instrument, libraries
-from aicore_emu.cpp.builds import cached_build, digest
+from aicore_emu.cpp.builds import cached_build, digest_of_modules
 from aicore_emu.cpp.diagnostics import CompileError, explaining
 from aicore_emu.cpp.host import REFUSED_CALLS
 from aicore_emu.cpp.host_side import layouts, rewriting
@@ -19,8 +18,9 @@ from aicore_emu.cpp.host_side.dependencies import Built, files_read, listing_fla
 from aicore_emu.cpp.host_side.headers import HOST_INCLUDE, include_folders
 from aicore_emu.cpp.source import DIALECT, Preprocessed
 from aicore_emu.cpp.toolchain import Toolchain, ToolError, run
+from aicore_emu.jit.store import announce_compiling
 
-_log = logging.getLogger("aicore_emu")
+_REWRITERS = (__file__, rewriting.__file__, layouts.__file__, instrument.__file__)
 
 _LIBRARY = Path(__file__).with_name("library")
 _COMMON = (
@@ -59,12 +59,6 @@ class Unit:
     """The functions that it leaves to other files."""
     records: Mapping[str, str]
     """The compiler's layout of each struct that holds only numbers, by its full name."""
-
-
-@cache
-def _own_sources() -> str:
-    files = (__file__, rewriting.__file__, layouts.__file__, instrument.__file__)
-    return digest(Path(file).read_text() for file in files)
 
 
 class Builder:
@@ -107,7 +101,7 @@ class Builder:
         command = [*self._compiler, *(f"-I{folder}" for folder in self._ours), *flags]
 
         def build(folder: Path) -> None:
-            _log.info("compiling the host %s; later runs will find it in the cache", name)
+            announce_compiling(f"the host {name}")
             run([*command, *listing_flags(folder), "-o", folder / name], text)
 
         return tracked_build([self._toolchain.identity, *command, text], (), build).folder / name
@@ -139,9 +133,7 @@ class Builder:
         ]
 
         def build(folder: Path) -> None:
-            _log.info(
-                "compiling %s; later runs will find it in the cache", os.path.basename(source)
-            )
+            announce_compiling(os.path.basename(source))
             written = folder / "code.ll"
             with explaining(Preprocessed(source, self._toolchain)):
                 dumped = run([*command, *listing_flags(folder), "-o", written])
@@ -158,7 +150,7 @@ class Builder:
             facts["defined"] = [n for n in facts["defined"] if re.match(_OWN_SYMBOL, f"@{n}")]
             (folder / "facts.json").write_text(json.dumps(facts))
 
-        inputs = [self._toolchain.identity, _own_sources(), *command]
+        inputs = [self._toolchain.identity, digest_of_modules(*_REWRITERS), *command]
         return self._unit(source, tracked_build(inputs, self._include, build))
 
     def _users(self, files: Sequence[str]) -> tuple[str, ...]:
