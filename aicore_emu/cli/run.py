@@ -6,6 +6,7 @@ import typer
 
 from aicore_emu.cli import dump_flags, options, time_flags
 from aicore_emu.cli.operator_flags import OperatorCommand
+from aicore_emu.cli.tolerance_flags import Atol, Rtol
 from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
 
 COMMAND_CLASS = OperatorCommand
@@ -25,14 +26,6 @@ Expect = Annotated[
         metavar="NAME=FILE[:TENSOR]",
         help="Compare an output with a device dump or golden file instead of the reference.",
     ),
-]
-Atol = Annotated[
-    list[str] | None,
-    typer.Option(metavar="[NAME=]NUMBER", help="Absolute tolerance, for all outputs or for one."),
-]
-Rtol = Annotated[
-    list[str] | None,
-    typer.Option(metavar="[NAME=]NUMBER", help="Relative tolerance, for all outputs or for one."),
 ]
 NoReference = Annotated[
     bool,

@@ -8,6 +8,7 @@ import typer
 from aicore_emu.cli import options, sweep_flags, time_flags
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.progress import count_cases
+from aicore_emu.cli.tolerance_flags import Atol, Rtol, parse_bounds
 from aicore_emu.errors import EmulatorError
 
 COMMAND_CLASS = sweep_flags.CrossingCommand
@@ -47,6 +48,8 @@ def command(
     settings: options.Set = None,
     depth: Depth = "dry",
     data: Data = "normal",
+    atol: Atol = None,
+    rtol: Rtol = None,
     l2: time_flags.L2 = "cold",
     calibration: time_flags.Calibration = None,
     csv: Csv = None,
@@ -77,6 +80,8 @@ def command(
             changes=options.parse_changes(settings),
             depth=depth,
             data=data,
+            atol=parse_bounds(atol, "--atol"),
+            rtol=parse_bounds(rtol, "--rtol"),
             l2=l2,
             suppressions=suppressions,
         )

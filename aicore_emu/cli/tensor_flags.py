@@ -9,10 +9,11 @@ import numpy as np
 
 from aicore_emu.cli.options import add_once, split_name
 from aicore_emu.cli.request import Request
+from aicore_emu.cli.tolerance_flags import parse_bounds
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.tensors import TensorSource, check_format
-from aicore_emu.operators.definition import Case, Operator, Tolerance
+from aicore_emu.operators.definition import ANY_OUTPUT, Case, Operator, Tolerance
 from aicore_emu.operators.inputs import describe_inputs
 from aicore_emu.operators.lists import member_name
 from aicore_emu.operators.params import named_parameters, parameters, read_params
@@ -122,24 +123,8 @@ def parse_tolerances(
     case: Case[Any], atol: Sequence[str] | None, rtol: Sequence[str] | None
 ) -> dict[str, Tolerance]:
     """From `[NAME=]NUMBER`: each output's tolerance. A named value wins over a general one."""
-
-    def bounds(texts: Sequence[str] | None, flag: str) -> dict[str, float]:
-        named: dict[str, float] = {}
-        for text in texts or ():
-            name, number = split_name(text)
-            if name:
-                _check_name(name, case.outputs, flag)
-            try:
-                add_once(named, name or "a value", float(number), flag)
-            except ValueError:
-                raise EmulatorError(f"{flag} takes NUMBER or NAME=NUMBER, not {text!r}") from None
-        general = named.pop("a value", None)
-        return named if general is None else dict.fromkeys(case.outputs, general) | named
-
-    absolute, relative, usual = bounds(atol, "--atol"), bounds(rtol, "--rtol"), case.tolerances
-    return {
-        name: Tolerance(
-            atol=absolute.get(name, usual[name].atol), rtol=relative.get(name, usual[name].rtol)
-        )
-        for name in case.outputs
-    }
+    absolute, relative = parse_bounds(atol, "--atol"), parse_bounds(rtol, "--rtol")
+    for flag, bounds in ("--atol", absolute), ("--rtol", relative):
+        for name in bounds.keys() - {ANY_OUTPUT, *case.operator.lists}:
+            _check_name(name, case.outputs, flag)
+    return case.tolerances_with(absolute, relative)

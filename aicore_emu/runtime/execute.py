@@ -15,7 +15,7 @@ from aicore_emu.host_memory import require_memory
 from aicore_emu.machine.arguments import GlobalMemory, Role, TensorList
 from aicore_emu.operators.compare import Comparisons, check_expected, compare
 from aicore_emu.operators.declarations import check_kernels_struct
-from aicore_emu.operators.definition import Arrays, Case, Operator, SomeOutputs, Tolerance
+from aicore_emu.operators.definition import Arrays, Case, Operator, SomeOutputs
 from aicore_emu.operators.hooks import call_hook, call_user_code, returned_by
 from aicore_emu.operators.lists import Tensors, members, spread, with_members
 from aicore_emu.runtime.results import Launch, LaunchOptions
@@ -127,11 +127,7 @@ class Result:
             if name not in expected:
                 verdicts.not_compared += (name,)
                 continue
-            usual = self.case.tolerances[name]
-            tolerance = Tolerance(
-                atol=usual.atol if atol is None else atol,
-                rtol=usual.rtol if rtol is None else rtol,
-            )
+            tolerance = self.case.tolerances[name].overridden(atol, rtol)
             want = as_array(name, expected[name])
             verdicts[name] = compare(name, spec, self.outputs[name], want, tolerance)
         return verdicts

@@ -177,9 +177,8 @@ def _tolerance(stated: TableOutput | None, usual: Tolerance) -> Tolerance:
     """Tables hold a token `absolute_precision` even where they leave the tolerance open."""
     if stated is None:
         return usual
-    if stated.rtol is None:
-        return Tolerance(rtol=usual.rtol, atol=max(usual.atol, stated.atol or 0))
-    return Tolerance(rtol=stated.rtol, atol=usual.atol if stated.atol is None else stated.atol)
+    is_token = stated.rtol is None and (stated.atol or 0) <= usual.atol
+    return usual if is_token else usual.overridden(stated.atol, stated.rtol)
 
 
 def _difference(verdict: Comparison) -> str:

@@ -17,7 +17,7 @@ from aicore_emu.errors import Crash, EmulatorError, Fault, SourceError
 from aicore_emu.files.python import describe_error
 from aicore_emu.files.suppressions import count_by_rule
 from aicore_emu.host_memory import require_memory
-from aicore_emu.operators.compare import Comparison
+from aicore_emu.operators.compare import Comparison, compare
 from aicore_emu.operators.definition import Case
 from aicore_emu.operators.inputs import random_inputs
 from aicore_emu.operators.params import make_params
@@ -30,9 +30,10 @@ from aicore_emu.runtime.execute import (
     has_error,
     launch_options,
     needs_data,
+    reference_outputs,
 )
 from aicore_emu.sweeps.references import References
-from aicore_emu.sweeps.rows import FORMAT_VERSION, Row, from_lines, request_of, to_line
+from aicore_emu.sweeps.rows import BOUNDS, FORMAT_VERSION, Row, from_lines, request_of, to_line
 from aicore_emu.timing.calibration import Calibration, find_calibration
 
 Batch = list[bytes]
@@ -64,8 +65,16 @@ def launch_with_data(case: Case[Any], data: str = "normal", *, clock: bool = Fal
     return execute(case, inputs, launch_options("full", 1, False, saturate, clock=clock))
 
 
-def wrong_outputs(result: Result) -> list[Comparison]:
-    verdicts = () if has_error(result.faults) else result.compare().values()
+def wrong_outputs(result: Result, request: Row | None = None) -> list[Comparison]:
+    """Under the request's tolerances, where it has any."""
+    if has_error(result.faults):
+        return []
+    case, expected = result.case, reference_outputs(result.case, result.inputs)
+    tolerances = case.tolerances_with(*((request or {}).get(key, {}) for key in BOUNDS))
+    verdicts = (
+        compare(name, case.outputs[name], result.outputs[name], want, tolerances[name])
+        for name, want in expected.items()
+    )
     return [verdict for verdict in verdicts if not verdict]
 
 
@@ -195,7 +204,7 @@ class Evaluator:
             faults += result.faults
             if result.silenced:
                 found["silenced"] = found.get("silenced", {}) | count_by_rule(result.silenced)
-        if with_values and (wrong := wrong_outputs(result)):
+        if with_values and (wrong := wrong_outputs(result, request)):
             found["mismatches"] = {verdict.name: verdict.wrong.size for verdict in wrong}
         return faults, found
 

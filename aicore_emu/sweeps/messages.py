@@ -9,10 +9,11 @@ from typing import Any
 
 from aicore_emu import chips
 from aicore_emu.errors import EmulatorError
+from aicore_emu.operators.definition import ANY_OUTPUT
 from aicore_emu.operators.params import parameters
 from aicore_emu.operators.registry import as_folder
 from aicore_emu.sweeps.references import References
-from aicore_emu.sweeps.rows import ran_with_data
+from aicore_emu.sweeps.rows import BOUNDS, ran_with_data
 
 
 def without_numbers(message: str) -> str:
@@ -79,6 +80,9 @@ def command_for(row: Mapping[str, Any], references: References) -> str:
         words += ["--set", f"{name}={value}"]
     if "suppressions" in row:
         words += ["--suppressions", os.path.relpath(references.path_of(row["suppressions"]))]
+    for key in BOUNDS if ran_with_data(row) else ():
+        for name, bound in row.get(key, {}).items():
+            words += [f"--{key}", f"{bound}" if name == ANY_OUTPUT else f"{name}={bound}"]
     if not ran_with_data(row):
         words = ["tile", *words, *["--check"] * (row["depth"] != "tiling")]
     elif "data" in row:

@@ -17,7 +17,7 @@ from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.strict_json import strict
 from aicore_emu.files.tables import HEADER_WITHIN, find_header
-from aicore_emu.operators.definition import Operator, Strategy
+from aicore_emu.operators.definition import ANY_OUTPUT, Bounds, Operator, Strategy
 from aicore_emu.operators.params import missing_params
 from aicore_emu.operators.registry import OperatorLike
 from aicore_emu.operators.stored import (
@@ -30,7 +30,7 @@ from aicore_emu.operators.stored import (
 from aicore_emu.sweeps import edges, presets, profiles
 from aicore_emu.sweeps.lists import read_list
 from aicore_emu.sweeps.references import References
-from aicore_emu.sweeps.rows import DATA, DEPTHS, Row, one_of, request_of
+from aicore_emu.sweeps.rows import DATA, DEPTHS, Row, check_bounds, one_of, request_of
 
 _log = logging.getLogger("aicore_emu")
 
@@ -53,6 +53,8 @@ class Plan:
     tokens: Sequence[int] = ()
     depth: str = "dry"
     data: str = DATA[0]
+    atol: Bounds = field(default_factory=dict)
+    rtol: Bounds = field(default_factory=dict)
     l2: str = "cold"
     suppressions: str | os.PathLike[str] | None = None
 
@@ -71,7 +73,7 @@ class Plan:
             strategies = [None if op.default_strategy else next(iter(op.strategies))]
         strategies = list(dict.fromkeys(strategies))
         functions = [references.strategy(name, strategy) for strategy in strategies]
-        shared = self._shared() | {"op": name}
+        shared = self._shared() | self._bounds(op) | {"op": name}
         if self.suppressions is not None:
             shared["suppressions"] = references.name_suppressions(self.suppressions)
         if shared["depth"] == "values" and op.reference is None:
@@ -105,6 +107,16 @@ class Plan:
         if self.tokens and not any(map(_preset, self.sources)):
             raise EmulatorError("token counts apply only to presets")
         return shared
+
+    def _bounds(self, op: Operator[Any]) -> Row:
+        given = {"atol": dict(self.atol), "rtol": dict(self.rtol)}
+        check_bounds(given)
+        for key, bounds in given.items():
+            if bounds and one_of("depth", self.depth, DEPTHS) != "values":
+                raise EmulatorError(f"{key} needs the depth values")
+            for name in bounds.keys() - {ANY_OUTPUT, *op.outputs}:
+                raise EmulatorError(f"{key} names no output {name}; {suggest(name, op.outputs)}")
+        return {key: bounds for key, bounds in given.items() if bounds}
 
     def _combinations(self, op: Operator[Any]) -> list[Row]:
         crossed = itertools.product(*self.options.values())

@@ -16,11 +16,13 @@ Row = dict[str, Any]
 FORMAT_VERSION = 1
 DEPTHS = ("tiling", "dry", "values")
 DATA = ("normal", "extremes")
+BOUNDS = ("atol", "rtol")
+"""The keys that override the operator's tolerances."""
 CASE_KEYS = ("op", *CHIP_KEYS, "params", "data", "l2")
 """What makes two rows the same case, whichever strategies they used."""
 REQUEST_KEYS = (
     *("op", *CHIP_KEYS, "params", "strategy", "set"),
-    *("depth", "data", "l2", "suppressions", "label", "calls"),
+    *("depth", "data", "atol", "rtol", "l2", "suppressions", "label", "calls"),
 )
 
 _BYTES_AT_ONCE = 1 << 16
@@ -31,6 +33,7 @@ _KINDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("cores", "ub_size", "calls", "tiling_key", "block_dim"), _NUMBER),
     **dict.fromkeys(("workspace", "ub_used", "us"), _NUMBER),
     **dict.fromkeys(("chip", "params", "set", "fields", "mismatches", "silenced"), dict),
+    **dict.fromkeys(BOUNDS, dict),
     "faults": list,
     "ok": bool,
 }
@@ -67,6 +70,13 @@ def one_of(name: str, value: str, known: tuple[str, ...]) -> str:
     if (word := str(value).strip().lower()) not in known:
         raise EmulatorError(f"{name} must be {', '.join(known[:-1])} or {known[-1]}, not {value!r}")
     return word
+
+
+def check_bounds(row: Mapping[str, Any]) -> None:
+    for key in BOUNDS:
+        for bound in row.get(key, {}).values():
+            if not (isinstance(bound, _NUMBER) and 0 <= bound < math.inf):
+                raise EmulatorError(f"{key} must be a finite number of 0 or more, not {bound!r}")
 
 
 def fault_messages(row: Mapping[str, Any], severity: str = "error") -> dict[str, str]:
@@ -116,6 +126,7 @@ def _check(row: Row) -> None:
         parts = ("kind", "severity", "message")
         if not (isinstance(fault, dict) and all(isinstance(fault.get(p), str) for p in parts)):
             raise EmulatorError("each fault must have a kind, a severity and a message")
+    check_bounds(row)
     row["depth"] = one_of("depth", row.get("depth", DEPTHS[0]), DEPTHS)
     one_of("data", row.get("data", DATA[0]), DATA)
     read_chip(row)

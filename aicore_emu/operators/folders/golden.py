@@ -22,14 +22,6 @@ from aicore_emu.operators.hooks import call_user_code
 
 GOLDEN, INPUT = Path("tests/assets/golden.py"), Path("tests/assets/input.py")
 _MAKES_INPUTS = re.compile("__input__|customize_inputs")
-_USUAL = {
-    DType.float32: Tolerance(rtol=1e-4, atol=1e-5),
-    DType.float16: Tolerance(rtol=2e-3, atol=1e-3),
-    DType.bfloat16: Tolerance(rtol=1.6e-2, atol=8e-3),
-    DType.float8_e4m3fn: Tolerance(rtol=2**-3, atol=2**-9),
-    DType.float8_e5m2: Tolerance(rtol=2**-2, atol=2**-16),
-}
-"""A golden rounds in other places than the kernel: two steps of a 16-bit float, one of an 8-bit."""
 
 
 class GoldenCall(NamedTuple):
@@ -80,7 +72,7 @@ class Golden:
         return call.inputs
 
     def tolerance(self, dtype: DType) -> Tolerance:
-        usual = _USUAL.get(dtype, Tolerance())
+        usual = Tolerance.for_dtype(dtype)
         try:
             spec = self._spec(_load(self.file)) if self._may_state_tolerances() else None
         except (NoReference, Crash):  # which the reference reports, if it is asked for
@@ -93,7 +85,7 @@ class Golden:
             return Tolerance()
         if own.get("standard") == "quant" and not dtype.is_float:
             return Tolerance(atol=1)
-        return Tolerance(atol=own.get("atol", usual.atol), rtol=own.get("rtol", usual.rtol))
+        return usual.overridden(own.get("atol"), own.get("rtol"))
 
     def _may_state_tolerances(self) -> bool:
         """Most do not, and importing one may take seconds."""
