@@ -19,6 +19,7 @@ from pathlib import Path
 from aicore_emu import cli
 from aicore_emu.jit import host
 from aicore_emu.jit.cache import SHIPPED, recording_units
+from aicore_emu.machine.roster import compiled_shift
 
 ROOT = Path(__file__).resolve().parents[1]
 SOURCES = ("aicore_emu", "kernels", "tilings", "README.md", "pyproject.toml", "setup.py")
@@ -63,6 +64,7 @@ def compile_level(level: str, cases: list[str], shipped: Path) -> int:
     can_run = all(host.has_feature(feature.removeprefix("+")) for feature in features)
     choose_cpu(level if can_run else [*host.LEVELS][-1])
     with recording_units() as units:
+        compiled_shift()  # `run` never needs it, as it always has an observer
         for case in cases:
             print(f"{level}: run {case}", flush=True)
             with redirect_stdout(io.StringIO()) as report:

@@ -89,11 +89,29 @@ class Prototype:
         self.bytes = memoryview(core).cast("B")[:size]
         self.spares = _spares(self.capacity)
 
+    def take_hardware(self) -> _Hardware:
+        try:
+            return self.spares.pop()
+        except IndexError:
+            return _Hardware(self.capacity)
 
-class _Carrier(greenlet):
+    def give_back(self, hardware: _Hardware) -> None:
+        if len(self.spares) * hardware.storage.size < _KEPT_BYTES:
+            self.spares.append(hardware)
+
+
+class Passenger(Protocol):
+    """Whoever meets the requests of the core on a carrier."""
+
+    error: BaseException | None
+
+    def serve(self) -> bool: ...
+
+
+class Carrier(greenlet):
     """Runs one core after another, since making a greenlet costs more than a small core."""
 
-    core_run: CoreRun
+    passenger: Passenger
 
     def __init__(self) -> None:
         super().__init__()
@@ -103,6 +121,22 @@ class _Carrier(greenlet):
         self.host = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         """What the core calls with a request."""
         self.switch()
+
+    @staticmethod
+    def hire(passenger: Passenger) -> Carrier:
+        idle = vars(_carriers).setdefault("idle", [])
+        carrier: Carrier = idle.pop() if idle else Carrier()
+        carrier.passenger = passenger
+        return carrier
+
+    def dismiss(self) -> None:
+        del self.passenger
+        _carriers.idle.append(self)
+
+    def resume(self, job: Callable[[], None]) -> None:
+        """Until the job ends or its core waits. A carrier that has a job goes on with that."""
+        self.parent = getcurrent()
+        self.switch(job)
 
     def run(self) -> None:
         while True:
@@ -116,11 +150,11 @@ class _Carrier(greenlet):
             try:
                 while True:
                     yield reply
-                    reply = None if self.core_run.serve() else stop
+                    reply = None if self.passenger.serve() else stop
             except GeneratorExit:
                 return
             except BaseException as error:
-                self.core_run.error, reply = error, stop
+                self.passenger.error, reply = error, stop
 
 
 def _yield_to_scheduler() -> Any:
@@ -136,6 +170,17 @@ class CoreRun:
     """Valid from the start to the end of the run."""
     relay: Callable[[int], None]
     """Meets `Request.RELAY`, given the core's index. Set by the observer that asks."""
+    alone = False
+    """Whether it was released by itself, to poll, and has not waited since."""
+    allocations = b""
+    printed: Printed | None = None
+    error: BaseException | None = None
+    """Raised on the host, and to be raised again by the launch."""
+    waiting = Request.NONE
+    live = halted = cancelled = False
+    thread = work = total_accesses = barrier_site = 0
+    _last_flags: CrossFlags | None = None
+    _stalls: Stalls | None = None
 
     def __init__(
         self,
@@ -151,22 +196,11 @@ class CoreRun:
         self.index, self.block, self.sub_block = index, block, sub_block
         self.prototype, self.program, self.observers = prototype, program, observers
         self.as_python, self.polls = as_python, polls
-        self.alone = False
-        """Whether it was released by itself, to poll, and has not waited since."""
         self.faults: list[Fault] = []
         self.record_sizes: list[Callable[[], int]] = []
         """From each observer whose records of this core have no bound, their bytes so far."""
-        self.allocations = b""
-        self.printed: Printed | None = None
-        self.error: BaseException | None = None
-        """Raised on the host, and to be raised again by the launch."""
-        self.waiting = Request.NONE
-        self.live = self.halted = self.cancelled = False
-        self.thread = self.work = self.total_accesses = self.barrier_site = 0
         self.arrivals: dict[int, list[tuple[int, int]]] = {}
         """For each cross-core id, the mode and number of the sets that raised its counter."""
-        self._last_flags: CrossFlags | None = None
-        self._stalls: Stalls | None = None
 
     @property
     def cross_flags(self) -> CrossFlags | None:
@@ -180,14 +214,10 @@ class CoreRun:
     def advance(self) -> None:
         """Run until the core ends or waits."""
         if not self.live:
-            idle = vars(_carriers).setdefault("idle", [])
-            self._carrier = idle.pop() if idle else _Carrier()
-            self._carrier.core_run = self
-        self._carrier.parent = getcurrent()
-        self._carrier.switch(self._run)
+            self._carrier = Carrier.hire(self)
+        self._carrier.resume(self._run)
         if not self.live:
-            del self._carrier.core_run
-            _carriers.idle.append(self._carrier)
+            self._carrier.dismiss()
 
     def cancel(self) -> None:
         """Any thread may call. The core stops within its slice of work, with nothing to report."""
@@ -207,29 +237,35 @@ class CoreRun:
 
     def _run(self) -> None:
         prototype = self.prototype
-        try:
-            hardware = prototype.spares.pop()
-        except IndexError:
-            hardware = _Hardware(prototype.capacity)
+        hardware = prototype.take_hardware()
         self.core = core = hardware.core
-        address = ctypes.addressof(core)
         hardware.bytes[: len(prototype.bytes)] = prototype.bytes  # memmove would give up the GIL
         core.index, core.block, core.sub_block = self.index, self.block, self.sub_block
         for slot, observer in enumerate(self.observers):
             core.observer_states[slot] = observer.start(self)
         core.host = self._carrier.host
-        current_core.set(core)
-        self.live = True
+        self.occupy(hardware, self._carrier)
         try:
-            self._execute(address)
-            self._collect()
+            self.conclude(self._execute(ctypes.addressof(core)))
         except BaseException as error:
             self.error = self.error or error
-        self.live, self._stalls = False, None
-        if len(prototype.spares) * hardware.storage.size < _KEPT_BYTES:
-            prototype.spares.append(hardware)
+        self.vacate()
 
-    def _execute(self, address: int) -> None:
+    def occupy(self, hardware: _Hardware, carrier: Carrier) -> None:
+        """The hardware holds this core's state, and the carrier is running it."""
+        self._hardware, self.core, self._carrier = hardware, hardware.core, carrier
+        carrier.passenger = self
+        current_core.set(self.core)
+        self.live = True
+
+    def vacate(self) -> None:
+        self.live, self._stalls = False, None
+        self.prototype.give_back(self._hardware)
+        del self._hardware
+
+    def _execute(self, address: int) -> bytes | None:
+        """Why the core stopped early, if it did."""
+        reason: bytes | None
         try:
             reason = b"" if self.cancelled else self.program(address)
         except Halt as halt:
@@ -242,12 +278,16 @@ class CoreRun:
             own = [frame for frame in frames if not frame.filename.startswith(foreign)] or frames
             where = f"{own[-1].filename}:{own[-1].lineno}"
             reason = f"{where}\n{type(error).__name__}: {error}".encode(errors="surrogateescape")
+        return reason
+
+    def conclude(self, reason: bytes | None) -> None:
         self.halted = reason is not None
         flush_from_host(self.core)  # what came before a fault still takes effect
         if reason:
             where, _, message = reason.decode(errors="surrogateescape").partition("\n")
             site = site_of(where) or site_at(self.core.site)
             self.faults.append(self.fault(FaultKind.KERNEL_ERROR, message, site))
+        self._collect()
 
     def _collect(self) -> None:
         core = self.core

@@ -3,7 +3,6 @@
 In a round, cores run until each has ended or waits. What they wait for is settled between rounds.
 """
 
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -13,6 +12,7 @@ from aicore_emu.errors import Fault, FaultKind
 from aicore_emu.machine import cross_core
 from aicore_emu.machine.cores import CoreRun, Observer
 from aicore_emu.machine.deadlock import deadlock
+from aicore_emu.machine.roster import roster_of
 from aicore_emu.machine.state import Request
 from aicore_emu.machine.threads import Worker
 
@@ -32,8 +32,8 @@ class Scheduler:
         `keep_alive` owns the memory that the cores use, for a thread that outlasts the launch.
         """
         self.runs, self.observers, self.keep_alive = runs, observers, keep_alive
+        self.unstarted = roster_of(runs)
         self.workers = [Worker.hire() for _ in range(threads)]
-        self.unstarted = deque(runs)
         self.suspended: list[set[CoreRun]] = [set() for _ in range(max(threads, 1))]
         self.share = -(-len(runs) // len(self.suspended))
         self.done: SimpleQueue[BaseException | None] = SimpleQueue()
@@ -98,15 +98,18 @@ class Scheduler:
             self._advance(run)
         # Suspended cores stay on their thread, so each thread takes only its share of them.
         while start and not self.turn_wanted and len(self.suspended[thread]) < self.share:
-            try:
-                run = self.unstarted.popleft()
-            except IndexError:
+            if not self.unstarted:
                 return
-            run.thread = thread
-            self._advance(run)
+            if started := self.unstarted.start_next():
+                started.thread = thread
+                self._note(started)
 
     def _advance(self, run: CoreRun) -> None:
         run.advance()
+        self._note(run)
+
+    def _note(self, run: CoreRun) -> None:
+        """That it has ended, or waits."""
         if run.waiting:
             self.suspended[run.thread].add(run)
             self.turn_wanted |= run.waiting == Request.ATOMIC_ORDER
