@@ -22,6 +22,7 @@ _FOR_EACH_BYTE = 32
 RECORD_BYTES = 120 << 20
 """What the observers may hold for a core that is going over the same GM again and again."""
 _PASSES = 3
+_WORK_IN_A_STEP = 256
 
 KIND = FaultKind.RUNAWAY
 MESSAGE = "the core is still running after {} units of work, far more than its tensors call for"
@@ -37,6 +38,11 @@ def limit(core: Core, as_python: bool, record_bytes: int) -> int:
     if record_bytes > RECORD_BYTES and core.gm_bytes > _PASSES * span:
         return core.work - 1
     return (_BASE_LIMIT_AS_PYTHON if as_python else _BASE_LIMIT) + _FOR_EACH_BYTE * span
+
+
+def dry_steps(core: Core) -> int:
+    """In step with the time of a dry run, to which the length of a copy makes no difference."""
+    return core.total_accesses + (core.work - (core.gm_bytes >> 4)) // _WORK_IN_A_STEP
 
 
 @inlined
