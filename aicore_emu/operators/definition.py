@@ -14,6 +14,7 @@ from aicore_emu.chips import Chip
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Crash, EmulatorError, Fault, suggest
 from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions
+from aicore_emu.in_force import recordings
 from aicore_emu.operators.declarations import Struct, check_key, check_operators_struct
 from aicore_emu.operators.hooks import call_hook, call_strategy, returned_by
 from aicore_emu.operators.lists import members, with_members
@@ -424,7 +425,13 @@ class Case(Generic[P]):
         cls, op: Operator[P], soc: Chip, params: P, strategy: NamedStrategy
     ) -> Case[P]:
         name, function = strategy
-        tiling = call_strategy(name, function, soc, params)
+        if recordings:
+            from aicore_emu.coverage.python_tilings import counting
+
+            with counting(recordings[0], function, params):
+                tiling = call_strategy(name, function, soc, params)
+        else:
+            tiling = call_strategy(name, function, soc, params)
         if isinstance(function, OtherVersion):
             op, params = function.operator, function.translate(params)
         return cls(operator=op, soc=soc, params=params, tiling=tiling, strategy=name)

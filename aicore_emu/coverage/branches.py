@@ -1,0 +1,42 @@
+"""The places in an operator's source that are counted."""
+
+from collections.abc import Collection
+from typing import Literal, NamedTuple, Self
+
+Role = Literal["tiling", "kernel"]
+
+# The ids of places that are never counted, and only tell the report what it should expect to run.
+FUNCTION = "function"
+"""A Python function that the tiling or the kernel can reach."""
+FILE = "file"
+"""A C++ file of a build."""
+KEPT = "kept"
+"""An `#if`, `#elif` or `#else` whose text a build has kept."""
+KEY = "key "
+"""Followed by a tiling key that the kernel handles or declares."""
+
+
+class Branch(NamedTuple):
+    """It is the same in every process, and `Branch(*json.loads(json.dumps(branch)))` equals it."""
+
+    role: Role
+    file: str
+    line: int
+    id: str = ""
+    """Empty for a block of statements. `CONDITION:1` and `CONDITION:0` are a condition's ways."""
+    span: int = 0
+    """For a block, bit `n` is set if it has code on `line + n`."""
+
+    @classmethod
+    def block(cls, role: Role, file: str, lines: Collection[int]) -> Self:
+        first = min(lines)
+        return cls(role, file, first, "", sum({1 << line - first for line in lines}))
+
+    @property
+    def lines(self) -> list[int]:
+        """Those that run with it."""
+        return [self.line + n for n in range(self.span.bit_length()) if self.span >> n & 1]
+
+    @property
+    def is_way(self) -> bool:
+        return self.id.endswith((":0", ":1"))

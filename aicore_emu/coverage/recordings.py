@@ -1,0 +1,97 @@
+"""What has run while a recording was in force."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+import numpy as np
+
+from aicore_emu.coverage.branches import Branch
+from aicore_emu.errors import EmulatorError
+from aicore_emu.in_force import recordings
+
+
+class Probes(Protocol):
+    """The counters in one piece of instrumented code."""
+
+    known: frozenset[Branch]
+
+    def clear(self) -> None: ...
+
+    def add_to(self, seen: "Recording") -> None: ...
+
+
+class Recording:
+    """It is whole once its block has ended."""
+
+    def __init__(self) -> None:
+        self.counts: dict[Branch, int] = {}
+        """How often each was taken, summed over cores. Those never taken are left out."""
+        self.loop_counts: dict[Branch, tuple[int, int]] = {}
+        """For each loop of a Python tiling, the least and the most iterations of one entry."""
+        self.comparisons: dict[Branch, tuple[int, int]] = {}
+        """The last operands of each comparison of integers in a tiling. Its id ends with the
+        operator, as in `12 <=`. A Python tiling's `min` and `max` are comparisons too."""
+        self.loaded: dict[frozenset[Branch], None] = {}
+        """`known` in parts. Each is one object for the life of its code, and quick to look up."""
+        self._running: dict[Probes, None] = {}
+
+    @property
+    def known(self) -> frozenset[Branch]:
+        """Every branch of the code that was loaded, taken or not, and marks for the report."""
+        return frozenset().union(*self.loaded)
+
+    def add(self, counts: Iterable[tuple[Branch, int]]) -> None:
+        for branch, count in counts:
+            self.counts[branch] = self.counts.get(branch, 0) + count
+
+    def watch(self, probes: Probes) -> None:
+        """Count all that its code does from now to the end of the recording."""
+        if probes not in self._running:
+            probes.clear()
+            self._running[probes] = self.loaded[probes.known] = None
+
+    @contextmanager
+    def watching(self, probes: Probes) -> Iterator[None]:
+        """Count only what its code does in the block."""
+        self.loaded[probes.known] = None
+        probes.clear()
+        try:
+            yield
+        finally:
+            probes.add_to(self)
+
+    def _finish(self) -> None:
+        for probes in self._running:
+            probes.add_to(self)
+
+
+class Counters:
+    """The `Probes` of machine code. Kernels add atomically, so threads cannot change a sum."""
+
+    def __init__(
+        self, branches: Sequence[Branch], counts: np.ndarray, marks: Iterable[Branch] = ()
+    ) -> None:
+        self.known = frozenset([*branches, *marks])
+        self._branches, self._counts = branches, counts
+
+    def clear(self) -> None:
+        self._counts.fill(0)
+
+    def add_to(self, seen: Recording) -> None:
+        (taken,) = self._counts.nonzero()
+        branches = [self._branches[index] for index in taken.tolist()]
+        seen.add(zip(branches, self._counts[taken].tolist(), strict=True))
+
+
+@contextmanager
+def recording() -> Iterator[Recording]:
+    """Records every tiling and compiled kernel that this process runs within the block."""
+    if recordings:
+        raise EmulatorError("coverage is being recorded already")
+    recordings.append(seen := Recording())
+    try:
+        yield seen
+    finally:
+        recordings.clear()
+        seen._finish()
