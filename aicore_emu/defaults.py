@@ -4,6 +4,8 @@ from typing import Final
 
 DEFAULT_TRACED: Final = 100_000
 """Instructions that a trace shows, of all cores together."""
+TRACED_FOR_LINES: Final = 20_000_000
+"""Instructions whose lines are kept for the time by line, of all cores together."""
 DEFAULT_CHECKS: Final = "full"
 DEFAULT_TOLERANCE: Final = 0.05
 """The change in predicted time that a regression test ignores."""

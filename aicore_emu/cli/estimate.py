@@ -29,6 +29,7 @@ def command(
     trace_limit: time_flags.TraceLimit = DEFAULT_TRACED,
     pipe_csv: time_flags.PipeCsv = None,
     report: time_flags.Report = None,
+    by_line: time_flags.ByLine = False,
     checks: options.Checks = "basic",
     threads: options.Threads = None,
     suppressions: options.Suppressions = None,
@@ -40,7 +41,7 @@ def command(
     from aicore_emu.runtime.execute import launch_options
 
     with options.keep_stdout_clean(as_json):
-        timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, report)
+        timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, report, by_line)
         request = Request.from_flags(ctx)
         check_destinations(timing.paths.values(), request.files)
         launch = timing.options(launch_options(checks, threads, False, False, dry=True))

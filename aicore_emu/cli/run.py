@@ -102,6 +102,7 @@ def command(
     trace_limit: time_flags.TraceLimit = DEFAULT_TRACED,
     pipe_csv: time_flags.PipeCsv = None,
     page: time_flags.Report = None,
+    by_line: time_flags.ByLine = False,
     checks: options.Checks = DEFAULT_CHECKS,
     engine: Engine = "emulated",
     saturate: Saturate = None,
@@ -120,7 +121,7 @@ def command(
     from aicore_emu.runtime.execute import launch_options
 
     with options.keep_stdout_clean(as_json):
-        timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page)
+        timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page, by_line)
         request = Request.from_flags(ctx)
         job = RunJob(
             request,

@@ -68,7 +68,7 @@ class RunJob:
         written = [*self.destinations, *timing.paths.values()]
         check_destinations(written, [*read, *self.request.files])
         if engine == "direct":
-            for flag in timing.paths:
+            for flag in (*timing.paths, *["--by-line"] * timing.by_line):
                 raise EmulatorError(f"the direct engine has no clock, which {flag} needs")
             check_direct(self.case, options)
             _, report = self._run_and_compare(execute, options, seed, use_reference)

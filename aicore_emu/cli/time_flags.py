@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aicore_emu.cli.options import file_option
+from aicore_emu.defaults import TRACED_FOR_LINES
 
 if TYPE_CHECKING:
     from aicore_emu.runtime.execute import Result
@@ -30,6 +31,9 @@ PipeCsv = Annotated[
     Path | None, file_option("--pipe-csv", help="Write msprof's PipeUtilization.csv.")
 ]
 Report = Annotated[Path | None, file_option("--report", help="Write one self-contained HTML page.")]
+ByLine = Annotated[
+    bool, typer.Option("--by-line", help="Show the predicted time of each line of the kernel.")
+]
 
 
 class Timing:
@@ -43,12 +47,14 @@ class Timing:
         trace_limit: int,
         pipe_csv: Path | None,
         report: Path | None,
+        by_line: bool = False,
     ) -> None:
         from aicore_emu.timing.calibration import find_calibration
         from aicore_emu.timing.predict import check_l2
 
         self.l2, self.calibration = check_l2(l2), find_calibration(calibration)
-        self.traced = trace_limit if trace or report else 0
+        self.shown, self.by_line = trace_limit if trace or report else 0, by_line
+        self.traced = TRACED_FOR_LINES if by_line or report else self.shown
         if pipe_csv and pipe_csv.is_dir():
             pipe_csv /= "PipeUtilization.csv"
         asked = {"--trace": trace, "--pipe-csv": pipe_csv, "--report": report}
@@ -65,16 +71,24 @@ class Timing:
         """Add the prediction to a finished report, and write the files."""
         from aicore_emu.runtime.execute import has_error
         from aicore_emu.timing.export import write_pipe_csv, write_trace
+        from aicore_emu.timing.source_lines import time_by_line
         from aicore_emu.timing.timeline import timelines
 
-        recording, profile, lines = result.launch.recording, None, []
+        recording, profile, lines, by_line = result.launch.recording, None, [], []
         if recording is None or has_error(result.faults):
             report["untimed"] = "a launch with errors is not timed"
         elif not (recording.complete or report["dry"]):  # the values still deserve their verdict
             report["untimed"] = "the launch issues too much to be timed"
         else:
             profile = result.predict(l2=self.l2, calibration=self.calibration)
-            lines = timelines(recording, self.l2, self.calibration) if self.traced else []
+            if self.shown:
+                cores = len(recording.traces)
+                most = [-(-self.shown // cores)] * cores
+                lines = timelines(recording, self.l2, self.calibration, most)
+            if self.by_line or "--report" in self.paths:
+                by_line = [c.to_json() for c in time_by_line(profile, recording, self.calibration)]
+        if self.by_line:
+            report["by_line"] = by_line
         report["profile"] = profile and profile.to_json()
 
         written = report.setdefault("written", [])
@@ -89,5 +103,6 @@ class Timing:
         if path := self.paths.get("--report"):
             from aicore_emu.reports.page import write_page
 
-            write_page(path, report, result.soc, profile, lines, self.calibration)
+            shown = report | {"by_line": by_line}
+            write_page(path, shown, result.soc, profile, lines, self.calibration)
             written.append({"path": str(path), "what": "the report"})

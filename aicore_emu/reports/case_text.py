@@ -12,7 +12,9 @@ from aicore_emu.host_memory import format_bytes
 from aicore_emu.operators.definition import Tolerance
 from aicore_emu.reports.dump import render_dump
 from aicore_emu.reports.fields import shown_fields
+from aicore_emu.reports.line_times import render_lines
 from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
+from aicore_emu.reports.shares import name_cores, summarise
 from aicore_emu.reports.sweep_text import printable, render_silenced
 from aicore_emu.reports.time_text import render_time
 
@@ -35,6 +37,7 @@ def render_case(report: Document) -> list[Text]:
         ("Shares", _shares(report["shares"])),
         *((budget["memory"], _budget(budget, len(phases) > 1)) for budget in report["budgets"]),
         ("Time", render_time(report)),
+        ("Lines", render_lines(report.get("by_line", ()))),
         ("Notes", columns([[dim(label), text] for label, text in report.get("notes", {}).items()])),
         ("Faults", [line for fault in report["faults"] for line in _fault(fault)]),
         ("Silenced", render_silenced(by_rule, report["unused_rules"])),
@@ -86,20 +89,19 @@ def _shares(shares: Document | None) -> list[Text]:
     if shares is None:
         return []
     rows: list[list[Line]] = []
-    for group in shares["groups"][:_MOST_ROWS]:
-        first, last = group["first_core"], group["last_core"]
-        work = counted(group["amount"], shares["unit"])
+    for share in summarise(shares["groups"]):
+        work = share.amount(shares["unit"])
         work += f" of {shares['tensor']}" if shares["tensor"] else ""
-        work += " each" if last > first else ""
+        work += " each" if len(share.cores) > 1 else ""
         rows.append(
             [
-                group["role"],
-                f"cores {first}-{last}" if last > first else f"core {first}",
-                work if group["amount"] else dim("nothing"),
-                dim(f"in {counted(group['loads'], 'load')}" if group["loads"] else ""),
+                share.role,
+                name_cores(share.cores),
+                work if share.most else dim("nothing"),
+                dim(f"in {counted(share.loads, 'load')}" if share.loads else ""),
             ]
         )
-    return [*columns(rows), *_more(len(shares["groups"]), "group")]
+    return columns(rows)
 
 
 def _more(total: int, noun: str) -> list[Text]:

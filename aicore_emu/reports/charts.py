@@ -16,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, PercentFor
 from aicore_emu.chips import Chip
 from aicore_emu.chips.chip import KIB
 from aicore_emu.reports.output import counted
+from aicore_emu.reports.shares import summarise
 from aicore_emu.timing.export import TRACKS, core_name
 from aicore_emu.timing.profile import PIPES_OF, Profile
 from aicore_emu.timing.timeline import Timeline
@@ -25,6 +26,7 @@ _PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#c8554e", "#2a9bb0", "#a08a2c", "#c465
 _PIPE_COLOURS = {"vector": BLUE, "mte2": ORANGE, "mte3": GREEN, "cube": PURPLE, "scalar": GREY}
 _PIPE_COLOURS |= {"mte1": _PALETTE[4], "fixpipe": _PALETTE[5]}
 _ROLE_COLOURS = {"even": BLUE, "head": BLUE, "tail": ORANGE, "idle": GREY}
+_ROLE_COLOURS |= {"most": BLUE, "": GREEN, "least": ORANGE}
 _HALF, _WHOLE = 6.0, 12.4
 _MOST_EVENTS = 240
 _MOST_MAPS = 8
@@ -72,17 +74,21 @@ def shares(document: Mapping[str, Any]) -> Chart:
     """Each core's piece of the tensor, as tall as its share."""
     figure = Figure((_HALF, 1.9))
     axes, groups, unit = figure.subplots(), document["groups"], document["unit"]
-    total, words = groups[-1]["last_core"] + 1, []
-    for group in groups:
-        first, count = group["first_core"], group["last_core"] - group["first_core"] + 1
-        colour = _ROLE_COLOURS[group["role"]]
+    amounts = np.repeat(
+        [group["amount"] for group in groups],
+        [group["last_core"] - group["first_core"] + 1 for group in groups],
+    )
+    total, words = len(amounts), []
+    for share in summarise(groups):
+        colour, cores = _ROLE_COLOURS[share.role], list(share.cores)
         if total <= _MOST_CORES:
-            axes.bar(range(first, first + count), group["amount"], 0.85, color=colour)
+            axes.bar(cores, amounts[cores], 0.85, color=colour)
         else:
-            axes.bar(first - 0.5, group["amount"], count, color=colour, align="edge")
-        loads = f" in {counted(group['loads'], 'load')}" if group["loads"] else ""
-        kind = counted(count, f"{group['role']} core".removeprefix("even "))
-        words.append(f"{kind}: {counted(group['amount'], unit)}{loads}")
+            own = np.where(np.isin(np.arange(total), cores), amounts, 0)
+            axes.stairs(own, np.arange(total + 1) - 0.5, fill=True, color=colour)
+        loads = f" in {counted(share.loads, 'load')}" if share.loads else ""
+        role = f"{share.role} " * (share.role in ("head", "tail", "idle"))
+        words.append(f"{counted(len(cores), f'{role}core')}: {share.amount(unit)}{loads}")
     axes.set(xlabel="core", ylabel=f"{_short(unit)}s", xlim=(-0.7, total - 0.3))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
@@ -129,11 +135,7 @@ def _draw_memory(axes: Axes, budget: Mapping[str, Any]) -> None:
 
 def timeline(profile: Profile, lines: Sequence[Timeline]) -> Chart:
     """The start of the slowest core of each kind."""
-    cores = profile.cores
-    chosen = [
-        max((i for i, core in enumerate(cores) if core.kind == kind), key=lambda i: cores[i].us)
-        for kind in profile.pipes
-    ]
+    cores, chosen = profile.cores, profile.slowest_cores
     start = min(cores[index].start_us for index in chosen)
     stop = max(cores[index].start_us + cores[index].us for index in chosen)
     whole = stop - start
@@ -159,6 +161,15 @@ def timeline(profile: Profile, lines: Sequence[Timeline]) -> Chart:
         label = _short(name).lstrip("_") if named else "others" * (rank == len(_PALETTE))
         colour = _PALETTE[rank] if named else GREY
         axes.barh(row_of, length, 0.72, left, color=colour, ec="white", lw=0.3, label=label)
+    waits = [
+        (rows.index((index, event.pipe)), event.start_us, event.end_us - event.start_us)
+        for index in chosen
+        for event in (wait.event for wait in lines[index].waits)
+        if event.start_us < stop and (index, event.pipe) in rows
+    ]
+    if waits:
+        row_of, left, length = zip(*waits, strict=True)
+        axes.barh(row_of, length, 0.12, left, color=GREY, label="waiting")
     prefix = {i: f"{cores[i].kind} " * (len(chosen) > 1) for i in chosen}
     axes.set_yticks(range(len(rows)), [prefix[index] + TRACKS[pipe] for index, pipe in rows])
     axes.set(xlim=(start, max(stop, start + 1e-3)), ylim=(len(rows) - 0.5, -0.5))

@@ -9,6 +9,7 @@ from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError, extra
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.reports.fields import shown_fields
+from aicore_emu.reports.line_times import core_heading, line_rows
 from aicore_emu.reports.time_text import describe_spread
 from aicore_emu.timing.calibration import Calibration
 from aicore_emu.timing.profile import Profile
@@ -45,8 +46,14 @@ def write_page(
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
     spread = profile and describe_spread(report)
+    by_line = [(core_heading(core), line_rows(core)) for core in report.get("by_line", ())]
     page = template.render(
-        report=report, fields=shown_fields(report), profile=profile, charts=drawn, spread=spread
+        report=report,
+        fields=shown_fields(report),
+        profile=profile,
+        charts=drawn,
+        spread=spread,
+        by_line=by_line,
     )
     with atomic_write(path) as stream:
         stream.write(page.encode(errors="replace"))

@@ -6,6 +6,7 @@ from typing import Any
 from rich.text import Text
 
 from aicore_emu.reports.output import Line, columns, dim
+from aicore_emu.reports.shares import in_order
 
 _BAR = 24
 
@@ -56,6 +57,6 @@ def describe_spread(report: Mapping[str, Any]) -> str:
         return next((g["role"] for g in groups if g["first_core"] <= core <= g["last_core"]), "")
 
     slow, quick = role(last), role(first)
-    if len(profile["pipes"]) == 1 and slow and quick and slow != quick:
+    if len(profile["pipes"]) == 1 and in_order(groups) and slow and quick and slow != quick:
         return f"{slow} cores take up to {slowest}, {quick} cores as little as {quickest}"
     return f"slowest core {slowest}, quickest {quickest}"

@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aicore_emu.chips import Chip
-from aicore_emu.defaults import DEFAULT_TRACED
-from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFault, Severity, suggest
+from aicore_emu.defaults import DEFAULT_TRACED, TRACED_FOR_LINES
+from aicore_emu.errors import (
+    Crash,
+    EmulatorError,
+    Fault,
+    FaultKind,
+    KernelFault,
+    Severity,
+    suggest,
+    unless_refused,
+)
 from aicore_emu.files.suppressions import set_apart
 from aicore_emu.host_memory import require_memory
 from aicore_emu.machine.arguments import GlobalMemory, Role, TensorList
@@ -29,6 +38,7 @@ if TYPE_CHECKING:
     from aicore_emu.timing.calibration import CalibrationLike
     from aicore_emu.timing.profile import Profile
     from aicore_emu.timing.recorder import Recording
+    from aicore_emu.timing.source_lines import CoreLines
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,14 +95,28 @@ class Result:
         profile = self.predict(l2=l2, calibration=calibration)
         save_trace(path, profile, self._recording, calibration)
 
+    def time_by_line(
+        self, *, l2: str = "cold", calibration: "CalibrationLike" = None
+    ) -> "list[CoreLines]":
+        """The predicted time of each source line, on the slowest core of each kind."""
+        from aicore_emu.timing.source_lines import time_by_line
+
+        profile = self.predict(l2=l2, calibration=calibration)
+        found = time_by_line(profile, self._recording, calibration)
+        if any(core.left_out for core in found):
+            with unless_refused():  # a kernel that needs its data keeps the part that it has
+                return time_by_line(profile, self._record_again(TRACED_FOR_LINES), calibration)
+        return found
+
     @cached_property
     def _recording(self) -> "Recording":
         """A run without the clock is repeated as a dry run, only when its time is asked for."""
         raise_on_error(self.faults)
-        if self.launch.recording:
-            return self.launch.recording
+        return self.launch.recording or self._record_again(DEFAULT_TRACED)
+
+    def _record_again(self, traced: int) -> "Recording":
         steering = {name: self.inputs[name] for name in self.case.steering_inputs}
-        options = LaunchOptions(dry=True, clock=True, traced=DEFAULT_TRACED)
+        options = LaunchOptions(dry=True, clock=True, traced=traced)
         again = dry_run(self.case, options, steering)
         if has_error(again.faults) or (self.launch.work is None and needs_data(again.faults)):
             raise EmulatorError(

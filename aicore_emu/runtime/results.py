@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # so that computing a tiling loads neither the machine nor th
     from aicore_emu.timing.calibration import CalibrationLike
     from aicore_emu.timing.profile import Profile
     from aicore_emu.timing.recorder import Recording
+    from aicore_emu.timing.source_lines import CoreLines
 
 
 WRITE = np.dtype(
@@ -93,6 +94,15 @@ class Launch:
 
         profile = self.predict(l2=l2, calibration=calibration)
         save_trace(path, profile, self._recorded(), calibration)
+
+    def time_by_line(
+        self, *, l2: str = "cold", calibration: "CalibrationLike" = None
+    ) -> "list[CoreLines]":
+        """The predicted time of each source line, on the slowest core of each kind."""
+        from aicore_emu.timing.source_lines import time_by_line
+
+        profile = self.predict(l2=l2, calibration=calibration)
+        return time_by_line(profile, self._recorded(), calibration)
 
     def _recorded(self) -> "Recording":
         if self.recording is None:

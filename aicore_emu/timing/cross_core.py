@@ -6,7 +6,7 @@ from aicore_emu.jit.primitives import peek, poke
 from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES
 from aicore_emu.timing import memory, trace
-from aicore_emu.timing.state import SUBJECTS, CoreClock, Replay, Track
+from aicore_emu.timing.state import SUBJECTS, CoreClock, Replay, Span, Track
 from aicore_emu.timing.trace import STEP_SIZE, Control
 
 TIME_SIZE = 8
@@ -73,6 +73,9 @@ def release_sync_all(replay: Replay) -> bool:
                 clock = replay.clock(index)
                 if clock.at_sync_all == with_cube + 1:
                     clock.at_sync_all, clock.free[0] = 0, arrival + replay.rates.sync_all
+                    track = Track.at(clock.track)
+                    if clock.step <= track.span_room:
+                        Span.at(track.spans, clock.step - 1).end = clock.free[0]
                     memory.find_demand(replay, clock)
             memory.share_bandwidth(replay)
             return True

@@ -13,7 +13,7 @@ from aicore_emu.files.paths import user_path
 from aicore_emu.timing.calibration import CalibrationLike
 from aicore_emu.timing.profile import PIPES_OF, CoreTime, Profile
 from aicore_emu.timing.recorder import Recording
-from aicore_emu.timing.timeline import Timeline, timelines
+from aicore_emu.timing.timeline import Event, Timeline, Wait, timelines
 
 TRACKS = {
     "scalar": "SCALAR",
@@ -24,6 +24,7 @@ TRACKS = {
     "vector": "VECTOR",
     "mte3": "MTE3",
 }
+_WAITS = " waits"
 _UNITS = {"cube": "aic", "vector": "aiv"}
 _COLUMNS = [
     "block_id",
@@ -81,19 +82,12 @@ def _events(profile: Profile, lines: Sequence[Timeline]) -> Iterator[dict[str, A
     for index, (core, timeline) in enumerate(zip(profile.cores, lines, strict=True)):
         pid = core_name(core, profile)
         yield {"ph": "M", "name": "process_sort_index", "pid": pid, "args": {"sort_index": index}}
-        for order, (pipe, track) in enumerate(TRACKS.items()):
-            if pipe in PIPES_OF[core.kind]:
-                place = {"sort_index": order}
-                yield {
-                    "ph": "M",
-                    "name": "thread_sort_index",
-                    "pid": pid,
-                    "tid": track,
-                    "args": place,
-                }
+        tracks = [track for pipe, track in TRACKS.items() if pipe in PIPES_OF[core.kind]]
+        for order, tid in enumerate(track + part for track in tracks for part in ("", _WAITS)):
+            place = {"sort_index": order}
+            yield {"ph": "M", "name": "thread_sort_index", "pid": pid, "tid": tid, "args": place}
         for event in timeline.events:
-            # Rounding both ends alike keeps neighbours from overlapping.
-            start, end = round(event.start_us, 3), round(event.end_us, 3)
+            start, end = _rounded(event)
             yield {
                 "ph": "X",
                 "name": event.instruction,
@@ -101,8 +95,10 @@ def _events(profile: Profile, lines: Sequence[Timeline]) -> Iterator[dict[str, A
                 "tid": TRACKS[event.pipe],
                 "ts": start,
                 "dur": round(end - start, 3),
-                "args": {"code": event.site},
+                "args": {"code": str(event.site)},
             }
+        for wait in timeline.waits:
+            yield from _wait_events(pid, wait)
         if timeline.left_out:
             yield {
                 "ph": "i",
@@ -113,6 +109,24 @@ def _events(profile: Profile, lines: Sequence[Timeline]) -> Iterator[dict[str, A
                 "ts": round(max((e.end_us for e in timeline.events), default=core.start_us), 3),
                 "args": {"core_ends_us": core.start_us + core.us},
             }
+
+
+def _rounded(event: Event) -> tuple[float, float]:
+    """Rounding both ends alike keeps neighbours from overlapping."""
+    return round(event.start_us, 3), round(event.end_us, 3)
+
+
+def _wait_events(pid: str, wait: Wait) -> Iterator[dict[str, Any]]:
+    """A begin and an end on a track of their own, so that complete events add up to busy time."""
+    start, end = _rounded(wait.event)
+    if start == end:
+        return
+    cause = wait.cause and f"{wait.cause.instruction} at {wait.cause.site}"
+    said = {"code": str(wait.event.site), "flag": wait.flag, "waits_for": cause}
+    name = f"wait for {TRACKS.get(wait.awaited, wait.awaited)}"
+    both = {"name": name, "cat": "wait", "pid": pid, "tid": TRACKS[wait.event.pipe] + _WAITS}
+    yield {"ph": "B", **both, "ts": start, "args": {key: v for key, v in said.items() if v}}
+    yield {"ph": "E", **both, "ts": end}
 
 
 def write_pipe_csv(path: Path, profile: Profile) -> None:

@@ -1,5 +1,6 @@
 """Replaying one core's trace on its pipes, which run in order and are linked only by syncs."""
 
+from aicore_emu.jit.primitives import cold
 from aicore_emu.machine.forms import Cost
 from aicore_emu.machine.hardware import REPEAT, PipeID, setting_pipe
 from aicore_emu.timing import banks, cross_core, memory, trace
@@ -23,7 +24,11 @@ def replay_core(replay: Replay, index: int) -> None:
             arrival = cross_core.wait_flag(replay, index, amount)
             if arrival < 0:
                 return
+            if clock.step < track.span_room:
+                _open_span(clock, clock.step, pipe)
             _hold(clock, pipe, arrival)
+            if clock.step < track.span_room:
+                Span.at(track.spans, clock.step).end = _idle_at(clock, pipe)
         clock.step += 1
         if step.calls & trace.AFTER_BARRIER:
             _hold(clock, _V, clock.drained[_V])
@@ -32,10 +37,16 @@ def replay_core(replay: Replay, index: int) -> None:
             issuing += rates.queue_call
         clock.free[_S] += issuing
         track.busy[_S] += issuing
+        traced = clock.step <= track.span_room
+        if traced:
+            Span.at(track.spans, clock.step - 1).issuing = issuing
         if kind == Control.FUNCTION_WORK:
             clock.function_detail, clock.line_operations = detail, amount
         elif kind >= Control.SET:
-            _replay_sync(rates, clock, kind, pipe, amount)
+            if traced:
+                _trace_sync(rates, clock, kind, pipe, amount)
+            else:
+                _replay_sync(rates, clock, kind, pipe, amount)
         elif kind != Cost.SCALAR:
             _replay_work(replay, clock, kind, pipe, detail, amount)
 
@@ -48,6 +59,22 @@ def _idle_at(clock: CoreClock, pipe: int) -> float:
 def _hold(clock: CoreClock, pipe: int, time: float) -> None:
     """Keep a pipe from starting anything before that time."""
     clock.free[pipe] = max(clock.free[pipe], time)
+
+
+@cold
+def _open_span(clock: CoreClock, step: int, pipe: int) -> Span:
+    span = Span.at(Track.at(clock.track).spans, step)
+    span.pipe, span.start = pipe, _idle_at(clock, pipe)
+    return span
+
+
+@cold
+def _trace_sync(rates: Rates, clock: CoreClock, kind: int, pipe: int, subject: int) -> None:
+    """Its span is the time for which it keeps a pipe idle."""
+    if kind != Control.CROSS_WAIT:  # which has its span already
+        span = _open_span(clock, clock.step - 1, _S if pipe == PipeID.PIPE_ALL else pipe)
+        _replay_sync(rates, clock, kind, pipe, subject)
+        span.end = _idle_at(clock, span.pipe)
 
 
 def _replay_sync(rates: Rates, clock: CoreClock, kind: int, pipe: int, subject: int) -> None:
@@ -88,8 +115,8 @@ def _replay_work(
     end = max(left + latency, start)
     clock.free[pipe], clock.drained[pipe] = left, end
     track.busy[pipe] += end - start
-    if track.work_count < track.span_room:
-        span = Span.at(track.spans, track.work_count)
+    if clock.step <= track.span_room:
+        span = Span.at(track.spans, clock.step - 1)
         span.pipe, span.start, span.end = pipe, start, end
     track.work_count += 1
 

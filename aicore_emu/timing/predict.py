@@ -32,7 +32,7 @@ def _settings(soc: Chip, calibration: Calibration) -> tuple[dict[str, float], Ra
 
 
 def replay_launch(
-    recording: Recording, l2: str, calibration: Calibration, traced: bool = False
+    recording: Recording, l2: str, calibration: Calibration, traced: Sequence[int] = ()
 ) -> tuple[Replayed, float]:
     """The replay, and the launch cost in microseconds."""
     values, rates = _settings(recording.soc, calibration)

@@ -66,6 +66,15 @@ class Profile:
     def label(self) -> str:
         return f"predicted, {'checked' if self.checked else 'unchecked'}: {self.basis}"
 
+    @property
+    def slowest_cores(self) -> list[int]:
+        """The place in `cores` of the slowest one of each kind."""
+        cores = self.cores
+        return [
+            max((i for i, core in enumerate(cores) if core.kind == kind), key=lambda i: cores[i].us)
+            for kind in self.pipes
+        ]
+
     def __str__(self) -> str:
         return f"{self.us:,.2f} us on {self.soc}, {self.bound}-bound ({self.label})"
 

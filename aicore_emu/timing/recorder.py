@@ -77,10 +77,6 @@ class _TraceWriter(Struct):
     @inlined
     def add_work(self, core: Core, kind: int, detail: int, amount: int) -> None:
         self.add(kind, core.pipe, detail, amount)
-        if self.labels_wanted:
-            self.labels_wanted -= 1
-            label = Label.at(self.labels.append(LABEL_SIZE))
-            label.form, label.site = core.form, core.site
 
 
 _ZEROED_COUNTERS = bytes(ctypes.sizeof(_TraceWriter) - 3 * ctypes.sizeof(ByteBuffer))
@@ -104,6 +100,19 @@ def _record(core: Core) -> None:
     for index in range(synced, core.sync_count):
         sync = core.syncs[index]
         _record_sync(writer, core, sync.kind, sync.subject)
+    if writer.labels_wanted:
+        _label_new_steps(writer, core)
+
+
+@cold
+def _label_new_steps(writer: _TraceWriter, core: Core) -> None:
+    """Only the steps of work count against `labels_wanted`."""
+    for index in range(writer.labels.size // LABEL_SIZE, writer.steps.size // STEP_SIZE):
+        label = Label.at(writer.labels.append(LABEL_SIZE))
+        label.form, label.site = core.form, core.site
+        kind = trace.step_at(writer.steps.address + index * STEP_SIZE).kind
+        if kind < Control.SET and kind != Cost.SCALAR and writer.labels_wanted:
+            writer.labels_wanted -= 1
 
 
 @cold

@@ -1,6 +1,7 @@
 """From a recording to the time of each core."""
 
 import ctypes
+from collections.abc import Sequence
 from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from aicore_emu.timing import cross_core, memory, pipes
 from aicore_emu.timing.rates import Rates
 from aicore_emu.timing.recorder import MAX_TRACE_BYTES, Recording
 from aicore_emu.timing.state import PIPES, CoreClock, Replay, Span, Track
-from aicore_emu.timing.trace import LABEL_SIZE, STEP_SIZE, TRANSFER_SIZE, Transfer
+from aicore_emu.timing.trace import STEP_SIZE, TRANSFER_SIZE, Transfer
 
 _CLOCK_SIZE = ctypes.sizeof(CoreClock)
 _TRACK, _SPAN, _TILE_USE = np.dtype(Track), np.dtype(Span), np.dtype(memory.TileUse)
@@ -101,11 +102,12 @@ class Replayed(NamedTuple):
     tracks: np.ndarray
     """A `Track` for each core."""
     spans: np.ndarray
-    """If traced, a `Span` for each label of each trace, in order."""
+    """A `Span` for each traced step of each core, in order."""
     totals: Replay
 
 
-def replay(recording: Recording, rates: Rates, warm: bool, traced: bool) -> Replayed:
+def replay(recording: Recording, rates: Rates, warm: bool, traced: Sequence[int]) -> Replayed:
+    """`traced` is empty, or says how many of each core's first steps get a span."""
     traces = recording.traces
     if not recording.complete:
         raise EmulatorError(
@@ -122,9 +124,9 @@ def replay(recording: Recording, rates: Rates, warm: bool, traced: bool) -> Repl
                 _address(core_trace.transfers),
                 len(core_trace.transfers) // TRANSFER_SIZE,
                 core_trace.cross_core_syncs,
-                len(core_trace.labels) // LABEL_SIZE if traced else 0,
+                traced[index] if traced else 0,
             )
-            for core_trace in traces
+            for index, core_trace in enumerate(traces)
         ],
         np.int64,
     )

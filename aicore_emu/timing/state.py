@@ -25,7 +25,7 @@ class Track(Struct):
     span_room: int
 
     spans: int
-    """Where the `Span`s of its first `span_room` steps of work go."""
+    """Where the `Span`s of its first `span_room` steps go."""
     work_count: int
     start: float
     end: float
@@ -34,11 +34,13 @@ class Track(Struct):
 
 @struct
 class Span(Struct):
-    """When one instruction occupied its pipe."""
+    """When one step occupied its pipe, or held it up."""
 
     pipe: int
     start: float
     end: float
+    issuing: float
+    """What the scalar unit took to issue it, and the calls since the last step."""
 
 
 @struct

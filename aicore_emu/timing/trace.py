@@ -89,6 +89,12 @@ def step_at(address: int) -> Step:
     )
 
 
+def unpack_steps(steps: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """The `kind` and the `amount` of each."""
+    words = np.frombuffer(steps, np.int64)
+    return words >> _KIND_AT & (1 << _CALLS_AT - _KIND_AT) - 1, words >> _AMOUNT_AT
+
+
 def pair(high: int, low: int) -> int:
     """Two counts in one `detail`. Each saturates."""
     return min(high, _MOST_HIGH) << _PAIR_HIGH_AT | min(low, _MOST_LOW)
@@ -132,7 +138,7 @@ class Transfer(Struct):
 
 @struct
 class Label(Struct):
-    """The instruction behind a step of work, for timelines."""
+    """The instruction behind a step, for timelines."""
 
     form: int
     site: int

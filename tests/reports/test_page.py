@@ -28,7 +28,13 @@ document.title = "sizes " + [...document.querySelectorAll("section > svg")].map(
 def test_the_page_is_whole_and_loads_nothing(cli):
     report = cli(f"run {REQUEST} --json").json
     page = Path("page.html").read_text("utf-8")
-    assert re.findall(r'<section id="(\w+)"', page) == [*CHARTS, "tiling", "request"]
+    assert re.findall(r'<section id="(\w+)"', page) == [
+        *CHARTS[:3],
+        "lines",
+        *CHARTS[3:],
+        "tiling",
+        "request",
+    ]
     for words in (f"{report['profile']['us']:.2f}", "4 head cores: 3 rows", "rowPerTailCore"):
         assert words in page
     assert not re.search(r'<script|<link|<img|src=|href="[^#]|url\([^#]', page)
