@@ -8,7 +8,7 @@ import numpy as np
 from aicore_emu.fusion.accounts import Savings
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
-from aicore_emu.jit.primitives import call_native, inlined, peek_acquire
+from aicore_emu.jit.primitives import call_native, fill_bytes, inlined, peek_acquire
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.forms import KEY_FACTOR
 from aicore_emu.machine.hardware import Memory
@@ -39,7 +39,11 @@ class Geometry(Struct):
 
 @struct
 class Shape(Struct):
-    """All of a loop's arguments that its schedule depends on."""
+    """All of a loop's arguments that its schedule depends on.
+
+    With no variant, it stands for the loop before it, `repeats` times more. Each time, each operand
+    moves on by its `row_stride`.
+    """
 
     variant: int
     flags: int
@@ -63,11 +67,12 @@ class Values(Struct):
 
 @struct
 class Step(Struct):
-    """Queued loops to run as they are, or with `fused`, a table of pieces for that loop."""
+    """A fused loop with the address and the length of its table of pieces. Or, without `fused`,
+    a loop to run as it is: the address of its `Shape`, and the index of its `Values`."""
 
     fused: int
-    first: int
-    count: int
+    address: int
+    number: int
 
 
 @struct
@@ -101,6 +106,8 @@ class Queue(Struct):
     """It passes from core to core with the local memories."""
 
     key: int
+    loops: int
+    """That its entries stand for, if it has any."""
     savings: Savings
     ub: int
     own_values: int
@@ -122,17 +129,21 @@ def enqueue(core: Core) -> None:
     if not core.loop_queue:
         core.ask_host(Request.FUSION)
     queue, variant = Queue.at(core.loop_queue), Decoded.at(core.variant)
+    if core.plan_was_moved and core.queued and queue.loops < CAPACITY:
+        _enqueue_again(core, queue)
+        return
     if not _can_wait(core, variant):
         flush(core)
         call_native(variant.loop, core)
         return
     copies = variant.queueing >= Queueing.COPY
-    if core.queued >= _NEARLY_FULL and (
-        core.queued == CAPACITY or (copies and core.accesses[1].memory == Memory.GM)
+    if queue.loops >= _NEARLY_FULL and (
+        queue.loops == CAPACITY or (copies and core.accesses[1].memory == Memory.GM)
     ):
         flush(core)
     shape, values = queue.shapes[core.queued], queue.values[core.queued]
     core.queued += 1
+    queue.loops = queue.loops + 1 if core.queued > 1 else 1
     shape.variant, shape.flags = core.variant, core.access_count
     if copies:
         shape.repeats = shape.active = shape.low = shape.high = 0
@@ -152,6 +163,23 @@ def enqueue(core: Core) -> None:
     first = shape.operands[0]
     key = queue.key if core.queued > 1 else 0
     queue.key = (key + core.variant + first.place_and_rows + first.lengths) * KEY_FACTOR
+
+
+@inlined
+def _enqueue_again(core: Core, queue: Queue) -> None:
+    shape, moved_by = queue.shapes[core.queued - 1], core.kept.moved_by
+    goes_on = shape.variant == 0
+    for index in range(core.access_count):
+        goes_on &= shape.operands[index].row_stride == moved_by[index]
+    if not goes_on:
+        shape = queue.shapes[core.queued]
+        core.queued += 1
+        fill_bytes(address_of(shape), 0, SHAPE_SIZE)
+        for index in range(core.access_count):
+            shape.operands[index].row_stride = moved_by[index]
+    shape.repeats += 1
+    queue.loops += 1
+    queue.key += KEY_FACTOR
 
 
 @inlined
@@ -178,27 +206,38 @@ def _pack(geometry: Geometry, access: Access, values: Values) -> None:
     geometry.block_stride_and_extent = access.block_stride << HALF | access.extent
 
 
-def _replay(queue: Queue, first: int, count: int) -> None:
+def _replay(queue: Queue, entries: int) -> None:
+    core = queue.stand_in
+    for entry in range(entries):
+        shape = queue.shapes[entry]
+        if shape.variant:
+            _run(queue, shape, queue.values[entry])
+            continue
+        for _ in range(shape.repeats):
+            for index in range(core.access_count):
+                core.accesses[index].host += shape.operands[index].row_stride
+            call_native(Decoded.at(core.variant).loop, core)
+
+
+def _run(queue: Queue, shape: Shape, values: Values) -> None:
     core = queue.stand_in
     iteration = core.iteration
-    for entry in range(first, first + count):
-        shape, values = queue.shapes[entry], queue.values[entry]
-        core.variant, core.access_count = shape.variant, shape.flags & 3
-        iteration.sparse, core.counter_mode = shape.flags & 4 != 0, shape.flags & 8 != 0
-        iteration.lanes, iteration.low, iteration.high = shape.flags >> HALF, shape.low, shape.high
-        iteration.repeats, iteration.full_repeats = shape.repeats >> HALF, shape.repeats & LOW
-        iteration.active, iteration.last_active = shape.active >> HALF, shape.active & LOW
-        core.scalar_float, core.scalar_int = values.scalar_float, values.scalar_int
-        for index in range(core.access_count):
-            geometry, access = shape.operands[index], core.accesses[index]
-            place, access.rows = geometry.place_and_rows >> HALF, geometry.place_and_rows & LOW
-            access.host = values.in_gm if place < 0 else queue.ub + place
-            access.memory = Memory.GM if place < 0 else Memory.UB
-            access.length, access.last_length = geometry.lengths >> HALF, geometry.lengths & LOW
-            access.row_stride, access.write = geometry.row_stride, index == 0
-            access.block_stride = geometry.block_stride_and_extent >> HALF
-            access.extent = geometry.block_stride_and_extent & LOW
-        call_native(Decoded.at(shape.variant).loop, core)
+    core.variant, core.access_count = shape.variant, shape.flags & 3
+    iteration.sparse, core.counter_mode = shape.flags & 4 != 0, shape.flags & 8 != 0
+    iteration.lanes, iteration.low, iteration.high = shape.flags >> HALF, shape.low, shape.high
+    iteration.repeats, iteration.full_repeats = shape.repeats >> HALF, shape.repeats & LOW
+    iteration.active, iteration.last_active = shape.active >> HALF, shape.active & LOW
+    core.scalar_float, core.scalar_int = values.scalar_float, values.scalar_int
+    for index in range(core.access_count):
+        geometry, access = shape.operands[index], core.accesses[index]
+        place, access.rows = geometry.place_and_rows >> HALF, geometry.place_and_rows & LOW
+        access.host = values.in_gm if place < 0 else queue.ub + place
+        access.memory = Memory.GM if place < 0 else Memory.UB
+        access.length, access.last_length = geometry.lengths >> HALF, geometry.lengths & LOW
+        access.row_stride, access.write = geometry.row_stride, index == 0
+        access.block_stride = geometry.block_stride_and_extent >> HALF
+        access.extent = geometry.block_stride_and_extent & LOW
+    call_native(Decoded.at(shape.variant).loop, core)
 
 
 def first_slot(key: int) -> int:
@@ -232,17 +271,18 @@ def _look_up(core: Core, queue: Queue) -> int:
 
 
 def run_queue(core: Core) -> None:
-    queue, shared, count = Queue.at(core.loop_queue), Shared.at(core.fusion), core.queued
+    queue, shared = Queue.at(core.loop_queue), Shared.at(core.fusion)
+    count = queue.loops
     address = _look_up(core, queue) if count > 1 else 0
     if not address and count > 1 and shared.may_ask:
         core.ask_host(Request.FUSION)
         address = _look_up(core, queue)
-    core.queued = 0
+    entries, core.queued = core.queued, 0
     queue.savings.loops += count
     if address:
         _follow(queue, Schedule.at(address))
     else:
-        _replay(queue, 0, count)
+        _replay(queue, entries)
     if core.ending or queue.savings.loops >= CAPACITY:
         total = Savings.at(shared.savings)  # threads may lose a sum, which only an estimate needs
         total.loops += queue.savings.loops
@@ -255,7 +295,7 @@ def _follow(queue: Queue, schedule: Schedule) -> None:
     for index in range(schedule.step_count):
         step = Step.at(schedule.steps, index)
         if step.fused:
-            queue.pieces, queue.piece_count = step.first, step.count
+            queue.pieces, queue.piece_count = step.address, step.number
             call_native(step.fused, queue)
         else:
-            _replay(queue, step.first, step.count)
+            _run(queue, Shape.at(step.address), queue.values[step.number])

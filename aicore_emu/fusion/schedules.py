@@ -1,12 +1,12 @@
 """The schedules that the process has worked out, and the launches that use them."""
 
 import ctypes
+import itertools
 import math
 import os
 import threading
 import time
 from functools import cache
-from itertools import groupby
 
 import numpy as np
 
@@ -17,12 +17,14 @@ from aicore_emu.fusion.queue import (
     SLOTS,
     Queue,
     Schedule,
+    Shape,
     Shared,
     enqueue,
     first_slot,
     run_queue,
 )
 from aicore_emu.fusion.scheduling import Piece, schedule
+from aicore_emu.fusion.window import written_out
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.hardware import Memory
@@ -49,12 +51,13 @@ class _Schedules:
         shapes = ctypes.string_at(address_of(queue.shapes), count * SHAPE_SIZE)
         if (shapes, ends) in self.kept or self.is_full:
             return
-        order, saved = schedule(queue.shapes[:count], ends)
+        loops = written_out(queue.shapes[:count])
+        order, saved = schedule(loops, ends)
         for formula in dict.fromkeys(step.formula for step in order if isinstance(step, Piece)):
             if time.monotonic() > deadline:
                 return
             _compiled(formula)
-        steps, tables = _steps(order)
+        steps, tables = _steps(order, loops)
         made = Schedule(key=queue.key, count=count, ends=ends, saved=saved)
         made.shapes = np.frombuffer(shapes, np.uint8).ctypes.data
         made.steps, made.step_count = steps.ctypes.data, len(steps)
@@ -66,16 +69,21 @@ class _Schedules:
         self.slots[slot] = address_of(made)
 
 
-def _steps(order: list[int | Piece]) -> tuple[np.ndarray, list[np.ndarray]]:
-    """An array of `Step`, and the tables of pieces that it points to."""
+def _steps(
+    order: list[int | Piece], loops: list[tuple[Shape, int]]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """An array of `Step`, and the tables of pieces and of shapes that it points to."""
     steps: list[list[int]] = []
     tables = []
-    for formula, group in groupby(order, lambda step: getattr(step, "formula", None)):
+    for formula, group in itertools.groupby(order, lambda step: getattr(step, "formula", None)):
         if formula:
             tables.append(np.array([p.words for p in group if isinstance(p, Piece)], np.int64))
             steps.append([_compiled(formula), tables[-1].ctypes.data, len(tables[-1])])
         else:
-            steps += ([0, index, 1] for index in group if isinstance(index, int))
+            plain = [loops[index] for index in group if isinstance(index, int)]
+            tables.append(np.frombuffer(b"".join(bytes(shape) for shape, _ in plain), np.uint8))
+            addresses = itertools.count(tables[-1].ctypes.data, SHAPE_SIZE)
+            steps += ([0, next(addresses), values] for _, values in plain)
     return np.array(steps, np.int64), tables
 
 

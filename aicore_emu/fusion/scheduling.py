@@ -38,14 +38,14 @@ class _Blocked(Exception):
         self.loops = set(loops)
 
 
-def schedule(shapes: Sequence[Shape], ends: bool) -> tuple[list[int | Piece], int]:
+def schedule(queued: Sequence[tuple[Shape, int]], ends: bool) -> tuple[list[int | Piece], int]:
     """The loops to run as they are and the fused pieces, in order; and the bytes not stored.
 
     `ends` says that nothing will read UB afterwards.
     """
-    if sum(map(separate_rows, shapes)) > _MOST_ROWS:
-        return list(range(len(shapes))), 0
-    loops = [QueuedLoop(index, shape) for index, shape in enumerate(shapes)]
+    if sum(separate_rows(shape) for shape, _ in queued) > _MOST_ROWS:
+        return list(range(len(queued))), 0
+    loops = [QueuedLoop(index, *each) for index, each in enumerate(queued)]
     skipped = _candidates(loops, ends)
     while True:
         attempt = _Attempt(loops, skipped)
@@ -195,7 +195,7 @@ class _Expression:
                 arguments.append(self._source(loop, slot, start + lane * source.bits // 8, source))
         scalar = 0
         if function.scalar:
-            scalar = self._operand(None, (_OWN_VALUES, loop.index * _VALUES_SIZE))
+            scalar = self._operand(None, (_OWN_VALUES, loop.values * _VALUES_SIZE))
         return Apply(loop.code, scalar, tuple(arguments))
 
     def _source(self, loop: QueuedLoop, slot: int, address: int, dtype: DType) -> Node:
@@ -251,4 +251,4 @@ class _Expression:
 
 
 def _address(loop: QueuedLoop, tensor: int | None, address: int) -> tuple[int, int]:
-    return _UB if tensor is None else _IN_GM + loop.index * _VALUES_SIZE, address
+    return _UB if tensor is None else _IN_GM + loop.values * _VALUES_SIZE, address

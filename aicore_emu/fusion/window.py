@@ -93,10 +93,26 @@ class Run(NamedTuple):
     sources: tuple[int, ...]
 
 
+def written_out(queued: Sequence[Shape]) -> list[tuple[Shape, int]]:
+    """A shape for every loop that the entries stand for, and the index of its `Values`."""
+    loops: list[tuple[Shape, int]] = []
+    for entry, shape in enumerate(queued):
+        if shape.variant:
+            loops.append((Shape.from_buffer_copy(shape), entry))
+            continue
+        for _ in range(shape.repeats):
+            before, values = loops[-1]
+            moved = Shape.from_buffer_copy(before)
+            for operand, step in zip(moved.operands, shape.operands, strict=True):
+                operand.place_and_rows += step.row_stride << HALF
+            loops.append((moved, values))
+    return loops
+
+
 class QueuedLoop:
-    def __init__(self, index: int, shape: Shape) -> None:
+    def __init__(self, index: int, shape: Shape, values: int) -> None:
         variant = Decoded.at(shape.variant)
-        self.index, self.code = index, variant.loop
+        self.index, self.values, self.code = index, values, variant.loop
         self.function = LANE_FUNCTIONS.get(variant.loop)
         self.is_costly = variant.cost in (Cost.DIVIDE, Cost.TRANSCENDENTAL)
         self.dst, *self.sources = map(Operand.unpack, shape.operands[: shape.flags & 3])

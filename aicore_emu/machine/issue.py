@@ -6,10 +6,11 @@ from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import call_native, cold, inlined
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine import dry_run
+from aicore_emu.machine import dry_run, kept_plans
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.forms import When
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand
+from aicore_emu.machine.kept_plans import PlanKind
 from aicore_emu.machine.lazy_zeros import clear_under
 from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
@@ -20,11 +21,35 @@ from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
 def issue(core: Core) -> None:
     """Decode the core's record, check it, show it to the observers, and carry it out."""
     spend(core, INSTRUCTION)
-    core.variant = _look_up(core)
+    if core.skips_barrier and core.key == core.barrier_key and not core.when_stalled:
+        return
+    again = core.last_planned != 0 and _fits(core, core.last_planned)
+    core.variant = core.last_planned if again else _look_up(core)
     variant = Decoded.at(core.variant)
     if not variant.plan:
         return
     core.pipe = variant.pipe
+    if variant.plan_kind == PlanKind.ORDERING and not (core.observer_count or core.when_stalled):
+        core.skips_barrier, core.barrier_key = True, core.key
+        return
+    core.plan_was_moved = (
+        again and core.has_kept_plan and kept_plans.move(core, address_of(variant.fixed_words))
+    )
+    if not core.plan_was_moved:
+        _plan(core, variant)
+        if variant.plan_kind != PlanKind.ORDERING:
+            core.last_planned, core.has_kept_plan = core.variant, False
+            movable = again and variant.plan_kind == PlanKind.MOVABLE
+            if movable and not (core.when_stalled or core.library_call):
+                kept_plans.keep(core)
+    if core.when_stalled:
+        call_native(core.when_stalled, core)
+    else:
+        carry_out(core)
+
+
+@inlined
+def _plan(core: Core, variant: Decoded) -> None:
     for index in range(variant.limit_count):
         limit = variant.limits[index]
         value = core.operands[limit.word]
@@ -40,10 +65,6 @@ def issue(core: Core) -> None:
     core.total_accesses += core.access_count
     for index in range(core.access_count):
         admit(core, core.accesses[index])
-    if core.when_stalled:
-        call_native(core.when_stalled, core)
-    else:
-        carry_out(core)
 
 
 @inlined
@@ -64,10 +85,15 @@ def _look_up(core: Core) -> int:
         if not address:
             core.ask_host(Request.DECODE)
             slot = first_slot(core.key, core.mode_key)
-        elif Decoded.at(address).key == core.key and Decoded.at(address).mode_key == core.mode_key:
+        elif _fits(core, address):
             return address
         else:
             slot = (slot + 1) & (SLOTS - 1)
+
+
+@inlined
+def _fits(core: Core, variant: int) -> bool:
+    return Decoded.at(variant).key == core.key and Decoded.at(variant).mode_key == core.mode_key
 
 
 def _runs(core: Core, when: int) -> bool:

@@ -22,6 +22,8 @@ MAX_ALLOCATIONS = 512
 MAX_OBSERVERS = 4
 MAX_KNOWN_RANGES = 64
 MAX_L0C_FRACTALS = 256
+KEPT_WORDS = 32
+KEPT_OPERANDS = 3
 CROSS_IDS = 16
 CROSS_MODES = 3
 ABSENT = -1
@@ -313,6 +315,17 @@ class UnitFlags(Struct):
 
 
 @struct
+class KeptPlan(Struct):
+    """What `Core.accesses` were planned from. See `machine.kept_plans`."""
+
+    operands: Annotated[list[int], KEPT_WORDS]
+    access_count: int
+    work: int
+    moved_by: Annotated[list[int], KEPT_OPERANDS]
+    """The bytes from each access of the instruction before to that of the present one."""
+
+
+@struct
 class Core(Record):
     # The launch.
     index: int
@@ -400,6 +413,13 @@ class Core(Record):
     scalar_int: int
     """With `scalar_float`, the scalar operand."""
     figures: Figures
+    last_planned: int
+    """The variant, of the last instruction that was no barrier."""
+    has_kept_plan: bool
+    plan_was_moved: bool
+    skips_barrier: bool
+    barrier_key: int
+    """Of the last barrier, if nothing observes the core. It then matters only during a stall."""
 
     # Buffers and flags.
     tensor_count: int
@@ -437,6 +457,7 @@ class Core(Record):
     # A launch resets what lies above, as far as its GM tensors; the counts guard the rest.
     memories: Annotated[list[int], 8]
     loop_queue: int
+    kept: KeptPlan
     accesses: Annotated[list[Access], MAX_ACCESSES]
     syncs: Annotated[list[Sync], MAX_SYNCS]
     queues: Annotated[list[Queue], MAX_QUEUES]

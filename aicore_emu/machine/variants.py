@@ -13,10 +13,11 @@ from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.forms import FORMS, KEY_FACTOR, Call, Form, Variant
 from aicore_emu.machine.hardware import Atomic, CoreKind, Operand, PipeID, Range
+from aicore_emu.machine.kept_plans import PlanKind, fixed_words, kind_of
 from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.queueing import LaneFunction, queueing_of
 from aicore_emu.machine.record import OPERAND_WORDS
-from aicore_emu.machine.state import Core
+from aicore_emu.machine.state import KEPT_WORDS, Core
 
 FAMILIES = tuple(Family)
 _SLOT_BITS = 14
@@ -37,6 +38,7 @@ class Decoded(Struct):
     key: int
     mode_key: int
     plan: int
+    plan_kind: int
     loop: int
     queueing: int
     pipe: int
@@ -52,6 +54,7 @@ class Decoded(Struct):
     limit_count: int
     limits: Annotated[list[Limit], 24]
     constants: Annotated[list[int], 8]
+    fixed_words: Annotated[list[int], KEPT_WORDS]
 
 
 @struct
@@ -135,7 +138,10 @@ def _compile(form: Form, variant: Variant) -> Decoded:
     name = form.name
     if form.cls not in _plans:
         _plans[form.cls] = Native(_planner(form.cls), Core, name).address
-    decoded.plan = _plans[form.cls]
+    decoded.plan, decoded.plan_kind = _plans[form.cls], kind_of(form.cls)
+    if decoded.plan_kind == PlanKind.MOVABLE:
+        fixed = fixed_words(form.cls)
+        decoded.fixed_words[: len(fixed)] = fixed
     if variant.loop:
         decoded.loop = Native(variant.loop, Core, name).address
         decoded.queueing, function = queueing_of(variant.loop)

@@ -98,6 +98,14 @@ class Stream:
         operation(total, src[64:], total, 64, self.random.randrange(1, 4), strides)
         self.last = total
 
+    def row_by_row(self):
+        src, dst = self.source(asc.float32), self.target(asc.float32)
+        step, length = self.random.choice([0, 8, 64, 64]), self.random.choice([64, 64, 24])
+        for row in range(self.random.randrange(3, 7)):
+            step += 8 * self.sometimes(0.1)
+            asc.muls(dst[row * step :], src[row * 64 :], 3.5, length)
+            asc.pipe_barrier(asc.PipeID.PIPE_V)
+
     def reduce(self):
         src = self.source(asc.float32)
         asc.whole_reduce_max(self.place(asc.float32), src, 64, 2, 1, 1, 16)
@@ -133,7 +141,7 @@ class Stream:
     def run(self, steps):
         weights = {self.load: 12, self.store: 16, self.cast: 25, self.arithmetic: 25}
         weights |= {self.strided: 6, self.fold: 5, self.reduce: 2, self.fill_rows: 4}
-        weights |= {self.look: 3, self.stall: 0.5, self.fault: 0.7}
+        weights |= {self.row_by_row: 6, self.look: 3, self.stall: 0.5, self.fault: 0.7}
         for step in self.random.choices(list(weights), list(weights.values()), k=steps):
             step()
         self.store()

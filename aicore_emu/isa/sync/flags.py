@@ -22,6 +22,7 @@ from aicore_emu.machine.hardware import (
     waiting_pipe,
 )
 from aicore_emu.machine.instruction import Instruction
+from aicore_emu.machine.kept_plans import PlanKind, plan_kind
 from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.stalls import NEVER_SET, SET_TWICE
 from aicore_emu.machine.state import Core, Request, SyncKind
@@ -144,6 +145,7 @@ class WaitFlag:
 class Barrier:
     pipe: Template[PipeID]
 
+    @plan_kind(PlanKind.ORDERING)
     def plan(self, core: Core) -> None:
         core.sync(SyncKind.BARRIER, self.pipe)
 

@@ -31,6 +31,7 @@ from aicore_emu.machine.hardware import (
     Operand,
     Template,
 )
+from aicore_emu.machine.kept_plans import PlanKind, plan_kind
 from aicore_emu.machine.queueing import Fold, LaneFunction, Queueing, queueable
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
@@ -71,6 +72,7 @@ class UnaryCount:
     src: Operand
     count: Count
 
+    @plan_kind(PlanKind.MOVABLE)
     def plan(self, core: Core) -> None:
         plan_unary_count(core, self.dst, self.src, self.count)
 
@@ -84,6 +86,7 @@ class UnaryRepeats:
     repeat_params: UnaryRepeatParams = UNARY_STRIDES
     is_set_mask: Template[bool] = True
 
+    @plan_kind(PlanKind.MOVABLE)
     def plan(self, core: Core) -> None:
         strides = self.repeat_params
         plan_unary_repeats(
@@ -99,6 +102,7 @@ class ScalarCount:
     count: Count
     is_set_mask: Template[bool] = field(default=True, kw_only=True)
 
+    @plan_kind(PlanKind.MOVABLE)
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.scalar.real, self.scalar.whole
         plan_unary_count(core, self.dst, self.src, self.count)
@@ -114,6 +118,7 @@ class ScalarRepeats:
     repeat_params: UnaryRepeatParams = UNARY_STRIDES
     is_set_mask: Template[bool] = True
 
+    @plan_kind(PlanKind.MOVABLE)
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.scalar.real, self.scalar.whole
         strides = self.repeat_params
@@ -130,6 +135,7 @@ class BinaryCount:
     count: Count
     is_set_mask: Template[bool] = field(default=True, kw_only=True)
 
+    @plan_kind(PlanKind.MOVABLE)
     def plan(self, core: Core) -> None:
         if iterate_count(core, self.count, wider(self.dst, self.src0)):
             touch_dense(core, self.dst, True)
@@ -147,6 +153,7 @@ class BinaryRepeats:
     repeat_params: BinaryRepeatParams = BINARY_STRIDES
     is_set_mask: Template[bool] = True
 
+    @plan_kind(PlanKind.MOVABLE)
     def plan(self, core: Core) -> None:
         strides, widest = self.repeat_params, wider(self.dst, self.src0)
         if iterate_repeats(core, self.mask, self.repeat_times, self.is_set_mask, widest):
