@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from aicore_emu.tiling import Tiling, TilingData
     from aicore_emu.timing.calibration import Calibration, find_calibration
     from aicore_emu.timing.profile import Profile
+    from aicore_emu.torch_ops import torch_op
 
 __all__ = [
     "Axis",
@@ -59,6 +60,7 @@ __all__ = [
     "run",
     "soc",
     "tile",
+    "torch_op",
     "trans_quant_param",
 ]
 
@@ -79,6 +81,7 @@ _MODULES = {
     "tiling": ("Tiling", "TilingData"),
     "timing.calibration": ("Calibration", "find_calibration"),
     "timing.profile": ("Profile",),
+    "torch_ops": ("torch_op",),
 }
 
 if not TYPE_CHECKING:  # so that a type checker still catches a misspelt name
