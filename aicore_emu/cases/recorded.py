@@ -9,7 +9,7 @@ from typing import Any
 
 from aicore_emu.cases.dump import Dump
 from aicore_emu.chips import Chip
-from aicore_emu.errors import Crash, EmulatorError
+from aicore_emu.errors import Crash, EmulatorError, unless_refused
 from aicore_emu.files.lines import at_line, read_objects
 from aicore_emu.files.sources import stamp
 from aicore_emu.headers.forms import Form
@@ -23,7 +23,7 @@ from aicore_emu.operators.stored import (
     whole_number,
     without_defaults,
 )
-from aicore_emu.tiling import Tiling
+from aicore_emu.tiling import Tiling, TilingData
 
 FORMAT_VERSION = 1
 _FORMS: tuple[Form, ...] = ("hex", "int64", "int32")
@@ -106,8 +106,11 @@ class Recording:
             )
         form = next(key for key in _FORMS if key in record)
         text = record[form] if isinstance(record[form], str) else " ".join(map(str, record[form]))
+        op = self.operator
+        if op.tiling_struct is None:
+            op = op.replace(tiling_struct=lambda soc, key: self._own_structs(soc, params))
         dump = Dump.read(
-            self.operator,
+            op,
             soc,
             Path(self.__name__),
             record["tiling_key"],
@@ -115,8 +118,28 @@ class Recording:
             form=form if text.strip() else "bin",
             content=text if text.strip() else b"",
         )
+        if op is not self.operator and (dump.surplus or dump.missing):
+            layout = dump.data.layout
+            raise EmulatorError(
+                f"the bytes in {self.__name__} are no {layout.name}, which has {layout.size}"
+            )
         tiling = dump.tiling(params, None)
         return replace(tiling, workspace=record.get("workspace", tiling.workspace))
+
+    def _own_structs(self, soc: Chip, params: Any) -> list[type[TilingData]]:
+        """For an operator that declares none: those that its strategies fill for this case."""
+        structs = []
+        for strategy in self.operator.strategies.items():
+            with unless_refused():
+                structs.append(
+                    type(Case.from_strategy(self.operator, soc, params, strategy).tiling.data)
+                )
+        if not structs:
+            raise EmulatorError(
+                f"{self.operator.name} has no tiling_struct, and its strategies refuse this case, "
+                "so it cannot read a tiling's bytes"
+            )
+        return structs
 
 
 def load_recording(op: Operator[Any], path: Path) -> Recording:

@@ -68,6 +68,8 @@ def command(
     from aicore_emu.sweeps.summary import Summary
     from aicore_emu.timing.calibration import find_calibration
 
+    if (atol or rtol) and depth.strip().lower() != "values":
+        raise EmulatorError("a tolerance needs the depth values")
     rows = out
     if only_csv := out.suffix.lower() == ".csv":
         if csv:

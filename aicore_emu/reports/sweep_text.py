@@ -1,5 +1,7 @@
 """The printed reports of `sweep`, `regress`, `compare` and `tune`."""
 
+import json
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -183,7 +185,32 @@ def _winner(result: Document) -> list[Line]:
     for name in before | best["fields"]:
         was, now = (field_text(fields.get(name, 0)) for fields in (before, best["fields"]))
         rows.append([name, now, dim(f"was {was}" if was != now else "")])
-    return [f"key {best['tiling_key']}, block dim {best['block_dim']}", *columns(rows, " >")]
+    heading = f"key {best['tiling_key']}, block dim {best['block_dim']}"
+    flags = [dim(_as_flags(result["changes"]))] if result["changes"] else []
+    return [heading, *columns(rows, " >"), *flags]
+
+
+def _as_flags(changes: Document) -> str:
+    settings = (f"{name}={json.dumps(v, separators=(',', ':'))}" for name, v in changes.items())
+    return " ".join(f"--set {shlex.quote(setting)}" for setting in settings)
+
+
+def _winners(results: Sequence[Document]) -> list[Line]:
+    if len(results) == 1:
+        return _winner(results[0])
+    changed = [each for each in results if each["won"] and each["changes"]]
+    return [*columns([[printable(each["case"]), _as_flags(each["changes"])] for each in changed])]
+
+
+def _search_notes(searched: Sequence[Document]) -> list[Line]:
+    notes: list[Line] = []
+    if refused := [each for each in searched if each["unbuilt"] and each["tried"] == 1]:
+        notes.append(Text(printable(f"no other tiling: {refused[0]['why_unbuilt']}"), "yellow"))
+    if any(each["against"] == "start" for each in searched):
+        notes.append("there is no reference, so values were compared with the starting tiling's")
+    if problem := next(filter(None, (each["start_problem"] for each in searched)), None):
+        notes.append(Text(printable(f"the starting tiling has {problem}"), "red"))
+    return notes
 
 
 def _stopped(result: Document) -> str:
@@ -227,7 +254,9 @@ def render_tuning(report: Document) -> list[Text]:
     how = "exhaustively" if all(each["exhaustive"] for each in searched) else "as a sample"
     search = f"{counted(sum(each['tried'] for each in searched), 'tiling')} timed, {how}"
     if not any(each["has_spaces"] for each in searched):
-        search = search.removesuffix(how) + "of strategies alone: the operator has no tuning_spaces"
+        search = search.removesuffix(how) + "of strategies alone; --vary searches fields"
+    if faulty := sum(each["faulty"] for each in searched):
+        search += f"; {faulty:,} faulted"
     if rejected := sum(each["rejected"] for each in searched):
         search += f"; {rejected:,} of the fastest had faults or wrong values"
     return sections(
@@ -235,8 +264,8 @@ def render_tuning(report: Document) -> list[Text]:
             ("Cases", columns(rows, "  >> >>>")),
             ("Refused", _reasons(results, "refused")),
             ("Crashed", _reasons(results, "crashed")),
-            ("Winner", _winner(results[0]) if len(results) == 1 else []),
-            ("Search", [search]),
+            ("Winner", _winners(results)),
+            ("Search", [search, *_search_notes(searched)]),
             ("Saved", report["saved"]),
             ("Gain", _tuning_verdict(report)),
         ]

@@ -18,7 +18,7 @@ from aicore_emu.files.python import describe_error
 from aicore_emu.files.suppressions import count_by_rule
 from aicore_emu.host_memory import require_memory
 from aicore_emu.operators.compare import Comparison, compare
-from aicore_emu.operators.definition import Case
+from aicore_emu.operators.definition import Arrays, Case
 from aicore_emu.operators.inputs import random_inputs
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.stored import read_chip, store_chip, store_tiling
@@ -65,23 +65,19 @@ def launch_with_data(case: Case[Any], data: str = "normal", *, clock: bool = Fal
     return execute(case, inputs, launch_options("full", 1, False, saturate, clock=clock))
 
 
-def wrong_outputs(result: Result, request: Row | None = None) -> list[Comparison]:
-    """Under the request's tolerances, where it has any."""
+def wrong_outputs(
+    result: Result, request: Row | None = None, expected: Arrays | None = None
+) -> list[Comparison]:
+    """Against the reference or `expected`, under the request's tolerances if it has any."""
     if has_error(result.faults):
         return []
-    case, expected = result.case, reference_outputs(result.case, result.inputs)
+    case, expected = result.case, expected or reference_outputs(result.case, result.inputs)
     tolerances = case.tolerances_with(*((request or {}).get(key, {}) for key in BOUNDS))
     verdicts = (
         compare(name, case.outputs[name], result.outputs[name], want, tolerances[name])
         for name, want in expected.items()
     )
     return [verdict for verdict in verdicts if not verdict]
-
-
-def check_values(case: Case[Any], data: str) -> tuple[tuple[Fault, ...], list[Comparison]]:
-    """The faults of a run on seeded data, and the outputs that are wrong."""
-    result = launch_with_data(case, data)
-    return result.faults, wrong_outputs(result)
 
 
 def _plant_extremes(case: Case[Any], inputs: Mapping[str, np.ndarray]) -> None:

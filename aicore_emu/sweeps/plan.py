@@ -112,8 +112,6 @@ class Plan:
         given = {"atol": dict(self.atol), "rtol": dict(self.rtol)}
         check_bounds(given)
         for key, bounds in given.items():
-            if bounds and one_of("depth", self.depth, DEPTHS) != "values":
-                raise EmulatorError(f"{key} needs the depth values")
             for name in bounds.keys() - {ANY_OUTPUT, *op.outputs}:
                 raise EmulatorError(f"{key} names no output {name}; {suggest(name, op.outputs)}")
         return {key: bounds for key, bounds in given.items() if bounds}

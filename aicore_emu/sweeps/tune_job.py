@@ -4,7 +4,7 @@ import json
 import math
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +14,36 @@ from aicore_emu.defaults import DEFAULT_BUDGET
 from aicore_emu.errors import Crash, EmulatorError
 from aicore_emu.files.atomic import atomic_write
 from aicore_emu.files.lines import JSON_SUFFIXES
+from aicore_emu.files.strict_json import strict
 from aicore_emu.operators.definition import Case
 from aicore_emu.operators.stored import store_tiling
 from aicore_emu.sweeps.evaluate import Evaluator
 from aicore_emu.sweeps.messages import case_text
-from aicore_emu.sweeps.rows import Row, to_line
+from aicore_emu.sweeps.rows import DATA, Row, to_line
 from aicore_emu.sweeps.runner import Workers, spooled
 from aicore_emu.sweeps.tune import Tuning
+from aicore_emu.sweeps.variations import BESIDE_STRUCT, Variations
+from aicore_emu.tiling import Tiling
 
 
 @dataclass
 class Tuner(Evaluator):
     budget: int = DEFAULT_BUDGET
     seed: int = 0
+    data: Sequence[str] = DATA
+    variations: Variations = field(default_factory=Variations)
 
     def outcome(self, case: Case[Any], request: Row) -> Row:
-        l2 = request.get("l2", "cold")
+        strategy = self.references.strategy(request["op"], request.get("strategy"))
         tuning = Tuning(
-            start=case, calibration=self.calibration, l2=l2, budget=self.budget, seed=self.seed
+            start=case,
+            calibration=self.calibration,
+            l2=request.get("l2", "cold"),
+            budget=self.budget,
+            seed=self.seed,
+            space=self.variations.space(case, strategy) if self.variations else None,
+            data=self.data,
+            request=request,
         )
 
         def timed(found: Case[Any]) -> Row:
@@ -45,11 +57,32 @@ class Tuner(Evaluator):
             "best": best and record_of(best) | timed(best),
             "tried": len(tuning.times),
             "exhaustive": tuning.exhaustive,
-            "has_spaces": case.operator.tuning_spaces is not None,
+            "has_spaces": bool(self.variations or case.operator.tuning_spaces),
+            "faulty": len(tuning.problems.keys() - tuning.rejected),
+            "unbuilt": len(tuning.unbuilt),
+            "why_unbuilt": next(iter(tuning.unbuilt), None),
+            "against": "start" if tuning.against_start else "reference",
+            "start_problem": tuning.problems.get(case.tiling),
+            "changes": _changes(case.tiling, best.tiling) if best else {},
             "rejected": len(tuning.rejected),
             "start_failed": case.tiling in tuning.rejected or tuning.time(case.tiling) == math.inf,
             "won": best is not None and best.tiling != case.tiling,
         }
+
+
+def _changes(start: Tiling, best: Tiling) -> Row | None:
+    """The `--set`s that turn one into the other. None where their structs differ."""
+    if start.data.layout != best.data.layout:
+        return None
+    names = [leaf.name for leaf in best.data.layout.leaves()]
+    before, after = (
+        {leaf: each.data.layout.field(leaf).read(each.to_bytes()) for leaf in names}
+        | {name: getattr(each, name) for name in BESIDE_STRUCT}
+        for each in (start, best)
+    )
+    return strict(
+        {name: value for name, value in after.items() if repr(value) != repr(before[name])}
+    )
 
 
 def tune_all(requests: Iterable[Row], tuner: Tuner, workers: Workers, save: Path | None) -> Row:
