@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from aicore_emu.coverage.branches import FUNCTION, Branch
+from aicore_emu.coverage.branches import Branch
 from aicore_emu.coverage.python_statements import has_code
 from aicore_emu.coverage.reach import Reach, codes_in
 from aicore_emu.coverage.recordings import Recording
@@ -170,11 +170,6 @@ def _file(path: str, text: str) -> _File | None:
         return None
 
 
-def function_marks(role: Any, functions: list[FunctionType]) -> set[Branch]:
-    codes = (function.__code__ for function in functions)
-    return {Branch(role, code.co_filename, code.co_firstlineno, FUNCTION) for code in codes}
-
-
 class _Strategy:
     def __init__(self, strategy: Callable[..., Any], params: object) -> None:
         self.function = strategy
@@ -182,7 +177,7 @@ class _Strategy:
         self.caches = [each for each in reach.wrappers if hasattr(each, "cache_clear")]
         self.swaps: list[tuple[FunctionType, CodeType, CodeType]] = []
         self.files: dict[_File, None] = {}
-        known = function_marks("tiling", reach.functions)
+        known = reach.marks("tiling")
         for path in {function.__code__.co_filename for function in reach.functions}:
             linecache.checkcache(path)
         for function in reach.functions:

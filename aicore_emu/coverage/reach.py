@@ -1,13 +1,16 @@
 """The Python functions that a tiling or a kernel can reach by name, whether or not it does."""
 
+import dis
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
+from importlib.util import find_spec
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from aicore_emu.coverage.branches import FUNCTION, Branch, Role
 from aicore_emu.files import sources
 from aicore_emu.jit.origins import EMULATOR, is_generated, is_library
 
@@ -45,13 +48,17 @@ class Reach:
                 named = (v for own in self._namespaces for n, v in own.items() if n in self._names)
                 pending += (each for each in named if id(each) not in seen)
 
+    def marks(self, role: Role) -> set[Branch]:
+        codes = (function.__code__ for function in self.functions)
+        return {Branch(role, code.co_filename, code.co_firstlineno, FUNCTION) for code in codes}
+
     def _is_own(self, value: FunctionType | ModuleType | type) -> bool:
         """Whether it is the operator's, and neither the emulator's nor another package's."""
         if is_library(value) or _package(value) == "aicore_emu":
             return False
         if isinstance(value, FunctionType):
             file = value.__code__.co_filename
-            if is_generated(value) or file.startswith(EMULATOR):
+            if is_generated(value) or file.startswith((EMULATOR, "<string>")):
                 return False
         else:
             file = _file_of(value)
@@ -100,10 +107,27 @@ class Reach:
         names = [name for code in codes_in(function.__code__) for name in code.co_names]
         self._names.update(names)
         yield from map(function.__globals__.get, names)
+        yield from self._imports(function)
         yield from (function.__defaults__, function.__kwdefaults__)
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # it is empty
                 yield cell.cell_contents
+
+    def _imports(self, function: FunctionType) -> Iterator[ModuleType]:
+        """The operator's modules that it imports late are loaded now, to count from the start."""
+        for code in codes_in(function.__code__):
+            steps = [each for each in dis.get_instructions(code) if each.opcode != dis.EXTENDED_ARG]
+            for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+                if step.opname != "IMPORT_NAME":
+                    continue
+                top = _package(function) if level.argval else step.argval.partition(".")[0]
+                with suppress(Exception):  # if it matters, it fails again where it stands
+                    spec = find_spec(top)
+                    if top in self._packages or (
+                        spec and spec.has_location and not sources.is_library(str(spec.origin))
+                    ):
+                        scope = function.__globals__
+                        yield __import__(step.argval, scope, None, names.argval, level.argval)
 
 
 def _package(value: Any) -> str:

@@ -17,7 +17,7 @@ import numpy as np
 from aicore_emu.errors import EmulatorError
 from aicore_emu.jit import compiler_thread, host, store
 from aicore_emu.jit.fingerprint import Fingerprint
-from aicore_emu.jit.objects import ObjectFile
+from aicore_emu.jit.objects import Loaded, ObjectFile
 from aicore_emu.jit.structs import Struct
 
 Entry = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p)
@@ -25,7 +25,7 @@ Entry = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p)
 SHIPPED = Path(__file__).with_name("shipped")
 """In a release wheel, this holds a folder of objects for each of `host.LEVELS`."""
 
-_addresses: dict[tuple[str, tuple[str, ...]], int] = {}
+_loaded: dict[tuple[str, tuple[str, ...]], Loaded] = {}
 _recordings: list[dict[str, "Unit"]] = []
 
 
@@ -39,12 +39,13 @@ class Unit:
         source: Any = None,
         skip_debugging: bool = False,
         each_iteration: Callable[[Any], None] | None = None,
+        counted: bool = False,
     ) -> None:
         """The arguments are those of `Native`."""
         self._function, self._state = function, state
-        self._options = source or function, skip_debugging, each_iteration
+        self._options = source or function, skip_debugging, each_iteration, counted
         self.fingerprint = Fingerprint(
-            (function, state, skip_debugging, each_iteration, _toolchain())
+            (function, state, skip_debugging, each_iteration, counted, _toolchain())
         )
         self.symbol = f"aicore_{self.fingerprint.digest}"
 
@@ -95,6 +96,7 @@ class Native:
         source: Any = None,
         skip_debugging: bool = False,
         each_iteration: Callable[[Any], None] | None = None,
+        counted: bool = False,
     ) -> None:
         """`label` is shown while compiling. `source` is the user's function that this one wraps.
 
@@ -102,18 +104,19 @@ class Native:
         `each_iteration` is called with the struct at every iteration of every loop, and may raise.
         Passing it also marks the function as a kernel: its arithmetic follows `jit.scalars`, and
         it stores its line in `state.site` when a helper of the emulator's raises.
+        With `counted`, a kernel counts its own blocks and branches in `counts`.
         """
-        unit = Unit(function, state, source, skip_debugging, each_iteration)
+        unit = Unit(function, state, source, skip_debugging, each_iteration, counted)
         self.fingerprint = unit.fingerprint
         key = unit.symbol, self.fingerprint.paths
-        if key not in _addresses:
+        if key not in _loaded:
             code = unit.find() or compiler_thread.run(lambda: unit.compile_and_store(label))
             with compiler_thread.load_lock:
-                if key not in _addresses:
-                    _addresses[key] = code.load(*key)
+                if key not in _loaded:
+                    _loaded[key] = code.load(*key)
         for recording in _recordings:
             recording[unit.symbol] = unit
-        self.address = _addresses[key]
+        self.address, self.counted_places, self.counts = _loaded[key]
         self.call = Entry(self.address)
 
 

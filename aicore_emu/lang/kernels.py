@@ -9,6 +9,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from aicore_emu.errors import EmulatorError, Fault
+from aicore_emu.in_force import recordings
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.system import end
 from aicore_emu.jit import words
@@ -55,7 +56,7 @@ class Kernel:
         self.leaves = tuple(leaves)
         self.function, self.cores, self.auto_sync = function, str(cores), auto_sync
         self.name, self.parameters = function.__name__, tuple(parameters)
-        self._compiled: dict[tuple[tuple[type, ...], bool], Native] = {}
+        self._compiled: dict[tuple[tuple[type, ...], bool, bool], Native] = {}
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}({', '.join(self.parameters)})>"
@@ -90,11 +91,17 @@ class Kernel:
         return functools.partial(_interpret, _entry(instrumented(self.function), kinds))
 
     def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
-        native = self._compiled.get((kinds, skip_debugging))
+        key = kinds, skip_debugging, (counted := bool(recordings))
+        native = self._compiled.get(key)
         if native is None or not native.fingerprint.is_current():
             entry = _entry(self.function, kinds)
-            native = Native(entry, Core, self.name, self.function, skip_debugging, count_iteration)
-            self._compiled[kinds, skip_debugging] = native
+            native = self._compiled[key] = Native(
+                entry, Core, self.name, self.function, skip_debugging, count_iteration, counted
+            )
+        if counted:
+            from aicore_emu.coverage.python_kernels import watch
+
+            watch(recordings[0], native, self.function)
         return native.call
 
 

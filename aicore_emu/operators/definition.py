@@ -397,6 +397,10 @@ class Case(Generic[P]):
                 if isinstance(error.__cause__, TypeError):
                     raise self._not_a_kernel(f"; as a function, {error}") from error
                 raise
+            if recordings:
+                from aicore_emu.coverage.python_kernels import expect_kernels
+
+                expect_kernels(recordings[0], self.operator.kernel, kernel)
         if not hasattr(kernel, "specialise"):
             raise self._not_a_kernel()
         return kernel

@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 
 from aicore_emu.errors import Site, SourceError
 from aicore_emu.jit import host
-from aicore_emu.jit.compiler import callees, pipeline, tracing, unwinding
+from aicore_emu.jit.compiler import callees, counting, pipeline, tracing, unwinding
 from aicore_emu.jit.compiler.jit_types import Reference
 from aicore_emu.jit.compiler.session import (
     Compiled,
@@ -44,9 +44,10 @@ def compile_object(
     source_function: Any,
     skip_debugging: bool,
     each_iteration: Any,
+    counted: bool,
 ) -> ObjectFile:
     loop_hook = LoopHook(each_iteration, Reference(state)) if each_iteration else None
-    session = Session(Options(skip_debugging, loop_hook), pipeline.run_passes, _compiled)
+    session = Session(Options(skip_debugging, loop_hook, counted), pipeline.run_passes, _compiled)
     _clear_caches_if_stale()
     _fingerprints.append(fingerprint)
     cpu_target.typing_context.refresh()
@@ -61,6 +62,7 @@ def compile_object(
     stop_if_cancelled()
     module = _link(_entry(compiled, symbol))
     texts = _leave_out_paths(module, fingerprint.paths)
+    counters = _number_counters(module, fingerprint.paths, len(texts))
     _hide_all_but(module, symbol)
     machine = host.target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
@@ -72,7 +74,7 @@ def compile_object(
     stop_if_cancelled()
     if _log.isEnabledFor(logging.DEBUG):
         _log.debug("%s\n%s", function.__qualname__, machine.emit_assembly(module.clone()))
-    return ObjectFile(bytes(machine.emit_object(module)), texts)
+    return ObjectFile(bytes(machine.emit_object(module)), texts, counters)
 
 
 def _clear_caches_if_stale() -> None:
@@ -140,6 +142,19 @@ def _leave_out_paths(module: llvm.ModuleRef, paths: Sequence[str]) -> list[tuple
             variable.name, variable.linkage = text_symbol(len(texts)), "available_externally"
             texts.append((index, text.removeprefix(paths[index])))
     return texts
+
+
+def _number_counters(
+    module: llvm.ModuleRef, paths: Sequence[str], first: int
+) -> list[tuple[int, str]]:
+    """Turns each counter into a symbol of `ObjectFile.counters`."""
+    counters: list[tuple[int, str]] = []
+    for variable in module.global_variables:
+        if place := counting.PLACES.get(variable.name):
+            variable.name = text_symbol(first + len(counters))
+            index = next(at for at, path in enumerate(paths) if place.startswith(path))
+            counters.append((index, place.removeprefix(paths[index])))
+    return counters
 
 
 def _refuse_missing_symbols(module: llvm.ModuleRef, function: Any) -> None:

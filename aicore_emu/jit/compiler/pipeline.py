@@ -24,13 +24,13 @@ from numba.core.ssa import reconstruct_ssa
 
 from aicore_emu.errors import EmulatorError, Site, SourceError
 from aicore_emu.jit import words
-from aicore_emu.jit.compiler import operations, rewrites, unset, unwinding
+from aicore_emu.jit.compiler import counting, operations, rewrites, unset, unwinding
 from aicore_emu.jit.compiler.callees import custom_type_of, signature_of
 from aicore_emu.jit.compiler.jit_types import TypingError, ValueType, without_literals
 from aicore_emu.jit.compiler.lowering import Constant, Lowering
 from aicore_emu.jit.compiler.session import Compiled, Library, current_session
 from aicore_emu.jit.compiler_thread import stop_if_cancelled
-from aicore_emu.jit.origins import is_kernel_code, is_library
+from aicore_emu.jit.origins import EMULATOR, is_kernel_code, is_library
 
 _FRONT_END = (
     untyped_passes.ExtractByteCode,
@@ -116,6 +116,9 @@ def _translate(function: FunctionType, args: tuple[types.Type, ...]) -> StateDic
     for step in _SIMPLIFY:
         state.func_ir._definitions = build_definitions(state.func_ir.blocks)
         step().run_pass(state)
+    file = function.__code__.co_filename
+    if current_session().options.counted and _is_in_kernel(function) and EMULATOR not in file:
+        counting.add_counters(state.func_ir, file)
     # Here and for the phis, Numba's pass would also find every variable's lifetime again.
     state.func_ir = reconstruct_ssa(state.func_ir)
     state.func_ir._definitions = build_definitions(state.func_ir.blocks)

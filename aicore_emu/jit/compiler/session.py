@@ -69,6 +69,7 @@ class Options(NamedTuple):
     skip_debugging: bool
     loop_hook: LoopHook | None
     """Only a kernel has one."""
+    counted: bool
 
 
 FunctionCache = dict[tuple[FunctionType, ArgumentTypes, Options], Compiled]

@@ -1,0 +1,48 @@
+"""Counting in a compiled Python kernel. The compiler's part is `jit/compiler/counting.py`."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from aicore_emu.coverage.branches import Branch
+from aicore_emu.coverage.reach import Reach
+from aicore_emu.coverage.recordings import Counters, Recording
+from aicore_emu.jit.cache import Native
+
+_counters: dict[int, Counters] = {}
+"""By the address of the code, which is never unloaded."""
+
+
+def watch(seen: Recording, native: Native, function: Callable[..., None]) -> None:
+    if native.address not in _counters:
+        branches, marks = [*map(_branch, native.counted_places)], Reach(function).marks("kernel")
+        _counters[native.address] = Counters(branches, np.asarray(native.counts), marks)
+    seen.watch(_counters[native.address])
+
+
+def _branch(place: str) -> Branch:
+    file, _, rest = place.rpartition(":")
+    lines, *way = rest.split()
+    if way:
+        return Branch("kernel", file, int(lines), ":".join(way))
+    return Branch.block("kernel", file, [*map(int, lines.split(","))])
+
+
+def expect_kernels(seen: Recording, choose: Callable[..., Any], chosen: Any) -> None:
+    """The other kernels that an operator's `kernel` function might choose count as not run."""
+    if _is_python_kernel(chosen):
+        seen.loaded[_alternatives(choose, chosen)] = None
+
+
+@lru_cache(maxsize=256)
+def _alternatives(choose: Callable[..., Any], chosen: Any) -> frozenset[Branch]:
+    kernels = [*filter(_is_python_kernel, Reach(choose).wrappers)]
+    if chosen not in kernels:  # it was found in a way that names do not show
+        kernels += filter(_is_python_kernel, chosen.function.__globals__.values())
+    return frozenset().union(*(Reach(each.function).marks("kernel") for each in kernels))
+
+
+def _is_python_kernel(value: Any) -> bool:
+    return hasattr(type(value), "specialise") and hasattr(value, "__wrapped__")
