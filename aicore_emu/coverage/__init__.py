@@ -2,12 +2,13 @@
 
     with coverage.recording() as seen:
         ...  # tilings and launches
-    seen.counts, seen.known
+    print(coverage.Report.of(seen.counts, seen.known).text())
 
 Nothing else imports this package until a recording is in force: see `in_force.recordings`.
 """
 
 from aicore_emu.coverage.branches import Branch, Role
 from aicore_emu.coverage.recordings import Recording, recording
+from aicore_emu.coverage.report import Report
 
-__all__ = ["Branch", "Recording", "Role", "recording"]
+__all__ = ["Branch", "Recording", "Report", "Role", "recording"]

@@ -12,8 +12,9 @@ FILE = "file"
 """A C++ file of a build."""
 KEPT = "kept"
 """An `#if`, `#elif` or `#else` whose text a build has kept."""
+
 KEY = "key "
-"""Followed by a tiling key that the kernel handles or declares."""
+"""Starts the id of a tiling key that a C++ kernel handles or declares."""
 
 
 class Branch(NamedTuple):
@@ -36,6 +37,10 @@ class Branch(NamedTuple):
     def lines(self) -> list[int]:
         """Those that run with it."""
         return [self.line + n for n in range(self.span.bit_length()) if self.span >> n & 1]
+
+    @property
+    def tiling_key(self) -> int | None:
+        return int(self.id.split()[1]) if self.id.startswith(KEY) else None
 
     @property
     def is_way(self) -> bool:

@@ -1,5 +1,6 @@
 """Counting in a compiled Python kernel. The compiler's part is `jit/compiler/counting.py`."""
 
+import sys
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -38,10 +39,17 @@ def expect_kernels(seen: Recording, choose: Callable[..., Any], chosen: Any) -> 
 
 @lru_cache(maxsize=256)
 def _alternatives(choose: Callable[..., Any], chosen: Any) -> frozenset[Branch]:
-    kernels = [*filter(_is_python_kernel, Reach(choose).wrappers)]
-    if chosen not in kernels:  # it was found in a way that names do not show
-        kernels += filter(_is_python_kernel, chosen.function.__globals__.values())
+    kernels = _kernels_of(choose)
+    if chosen not in kernels:  # as after `import_module`: its company is where it is kept
+        scopes = [function.__globals__ for function in Reach(chosen.function).functions]
+        names = {scope.get(key) for scope in scopes for key in ("__name__", "__package__")}
+        kept = (_kernels_of(vars(sys.modules[name]).copy()) for name in names & sys.modules.keys())
+        kernels = kernels.union(*(each for each in kept if chosen in each))
     return frozenset().union(*(Reach(each.function).marks("kernel") for each in kernels))
+
+
+def _kernels_of(root: Any) -> set[Any]:
+    return {*filter(_is_python_kernel, Reach(root).wrappers)}
 
 
 def _is_python_kernel(value: Any) -> bool:

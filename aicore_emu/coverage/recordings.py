@@ -1,6 +1,6 @@
 """What has run while a recording was in force."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -82,6 +82,19 @@ class Counters:
         (taken,) = self._counts.nonzero()
         branches = [self._branches[index] for index in taken.tolist()]
         seen.add(zip(branches, self._counts[taken].tolist(), strict=True))
+
+
+class Constant:
+    """The `Probes` of what is counted once for each recording."""
+
+    def __init__(self, counts: Mapping[Branch, int], marks: Iterable[Branch] = ()) -> None:
+        self.known, self._counts = frozenset([*counts, *marks]), counts
+
+    def clear(self) -> None:
+        pass
+
+    def add_to(self, seen: Recording) -> None:
+        seen.add(self._counts.items())
 
 
 @contextmanager

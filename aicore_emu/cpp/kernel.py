@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from aicore_emu import chips
-from aicore_emu.cpp import bindings, libraries, polling_loops, spelling, targets, tiling
+from aicore_emu.cpp import bindings, instrument, libraries, polling_loops, spelling, targets, tiling
 from aicore_emu.cpp.aliases import with_aliases
 from aicore_emu.cpp.arguments import Parameter
 from aicore_emu.cpp.entries import Entry, find_entry, without_launches
@@ -25,6 +25,7 @@ from aicore_emu.files import sources
 from aicore_emu.files.includes import named_headers
 from aicore_emu.files.paths import user_path
 from aicore_emu.headers.template_keys import Instance, read_template_keys
+from aicore_emu.in_force import recordings
 from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.kernels import CORES, Program, Target
 from aicore_emu.machine.state import Core, Poll
@@ -145,6 +146,7 @@ class CppKernel:
             target.tiling_key,
             target.tiling_struct,
             target.names,
+            bool(recordings),
         )
         key += tuple(target.dtypes.items())
         build = self._builds.get(key)
@@ -173,7 +175,7 @@ class Build:
     """A kernel for one target. It is compiled once for each kind of core that runs it."""
 
     def __init__(self, kernel: CppKernel, target: Target) -> None:
-        self.kernel, self.target = kernel, target
+        self.kernel, self.target, self._is_counted = kernel, target, bool(recordings)
         self.auto_sync, self.leaves = kernel.auto_sync, kernel.leaves
         first = targets.first_kind(target.soc)
         self._selected: Instance | None = None
@@ -253,9 +255,17 @@ class Build:
             default = tiling.default_struct(source, launched, self._selected_struct)
             require_same_struct(self._whole(source), launched, default, self.kernel.host_files)
         return {
-            kind: _Library.of(self._whole(source), self.entry)
+            kind: _Library.of(self._whole(source), self.entry, self._is_counted)
             for kind, source in self.sources.items()
         }
+
+    @cached_property
+    def _probes(self) -> list[Any]:
+        """For coverage."""
+        from aicore_emu.cpp.kernel_coverage import marks_of
+
+        marks = (marks_of(source, self.target.tiling_key) for source in self.sources.values())
+        return [*marks, *(library.counters for library in self._loaded.values())]
 
     def adapt(self, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
         types = dict(
@@ -281,6 +291,8 @@ class Build:
     def compiled(self, kinds: tuple[type, ...], skip_debugging: bool) -> Program:
         runtime = libraries.runtime(next(iter(self.sources.values())).toolchain)
         runtime.aicore_catch_signals()
+        for probes in self._probes if recordings and self._is_counted else ():
+            recordings[0].watch(probes)
         programs = {
             int(kind): partial(runtime.aicore_run, ctypes.addressof(library.module))
             for kind, library in self._loaded.items()
@@ -296,13 +308,25 @@ class _Library:
     module: libraries.Module
     parameters: tuple[Parameter, ...]
     polling_lines: Mapping[str, Poll]
+    counters: object | None
+    """For coverage."""
 
     @staticmethod
-    def of(source: Preprocessed, entry: Entry) -> "_Library":
+    def of(source: Preprocessed, entry: Entry, counted: bool) -> "_Library":
+        flags: tuple[str, ...] = libraries.BARE
+        if counted:
+            from aicore_emu.cpp import counting
+
+            flags += (f"-DAICORE_COUNTERS={counting.own_digest()}",)
+
         def build(named: Preprocessed) -> Path:
-            prepare = partial(libraries.prepare_for_cores, named)
+            def prepare(module: instrument.Module) -> None:
+                libraries.prepare_for_cores(named, module)
+                if counted:
+                    counting.add_counters(module, "kernel", named.user_files)
+
             linker = named.toolchain.bare_linker
-            return libraries.build_library(named, libraries.BARE, linker, prepare, entry.name)
+            return libraries.build_library(named, flags, linker, prepare, entry.name)
 
         path = None
         if not libraries.debugging():
@@ -317,7 +341,8 @@ class _Library:
             root = libraries.Place(os.fsencode(entry.site))
             parameters = tuple(takewhile(lambda parameter: parameter.kind, listed))
             module = libraries.Module(export(0), export(1), root)
-            library = _Library(module, parameters, polling_loops.polling_lines(loaded))
+            counters = counting.LoadedCounters(loaded) if counted else None
+            library = _Library(module, parameters, polling_loops.polling_lines(loaded), counters)
             _libraries.setdefault(path, library)
         return _libraries[path]
 

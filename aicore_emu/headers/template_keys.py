@@ -113,10 +113,16 @@ class TemplateKeys:
 
     def first_key(self) -> int:
         """Of the first values of the first selection."""
-        allowed, key = self.selections[0].allowed if self.selections else {}, 0
-        for field in reversed(self.fields):
+        allowed, values = self.selections[0].allowed if self.selections else {}, []
+        for field in self.fields:
             listed = [value for value in allowed.get(field.name, ()) if value in field.values]
-            value = next(iter(listed or field.values), 0)
+            values.append(next(iter(listed or field.values), 0))
+        return self.encode(values)
+
+    def encode(self, values: Sequence[int]) -> int:
+        """The key for one value of each field."""
+        key = 0
+        for field, value in zip(self.fields[::-1], values[::-1], strict=True):
             key = key << field.bits | (field.values.index(value) if field.kind == "UINT" else value)
         return key
 

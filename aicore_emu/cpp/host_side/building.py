@@ -1,5 +1,6 @@
 """Compiling a host side's files one by one, and linking them with the host library."""
 
+import copy
 import json
 import os
 import re
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from aicore_emu.cpp import instrument, libraries
 from aicore_emu.cpp.builds import cached_build, digest_of_modules
@@ -70,6 +72,13 @@ class Builder:
         self._ours = tuple(map(str, include_folders()))
         self._compiler = (*toolchain.compiler, *_COMMON)
         self._guarded = (*_GUARDED, "-g" if libraries.debugging() else "-gline-tables-only")
+        self.is_counted = False
+
+    def counted(self) -> Self:
+        """One whose builds have the counters of coverage."""
+        builder = copy.copy(self)
+        builder.is_counted = True
+        return builder
 
     def compile_all(self, sources: Sequence[str]) -> list[Unit]:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -126,11 +135,18 @@ class Builder:
         return self._build_ours(flags, "library.o", whole)
 
     def _compile(self, source: str, header: Path) -> Unit:
-        command = [
-            *(*self._compiler, *self._guarded, *self._defines, *layouts.DUMP_FLAGS),
+        reader = [
+            *(*self._compiler, *self._guarded, *self._defines),
             *(f"-I{folder}" for folder in (*self._include, *self._ours)),
-            *("-include-pch", str(header), *libraries.TO_IR, "-xc++", source),
+            *("-include-pch", str(header), "-xc++", source),
         ]
+        command = [*reader, *layouts.DUMP_FLAGS, *libraries.TO_IR]
+        inputs = [self._toolchain.identity, digest_of_modules(*_REWRITERS), *command]
+        if self.is_counted:
+            from aicore_emu.coverage import conditionals
+            from aicore_emu.cpp import counting
+
+            inputs.append(counting.own_digest())
 
         def build(folder: Path) -> None:
             announce_compiling(os.path.basename(source))
@@ -140,7 +156,10 @@ class Builder:
             code = os.fsdecode(written.read_bytes())
             written.unlink()
             _refuse_unemulated(source, code)
-            module = rewriting.rewrite(code, frozenset(self._users(files_read(folder))))
+            module = rewriting.rewrite(code, files := frozenset(self._users(files_read(folder))))
+            if self.is_counted:
+                marks = conditionals.marks("tiling", files, run([*reader, "-E"]))
+                counting.add_counters(module, "tiling", files, source, marks)
             run([*self._back_end, folder / "code.o"], str(module))
             facts = {
                 "defined": [name[1:] for name in (*module.functions, *module.globals)],
@@ -150,7 +169,6 @@ class Builder:
             facts["defined"] = [n for n in facts["defined"] if re.match(_OWN_SYMBOL, f"@{n}")]
             (folder / "facts.json").write_text(json.dumps(facts))
 
-        inputs = [self._toolchain.identity, digest_of_modules(*_REWRITERS), *command]
         return self._unit(source, tracked_build(inputs, self._include, build))
 
     def _users(self, files: Sequence[str]) -> tuple[str, ...]:

@@ -43,14 +43,14 @@ class LogEntry(NamedTuple):
 class LoadedHost:
     def __init__(self, path: Path, toolchain: Toolchain) -> None:
         libraries.runtime(toolchain)
-        self._library = _load_anew(path)
-        self._call = self._library.aicore_host_call
+        self.library = _load_anew(path)
+        self._call = self.library.aicore_host_call
         self._call.restype = ctypes.c_char_p
         self._call.argtypes = (
             *(ctypes.c_char_p, ctypes.c_int64, ctypes.c_char_p),
             *(ctypes.c_uint8, ctypes.c_double, ctypes.c_void_p),
         )
-        self.has_leftovers = self._library.aicore_host_has_leftovers
+        self.has_leftovers = self.library.aicore_host_has_leftovers
         """Whether earlier calls have changed globals that can be put back."""
         self._reply = _Reply()
         self._address = ctypes.addressof(self._reply)

@@ -7,9 +7,10 @@ import re
 import threading
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 from aicore_emu import chips
 from aicore_emu.chips import Chip, Family
@@ -29,6 +30,7 @@ from aicore_emu.cpp.source import stamp_of
 from aicore_emu.cpp.toolchain import find_toolchain
 from aicore_emu.errors import Crash, EmulatorError, Fault, suggest
 from aicore_emu.files.checkouts import in_fresh_copies
+from aicore_emu.in_force import recordings
 from aicore_emu.tiling import Layout, Tiling, TilingData
 
 SECONDS_LIMIT = 2.0
@@ -80,6 +82,15 @@ class HostSide:
         self._lock = threading.RLock()
         self._load()
 
+    @cached_property
+    def _counted(self) -> Self:
+        """A second build, which answers while coverage is recorded."""
+        if self._builder.is_counted:
+            return self
+        builder = self._builder.counted()
+        units = builder.compile_all([unit.source for unit in self._units])
+        return type(self)(builder, units, self._spare, self._soc)
+
     def is_current(self) -> bool:
         """Whether its files are as they were."""
         return all(stamp_of(path) == was for path, was in self._stamps.items())
@@ -90,7 +101,8 @@ class HostSide:
         """For each output, the shape of each instance. None where there is no InferShape."""
         if not self._definition(op_type).infers_shapes:
             return None
-        words = self._infer(Action.INFER_SHAPES, op_type, call, soc)
+        side = self._counted if recordings else self
+        words = side._infer(Action.INFER_SHAPES, op_type, call, soc)
         outputs = []
         for instances in call.outputs:  # as loops, which take half the time of generators
             shapes: tuple[tuple[int, ...], ...] = ()
@@ -111,6 +123,8 @@ class HostSide:
 
     def tile(self, op_type: str, soc: Chip, call: HostCall) -> Tiling:
         """A refusal has the host's log, and a `Crash` its line."""
+        if recordings and self._counted is not self:
+            return self._counted.tile(op_type, soc, call)
         if not self._definition(op_type).has_tiling:
             raise EmulatorError(f"the host code registers no tiling function for {op_type}")
         request, platform = self._requests[op_type].pack(Action.TILE, call), packed_platform(soc)
@@ -143,8 +157,13 @@ class HostSide:
             self._host = LoadedHost(self._builder.link(self._units), find_toolchain())
         except UndefinedSymbol as error:
             return self._add_spare_for(error)
+        self._counters: Any = None
         request = array("q", [Action.DESCRIBE]).tobytes()
         reply = self._call(Action.DESCRIBE, "", None, request, packed_platform(self._soc))
+        if self._builder.is_counted and not self._counters:
+            from aicore_emu.cpp.host_side.counted import HostCounters
+
+            self._counters = HostCounters(self._host, [unit.source for unit in self._units])
         operators, structs = json.loads(os.fsdecode(reply[HEAD.size :]), strict=False)
         self.definitions = {name: read_definition(name, each) for name, each in operators.items()}
         self.structs = {key: layouts.macro_layout(each) for key, each in structs.items()}
@@ -185,7 +204,12 @@ class HostSide:
         self, action: Action, op_type: str, call: HostCall | None, request: bytes, platform: bytes
     ) -> bytes:
         """The reply of a call that went well."""
+        if self._counters:
+            self._counters.clear()
         stopped, reply = self._host.call(request, platform, 0, SECONDS_LIMIT)
+        # A call that lacks a spare file is made again, and counted then.
+        if self._counters and recordings and b"\nundefined: " not in (stopped or b""):
+            self._counters.add_to(recordings[0])
         status, lacking = HEAD.unpack_from(reply)
         if not stopped and not status and lacking < 0:
             return reply
