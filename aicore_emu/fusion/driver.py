@@ -26,6 +26,10 @@ def begin(kernel: str, core: Core, as_python: bool) -> "Fusion | None":
         raise EmulatorError(f"{SWITCH} is {setting!r}; set it to auto, always or never")
     if setting == "never" or (setting == "auto" and (as_python or not account.is_hot)):
         return None
-    from aicore_emu.fusion.schedules import Fusion
+    from aicore_emu.fusion.schedules import Fusion, NotCached
 
-    return Fusion(account, core, forced=setting == "always")
+    try:
+        return Fusion(account, core, forced=setting == "always")
+    except NotCached:
+        account.needs_compiler = True
+        return None

@@ -6,7 +6,8 @@ import math
 import os
 import threading
 import time
-from functools import cache
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -25,13 +26,17 @@ from aicore_emu.fusion.queue import (
 )
 from aicore_emu.fusion.scheduling import Piece, schedule
 from aicore_emu.fusion.window import written_out
-from aicore_emu.jit.cache import Native
-from aicore_emu.jit.structs import address_of
+from aicore_emu.jit.cache import Native, Unit
+from aicore_emu.jit.structs import Struct, address_of
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.state import Core
 
 _MOST_BYTES = 32 << 20
 _QUEUE_SIZE = ctypes.sizeof(Queue)
+
+
+class NotCached(Exception):
+    """The code would have to be compiled, which the kernel has not yet earned."""
 
 
 class _Schedules:
@@ -46,7 +51,7 @@ class _Schedules:
     def is_full(self) -> bool:
         return self.size > _MOST_BYTES or len(self.kept) >= SLOTS // 2
 
-    def add(self, queue: Queue, count: int, ends: bool, deadline: float) -> None:
+    def add(self, queue: Queue, count: int, ends: bool, deadline: float, compiles: bool) -> None:
         """Gives up at the deadline. The loops that it has compiled by then serve a later try."""
         shapes = ctypes.string_at(address_of(queue.shapes), count * SHAPE_SIZE)
         if (shapes, ends) in self.kept or self.is_full:
@@ -56,7 +61,8 @@ class _Schedules:
         for formula in dict.fromkeys(step.formula for step in order if isinstance(step, Piece)):
             if time.monotonic() > deadline:
                 return
-            _compiled(formula)
+            if formula not in _fused_loops:
+                _fused_loops[formula] = _load(fused_loop(formula), Queue, "a fused loop", compiles)
         steps, tables = _steps(order, loops)
         made = Schedule(key=queue.key, count=count, ends=ends, saved=saved)
         made.shapes = np.frombuffer(shapes, np.uint8).ctypes.data
@@ -78,7 +84,7 @@ def _steps(
     for formula, group in itertools.groupby(order, lambda step: getattr(step, "formula", None)):
         if formula:
             tables.append(np.array([p.words for p in group if isinstance(p, Piece)], np.int64))
-            steps.append([_compiled(formula), tables[-1].ctypes.data, len(tables[-1])])
+            steps.append([_fused_loops[formula], tables[-1].ctypes.data, len(tables[-1])])
         else:
             plain = [loops[index] for index in group if isinstance(index, int)]
             tables.append(np.frombuffer(b"".join(bytes(shape) for shape, _ in plain), np.uint8))
@@ -87,16 +93,14 @@ def _steps(
     return np.array(steps, np.int64), tables
 
 
-@cache
-def _compiled(formula: Formula) -> int:
-    return Native(fused_loop(formula), Queue, "a fused loop").address
+def _load(function: Callable[[Any], None], state: type[Struct], label: str, compiles: bool) -> int:
+    if not (compiles or Unit(function, state).find()):
+        raise NotCached
+    return Native(function, state, label).address
 
 
-@cache
-def _natives() -> tuple[Native, Native]:
-    return Native(enqueue, Core, "the loop queue"), Native(run_queue, Core, "the loop queue")
-
-
+_fused_loops: dict[Formula, int] = {}
+_queue_code: list[int] = []
 _schedules = _Schedules()
 _lock = threading.Lock()
 
@@ -114,16 +118,25 @@ class Fusion:
 
     def __init__(self, account: Account, core: Core, forced: bool) -> None:
         global _schedules
+        self.compiles = forced or account.may_compile
+        if not _queue_code:
+            _queue_code[:] = [
+                _load(function, Core, "the loop queue", self.compiles)
+                for function in (enqueue, run_queue)
+            ]
         if _schedules.is_full:
             _schedules = _Schedules()
         self.account, self.forced, self.schedules = account, forced, _schedules
         self.shared = Shared(_schedules.slots.ctypes.data, self._may_ask())
         self.shared.savings = address_of(account.savings)
         core.fusion = address_of(self.shared)
-        core.enqueue, core.flush_queue = (native.address for native in _natives())
+        core.enqueue, core.flush_queue = _queue_code
 
     def _may_ask(self) -> bool:
-        return (self.forced or self.account.credit > 0) and not self.schedules.is_full
+        can_get_code = self.compiles or not self.account.needs_compiler
+        return (
+            (self.forced or self.account.credit > 0) and can_get_code and not self.schedules.is_full
+        )
 
     def serve(self, core: Core) -> None:
         if not core.loop_queue:
@@ -133,7 +146,11 @@ class Fusion:
             if self._may_ask():
                 began = time.monotonic()
                 deadline = math.inf if self.forced else began + self.account.credit
-                self.schedules.add(Queue.at(core.loop_queue), core.queued, core.ending, deadline)
+                queue = Queue.at(core.loop_queue)
+                try:
+                    self.schedules.add(queue, core.queued, core.ending, deadline, self.compiles)
+                except NotCached:
+                    self.account.needs_compiler = True
                 self.account.spent += time.monotonic() - began
             self.shared.may_ask = self._may_ask()
 

@@ -5,7 +5,7 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.fusion import driver, queue
+from aicore_emu.fusion import driver, queue, schedules
 from aicore_emu.lang import RoundMode
 from support.faults import faults, scratch
 
@@ -49,6 +49,24 @@ def test_a_kernel_is_fused_only_once_it_is_hot(monkeypatch):
     account.work *= 10**6
     assert quantise(x) == cold
     assert account.savings.bytes
+
+
+@pytest.mark.parametrize("lacking", [None, "_fused_loops", "_queue_code"])
+def test_a_warm_kernel_fuses_only_with_code_from_the_cache(lacking, monkeypatch):
+    x = rows(700, 4096)
+    expected = quantise(x)
+    monkeypatch.delenv(driver.SWITCH)
+    monkeypatch.setattr(schedules, "_schedules", schedules._Schedules())
+    monkeypatch.setattr(schedules, "_fused_loops", {})
+    if lacking:
+        monkeypatch.setattr(schedules, lacking, type(getattr(schedules, lacking))())
+        monkeypatch.setattr(schedules.Unit, "find", lambda _: None)
+    driver.account_of.cache_clear()
+    account = driver.account_of("b910_multi_row")
+    account.work = 7 * 10**8
+    assert not account.may_compile
+    assert quantise(x) == expected
+    assert bool(account.savings.bytes) == account.is_hot == (lacking is None)
 
 
 def test_a_kernel_that_gains_nothing_stops_queueing():
