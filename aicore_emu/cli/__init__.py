@@ -20,7 +20,8 @@ from aicore_emu.cli.progress import log_to_stderr
 from aicore_emu.defaults import package_version
 from aicore_emu.errors import Crash, EmulatorError, KernelFault
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 400_000
+"""More than loading the emulator makes."""
 COMMANDS = (
     "run",
     "exec",

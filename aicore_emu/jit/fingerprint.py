@@ -32,6 +32,7 @@ from aicore_emu.jit.origins import EMULATOR, is_generated, is_library
 from aicore_emu.jit.words import is_value_class, members
 
 _ATOMIC_TYPES = {type(None), bool, int, complex, str, bytes, range}
+_NUMPY_ATOMS = np.generic, np.dtype
 _MISSING = object()
 _LOAD_GLOBAL, _IMPORT_NAME = dis.opmap["LOAD_GLOBAL"], dis.opmap["IMPORT_NAME"]
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
@@ -67,8 +68,9 @@ class Fingerprint:
             digest, references, more_files = _walk_internal(value)
             files += more_files
             digests.append(digest)
-            reached += (each for each in references if each not in known)
-            known.update(references)
+            if not known.issuperset(references):
+                reached += [each for each in references if each not in known]
+                known.update(references)
         self.digest = _digest(repr((digests, [*map(files.index, files)])).encode())
         self.paths = (EMULATOR, *(f"{file}:" for file in dict.fromkeys(files)))
         """How each `FILE:LINE` of the code starts. The digest is the same wherever files lie."""
@@ -137,31 +139,36 @@ class _GraphWalk:
         self.digest = _digest(without_places("\0".join(self._parts)).encode(errors="surrogatepass"))
 
     def _walk(self, root: Any) -> None:
-        stack = [iter([root])]
+        stack, add, seen, files = [iter([root])], self._parts.append, self._seen, self.files
         while stack:
-            value: Any = next(stack[-1], _MISSING)
-            cls = type(value)
-            if value is _MISSING:
-                stack.pop()
-                self._parts.append(")")
-            elif cls is str and (site := value.rpartition(":"))[0] in self.files:
-                self._parts.append(f"@{self.files[site[0]]}:{site[2]}")
-            elif cls in _ATOMIC_TYPES:
-                self._parts.append(hex(value) if cls is int else repr(value))
-            elif cls is float:
-                self._parts.append(f"f{struct.pack('d', value).hex()}")
-            elif isinstance(value, np.generic | np.dtype):
-                self._parts.append(
-                    repr(value if isinstance(value, np.dtype) else _array_state(value))
-                )
-            elif cls is not tuple and id(value) in self._seen:
-                index, _ = self._seen[id(value)]
-                self._parts.append(f"#{index}")
+            for value in stack[-1]:
+                cls = type(value)
+                if cls is str and files and (site := value.rpartition(":"))[0] in files:
+                    add(f"@{files[site[0]]}:{site[2]}")
+                elif cls in _ATOMIC_TYPES:
+                    add(hex(value) if cls is int else repr(value))
+                elif cls is tuple:  # whether equal tuples are one object is an accident
+                    add("(")
+                    stack.append(iter(value))
+                    break
+                elif id(value) in seen:
+                    add(f"#{seen[id(value)][0]}")
+                elif cls is float:
+                    add(f"f{struct.pack('d', value).hex()}")
+                elif issubclass(cls, _NUMPY_ATOMS):
+                    add(repr(value if isinstance(value, np.dtype) else _array_state(value)))
+                else:
+                    seen[id(value)] = len(seen), value
+                    if value is not self._expand and _is_internal(value):
+                        self.internals.append(value)
+                        add(f"{value.__module__}.{value.__qualname__}")
+                        continue
+                    add(f"({cls.__name__}")
+                    stack.append(self._children(value))
+                    break
             else:
-                if cls is not tuple:  # whether equal tuples are one object is an accident
-                    self._seen[id(value)] = len(self._seen), value
-                self._parts.append(f"({cls.__name__}")
-                stack.append(iter(value) if cls is tuple else self._children(value))
+                stack.pop()
+                add(")")
 
     def _walk_modules(self) -> None:
         """A module may be passed around, so any name in any function may be its attribute."""
@@ -170,7 +177,7 @@ class _GraphWalk:
             (module, name)
             for module in self._modules
             for name in self._names
-            if _exports(module, name) and (module, name) not in done
+            if name in module.__dict__ and (module, name) not in done and _exports(module, name)
         ]:
             done.update(pending)
             self._walk(tuple((m.__name__, n, self._read_name(vars(m), n)) for m, n in pending))
@@ -184,13 +191,11 @@ class _GraphWalk:
                 self._modules.append(value)
                 is_ours = value.__name__.startswith("aicore_emu")
                 self.is_complete &= is_ours or "__getattr__" not in vars(value)
-        elif get_origin(value):
+        elif type(value) is not FunctionType and get_origin(value):
             yield from (get_origin(value), *get_args(value))
         elif isinstance(value, type | FunctionType):
             yield f"{value.__module__}.{value.__qualname__}"
-            if value is not self._expand and _is_internal(value):
-                self.internals.append(value)
-            elif is_library(value):
+            if is_library(value):
                 self.is_complete &= value in (object, bool, int, float, str, tuple, type)
             elif not _is_part_of_jit(value):
                 yield from self._class(value) if isinstance(value, type) else self._function(value)
@@ -391,12 +396,14 @@ def _globals_read(code: CodeType) -> Iterator[str]:
 
     The bytecode is decoded by hand, since `dis.get_instructions` would slow every start.
     """
-    argument = 0
-    for operation, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
-        argument |= low
-        if operation == _LOAD_GLOBAL:
-            yield code.co_names[argument >> 1]  # the lowest bit is a flag
-        argument = argument << 8 if operation == dis.EXTENDED_ARG else 0
+    bytecode = code.co_code
+    operations, at = bytecode[::2], -1
+    while (at := operations.find(_LOAD_GLOBAL, at + 1)) >= 0:
+        first = at
+        while first and operations[first - 1] == dis.EXTENDED_ARG:
+            first -= 1
+        argument = int.from_bytes(bytecode[2 * first + 1 : 2 * at + 2 : 2])
+        yield code.co_names[argument >> 1]  # the lowest bit is a flag
 
 
 def _digest(data: bytes) -> str:

@@ -6,9 +6,12 @@ depends on scheduling.
 
 import ast
 import linecache
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -22,6 +25,9 @@ _COPIES = frozenset({"data_copy", "data_copy_pad"})
 _CLEAN = "data_cache_clean_and_invalid"
 _Loop = ast.While | ast.For
 _Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.NamedExpr
+_Definition = tuple[str, ast.FunctionDef]
+"""With its file."""
+_DEFINED_NAME = re.compile(r"\bdef[ \t]+(\w+)")
 _LIBRARIES = sys.stdlib_module_names | {"aicore_emu", "numpy", "torch"}
 _known: WeakKeyDictionary[Any, tuple[dict[str, int], dict[str, Poll]]] = WeakKeyDictionary()
 """For each kernel, the identities of the callees in its module, and its polling lines."""
@@ -176,29 +182,53 @@ class _Source:
     """The parsed source of a kernel, and of the functions that it may call."""
 
     def __init__(self, functions: list[FunctionType]) -> None:
-        self.functions: dict[str, list[tuple[str, ast.FunctionDef]]] = {}
         self.aliases: dict[str, set[str]] = {}
         self.reached = functions
         for name, value in (each for function in functions for each in _named_by(function)):
             if isinstance(value, Instruction | FunctionType):
                 real = value.name if isinstance(value, Instruction) else value.__name__
                 self.aliases.setdefault(name, set()).add(real)
-        texts = {function: "".join(_source_lines(function)) for function in functions}
-        cleans = any(_CLEAN in names for names in self.aliases.values())
-        if not cleans and not any("while" in text for text in texts.values()):
-            return
-        # Without a clean, only a `while` can wait.
-        self.loops: Any = _Loop if cleans or _CLEAN in "".join(texts.values()) else ast.While
+        self._texts = texts = {each: "".join(_source_lines(each)) for each in functions}
+        self._parsed: dict[FunctionType, list[_Definition]] = {}
+        self._defining: dict[str, dict[FunctionType, None]] = {}
         for function, text in texts.items():
-            code, indented = function.__code__, text[:1].isspace()
+            for name in _DEFINED_NAME.findall(text):
+                self._defining.setdefault(name, {})[function] = None
+        cleans = any(_CLEAN in names for names in self.aliases.values())
+        self._may_wait = [each for each in functions if cleans or "while" in texts[each]]
+        if self._may_wait and _CLEAN in "".join(texts.values()):
+            cleans, self._may_wait = True, functions
+        self.loops: Any = _Loop if cleans else ast.While
+        """Without a clean, only a `while` can wait."""
+
+    def _definitions(self, function: FunctionType) -> list[_Definition]:
+        """Its own, and those within it. Few kernels wait, so most functions are never parsed."""
+        if function not in self._parsed:
+            code, text = function.__code__, self._texts[function]
+            indented, nodes = text[:1].isspace(), []
             above = "\n" * (code.co_firstlineno - 1 - indented) + "if 1:\n" * indented
-            try:
-                tree = ast.parse(above + text)
-            except SyntaxError:  # a lambda, or the file has changed since
-                continue
-            for node in _statements(tree):
-                if isinstance(node, ast.FunctionDef):
-                    self.functions.setdefault(node.name, []).append((code.co_filename, node))
+            with suppress(SyntaxError):  # a lambda, or the file has changed since
+                nodes = _statements(ast.parse(above + text))
+            self._parsed[function] = [
+                (code.co_filename, node) for node in nodes if isinstance(node, ast.FunctionDef)
+            ]
+        return self._parsed[function]
+
+    def _named(self, name: str) -> list[_Definition]:
+        found = chain.from_iterable(map(self._definitions, self._defining.get(name, ())))
+        return [(file, node) for file, node in found if node.name == name]
+
+    @cached_property
+    def functions(self) -> dict[str, list[_Definition]]:
+        return {name: group for name in self._defining if (group := self._named(name))}
+
+    def _waits(self) -> bool:
+        return any(
+            isinstance(loop, self.loops) and self._polls(loop)[0]
+            for function in self._may_wait
+            for _, node in self._definitions(function)
+            for loop in _statements(node)
+        )
 
     def _called(self, calls: list[ast.Call]) -> set[str]:
         """Their names, and those of all that they call."""
@@ -207,11 +237,12 @@ class _Source:
             if (name := pending.pop()) not in names:
                 names.add(name)
                 pending += self.aliases.get(name, ())
-                bodies = self.functions.get(name, ())
-                pending += (_callee(call) for _, body in bodies for call in _calls(body))
+                pending += (_callee(call) for _, body in self._named(name) for call in _calls(body))
         return names
 
     def polling_lines(self) -> dict[str, Poll]:
+        if not self._waits():
+            return {}
         lines, waiters = {}, {}
         for file, function in (each for group in self.functions.values() for each in group):
             for loop in _statements(function):
