@@ -77,6 +77,7 @@ def written(checker: Checker, core: Core, access: Access) -> int:
     for index in range(KEPT_FILLS):
         kept = fills.kept[index]
         if kept.start <= source.address and source.address + source.extent <= kept.stop:
+            fills.hangs_on_address |= kept.fill != _ZEROS
             in_step = (access.address | access.row_stride) % kept.element_size == 0
             return kept.fill if in_step or kept.fill == _ZEROS else 0
     return 0

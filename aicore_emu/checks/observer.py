@@ -13,6 +13,7 @@ from aicore_emu.checks.findings import CheckerFinding
 from aicore_emu.checks.ordering import Ordering
 from aicore_emu.checks.state import Checker, Shared, SignalKind
 from aicore_emu.checks.strided_ranges import StridedRange
+from aicore_emu.checks.twins import access_mover
 from aicore_emu.errors import Fault
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import address_of
@@ -22,6 +23,7 @@ from aicore_emu.machine.forms import FORMS
 from aicore_emu.machine.host_arrays import SharedMemory
 from aicore_emu.machine.lasting_memory import LastingMemory
 from aicore_emu.machine.state import Core
+from aicore_emu.machine.twins import Move
 
 
 @cache
@@ -69,6 +71,7 @@ class FullChecks:
         self.faults: dict[int, list[Fault]] = {}
         self.unflushed_signals: dict[tuple[int, int], Fault] = {}
         self.accesses: dict[int, bytes] = {}
+        self._with_fills: set[int] = set()
 
     def start(self, run: CoreRun) -> int:
         checker = self.checkers[run.index] = Checker()
@@ -85,7 +88,16 @@ class FullChecks:
             for index in range(findings.count)
         ]
         self.accesses[core] = b"" if run.ran_away else checker.gm_accesses.to_bytes(GM_ACCESS_SIZE)
+        if checker.fills.hangs_on_address:
+            self._with_fills.add(core)
         checker.arena.release()
+
+    def can_copy(self, leader: CoreRun) -> bool:
+        return not (self.faults[leader.index] or leader.index in self._with_fills)
+
+    def copy(self, leader: CoreRun, twin: CoreRun, move: Move) -> None:
+        self.faults[twin.index] = []
+        self.accesses[twin.index] = move.of(self.accesses[leader.index], access_mover())
 
     def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         self.ordering.on_barrier({run.index: self.checkers[run.index].clocks.now for run in runs})

@@ -94,6 +94,8 @@ class Fills(Struct):
     newest: int
     took_scalar: bool
     """Whether the core has read any data into a scalar."""
+    hangs_on_address: bool
+    """Whether the fill of some write to GM has depended on the address written."""
     kept: Annotated[list[Fill], KEPT_FILLS]
 
 

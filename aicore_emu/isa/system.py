@@ -30,7 +30,7 @@ class Query:
 
 
 def _query(fact: int, name: str, ascend_c: str, summary: str) -> Instruction[int]:
-    variant = Variant(constants=(fact,))
+    variant = Variant(constants=(fact,), stateless=True)
     return Instruction(name, ascend_c, summary, Query, decode=lambda _: variant, returns=int)
 
 

@@ -96,6 +96,9 @@ class Variant:
     """Replaces the range that a field is annotated with."""
     ignored: bool = False
     """Does nothing at all on this kind of core."""
+    stateless: bool = False
+    """Its plan reads only the record and the core's place in the launch, and writes only the
+    result. A twin then runs it by itself, with its own operands; see `machine.twins`."""
     propagation: Propagation | Callable[[Core], None] = Propagation.ALL
     """How undefined bytes pass from what is read to what is written; see `machine.propagation`."""
     overlap: Overlap = Overlap.NONE

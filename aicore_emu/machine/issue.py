@@ -24,7 +24,7 @@ def issue(core: Core) -> None:
     if core.skips_barrier and core.key == core.barrier_key and not core.when_stalled:
         return
     again = core.last_planned != 0 and _fits(core, core.last_planned)
-    core.variant = core.last_planned if again else _look_up(core)
+    core.variant = core.last_planned if again else look_up(core)
     variant = Decoded.at(core.variant)
     if not variant.plan:
         return
@@ -77,7 +77,7 @@ def carry_out(core: Core) -> None:
         call_native(core.enqueue if core.enqueue and variant.queueing else variant.loop, core)
 
 
-def _look_up(core: Core) -> int:
+def look_up(core: Core) -> int:
     slots = Table.at(core.variants).slots
     slot = first_slot(core.key, core.mode_key)
     while True:

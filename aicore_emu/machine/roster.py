@@ -40,12 +40,15 @@ class Roster:
 
     def start_next(self) -> CoreRun | None:
         """The core that has now ended or waits, if the scheduler has to know of one."""
+        if run := self._take():
+            run.advance()
+        return run
+
+    def _take(self) -> CoreRun | None:
         try:
-            run = self._unstarted.popleft()
+            return self._unstarted.popleft()
         except IndexError:
             return None
-        run.advance()
-        return run
 
 
 @struct

@@ -12,7 +12,7 @@ from aicore_emu.errors import Fault, FaultKind
 from aicore_emu.machine import cross_core
 from aicore_emu.machine.cores import CoreRun, Observer
 from aicore_emu.machine.deadlock import deadlock
-from aicore_emu.machine.roster import roster_of
+from aicore_emu.machine.roster import Roster
 from aicore_emu.machine.state import Request
 from aicore_emu.machine.threads import Worker
 
@@ -23,6 +23,7 @@ class Scheduler:
     def __init__(
         self,
         runs: Sequence[CoreRun],
+        roster: Roster,
         observers: Sequence[Observer],
         threads: int,
         keep_alive: object,
@@ -32,7 +33,7 @@ class Scheduler:
         `keep_alive` owns the memory that the cores use, for a thread that outlasts the launch.
         """
         self.runs, self.observers, self.keep_alive = runs, observers, keep_alive
-        self.unstarted = roster_of(runs)
+        self.unstarted = roster
         self.workers = [Worker.hire() for _ in range(threads)]
         self.suspended: list[set[CoreRun]] = [set() for _ in range(max(threads, 1))]
         self.share = -(-len(runs) // len(self.suspended))

@@ -346,6 +346,8 @@ class Core(Record):
     when_stalled: int
     """0, or what takes the place of `carry_out` while a pipe is stalled."""
     backlog: int
+    script: int
+    """0, or the `Script` that the core writes or is held to. See `machine.twins`."""
     fusion: int
     enqueue: int
     flush_queue: int

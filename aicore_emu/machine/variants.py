@@ -17,6 +17,7 @@ from aicore_emu.machine.kept_plans import PlanKind, fixed_words, kind_of
 from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.queueing import LaneFunction, queueing_of
 from aicore_emu.machine.record import OPERAND_WORDS
+from aicore_emu.machine.record_shape import RecordShape, shape_of
 from aicore_emu.machine.state import KEPT_WORDS, Core
 
 FAMILIES = tuple(Family)
@@ -45,6 +46,7 @@ class Decoded(Struct):
     cost: int
     when: int
     returns: bool
+    shape: RecordShape
     overlap: int
     propagation: int
     custom_propagation: int
@@ -113,7 +115,8 @@ def decode(core: Core) -> None:
     with _lock:
         if table.slots[_find(core)]:
             return
-        decoded = _compile(form, form.decode(call))
+        decoded = _compile(form, variant := form.decode(call))
+        decoded.shape = shape_of(form, variant, core.operands)
         decoded.key, decoded.mode_key = core.key, core.mode_key
         _entries.append(decoded)
         if len(_entries) % (SLOTS // 2) == 0:

@@ -22,9 +22,11 @@ from aicore_emu.machine.hardware import CoreKind, Memory
 from aicore_emu.machine.issue import issue
 from aicore_emu.machine.kernels import CORES, Launchable
 from aicore_emu.machine.polls import Polls
+from aicore_emu.machine.roster import Roster, roster_of
 from aicore_emu.machine.scheduler import Scheduler
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.threads import MAX_THREADS, usable_cpus
+from aicore_emu.machine.twins import FEWEST_CORES, TwinRoster
 from aicore_emu.machine.variants import FAMILIES
 from aicore_emu.runtime import tiling_checks
 from aicore_emu.runtime.results import Launch, LaunchOptions
@@ -103,7 +105,8 @@ def launch(
         for index, place in enumerate(places)
     ]
     threads = 0 if in_python else _threads(options, len(runs), bound.bytes)
-    scheduler = Scheduler(runs, observers, threads, keep_alive=bound)
+    roster = _roster(runs, observers, may_be_twins=options.dry and not (in_python or polls.lines))
+    scheduler = Scheduler(runs, roster, observers, threads, keep_alive=bound)
     try:
         shared_faults = scheduler.run()
     finally:
@@ -145,6 +148,15 @@ def launch(
         if options.clock
         else None,
     )
+
+
+def _roster(runs: Sequence[CoreRun], observers: Sequence[Observer], may_be_twins: bool) -> Roster:
+    """With no observer, twins would save too little to repay their compiling on a first run."""
+    copying = [observer for observer in observers if isinstance(observer, FullChecks | Recorder)]
+    enough_alike = len(runs) >= FEWEST_CORES and not runs[0].prototype.core.mixed
+    if may_be_twins and enough_alike and 0 < len(copying) == len(observers):
+        return TwinRoster(runs, copying)
+    return roster_of(runs)
 
 
 def _as_fatal(fault: Fault) -> Fault:

@@ -13,7 +13,7 @@ from aicore_emu.chips import Chip
 from aicore_emu.dtypes import DType, bits_of
 from aicore_emu.jit.byte_buffer import ByteBuffer
 from aicore_emu.jit.cache import Native
-from aicore_emu.jit.primitives import cold, inlined, lowest_bit, poke
+from aicore_emu.jit.primitives import cold, fill_bytes, inlined, poke
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
@@ -27,10 +27,12 @@ from aicore_emu.machine.hardware import (
     waiting_pipe,
 )
 from aicore_emu.machine.state import MAX_BUFFERS, MAX_TENSORS, Access, Core, SyncKind
+from aicore_emu.machine.twins import Move
 from aicore_emu.machine.variants import Decoded
 from aicore_emu.tiling.arithmetic import ceil_div
 from aicore_emu.timing import banks, trace
 from aicore_emu.timing.trace import LABEL_SIZE, STEP_SIZE, TRANSFER_SIZE, Control, Label, Transfer
+from aicore_emu.timing.twins import transfer_mover
 
 MAX_TRACE_BYTES = 2 << 30
 """For all cores together."""
@@ -150,7 +152,7 @@ def _record_control_step(writer: _TraceWriter, core: Core, kind: int, subject: i
     elif kind == SyncKind.SYNC_ALL:
         writer.cross_core_syncs += 1
         writer.add(Control.SYNC_ALL, PipeID.PIPE_S, 0, subject)
-        Transfer.at(writer.transfers.append(TRANSFER_SIZE)).runs = 0
+        fill_bytes(writer.transfers.append(TRANSFER_SIZE), 0, TRANSFER_SIZE)
     elif kind == SyncKind.CROSS_SET:
         writer.cross_core_syncs += 1
         writer.add(Control.CROSS_SET, core.pipe, 0, subject)
@@ -249,8 +251,7 @@ def _record_transfer(writer: _TraceWriter, remote: Access, local: Access, size: 
         strides |= remote.plane_stride
     # One more line is lost in the least cost of a short copy, and in the length of a long one.
     negligible = runs == 1 and not trace.MOST_ALIGNMENT <= size < _LONG_COPY
-    alignment = trace.MOST_ALIGNMENT if negligible else 1 << lowest_bit(remote.address | strides)
-    traits = alignment << trace.ALIGNMENT_SHIFT
+    traits = 0 if negligible else (strides & -strides) << trace.STRIDES_SHIFT
     if remote.write:
         traits |= trace.WRITES
     else:
@@ -263,6 +264,7 @@ def _record_transfer(writer: _TraceWriter, remote: Access, local: Access, size: 
     transfer = Transfer.at(writer.transfers.append(TRANSFER_SIZE))
     transfer.place, transfer.traits = remote.address * MAX_TENSORS + remote.buffer, traits
     transfer.runs, transfer.length = runs, size // runs
+    transfer.align()
 
 
 def _add_auto_sync(writer: _TraceWriter, core: Core) -> None:
@@ -387,6 +389,14 @@ class Recorder:
             len(steps) + len(transfers) <= self.room,
         )
         self.spares.append(writer)
+
+    def can_copy(self, leader: CoreRun) -> bool:
+        return True
+
+    def copy(self, leader: CoreRun, twin: CoreRun, move: Move) -> None:
+        led = self.traces[leader.index]
+        transfers = move.of(led.transfers, transfer_mover())
+        self.traces[twin.index] = led._replace(block=twin.block, transfers=transfers)
 
     def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         """Each core's trace already has its `sync_all`s."""

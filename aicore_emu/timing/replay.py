@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.jit.byte_buffer import address_in
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.primitives import fill_bytes, peek
 from aicore_emu.jit.structs import address_of
@@ -119,9 +120,9 @@ def replay(recording: Recording, rates: Rates, warm: bool, traced: Sequence[int]
         [
             (
                 core_trace.kind,
-                _address(core_trace.steps),
+                address_in(core_trace.steps),
                 len(core_trace.steps) // STEP_SIZE,
-                _address(core_trace.transfers),
+                address_in(core_trace.transfers),
                 len(core_trace.transfers) // TRANSFER_SIZE,
                 core_trace.cross_core_syncs,
                 traced[index] if traced else 0,
@@ -163,8 +164,3 @@ def replay(recording: Recording, rates: Rates, warm: bool, traced: Sequence[int]
             f"keep the block dim within {recording.blocks_at_once}"
         )
     return Replayed(tracks, spans, state)
-
-
-_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(
-    ("PyBytes_AsString", ctypes.pythonapi)
-)

@@ -115,6 +115,8 @@ MOST_ALIGNMENT = 512
 ALIGNMENT_SHIFT = 4
 """Above this: the largest power of two that divides the address of every run, up to
 `MOST_ALIGNMENT`, which no line exceeds."""
+STRIDES_SHIFT = 16
+"""Above this: the same for the strides alone, or 0 where the alignment is too little to count."""
 
 
 @struct
@@ -133,7 +135,13 @@ class Transfer(Struct):
 
     @property
     def alignment(self) -> int:
-        return self.traits >> ALIGNMENT_SHIFT
+        return self.traits >> ALIGNMENT_SHIFT & 2 * MOST_ALIGNMENT - 1
+
+    def align(self) -> None:
+        """Work out the alignment, from the address and the strides."""
+        strides = self.traits >> STRIDES_SHIFT
+        bits = self.place // MAX_TENSORS | strides if strides else MOST_ALIGNMENT
+        self.traits ^= (self.alignment ^ bits & -bits) << ALIGNMENT_SHIFT
 
 
 @struct

@@ -5,7 +5,8 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from aicore_emu.machine import roster, scheduler
+from aicore_emu.machine import roster
+from aicore_emu.runtime import launch as launching
 from aicore_emu.runtime.launch import launch
 from aicore_emu.runtime.results import LaunchOptions
 
@@ -44,7 +45,7 @@ def outcome(arguments, threads):
 )
 def test_shifts_change_nothing(arguments, threads, monkeypatch):
     in_shifts = outcome(arguments, threads)
-    monkeypatch.setattr(scheduler, "roster_of", roster.Roster)
+    monkeypatch.setattr(launching, "roster_of", roster.Roster)
     assert in_shifts == outcome(arguments, threads)
     stopped = {arguments.get("overruns"), arguments.get("raises")} - {None}
     assert in_shifts[0][:40] == [-1 if core in stopped else core for core in range(40)]

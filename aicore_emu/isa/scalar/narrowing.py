@@ -43,7 +43,7 @@ class Narrowed:
 
 
 def _checked(name: str, ascend_c: str, low: int, high: int) -> Instruction[int]:
-    variant = Variant(cost=Cost.NONE, constants=(low, high))
+    variant = Variant(cost=Cost.NONE, constants=(low, high), stateless=True)
     summary = f"The value itself, or a fault where {ascend_c} would wrap"
     return Instruction(name, ascend_c, summary, Narrowed, decode=lambda _: variant, returns=int)
 
