@@ -78,12 +78,12 @@ class Prototype:
     serve_fusion: Callable[[Core], None]
     """Meets `Request.FUSION`. Set by the launch, if it fuses."""
 
-    def __init__(self, core: Core, work_limit: int | None) -> None:
+    def __init__(self, core: Core, work_limit: int | None, sample: int | None) -> None:
         """Without a `work_limit`, each core has the one of `machine.runaway`."""
         core.variants = ctypes.addressof(variants.table)
-        core.work_limit = min(runaway.SLICE, work_limit or runaway.SLICE)
+        core.work_limit = min(runaway.SLICE, work_limit or runaway.SLICE, sample or runaway.SLICE)
         core.rekey()
-        self.core, self.work_limit = core, work_limit
+        self.core, self.work_limit, self.sample = core, work_limit, sample
         self.capacity = tuple(core.capacity)
         size = Core.buffers.offset + core.tensor_count * ctypes.sizeof(Buffer)  # type: ignore[attr-defined]
         self.bytes = memoryview(core).cast("B")[:size]
@@ -177,7 +177,7 @@ class CoreRun:
     error: BaseException | None = None
     """Raised on the host, and to be raised again by the launch."""
     waiting = Request.NONE
-    live = halted = cancelled = False
+    live = halted = cancelled = cut_short = False
     thread = work = total_accesses = barrier_site = 0
     _last_flags: CrossFlags | None = None
     _stalls: Stalls | None = None
@@ -359,4 +359,8 @@ class CoreRun:
             self.faults.append(
                 self.fault(runaway.KIND, message, site, instruction=name, repair=runaway.REPAIR)
             )
-        return core.work <= limit
+        elif sample := self.prototype.sample:
+            steps = runaway.dry_steps(core)
+            self.cut_short = steps >= sample
+            core.work_limit = min(core.work_limit, core.work * (sample + 1) // (steps + 1) + sample)
+        return core.work <= limit and not self.cut_short

@@ -88,7 +88,7 @@ def launch(
     can_fuse = not (options.dry or options.trace_nan or polls.lines)
     fusion = driver.begin(kernel.name, core, bool(options.python)) if can_fuse else None
 
-    places = _core_assignments(kernel.cores, soc, block_dim, core, options.work_limit)
+    places = _core_assignments(kernel.cores, soc, block_dim, core, options)
     if fusion:
         for _, _, prototype in places:
             prototype.serve_fusion = fusion.serve
@@ -143,6 +143,8 @@ def launch(
         allocations=Allocations([run.allocations for run in runs]),
         tiling_reads=bound.tiling_reads(),
         writes=write_log.writes() if options.log_writes else {},
+        reach=write_log.reach() if options.log_writes else {},
+        cut_short=options.sample is not None and any(run.cut_short for run in runs),
         work=None if in_python else work,
         recording=clock.recording(core.physical_blocks, kernel.instruction_names())
         if options.clock
@@ -182,7 +184,7 @@ def _python_cores(python: Any, cores: int) -> Sequence[int]:
 
 
 def _core_assignments(
-    cores: str, soc: Chip, block_dim: int, base: Core, work_limit: int | None
+    cores: str, soc: Chip, block_dim: int, base: Core, options: LaunchOptions
 ) -> list[tuple[int, int, Prototype]]:
     """Each core's block, sub-block and first state. A mixed block is led by its cube core."""
     kinds = CORES[cores] if soc.split_cores else (CoreKind.UNIFIED,)
@@ -204,6 +206,6 @@ def _core_assignments(
                 soc.fb_size,
             )
             core.capacity[Memory.L1 :] = sizes
-        prototypes[kind] = Prototype(core, work_limit)
+        prototypes[kind] = Prototype(core, options.work_limit, options.sample)
     block = [(kinds[:at].count(kind), prototypes[kind]) for at, kind in enumerate(kinds)]
     return [(index, *place) for index in range(block_dim) for place in block]

@@ -1,7 +1,7 @@
 """The options of a launch, and what comes out of it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -39,13 +39,15 @@ class LaunchOptions:
     auto_sync: bool | None = None
     """Overrides the kernel's own setting."""
     log_writes: bool = False
-    """Fill `Launch.writes`."""
+    """Fill `Launch.writes` and `Launch.reach`."""
     clock: bool = False
     """Fill `Launch.recording`."""
     traced: int = 0
     """How many instructions of a recording, of all cores together, keep their names and lines."""
     work_limit: int | None = None
     """The units of work after which a core is running away; see `machine.runaway`."""
+    sample: int | None = None
+    """Stop each core, with no fault, after about so many accesses; see `Launch.cut_short`."""
     trace_nan: bool = False
     """Report the instruction at which each core's first NaN arises."""
 
@@ -59,6 +61,10 @@ class Launch:
     """The byte offsets of the tiling fields that some core read, or None where that is unknown."""
     writes: Mapping[str, np.ndarray]
     """For each GM tensor, its `WRITE` records."""
+    reach: Mapping[str, int] = field(default_factory=dict)
+    """For each GM tensor, the end of the last byte that a core read or wrote."""
+    cut_short: bool = False
+    """Whether `sample` stopped a core. What is left unwritten is then not known."""
     work: int | None = None
     """What all cores counted against `work_limit`. None unless all ran compiled."""
     recording: "Recording | None" = None

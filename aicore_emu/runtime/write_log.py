@@ -54,6 +54,7 @@ class WriteLog:
         self.native, self.tensors = _native(), tensors
         self.logs: dict[int, _Log] = {}
         self.records: dict[int, list[bytes]] = {}
+        self.ends: list[list[int]] = []
 
     def start(self, run: CoreRun) -> int:
         log = self.logs[run.index] = _Log()
@@ -62,6 +63,7 @@ class WriteLog:
 
     def finish(self, run: CoreRun) -> None:
         log = self.logs.pop(run.index)
+        self.ends.append([each.touched.stop for each in run.core.buffers[: len(self.tensors)]])
         used = log.records[: len(self.tensors)]
         self.records[run.index] = [b"" if run.ran_away else records.take() for records in used]
         for records in used:
@@ -69,6 +71,9 @@ class WriteLog:
 
     def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         """Barriers change nothing here."""
+
+    def reach(self) -> dict[str, int]:
+        return dict(zip(self.tensors, map(max, zip(*self.ends, strict=True)), strict=False))
 
     def writes(self) -> dict[str, np.ndarray]:
         by_core = [self.records[core] for core in sorted(self.records)]
