@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, KernelFault, Severity
 
 if TYPE_CHECKING:
-    from aicore_emu.api import estimate, launch, run, tile
+    from aicore_emu.api import estimate, explore, launch, run, tile
     from aicore_emu.chips import Chip, Family, soc
     from aicore_emu.cpp.kernel import cpp_kernel
     from aicore_emu.dtypes import DType
@@ -53,6 +53,7 @@ __all__ = [
     "Tolerance",
     "cpp_kernel",
     "estimate",
+    "explore",
     "find_calibration",
     "find_operator",
     "launch",
@@ -66,7 +67,7 @@ __all__ = [
 
 # Loaded on first use, so that the command line starts quickly.
 _MODULES = {
-    "api": ("estimate", "launch", "run", "tile"),
+    "api": ("estimate", "explore", "launch", "run", "tile"),
     "chips": ("Chip", "Family", "soc"),
     "cpp.kernel": ("cpp_kernel",),
     "dtypes": ("DType",),

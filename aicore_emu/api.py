@@ -1,4 +1,4 @@
-"""The calls that users make: `tile`, `run`, `estimate` and `launch`."""
+"""The calls that users make: `tile`, `run`, `estimate`, `explore` and `launch`."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -26,6 +26,7 @@ from aicore_emu.tensors import as_array
 from aicore_emu.tiling import Tiling, TilingData
 
 if TYPE_CHECKING:
+    from aicore_emu.sweeps.explore.results import Exploration
     from aicore_emu.timing.calibration import CalibrationLike
     from aicore_emu.timing.profile import Profile
 
@@ -121,6 +122,47 @@ def estimate(
     result = dry_run(case.with_suppressions(read_suppressions(suppressions)), options)
     profile = result.predict(l2=l2, calibration=calibration)
     return replace(profile, faults=result.faults, silenced=result.silenced)
+
+
+def explore(
+    op: OperatorLike,
+    /,
+    *,
+    seconds: float | None = None,
+    cases: int | None = None,
+    seed: int = 0,
+    where: str | Sequence[str] = (),
+    soc: SocLike | None = None,
+    strategy: str | Strategy | None = None,
+    values: bool = True,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    suppressions: str | PathLike[str] | None = None,
+    **params: Any,
+) -> "Exploration":
+    """Search for a case that breaks the operator. Findings are returned, never raised.
+
+    A parameter is held to the value, or the list of values, that is given. A shape is an example.
+    """
+    from aicore_emu.files.paths import user_path
+    from aicore_emu.sweeps.explore.job import Job, as_options
+    from aicore_emu.sweeps.runner import Workers
+
+    job = Job(
+        op=op,
+        options=as_options(op, params),
+        where=[where] if isinstance(where, str) else where,
+        soc=soc,
+        strategy=strategy,
+        suppressions=suppressions,
+        seconds=seconds,
+        cases=cases,
+        seed=seed,
+        values=values,
+    )
+    workers = Workers(jobs=1 if jobs is None and not scheduler else jobs, scheduler=scheduler)
+    return job.run(workers, None if out is None else user_path(out))
 
 
 def _traceable(options: LaunchOptions) -> LaunchOptions:

@@ -30,6 +30,7 @@ COMMANDS = (
     "tile",
     "estimate",
     "calibrate",
+    "explore",
     "sweep",
     "regress",
     "compare",

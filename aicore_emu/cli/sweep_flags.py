@@ -70,6 +70,18 @@ def _counts(flag: str, values: Sequence[str] | None) -> list[int]:
     return list(dict.fromkeys(int(word[:40]) for word in words))
 
 
+def crossed_options(ctx: typer.Context, op: str) -> dict[str, list[Any]]:
+    """The values that were typed for each of the operator's parameters."""
+    from aicore_emu.operators.params import parameters
+    from aicore_emu.operators.registry import find_operator
+
+    known = parameters(find_operator(op))
+    return {
+        name: values if known[name].kind in _WITH_COMMAS else listed(values)
+        for name, values in given_params(ctx).items()
+    }
+
+
 def make_plan(
     ctx: typer.Context,
     op: str,
@@ -80,18 +92,12 @@ def make_plan(
     ub_sizes: Sequence[str] | None,
     **more: Any,
 ) -> "Plan":
-    from aicore_emu.operators.params import parameters
-    from aicore_emu.operators.registry import find_operator
     from aicore_emu.sweeps.plan import Plan
 
-    known = parameters(find_operator(op))
     return Plan(
         op=op,
         sources=listed(shapes),
-        options={
-            name: values if known[name].kind in _WITH_COMMAS else listed(values)
-            for name, values in given_params(ctx).items()
-        },
+        options=crossed_options(ctx, op),
         socs=listed(socs),
         cores=_counts("--cores", cores),
         ub_sizes=_counts("--ub-size", ub_sizes),

@@ -46,14 +46,14 @@ def _simpler(params: dict[str, Any], cores: int) -> Iterator[dict[str, Any]]:
         if len(shape) > 2:
             yield params | {"shape": [math.prod(shape[:-1]), shape[-1]]}
         for at, dim in reversed(list(enumerate(shape))):
-            for less in _smaller(dim, cores):
+            for less in smaller_sizes(dim, cores):
                 yield params | {"shape": [*shape[:at], less, *shape[at + 1 :]]}
     for name, value in params.items():
         if type(value) is int:
-            yield from (params | {name: less} for less in _smaller(value, cores))
+            yield from (params | {name: less} for less in smaller_sizes(value, cores))
 
 
-def _smaller(size: int, cores: int) -> list[int]:
+def smaller_sizes(size: int, cores: int) -> list[int]:
     """Bugs often depend on the size modulo a power of two, the core count or a factor."""
     powers = [1 << bit for bit in range(max(size, 0).bit_length())]
     rounds = {*powers, *(times * cores for times in (1, 2, 3))}

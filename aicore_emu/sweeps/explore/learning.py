@@ -1,0 +1,217 @@
+"""Learning how an operator may be called: its ranks, its options, and how its shapes agree.
+
+A host side often accepts tensors whose shapes make no sense together, and a sound kernel then
+overruns one. So acceptance is not enough. A tensor gets the shape that the kernel, on a plain
+case, goes through to its end and no further.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import EmulatorError
+from aicore_emu.sweeps.explore.choices import BROADCASTS
+from aicore_emu.sweeps.explore.outcomes import CRASH, MISFITS, Outcome
+from aicore_emu.sweeps.explore.points import FREE, Axis, Pattern, Point, Tie
+from aicore_emu.sweeps.explore.rounds import Step, ask, together
+from aicore_emu.sweeps.explore.seeking import seek
+from aicore_emu.sweeps.explore.space import Space
+from aicore_emu.sweeps.messages import case_text
+from aicore_emu.sweeps.rows import Row
+
+_TURNS, _TURNS_FOR_A_VARIANT = 12, 3
+_GRAINS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
+_USUAL_DTYPES = (None, "float16", "float32")
+_MOST_VARIANTS = 24
+
+
+@dataclass
+class Lessons:
+    patterns: list[Pattern] = field(default_factory=list)
+    unchecked: set[str] = field(default_factory=set)
+    """The options of which the operator refuses no value, so that acceptance means nothing."""
+    odd_ranks: list[Outcome] = field(default_factory=list)
+    """Plain cases that fail for their rank alone, in an operator that refuses no rank."""
+    crashes: list[Outcome] = field(default_factory=list)
+    """Where there is no pattern, since every case crashes."""
+
+
+def learn(space: Space) -> Step[Lessons]:
+    lessons = Lessons()
+    tried = yield from together(seek(space, start, _TURNS) for start in space.starts())
+    found = [each for each in tried if each]
+    if not any(each.tiled for each in found):
+        lessons.crashes = [each for each in found if each.problems][:1]
+        if not lessons.crashes:
+            raise _nothing_accepted(space, found)
+        return lessons
+    fits = yield from together(_fit(space, each) for each in found if each.tiled)
+    if not any(each.refusal for each in found):
+        plain = [fit[0] for fit in fits] + [each for each in found if each.problems]
+        lessons.odd_ranks = yield from _odd_ranks(space, plain)
+    fits = [fit for fit in fits if not any(fit[0] is each for each in lessons.odd_ranks)]
+    fits.sort(key=lambda fit: not fit[0].sound)
+    lessons.unchecked = yield from _unchecked(space, fits[0][0].point)
+    if space.folder:
+        starts = [each for fit in fits[:2] for each in _variants(space, fit[0].point)]
+        more = yield from together(_variant(space, *each) for each in starts[:_MOST_VARIANTS])
+        fits += filter(None, more)
+    cases = {repr(each.request): each for fit in fits for each in fit}.values()
+    lessons.patterns = yield from together(_pattern(space, each.point) for each in cases)
+    return lessons
+
+
+def _nothing_accepted(space: Space, refused: Sequence[Outcome]) -> EmulatorError:
+    if not refused:
+        return EmulatorError(f"found no case that meets {' and '.join(space.constraints.texts)}")
+    last = max(refused, key=lambda each: each.progress)
+    return EmulatorError(
+        f"found no case that {space.op.name} accepts; give one with --shape and its other flags, "
+        f"or say with --where how its shapes agree\nfor {case_text(last.row)}: {last.refusal}"
+    )
+
+
+def is_about(name: str, tensor: str) -> bool:
+    """Whether `name` is this tensor, or a member of this list."""
+    return tensor in (name, name.rpartition("_")[0] * name.rpartition("_")[2].isdigit())
+
+
+def _fitness(outcome: Outcome) -> tuple[float, ...]:
+    misfits = sum(each.kind in (*MISFITS, CRASH) for each in outcome.problems)
+    reached = outcome.reached.values()
+    return not outcome.refusal, outcome.sound, sum(part == 1 for part in reached), -misfits
+
+
+def _alternatives(space: Space, point: Point, name: str) -> Step[list[Outcome]]:
+    """The shapes that the host side accepts for one tensor."""
+    points = [point.having({name: each}) for each in space.choices[name] if each is not None]
+    distinct: dict[str, Outcome] = {}
+    for outcome in (yield from ask(points, "tiling")):
+        if outcome and outcome.tiled:
+            distinct.setdefault(repr(outcome.request), outcome)
+    return list(distinct.values())
+
+
+def _fit(space: Space, accepted: Outcome) -> Step[list[Outcome]]:
+    """The launch whose shapes fit the kernel best, and then the broadcasts that fit as well."""
+    best = (yield from ask([accepted.point], "dry"))[0] or accepted
+    broadcasts: dict[str, list[Outcome]] = {}
+    names = [name for name in space.tensors if best.point.options[name] is not None]
+    for _ in range(2):  # an overrun of one tensor hides how far the kernel goes into the next
+        before = best
+        for name in names:
+            others = yield from _alternatives(space, best.point, name)
+            runs = list(filter(None, (yield from ask((each.point for each in others), "dry"))))
+            best = max([*runs, best], key=lambda each: (_fitness(each), _reach_elsewhere(each)))
+            broadcasts[name] = [e for e in runs if e.point.options[name] in BROADCASTS and e.sound]
+        if best.request == before.request:
+            break
+    alike = (each for runs in broadcasts.values() for each in runs)
+    return [best, *(each for each in alike if _fitness(each) == _fitness(best))]
+
+
+def _reach_elsewhere(outcome: Outcome) -> int:
+    """Between two that fail, the one that touched more tensors came further."""
+    return sum(part > 0 for part in outcome.reached.values())
+
+
+def _odd_ranks(space: Space, plain: Sequence[Outcome]) -> Step[list[Outcome]]:
+    """A rank is to blame if it is too low, or if a sound shape fails once it is padded to it."""
+    sound = sorted((each.point for each in plain if each.sound), key=lambda p: len(p.shape))
+    kinds = (*MISFITS, CRASH) if space.folder else (CRASH,)  # `tensors` vouches for a rank
+    odd = []
+    for outcome in plain:
+        if not (sound and outcome.problems and outcome.problems[0].kind in kinds):
+            continue
+        rank = len(outcome.point.shape)
+        if lower := [point for point in sound if len(point.shape) < rank]:
+            padded = lower[-1].shaped((*[1] * rank, *lower[-1].shape)[-rank:])
+            (again,) = yield from ask([padded], "dry")
+            if again and again.sound:
+                continue
+        odd.append(outcome)
+    return odd
+
+
+def _unchecked(space: Space, plain: Point) -> Step[set[str]]:
+    unchecked = set()
+    for name in space.knobs():
+        kind = getattr(space.parameters.get(name), "kind", "")
+        if name in space.stated or kind not in ("integer", "number", "list", "text", "dtype"):
+            continue
+        if kind == "dtype" and space.folder:
+            continue
+        points = [plain.having({name: value}) for value in space.choices[name]]
+        refused = sum(bool(each and each.refusal) for each in (yield from ask(points, "tiling")))
+        if refused < (len(DType) // 3 if kind == "dtype" else 1):
+            unchecked.add(name)
+            if kind == "dtype":  # each costs a compilation, and most would be nonsense
+                space.choices[name] = [e for e in space.choices[name] if e in _USUAL_DTYPES]
+    return unchecked
+
+
+def _variants(space: Space, plain: Point) -> Iterator[tuple[Point, list[str]]]:
+    """Cases that may need their shapes to agree in another way, and what makes them differ."""
+    absent = [n for n in space.tensors if plain.options[n] is None and n not in space.outputs]
+    groups = [absent] * (len(absent) > 1) + [[name] for name in absent]
+    for group in groups:
+        yield plain.having({name: space.choices[name][1] for name in group}), []
+    for name in space.knobs() if space.tensors else ():
+        if getattr(space.parameters.get(name), "kind", "") in ("flag", "text"):
+            others = (each for each in space.choices[name] if each != plain.options[name])
+            yield from ((plain.having({name: value}), [name]) for value in others)
+
+
+def _variant(space: Space, start: Point, keep: Sequence[str]) -> Step[list[Outcome] | None]:
+    present = [name for name in space.tensors if start.options[name] is not None]
+    if keep and (same := (yield from ask([start], "dry"))[0]) and same.sound:
+        return None
+    found = yield from seek(space, start, _TURNS_FOR_A_VARIANT, keep, present)
+    return (yield from _fit(space, found)) if found and found.tiled else None
+
+
+def _pattern(space: Space, plain: Point) -> Step[Pattern]:
+    """Moves each dim in turn, to see which steps the operator accepts."""
+    texts = (each.text for each in plain.options.values() if isinstance(each, Tie))
+    axes: list[Axis] = [*range(len(plain.shape))]
+    axes += [FREE] * any(FREE in text or "members" in text for text in texts)
+    steps = yield from together(_grain(plain, [axis]) for axis in axes)
+    grains = {axis: step for axis, step in zip(axes, steps, strict=True) if step}
+    twins: dict[Axis, tuple[int, ...]] = {}
+    stuck = [at for at in range(len(plain.shape)) if at not in grains]
+    for group in (*combinations(stuck, 2), tuple(stuck)):
+        is_open = len({plain.shape[at] for at in group}) == 1 and not {*group} & {*grains}
+        if is_open and len(group) > 1 and (step := (yield from _grain(plain, group))):
+            grains[group[0]], twins[group[0]] = step, group[1:]
+    guessed = set()
+    for name, tensor in space.tensors.items():
+        if plain.options[name] is not None and name not in space.stated:
+            others = yield from _alternatives(space, plain, name)
+            if len({_size(each.request["params"], name) for each in others}) > 1:
+                guessed.add(tensor)
+    return Pattern(
+        plain=plain, grains=grains, twins=twins, counts=space.counts(), guessed=frozenset(guessed)
+    )
+
+
+def _size(params: Row, name: str) -> int:
+    """Of a tensor, or of a list's first."""
+    shape = params.get(name, params["shape"])
+    return math.prod(shape[0] if shape and isinstance(shape[0], list) else shape)
+
+
+def _grain(plain: Point, axes: Sequence[Axis]) -> Step[int]:
+    """The least step by which these dims can move together, or 0."""
+    size, points = plain.at(axes[0]), []
+    steps = [*_GRAINS, size, -1, -size // 2]
+    for step in steps:
+        point = plain
+        for axis in axes:
+            point = point.moved(axis, size + step)
+        points.append(point)
+    for step, outcome in zip(steps, (yield from ask(points, "tiling")), strict=True):
+        if outcome and not outcome.refusal and outcome.point.at(axes[0]) not in (0, size):
+            return abs(step)
+    return 0

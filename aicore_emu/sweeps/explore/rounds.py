@@ -1,0 +1,125 @@
+"""Running the steps of a search side by side, in an order that no number of workers can change.
+
+A step is a generator. It yields the cases that it wants run, and is sent their outcomes. All steps
+advance together, so each round is one list of requests for the sweep's pool.
+"""
+
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from aicore_emu.coverage import Branch
+from aicore_emu.sweeps.explore.outcomes import Outcome
+from aicore_emu.sweeps.explore.points import Point
+from aicore_emu.sweeps.explore.space import Space
+from aicore_emu.sweeps.pools import Pool
+from aicore_emu.sweeps.rows import Row, from_lines, to_line
+
+SAMPLE = 100_000
+"""The accesses, of all cores together, after which a dry run is cut short."""
+_LARGEST_BATCHES = {"tiling": 256, "dry": 8, "values": 1}
+T = TypeVar("T")
+
+
+class Ask(NamedTuple):
+    point: Point
+    depth: str
+    sample: int | None = SAMPLE
+    data: str | None = None
+
+
+Answers = Sequence[Outcome | None]
+"""None for a case that the constraints exclude, or that was not run."""
+Step = Generator[Sequence[Ask], Answers, T]
+
+
+def ask(points: Iterable[Point], depth: str) -> Step[Answers]:
+    return (yield [Ask(point, depth) for point in points])
+
+
+class SideBySide:
+    """Steps that advance together. More may join between rounds."""
+
+    def __init__(self) -> None:
+        self.results: dict[Step[Any], Any] = {}
+        self.waiting: dict[Step[Any], Sequence[Ask]] = {}
+
+    def add(self, step: Step[Any], answers: Any = None) -> None:
+        try:
+            self.waiting[step] = step.send(answers)
+        except StopIteration as end:
+            self.results[step] = end.value
+
+    def asks(self) -> list[Ask]:
+        return [each for asks in self.waiting.values() for each in asks]
+
+    def advance(self, answers: Answers) -> None:
+        waiting, self.waiting, self.results, rest = self.waiting, {}, {}, iter(answers)
+        for step, asks in waiting.items():
+            self.add(step, [next(rest) for _ in asks])
+
+
+def together(steps: Iterable[Step[T]]) -> Step[list[T]]:
+    group, results = SideBySide(), dict[Step[T], Any].fromkeys(steps)
+    for step in results:
+        group.add(step)
+    results |= group.results
+    while group.waiting:
+        group.advance((yield group.asks()))
+        results |= group.results
+    return list(results.values())
+
+
+class Runner:
+    def __init__(self, space: Space, pool: Pool, shared: Row) -> None:
+        """`shared` is what all requests have in common."""
+        self._space, self._pool, self._shared = space, pool, shared
+        self.deadline = float("inf")
+        self.known: set[Branch] = set()
+
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() > self.deadline
+
+    def run(self, step: Step[T]) -> T:
+        answers: Any = None
+        try:
+            while True:
+                answers = self._answer(step.send(answers))
+        except StopIteration as end:
+            return end.value
+
+    def _answer(self, asks: Sequence[Ask]) -> Answers:
+        answers: list[Outcome | None] = [None] * len(asks)
+        tilings = [at for at, each in enumerate(asks) if each.depth == "tiling"]
+        launches = [at for at, each in enumerate(asks) if each.depth != "tiling"]
+        for places in filter(None, (tilings, launches)):
+            self._pool.largest_batch = min(_LARGEST_BATCHES[asks[at].depth] for at in places)
+            for at, outcome in self._outcomes([(at, asks[at]) for at in places]):
+                answers[at] = outcome
+        return answers
+
+    def _outcomes(self, asks: Sequence[tuple[int, Ask]]) -> Iterator[tuple[int, Outcome]]:
+        """Up to the deadline or the first hang, so that what was run is always a prefix."""
+        sent: list[tuple[int, Point, Row]] = []
+        stalled = False
+
+        def lines() -> Iterator[bytes]:
+            for at, each in asks:
+                if stalled or self.is_late:
+                    return
+                if admitted := self._space.admit(each.point):
+                    sent.append((at, admitted[0], self._request(each, admitted[1])))
+                    yield to_line(sent[-1][2])
+
+        rows = (row for batch in self._pool.map(lines()) for row in from_lines(batch))
+        for number, row in enumerate(rows):
+            self.known.update(Branch(*each) for each in row.pop("known", ()))
+            if not stalled:
+                at, point, request = sent[number]
+                stalled = "stalled" in row
+                yield at, Outcome.read(point, request, row)
+
+    def _request(self, asked: Ask, params: Row) -> Row:
+        request = {**self._shared, "params": params, "depth": asked.depth, "sample": asked.sample}
+        return request | {"data": asked.data} if asked.data else request

@@ -1,0 +1,231 @@
+"""The plan of the search: what is tried next, given all that has been seen.
+
+Nothing here reads a clock, so a seed and a number of cases decide the whole search.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from aicore_emu.sweeps.explore import lines
+from aicore_emu.sweeps.explore.draws import MOST_BITS, Draws
+from aicore_emu.sweeps.explore.learning import Lessons
+from aicore_emu.sweeps.explore.outcomes import Outcome
+from aicore_emu.sweeps.explore.points import Axis, Point
+from aicore_emu.sweeps.explore.record import HUGE, MOST_BYTES_WITH_DATA, Record, sort_of
+from aicore_emu.sweeps.explore.rounds import SAMPLE, Answers, Ask, SideBySide, Step
+from aicore_emu.sweeps.explore.space import Space
+
+_STEPS_AT_ONCE = 24
+_CASES_IN_A_STEP = 4
+_CASES_WITH_USUAL_OPTIONS = 64
+"""Other options may each need a compilation, so the usual ones get a start."""
+_BYTES_TO_COMPARE = 96 << 10
+"""For each dry run. Comparing them takes about as long as that does."""
+_LEAST_BYTES_TO_COMPARE = 128 << 10
+_CASES_BETWEEN_HUGE_ONES = 60
+_CASES_BETWEEN_LONG_RUNS = 1500
+_LONG_SAMPLE = 40 * SAMPLE
+_SMALL_BYTES = 256 << 10
+_MOST_STALLS = 3
+_IDLE_ROUNDS = 100
+_LIMITS = (255, 256, 4095, 4096, 65535, 65536)
+
+
+class Search:
+    def __init__(
+        self, space: Space, lessons: Lessons, seed: int, most: int | None, values: bool
+    ) -> None:
+        self.record, self.cases = Record(), 0
+        self.compares = values and space.op.reference is not None
+        self._space, self._patterns, self._most = space, lessons.patterns, most
+        for outcome in lessons.crashes:
+            self.record.add(outcome)
+        self._draws = Draws(space, seed)
+        self._random = self._draws.random
+        self._tried: set[str] = set()
+        self._done = Counter[object]()
+        """How often each thing that is worth doing only a few times has been done."""
+        self._urgent: deque[Step[Any]] = deque([self._run(p.start for p in self._patterns)])
+        self._to_scan: deque[tuple[Point, Axis]] = deque()
+        self._to_enlarge: deque[Outcome] = deque()
+        self._bisected: dict[int, Counter[object]] = {}
+        self._asked = self._stalls = self._credit = 0
+
+    def steps(self, should_stop: Callable[[], bool]) -> Step[None]:
+        group, idle = SideBySide(), 0
+        while self._patterns and self._stalls < _MOST_STALLS and idle < _IDLE_ROUNDS:
+            if self._is_spent or should_stop():
+                return
+            before = self._asked
+            self._draws.varies_options = before >= _CASES_WITH_USUAL_OPTIONS or idle > 0
+            for step in self._next_steps(_STEPS_AT_ONCE - len(group.waiting)):
+                group.add(step)
+            group.advance((yield from self._round(group.asks())))
+            idle = 0 if self._asked > before else idle + 1
+
+    @property
+    def _is_spent(self) -> bool:
+        return self._most is not None and self._asked >= self._most
+
+    def _round(self, asks: Sequence[Ask]) -> Step[Answers]:
+        """Every launch is a case, whichever step asked for it."""
+        answers: list[Outcome | None] = [None] * len(asks)
+        number = self._asked
+        places = [at for at, each in enumerate(asks) if each.depth == "tiling" or self._take(each)]
+        for at, outcome in zip(places, (yield [asks[at] for at in places]), strict=True):
+            answers[at] = outcome
+            number += asks[at].depth != "tiling"
+            if outcome:
+                self._notice(outcome)
+                self.cases = self.cases if asks[at].depth == "tiling" else number
+        return answers
+
+    def _take(self, asked: Ask) -> bool:
+        """Whether this launch is new, and within the number of cases."""
+        admitted = None if self._is_spent else self._space.admit(asked.point)
+        if not admitted or (key := repr((admitted[1], *asked[1:]))) in self._tried:
+            return False
+        self._tried.add(key)
+        self._asked += 1
+        return True
+
+    def _first_time(self, *what: object, times: int = 1) -> bool:
+        self._done[what] += 1
+        return self._done[what] <= times
+
+    def _notice(self, outcome: Outcome) -> None:
+        point = outcome.point
+        if outcome.stalled:
+            self._stalls += 1
+        if outcome.request["depth"] == "tiling" and not outcome.stalled:
+            if self._first_time("launched", outcome.path, bool(outcome.problems), times=2):
+                self._urgent.append(self._run([point]))
+            return
+        self._credit += _BYTES_TO_COMPARE * (outcome.tiled and not outcome.with_data)
+        self.record.add(outcome)
+        if not outcome.sound or outcome.request["depth"] != "dry" or sort_of(outcome) != "ordinary":
+            return
+        kernel = outcome.chip["soc"], outcome.key
+        if outcome.cut_short and outcome.nbytes <= _SMALL_BYTES:  # it may be running away
+            if self._first_time("whole", kernel):
+                self._urgent.append(self._run([point], sample=None))
+        elif outcome.whole and self._first_time("scanned", outcome.path):
+            self._to_scan += ((point, axis) for axis in point.axes())
+        if self._first_time("emptied", kernel, len(point.shape)):
+            dims = (axis for axis in point.axes() if isinstance(axis, int))
+            self._urgent.append(self._run([point.moved(axis, 0) for axis in dims]))
+        if point.size >> MOST_BITS - 8 and outcome.whole and self._first_time("enlarged", kernel):
+            self._to_enlarge.append(outcome)
+
+    def _next_steps(self, room: int) -> Iterable[Step[Any]]:
+        while self._urgent:
+            yield self._urgent.popleft()
+        yield self._compare()
+        if self.record.novel and self._first_time("huge", self._asked // _CASES_BETWEEN_HUGE_ONES):
+            yield self._enlarge()
+        for _ in range(room):
+            kind = self._random.randrange(10) if self.record.novel else 0
+            if kind < 2:
+                yield self._run(self._fresh() for _ in range(_CASES_IN_A_STEP))
+            elif kind < 6:
+                yield self._run(self._changed() for _ in range(_CASES_IN_A_STEP))
+            elif kind < 9:
+                yield self._then_run(self._drive())
+            else:
+                yield self._then_run(self._scan())
+
+    def _run(self, points: Iterable[Point], sample: int | None = SAMPLE) -> Step[Answers]:
+        return (yield [Ask(point, "dry", sample) for point in points])
+
+    def _then_run(self, finding: Step[list[Point]]) -> Step[None]:
+        yield from self._run((yield from finding))
+
+    def _fresh(self) -> Point:
+        """The first patterns are the usual ones."""
+        at = min(self._random.randrange(len(self._patterns)) for _ in range(2))
+        return self._draws.fresh(self._patterns[at])
+
+    def _parent(self) -> Outcome:
+        """Of two novel cases, the one whose tiling key has had fewer, or else that ran whole."""
+
+        def attention(outcome: Outcome) -> tuple[bool, int]:
+            kernel = outcome.chip["soc"], outcome.key or 0, outcome.template
+            return not (outcome.whole and outcome.point.size), self.record.templates[kernel]
+
+        return min((self._random.choice(self.record.novel) for _ in range(2)), key=attention)
+
+    def _changed(self) -> Point:
+        return self._draws.changed(self._parent(), self._patterns)
+
+    def _scan(self) -> Step[list[Point]]:
+        if not self._to_scan:
+            point = self._parent().point
+            self._to_scan += ((point, axis) for axis in point.axes())
+        if not self._to_scan:
+            return []
+        point, axis = self._to_scan.popleft()
+        # Whether a change is harmful often depends on the other dims, so it is bisected anew.
+        lately = self._bisected.setdefault(self._asked // _CASES_BETWEEN_LONG_RUNS, Counter())
+        return (yield from lines.scan(point, axis, lately))
+
+    def _drive(self) -> Step[list[Point]]:
+        """Takes a number that a case showed to an edge that it has not been taken to."""
+        parent = self._parent()
+        numbers = {**parent.fields, **parent.observed}
+        for _ in range(_STEPS_AT_ONCE):
+            name, axis = self._random.choice(list(numbers)), self._draws.axis(parent.point)
+            target = self._random.choice(self._edges(name, parent))
+            if axis is not None and self._first_time(parent.key, name, target, axis, times=2):
+                return (yield from lines.drive(parent, axis, name, target))
+        return []
+
+    def _edges(self, name: str, parent: Outcome) -> Sequence[int]:
+        if name[0] == "#":
+            return -1, 0, 1
+        block, numbers = parent.block, {**parent.fields, **parent.observed}
+        tile = self._random.choice([n for other, n in numbers.items() if other[0] != "#"])
+        around = (tile + step for step in (0, -1, 1, -block, block))
+        return 0, 1, 2, block - 1, block, block + 1, *around, self._random.choice(_LIMITS)
+
+    def _enlarge(self) -> Step[None]:
+        """Sizes past 2^31 and 2^32, of which each core runs only its first steps.
+
+        That shows a start that has wrapped. Now and then one case runs on, to show its end too.
+        """
+        if self._stalls:  # a tiling whose time grows with the size would stall again
+            return
+        parent = self._to_enlarge.popleft() if self._to_enlarge else self._parent()
+        dims = [axis for axis in parent.point.axes() if isinstance(axis, int)]
+        if not dims:
+            return
+        axis, extra = self._random.choice(dims), self._draws.size(self._random.randrange(8))
+        # Beyond the last two, the later cores start past the limit.
+        sizes = HUGE, 2 * HUGE, 3 * HUGE // 2, 5 * HUGE // 2
+        points = [lines.past(parent.point, axis, size, extra) for size in sizes]
+        outcomes = yield from self._run(points, SAMPLE // 4)
+        for outcome in filter(None, outcomes[1::-1]):
+            fits = outcome.nbytes * SAMPLE // 4 < outcome.written * _LONG_SAMPLE
+            due = "long", self._asked // _CASES_BETWEEN_LONG_RUNS
+            if outcome.sound and outcome.cut_short and fits and self._first_time(*due):
+                yield from self._run([outcome.point], _LONG_SAMPLE)
+
+    def _to_compare(self, nbytes: int) -> list[Ask]:
+        """The smallest case of each behaviour; when those are done, any novel case."""
+        if not self.compares:
+            return []
+        record = self.record
+        chosen = list(record.to_compare(nbytes, _LEAST_BYTES_TO_COMPARE))
+        if record.all_compared and record.novel and not chosen:
+            limit = min(nbytes, MOST_BYTES_WITH_DATA)
+            chosen = [each for each in [self._parent()] if each.whole and each.nbytes <= limit]
+        self._credit -= sum(max(_LEAST_BYTES_TO_COMPARE, each.nbytes) for each in chosen)
+        return [Ask(each.point, "values") for each in chosen]
+
+    def _compare(self) -> Step[None]:
+        yield self._to_compare(self._credit)
+
+    def last_comparisons(self, nbytes: int) -> Step[None]:
+        """Once the search is over, for the behaviours that it met last."""
+        for outcome in filter(None, (yield self._to_compare(nbytes))):
+            self.record.add(outcome)
