@@ -109,9 +109,9 @@ class _BoundOperator:
             has_default = is_optional and not {*op.inputs[index:]} & {*required, *op.lists}
             arguments.append(f"{kind}{'?' * is_optional} {name}{'=None' * has_default}")
         keywords = [
-            f"{kind}? {each.name}=None"
+            f"{spelt}? {each.name}=None"
             for each in parameters(op).values()
-            if each.name not in (*self.fixed, *op.inputs) and (kind := self._schema_type(each))
+            if each.name not in (*self.fixed, *op.inputs) and (spelt := self._schema_type(each))
         ]
         results = ", ".join("Tensor" + "[]" * (name in op.lists) for name in self.returned)
         results = results if len(self.returned) == 1 else f"({results})"

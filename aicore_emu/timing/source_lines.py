@@ -35,7 +35,7 @@ class CoreLines(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         def site(where: Site | None) -> dict[str, Any] | None:
-            return where and {"file": where.file, "line": where.line, "text": where.text}
+            return {"file": where.file, "line": where.line, "text": where.text} if where else None
 
         lines = [line._asdict() | {"site": site(line.site)} for line in self.lines]
         return self._asdict() | {"lines": lines}

@@ -1,5 +1,7 @@
 """The tolerances that follow the dtype, and those that a sweep is given."""
 
+import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 
 import aicore_emu as ae
 from aicore_emu.operators.compare import compare
+from aicore_emu.testing import assert_sound
 from support.sweeps import rows
 
 NORMAL = np.random.default_rng(0).standard_normal((64, 256))
@@ -78,3 +81,22 @@ def test_an_operator_asks_for_them_and_a_sweep_overrides_them(cli):
     assert "no output z" in cli(sweep, "--atol", "z=1").refusal
     assert "finite number" in cli(sweep, "--atol", "nan").refusal
     assert "needs the depth values" in cli(sweep, "--atol", "1", "--depth", "dry").refusal
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, 0), (1.001, 1)])
+def test_every_path_judges_a_folders_tiny_float32_alike(cli, factor, status):
+    shutil.copytree(Path(__file__).parents[2] / "examples/folders/clip", "clip")
+    Path("clip/tests/assets").mkdir(parents=True)
+    Path("clip/tests/assets/golden.py").write_text(
+        f"def clip_golden(x, *, low=0, high=6):\n    return x.clip(low, high) * {factor}\n"
+    )
+    Path("clip/tests/cases.csv").write_text(
+        "input_shapes,input_dtypes,attributes,absolute_precision\n"
+        "\"((300,),)\",\"('float32',)\",{'high': 1e-9},1e-8\n"
+    )
+    case = "./clip --shape 300 --dtype float32 --high 1e-9"
+    assert cli(f"run {case}").status == status
+    assert cli(f"sweep {case} --depth values --jobs 1 --out out.jsonl").status == status
+    assert cli("test clip --jobs 1").status == status
+    with pytest.raises(AssertionError, match="differ") if status else nullcontext():
+        assert_sound("./clip", shape=300, dtype="float32", high=1e-9, values=True)
