@@ -26,6 +26,8 @@ def begin(kernel: str, core: Core, as_python: bool) -> "Fusion | None":
         raise EmulatorError(f"{SWITCH} is {setting!r}; set it to auto, always or never")
     if setting == "never" or (setting == "auto" and (as_python or not account.is_hot)):
         return None
+    if account.needs_compiler:  # what it queued without its loops says nothing of the gain
+        account.needs_compiler, account.savings.loops, account.savings.bytes = False, 0, 0
     from aicore_emu.fusion.schedules import Fusion, NotCached
 
     try:

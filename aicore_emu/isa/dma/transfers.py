@@ -71,6 +71,8 @@ def padding_loop(dtype: DType) -> Callable[[Core], None]:
         if dst.length == src.length:
             move(core)
             return
+        if src.memory == Memory.GM:
+            expect_more(core, src)
         for row in range(dst.rows):
             slot = dst.host + row * dst.row_stride
             if padded and not core.pad_set:

@@ -36,7 +36,7 @@ from aicore_emu.machine.queueing import Fold, LaneFunction, Queueing, queueable
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
 
-_PACE = 32
+_PACE = 64
 """Bytes prefetched for each repeat: about what the host's memory delivers in that time."""
 UNARY_STRIDES = UnaryRepeatParams()
 BINARY_STRIDES = BinaryRepeatParams()
