@@ -18,13 +18,13 @@ from aicore_emu.operators.params import make_params
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.operators.sweeping import Axis
 from aicore_emu.sweeps.messages import case_text
-from aicore_emu.sweeps.rows import Row
+from aicore_emu.sweeps.rows import EXTREME_ROWS, Row
 from aicore_emu.tiling import Tiling
 
 NAME = "edges"
 _REPEATS = 3
 """How often one change of key is followed along an axis, since some recur without end."""
-_EXTREME_ROWS = 8
+_EXPLORED_CASES = 500
 
 
 def find_edges(
@@ -35,20 +35,32 @@ def find_edges(
     with_values: bool,
 ) -> Iterator[Row]:
     """With values, each key also gets a case whose rows are zero, constant, huge, NaN and inf."""
-    if op.edges is None:
-        raise EmulatorError(f"{op.name} does not say where its edges are")
     seen, with_extremes = set(), set()
     for strategy in strategies:
         case_at = partial(_case_at, op, soc, options, strategy)
-        for params in _edge_params(op, soc, case_at):
+        own = _edge_params(op, soc, case_at) if op.edges else _explored(op, soc, options, strategy)
+        for params in own:
             if repr(params) in seen:
                 continue
             seen.add(repr(params))
             yield {"params": params}
-            case = case_at(params) if with_values else None
+            case = case_at(params) if with_values and op.edges else None
             if case and _holds_extremes(case) and case.tiling.tiling_key not in with_extremes:
                 with_extremes.add(case.tiling.tiling_key)
                 yield {"params": params, "data": "extremes"}
+
+
+def _explored(
+    op: Operator[Any], soc: Chip, options: Mapping[str, Any], strategy: Strategy | None
+) -> Iterator[Row]:
+    """For an operator that does not say where its edges are."""
+    from aicore_emu.sweeps.explore.job import Job  # which loads the machine
+    from aicore_emu.sweeps.runner import Workers
+
+    held = {name: [value] for name, value in options.items()}
+    job = Job(op=op, options=held, soc=soc, strategy=strategy, cases=_EXPLORED_CASES, values=False)
+    found = job.run(Workers(jobs=1))
+    return (request["params"] for request in found.cover if request["depth"] != "tiling")
 
 
 def _case_at(
@@ -69,7 +81,7 @@ def _case_at(
 
 def _holds_extremes(case: Case[Any]) -> bool:
     first = next(iter(case.inputs.values()), None)
-    return bool(first and first.size and math.prod(first.shape[:-1]) >= _EXTREME_ROWS)
+    return bool(first and first.size and math.prod(first.shape[:-1]) >= EXTREME_ROWS)
 
 
 def _edge_params(

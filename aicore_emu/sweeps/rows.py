@@ -16,6 +16,8 @@ Row = dict[str, Any]
 FORMAT_VERSION = 1
 DEPTHS = ("tiling", "dry", "values")
 DATA = ("normal", "extremes")
+EXTREME_ROWS = 8
+"""What the first input needs, to hold all the extreme data."""
 BOUNDS = ("atol", "rtol")
 """The keys that override the operator's tolerances."""
 CASE_KEYS = ("op", *CHIP_KEYS, "params", "data", "l2")

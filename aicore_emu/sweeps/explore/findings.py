@@ -92,7 +92,7 @@ class Judge:
             return ""
         plain = point.shaped(pattern.plain.shape).having({FREE: usual[FREE]})
         depth = outcome.request["depth"]
-        asks = Ask(plain, "dry"), Ask(plain, depth), Ask(pattern.start, depth)
+        asks = Ask(plain, "dry"), *(Ask(each, depth) for each in (plain, pattern.start))
         dry, control, usually = yield asks
         if not (dry and control and usually):  # no time was left to tell
             return "its shapes or options were guessed" * (problem.kind in MISFITS)
@@ -128,7 +128,9 @@ class Judge:
             points = list(islice(simpler, 1 if problem.kind in _SLOW else _TRIES_AT_ONCE))
             if not points:
                 break
-            answers = yield [Ask(each, depth, request["sample"]) for each in points]
+            answers = yield [
+                Ask(each, depth, request["sample"], request.get("data")) for each in points
+            ]
             nbytes -= sum(each.nbytes for each in answers if each and each.with_data)
             for found in filter(None, answers):
                 if _fails_alike(found, problem) and found.cost < outcome.cost:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from aicore_emu.sweeps.explore.outcomes import CRASH, HANG, Outcome, Problem
+from aicore_emu.sweeps.explore.points import Axis
 from aicore_emu.sweeps.messages import without_numbers
 
 HUGE = 1 << 31
@@ -51,29 +52,35 @@ class Record:
         self.novel: list[Outcome] = []
         """The sound cases that did something first, or did it with far less."""
         self._smallest: dict[int, Outcome] = {}
+        self._thresholds: dict[object, tuple[Outcome, Outcome]] = {}
         self._compared: set[int] = set()
         self._to_compare: list[tuple[int, int, Outcome]] = []
 
-    def add(self, outcome: Outcome) -> bool:
-        """Whether the case is novel."""
+    def add(self, outcome: Outcome) -> None:
         self._count(outcome)
         if outcome.problems:
             first = outcome.problems[0]
             where = first.place if first.kind in (CRASH, HANG) else outcome.template
             self.suspects.setdefault((first.kind, where, sort_of(outcome)), Suspects()).add(outcome)
-            return False
+            return
         for warning in outcome.warnings:
             if outcome.cost <= self.warnings.get(warning.kind, (warning, outcome))[1].cost:
                 self.warnings[warning.kind] = warning, outcome
         if outcome.request["depth"] == "values":
-            return False
+            return
         held = [each for each in outcome.behaviours if self._is_smallest(outcome, each)]
         self._smallest |= dict.fromkeys(held, outcome)
         if held and outcome.sound:
             self.novel.append(outcome)
             if outcome.whole and not outcome.with_data and outcome.nbytes <= MOST_BYTES_WITH_DATA:
                 heapq.heappush(self._to_compare, (outcome.nbytes, len(self.novel), outcome))
-        return bool(held)
+
+    def add_threshold(self, below: Outcome, above: Outcome, axis: Axis) -> None:
+        """Keeps two neighbours that have different keys, so that a baseline holds the threshold."""
+        gap, sides = above.point.at(axis) - below.point.at(axis), (below, above)
+        are_good = all(each.sound and each.whole for each in sides)
+        if are_good and below.key != above.key and gap == below.point.grain(axis):
+            self._thresholds.setdefault((below.key, above.key), sides)
 
     def _is_smallest(self, outcome: Outcome, behaviour: int) -> bool:
         holder = self._smallest.get(behaviour)
@@ -119,7 +126,8 @@ class Record:
     def cover(self) -> list[Outcome]:
         """Few cases that between them do all that was seen, by the greedy rule for set cover."""
         holders = list({id(each): each for each in self._smallest.values()}.values())
-        left, chosen = set(self._smallest), []
+        chosen = list({id(e): e for sides in self._thresholds.values() for e in sides}.values())
+        left = set(self._smallest).difference(*(each.behaviours for each in chosen))
         heap = [(-len(each.behaviours), each.nbytes, at) for at, each in enumerate(holders)]
         heapq.heapify(heap)
         while left:

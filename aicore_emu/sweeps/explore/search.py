@@ -5,6 +5,7 @@ Nothing here reads a clock, so a seed and a number of cases decide the whole sea
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from aicore_emu.sweeps.explore import lines
@@ -15,6 +16,7 @@ from aicore_emu.sweeps.explore.points import Axis, Point
 from aicore_emu.sweeps.explore.record import HUGE, MOST_BYTES_WITH_DATA, Record, sort_of
 from aicore_emu.sweeps.explore.rounds import SAMPLE, Answers, Ask, SideBySide, Step
 from aicore_emu.sweeps.explore.space import Space
+from aicore_emu.sweeps.rows import EXTREME_ROWS
 
 _STEPS_AT_ONCE = 24
 _CASES_IN_A_STEP = 4
@@ -131,15 +133,12 @@ class Search:
             elif kind < 6:
                 yield self._run(self._changed() for _ in range(_CASES_IN_A_STEP))
             elif kind < 9:
-                yield self._then_run(self._drive())
+                yield self._drive()
             else:
-                yield self._then_run(self._scan())
+                yield self._scan()
 
     def _run(self, points: Iterable[Point], sample: int | None = SAMPLE) -> Step[Answers]:
         return (yield [Ask(point, "dry", sample) for point in points])
-
-    def _then_run(self, finding: Step[list[Point]]) -> Step[None]:
-        yield from self._run((yield from finding))
 
     def _fresh(self) -> Point:
         """The first patterns are the usual ones."""
@@ -158,18 +157,20 @@ class Search:
     def _changed(self) -> Point:
         return self._draws.changed(self._parent(), self._patterns)
 
-    def _scan(self) -> Step[list[Point]]:
+    def _scan(self) -> Step[None]:
         if not self._to_scan:
             point = self._parent().point
             self._to_scan += ((point, axis) for axis in point.axes())
         if not self._to_scan:
-            return []
+            return
         point, axis = self._to_scan.popleft()
         # Whether a change is harmful often depends on the other dims, so it is bisected anew.
         lately = self._bisected.setdefault(self._asked // _CASES_BETWEEN_LONG_RUNS, Counter())
-        return (yield from lines.scan(point, axis, lately))
+        sides = yield from self._run((yield from lines.scan(point, axis, lately)))
+        for below, above in pairwise(filter(None, sides)):
+            self.record.add_threshold(below, above, axis)
 
-    def _drive(self) -> Step[list[Point]]:
+    def _drive(self) -> Step[None]:
         """Takes a number that a case showed to an edge that it has not been taken to."""
         parent = self._parent()
         numbers = {**parent.fields, **parent.observed}
@@ -177,8 +178,8 @@ class Search:
             name, axis = self._random.choice(list(numbers)), self._draws.axis(parent.point)
             target = self._random.choice(self._edges(name, parent))
             if axis is not None and self._first_time(parent.key, name, target, axis, times=2):
-                return (yield from lines.drive(parent, axis, name, target))
-        return []
+                yield from self._run((yield from lines.drive(parent, axis, name, target)))
+                return
 
     def _edges(self, name: str, parent: Outcome) -> Sequence[int]:
         if name[0] == "#":
@@ -220,7 +221,13 @@ class Search:
             limit = min(nbytes, MOST_BYTES_WITH_DATA)
             chosen = [each for each in [self._parent()] if each.whole and each.nbytes <= limit]
         self._credit -= sum(max(_LEAST_BYTES_TO_COMPARE, each.nbytes) for each in chosen)
-        return [Ask(each.point, "values") for each in chosen]
+        asks = [Ask(each.point, "values") for each in chosen]
+        # Only an operator with edges of its own has undertaken to handle NaN and infinity.
+        for each in chosen if self._space.op.edges else ():
+            has_rows = each.point.shaped(each.point.shape[:-1]).size >= EXTREME_ROWS
+            if has_rows and self._first_time("extremes", each.path):
+                asks.append(Ask(each.point, "values", data="extremes"))
+        return asks
 
     def _compare(self) -> Step[None]:
         yield self._to_compare(self._credit)
