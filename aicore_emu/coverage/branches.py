@@ -10,6 +10,8 @@ FUNCTION = "function"
 """A Python function that the tiling or the kernel can reach."""
 FILE = "file"
 """A C++ file of a build."""
+FOLDER = "folder"
+"""An operator's folder. Files outside it are shared with other operators."""
 KEPT = "kept"
 """An `#if`, `#elif` or `#else` whose text a build has kept."""
 
@@ -23,15 +25,16 @@ class Branch(NamedTuple):
     role: Role
     file: str
     line: int
-    id: str = ""
-    """Empty for a block of statements. `CONDITION:1` and `CONDITION:0` are a condition's ways."""
+    id: str
+    """In its line: a number for a block, and `NUMBER:1` and `NUMBER:0` for a condition's ways."""
     span: int = 0
     """For a block, bit `n` is set if it has code on `line + n`."""
 
     @classmethod
-    def block(cls, role: Role, file: str, lines: Collection[int]) -> Self:
+    def block(cls, role: Role, file: str, lines: Collection[int], number: int = 0) -> Self:
+        """`number` tells apart the blocks of one function that have the same lines."""
         first = min(lines)
-        return cls(role, file, first, "", sum({1 << line - first for line in lines}))
+        return cls(role, file, first, str(number), sum({1 << line - first for line in lines}))
 
     @property
     def lines(self) -> list[int]:

@@ -13,6 +13,10 @@ from aicore_emu.coverage import conditionals
 
 _QUALIFIER = re.compile(r"\b__(?!attribute|func|asm|typeof)[a-z][a-z_0-9]*__\b")
 """Such as `__aicore__` and `__gm__`, which the grammar lacks."""
+_JUMP_AS_ARGUMENT = re.compile(r"(,\s*)(?:return|break|continue)\b(\s*(?=[,)]))?")
+"""As in `OP_CHECK_IF(bad, OP_LOGE(...), return FAILED)`, at which the parser would lose its way."""
+_BARE_CONDITION = re.compile(r"\bif( +)([A-Z]\w*)")
+"""As in `if ASCEND_IS_AIV {`."""
 _BODIES = ("body", "consequence", "alternative")
 _WITH_BODY = {f"{name}_statement" for name in ("if", "for", "while", "switch")} | {"for_range_loop"}
 _ONLY_HOLDERS = {f"{name}_statement" for name in ("compound", "case", "do", "try", "labeled")}
@@ -31,13 +35,25 @@ def statements(code: str, kept: Set[int], compiled: Set[int]) -> Iterator[range]
     blank.update(line for each in conditionals.directives(code) for line in each.lines)
     lines = ("" if at in blank else text for at, text in enumerate(code.split("\n"), 1))
     parser = Parser(Language(tree_sitter_cpp.language()))
-    pending = [parser.parse(_QUALIFIER.sub("", "\n".join(lines)).encode()).root_node]
+    text = _JUMP_AS_ARGUMENT.sub(
+        lambda jump: jump[1] + ("" if jump[2] is None else f"0{jump[2]}"), "\n".join(lines)
+    )
+    text = _BARE_CONDITION.sub(r"if\1(\2)", text)
+    pending = [parser.parse(_QUALIFIER.sub("", text).encode()).root_node]
     while pending:
         node = pending.pop()
-        if node.type != "function_definition":
+        if node.type in _WITH_BODY or node.type == "return_statement" or _is_in_error(node):
+            yield from _in_block([node], compiled)  # of a function that was not recognised
+        elif node.type != "function_definition":
             pending += node.named_children
         elif (body := node.child_by_field_name("body")) and _is_meant_to_run(node, body, compiled):
             yield from _in_block([body], compiled)
+
+
+def _is_in_error(node: Node) -> bool:
+    parent = node.parent
+    is_inside = parent is not None and parent.type in ("ERROR", "compound_statement")
+    return is_inside and node.type == "expression_statement"
 
 
 def _is_meant_to_run(function: Node, body: Node, compiled: Set[int]) -> bool:

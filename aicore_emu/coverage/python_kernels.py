@@ -25,10 +25,10 @@ def watch(seen: Recording, native: Native, function: Callable[..., None]) -> Non
 
 def _branch(place: str) -> Branch:
     file, _, rest = place.rpartition(":")
-    lines, *way = rest.split()
-    if way:
-        return Branch("kernel", file, int(lines), ":".join(way))
-    return Branch.block("kernel", file, [*map(int, lines.split(","))])
+    lines, number, *truth = rest.split()
+    if truth:
+        return Branch("kernel", file, int(lines), f"{number}:{truth[0]}")
+    return Branch.block("kernel", file, [*map(int, lines.split(","))], int(number))
 
 
 def expect_kernels(seen: Recording, choose: Callable[..., Any], chosen: Any) -> None:
@@ -42,7 +42,7 @@ def _alternatives(choose: Callable[..., Any], chosen: Any) -> frozenset[Branch]:
     kernels = _kernels_of(choose)
     if chosen not in kernels:  # as after `import_module`: its company is where it is kept
         scopes = [function.__globals__ for function in Reach(chosen.function).functions]
-        names = {scope.get(key) for scope in scopes for key in ("__name__", "__package__")}
+        names = {str(scope.get(key)) for scope in scopes for key in ("__name__", "__package__")}
         kept = (_kernels_of(vars(sys.modules[name]).copy()) for name in names & sys.modules.keys())
         kernels = kernels.union(*(each for each in kept if chosen in each))
     return frozenset().union(*(Reach(each.function).marks("kernel") for each in kernels))

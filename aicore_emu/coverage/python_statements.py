@@ -20,7 +20,8 @@ def statements(text: str, functions: Collection[int]) -> Iterator[range]:
     for function in ast.walk(ast.parse(text)):
         if not isinstance(function, ast.FunctionDef):
             continue
-        if min(each.lineno for each in (function, *function.decorator_list)) in functions:
+        decorators = function.decorator_list
+        if (decorators[0].lineno if decorators else function.lineno) in functions:
             for node in ast.walk(function):
                 if isinstance(node, ast.stmt) and has_code(node):
                     inner = (n.lineno for n in ast.walk(node) if isinstance(n, ast.stmt))

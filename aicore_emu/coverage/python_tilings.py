@@ -113,7 +113,7 @@ class _Instrumenter(ast.NodeTransformer):
                     node.args = self._operands(pair, [name])
         if not isinstance(node, ast.stmt):
             return node
-        before = [self._count(node, "", 1)] if counted else []
+        before = [self._count(node, str(node.col_offset), 1)] if counted else []
         if isinstance(node, ast.For | ast.While):
             slot = len(self._file.branches)
             node.body.insert(0, self._count(node, "loop", 0))

@@ -71,6 +71,9 @@ class Reach:
                 yield vars(value).get("__wrapped__")
                 if self._is_own(value):
                     yield from self._function(value)
+                for cell in value.__closure__ or ():  # of a library's decorator too
+                    with suppress(ValueError):  # it is empty
+                        yield cell.cell_contents
             case ModuleType():
                 if self._is_own(value):
                     self._namespaces.append(vars(value))
@@ -109,9 +112,6 @@ class Reach:
         yield from map(function.__globals__.get, names)
         yield from self._imports(function)
         yield from (function.__defaults__, function.__kwdefaults__)
-        for cell in function.__closure__ or ():
-            with suppress(ValueError):  # it is empty
-                yield cell.cell_contents
 
     def _imports(self, function: FunctionType) -> Iterator[ModuleType]:
         """The operator's modules that it imports late are loaded now, to count from the start."""
@@ -123,11 +123,13 @@ class Reach:
                 top = _package(function) if level.argval else step.argval.partition(".")[0]
                 with suppress(Exception):  # if it matters, it fails again where it stands
                     spec = find_spec(top)
-                    if top in self._packages or (
-                        spec and spec.has_location and not sources.is_library(str(spec.origin))
-                    ):
-                        scope = function.__globals__
-                        yield __import__(step.argval, scope, None, names.argval, level.argval)
+                    is_foreign = spec and (
+                        spec.origin in ("built-in", "frozen")
+                        or sources.is_library(spec.origin or "")
+                    )
+                    if top in self._packages or not is_foreign:
+                        load, scope = function.__builtins__["__import__"], function.__globals__
+                        yield load(step.argval, scope, None, names.argval, level.argval)
 
 
 def _package(value: Any) -> str:

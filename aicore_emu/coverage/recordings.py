@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from aicore_emu.coverage.branches import Branch
+from aicore_emu.coverage.branches import FOLDER, Branch
 from aicore_emu.errors import EmulatorError
 from aicore_emu.in_force import recordings
 
@@ -44,6 +44,9 @@ class Recording:
     def add(self, counts: Iterable[tuple[Branch, int]]) -> None:
         for branch, count in counts:
             self.counts[branch] = self.counts.get(branch, 0) + count
+
+    def note_folder(self, path: str) -> None:
+        self.loaded[frozenset([Branch("tiling", path, 0, FOLDER)])] = None
 
     def watch(self, probes: Probes) -> None:
         """Count all that its code does from now to the end of the recording."""

@@ -2,6 +2,7 @@
 
 import linecache
 import os
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,12 +10,12 @@ from itertools import groupby
 from typing import Any, Self, get_args
 
 from aicore_emu.coverage import conditionals, python_statements
-from aicore_emu.coverage.branches import FILE, FUNCTION, KEPT, KEY, Branch, Role
+from aicore_emu.coverage.branches import FILE, FOLDER, FUNCTION, KEPT, KEY, Branch, Role
 from aicore_emu.errors import EmulatorError
 
 _MOST_SHOWN = 24
 """Ranges of lines in one list of the text. The JSON and the lcov file have them all."""
-_MOST_KEYS_SHOWN = 8
+_MOST_NAMES_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -44,16 +45,20 @@ class FileCoverage:
         return any(self.ways.get((line, way[:-1] + truth)) for truth in "01")
 
     def lcov(self) -> Iterator[str]:
-        yield from (f"TN:{self.role}", f"SF:{self.path}")
-        for (line, way), count in self.ways.items():
-            taken = count if self._was_tested(line, way) else "-"
-            yield f"BRDA:{line},{way.replace(':', ',')},{taken}"
-        yield from (f"BRF:{len(self.ways)}", f"BRH:{_hit(self.ways)}")
-        # lcov wants a count for each line with a branch, though its statement starts earlier.
         tested: dict[int, int] = defaultdict(int)
         for (line, _), count in self.ways.items():
             tested[line] += count
+        # lcov wants a count for each line with a branch, though its statement starts earlier, and
+        # refuses a line that ran while none of its conditions was tested.
         lines = dict(sorted({**tested, **self.lines}.items()))
+        ways = {
+            way: n for way, n in self.ways.items() if bool(tested[way[0]]) == bool(lines[way[0]])
+        }
+        yield from (f"TN:{self.role}", f"SF:{self.path}")
+        for (line, way), count in ways.items():
+            taken = count if self._was_tested(line, way) else "-"
+            yield f"BRDA:{line},{way.replace(':', ',')},{taken}"
+        yield from (f"BRF:{len(ways)}", f"BRH:{_hit(ways)}")
         yield from (f"DA:{line},{count}" for line, count in lines.items())
         yield from (f"LF:{len(lines)}", f"LH:{_hit(lines)}", "end_of_record")
 
@@ -63,14 +68,20 @@ class Report:
     files: Sequence[FileCoverage]
     unchosen_keys: Mapping[int, str]
     """Those that a C++ kernel handles or declares, each with what it stands for, if it is said."""
+    unused_shared_files: Sequence[str]
+    """Those outside an operator's folder of which nothing ran. They are not counted."""
 
     @classmethod
     def of(cls, counts: Mapping[Branch, int], known: Iterable[Branch]) -> Self:
         """From the sum of any recordings' `counts`, and the union of their `known`."""
         by_file: dict[tuple[Role, str], dict[Branch, int]] = defaultdict(dict)
-        keys, chosen = {}, set()
+        keys: dict[int, str] = {}
+        chosen: set[int] = set()
+        folders: tuple[str, ...] = ()
         for branch in sorted({*known, *counts}):
-            if branch.tiling_key is None:
+            if branch.id == FOLDER:
+                folders += (os.path.join(branch.file, ""),)
+            elif branch.tiling_key is None:
                 by_file[branch.role, branch.file][branch] = counts.get(branch, 0)
             elif counts.get(branch):
                 chosen.add(branch.tiling_key)
@@ -78,9 +89,16 @@ class Report:
                 keys[branch.tiling_key] = max(keys.get(branch.tiling_key, ""), branch.id)
         in_order = sorted(by_file, key=lambda each: get_args(Role).index(each[0]))
         files = [_file_coverage(*each, by_file[each]) for each in in_order]
+        own, shared = [], set()
+        for file in files:
+            if not folders or file.path.startswith(folders) or _hit(file.lines):
+                own.append(file)
+            elif file.lines:
+                shared.add(file.path)
         return cls(
-            [file for file in files if file.lines or file.removed],
+            [file for file in own if file.lines or file.removed],
             {key: keys[key].removeprefix(KEY) for key in sorted(keys.keys() - chosen)},
+            sorted(shared),
         )
 
     def totals(self, role: Role) -> dict[str, int]:
@@ -109,7 +127,9 @@ class Report:
                 if file.role == role and (gaps := "; ".join(_gaps(file))):
                     yield f"  {file.path.removeprefix(root)}: {gaps}"
         if keys := [*self.unchosen_keys.values()]:
-            yield f"tiling keys that no case chose: {_listed(keys, _MOST_KEYS_SHOWN)}"
+            yield f"tiling keys that no case chose: {_listed(keys, _MOST_NAMES_SHOWN)}"
+        if names := [*map(os.path.basename, self.unused_shared_files)]:
+            yield f"not counted, as shared and unused: {_listed(names, _MOST_NAMES_SHOWN)}"
 
     def document(self) -> dict[str, Any]:
         """For JSON."""
@@ -123,8 +143,12 @@ class Report:
             }
             for file in self.files
         ]
-        totals = {role: self.totals(role) for role in get_args(Role)}
-        return {**totals, "files": files, "unchosen_keys": [*self.unchosen_keys]}
+        totals: dict[str, Any] = {role: self.totals(role) for role in get_args(Role)}
+        return totals | {
+            "files": files,
+            "unchosen_keys": [*self.unchosen_keys],
+            "unused_shared_files": [*self.unused_shared_files],
+        }
 
     def lcov(self) -> str:
         return "".join(f"{line}\n" for file in self.files if file.lines for line in file.lcov())
@@ -181,9 +205,14 @@ def _gaps(file: FileCoverage) -> Iterator[str]:
     if file.lines and not _hit(file.lines):
         yield "nothing ran"
         return
+    # A condition before a line that never ran would tell the same twice.
+    starts, unrun = [*file.lines], {first for first, _ in file.never_ran}
+    one_way = [
+        line for line in file.one_way if unrun.isdisjoint(starts[bisect(starts, line) :][:1])
+    ]
     for label, ranges in {
         "never ran": file.never_ran,
-        "only one way": [(line, line) for line in file.one_way],
+        "only one way": [(line, line) for line in one_way],
         "removed by #if": [(arm[0], arm[-1]) for arm in file.removed],
     }.items():
         if ranges:

@@ -63,12 +63,13 @@ class _Rewriter:
     def rewrite(self, function: Function) -> None:
         lines = function.lines
         added: dict[int, list[str]] = {}
+        earlier = Counter[tuple[str, frozenset[int]]]()
         for block in self._blocks(lines):
             for file in sorted({file for file, _ in block.sites}):
-                numbers = [number for each, number in block.sites if each == file]
-                added.setdefault(block.start, []).extend(
-                    self._count([Branch.block(self._role, file, numbers)])
-                )
+                numbers = frozenset(number for each, number in block.sites if each == file)
+                branch = Branch.block(self._role, file, numbers, earlier[file, numbers])
+                earlier[file, numbers] += 1
+                added.setdefault(block.start, []).extend(self._count([branch]))
         conditions, comparisons = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
         for index, line in enumerate(lines):
             if not (site := self._site(line)):

@@ -432,7 +432,8 @@ class Case(Generic[P]):
         if recordings:
             from aicore_emu.coverage.python_tilings import counting
 
-            with counting(recordings[0], function, params):
+            inner = function.operator.strategies if isinstance(function, OtherVersion) else {}
+            with counting(recordings[0], next(iter(inner.values()), function), params):
                 tiling = call_strategy(name, function, soc, params)
         else:
             tiling = call_strategy(name, function, soc, params)

@@ -12,17 +12,18 @@ from aicore_emu.jit.compiler import rewrites
 from aicore_emu.jit.compiler.jit_types import INT, Callee, Emitter, Typed, with_data_model
 
 PLACES: dict[str, str] = {}
-"""What each symbol counts: `FILE:LINE,LINE...`, or for a way `FILE:LINE CONDITION TRUTH`."""
+"""What each symbol counts: `FILE:LINE,LINE... NUMBER`, or for a way `FILE:LINE NUMBER TRUTH`."""
 
 
 def add_counters(function: nir.FunctionIR, file: str) -> None:
-    conditions = Counter[int]()
+    conditions, blocks = Counter[int](), Counter[str]()
     for _, block in sorted(function.blocks.items()):
         lines = sorted({inst.loc.line for inst in block.body if inst.loc.filename == file} - {None})
         *body, last = block.body
         if lines:
             place = f"{file}:{','.join(map(str, lines))}"
-            body[:0] = _call(block, _Count((place,)), [], block.body[0].loc)
+            body[:0] = _call(block, _Count((f"{place} {blocks[place]}",)), [], block.body[0].loc)
+            blocks[place] += 1
         if isinstance(last, nir.Branch) and last.loc.line in lines:
             condition = f"{file}:{last.loc.line} {conditions[last.loc.line]}"
             conditions[last.loc.line] += 1

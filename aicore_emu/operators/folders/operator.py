@@ -10,6 +10,7 @@ from aicore_emu import chips
 from aicore_emu.chips import Chip, Family
 from aicore_emu.cpp.host_side import Presence
 from aicore_emu.errors import EmulatorError
+from aicore_emu.in_force import recordings
 from aicore_emu.operators.definition import Arrays, Case, KernelByCase, Operator
 from aicore_emu.operators.folders.golden_hooks import with_golden
 from aicore_emu.operators.folders.host import Settled
@@ -65,6 +66,8 @@ class FolderOperator:
         return self.project.host(case.soc).settle(case.soc, case.params)
 
     def tile(self, chip: Chip, params: Any) -> Tiling:
+        if recordings:
+            recordings[0].note_folder(str(self.project.layout.folder.path))
         return self.project.host(chip).tile(chip, params)
 
     def kernel(self, case: Case[Any]) -> Any:
