@@ -2,7 +2,6 @@
 
 import io
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -40,7 +39,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only once the block has ended without an error."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    draft = target.with_name(f".{os.urandom(6).hex()}.part")
     try:
         with io.FileIO(draft, "x") as file, _CheckedStream(file) as stream:
             yield stream

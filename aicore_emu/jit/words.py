@@ -9,10 +9,13 @@ import dataclasses
 import operator
 import struct
 from collections.abc import Iterator
+from dataclasses import MISSING
 from enum import IntEnum
 from functools import cache
-from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+from inspect import Parameter, Signature
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
+T = TypeVar("T")
 WORD = 8
 """Bytes."""
 
@@ -34,12 +37,49 @@ class NoBool(NamedTuple):
 
 
 def is_value_class(cls: Any) -> bool:
-    """Whether it is a frozen dataclass."""
+    """Whether it is a frozen dataclass, or a `bare_value_class`."""
     return isinstance(cls, type) and dataclasses.is_dataclass(cls) and _is_frozen(cls)
 
 
 def _is_frozen(cls: Any) -> bool:
-    return bool(cls.__dataclass_params__.frozen)
+    return bool(cls.__dataclass_params__.frozen) or is_bare(cls)
+
+
+class _SignatureOfFields:
+    """What `inspect.signature` would find in a dataclass's `__init__`."""
+
+    def __init__(self, cls: Any) -> None:
+        self.keyword_only = tuple(each.name for each in dataclasses.fields(cls) if each.kw_only)
+        """Kept here for the class's digest."""
+
+    def __get__(self, instance: Any, cls: Any) -> Signature:
+        parameters = (
+            Parameter(
+                field.name,
+                Parameter.KEYWORD_ONLY
+                if field.name in self.keyword_only
+                else Parameter.POSITIONAL_OR_KEYWORD,
+                default=Parameter.empty if field.default is MISSING else field.default,
+            )
+            for field in dataclasses.fields(cls)
+        )
+        return Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+
+
+def bare_value_class(cls: type[T]) -> type[T]:
+    """A value class with no generated method, each of which Python would compile at every start.
+
+    Only compiled code and `assemble` can make its instances.
+    """
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work out a signature for it
+    dataclasses.dataclass(init=False, eq=False, repr=False)(cls)
+    cls.__signature__ = _SignatureOfFields(cls)  # type: ignore[attr-defined]
+    return cls
+
+
+def is_bare(cls: type) -> bool:
+    signatures = (vars(base).get("__signature__") for base in cls.__mro__)
+    return any(isinstance(signature, _SignatureOfFields) for signature in signatures)
 
 
 def unannotated(annotation: Any) -> Any:

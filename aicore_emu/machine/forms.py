@@ -146,9 +146,8 @@ class Source(NamedTuple):
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 def form_class(cls: type[T]) -> type[T]:
-    """A frozen dataclass without what no form needs. Every launch waits for some 160 of them."""
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work out a signature for it
-    return dataclass(frozen=True, eq=False, repr=False)(cls)
+    """Every launch waits for some 160 of these to be defined, so they are bare."""
+    return words.bare_value_class(cls)
 
 
 class Form:

@@ -39,7 +39,7 @@ def random_inputs(
     return made
 
 
-def _random(spec: TensorSpec, rng: np.random.Generator, below: int | None = None) -> np.ndarray:
+def _random(spec: TensorSpec, rng: "np.random.Generator", below: int | None = None) -> np.ndarray:
     """Standard normal floats, or integers: from 0 up to `below`, or over the whole range."""
     if below is not None:
         return np.asarray(rng.integers(0, below, spec.shape, spec.storage))

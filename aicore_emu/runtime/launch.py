@@ -174,6 +174,8 @@ def _threads(options: LaunchOptions, cores: int, size: int) -> int:
     """0 stands for the calling thread."""
     if size < _SMALL_LAUNCH and options.threads in (None, 1):
         return 0
+    if options.dry and options.threads == 1:  # no instruction is so long as to hold up Ctrl-C
+        return 0
     return min(options.threads or usable_cpus(), cores, MAX_THREADS)
 
 

@@ -193,8 +193,10 @@ class Evaluator:
         if has_error(faults):
             return faults, found
         if recording and recording.complete:
-            profile = result.predict(l2=request.get("l2", "cold"), calibration=self.calibration)
-            found |= {"us": round(profile.us, 3), "calibration": profile.calibration}
+            from aicore_emu.timing.predict import predict_us  # which loads the machine
+
+            us = predict_us(recording, request.get("l2", "cold"), self.calibration)
+            found |= {"us": round(us, 3), "calibration": str(self.calibration)}
         if with_values and not real:
             result = launch_with_data(case, data)
             faults += result.faults

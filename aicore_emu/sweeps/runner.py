@@ -54,7 +54,7 @@ class Workers:
         # needs NumPy held to one thread, which must be settled before that is loaded.
         may_fork = not (spool.runs_users_code or "values" in spool.depths)
         if may_fork and "dry" in spool.depths:
-            for module in ("runtime.launch", "runtime.accuracy", "lang"):
+            for module in ("runtime.launch", "timing.predict", "lang"):
                 import_module(f"aicore_emu.{module}")  # once, for all the workers
         cases = spool.count - done
         workers = max(1, min(self.jobs or usable_cpus(), cases))

@@ -41,6 +41,12 @@ def replay_launch(
     return replayed, values[f"{l2}_launch_us"] + starting
 
 
+def predict_us(recording: Recording, l2: str, calibration: Calibration) -> float:
+    """`Profile.us`, without the rest of the profile."""
+    replayed, launch_us = replay_launch(recording, check_l2(l2), calibration)
+    return launch_us + float(replayed.tracks["end"].max() / recording.soc.frequency_mhz)
+
+
 def predict(
     recording: Recording,
     l2: str = "cold",

@@ -92,7 +92,7 @@ def _even_groups(params: Params) -> dict[str, np.ndarray]:
     return {"group_index": ends.astype(np.int32)}
 
 
-def _random_input(params: Params, name: str, rng: np.random.Generator) -> np.ndarray | None:
+def _random_input(params: Params, name: str, rng: "np.random.Generator") -> np.ndarray | None:
     if name != "smooth_scales":
         return None
     return rng.uniform(0.5, 1.5, params.smooth_shape).astype(params.dtype.storage)

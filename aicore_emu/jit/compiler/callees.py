@@ -168,7 +168,9 @@ class Constructor(Callee):
     def result(self, args: Types, kwargs: NamedTypes) -> types.Type:
         if hasattr(self.cls, "__post_init__"):
             raise TypingError(f"compiled code cannot run {self.cls.__name__}.__post_init__")
-        if not is_generated(inspect.getattr_static(self.cls, "__init__")):
+        if not (
+            words.is_bare(self.cls) or is_generated(inspect.getattr_static(self.cls, "__init__"))
+        ):
             raise TypingError(f"compiled code cannot run {self.cls.__name__}.__init__")
         fields = bind(self.cls, args, kwargs, type_of)
         if missing := words.members(self.cls).keys() - fields.keys():
