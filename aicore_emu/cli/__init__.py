@@ -109,7 +109,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _fail(message: str, status: int, args: list[str], prefix: str = "error: ") -> int:
     print(prefix + message, file=sys.stderr)
     if "--json" in args:
-        from aicore_emu.reports.output import to_json
+        from aicore_emu.reports.standard_output import to_json
 
         print(to_json({"ok": False, "error": message}))
     return status

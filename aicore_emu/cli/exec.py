@@ -68,8 +68,9 @@ def command(
     from aicore_emu.cpp.kernel import cpp_kernel
     from aicore_emu.cpp.program import CppProgram
     from aicore_emu.files.suppressions import read_suppressions
-    from aicore_emu.reports.output import printing, show
+    from aicore_emu.reports.output import show
     from aicore_emu.reports.program_text import render_event, render_outcome
+    from aicore_emu.reports.standard_output import printing
     from aicore_emu.runtime.execute import launch_options
     from aicore_emu.runtime.programs.run import ProgramRun
     from aicore_emu.timing.calibration import find_calibration

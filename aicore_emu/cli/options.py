@@ -121,12 +121,14 @@ def finish(
     document: Mapping[str, Any], render: Callable[[Any], Iterable[Any]], as_json: bool
 ) -> None:
     """Print the report, and exit with status 1 if it is not `ok`."""
-    from aicore_emu.reports.output import printing, show, to_json
+    from aicore_emu.reports.standard_output import printing, to_json
 
     with printing():
         if as_json:
             print(to_json(document))
         else:
+            from aicore_emu.reports.output import show
+
             show(render(document))
     if not document.get("ok", True):
         raise typer.Exit(1)

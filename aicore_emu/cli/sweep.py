@@ -1,7 +1,8 @@
 """`sweep`: many shapes, crossed with chips, options and strategies, into one file."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -60,7 +61,6 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Tile, check and time many shapes, and save the rows. Flags that are repeated are crossed."""
-    from aicore_emu.reports.sweep_text import render_sweep
     from aicore_emu.sweeps.evaluate import Evaluator
     from aicore_emu.sweeps.references import References
     from aicore_emu.sweeps.rows import read_unchecked
@@ -105,4 +105,10 @@ def command(
             rows.unlink()
     saved = [str(path) for path in dict.fromkeys((out, csv)) if path]
     report |= {"depth": depth.lower(), "resumed": resumed, "saved": saved}
-    options.finish(report, render_sweep, as_json)
+    options.finish(report, _render, as_json)
+
+
+def _render(report: Mapping[str, Any]) -> Iterable[Any]:
+    from aicore_emu.reports.sweep_text import render_sweep
+
+    return render_sweep(report)

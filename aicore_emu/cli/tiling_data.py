@@ -209,7 +209,7 @@ def _print_or_write(
     as_json: bool,
 ) -> None:
     from aicore_emu.files.atomic import atomic_write
-    from aicore_emu.reports.output import printing, to_json
+    from aicore_emu.reports.standard_output import printing, to_json
 
     data = made if isinstance(made, bytes) else (made.removesuffix("\n") + "\n").encode()
     if output:

@@ -1,40 +1,13 @@
-"""Printing a report, as JSON or as aligned, coloured lines."""
+"""Printing a report as aligned, coloured lines."""
 
 import io
-import json
-import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
-from aicore_emu.errors import EmulatorError
-from aicore_emu.files.strict_json import strict
-
-FORMAT_VERSION = 1
 Line = Text | str
-
-
-def to_json(document: Mapping[str, Any]) -> str:
-    return json.dumps(strict({"format": FORMAT_VERSION, **document}), indent=2, default=str)
-
-
-@contextmanager
-def printing() -> Iterator[None]:
-    """Standard output may be a file too, and then a failed write is a refusal like any other."""
-    try:
-        yield
-        sys.stdout.flush()
-    except BrokenPipeError:  # the reader has seen enough
-        raise
-    except OSError as error:
-        # Or else what is still buffered fails again at exit, which changes the status.
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), sys.stdout.fileno())
-        raise EmulatorError(f"cannot write the standard output: {error.strerror}") from error
 
 
 def show(lines: Iterable[Line]) -> None:
