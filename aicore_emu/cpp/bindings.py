@@ -1,8 +1,9 @@
 """The header through which C++ reaches the instruction table. Nothing in it is written by hand.
 
 In `aicore::isa` each enum and parameter struct keeps its Python name, with fields in camel case,
-and each form is an overload of a function named as its instruction. Every integer has 64 bits, so
-that `issue`, and not a silent conversion, meets a value that its field cannot hold.
+and each form is an overload of a function named as its instruction; the library's are in
+`aicore::isa::adv`. Every integer has 64 bits, so that `issue`, and not a silent conversion, meets a
+value that its field cannot hold.
 """
 
 import ctypes
@@ -18,6 +19,8 @@ from aicore_emu.cpp.builds import header_folder
 from aicore_emu.cpp.spelling import camel_case
 from aicore_emu.cpp.tiling import generated_headers
 from aicore_emu.isa import table
+from aicore_emu.isa.library.calls import WHOLE
+from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.jit import words
 from aicore_emu.machine import state
 from aicore_emu.machine.forms import Form
@@ -27,6 +30,7 @@ _SCALARS = {int: "int64_t", float: "double", bool: "bool", str: "const char*", N
 _CONSTANTS = {
     "ABSENT": state.ABSENT,
     "NOWHERE": state.NOWHERE,
+    "WHOLE": WHOLE,
     "MAX_TENSORS": state.MAX_TENSORS,
     "MAX_BUFFERS": state.MAX_BUFFERS,
 }
@@ -36,8 +40,11 @@ _CONSTANTS = {
 def header_text() -> str:
     instructions = (*table.INSTRUCTIONS.values(), *table.INTERNAL)
     forms = [form for instruction in instructions for form in instruction.forms]
+    library = [
+        form for call in dict.fromkeys(table.library_calls().values()) for form in call.forms
+    ]
     types: dict[type, None] = dict.fromkeys(table.ENUMS)
-    for form in forms:
+    for form in (*forms, *library):
         for annotation in (*words.members(form.cls).values(), form.returns):
             _collect(_bound(annotation), types)
     parts = [
@@ -49,7 +56,11 @@ def header_text() -> str:
         "namespace aicore::isa {",
         "\n".join(f"constexpr int64_t {name} = {value};" for name, value in _CONSTANTS.items()),
         *(_enum(cls) if issubclass(cls, IntEnum) else _struct(cls) for cls in types),
+        f"constexpr Operand SPARE_UB = {_literal(SPARE_UB)};",
         *map(_function, forms),
+        "namespace adv {",
+        *map(_function, library),
+        "}  // namespace adv",
         "}  // namespace aicore::isa\n",
     ]
     return "\n\n".join(parts)

@@ -47,7 +47,7 @@ _POINTER_ARGUMENT = re.compile(r"\bptr (?:[a-z][\w()]* |\d+ )*(%[-\w$.]+)")
 
 Serve = Callable[[str, Any, Site | None], Sequence[int] | None]
 """Given a request, its words and its line, returns the words of the answer, or None to stop."""
-_SERVE = ctypes.CFUNCTYPE(
+SERVE = ctypes.CFUNCTYPE(
     ctypes.c_bool, ctypes.c_char_p, ctypes.POINTER(ctypes.c_int64), ctypes.c_char_p
 )
 
@@ -57,7 +57,7 @@ class _HostCall(ctypes.Structure):
 
     _fields_ = (
         ("arguments", ctypes.c_void_p),
-        ("serve", _SERVE),
+        ("serve", SERVE),
         ("seconds_limit", ctypes.c_double),
         ("started", ctypes.c_double),
         ("status", ctypes.c_int64),
@@ -103,7 +103,7 @@ class HostLibrary:
                 words[index] = word
             return results is not None
 
-        call = _HostCall(arguments, _SERVE(answer), seconds)
+        call = _HostCall(arguments, SERVE(answer), seconds)
         sys.stdout.flush()
         self._runtime.aicore_catch_signals()
         reason = self._runtime.aicore_run(ctypes.addressof(self._module), ctypes.addressof(call))

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,6 +23,7 @@ from aicore_emu.cpp import (
 )
 from aicore_emu.cpp.builds import digest_of_modules
 from aicore_emu.cpp.entries import Entry, find_entries
+from aicore_emu.cpp.host_side.headers import include_folders
 from aicore_emu.cpp.kernel import CppKernel
 from aicore_emu.cpp.launch_syntax import INSTANCE, Launches
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
@@ -30,6 +32,9 @@ from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.kernels import CORES, Program
 from aicore_emu.machine.state import Core, Poll
 
+_HOST_API = re.compile(r"\bclass (PlatformAscendC|TilingDef)\b")
+_HOST_LIBRARY = Path(__file__).with_name("host_side") / "for_programs.h"
+"""Defines what those classes declare."""
 _MAIN = """
 # 1 "<the start of the program>" 3
 extern "C" void aicore_host_entry(void* line)
@@ -110,6 +115,9 @@ class CppProgram:
         self._kernels: dict[bytes, LaunchedKernel] = {}
         first = targets.first_kind(soc)
         source = self._preprocess(first, (*host.FLAGS, "-D__NPU_HOST__"))
+        if _HOST_API.search(source.text):
+            more = (*host.FLAGS, "-D__NPU_HOST__", "-include", str(_HOST_LIBRARY))
+            source = self._preprocess(first, more)
         entries = list(find_entries(source))
         launches = Launches(source, entries)
         if not launches.has_main():
@@ -148,6 +156,7 @@ class CppProgram:
         defines = targets.chip_macros(self.soc.family, kind) | {"TILING_KEY_VAR": "0UL"}
         defines |= tiling.tensor_macros({}, file.defines)
         flags: list[str | Path] = ["-isystem", INCLUDE, "-isystem", bindings.include_folder()]
+        flags += (word for folder in include_folders()[:-1] for word in ("-isystem", folder))
         flags += ("-include", "aicore/prelude.h", "-include", "aicore/launch.h", *more)
         flags += (word for other in self._others for word in ("-include", other))
         return preprocess(file.path, defines, file.include, flags)

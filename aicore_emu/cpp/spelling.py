@@ -9,7 +9,9 @@ from typing import Any
 from aicore_emu.cpp.type_names import types_in_cpp
 from aicore_emu.errors import Fault, FaultKind
 from aicore_emu.isa import table
+from aicore_emu.isa.library import topics
 from aicore_emu.jit import words
+from aicore_emu.machine.instruction import Instruction
 
 _PHRASES = {
     r"set_flag and wait_flag with HardEvent\.(\w+)": (
@@ -32,7 +34,7 @@ _PHRASES = {
 _ONLY_IN_PYTHON = re.compile(r"; if the \w+ decides no branch, count or address, say so with .*")
 _ENGLISH = {"add", "adds", "broadcast", "cast", "compare", "copy", "discard", "duplicate", "fill"}
 _ENGLISH |= {"gather", "max", "min", "reciprocal", "scatter", "select", "sort", "sub", "transpose"}
-"""Instructions whose names a report may also use as plain words."""
+"""Instructions whose names a report may also use as plain words, as it may the library's."""
 _AS_A_NAME = re.compile(r" (on (PIPE_|\w+\d)|(reads|writes|loads|also|has|goes|is an|at|by|with) )")
 _WORD = re.compile(r"(?<![\w./])(?<!\w-)[A-Za-z]\w*(?:\.[a-z]\w*)?(?![\w/-])")
 _SITE = re.compile(r"(?:/[^\n]*?|\S+):\d+\b(?:: .*)?")
@@ -44,10 +46,14 @@ def camel_case(name: str) -> str:
     return first + "".join(word.capitalize() for word in rest)
 
 
+def _public() -> list[Instruction[Any]]:
+    return [*table.library_calls().values(), *table.INSTRUCTIONS.values()]
+
+
 @cache
 def instruction_names() -> Mapping[str, str]:
     names = {second.name: second.ascend_c for second in table.SECOND_NAMES}
-    for instruction in (*table.INSTRUCTIONS.values(), *table.INTERNAL):
+    for instruction in (*_public(), *table.INTERNAL):
         if spelt := instruction.ascend_c_name:
             names[instruction.name] = spelt
             if "_" in (method := instruction.name.rpartition(".")[2]) or method.endswith("que"):
@@ -61,7 +67,7 @@ def _fields_of(cls: Any) -> Iterator[str]:
 
 @cache
 def _names() -> Mapping[str, str]:
-    forms = (form for instruction in table.INSTRUCTIONS.values() for form in instruction.forms)
+    forms = (form for instruction in _public() for form in instruction.forms)
     fields = {name: camel_case(name) for form in forms for name in _fields_of(form.cls)}
     return {**fields, **instruction_names()}
 
@@ -87,7 +93,7 @@ def text_in_cpp(text: str, instruction: str | None = None, buffer: str | None = 
 
     def respelt(word: re.Match[str]) -> str:
         name, before = word[0], word.string[: word.start()]
-        if name in _ENGLISH:
+        if name in _ENGLISH or (name.isalpha() and name in topics.listed()):
             follows = _AS_A_NAME.match(word.string, word.end()) and not before.endswith(
                 ("a ", "the ", "atomic ")
             )

@@ -42,11 +42,14 @@ _NO_ADVICE_IN_CPP = re.compile("vector_map|Python|raise|slice|f16|argument|param
 
 BASIC_HEADER = re.compile(
     r"(basic_api|utils/(base|debug|std))(/\w+)+\.h"
+    r"|(lib|adv_api)(?!/hccl|/conv)(/\w+)+\.h"
     r"|graph/c_types\.h"
     r"|kernel_(operator_\w+|\w+_intf|common|log|tensor|tpipe|type|utils)\.h"
 )
 """Parts of `kernel_operator.h`."""
-LACKING_HEADER = re.compile(r"(lib|(adv|c|micro|simt|tensor)_api|reg_compute|impl)(/\w+)+\.h")
+LACKING_HEADER = re.compile(
+    r"((lib|adv_api)/(hccl|conv)\w*|(c|micro|simt|tensor)_api|reg_compute|impl)(/\w+)*\.h"
+)
 
 
 @cache

@@ -1,8 +1,10 @@
 """The one list of all instructions. The manual, the refusals and the front ends follow it.
 
 To add an instruction, define it in the folder of its unit, list it here, and export it from `lang`.
+The library's calls are listed by topic instead, in `library/topics/`.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args
 
 from aicore_emu.dtypes import DType
@@ -40,6 +42,7 @@ from aicore_emu.isa.dma.copies import (
 )
 from aicore_emu.isa.dma.nd2nz import Nd2NzParams
 from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
+from aicore_emu.isa.library import topics
 from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.library.global_fill import init_global_memory, init_output
 from aicore_emu.isa.library.progression import arith_progression
@@ -381,16 +384,32 @@ SECOND_NAMES = (
 
 UNEMULATED = tuple(unemulated.listed())
 
-INSTRUCTIONS: dict[str, Instruction[Any]] = {
-    **{instruction.name: instruction for instruction in FUNCTIONS},
-    **{
-        cls.__name__ if name == "create" else f"{cls.__name__}.{name}": member
-        for cls in CLASSES
+
+def _with_methods(named: Mapping[str, Any]) -> dict[str, Instruction[Any]]:
+    methods = {
+        owner if name == "create" else f"{owner}.{name}": member
+        for owner, cls in named.items()
+        if isinstance(cls, type)
         for name, member in vars(cls).items()
-        if isinstance(member, Instruction)
-    },
-}
+    }
+    return {name: one for name, one in {**named, **methods}.items() if isinstance(one, Instruction)}
+
+
+INSTRUCTIONS = _with_methods(
+    {one.name: one for one in FUNCTIONS} | {cls.__name__: cls for cls in CLASSES}
+)
 """All that a kernel can call, by the name in `lang`, such as `add`, `TQue` or `TQue.enque`."""
+
+
+def library_calls() -> dict[str, Instruction[Any]]:
+    """By the name in `lang.adv`. One that starts with an underscore is for C++ alone."""
+    return _with_methods(topics.listed())
+
+
+def library_types() -> list[type]:
+    """The enums and the parameter structs of `lang.adv`."""
+    public = (one for name, one in topics.listed().items() if not name.startswith("_"))
+    return [one for one in public if isinstance(one, type) and not _with_methods(vars(one))]
 
 
 def template_arguments(form: Form) -> list[str]:

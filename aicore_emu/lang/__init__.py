@@ -3,6 +3,8 @@
 import aicore_emu.lang as asc
 """
 
+import typing as _typing
+
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common.addressing import BinaryRepeatParams, UnaryRepeatParams
 from aicore_emu.isa.cube.backdoor import NzMatrix, preload, read_back
@@ -148,6 +150,9 @@ from aicore_emu.machine.hardware import HardEvent, PipeID, TPosition
 from aicore_emu.machine.instruction import routine
 from aicore_emu.numerics.formats import RoundMode, maximum, minimum
 from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
+
+if _typing.TYPE_CHECKING:  # `__getattr__` loads it on first use
+    from aicore_emu.lang import adv
 
 # Both are `Tensor`: the names say which a parameter expects.
 GlobalTensor = Tensor

@@ -3,6 +3,7 @@
 import dataclasses
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +29,15 @@ def _as_code(names: Iterable[str]) -> str:
 
 
 def _instructions() -> list[tuple[str, Instruction[Any]]]:
-    return sorted(table.INSTRUCTIONS.items(), key=lambda item: item[0].lower())
+    library = [
+        (f"adv.{name}", one) for name, one in table.library_calls().items() if name[0] != "_"
+    ]
+    parts = table.INSTRUCTIONS.items(), library
+    return [item for part in parts for item in sorted(part, key=lambda item: item[0].lower())]
 
 
 def _structs() -> Iterator[tuple[str, str, str]]:
-    for cls in table.STRUCTS:
+    for cls in (*table.STRUCTS, *filter(dataclasses.is_dataclass, table.library_types())):
         name, doc = cls.__name__, cls.__doc__ or ""
         fields = (
             one.name if one.default is dataclasses.MISSING else f"{one.name}={_spelt(one.default)}"
@@ -48,7 +53,7 @@ def _spelt(default: Any) -> str:
 
 
 def _enums() -> Iterator[tuple[str, str]]:
-    for cls in table.ENUMS:
+    for cls in (*table.ENUMS, *(one for one in table.library_types() if issubclass(one, Enum))):
         yield f"`{cls.__name__}`", ", ".join(cls.__members__)
 
 
@@ -61,7 +66,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _forms(name: str, instruction: Instruction[Any]) -> str:
     forms = (str(form).partition("(")[2][:-1].split(", ") for form in instruction.forms)
-    own = 1 if "." in name else 0  # a method's first operand is its object
+    own = 1 if "." in name.removeprefix("adv.") else 0  # a method's first operand is its object
     return "<br>".join(dict.fromkeys(f"`({', '.join(form[own:])})`" for form in forms))
 
 

@@ -1,6 +1,7 @@
 """What happens when a kernel names something that the language lacks."""
 
 import difflib
+import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +48,7 @@ def _letters(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], Unemulated]:
+def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], Any]:
     """A module's `__getattr__`. The module's classes get the methods that they lack, too."""
     lacking = {}
     for names, instead, owner, is_call in UNEMULATED:
@@ -57,7 +58,10 @@ def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], Unemulated]:
             else:
                 lacking[_letters(name)] = Unemulated(name, instead), is_call
 
-    def missing(name: str) -> Unemulated:
+    def missing(name: str) -> Any:
+        library = f"{namespace['__name__']}.adv"
+        if name == "adv":
+            return importlib.import_module(library)
         message = f"module {namespace['__name__']!r} has no attribute {name!r}"
         if name.startswith("_"):
             raise AttributeError(message)
@@ -66,7 +70,8 @@ def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], Unemulated]:
             if is_call and current_core.get(None) is not None:
                 return call
             raise NotEmulatedError(call, is_call)
-        known = {_letters(each): each for each in namespace if not each.startswith("_")}
+        known = {_letters(each): f"adv.{each}" for each in vars(importlib.import_module(library))}
+        known |= {_letters(each): each for each in namespace if not each.startswith("_")}
         if close := difflib.get_close_matches(_letters(name), known, 1, 0.8):
             message += f"; did you mean {known[close[0]]}?"
         raise AttributeError(message)

@@ -11,6 +11,7 @@ KEYWORDS = {
     "data_copy_pad_params": "pad_params",
     "src0": "src",
     "offset": "index",
+    "temp_buffer": "shared_tmp_buffer",
     "mask_high": "high",
     "mask_low": "low",
     "src_user_pos": "src",

@@ -1,5 +1,6 @@
 """`aicore-emu exec`, on programs that have their own main."""
 
+import math
 import re
 from pathlib import Path
 
@@ -36,6 +37,12 @@ def test_a_program_runs_with_its_output_among_its_launches(run):
         "after main",
         "ok: the program ended with status 0; 4 launches; 0 errors; 0 warnings",
     ]
+    assert status == 0
+
+
+def test_a_program_has_the_library_on_both_sides(run):
+    status, out, _ = run("--soc", "Ascend910B1", file=PROGRAM.with_name("library.asc"))
+    assert f"4000 256 48 64 {math.tanh(0.5):.5f}" in out
     assert status == 0
 
 

@@ -34,6 +34,11 @@ def results(*args, **options):
     return list(tile(*args, **options).data.values)
 
 
+def test_a_host_asks_the_library_for_sizes(side):
+    assert results(side, "tanh", 3, 100) == [2400, 1024]
+    assert results(side, "tanh", 3, 1) == [1024, 1024]
+
+
 def test_division_and_alignment_agree_with_exact_fractions(side):
     for a, b in product((-65, -64, -1, 0, 1, 63, 64, 65, 2**62 + 1), (-64, 1, 7, 64)):
         up, cut = math.ceil(Fraction(a, b)), math.trunc(Fraction(a, b))
@@ -92,7 +97,7 @@ def test_a_private_attribute_follows_those_of_the_definition(side):
     [
         ("logs", 1, "1 rows are too few"),
         ("logs", 2, r"the shape of x is \[2, 3\], and should be \[4\]"),
-        ("scratch", 8, "GetTanhMaxMinTmpSize.* not emulated"),
+        ("scratch", 8, "GetTransDataMaxMinTmpSize.* not emulated"),
         ("matmul", 16, "Matmul's tiling.* not emulated"),
     ],
 )

@@ -8,6 +8,7 @@ from enum import Enum
 import aicore_emu.lang as asc
 from aicore_emu import isa
 from aicore_emu.isa import table
+from aicore_emu.isa.library import topics
 from aicore_emu.jit import words
 from aicore_emu.lang.missing import Unemulated
 from aicore_emu.machine.instruction import Instruction
@@ -22,7 +23,15 @@ def instructions_in(namespace):
 def test_the_table_has_every_instruction():
     modules = pkgutil.walk_packages(isa.__path__, f"{isa.__name__}.")
     defined = set().union(*(instructions_in(importlib.import_module(m.name)) for m in modules))
-    assert defined == {*table.INSTRUCTIONS.values(), *table.INTERNAL}
+    unlisted = defined - {*table.INSTRUCTIONS.values(), *table.INTERNAL}
+    # A step of a library call has no name in Ascend C.
+    assert not [one for one in unlisted - {*table.library_calls().values()} if one.ascend_c]
+    assert defined >= {*table.INSTRUCTIONS.values(), *table.INTERNAL}
+
+
+def test_adv_exports_every_topic():
+    listed = {name: one for name, one in topics.listed().items() if not name.startswith("_")}
+    assert {name: one for name, one in vars(asc.adv).items() if not name.startswith("_")} == listed
 
 
 def test_the_language_exports_the_tables_instructions_and_no_others():

@@ -57,6 +57,11 @@ def _macro_struct(layout: Layout) -> list[str]:
             lines.append(f"TILING_DATA_FIELD_DEF_ARR({arguments})")
         else:
             lines.append(f"TILING_DATA_FIELD_DEF({field.type.c_name}, {field.name})")
+    copies = " ".join(f"set_{field.name}(plain.{field.name});" for field in layout.fields)
+    lines += [
+        f"using Plain = AscendC::tiling::{layout.name};",
+        f"void CopyFrom(const Plain& plain) {{ {copies} }}",
+    ]
     return [*lines, "END_TILING_DATA_DEF"]
 
 
@@ -68,6 +73,7 @@ def _generated() -> dict[str, str]:
             *_enumeration("Format", FORMAT_NUMBERS),
         ],
         "aicore_library_structs.h": [
+            "#include <kernel_tiling/kernel_tiling.h>",
             '#include "register/tilingdata_base.h"\nnamespace optiling {',
             *(line for layout in LIBRARY.values() for line in _macro_struct(layout)),
             "}  // namespace optiling",

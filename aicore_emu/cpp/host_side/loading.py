@@ -6,10 +6,12 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from aicore_emu.cpp import libraries
+from aicore_emu.cpp import libraries, library_requests
 from aicore_emu.cpp.diagnostics import CompileError, demangled
+from aicore_emu.cpp.host import SERVE
+from aicore_emu.cpp.host_side.platform import Platform
 from aicore_emu.cpp.toolchain import Toolchain
 
 _loaded: set[Path] = set()
@@ -31,6 +33,7 @@ class _Reply(ctypes.Structure):
         ("bytes", ctypes.POINTER(ctypes.c_char)),
         ("length", ctypes.c_int64),
         ("log", ctypes.c_char_p),
+        ("serve", SERVE),
     )
 
 
@@ -52,15 +55,28 @@ class LoadedHost:
         )
         self.has_leftovers = self.library.aicore_host_has_leftovers
         """Whether earlier calls have changed globals that can be put back."""
-        self._reply = _Reply()
+        self._reply = _Reply(serve=SERVE(self._serve))
+        self._error: BaseException | None = None
         self._address = ctypes.addressof(self._reply)
 
     def call(
-        self, request: bytes, platform: bytes, unset_byte: int, seconds: float
+        self, request: bytes, platform: Platform, unset_byte: int, seconds: float
     ) -> tuple[bytes | None, bytes]:
         """Why the code was stopped, if it was, and the reply."""
-        stopped = self._call(request, len(request), platform, unset_byte, seconds, self._address)
+        self._chip, packed = platform
+        stopped = self._call(request, len(request), packed, unset_byte, seconds, self._address)
+        if self._error:
+            error, self._error = self._error, None
+            raise error
         return stopped, self._reply.bytes[: self._reply.length]
+
+    def _serve(self, request: bytes, words: Any, chain: bytes) -> bool:
+        """A folder's host asks only about the library."""
+        try:
+            words[0], words[1] = library_requests.answer(words, self._chip)
+        except BaseException as error:  # it cannot pass through C++
+            self._error = error
+        return self._error is None
 
     def log(self) -> list[LogEntry]:
         """Of the last call."""

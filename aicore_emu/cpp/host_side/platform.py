@@ -1,5 +1,6 @@
 """A chip, as `library/platform.cpp` reads it."""
 
+import ctypes
 import struct
 from functools import lru_cache
 from typing import NamedTuple
@@ -62,8 +63,17 @@ _TRAITS = {
 }
 
 
+class Platform(NamedTuple):
+    chip: Chip
+    packed: bytes
+
+    @property
+    def address(self) -> int:
+        return ctypes.cast(ctypes.c_char_p(self.packed), ctypes.c_void_p).value or 0
+
+
 @lru_cache(maxsize=1024)
-def packed_platform(chip: Chip) -> bytes:
+def packed_platform(chip: Chip) -> Platform:
     traits = _TRAITS[chip.family]
     # The 310P has vector cores besides its AI cores: 8 beside 10, and 7 beside 8.
     extra_cores = 0 if chip.split_cores else min(chip.cores - 1, _MOST_EXTRA_CORES)
@@ -79,7 +89,7 @@ def packed_platform(chip: Chip) -> bytes:
         for section, values in _sections(chip, traits, extra_cores).items()
         for key, value in values.items()
     )
-    return struct.pack(f"{len(figures)}Q", *figures) + f"{entries}\0".encode()
+    return Platform(chip, struct.pack(f"{len(figures)}Q", *figures) + f"{entries}\0".encode())
 
 
 def _sections(chip: Chip, traits: _Traits, extra_cores: int) -> dict[str, dict[str, object]]:

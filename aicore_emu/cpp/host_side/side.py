@@ -22,7 +22,7 @@ from aicore_emu.cpp.host_side.calls import HostCall, HostTensor
 from aicore_emu.cpp.host_side.definitions import OpDefinition, TensorDefinition
 from aicore_emu.cpp.host_side.headers import DTYPE_NAMES
 from aicore_emu.cpp.host_side.loading import LoadedHost, UndefinedSymbol
-from aicore_emu.cpp.host_side.platform import packed_platform
+from aicore_emu.cpp.host_side.platform import Platform, packed_platform
 from aicore_emu.cpp.host_side.reading import read_definition
 from aicore_emu.cpp.host_side.replies import HEAD, UNSET_BYTE, TilingReply
 from aicore_emu.cpp.host_side.requests import Action, Requests
@@ -201,7 +201,12 @@ class HostSide:
         return iter(array("q", reply[HEAD.size :]))
 
     def _call(
-        self, action: Action, op_type: str, call: HostCall | None, request: bytes, platform: bytes
+        self,
+        action: Action,
+        op_type: str,
+        call: HostCall | None,
+        request: bytes,
+        platform: Platform,
     ) -> bytes:
         """The reply of a call that went well."""
         if self._counters:
@@ -228,13 +233,15 @@ class HostSide:
         where = f"\n  at {fault.site}" if fault.site else ""
         if cause == "not emulated":
             raise EmulatorError(f"{who} uses {name}, which is not emulated{where}")
+        if cause == "refused":
+            raise EmulatorError(f"{who} refuses the case: {name}{where}")
         if cause == "undefined":
             self._add_spare_for(UndefinedSymbol(name, where))
             return self._call(action, op_type, call, request, platform)
         callers = (f"\n    called from {each}" for each in fault.site.callers) if fault.site else ()
         raise Crash(f"{who} crashed: {fault.message}{where}{''.join(callers)}")
 
-    def _call_and_start_afresh(self, request: bytes, platform: bytes) -> bytes | None:
+    def _call_and_start_afresh(self, request: bytes, platform: Platform) -> bytes | None:
         """The reply on the globals that earlier cases have left, if they have left any.
 
         A sweep's check of purity asks for just that, so there they stay.
@@ -286,7 +293,7 @@ class HostSide:
         self,
         op_type: str,
         request: bytes,
-        platform: bytes,
+        platform: Platform,
         whole: bytes,
         reply: TilingReply,
         struct: type[TilingData],

@@ -11,6 +11,8 @@ from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.state import Core
 
+WHOLE = -(2**62)
+"""The default of a `count`, which stands for all of the source."""
 Body = Callable[[Core, Any], Any]
 """Takes the core and the form. A function that it calls to issue instructions is a `routine`."""
 

@@ -8,8 +8,20 @@ from aicore_emu.jit.primitives import fill_bytes
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Cost, Variant, form_class
 from aicore_emu.machine.hardware import Count, Memory, Operand, PipeID
-from aicore_emu.machine.instruction import Instruction
-from aicore_emu.machine.state import POISON, Core, SyncKind
+from aicore_emu.machine.instruction import Instruction, routine
+from aicore_emu.machine.state import ABSENT, NOWHERE, POISON, Core, SyncKind
+
+SPARE_UB = Tensor(NOWHERE, ABSENT, 0, -1, DType.uint8, Memory.UB)
+"""The default of a `shared_tmp_buffer`."""
+
+
+def is_spare(shared_tmp_buffer: Tensor) -> bool:
+    return shared_tmp_buffer.buffer == NOWHERE and shared_tmp_buffer.stop == -1
+
+
+@routine
+def given_or_spare(shared_tmp_buffer: Tensor) -> Tensor:
+    return spare_ub() if is_spare(shared_tmp_buffer) else shared_tmp_buffer
 
 
 def require(core: Core, scratch: Tensor, needed: int) -> int:

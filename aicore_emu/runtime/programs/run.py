@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from aicore_emu.cpp import library_requests
+from aicore_emu.cpp.host_side.platform import packed_platform
 from aicore_emu.cpp.program import CppProgram
 from aicore_emu.errors import EmulatorError, Fault, KernelFault, Site
 from aicore_emu.files.suppressions import Suppressions
@@ -72,13 +74,15 @@ class ProgramRun:
             return None
 
     def _answer(self, request: str, words: Any, site: Site | None) -> Sequence[int] | None:
-        """The requests are those of `acl/acl.h` and `aicore/launch.h`."""
+        """The requests are those of `acl/acl.h`, `aicore/launch.h` and the host library."""
         memory, soc = self._memory, self.program.soc
         match request:
             case "launch":
                 site = site.callers[0] if site and site.callers else site  # past the kernel's stub
                 goes_on = self._launch(ctypes.string_at(words[0]), words[1], words[2], site)
                 return () if goes_on else None
+            case "library":
+                return library_requests.answer(words, soc)
             case "copy":
                 sizes = _size(words[1]), _size(words[3])
                 *addresses, faults = memory.copy(words[0], sizes[0], words[2], sizes[1], site)
@@ -98,6 +102,7 @@ class ProgramRun:
                 return ()
         facts = {
             "chip_name": ctypes.addressof(self._chip_name),
+            "platform": packed_platform(soc).address,
             "vector_cores": soc.cores,
             "cube_cores": soc.cube_cores,
             "nanoseconds": round(1000 * self._outcome.microseconds),

@@ -112,10 +112,16 @@ ge::graphStatus Tile(gert::TilingContext* context)
     if (topic == "private") {
         return Give(context, *context->GetAttrs()->GetInt(3));
     }
+    if (topic == "tanh") {
+        uint32_t most = 0;
+        uint32_t least = 0;
+        AscendC::GetTanhMaxMinTmpSize(ge::Shape({a, b}), 2, false, most, least);
+        return Give(context, most, least);
+    }
     if (topic == "scratch") {
         uint32_t most = 0;
         uint32_t least = 0;
-        AscendC::GetTanhMaxMinTmpSize(ge::Shape({a}), 4, false, most, least);
+        AscendC::GetTransDataMaxMinTmpSize(ge::Shape({a}), 4, false, most, least);
         return Give(context, most, least);
     }
     matmul_tiling::MultiCoreMatmulTiling matmul;

@@ -182,6 +182,7 @@ struct AicoreHostReply {
     const char* bytes;  // the status, the input whose values were missed, and then the answer
     int64_t length;
     const char* log;
+    decltype(aicore::HostCall::serve) serve;  // given by Python
 };
 
 // Returns null, or why the code stopped, as aicore_run does.
@@ -200,7 +201,7 @@ AICORE_EXPORT const char* aicore_host_call(const char* words, int64_t length, co
     const auto printing = unsetByte != 0 ? std::ios::failbit : std::ios::goodbit;
     std::cout.setstate(printing);
     std::cerr.setstate(printing);
-    aicore::HostCall guarded = {nullptr, nullptr, seconds, 0, 0, false};
+    aicore::HostCall guarded = {nullptr, out->serve, seconds, 0, 0, false};
     aicore_catch_signals();
     const char* reason = aicore_run(&module, &guarded);
     aicore_host_finish();
@@ -209,6 +210,6 @@ AICORE_EXPORT const char* aicore_host_call(const char* words, int64_t length, co
 
     const int64_t head[] = {status, call.inputWithoutValues};
     memcpy(reply.data(), head, sizeof(head));
-    *out = {reply.data(), static_cast<int64_t>(reply.size()), call.log.c_str()};
+    *out = {reply.data(), static_cast<int64_t>(reply.size()), call.log.c_str(), out->serve};
     return reason;
 }

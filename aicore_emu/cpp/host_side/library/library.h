@@ -42,7 +42,15 @@ inline Call call;
 inline std::map<std::string, Registered, std::less<>> registry;
 inline std::map<std::string, const char*> structsByKey;
 
-std::string Quoted(const std::string& text);
+inline std::string Quoted(const std::string& text)
+{
+    std::string quoted = "\"";
+    for (const char letter : text) {
+        quoted += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
+    }
+    return quoted + '"';
+}
+
 // The registry and the registered structs, as JSON.
 std::string Describe();
 

@@ -6,15 +6,6 @@
 
 namespace aicore::host {
 
-std::string Quoted(const std::string& text)
-{
-    std::string quoted = "\"";
-    for (const char letter : text) {
-        quoted += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
-    }
-    return quoted + '"';
-}
-
 namespace {
 
 template <typename Number>

@@ -1,4 +1,9 @@
-// The tiling structs of the high-level library. The functions that fill them are not emulated.
+// A kernel gets the library's tiling structs. A program also gets the functions that fill them.
 #pragma once
 
 #include "kernel_tiling/kernel_tiling.h"
+
+#if defined(__NPU_HOST__) || defined(__NPU_DEVICE__)
+#include "aicore_host/utilities/library_sizes.h"
+#include "tiling/platform/platform_ascendc.h"
+#endif

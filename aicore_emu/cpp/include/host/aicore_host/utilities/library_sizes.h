@@ -1,7 +1,8 @@
-// The high-level library's functions for scratch sizes and tilings. Their results are not
-// documented, so each lets a host build, and refuses by name when it is called.
+// The high-level library's functions for scratch sizes and tilings. Those that are listed here
+// are not emulated: each lets a host build, and refuses by name when it is called.
 #pragma once
 
+#include "aicore_host/library.h"
 #include "aicore_host/log.h"
 #include "aicore_library_structs.h"
 #include "graph_shape.h"
@@ -23,11 +24,10 @@
 
 namespace AscendC {
 
-using TensorShape = ge::Shape;
-using TensorDataType = ge::DataType;
-
+#if !defined(__NPU_HOST__) && !defined(__NPU_DEVICE__)  // a program has the kernel's
 constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
 constexpr int32_t CUBE_MAX_SIZE = 256;
+#endif
 
 // clang-format off
 // Along each axis, A keeps the elements and R reduces them.
@@ -56,7 +56,7 @@ AICORE_FACTOR(LogicalAnds) AICORE_FACTOR(LogicalNot) AICORE_FACTOR(LogicalOr)
 AICORE_FACTOR(LogicalOrs) AICORE_FACTOR(LogicalXor) AICORE_FACTOR(Mean) AICORE_FACTOR(Power)
 AICORE_FACTOR(Quantize) AICORE_FACTOR(Rint) AICORE_FACTOR(Round) AICORE_FACTOR(Sign)
 AICORE_FACTOR(Sin) AICORE_FACTOR(SinCos) AICORE_FACTOR(Sinh) AICORE_FACTOR(SwiGLU)
-AICORE_FACTOR(Tan) AICORE_FACTOR(Tanh) AICORE_FACTOR(Trunc) AICORE_FACTOR(Where) AICORE_FACTOR(Xor)
+AICORE_FACTOR(Tan) AICORE_FACTOR(Trunc) AICORE_FACTOR(Where) AICORE_FACTOR(Xor)
 
 AICORE_RANGE(Arange) AICORE_RANGE(ArithProgression) AICORE_RANGE(BatchNorm) AICORE_RANGE(BroadCast)
 AICORE_RANGE(ConfusionTranspose) AICORE_RANGE(CumSum) AICORE_RANGE(DeepNorm) AICORE_RANGE(DropOut)

@@ -1,0 +1,22 @@
+// The parts of the host library that a program's tiling uses. Its build is one translation unit.
+#pragma once
+#pragma clang system_header
+
+// NOLINTBEGIN(bugprone-suspicious-include,misc-definitions-in-headers)
+#include "library/platform.cpp"
+#include "library/tiling_structs.cpp"
+
+void aicore::host::NotEmulated(const char* name) { aicore_fail("%s is not emulated", name); }
+
+void aicore::host::Log(Level /*level*/, const char* /*file*/, int /*line*/, const char* /*format*/,
+                       ...)
+{
+}
+
+static const bool aicoreHasPlatform = [] {
+    int64_t address = 0;
+    aicore::Request("platform", &address);
+    aicore::host::call.platform = reinterpret_cast<const void*>(address);
+    return true;
+}();
+// NOLINTEND(bugprone-suspicious-include,misc-definitions-in-headers)

@@ -1,0 +1,2 @@
+// Activations, softmax and quantising.
+#pragma once

@@ -1,0 +1,2 @@
+// Matmul.
+#pragma once

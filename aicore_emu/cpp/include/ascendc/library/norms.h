@@ -1,0 +1,2 @@
+// Reductions, normalisations and changes of layout.
+#pragma once

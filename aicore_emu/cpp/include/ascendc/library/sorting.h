@@ -1,0 +1,2 @@
+// Sorting.
+#pragma once

@@ -1,0 +1,4 @@
+// Matmul: scratch sizes and tilings.
+#pragma once
+
+#include "aicore_host/ask.h"

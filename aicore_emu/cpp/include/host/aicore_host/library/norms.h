@@ -1,0 +1,4 @@
+// Reductions, normalisations and changes of layout: scratch sizes and tilings.
+#pragma once
+
+#include "aicore_host/ask.h"

@@ -1,0 +1,254 @@
+"""Issues a formula's steps, on as many elements at a time as the scratch holds.
+
+The steps are data, so this one loop is compiled once and serves every element-wise call.
+"""
+
+import ctypes
+from dataclasses import dataclass
+from functools import cache
+
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
+from aicore_emu.isa.common.addressing import Number
+from aicore_emu.isa.library import scratch
+from aicore_emu.isa.library.calls import WHOLE
+from aicore_emu.isa.library.formulas import Op
+from aicore_emu.isa.library.steps import MOST_OPERANDS, NO_PLACE, Schedule, Step
+from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
+from aicore_emu.isa.vector import arithmetic
+from aicore_emu.isa.vector.cast import cast
+from aicore_emu.isa.vector.moves import duplicate
+from aicore_emu.jit import words
+from aicore_emu.jit.structs import address_of
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.hardware import BLOCK, REPEAT, PipeID
+from aicore_emu.machine.instruction import routine
+from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import constant
+from aicore_emu.tiling.arithmetic import align_down, align_up
+
+
+@dataclass(frozen=True)
+class Value:
+    """An operand of an element-wise call: a tensor, or one number for every element."""
+
+    tensor: Tensor
+    number: Number
+    is_number: bool
+
+    @staticmethod
+    def from_Tensor(tensor: Tensor) -> "Value":
+        return Value(tensor, Number(0.0, 0), False)
+
+    @staticmethod
+    def from_int(number: int) -> "Value":
+        return Value(scratch.SPARE_UB, Number.from_int(number), True)
+
+    @staticmethod
+    def from_float(number: float) -> "Value":
+        return Value(scratch.SPARE_UB, Number.from_float(number), True)
+
+    from_bool = from_int
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A `Schedule`, in the host's memory."""
+
+    address: int
+    length: int
+    slots: int
+    widest: int
+
+    @staticmethod
+    def of(schedule: Schedule) -> "Steps":
+        address = lasting(b"".join(words.pack(Step, step) for step in schedule.steps))
+        return Steps(address, len(schedule.steps), schedule.slots, schedule.widest)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decoding a call has settled. Its address is the variant's first constant."""
+
+    results: int
+    operands: int
+    apart: Steps
+    in_place: Steps
+    granule: int
+    """So many elements fill whole blocks in every dtype."""
+    copies: int
+    """Of the source, which the scratch holds at most. It holds at least a repeat of each."""
+    gives_up_source: bool
+
+
+@dataclass(frozen=True)
+class _AfterOperands:
+    count: int
+    shared_tmp_buffer: Tensor
+
+
+_STEP_BYTES, _VALUE_BYTES = words.packing(Step).size, words.packing(Value).size
+_Operands = tuple[Value, Value, Value, Value]
+
+
+@cache
+def _buffer(data: bytes) -> ctypes.Array[ctypes.c_char]:
+    return ctypes.create_string_buffer(data)
+
+
+def lasting(data: bytes) -> int:
+    """The address of a copy that lives as long as the process."""
+    return ctypes.addressof(_buffer(data))
+
+
+@routine
+def run(core: Core) -> None:
+    recipe, record = words.read(Recipe, constant(core, 0)), address_of(core.operands)
+    operands = (  # copies, since the steps overwrite the record; those past the last go unused
+        words.read(Value, record),
+        words.read(Value, record + _VALUE_BYTES),
+        words.read(Value, record + 2 * _VALUE_BYTES),
+        words.read(Value, record + 3 * _VALUE_BYTES),
+    )
+    rest = words.read(_AfterOperands, record + recipe.operands * _VALUE_BYTES)
+    outer, core.library_call = core.library_call, core.form
+    _run_in_chunks(core, recipe, operands, rest.count, rest.shared_tmp_buffer)
+    core.library_call = outer
+
+
+@routine
+def _run_in_chunks(
+    core: Core, recipe: Recipe, operands: _Operands, count: int, tmp: Tensor
+) -> None:
+    source = operands[0].tensor
+    for place in range(recipe.operands - 1, recipe.results - 1, -1):
+        if not operands[place].is_number:
+            source = operands[place].tensor
+    count = source.get_size() if count == WHOLE else count
+    if count < 0:
+        core.fail(NEGATIVE_COUNT, count)
+    if count == 0:
+        return
+    in_place = _is_in_place(core, recipe, operands, count)
+    steps = recipe.in_place if in_place else recipe.apart
+    per_element, source_bytes = steps.slots * steps.widest, count * source.dtype.bits // 8
+    chunk, used, space = align_up(count, recipe.granule), 0, tmp
+    if per_element or recipe.copies:
+        space = scratch.given_or_spare(tmp).reinterpret_cast(DType.uint8)
+        held = scratch.require(core, space, recipe.copies * REPEAT)
+        if not scratch.is_spare(tmp):  # the caller may count on the rest
+            used = held = min(held, align_up(recipe.copies * max(source_bytes, REPEAT), BLOCK))
+        if per_element:
+            chunk = min(chunk, align_down(held // per_element, recipe.granule))
+        if chunk == 0:
+            core.fail(NEEDS_ITS_SOURCE, buffer=source.buffer)
+        used = max(used, chunk * per_element)
+        for place in range(recipe.operands):
+            if _overlaps(operands[place], count, space, used):
+                core.fail(IN_THE_SCRATCH, buffer=space.buffer)
+    for start in range(0, count, chunk):
+        for index in range(steps.length):
+            step = words.read(Step, steps.address + index * _STEP_BYTES)
+            if start or index:
+                pipe_barrier(PipeID.PIPE_V)
+            _issue(step, operands, space, chunk * steps.widest, start, min(chunk, count - start))
+    pipe_barrier(PipeID.PIPE_V)
+    if used:
+        scratch.discard(space, used)
+    if recipe.gives_up_source and not in_place:
+        scratch.discard(source, source_bytes)
+
+
+def _overlaps(operand: Value, count: int, other: Tensor, other_count: int) -> bool:
+    """Within both views: to pass the end of one is another fault."""
+    one = operand.tensor[:count]
+    shared = min(one.stop, other[:other_count].stop) - max(one.start, other.start)
+    return shared > 0 and not operand.is_number
+
+
+def _is_in_place(core: Core, recipe: Recipe, operands: _Operands, count: int) -> bool:
+    """Whether a result is also a source. Any other overlap is a fault."""
+    found = False
+    for result in range(recipe.results):
+        dst = operands[result].tensor
+        for place in range(recipe.results, recipe.operands):
+            if _overlaps(operands[place], count, dst, count):
+                src, found = operands[place].tensor, True
+                if src.start != dst.start or src.dtype.bits != dst.dtype.bits:
+                    core.fail(PARTLY_OVERLAPS, buffer=dst.buffer)
+    return found
+
+
+def _tensor(place: int, operands: _Operands, space: Tensor, slot_bytes: int, start: int) -> Tensor:
+    if NO_PLACE < place < MOST_OPERANDS:
+        return operands[place].tensor[start:]
+    return space[(place - MOST_OPERANDS) * slot_bytes :]
+
+
+@routine
+def _issue(
+    step: Step, operands: _Operands, space: Tensor, slot_bytes: int, start: int, elements: int
+) -> None:
+    dst = _tensor(step.target, operands, space, slot_bytes, start).reinterpret_cast(step.dtype)
+    a = _tensor(step.first, operands, space, slot_bytes, start).reinterpret_cast(step.source_dtype)
+    b = _tensor(step.second, operands, space, slot_bytes, start).reinterpret_cast(step.dtype)
+    is_operand = NO_PLACE < step.second < MOST_OPERANDS
+    scalar = operands[step.second].number if is_operand else step.constant
+    op, count = step.op, elements * step.lanes
+    if op == Op.ADD:
+        arithmetic.add(dst, a, b, count)
+    elif op == Op.SUB:
+        arithmetic.sub(dst, a, b, count)
+    elif op == Op.MUL:
+        arithmetic.mul(dst, a, b, count)
+    elif op == Op.DIV:
+        arithmetic.div(dst, a, b, count)
+    elif op == Op.MAX:
+        arithmetic.max_(dst, a, b, count)
+    elif op == Op.MIN:
+        arithmetic.min_(dst, a, b, count)
+    elif op == Op.AND:
+        arithmetic.bitwise_and(dst, a, b, count)
+    elif op == Op.OR:
+        arithmetic.bitwise_or(dst, a, b, count)
+    elif op == Op.ADDS:
+        arithmetic.adds(dst, a, scalar, count)
+    elif op == Op.MULS:
+        arithmetic.muls(dst, a, scalar, count)
+    elif op == Op.MAXS:
+        arithmetic.maxs(dst, a, scalar, count)
+    elif op == Op.MINS:
+        arithmetic.mins(dst, a, scalar, count)
+    elif op == Op.DUPLICATE:
+        duplicate(dst, scalar, count)
+    elif op == Op.ABS:
+        arithmetic.abs_(dst, a, count)
+    elif op == Op.NOT:
+        arithmetic.bitwise_not(dst, a, count)
+    elif op == Op.EXP:
+        arithmetic.exp(dst, a, count)
+    elif op == Op.LN:
+        arithmetic.ln(dst, a, count)
+    elif op == Op.SQRT:
+        arithmetic.sqrt(dst, a, count)
+    else:
+        cast(dst, a, step.mode, count)
+
+
+NEGATIVE_COUNT = Check(FaultKind.FIELD_RANGE, "count is {a}, and cannot be negative")
+PARTLY_OVERLAPS = Check(
+    FaultKind.OPERAND_OVERLAP,
+    "dst and a source share some bytes of {buffer}, but not element for element",
+    "give dst a place of its own",
+)
+NEEDS_ITS_SOURCE = Check(
+    FaultKind.OPERAND_OVERLAP,
+    "the call has no scratch, so it writes dst while it still needs the source in {buffer}",
+    "give dst a place of its own",
+)
+IN_THE_SCRATCH = Check(
+    FaultKind.OPERAND_OVERLAP,
+    "the scratch and an operand share bytes of {buffer}",
+    "give shared_tmp_buffer a place of its own",
+)

@@ -1,0 +1,133 @@
+"""Makes a library call of a formula."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Sequence
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
+from aicore_emu.isa.common import rules
+from aicore_emu.isa.library import chunks
+from aicore_emu.isa.library.calls import WHOLE, LibraryForm
+from aicore_emu.isa.library.chunks import Recipe, Steps, Value
+from aicore_emu.isa.library.formulas import Op, Vector
+from aicore_emu.isa.library.scratch import SPARE_UB
+from aicore_emu.isa.library.steps import schedule
+from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.jit import words
+from aicore_emu.library.scratch import Copies
+from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When, form_class, not_emulated
+from aicore_emu.machine.hardware import BLOCK, REPEAT, Template
+from aicore_emu.machine.instruction import Instruction
+from aicore_emu.numerics.formats import RoundMode
+
+Formula = Callable[..., Vector | tuple[Vector, ...]]
+REALS = rules.everywhere(rules.FLOATS)
+
+
+@dataclasses.dataclass(frozen=True)
+class elementwise:
+    """A decorator. `f(src, *, option=False)` becomes the call
+
+        f(dst, src, [count], [shared_tmp_buffer], [is_reuse_source], [option])
+
+    whose summary is the docstring. The formula's positional parameters are the sources; one that is
+    named `dst` is what dst held. Its keyword-only ones are options, each a bool or an enum, but
+    `call` gets the `Call`. Its result is cast to dst's dtype.
+    """
+
+    ascend_c: str
+    scratch: Copies | Callable[[Call], Copies]
+    dtypes: rules.DTypes = dataclasses.field(default_factory=lambda: REALS)
+    _: dataclasses.KW_ONLY
+    widens: bool = True
+    """Whether the formula gets floats of 16 bits as float32."""
+    scalars: Sequence[str] = ()
+    """The sources that may be numbers."""
+    results: Sequence[str] = ("dst",)
+    any_dtype: Sequence[str] = ()
+    """The operands that need not have the dtype of the others. The formula checks them."""
+
+    def __call__(self, formula: Formula) -> Instruction[None]:
+        parameters = inspect.signature(formula).parameters.values()
+        sources = [one.name for one in parameters if one.kind != one.KEYWORD_ONLY]
+        keywords = [one for one in parameters if one.kind == one.KEYWORD_ONLY]
+        operands = tuple(dict.fromkeys([*self.results, *sources]))
+        options = tuple((one.name, one.default) for one in keywords if one.name != "call")
+
+        def decode(call: Call) -> Variant:
+            if rules.lacks_vector_unit(call):
+                return Variant(ignored=True)
+            dtype, vectors = self._operands(call, operands)
+            given = {name: self._widened(vectors[name]) for name in sources}
+            known = vars(call.op) | {"call": call}
+            outcome = formula(**given, **{one.name: known[one.name] for one in keywords})
+            recipe = self._recipe(call, dtype, vectors, outcome)
+            address = chunks.lasting(words.pack(Recipe, recipe))
+            return Variant(loop=chunks.run, cost=Cost.NONE, when=When.ALWAYS, constants=(address,))
+
+        summary = " ".join((formula.__doc__ or "").split())
+        name, form = formula.__name__.removesuffix("_"), _form(operands, options)
+        return Instruction(name, self.ascend_c, summary, form, decode=decode, dtypes=self.dtypes)
+
+    def _operands(self, call: Call, names: Sequence[str]) -> tuple[DType, dict[str, Vector]]:
+        """The call's dtype, and a vector for each operand."""
+        values: dict[str, Value] = {name: getattr(call.op, name) for name in names}
+        tensors = {name: value.tensor for name, value in values.items() if not value.is_number}
+        for name in values.keys() - tensors.keys() - set(self.scalars):
+            raise Refusal(FaultKind.KERNEL_ERROR, f"{name} of {call.name} must be a tensor")
+        for name, tensor in (*tensors.items(), ("shared_tmp_buffer", call.op.shared_tmp_buffer)):
+            rules.require_ub(call, name, tensor)
+        alike = {name: tensor for name, tensor in tensors.items() if name not in self.any_dtype}
+        dtype = rules.shared_dtype(call._replace(op=SimpleNamespace(**alike)), self.dtypes)
+        return dtype, {
+            name: Vector(Op.TENSOR, tensors[name].dtype, number=place)
+            if name in tensors
+            else Vector(Op.SCALAR, dtype, number=place)
+            for place, name in enumerate(names)
+        }
+
+    def _widened(self, vector: Vector) -> Vector:
+        return vector.to(DType.float32) if self.widens and vector.dtype.is_float else vector
+
+    def _recipe(
+        self,
+        call: Call,
+        dtype: DType,
+        operands: dict[str, Vector],
+        outcome: Vector | tuple[Vector, ...],
+    ) -> Recipe:
+        computed = outcome if isinstance(outcome, tuple) else (outcome,)
+        results = [
+            _narrowed(vector, operands[name].dtype).stored()
+            for name, vector in zip(self.results, computed, strict=True)
+        ]
+        apart, in_place = (Steps.of(schedule(results, in_place)) for in_place in (False, True))
+        granule = BLOCK // min(vector.dtype.sizeof() for vector in operands.values())
+        rule = self.scratch if isinstance(self.scratch, Copies) else self.scratch(call)
+        copies = rule.count(dtype.sizeof(), call.op.is_reuse_source)
+        gives_up_source = copies < rule.count(dtype.sizeof())
+        if apart.slots * apart.widest * granule > copies * REPEAT:
+            raise not_emulated(f"{call.name} on {dtype} within so little scratch")
+        return Recipe(
+            len(results), len(operands), apart, in_place, granule, copies, gives_up_source
+        )
+
+
+def _narrowed(vector: Vector, dtype: DType) -> Vector:
+    rounds = dtype == DType.bfloat16 and vector.dtype != dtype
+    return vector.to(dtype, RoundMode.CAST_RINT if rounds else RoundMode.CAST_NONE)
+
+
+@cache
+def _form(operands: tuple[str, ...], options: tuple[tuple[str, Any], ...]) -> type:
+    """`chunks.run` counts on this order."""
+    fields: dict[str, Any] = dict.fromkeys(operands, Value)
+    defaults = {"count": WHOLE, "shared_tmp_buffer": SPARE_UB, "is_reuse_source": False}
+    fields |= {"count": int, "shared_tmp_buffer": Tensor, "is_reuse_source": Template[bool]}
+    fields |= {name: Template[type(default)] for name, default in options}  # type: ignore[misc]
+    body = {"__module__": __name__, "__annotations__": fields, **defaults, **dict(options)}
+    return form_class(type("Elementwise", (LibraryForm,), body))

@@ -1,0 +1,1 @@
+"""The math calls, each a formula for `elementwise`."""

@@ -1,0 +1,3 @@
+"""The math calls."""
+
+from aicore_emu.isa.library.math.hyperbolic import tanh
