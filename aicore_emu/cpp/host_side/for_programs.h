@@ -4,6 +4,7 @@
 
 // NOLINTBEGIN(bugprone-suspicious-include,misc-definitions-in-headers)
 #include "library/platform.cpp"
+#include "library/questions.cpp"
 #include "library/tiling_structs.cpp"
 
 void aicore::host::NotEmulated(const char* name) { aicore_fail("%s is not emulated", name); }

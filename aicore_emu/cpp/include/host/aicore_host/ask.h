@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "aicore/host.h"
+#include "aicore_host/log.h"
 #include "aicore_host/utilities/graph_shape.h"
 #include "aicore_library_structs.h"
 
@@ -77,14 +77,7 @@ Answer Ask(const char* function, const Arguments&... arguments)
 {
     std::string question = std::string("[\"") + function + '"';
     ((question += ',' + AsJson(arguments)), ...);
-    question += ']';
-    int64_t words[] = {WordOf(question.c_str()), 0};
-    Request("library", words);
-    const char* reply = reinterpret_cast<const char*>(words[0]);
-    if (words[1] != 0) {
-        aicore_fail("refused: %s", reply);
-    }
-    return Answer(reply);
+    return Answer(AnswerTo((question + ']').c_str()));
 }
 
 }  // namespace aicore::host

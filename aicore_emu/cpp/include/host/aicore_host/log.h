@@ -9,6 +9,9 @@ constexpr bool Logs(Level level) { return level >= Level::Warning; }
 
 void Log(Level level, const char* file, int line, const char* format, ...);
 
+// The bytes of the answer to a question of ask.h. A refusal ends the host's call.
+const char* AnswerTo(const char* question);
+
 // Ends the call, and refuses the case by this name.
 [[noreturn]] void NotEmulated(const char* name);
 
