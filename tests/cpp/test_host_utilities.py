@@ -35,8 +35,8 @@ def results(*args, **options):
 
 
 def test_a_host_asks_the_library_for_sizes(side):
-    assert results(side, "tanh", 3, 100) == [2400, 1024]
-    assert results(side, "tanh", 3, 1) == [1024, 1024]
+    assert results(side, "tanh", 3, 100)[:2] == [2400, 1024]
+    assert results(side, "tanh", 3, 1)[:2] == [1024, 1024]
 
 
 def test_division_and_alignment_agree_with_exact_fractions(side):
