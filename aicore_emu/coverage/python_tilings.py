@@ -6,6 +6,7 @@ keeps its file and lines, and no trace function is set, so debuggers and pytest-
 
 import ast
 import linecache
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -42,9 +43,9 @@ class _File:
             tree = ast.fix_missing_locations(_Instrumenter(self).visit(ast.parse(text)))
             probed = self._bound(compile(tree, path, "exec", dont_inherit=True))
         copies = _by_name(probed)
-        self.copies = {code: copies[name] for name, code in _by_name(plain).items()}
+        self.copies = {code: copies[at] for at, code in _by_name(plain).items() if at in copies}
         """By the plain code, so that a function whose file has changed is left as it is."""
-        self.clear()
+        self._clear()
 
     def _bound(self, code: CodeType) -> CodeType:
         def bind(constant: Any) -> Any:
@@ -54,7 +55,7 @@ class _File:
 
         return code.replace(co_consts=tuple(map(bind, code.co_consts)))
 
-    def clear(self) -> None:
+    def _clear(self) -> None:
         self.counts = [0] * len(self.branches)
         self._operands: dict[int, int] = {}
         self._entries: dict[int, list[int]] = {}
@@ -72,7 +73,7 @@ class _File:
     def enter(self, slot: int) -> None:
         self._entries.setdefault(slot, []).append(self.counts[slot])
 
-    def add_to(self, seen: Recording) -> None:
+    def move_to(self, seen: Recording) -> None:
         seen.add(pair for pair in zip(self.branches, self.counts, strict=True) if pair[1])
         for slot, left in self._operands.items():
             if slot in self.compared and slot + 1 in self._operands:
@@ -81,6 +82,7 @@ class _File:
             ends, loop = [*starts[1:], self.counts[slot]], self.loops[slot]
             turns = [*map(int.__sub__, ends, starts), *seen.loop_counts.get(loop, ())]
             seen.loop_counts[loop] = min(turns), max(turns)
+        self._clear()
 
 
 def _by_name(module: CodeType) -> dict[tuple[str, int, int], CodeType]:
@@ -190,36 +192,36 @@ class _Strategy:
                 known.update(branch for branch in file.branches if branch.line in lines)
         self.known = frozenset(known)
 
-    def clear(self) -> None:
-        for file in self.files:
-            file.clear()
+    @contextmanager
+    def counting(self, seen: Recording) -> Iterator[None]:
+        seen.loaded[self.known] = None
         for cache in self.caches:  # or the counts would depend on earlier cases
             cache.cache_clear()
-
-    def add_to(self, seen: Recording) -> None:
-        for file in self.files:
-            file.add_to(seen)
+        try:
+            for function, _, probed in self.swaps:
+                function.__code__ = probed
+            yield
+        finally:
+            for function, plain, _ in self.swaps:
+                function.__code__ = plain
+            for file in self.files:
+                file.move_to(seen)
 
 
 _strategies: dict[tuple[int, type], _Strategy] = {}
 """By `id`, since a strategy need not be hashable. Each keeps its function alive."""
 _KEPT_STRATEGIES = 64
+_swapping = threading.RLock()
 
 
 @contextmanager
 def counting(seen: Recording, strategy: Callable[..., Any], params: object) -> Iterator[None]:
     """For one call of the strategy."""
-    key = id(strategy), type(params)
-    probes = _strategies.get(key)
-    if not probes or any(function.__code__ is not plain for function, plain, _ in probes.swaps):
-        if len(_strategies) >= _KEPT_STRATEGIES:
-            _strategies.clear()
-        probes = _strategies[key] = _Strategy(strategy, params)
-    try:
-        for function, _, probed in probes.swaps:
-            function.__code__ = probed
-        with seen.watching(probes):
+    with _swapping:
+        probes = _strategies.get(key := (id(strategy), type(params)))
+        if not probes or any(each.__code__ is not plain for each, plain, _ in probes.swaps):
+            if len(_strategies) >= _KEPT_STRATEGIES:
+                _strategies.clear()
+            probes = _strategies[key] = _Strategy(strategy, params)
+        with probes.counting(seen):
             yield
-    finally:
-        for function, plain, _ in probes.swaps:
-            function.__code__ = plain

@@ -1,6 +1,6 @@
 """What has run while a recording was in force."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -54,15 +54,15 @@ class Recording:
             probes.clear()
             self._running[probes] = self.loaded[probes.known] = None
 
-    @contextmanager
-    def watching(self, probes: Probes) -> Iterator[None]:
-        """Count only what its code does in the block."""
-        self.loaded[probes.known] = None
-        probes.clear()
-        try:
-            yield
-        finally:
-            probes.add_to(self)
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that takes back what kernels count from now on, while no other core runs."""
+        saved = [(p.counts, p.counts.copy()) for p in self._running if isinstance(p, Counters)]
+
+        def take_back() -> None:
+            for counts, before in saved:
+                counts[:] = before
+
+        return take_back
 
     def _finish(self) -> None:
         for probes in self._running:
@@ -76,15 +76,15 @@ class Counters:
         self, branches: Sequence[Branch], counts: np.ndarray, marks: Iterable[Branch] = ()
     ) -> None:
         self.known = frozenset([*branches, *marks])
-        self._branches, self._counts = branches, counts
+        self._branches, self.counts = branches, counts
 
     def clear(self) -> None:
-        self._counts.fill(0)
+        self.counts.fill(0)
 
     def add_to(self, seen: Recording) -> None:
-        (taken,) = self._counts.nonzero()
+        (taken,) = self.counts.nonzero()
         branches = [self._branches[index] for index in taken.tolist()]
-        seen.add(zip(branches, self._counts[taken].tolist(), strict=True))
+        seen.add(zip(branches, self.counts[taken].tolist(), strict=True))
 
 
 class Constant:

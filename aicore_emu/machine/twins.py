@@ -6,10 +6,13 @@ for one distance in each tensor, the core is a *twin*: it has no fault, as the l
 the observers give it the leader's records, moved. Any other core starts again, as the next leader.
 """
 
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache, partial
 from typing import Protocol
 
+from aicore_emu.in_force import recordings
 from aicore_emu.jit.byte_buffer import ByteBuffer, address_in
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.structs import Struct, address_of, struct
@@ -65,8 +68,14 @@ class TwinRoster(Roster):
         super().__init__(runs)
         self._lead, self._follow = _natives()
         self._observers, self._leaders_in_vain = observers, 0
+        # Coverage takes back the counts of a core that starts again, so no other may run meanwhile.
+        self._turn = threading.Lock() if recordings else nullcontext()
 
     def start_next(self) -> CoreRun | None:
+        with self._turn:
+            return self._start_next()
+
+    def _start_next(self) -> CoreRun | None:
         if self._leaders_in_vain >= _MOST_LEADERS_IN_VAIN:
             return super().start_next()
         if not (leader := self._take()):
@@ -110,8 +119,11 @@ class TwinRoster(Roster):
         while twin := self._take():
             core.index, core.block = twin.index, twin.block
             core.work = script.position = script.measured = 0
+            take_back_counts = recordings[0].checkpoint() if recordings else None
             stopped = program(address_of(core)) is not None or core.finding_count
             if stopped or script.position != script.lines.size or core.work > own_limit:
+                if take_back_counts:
+                    take_back_counts()
                 self._unstarted.appendleft(twin)
                 return
             twin.work, twin.total_accesses = script.work + core.work, leader.total_accesses

@@ -71,6 +71,7 @@ def usual(tiling):
             break
     total = 1 if core else 2  # one of two
     if core == 0:  # first core
+        asc.pipe_barrier(asc.PipeID.PIPE_V)  # so the next core is not its twin
         return
     if FOR_ANOTHER_CHIP:
         total = halved(total)  # no kernel

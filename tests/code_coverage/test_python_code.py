@@ -41,8 +41,8 @@ def test_exactly_the_marked_lines_never_run(role):
 
 
 def test_a_kernels_counts_are_summed_over_cores_whatever_the_threads():
-    one, two = (record(ae.run, SAMPLE, shape=(10,), threads=n) for n in (1, 2))
-    assert one.counts == two.counts
+    one, two = (record(ae.estimate, SAMPLE, shape=(10,), threads=n) for n in (1, 2))
+    assert one.counts == two.counts == record(ae.run, SAMPLE, shape=(10,)).counts
     kernel = files_of(one)["kernel"]
     assert kernel.lines[line_of("# each core")] == kernel.lines[line_of("# one of two")] == 4
     assert kernel.lines[line_of("# each turn")] == 4 * 3
