@@ -25,6 +25,12 @@ class Read(IntEnum):
     """One block, over and over."""
     STREAM = 2
     """Dense, in GM. The operand after it is what will probably be read in the next turn."""
+    ELEMENT = 3
+    """A block that is one element over and over, read from where that element came."""
+
+    @property
+    def repeats(self) -> bool:
+        return self in (Read.BLOCK, Read.ELEMENT)
 
 
 class Leaf(NamedTuple):
@@ -83,12 +89,16 @@ def _locate(formula: Formula, queue: Lanes, piece: Lanes) -> tuple[Lanes, ...]:
         elif isinstance(node, Leaf) and node.read == Read.BLOCK:
             width = 8 * BLOCK // node.dtype.bits
             found[node.operand] = formats.load_raw(addresses[node.operand], node.dtype, width)
+        elif isinstance(node, Leaf) and node.read == Read.ELEMENT:
+            found[node.operand] = lanes.load(addresses[node.operand], formats.raw_type(node.dtype))
     return tuple(found)
 
 
 def _evaluate(node: Node, dtype: DType, at: tuple[Lanes, ...], lane: Lanes, count: int) -> Lanes:
     """Raw lanes, just as a store and a load would have passed them on."""
     if isinstance(node, Leaf):
+        if node.read == Read.ELEMENT:
+            return splat(at[node.operand], count)
         if node.read == Read.BLOCK:
             block = at[node.operand]
             return block[[index % block.count for index in range(count)]]

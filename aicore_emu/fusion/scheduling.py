@@ -14,7 +14,7 @@ from typing import NamedTuple
 from aicore_emu.dtypes import DType
 from aicore_emu.fusion.loops import Apply, Formula, Leaf, Node, Read
 from aicore_emu.fusion.queue import Queue, Shape, Values
-from aicore_emu.fusion.window import STEP, QueuedLoop, Writers, separate_rows
+from aicore_emu.fusion.window import NOBODY, STEP, QueuedLoop, Writers, separate_rows
 from aicore_emu.machine.hardware import BLOCK
 
 _MOST_NODES = 48
@@ -188,15 +188,25 @@ class _Expression:
             if lane * source.bits % (8 * BLOCK if repeats_block else 8):
                 raise _Blocked([loop.index])
             if repeats_block:
-                if waiting := self.attempt.skipped & {*loop.origins[slot].of(start, start + BLOCK)}:
-                    raise _Blocked(waiting)
-                arguments.append(self._leaf(loop, start, Read.BLOCK, source))
+                arguments.append(self._block(loop, slot, start, source))
             else:
                 arguments.append(self._source(loop, slot, start + lane * source.bits // 8, source))
         scalar = 0
         if function.scalar:
             scalar = self._operand(None, (_OWN_VALUES, loop.values * _VALUES_SIZE))
         return Apply(loop.code, scalar, tuple(arguments))
+
+    def _block(self, loop: QueuedLoop, slot: int, address: int, dtype: DType) -> Node:
+        """A broadcast's source is read where it lasts, since its dst is often soon used again."""
+        attempt, writers = self.attempt, loop.origins[slot].of(address, address + BLOCK)
+        if waiting := attempt.skipped.intersection(writers):
+            raise _Blocked(waiting)
+        if len(writers) == 1 and writers != [NOBODY] and dtype.bits >= 8:
+            writer, size = attempt.loops[writers[0]], dtype.sizeof()
+            at = writer.element_behind(address, size)
+            if at is not None and max(attempt.stored.of(at, at + size)) < writer.index:
+                return self._leaf(writer, at, Read.ELEMENT, dtype)
+        return self._leaf(loop, address, Read.BLOCK, dtype)
 
     def _source(self, loop: QueuedLoop, slot: int, address: int, dtype: DType) -> Node:
         source, skipped = loop.sources[slot], self.attempt.skipped
@@ -232,10 +242,11 @@ class _Expression:
         in_ub = stored is not None and self.root.dst.tensor is None
         stored_bits = stored.bits if stored is not None else 0
         for reader, start, leaf in self.unchecked:
-            bits, is_block = self.lanes * leaf.dtype.bits, leaf.read == Read.BLOCK
+            bits, is_block = self.lanes * leaf.dtype.bits, leaf.read.repeats
             if bits % (8 * BLOCK if is_block else 8):
                 raise _Blocked([reader])
-            stop = start + (BLOCK if is_block else bits // 8)
+            sizes = {Read.BLOCK: BLOCK, Read.ELEMENT: leaf.dtype.bits // 8}
+            stop = start + sizes.get(leaf.read, bits // 8)
             if max(self.attempt.stored.of(start, stop)) >= reader:
                 raise _Blocked([reader])
             if in_ub and self.start < stop and start < self.start + self.lanes * stored_bits // 8:

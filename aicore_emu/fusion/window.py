@@ -118,7 +118,8 @@ class QueuedLoop:
         self.dst, *self.sources = map(Operand.unpack, shape.operands[: shape.flags & 3])
         self.is_sparse = bool(shape.flags & 4)
         self.folds = self._folds(shape.repeats & LOW)
-        is_known = variant.queueing != Queueing.OPAQUE and not self.is_sparse
+        self.broadcasts = variant.queueing == Queueing.BROADCAST
+        is_known = not (variant.queueing == Queueing.OPAQUE or self.broadcasts or self.is_sparse)
         self.runs = self._runs() if is_known and self._is_a_map() else []
         """Empty unless each lane of dst is a function of what the sources held before the loop."""
         self.origins: list[Writers] = []
@@ -159,6 +160,14 @@ class QueuedLoop:
             ]
         bits = self.function.dst.bits if self.function else 8
         return runs if 8 * (runs[-1].stop - runs[-1].start) >= STEP * bits else []
+
+    def element_behind(self, block: int, size: int) -> int | None:
+        """The address of the element, of that size, with which it fills the block at `block`."""
+        if not (self.broadcasts and self.dst.is_dense):
+            return None
+        source = self.sources[0]
+        element = source.start + (block - self.dst.start) // BLOCK * size
+        return element if source.length == 8 * size else None
 
     def run_at(self, address: int) -> Run:
         row = (address - self.dst.start) // self.dst.row_stride if len(self.runs) > 1 else 0

@@ -44,8 +44,10 @@ class Queueing(IntEnum):
     NEVER = 0
     OPAQUE = 1
     LANES = 2
-    COPY = 3
-    PADDED_COPY = 4
+    BROADCAST = 3
+    """Each block of dst is filled with the next element of the source."""
+    COPY = 4
+    PADDED_COPY = 5
     """A copy, at those times when it neither pads nor sets the pad register."""
 
 

@@ -113,6 +113,9 @@ class Stream:
     def fill_rows(self):
         src, blocks = self.source(asc.float32), self.place(asc.float32)
         asc.brcb(blocks, src, 1, asc.BrcbRepeatParams(1, 8))
+        if self.sometimes(0.3):
+            self.arithmetic()
+        blocks = blocks[8 * self.random.randrange(8) :]
         asc.set_mask_count()
         asc.copy(self.target(asc.float32), blocks, 128, 2, asc.CopyRepeatParams(1, 0, 16, 1))
         asc.set_mask_norm()

@@ -224,7 +224,7 @@ def _broadcast_loop(size: int) -> Callable[[Core], None]:
         for repeat in range(dst.rows):
             step(target + repeat * row_stride, block_stride, source + repeat * 8 * size)
 
-    return queueable(loop, Queueing.OPAQUE)
+    return queueable(loop, Queueing.BROADCAST)
 
 
 def _broadcast_propagation(core: Core) -> None:
