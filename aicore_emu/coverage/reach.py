@@ -128,7 +128,9 @@ class Reach:
                         or sources.is_library(spec.origin or "")
                     )
                     if top in self._packages or not is_foreign:
-                        load, scope = function.__builtins__["__import__"], function.__globals__
+                        # A user's file has an importer of its own.
+                        load = function.__builtins__["__import__"]  # type: ignore[attr-defined]
+                        scope = function.__globals__
                         yield load(step.argval, scope, None, names.argval, level.argval)
 
 

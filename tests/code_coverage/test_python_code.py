@@ -129,3 +129,20 @@ def test_the_lcov_file_has_a_record_for_each_role_whose_totals_add_up():
             assert int(dict(fields)[found]) == len(counts) > 0
             assert int(dict(fields)[hit]) == sum(count not in ("0", "-") for count in counts)
         assert all(["DA", f"{line},0"] in fields for line in marked(f"# no {role}"))
+
+
+def test_a_helper_that_is_imported_late_counts_from_the_first_case(tmp_path):
+    helper = tmp_path / "late_helper.py"
+    helper.write_text("def turns(n):\n    if n > 5:\n        return 1\n    return 2\n")
+    (tmp_path / "mine.py").write_text(
+        "import aicore_emu as ae\n"
+        "from aicore_emu.tiling import TilingData, uint32\n"
+        "class Plan(TilingData):\n"
+        "    turns: uint32\n"
+        "def tile(soc, params):\n"
+        "    from late_helper import turns\n"
+        "    return ae.Tiling(Plan(turns=turns(params.length)), block_dim=1)\n"
+    )
+    seen = record(ae.tile, SAMPLE, shape=(10,), strategy=f"{tmp_path}/mine.py:tile")
+    files = {file.path: file for file in coverage.Report.of(seen.counts, seen.known).files}
+    assert files[str(helper)].lines == {2: 1, 3: 1, 4: 0}
