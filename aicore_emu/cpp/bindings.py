@@ -71,6 +71,7 @@ def include_folder() -> Path:
     return header_folder({"aicore_bindings.h": header_text(), **generated_headers()})
 
 
+@cache
 def _bound(annotation: Any) -> Any:
     """The class as C++ sees it. A subclass that adds no field, as `Tensor`, is its base."""
     cls = words.unannotated(annotation)
@@ -81,12 +82,15 @@ def _bound(annotation: Any) -> Any:
 
 def _collect(cls: Any, types: dict[type, None]) -> None:
     """Members come before what holds them."""
+    if cls in types:
+        return
     for member in words.members(cls).values():
         _collect(_bound(member), types)
     if isinstance(cls, type) and cls not in _SCALARS:
         types[cls] = None
 
 
+@cache
 def _type(annotation: Any) -> str:
     cls = _bound(annotation)
     if get_origin(cls) is tuple:

@@ -41,6 +41,7 @@ _SITE = re.compile(r"(?:/[^\n]*?|\S+):\d+\b(?:: .*)?")
 """A path and a line, with the user's own text after it."""
 
 
+@cache
 def camel_case(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word.capitalize() for word in rest)
