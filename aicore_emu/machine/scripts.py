@@ -74,10 +74,12 @@ def lead(core: Core) -> None:
     line.form, line.key, line.site, line.shape = core.form, core.key, core.site, address_of(shape)
     operands = address_of(line) + _LINE_SIZE
     move_bytes(operands, address_of(core.operands), size)
-    work, script.nested = core.work, True
+    work, gm_bytes, script.nested = core.work, core.gm_bytes, True
     call_native(script.issue, core)
     script.nested = False
     script.abandoned |= core.when_stalled != 0 or script.lines.size > MOST_BYTES
+    # A plan may admit an access by itself, and then nothing says which tensor to pin.
+    script.abandoned |= core.gm_bytes != gm_bytes and not core.access_count
     if script.abandoned or shape.stateless:
         return
     move_bytes(operands + size, core.result_address, WORD * shape.result_words)

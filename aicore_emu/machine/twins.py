@@ -6,6 +6,7 @@ for one distance in each tensor, the core is a *twin*: it has no fault, as the l
 the observers give it the leader's records, moved. Any other core starts again, as the next leader.
 """
 
+import ctypes
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -39,6 +40,9 @@ class Move(Struct):
     size: int
     target: ByteBuffer
 
+    def distance_list(self, tensors: int) -> list[int]:
+        return (ctypes.c_int64 * tensors).from_address(self.distances)[:]
+
     def of(self, records: bytes, mover: Native) -> bytes:
         self.source, self.size = address_in(records), len(records)
         if mover.call(address_of(self)) is not None:
@@ -62,7 +66,10 @@ def _natives() -> tuple[Native, Native]:
 
 
 class TwinRoster(Roster):
-    """For a dry run of compiled code that does not poll, on cores of one kind."""
+    """For a dry run of compiled code that does not poll, on cores of one kind.
+
+    While coverage is recorded, the cores must run one at a time.
+    """
 
     def __init__(self, runs: Sequence[CoreRun], observers: Sequence[TwinObserver]) -> None:
         super().__init__(runs)
@@ -120,8 +127,11 @@ class TwinRoster(Roster):
             core.index, core.block = twin.index, twin.block
             core.work = script.position = script.measured = 0
             take_back_counts = recordings[0].checkpoint() if recordings else None
+            take_back_counts = recordings[0].checkpoint() if recordings else None
             stopped = program(address_of(core)) is not None or core.finding_count
             if stopped or script.position != script.lines.size or core.work > own_limit:
+                if take_back_counts:
+                    take_back_counts()
                 if take_back_counts:
                     take_back_counts()
                 self._unstarted.appendleft(twin)

@@ -12,6 +12,7 @@ from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity
 from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions, set_apart
 from aicore_emu.fusion import driver
+from aicore_emu.in_force import recordings
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.words import signed
 from aicore_emu.machine.allocations import Allocations
@@ -105,7 +106,8 @@ def launch(
         for index, place in enumerate(places)
     ]
     threads = 0 if in_python else _threads(options, len(runs), bound.bytes)
-    roster = _roster(runs, observers, may_be_twins=options.dry and not (in_python or polls.lines))
+    may_be_twins = options.dry and not (in_python or polls.lines or (recordings and threads > 1))
+    roster = _roster(runs, observers, may_be_twins)
     scheduler = Scheduler(runs, roster, observers, threads, keep_alive=bound)
     try:
         shared_faults = scheduler.run()
@@ -153,10 +155,11 @@ def launch(
 
 
 def _roster(runs: Sequence[CoreRun], observers: Sequence[Observer], may_be_twins: bool) -> Roster:
-    """With no observer, twins would save too little to repay their compiling on a first run."""
-    copying = [observer for observer in observers if isinstance(observer, FullChecks | Recorder)]
+    """Without the checks or the clock, twins would not repay their compiling on a first run."""
+    copying = [each for each in observers if isinstance(each, FullChecks | Recorder | WriteLog)]
+    pays = any(not isinstance(each, WriteLog) for each in copying)
     enough_alike = len(runs) >= FEWEST_CORES and not runs[0].prototype.core.mixed
-    if may_be_twins and enough_alike and 0 < len(copying) == len(observers):
+    if may_be_twins and enough_alike and pays and len(copying) == len(observers):
         return TwinRoster(runs, copying)
     return roster_of(runs)
 

@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Sequence
 from functools import cache
+from operator import add
 from typing import Annotated
 
 import numpy as np
@@ -14,6 +15,7 @@ from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.state import MAX_TENSORS, Core
+from aicore_emu.machine.twins import Move
 from aicore_emu.runtime.results import WRITE
 
 _RECORD_SIZE = WRITE.itemsize
@@ -49,12 +51,19 @@ def _native() -> Native:
     return Native(_note_writes, Core, "the write log")
 
 
+def _moved(records: bytes, core: int, distance: int) -> bytes:
+    writes = np.frombuffer(records, WRITE).copy()
+    writes["core"] = core
+    writes["start"] += distance
+    return writes.tobytes()
+
+
 class WriteLog:
     def __init__(self, tensors: Sequence[str]) -> None:
         self.native, self.tensors = _native(), tensors
         self.logs: dict[int, _Log] = {}
         self.records: dict[int, list[bytes]] = {}
-        self.ends: list[list[int]] = []
+        self.ends: dict[int, list[int]] = {}
 
     def start(self, run: CoreRun) -> int:
         log = self.logs[run.index] = _Log()
@@ -63,17 +72,30 @@ class WriteLog:
 
     def finish(self, run: CoreRun) -> None:
         log = self.logs.pop(run.index)
-        self.ends.append([each.touched.stop for each in run.core.buffers[: len(self.tensors)]])
+        self.ends[run.index] = [each.touched.stop for each in run.core.buffers[: len(self.tensors)]]
         used = log.records[: len(self.tensors)]
         self.records[run.index] = [b"" if run.ran_away else records.take() for records in used]
         for records in used:
             records.release()
 
+    def can_copy(self, leader: CoreRun) -> bool:
+        return True
+
+    def copy(self, leader: CoreRun, twin: CoreRun, move: Move) -> None:
+        distances = move.distance_list(len(self.tensors))
+        self.ends[twin.index] = list(map(add, self.ends[leader.index], distances))
+        self.records[twin.index] = [
+            records and _moved(records, twin.index, distance)
+            for records, distance in zip(self.records[leader.index], distances, strict=True)
+        ]
+
     def on_barrier(self, runs: Sequence[CoreRun]) -> None:
         """Barriers change nothing here."""
 
     def reach(self) -> dict[str, int]:
-        return dict(zip(self.tensors, map(max, zip(*self.ends, strict=True)), strict=False))
+        return dict(
+            zip(self.tensors, map(max, zip(*self.ends.values(), strict=True)), strict=False)
+        )
 
     def writes(self) -> dict[str, np.ndarray]:
         by_core = [self.records[core] for core in sorted(self.records)]

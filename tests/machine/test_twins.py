@@ -8,6 +8,7 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
+from aicore_emu import coverage
 from aicore_emu.cases.request import make_case
 from aicore_emu.checks.observer import FullChecks
 from aicore_emu.machine import scripts
@@ -40,7 +41,8 @@ def twins_in(monkeypatch):
         assert [*map(vars, shared.faults)] == [*map(vars, alone.faults)]
         assert (shared.work, shared.tiling_reads) == (alone.work, alone.tiling_reads)
         assert list(shared.allocations) == list(alone.allocations)
-        assert shared.recording == alone.recording
+        assert (shared.recording, shared.reach) == (alone.recording, alone.reach)
+        np.testing.assert_equal(shared.writes, alone.writes)
         return sorted(twins), [str(fault.kind) for fault in shared.faults]
 
     return compare
@@ -97,7 +99,7 @@ def launch_tiles(short=0, threads=1, limit=50_000, counts=(3,) * CORES, **change
         {"x": x, "y": y, "counts": table, **numbers},
         soc=ae.soc("Ascend910B1"),
         block_dim=CORES,
-        options=LaunchOptions(dry=True, threads=threads, **options),
+        options=LaunchOptions(dry=True, log_writes=True, threads=threads, **options),
     )
 
 
@@ -129,6 +131,21 @@ def test_which_cores_are_twins(twins_in, changes, twins, kind):
     found, kinds = twins_in(lambda: launch_tiles(**changes))
     assert found == twins
     assert kind in kinds if kind else not kinds
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_core_that_starts_again_is_counted_once(twins_in, threads):
+    counts = []
+
+    def counted():
+        with coverage.recording() as seen:
+            launched = launch_tiles(act=QUITS, odd=5, threads=threads)
+        counts.append(seen.counts)
+        return launched
+
+    twins, _ = twins_in(counted)
+    assert counts[0] == counts[1] != {}
+    assert twins == (but(0, 5, 6) if threads == 1 else [])
 
 
 def test_a_script_has_a_limit(twins_in):
