@@ -32,6 +32,8 @@ class Constraints:
         self.texts = tuple(texts)
         self._rules = [rule for text in texts for rule in _split(parse(text))]
         for rule in self._rules:
+            if not isinstance(rule, (ast.Compare, ast.BoolOp, ast.UnaryOp, ast.Name)):
+                raise EmulatorError(f"{ast.unparse(rule)} is no condition such as 'rank == 2'")
             for name in sorted(names_in(rule) - set(known)):
                 raise EmulatorError(f"{ast.unparse(rule)!r} names {name}; {suggest(name, known)}")
 

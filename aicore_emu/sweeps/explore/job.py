@@ -89,6 +89,7 @@ class Job:
         ):
             runner = Runner(space, pool, shared)
             lessons = runner.run(learn(space))
+            lessons.crashes += runner.stalled.values()
             search = Search(space, lessons, self.seed, self.cases, self.values)
             self._search(runner, search, started, workers.progress)
             verdicts = runner.run(Judge(space, lessons, search.record).verdicts())

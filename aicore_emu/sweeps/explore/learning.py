@@ -35,7 +35,7 @@ class Lessons:
     odd_ranks: list[Outcome] = field(default_factory=list)
     """Plain cases that fail for their rank alone, in an operator that refuses no rank."""
     crashes: list[Outcome] = field(default_factory=list)
-    """Where there is no pattern, since every case crashes."""
+    """Those met while learning that are findings: a hang, or a crash where nothing else ran."""
 
 
 def learn(space: Space) -> Step[Lessons]:
@@ -69,7 +69,7 @@ def _nothing_accepted(space: Space, refused: Sequence[Outcome]) -> EmulatorError
     last = max(refused, key=lambda each: each.progress)
     return EmulatorError(
         f"found no case that {space.op.name} accepts; give one with --shape and its other flags, "
-        f"or say with --where how its shapes agree\nfor {case_text(last.row)}: {last.refusal}"
+        f"or say with --where how its shapes agree. For {case_text(last.row)}: {last.refusal}"
     )
 
 

@@ -38,9 +38,10 @@ def scan(start: Point, axis: Axis, bisected: Counter[object]) -> Step[list[Point
 def _changes(rungs: Sequence[Outcome]) -> Iterator[tuple[object, Outcome, Outcome, Test]]:
     for at, (low, high) in enumerate(pairwise(rungs)):
         if low.path != high.path:
-            yield (low.path, high.path), low, high, _differs("", low.path)
-            if low.key != high.key:
-                continue
+            yield (low.path, high.path), low, high, _leaves("path", low)
+        if low.key != high.key:
+            yield (low.key, high.key), low, high, _leaves("key", low)
+            continue
         before, after = rungs[max(0, at - 2) : at], rungs[at + 2 : at + 4]
         for name, first in low.fields.items():
             if (last := high.fields.get(name, first)) == first:
@@ -59,7 +60,11 @@ def _equals(name: str, value: int) -> Test:
 
 
 def _differs(name: str, value: int) -> Test:
-    return lambda outcome: (outcome.fields.get(name) if name else outcome.path) != value
+    return lambda outcome: outcome.fields.get(name) != value
+
+
+def _leaves(aspect: str, start: Outcome) -> Test:
+    return lambda outcome: getattr(outcome, aspect) != getattr(start, aspect)
 
 
 def _changes_sign(name: str, value: int) -> Test:
@@ -73,7 +78,7 @@ def _bisect(start: Point, axis: Axis, high: int, is_past: Test) -> Step[list[Poi
             (outcome,) = yield from ask([start.moved(axis, middle)], "tiling")
             low, high = (low, middle) if outcome is None or is_past(outcome) else (middle, high)
         sides += low, high, max(grain, low - grain), high + grain
-    return [start.moved(axis, size) for size in dict.fromkeys(sides)]
+    return [start.moved(axis, size) for size in sorted(set(sides))]
 
 
 def drive(start: Outcome, axis: Axis, name: str, target: int) -> Step[list[Point]]:

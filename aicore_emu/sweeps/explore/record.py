@@ -11,6 +11,7 @@ from aicore_emu.sweeps.messages import without_numbers
 HUGE = 1 << 31
 MOST_BYTES_WITH_DATA = 96 << 20
 _EXAMPLES = 3
+_MOST_AT_A_THRESHOLD = 1 << 24
 
 
 def sort_of(outcome: Outcome) -> str:
@@ -78,9 +79,10 @@ class Record:
     def add_threshold(self, below: Outcome, above: Outcome, axis: Axis) -> None:
         """Keeps two neighbours that have different keys, so that a baseline holds the threshold."""
         gap, sides = above.point.at(axis) - below.point.at(axis), (below, above)
-        are_good = all(each.sound and each.whole for each in sides)
-        if are_good and below.key != above.key and gap == below.point.grain(axis):
-            self._thresholds.setdefault((below.key, above.key), sides)
+        are_cheap = all(each.tiled and each.point.size <= _MOST_AT_A_THRESHOLD for each in sides)
+        if are_cheap and below.key != above.key and gap == below.point.grain(axis):
+            kept = self._thresholds.setdefault((below.key, above.key), sides)
+            self._thresholds[below.key, above.key] = min(kept, sides, key=lambda e: e[0].cost)
 
     def _is_smallest(self, outcome: Outcome, behaviour: int) -> bool:
         holder = self._smallest.get(behaviour)

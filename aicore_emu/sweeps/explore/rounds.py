@@ -43,6 +43,7 @@ class SideBySide:
     def __init__(self) -> None:
         self.results: dict[Step[Any], Any] = {}
         self.waiting: dict[Step[Any], Sequence[Ask]] = {}
+        self._asking: list[Step[Any]] = []
 
     def add(self, step: Step[Any], answers: Any = None) -> None:
         try:
@@ -51,12 +52,15 @@ class SideBySide:
             self.results[step] = end.value
 
     def asks(self) -> list[Ask]:
-        return [each for asks in self.waiting.values() for each in asks]
+        """Tilings alone while a step wants only those, so that a bisection ends before long."""
+        quick = [s for s, asks in self.waiting.items() if all(a.depth == "tiling" for a in asks)]
+        self._asking = quick or list(self.waiting)
+        return [each for step in self._asking for each in self.waiting[step]]
 
     def advance(self, answers: Answers) -> None:
-        waiting, self.waiting, self.results, rest = self.waiting, {}, {}, iter(answers)
-        for step, asks in waiting.items():
-            self.add(step, [next(rest) for _ in asks])
+        self.results, rest = {}, iter(answers)
+        for step in self._asking:
+            self.add(step, [next(rest) for _ in self.waiting.pop(step)])
 
 
 def together(steps: Iterable[Step[T]]) -> Step[list[T]]:
@@ -76,6 +80,8 @@ class Runner:
         self._space, self._pool, self._shared = space, pool, shared
         self.deadline = float("inf")
         self.known: set[Branch] = set()
+        self.stalled: dict[str, Outcome] = {}
+        """The cases that have hung or killed a worker, and are not tried again."""
 
     @property
     def is_late(self) -> bool:
@@ -108,7 +114,8 @@ class Runner:
             for at, each in asks:
                 if stalled or self.is_late:
                     return
-                if admitted := self._space.admit(each.point):
+                admitted = self._space.admit(each.point)
+                if admitted and not (self.stalled and repr(admitted[1]) in self.stalled):
                     sent.append((at, admitted[0], self._request(each, admitted[1])))
                     yield to_line(sent[-1][2])
 
@@ -118,7 +125,12 @@ class Runner:
             if not stalled:
                 at, point, request = sent[number]
                 stalled = "stalled" in row
-                yield at, Outcome.read(point, request, row)
+                outcome = Outcome.read(point, request, row)
+                if stalled:
+                    self.stalled[repr(request["params"])] = outcome
+                yield at, outcome
+                if stalled and "path" not in row:  # it died, and each that follows may do so too
+                    return
 
     def _request(self, asked: Ask, params: Row) -> Row:
         request = {**self._shared, "params": params, "depth": asked.depth, "sample": asked.sample}

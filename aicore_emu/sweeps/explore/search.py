@@ -4,7 +4,7 @@ Nothing here reads a clock, so a seed and a number of cases decide the whole sea
 """
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,12 +14,14 @@ from aicore_emu.sweeps.explore.learning import Lessons
 from aicore_emu.sweeps.explore.outcomes import Outcome
 from aicore_emu.sweeps.explore.points import Axis, Point
 from aicore_emu.sweeps.explore.record import HUGE, MOST_BYTES_WITH_DATA, Record, sort_of
-from aicore_emu.sweeps.explore.rounds import SAMPLE, Answers, Ask, SideBySide, Step
+from aicore_emu.sweeps.explore.rounds import SAMPLE, Answers, Ask, SideBySide, Step, ask, together
+from aicore_emu.sweeps.explore.seeking import seek
 from aicore_emu.sweeps.explore.space import Space
 from aicore_emu.sweeps.rows import EXTREME_ROWS
 
 _STEPS_AT_ONCE = 24
 _CASES_IN_A_STEP = 4
+_TILINGS_IN_A_SCREEN = 96
 _CASES_WITH_USUAL_OPTIONS = 64
 """Other options may each need a compilation, so the usual ones get a start."""
 _BYTES_TO_COMPARE = 96 << 10
@@ -30,7 +32,7 @@ _CASES_BETWEEN_LONG_RUNS = 1500
 _LONG_SAMPLE = 40 * SAMPLE
 _SMALL_BYTES = 256 << 10
 _MOST_STALLS = 3
-_IDLE_ROUNDS = 100
+_IDLE_ROUNDS = 40
 _LIMITS = (255, 256, 4095, 4096, 65535, 65536)
 
 
@@ -51,6 +53,7 @@ class Search:
         self._urgent: deque[Step[Any]] = deque([self._run(p.start for p in self._patterns)])
         self._to_scan: deque[tuple[Point, Axis]] = deque()
         self._to_enlarge: deque[Outcome] = deque()
+        self._tied: set[str] = set()
         self._bisected: dict[int, Counter[object]] = {}
         self._asked = self._stalls = self._credit = 0
 
@@ -63,7 +66,11 @@ class Search:
             self._draws.varies_options = before >= _CASES_WITH_USUAL_OPTIONS or idle > 0
             for step in self._next_steps(_STEPS_AT_ONCE - len(group.waiting)):
                 group.add(step)
-            group.advance((yield from self._round(group.asks())))
+            launches = False
+            while group.waiting and not launches and self._stalls < _MOST_STALLS:
+                asks = group.asks()
+                launches = any(each.depth != "tiling" for each in asks)
+                group.advance((yield from self._round(asks)))
             idle = 0 if self._asked > before else idle + 1
 
     @property
@@ -80,7 +87,8 @@ class Search:
             number += asks[at].depth != "tiling"
             if outcome:
                 self._notice(outcome)
-                self.cases = self.cases if asks[at].depth == "tiling" else number
+                if asks[at].depth != "tiling":
+                    self.cases = number
         return answers
 
     def _take(self, asked: Ask) -> bool:
@@ -101,11 +109,12 @@ class Search:
         if outcome.stalled:
             self._stalls += 1
         if outcome.request["depth"] == "tiling" and not outcome.stalled:
-            if self._first_time("launched", outcome.path, bool(outcome.problems), times=2):
+            if self._first_time("launched", outcome.path, bool(outcome.problems)):
                 self._urgent.append(self._run([point]))
             return
         self._credit += _BYTES_TO_COMPARE * (outcome.tiled and not outcome.with_data)
         self.record.add(outcome)
+        self._tied.update(name for name, value in outcome.fields.items() if not value)
         if not outcome.sound or outcome.request["depth"] != "dry" or sort_of(outcome) != "ordinary":
             return
         kernel = outcome.chip["soc"], outcome.key
@@ -126,19 +135,38 @@ class Search:
         yield self._compare()
         if self.record.novel and self._first_time("huge", self._asked // _CASES_BETWEEN_HUGE_ONES):
             yield self._enlarge()
+        if self._draws.varies_options and self._first_time("options"):
+            for name in self._space.knobs():
+                yield from (self._try_option(name, each) for each in self._space.choices[name])
+        if self.record.novel:
+            yield self._screen()
+            yield self._scan()
         for _ in range(room):
             kind = self._random.randrange(10) if self.record.novel else 0
             if kind < 2:
                 yield self._run(self._fresh() for _ in range(_CASES_IN_A_STEP))
             elif kind < 6:
                 yield self._run(self._changed() for _ in range(_CASES_IN_A_STEP))
-            elif kind < 9:
+            elif kind < 9 or not self._to_scan:
                 yield self._drive()
             else:
                 yield self._scan()
 
     def _run(self, points: Iterable[Point], sample: int | None = SAMPLE) -> Step[Answers]:
         return (yield [Ask(point, "dry", sample) for point in points])
+
+    def _try_option(self, name: str, value: Any) -> Step[None]:
+        """If the operator refuses this value, it may take it together with another."""
+        start = self._patterns[0].start.having({name: value})
+        turns = int(getattr(self._space.parameters.get(name), "kind", "") != "dtype")
+        found = yield from seek(self._space, start, turns, [name, *self._space.tensors])
+        if found and found.tiled:
+            yield from self._run([found.point])
+
+    def _screen(self) -> Step[Answers]:
+        """Tilings cost little, and each that takes a new path is then launched."""
+        draws = (self._fresh, self._changed) * (_TILINGS_IN_A_SCREEN // 2)
+        return ask([draw() for draw in draws], "tiling")
 
     def _fresh(self) -> Point:
         """The first patterns are the usual ones."""
@@ -166,20 +194,28 @@ class Search:
         point, axis = self._to_scan.popleft()
         # Whether a change is harmful often depends on the other dims, so it is bisected anew.
         lately = self._bisected.setdefault(self._asked // _CASES_BETWEEN_LONG_RUNS, Counter())
-        sides = yield from self._run((yield from lines.scan(point, axis, lately)))
-        for below, above in pairwise(filter(None, sides)):
+        sides = yield from lines.scan(point, axis, lately)
+        tilings, _ = yield from together([ask(sides, "tiling"), self._run(sides)])
+        for below, above in pairwise(filter(None, tilings)):
             self.record.add_threshold(below, above, axis)
 
     def _drive(self) -> Step[None]:
         """Takes a number that a case showed to an edge that it has not been taken to."""
         parent = self._parent()
-        numbers = {**parent.fields, **parent.observed}
-        for _ in range(_STEPS_AT_ONCE):
-            name, axis = self._random.choice(list(numbers)), self._draws.axis(parent.point)
-            target = self._random.choice(self._edges(name, parent))
+        for name, target, axis in self._aims(parent):
             if axis is not None and self._first_time(parent.key, name, target, axis, times=2):
                 yield from self._run((yield from lines.drive(parent, axis, name, target)))
                 return
+
+    def _aims(self, parent: Outcome) -> Iterator[tuple[str, int, Axis | None]]:
+        """First the comparisons whose sides have never been equal."""
+        for name in parent.fields if self._draws.one_in(2) else ():
+            if name[0] == "#" and name not in self._tied:
+                yield name, 0, self._draws.axis(parent.point)
+        for _ in range(_STEPS_AT_ONCE):
+            name = self._random.choice([*parent.fields, *parent.observed])
+            target = self._random.choice(self._edges(name, parent))
+            yield name, target, self._draws.axis(parent.point)
 
     def _edges(self, name: str, parent: Outcome) -> Sequence[int]:
         if name[0] == "#":
@@ -198,9 +234,11 @@ class Search:
             return
         parent = self._to_enlarge.popleft() if self._to_enlarge else self._parent()
         dims = [axis for axis in parent.point.axes() if isinstance(axis, int)]
-        if not dims:
+        extra = self._draws.size(self._random.randrange(8))
+        tried = yield from ask((lines.past(parent.point, d, HUGE, extra) for d in dims), "tiling")
+        if not (able := [d for d, each in zip(dims, tried, strict=True) if each and each.tiled]):
             return
-        axis, extra = self._random.choice(dims), self._draws.size(self._random.randrange(8))
+        axis = self._random.choice(able)
         # Beyond the last two, the later cores start past the limit.
         sizes = HUGE, 2 * HUGE, 3 * HUGE // 2, 5 * HUGE // 2
         points = [lines.past(parent.point, axis, size, extra) for size in sizes]

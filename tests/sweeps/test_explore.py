@@ -1,0 +1,279 @@
+"""`explore`, on one small kernel whose tilings have planted bugs."""
+
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import aicore_emu as ae
+from aicore_emu.sweeps.explore import hangs
+from aicore_emu.testing import assert_sound
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+OPERATOR = """
+import math, os
+from dataclasses import dataclass
+
+import numpy as np
+
+import aicore_emu as ae
+import aicore_emu.lang as asc
+from aicore_emu.tiling import TilingData, align_up, ceil_div, uint64
+
+
+@dataclass(frozen=True)
+class Params:
+    shape: tuple[int, ...]
+
+
+class Rows(TilingData):
+    rows: uint64
+    length: uint64
+    coreRows: uint64
+    loadRows: uint64
+    skipped: uint64
+
+
+def sound(soc, params, pitch=lambda length: align_up(length, 16), **changes):
+    rows, length = math.prod(params.shape[:-1]), params.shape[-1]
+    if not 0 < length <= 16384 or not rows:
+        raise ae.EmulatorError(f"cannot take {rows} rows of {length}")
+    core_rows = ceil_div(rows, soc.cores)
+    load_rows = min(core_rows, soc.ub_size // (2 * pitch(length)), 4095)
+    fields = dict(rows=rows, length=length, coreRows=core_rows, loadRows=load_rows) | changes
+    key = int(length > 1000)
+    return ae.Tiling(Rows(**fields), block_dim=ceil_div(rows, core_rows), tiling_key=key)
+
+
+def unaligned(soc, params):
+    return sound(soc, params, pitch=lambda length: length)
+
+
+def one_length(soc, params):
+    if params.shape[-1] == 7919:
+        return sound(soc, params, length=7918)
+    return sound(soc, params)
+
+
+def wraps(soc, params):
+    tiling = sound(soc, params)
+    return tiling.replace(rows=math.prod(params.shape) % 2**32 // params.shape[-1])
+
+
+def wrong_values(soc, params):
+    return sound(soc, params, skipped=params.shape[-1] > 1000)
+
+
+def divides(soc, params):
+    tiling = sound(soc, params)
+    return tiling.replace(skipped=0 // (tiling.fields["coreRows"] - 2))
+
+
+def hangs(soc, params):
+    while params.shape[-1] == 1:
+        pass
+    return sound(soc, params)
+
+
+def dies(soc, params):
+    if params.shape == (1, 1):
+        os._exit(3)
+    return sound(soc, params)
+
+
+def two_dims(soc, params):
+    rows, length = params.shape
+    return sound(soc, params)
+
+
+def square(soc, params):
+    if len(params.shape) != 2 or params.shape[0] != params.shape[1] or params.shape[0] % 8:
+        raise ae.EmulatorError("x must be square, in eights")
+    return sound(soc, params)
+
+
+@asc.kernel
+def copy_rows(x, y, tiling):
+    first, length = asc.get_block_idx() * tiling.coreRows, tiling.length
+    stop = min(first + tiling.coreRows, tiling.rows)
+    pipe, buffer = asc.TPipe(), asc.TBuf(asc.TPosition.VECCALC)
+    pipe.init_buffer(buffer, 2 * tiling.loadRows * asc.align_up(length, 16))
+    tile = buffer.get(asc.float16)
+    for row in range(first, stop, tiling.loadRows):
+        burst = asc.DataCopyExtParams(min(tiling.loadRows, stop - row), 2 * length)
+        asc.data_copy_pad(tile, x[0 if tiling.skipped else row * length :], burst)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy_pad(y[row * length :], tile, burst)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+    if length > 16384:
+        asc.pipe_barrier(asc.PipeID.PIPE_V)  # never runs
+
+
+STRATEGIES = sound, unaligned, one_length, wraps, wrong_values, divides
+STRATEGIES += hangs, dies, two_dims, square
+copy = ae.Operator(
+    name="copy",
+    params=Params,
+    inputs=("x",),
+    outputs=("y",),
+    tensors=lambda soc, params: dict.fromkeys("xy", ae.TensorSpec(params.shape, "float16")),
+    strategies={each.__name__: each for each in STRATEGIES},
+    kernel=copy_rows,
+    reference=lambda case, inputs: {"y": inputs["x"]},
+)
+"""
+SMALL = "--range size=..200000"
+
+
+@pytest.fixture(autouse=True)
+def operator(cli):
+    Path("op.py").write_text(OPERATOR)
+
+
+def explore(cli, flags, cases=150, jobs="--jobs 1"):
+    return cli(f"explore op.py --cases {cases} {jobs} --json", *shlex.split(flags))
+
+
+def test_a_sound_operator_gives_no_finding_and_its_coverage(cli):
+    done = explore(cli, "--lcov lines.info", cases=250)
+    report = done.json
+    assert (done.status, report["findings"], report["doubts"]) == (0, [], [])
+    assert report["cases"] == 250
+    assert {each["key"] for each in report["keys"]} == {0, 1}
+    assert all(report["tally"][key] for key in ("huge", "compared", "refused"))
+    line = next(n for n, text in enumerate(OPERATOR.split("\n"), 1) if "never runs" in text)
+    kernel = next(each for each in report["coverage"]["files"] if each["role"] == "kernel")
+    assert kernel["never_ran"] == [[line, line]]
+    assert f"DA:{line},0" in Path("lines.info").read_text().split()
+
+
+@pytest.mark.parametrize(
+    ("strategy", "kind", "is_smallest"),
+    [
+        ("unaligned", "capacity", lambda rows, length: length % 16 and rows * length < 4 << 20),
+        ("one_length", "output-unwritten", lambda rows, length: (rows, length) == (1, 7919)),
+        ("wraps", "output-unwritten|no-work", lambda rows, length: rows * length >= 2**32),
+        ("wrong_values", "wrong-values", lambda rows, length: (rows, length) == (2, 1001)),
+        ("divides", "crash", lambda rows, length: (rows, length) == (49, 1)),
+    ],
+)
+def test_a_bug_is_found_shrunk_told_once_and_repeated(cli, strategy, kind, is_smallest):
+    done = explore(cli, f"--strategy {strategy} --where 'rank == 2'", cases=400)
+    (finding,) = done.json["findings"]
+    assert done.status == 1
+    assert finding["kind"] in kind.split("|")
+    assert is_smallest(*finding["params"]["shape"])
+    again = cli("", *shlex.split(finding["command"])[1:])
+    assert again.status == 1
+    assert kind == "wrong-values" or finding["message"][:20] in again.out + again.err
+
+
+def test_a_seed_and_a_number_of_cases_give_one_search_on_any_workers(cli, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    flags = f"--strategy divides {SMALL} --seed 5"
+    alone = explore(cli, flags, 100).json
+    assert explore(cli, flags, 100, "--jobs 2").json == alone
+    assert explore(cli, f"{flags}1", 100).json["tally"] != alone["tally"]
+    with distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        worker_dashboard_address="127.0.0.1:0",
+        local_directory=str(tmp_path / "dask"),
+    ) as cluster:
+        assert explore(cli, flags, 100, f"--scheduler {cluster.scheduler_address}").json == alone
+
+
+def test_a_search_by_seconds_is_repeated_by_its_number_of_cases():
+    timed = ae.explore("op.py", seconds=0.6, where="size < 100000", values=False)
+    counted = ae.explore("op.py", cases=timed.cases, where="size < 100000", values=False)
+    assert counted.document() == timed.document()
+
+
+def test_the_saved_cases_show_regress_a_bug_that_came_later(cli):
+    assert explore(cli, "--out base.jsonl --no-reference", cases=400).status == 0
+    rows = [json.loads(line) for line in Path("base.jsonl").read_text().splitlines()]
+    assert len(rows) < 100
+    assert {1000, 1001} <= {row["params"]["shape"][-1] for row in rows}
+    assert cli("regress base.jsonl --jobs 1").status == 0
+    done = cli("regress base.jsonl --strategy unaligned --fail-on faults --no-shrink --jobs 1")
+    assert done.status == 1
+    assert "capacity" in done.out
+
+
+def test_a_hang_is_a_finding(cli, monkeypatch):
+    monkeypatch.setattr(hangs, "SECONDS_LIMIT", 0.1)
+    (finding,) = explore(cli, f"--strategy hangs {SMALL} --no-reference").json["findings"]
+    assert (finding["kind"], finding["params"]["shape"][-1]) == ("hang", 1)
+
+
+def test_a_case_that_kills_its_worker_is_a_finding(cli):
+    rules = "--where 'rank == 2' --range shape[0]=1..1 --range shape[1]=1..2"
+    (finding,) = explore(cli, f"--strategy dies {rules}", 4, "--jobs 2").json["findings"]
+    assert finding["message"] == "the process that ran it died"
+
+
+def test_it_learns_which_dims_must_agree(cli):
+    report = explore(cli, f"--strategy square {SMALL} --no-reference", 40).json
+    assert report["learnt"] == ["rank 2: shape[-2] % 8 == 0, shape[-1] == shape[-2]"]
+    assert report["tally"]["sound"] > 25
+
+
+def test_a_rank_that_the_tiling_was_not_written_for_is_only_a_doubt(cli):
+    done = explore(cli, f"--strategy two_dims {SMALL}", cases=40)
+    assert (done.status, len(done.json["doubts"])) == (0, 1)
+
+
+def test_every_case_meets_the_constraints():
+    rules = ["rank == 2 and shape[-1] % 48 == 16", "100 < shape[0] <= 200", "shape[1] < 2**10"]
+    found = ae.explore("op.py", cases=60, where=rules, strategy="unaligned", values=False)
+    shapes = [request["params"]["shape"] for request in found.cover]
+    assert found.ok
+    assert found.cases == 60
+    assert all(100 < rows <= 200 and length % 48 == 16 and length < 1024 for rows, length in shapes)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--where \"__import__('os').mkdir('made')\"", "may use only"),
+        ("--where shape.__class__", "may use only"),
+        ("--where 'shap[0] > 1'", "did you mean shape"),
+        ("--where 'rank = 2'", "no expression"),
+        ("--where 'rank == 2' --where 'rank == 3'", "no case that meets"),
+        ("--where '9**9**9**9 > size'", "no case that meets"),
+        ("--where 'shape[-1] > 20000'", "cannot take"),
+        ("--where shape[0]+1", "no condition"),
+        ("--range size", "NAME=LOW..HIGH"),
+        ("--seconds nan", "above 0"),
+        ("--cases 0", "1 or more"),
+        ("--out op.py", "would overwrite"),
+    ],
+)
+def test_bad_requests_are_refused(cli, flags, words):
+    assert words in cli("explore op.py --jobs 1", *shlex.split(flags)).refusal
+    assert not Path("made").exists()
+
+
+def test_edges_and_assert_sound_search_any_operator(cli):
+    assert cli("sweep op.py --shapes edges --strategy unaligned --out e.jsonl --jobs 1").status == 1
+    assert assert_sound("op.py", cases=40).block_dim == 1
+    with pytest.raises(AssertionError, match=r"(?s)ZeroDivisionError.*aicore-emu tile op.py"):
+        assert_sound("op.py", strategy="divides", where="size < 10000", cases=150)
+
+
+def test_a_host_that_takes_any_shapes_gives_no_false_finding(cli):
+    """It neither checks the bias nor infers y, so only the kernel can tell their shapes."""
+    shutil.copytree(EXAMPLES / "folders" / "scale_shift", "lax")
+    shutil.rmtree("lax/tests")
+    next(Path("lax/op_host").glob("*infer*")).unlink()
+    tiling = Path("lax/op_host/scale_shift_tiling.cpp")
+    tiling.write_text(tiling.read_text().replace("OP_CHECK_IF(hasBias", "OP_CHECK_IF(false"))
+    report = cli("explore lax --dtype float16 --cases 200 --jobs 1 --json").json
+    assert (report["findings"], report["doubts"]) == ([], [])
+    assert "rank 2: y == shape, bias == shape[-1:]" in report["learnt"]
+    assert {each["key"] for each in report["keys"]} == {0, 1}
