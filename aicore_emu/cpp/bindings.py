@@ -90,7 +90,6 @@ def _collect(cls: Any, types: dict[type, None]) -> None:
         types[cls] = None
 
 
-@cache
 def _type(annotation: Any) -> str:
     cls = _bound(annotation)
     if get_origin(cls) is tuple:

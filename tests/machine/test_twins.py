@@ -62,8 +62,10 @@ def tiles(x, y, counts, first, pitch, view, step, turns, length, gap, skew, act,
         asc.data_copy(local, counts[8 * core :].reinterpret_cast(asc.int8), 32)
         order(asc.HardEvent.MTE2_S)
         turns = local.reinterpret_cast(asc.int32).get_int(0)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     if act == CLEARS:
         asc.init_global_memory(y[start:].reinterpret_cast(asc.half), 16, 0)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     for turn in range(0 if act == QUITS else turns):
         at = start + turn * (step + skew * core)
         source = x[at : start + view].reinterpret_cast(asc.half)
@@ -124,6 +126,7 @@ def but(*cores):
         ({"act": WAITS, "odd": 5}, but(0, 5, 6), "deadlock"),
         ({"act": WAITS}, [], None),
         ({"act": STEERS, "counts": (3,) * 11 + (2,)}, [], "output-unwritten"),
+        ({"act": STORES}, [], "core-race"),
         ({"act": FILLS, "pitch": 1534, "short": -24}, [], "core-race"),
     ],
 )
