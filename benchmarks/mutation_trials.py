@@ -17,7 +17,8 @@ from aicore_emu.errors import Crash, SourceError
 from aicore_emu.sweeps.presets import MODELS, TOKENS
 from aicore_emu.testing import assert_sound
 
-MOST_BYTES_FOR_VALUES = 16 << 20
+MOST_INPUT_BYTES, MOST_OUTPUT_BYTES = 65 << 20, 16 << 20
+"""Of a case whose values the baselines compare."""
 LONGEST_RANDOM_DIM = 65536
 LARGEST_RANDOM_PRODUCT = 2**36
 
@@ -85,7 +86,9 @@ SUBJECTS = {
 def failure(op, params):
     """What a dry run with full checks finds, and then the reference. A refusal is raised."""
     try:
-        small = request_case(op, params, None).allocated_bytes <= MOST_BYTES_FOR_VALUES
+        case = request_case(op, params, None)
+        input_bytes = sum(spec.nbytes for spec in case.inputs.values())
+        small = input_bytes <= MOST_INPUT_BYTES and case.allocated_bytes <= MOST_OUTPUT_BYTES
         assert_sound(op, values=small and op.reference is not None, **params)
     except (AssertionError, Crash, SourceError) as error:
         return f"{params}: {error}"
@@ -131,7 +134,13 @@ def presets(op, subject, seconds, seed):
     return _first_failure(op, subject, distinct.values(), random.Random(seed), seconds)
 
 
-SEARCHES = {"random": random_shapes, "presets": presets}
+def explore(op, subject, seconds, seed):
+    """It is told nothing of the operator's shapes or options."""
+    result = ae.explore(op, seconds=seconds, seed=seed, fail_fast=True)
+    return {"found": "\n".join(map(str, result.findings)) or None, "cases": result.cases}
+
+
+SEARCHES = {"explore": explore, "random": random_shapes, "presets": presets}
 
 
 def main(subject, trials, seconds, seed):
