@@ -135,6 +135,7 @@ def explore(
     soc: SocLike | None = None,
     strategy: str | Strategy | None = None,
     values: bool = True,
+    fail_fast: bool = False,
     out: str | PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -160,6 +161,7 @@ def explore(
         cases=cases,
         seed=seed,
         values=values,
+        fail_fast=fail_fast,
     )
     workers = Workers(jobs=1 if jobs is None and not scheduler else jobs, scheduler=scheduler)
     return job.run(workers, None if out is None else user_path(out))

@@ -26,6 +26,7 @@ Ranges = Annotated[
     sweep_flags.many("--range", "NAME=LOW..HIGH", "Bounds, as 'shape[-1]=1..4096'."),
 ]
 NoReference = Annotated[bool, typer.Option("--no-reference", help="Compare no values.")]
+FailFast = Annotated[bool, typer.Option("--fail-fast", help="Stop at the first finding.")]
 Out = Annotated[
     Path | None, options.file_option(help="Save few cases that cover all, as a baseline.")
 ]
@@ -45,6 +46,7 @@ def command(
     ub_size: options.UbSize = None,
     strategy: options.Strategy = None,
     no_reference: NoReference = False,
+    fail_fast: FailFast = False,
     out: Out = None,
     lcov: Lcov = None,
     jobs: sweep_flags.Jobs = None,
@@ -79,6 +81,7 @@ def command(
             cases=cases,
             seed=seed,
             values=not no_reference,
+            fail_fast=fail_fast,
         )
         with count_cases("cases" if cases else "seconds") as progress:
             found = job.run(Workers(jobs=jobs, scheduler=scheduler, progress=progress), out)

@@ -170,6 +170,12 @@ def test_a_bug_is_found_shrunk_told_once_and_repeated(cli, strategy, kind, is_sm
     assert kind == "wrong-values" or finding["message"][:20] in again.out + again.err
 
 
+def test_fail_fast_ends_the_search_at_a_finding_and_still_shrinks_it(cli):
+    report = explore(cli, "--strategy divides --where 'rank == 2' --fail-fast", cases=2000).json
+    assert report["cases"] < 500
+    assert [each["params"]["shape"] for each in report["findings"]] == [[49, 1]]
+
+
 def test_a_seed_and_a_number_of_cases_give_one_search_on_any_workers(cli, tmp_path):
     distributed = pytest.importorskip("distributed")
     flags = f"--strategy divides {SMALL} --seed 5"

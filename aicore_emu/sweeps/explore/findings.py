@@ -45,6 +45,14 @@ class Verdict:
 class Judge:
     def __init__(self, space: Space, lessons: Lessons, record: Record) -> None:
         self._space, self._lessons, self._record = space, lessons, record
+        self._looked_at = 0
+
+    def has_new_finding(self) -> Step[bool]:
+        """Whether the operator is to blame for a way of failing that is new since the last call."""
+        groups = list(self._record.suspects.values())[self._looked_at :]
+        self._looked_at += len(groups)
+        found = yield from together(self._verdict(each, shrinks=False) for each in groups)
+        return any(not each.doubt for each in found)
 
     def verdicts(self) -> Step[list[Verdict]]:
         """The findings, and then the doubts."""

@@ -59,6 +59,7 @@ class Job:
     cases: int | None = None
     seed: int = 0
     values: bool = True
+    fail_fast: bool = False
 
     def __post_init__(self) -> None:
         seconds = self.seconds
@@ -91,8 +92,9 @@ class Job:
             lessons = runner.run(learn(space))
             lessons.crashes += runner.stalled.values()
             search = Search(space, lessons, self.seed, self.cases, self.values)
-            self._search(runner, search, started, workers.progress)
-            verdicts = runner.run(Judge(space, lessons, search.record).verdicts())
+            judge = Judge(space, lessons, search.record)
+            self._search(runner, search, judge, started, workers.progress)
+            verdicts = runner.run(judge.verdicts())
         found = conclude(space, lessons, search, verdicts, runner.known, references, self.seed)
         if out:
             quietly = replace(workers, progress=Workers.progress)
@@ -100,7 +102,12 @@ class Job:
         return found
 
     def _search(
-        self, runner: Runner, search: Search, started: float, progress: Callable[[int, int], None]
+        self,
+        runner: Runner,
+        search: Search,
+        judge: Judge,
+        started: float,
+        progress: Callable[[int, int], None],
     ) -> None:
         """Leaves the runner with the deadline for shrinking."""
         seconds = self.seconds or (math.inf if self.cases else DEFAULT_SECONDS)
@@ -108,12 +115,12 @@ class Job:
         end = max(started + seconds, time.monotonic() + seconds / 2)
         runner.deadline = end - (1 - _SHARE_TO_SEARCH) * seconds if end < math.inf else end
 
-        def is_late() -> bool:
+        def should_stop() -> bool:
             spent = min(time.monotonic() - started, seconds)
             progress(*((search.cases, self.cases) if self.cases else (int(spent), round(seconds))))
-            return runner.is_late
+            return runner.is_late or (self.fail_fast and runner.run(judge.has_new_finding()))
 
-        runner.run(search.steps(is_late))
+        runner.run(search.steps(should_stop))
         runner.deadline = end
         runner.run(search.last_comparisons(_LAST_BYTES_TO_COMPARE))
         runner.deadline = max(end, time.monotonic()) + _SECONDS_TO_SHRINK
