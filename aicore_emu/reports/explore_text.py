@@ -37,7 +37,7 @@ def _tried(report: Document) -> list[Line]:
         "refused": "were refused",
         "huge": "had 2^31 elements or more",
         "cut_short": "ran only each core's first steps",
-        "lacked_data": "needed data, and were too large to get any",
+        "lacked_data": "read data that a dry run lacks, and went on without",
         "compared": "had their values compared with the reference",
     }
     rows = [[f"{tally[key]:,}", text] for key, text in parts.items() if tally.get(key)]

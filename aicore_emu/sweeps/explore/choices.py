@@ -95,9 +95,15 @@ def dtype_choices(folder: FolderOperator, chip: Chip) -> list[Several]:
         {name: DTYPE_NAMES[dtype] for name, dtype in column.dtypes.items() if dtype in DTYPE_NAMES}
         for column in columns_of(tensors)
     ]
+    required = {each.name for each in host.inputs if each.presence is not Presence.OPTIONAL}
     found = []
     for column in (each for each in columns if lead in each):
         rivals = [other for other in columns if other.get(lead) == column[lead]]
         telling = [n for n in column if any(other.get(n) != column[n] for other in rivals)]
-        found.append(Several((("dtype", column[lead]), *((fields[n], column[n]) for n in telling))))
-    return list(dict.fromkeys(found))
+        own = [
+            (fields[n], column[n])
+            for n in telling
+            if n not in required or column[n] != column[lead]
+        ]
+        found.append(Several((("dtype", column[lead]), *own)))
+    return sorted(dict.fromkeys(found), key=lambda each: len({t for _, t in each.params}))

@@ -78,10 +78,18 @@ def is_about(name: str, tensor: str) -> bool:
     return tensor in (name, name.rpartition("_")[0] * name.rpartition("_")[2].isdigit())
 
 
+def _misfits(outcome: Outcome) -> int:
+    return sum(each.kind in (*MISFITS, CRASH) for each in outcome.problems)
+
+
 def _fitness(outcome: Outcome) -> tuple[float, ...]:
-    misfits = sum(each.kind in (*MISFITS, CRASH) for each in outcome.problems)
     reached = outcome.reached.values()
-    return not outcome.refusal, outcome.sound, sum(part == 1 for part in reached), -misfits
+    return (
+        not outcome.refusal,
+        outcome.sound,
+        sum(part == 1 for part in reached),
+        -_misfits(outcome),
+    )
 
 
 def _alternatives(space: Space, point: Point, name: str) -> Step[list[Outcome]]:
@@ -105,11 +113,14 @@ def _fit(space: Space, accepted: Outcome) -> Step[list[Outcome]]:
             others = yield from _alternatives(space, best.point, name)
             runs = list(filter(None, (yield from ask((each.point for each in others), "dry"))))
             best = max([*runs, best], key=lambda each: (_fitness(each), _reach_elsewhere(each)))
-            broadcasts[name] = [e for e in runs if e.point.options[name] in BROADCASTS and e.sound]
+            # A broadcast that the host side has checked stands, even if it shows a bug at once.
+            is_checked = len(others) < len(space.choices[name]) // 2
+            failing = [e for e in runs if is_checked and e.problems and not _misfits(e)]
+            alike = [e for e in runs if e.sound and _fitness(e) == _fitness(best)]
+            broadcasts[name] = [e for e in alike + failing if e.point.options[name] in BROADCASTS]
         if best.request == before.request:
             break
-    alike = (each for runs in broadcasts.values() for each in runs)
-    return [best, *(each for each in alike if _fitness(each) == _fitness(best))]
+    return [best, *(each for runs in broadcasts.values() for each in runs)]
 
 
 def _reach_elsewhere(outcome: Outcome) -> int:

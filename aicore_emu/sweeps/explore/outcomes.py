@@ -54,7 +54,7 @@ class Outcome:
     """For each tensor, how far into it the kernel went, from 0 to 1."""
     cut_short: bool = False
     lacked_data: bool = False
-    """The kernel needs data, and the case was too large to get any."""
+    """The kernel read data, and the run went on without."""
     with_data: bool = False
     compared: bool = False
     stalled: bool = False
@@ -82,7 +82,7 @@ class Outcome:
 
     @property
     def whole(self) -> bool:
-        return not (self.cut_short or self.lacked_data)
+        return not self.cut_short
 
     @property
     def cost(self) -> tuple[int, ...]:

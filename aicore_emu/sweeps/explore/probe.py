@@ -12,7 +12,7 @@ from typing import Any
 
 from aicore_emu import coverage
 from aicore_emu.cases.request import choose_soc, make_case
-from aicore_emu.errors import Crash, EmulatorError, Fault, Severity, SourceError
+from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, Severity, SourceError
 from aicore_emu.files.python import describe_error
 from aicore_emu.files.sources import is_library
 from aicore_emu.operators.definition import Case
@@ -28,7 +28,7 @@ from aicore_emu.sweeps.explore.outcomes import CRASH, HANG, REFERENCE, WRONG_VAL
 from aicore_emu.sweeps.messages import without_numbers
 from aicore_emu.sweeps.rows import Row, from_lines, to_line
 
-_MOST_BYTES_FOR_NEEDED_DATA = 4 << 20
+_MOST_BYTES_FOR_NEEDED_DATA = 8 << 20
 _LEAST_SAMPLE = 256
 _HOST_HANG = "still looping"
 _one_at_a_time = threading.Lock()
@@ -101,19 +101,20 @@ class Prober(Evaluator):
         row["block"] = block = behaviour.block_of(case)
         row["nbytes"] = sum(each.nbytes for each in case.inputs.values()) + case.allocated_bytes
         facts += behaviour.tiling_facts(case, fields, block)
-        if request["depth"] == "values":
+        if request["depth"] != "dry":
             return _run_with_data(case, request, row)
         sample = request["sample"] and max(_LEAST_SAMPLE, request["sample"] // tiling.block_dim)
         options = LaunchOptions(checks="full", threads=1, dry=True, log_writes=True, sample=sample)
         result = dry_run(case, options)
         row |= _reach(result) | {"observed": behaviour.stores(result)}
         facts += behaviour.launch_facts(result, row["observed"], block)
-        if not needs_data(result.faults):
-            row |= _faults(result.faults)
-        elif row["nbytes"] <= _MOST_BYTES_FOR_NEEDED_DATA:
-            _run_with_data(case, request, row)
+        errors = [fault for fault in result.faults if fault.severity is Severity.ERROR]
+        if not needs_data(result.faults) or any(f.kind is FaultKind.CAPACITY for f in errors):
+            row |= _faults([f for f in result.faults if f.kind is not FaultKind.DATA_NEEDED])
+        elif errors and row["nbytes"] <= _MOST_BYTES_FOR_NEEDED_DATA:
+            _run_with_data(case, request, row)  # which tells whether the lack has caused them
         else:
-            row["lacked_data"] = True
+            row |= {"lacked_data": True, "cut_short": row["cut_short"] or bool(errors)}
 
     def _covered(self, request: Row, row: Row, facts: list[Fact], seen: coverage.Recording) -> Row:
         tiling = {branch_digest(b): n for b, n in seen.counts.items() if b.role == "tiling"}
@@ -147,7 +148,7 @@ def _run_with_data(case: Case[Any], request: Row, row: Row) -> None:
     row["with_data"] = True
     result = launch_with_data(case, request.get("data", "normal"))
     row |= _faults(result.faults) | {"cut_short": False}
-    if has_error(result.faults) or case.operator.reference is None:
+    if has_error(result.faults) or case.operator.reference is None or request["depth"] == "data":
         return
     try:
         wrong = [verdict for verdict in result.compare().values() if not verdict]

@@ -67,14 +67,15 @@ class Record:
         for warning in outcome.warnings:
             if outcome.cost <= self.warnings.get(warning.kind, (warning, outcome))[1].cost:
                 self.warnings[warning.kind] = warning, outcome
-        if outcome.request["depth"] == "values":
+        if outcome.request["depth"] != "dry":
             return
         held = [each for each in outcome.behaviours if self._is_smallest(outcome, each)]
         self._smallest |= dict.fromkeys(held, outcome)
         if held and outcome.sound:
-            self.novel.append(outcome)
+            if sort_of(outcome) == "ordinary":
+                self.novel.append(outcome)
             if outcome.whole and not outcome.with_data and outcome.nbytes <= MOST_BYTES_WITH_DATA:
-                heapq.heappush(self._to_compare, (outcome.nbytes, len(self.novel), outcome))
+                heapq.heappush(self._to_compare, (outcome.nbytes, self.tally["sound"], outcome))
 
     def add_threshold(self, below: Outcome, above: Outcome, axis: Axis) -> None:
         """Keeps two neighbours that have different keys, so that a baseline holds the threshold."""

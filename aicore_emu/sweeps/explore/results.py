@@ -141,7 +141,7 @@ def _cover(space: Space, record: Record, found: Sequence[Verdict], compares: boo
 
     def request(outcome: Outcome) -> Row:
         depth = outcome.row["depth"] if space.op.reference else "dry"
-        if outcome.cut_short or outcome.lacked_data:
+        if outcome.cut_short:
             depth = "tiling"
         elif compares and outcome.sound and 0 < outcome.nbytes <= _MOST_BYTES_IN_A_BASELINE:
             depth = "values" if outcome.point.size and record.tally["compared"] else depth

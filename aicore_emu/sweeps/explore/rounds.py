@@ -17,13 +17,14 @@ from aicore_emu.sweeps.rows import Row, from_lines, to_line
 
 SAMPLE = 100_000
 """The accesses, of all cores together, after which a dry run is cut short."""
-_LARGEST_BATCHES = {"tiling": 256, "dry": 8, "values": 1}
+_LARGEST_BATCHES = {"tiling": 256, "dry": 8, "data": 1, "values": 1}
 T = TypeVar("T")
 
 
 class Ask(NamedTuple):
     point: Point
     depth: str
+    """As in a sweep; or `data`, for a run on data that is not compared."""
     sample: int | None = SAMPLE
     data: str | None = None
 

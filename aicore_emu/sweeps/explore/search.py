@@ -42,6 +42,7 @@ class Search:
     ) -> None:
         self.record, self.cases = Record(), 0
         self.compares = values and space.op.reference is not None
+        self._with_data = "values" if values else "data"
         self._space, self._patterns, self._most = space, lessons.patterns, most
         for outcome in lessons.crashes:
             self.record.add(outcome)
@@ -178,7 +179,7 @@ class Search:
 
         def attention(outcome: Outcome) -> tuple[bool, int]:
             kernel = outcome.chip["soc"], outcome.key or 0, outcome.template
-            return not (outcome.whole and outcome.point.size), self.record.templates[kernel]
+            return not outcome.whole, self.record.templates[kernel]
 
         return min((self._random.choice(self.record.novel) for _ in range(2)), key=attention)
 
@@ -251,17 +252,17 @@ class Search:
 
     def _to_compare(self, nbytes: int) -> list[Ask]:
         """The smallest case of each behaviour; when those are done, any novel case."""
-        if not self.compares:
-            return []
         record = self.record
+        if not (self.compares or record.tally["lacked_data"]):
+            return []
         chosen = list(record.to_compare(nbytes, _LEAST_BYTES_TO_COMPARE))
         if record.all_compared and record.novel and not chosen:
             limit = min(nbytes, MOST_BYTES_WITH_DATA)
             chosen = [each for each in [self._parent()] if each.whole and each.nbytes <= limit]
         self._credit -= sum(max(_LEAST_BYTES_TO_COMPARE, each.nbytes) for each in chosen)
-        asks = [Ask(each.point, "values") for each in chosen]
+        asks = [Ask(each.point, self._with_data) for each in chosen]
         # Only an operator with edges of its own has undertaken to handle NaN and infinity.
-        for each in chosen if self._space.op.edges else ():
+        for each in chosen if self._space.op.edges and self.compares else ():
             has_rows = each.point.shaped(each.point.shape[:-1]).size >= EXTREME_ROWS
             if has_rows and self._first_time("extremes", each.path):
                 asks.append(Ask(each.point, "values", data="extremes"))
