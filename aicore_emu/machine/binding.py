@@ -1,6 +1,7 @@
 """A launch's arguments, checked and put where cores can read them."""
 
 import ctypes
+import mmap
 import operator
 import struct
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,7 @@ from aicore_emu.machine.arguments import GlobalMemory, ListTable
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.host_arrays import Staging, shared_memories
 from aicore_emu.machine.lazy_zeros import LazyZeros
-from aicore_emu.machine.state import ABSENT, MAX_TENSORS, Core
+from aicore_emu.machine.state import ABSENT, MAX_TENSORS, NOWHERE, Core
 from aicore_emu.tensors import dtype_of, view_of
 from aicore_emu.tiling import TilingData
 
@@ -60,6 +61,18 @@ class Binding:
         self._words = ctypes.create_string_buffer(b"".join(words for _, words in added))
         self.core.arguments = ctypes.addressof(self._words)
         self.core.tensor_count = self.core.buffer_count = len(self.tensors)
+
+    def add_system_workspace(self, name: str, nbytes: int) -> None:
+        """GM that is no argument. It is left out where the arguments take every place."""
+        self.core.system_workspace = NOWHERE
+        if len(self.tensors) < MAX_TENSORS:
+            self.core.system_workspace = len(self.tensors)
+            # Not NumPy's zeros, whose huge pages would each be cleared for a few bytes.
+            pages = mmap.mmap(-1, nbytes, access=mmap.ACCESS_COPY)
+            data = None if self.core.dry else np.frombuffer(pages, np.uint8)
+            tensor = GlobalMemory(dtype=DType.uint8, nbytes=nbytes, data=data, role="workspace")
+            self._add_tensor(name, tensor)
+            self.core.tensor_count = self.core.buffer_count = len(self.tensors)
 
     def write_back(self) -> None:
         """Give the results to the arrays whose layout the cores could not use."""

@@ -6,9 +6,10 @@ import ctypes
 import threading
 import traceback
 from bdb import BdbQuit
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextvars import Context
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -207,6 +208,11 @@ class CoreRun:
         """None if the core has used none. They outlast the run."""
         return self.core.cross if self.live and self.core.cross.used else self._last_flags
 
+    @cached_property
+    def letters(self) -> deque[bytes]:
+        """Sent, and not yet delivered."""
+        return deque()
+
     @property
     def ran_away(self) -> bool:
         return any(fault.kind == runaway.KIND for fault in self.faults)
@@ -329,6 +335,9 @@ class CoreRun:
             site = site_at(core.site)
             self.faults.append(self.fault(FaultKind.KERNEL_ERROR, failed_assertion(core), site))
             return False
+        elif core.request == Request.SEND:
+            size = ctypes.c_int64.from_address(core.request_value).value
+            self.letters.append(ctypes.string_at(core.request_value, size))
         elif core.request == Request.BACKLOG:
             self._stalls = self._stalls or Stalls()
             self._stalls.begin(core)

@@ -7,10 +7,11 @@ from itertools import groupby
 import numpy as np
 
 from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.machine import letters
 from aicore_emu.machine.cores import CoreRun, Observer
 from aicore_emu.machine.faults import site_at
 from aicore_emu.machine.hardware import CoreKind
-from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, CrossFlags, Request
+from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, KERNEL_IDS, CrossFlags, Request
 
 _COUNTER_LIMIT = 15
 _IDS_OF_SYNC_ALL = slice(11, 15)
@@ -39,7 +40,7 @@ class Counters:
             self.arrived, self.taken = np.zeros_like(sets), np.zeros_like(sets[:, 0])
         before, now = self.arrived, self._complete(sets)
         totals = now.sum(axis=1)
-        if (excess := totals - self.taken > _COUNTER_LIMIT).any():
+        if (excess := (totals - self.taken)[:, :KERNEL_IDS] > _COUNTER_LIMIT).any():
             return [self._overflow(excess, totals - self.taken, now > before)]
         for index, mode, flag in np.argwhere(now > before).tolist():
             run = self.runs[index]
@@ -63,6 +64,10 @@ class Counters:
             arrived[:, 1:, 1] = both[:, None, 1]
             arrived[:, 1:, 2] = sets[:, :1, 2]
             arrived[:, 0, 2] = both[:, 2]
+            for vector in range(1, size):
+                own = KERNEL_IDS + vector - 1
+                arrived[:, :, 2, own] = 0
+                arrived[:, [0, vector], 2, own] = sets[:, [vector, 0], 2, own]
         return arrived.reshape(-1, CROSS_MODES, CROSS_IDS)
 
     def _overflow(self, excess: np.ndarray, counters: np.ndarray, risen: np.ndarray) -> Fault:
@@ -85,7 +90,7 @@ class Counters:
         flags, faults = [run.cross_flags for run in self.runs], []
         sets = _table(flags, "sets").reshape(self.arrived.shape)
         left = self.arrived.sum(axis=1) > _table(flags, "waits")
-        for flag in np.flatnonzero(left.any(axis=0)).tolist():
+        for flag in np.flatnonzero(left.any(axis=0)[:KERNEL_IDS]).tolist():
             cores = np.flatnonzero(left[:, flag]).tolist()
             first = self.runs[cores[0]]
             message = (
@@ -154,12 +159,15 @@ def sets_behind(
     and `runs` are all the cores of the launch.
     """
     mode, number = run.arrivals[flag][wait]
-    return setters(runs, run, mode), mode * CROSS_IDS + flag, number
+    cores = setters(runs, run, mode)
+    if flag >= KERNEL_IDS and run.prototype.core.kind == CoreKind.CUBE:
+        cores = [cores[flag - KERNEL_IDS]]
+    return cores, mode * CROSS_IDS + flag, number
 
 
 def release(runs: Sequence[CoreRun], observers: Sequence[Observer]) -> list[CoreRun]:
     """The waiting cores that may go on."""
-    if flagged := [run for run in runs if run.waiting == Request.CROSS_WAIT and _is_up(run)]:
+    if flagged := [run for run in runs if run.waiting and _is_answered(runs, run)]:
         return flagged
     for with_cube in (False, True):
         participants = [
@@ -175,7 +183,11 @@ def release(runs: Sequence[CoreRun], observers: Sequence[Observer]) -> list[Core
     return []
 
 
-def _is_up(run: CoreRun) -> bool:
+def _is_answered(runs: Sequence[CoreRun], run: CoreRun) -> bool:
+    if run.waiting == Request.RECEIVE:
+        return letters.deliver(run, setters(runs, run, 2))
+    if run.waiting != Request.CROSS_WAIT:
+        return False
     flags, flag = run.core.cross, run.core.request_value
     return flags.arrived[flag] >= flags.waits[flag]
 

@@ -6,7 +6,7 @@ from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.cross_core import spell_cores
 from aicore_emu.machine.faults import site_at
-from aicore_emu.machine.state import Request
+from aicore_emu.machine.state import KERNEL_IDS, Request
 
 _ADVICE = {
     Request.SYNC_ALL: (
@@ -18,6 +18,7 @@ _ADVICE = {
         "each wait needs a set of that id: in mode 0 from every core of its kind, in mode 1 from "
         "both vector cores, in mode 2 from the cube core or from both vector cores",
     ),
+    Request.RECEIVE: (None, "take each tile with get_tensor_c before waiting for another core"),
     Request.POLL: (
         None,
         "let another core write the value that ends the loop, before it waits for anything that "
@@ -31,9 +32,19 @@ def _describe_state(run: CoreRun) -> str:
         return "ended"
     if run.waiting == Request.POLL:
         return f"polling GM at {site_at(run.core.site)}"
+    if run.waiting == Request.RECEIVE:
+        return f"serving Matmul at {site_at(run.core.site)}"
     flagged = run.waiting == Request.CROSS_WAIT
+    if flagged and run.core.request_value >= KERNEL_IDS:
+        return f"waiting for Matmul at {site_at(run.core.site)}"
     what = f" for cross-core flag {run.core.request_value}" if flagged else ""
     return f"waiting{what} at {site_at(run.core.site)}"
+
+
+def _least_telling(run: CoreRun) -> tuple[bool, bool]:
+    """A cube core that serves Matmul, and a core at a barrier, are seldom the cause."""
+    for_matmul = run.waiting == Request.CROSS_WAIT and run.core.request_value >= KERNEL_IDS
+    return for_matmul or run.waiting == Request.RECEIVE, run.waiting == Request.SYNC_ALL
 
 
 def deadlock(runs: Sequence[CoreRun]) -> Fault:
@@ -42,7 +53,7 @@ def deadlock(runs: Sequence[CoreRun]) -> Fault:
     states: dict[str, list[int]] = {}
     for run in runs:
         states.setdefault(_describe_state(run), []).append(run.index)
-    first = next((run for run in waiting if run.waiting != Request.SYNC_ALL), waiting[0])
+    first = min(waiting, key=_least_telling)
     if first.core.dry and (poller := next((r for r in waiting if r.waiting == Request.POLL), None)):
         message = "the core polls GM, and a dry run writes nothing there"
         site = site_at(poller.core.site)

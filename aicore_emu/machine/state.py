@@ -24,7 +24,11 @@ MAX_KNOWN_RANGES = 64
 MAX_L0C_FRACTALS = 256
 KEPT_WORDS = 32
 KEPT_OPERANDS = 3
-CROSS_IDS = 16
+KERNEL_IDS = 16
+"""The cross-core flags that a kernel may name."""
+CROSS_IDS = KERNEL_IDS + 2
+"""Each of the last two joins one vector core with its cube core. See `machine.letters`."""
+MATMUL_WORDS = 2048
 CROSS_MODES = 3
 ABSENT = -1
 """The generation of a GM tensor that was not given."""
@@ -280,6 +284,10 @@ class Request(IntEnum):
     """To stop, since the assertion whose text is at `request_value` has failed."""
     FUSION = 13
     """For a queue of loops, or if the core has one, for a schedule of what it holds."""
+    SEND = 20
+    """To pass the `Letter` at `request_value` to the block's cube core."""
+    RECEIVE = 21
+    """For a letter from one of the block's vector cores, in place of the one at `request_value`."""
 
 
 class Poll(IntEnum):
@@ -335,6 +343,8 @@ class Core(Record):
     task_ratio: int
     physical_blocks: int
     tiling_key: int
+    system_workspace: int
+    """In a mixed launch, the GM tensor through which Matmul passes what lies in UB."""
     variants: int
     host: int
     work: int
@@ -400,6 +410,8 @@ class Core(Record):
     deq_scale_set: bool
     pad: int
     pad_set: bool
+    hf32: bool
+    hf32_ties_away: bool
 
     ahead: Annotated[list[int], 2]
     ahead_left: Annotated[list[int], 2]
@@ -454,6 +466,7 @@ class Core(Record):
     reserved: Annotated[list[int], 64]
     cross: CrossFlags
     unit_flags: UnitFlags
+    uses_matmul: bool
     buffers: Annotated[list[Buffer], MAX_BUFFERS]
 
     # A launch resets what lies above, as far as its GM tensors; the counts guard the rest.
@@ -470,6 +483,8 @@ class Core(Record):
     allocations: Annotated[list[AllocationRecord], MAX_ALLOCATIONS]
     known: Annotated[list[ByteRange], MAX_KNOWN_RANGES]
     """In a dry run, the bytes of UB that hold real data."""
+    matmul: Annotated[list[int], MATMUL_WORDS]
+    """Room for the state of `isa.library.matmul`, which clears it at its first use."""
 
     def rekey(self) -> None:
         """Pack the modes into one number, each in bits of its own."""

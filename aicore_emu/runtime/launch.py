@@ -15,6 +15,7 @@ from aicore_emu.fusion import driver
 from aicore_emu.in_force import recordings
 from aicore_emu.jit.cache import Native
 from aicore_emu.jit.words import signed
+from aicore_emu.machine import letters
 from aicore_emu.machine.allocations import Allocations
 from aicore_emu.machine.binding import Binding, whole_number
 from aicore_emu.machine.cores import CoreRun, Observer, Prototype
@@ -56,6 +57,9 @@ def launch(
     """Faults are returned, never raised. A request that cannot be met raises `EmulatorError`."""
     block_dim = whole_number("block_dim", block_dim, 1, MAX_BLOCK_DIM)
     bound = Binding(kernel.name, kernel.parameters, kernel.adapt(arguments), options.dry)
+    if soc.split_cores and (vectors := len(CORES[kernel.cores]) - 1):
+        shares = vectors * min(block_dim, letters.MOST_BLOCKS)
+        bound.add_system_workspace(letters.WORKSPACE, shares * letters.WORKSPACE_OF_A_CORE)
     runs: list[CoreRun] = []
     observers: list[Observer] = []
     auto_sync = kernel.auto_sync if options.auto_sync is None else options.auto_sync
@@ -144,14 +148,18 @@ def launch(
         suppressions=suppressions,
         allocations=Allocations([run.allocations for run in runs]),
         tiling_reads=bound.tiling_reads(),
-        writes=write_log.writes() if options.log_writes else {},
-        reach=write_log.reach() if options.log_writes else {},
+        writes=_of_arguments(write_log.writes()) if options.log_writes else {},
+        reach=_of_arguments(write_log.reach()) if options.log_writes else {},
         cut_short=options.sample is not None and any(run.cut_short for run in runs),
         work=None if in_python else work,
         recording=clock.recording(core.physical_blocks, kernel.instruction_names())
         if options.clock
         else None,
     )
+
+
+def _of_arguments(by_tensor: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: one for name, one in by_tensor.items() if name != letters.WORKSPACE}
 
 
 def _roster(runs: Sequence[CoreRun], observers: Sequence[Observer], may_be_twins: bool) -> Roster:

@@ -4,7 +4,7 @@ import numpy as np
 
 from aicore_emu.jit.primitives import peek, poke
 from aicore_emu.machine.hardware import CoreKind
-from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES
+from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, KERNEL_IDS
 from aicore_emu.timing import memory, trace
 from aicore_emu.timing.state import SUBJECTS, CoreClock, Replay, Span, Track
 from aicore_emu.timing.trace import STEP_SIZE, Control
@@ -52,7 +52,9 @@ def _arrival(replay: Replay, index: int, mode: int, subject: int, number: int) -
     first = index - index % replay.block_size if mode else 0
     for other in range(first, first + replay.block_size if mode else replay.active):
         sender = replay.clock(other)
-        if (Track.at(sender.track).kind == kind) != (mode == 2):
+        owner = subject % CROSS_IDS - KERNEL_IDS  # of a flag that only one vector core has
+        left_out = owner >= 0 and other != first and other != first + 1 + owner
+        if (Track.at(sender.track).kind == kind) != (mode == 2) and not left_out:
             if sender.sets_made[subject] <= number:
                 return -1.0
             arrival = max(arrival, peek(_slot(sender, subject, number), np.float64))

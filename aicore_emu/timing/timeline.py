@@ -10,6 +10,7 @@ from aicore_emu.errors import Site
 from aicore_emu.machine.faults import describe_flag, site_at
 from aicore_emu.machine.forms import FORMS, Cost
 from aicore_emu.machine.hardware import HardEvent, flag_setting_pipe, setting_pipe
+from aicore_emu.machine.state import KERNEL_IDS
 from aicore_emu.timing.calibration import CalibrationLike, find_calibration
 from aicore_emu.timing.predict import check_l2, replay_launch
 from aicore_emu.timing.profile import PIPE_NAMES
@@ -119,7 +120,8 @@ def _waits(steps: Sequence[Event], kinds: np.ndarray, subjects: Sequence[int]) -
             last = max(latest.values(), key=lambda event: event.end_us, default=None)
             yield _for_pipe(step, "all pipes", None, last)
         elif kind == Control.CROSS_WAIT:
-            yield Wait(step, "other cores", f"cross-core flag {subject}")
+            flag = f"cross-core flag {subject}" if subject < KERNEL_IDS else "Matmul"
+            yield Wait(step, "other cores", flag)
         else:
             yield Wait(step, "other cores")
 

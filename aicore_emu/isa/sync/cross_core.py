@@ -14,10 +14,10 @@ from aicore_emu.machine.hardware import (
     Template,
 )
 from aicore_emu.machine.instruction import Instruction
-from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, Core, Request, SyncKind
+from aicore_emu.machine.state import CROSS_IDS, CROSS_MODES, KERNEL_IDS, Core, Request, SyncKind
 from aicore_emu.machine.variants import constant
 
-FlagId = Annotated[int, Range(0, CROSS_IDS - 1)]
+FlagId = Annotated[int, Range(0, KERNEL_IDS - 1)]
 Mode = Annotated[int, Range(0, CROSS_MODES - 1)]
 _ONE_VECTOR_CORE = 4
 """A mode that only the 950 has."""
