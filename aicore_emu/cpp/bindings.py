@@ -27,6 +27,8 @@ from aicore_emu.machine.forms import Form
 from aicore_emu.machine.record import Record
 
 _SCALARS = {int: "int64_t", float: "double", bool: "bool", str: "const char*", None: "void"}
+_KEYWORDS = ("xor",)
+"""Names of instructions that C++ keeps for itself. There they end in an underscore."""
 _CONSTANTS = {
     "ABSENT": state.ABSENT,
     "NOWHERE": state.NOWHERE,
@@ -168,6 +170,7 @@ def _function(form: Form) -> str:
     values = [f"ToWord({_member(word.path)})" for word in words.words(form.cls)]
     terms = (f"uint64_t({values[index]}) * {_unsigned(factor)}" for index, factor in form.key_terms)
     name = form.name.replace(".", "_").replace(" ", "_")
+    name += "_" * (name in _KEYWORDS)
     lines = [
         f"inline {_type(form.returns)} {name}({', '.join(_parameters(form.cls, False))})",
         "{",

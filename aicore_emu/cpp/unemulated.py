@@ -9,11 +9,7 @@ from functools import cache
 from aicore_emu.isa import unemulated
 
 _LIBRARY = """
-    Acos Acosh Asin Asinh Atan Atanh BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Clamp ClampMax
-    ClampMin Cos Cosh CumSum
-    CumSumConfig CumSumInfo Digamma Erf Erfc Floor Fma Fmod Frac Hypot IsFinite IsInf IsNan Lgamma
-    Log Log2 Log10 LogicalAnd LogicalAnds LogicalNot LogicalOr LogicalOrs LogicalXor Power Rint
-    Round Sign Sin SinCos Sinh Tan Tanh Trunc Where Xor
+    CumSum CumSumConfig CumSumInfo
 
     AdjustSoftMaxRes FasterGelu FasterGeluV2 GeGLU Gelu LogSoftMax ReGlu Sigmoid Silu SimpleSoftMax
     SoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront SwiGLU Swish

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
+
+from aicore_emu.chips import Chip, Family
 
 REPEAT = 256
 """The bytes of one repeat, which is the least that a call works on at a time."""
@@ -27,26 +29,51 @@ class Factor(NamedTuple):
 class Copies:
     """The scratch of an element-wise call, as a number of copies of its source."""
 
-    half: int
+    half: float
     """For elements of 2 bytes."""
-    single: int
+    single: float
     """For other elements."""
     reused: int | None = None
     """Replaces `single` where `is_reuse_source` gives the source up."""
+    _: KW_ONLY
+    half_least: int = REPEAT
+    """The fewest bytes in a copy of elements of 2 bytes."""
+    extra: int = 0
+    """Bytes on top of the copies."""
+    at_once: bool = False
+    """Whether the least is the most, as the call cannot work in parts."""
+    factors: tuple[int, int] | None = None
+    """For `half` and `single`, where the vendor's factors are not those of its sizes."""
+    on_310p: "Copies | None" = None
+    on_950: "Copies | None" = None
 
-    def count(self, type_size: int, is_reuse_source: bool = False) -> int:
+    def on(self, family: Family) -> "Copies":
+        return {Family.P310: self.on_310p, Family.A950: self.on_950}.get(family) or self
+
+    def count(self, type_size: int, is_reuse_source: bool = False) -> float:
         if type_size == 2:
             return self.half
         return self.reused if is_reuse_source and self.reused is not None else self.single
 
-    def sizes(self, shape: Sequence[int], type_size: int, is_reuse_source: bool = False) -> Sizes:
-        """As `Get...MaxMinTmpSize`."""
-        copies = self.count(type_size, is_reuse_source)
-        return Sizes(copies * max(math.prod(shape) * type_size, REPEAT), copies * REPEAT)
+    def sizes(
+        self,
+        shape: Sequence[int],
+        type_size: int,
+        is_reuse_source: bool = False,
+        soc: Chip | None = None,
+    ) -> Sizes:
+        """As `Get...MaxMinTmpSize`. Without `soc`, for the A2."""
+        rule = self.on(soc.family) if soc else self
+        copies = rule.count(type_size, is_reuse_source)
+        most = int(copies * math.prod(shape) * type_size) + rule.extra
+        least = int(copies * (rule.half_least if type_size == 2 else REPEAT)) + rule.extra
+        return Sizes(most, most) if rule.at_once else Sizes(max(most, least), least)
 
-    def factor(self, type_size: int) -> Factor:
+    def factor(self, type_size: int, soc: Chip | None = None) -> Factor:
         """As `Get...TmpBufferFactorSize`."""
-        return Factor(self.count(type_size))
+        rule = self.on(soc.family) if soc else self
+        half, single = rule.factors or (rule.half, rule.single)
+        return Factor(math.ceil(half if type_size == 2 else single), rule.extra)
 
 
 NO_SCRATCH = Copies(0, 0)

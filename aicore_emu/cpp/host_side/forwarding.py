@@ -11,6 +11,10 @@ _UTIL = "util op_host/util op_common/op_host/util"
 _RUNTIME = "runtime exe_graph/runtime"
 _MATMUL = "tiling/matmul lib/matmul adv_api/matmul"
 _MATH = "tiling/math lib/math adv_api/math"
+_MATH_CALLS = """
+    acos acosh asin asinh atan atanh axpy ceil clamp cos cosh cumsum digamma erf erfc exp floor fmod
+    frac hypot lgamma log power round sign sin sinh tan tanh trunc xor
+"""
 _OURS = "aicore_host/utilities"
 
 _PATHS = (
@@ -35,8 +39,7 @@ _PATHS = (
     (f"{_OURS}/graph_prototypes", "graph", "operator_reg"),
     (f"{_OURS}/library_sizes", ". tiling adv_api", "tiling_api"),
     (f"{_OURS}/library_sizes", _MATMUL, "bmm_tiling matmul_tiling matmul_tiling_base"),
-    (f"{_OURS}/library_sizes", _MATH, "cos_tiling exp_tiling log_tiling power_tiling sin_tiling"),
-    (f"{_OURS}/library_sizes", _MATH, "erf_tiling round_tiling sign_tiling tanh_tiling"),
+    (f"{_OURS}/library_sizes", _MATH, " ".join(f"{name}_tiling" for name in _MATH_CALLS.split())),
     (f"{_OURS}/library_sizes", "tiling/sort adv_api/sort", "sort_tiling_intf topk_tiling"),
     (f"{_OURS}/library_sizes", "tiling/broadcast tiling/pad adv_api/pad", "broadcast_tiling"),
     ("graph/types", "graph", "ascend_string c_types error_codes ge_error_codes"),

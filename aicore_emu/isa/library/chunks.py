@@ -19,10 +19,12 @@ from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector import arithmetic
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.isa.vector.moves import duplicate
+from aicore_emu.isa.vector.multiply_add import axpy
 from aicore_emu.jit import words
+from aicore_emu.jit.primitives import call_native
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.hardware import BLOCK, REPEAT, PipeID
+from aicore_emu.machine.hardware import BLOCK, PipeID
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
@@ -71,14 +73,19 @@ class Steps:
 class Recipe:
     """All that decoding a call has settled. Its address is the variant's first constant."""
 
-    results: int
     operands: int
     apart: Steps
     in_place: Steps
+    form: int
+    in_registers: int
+    """On the 950, the id of the form that does all the steps as one instruction. Otherwise 0."""
     granule: int
     """So many elements fill whole blocks in every dtype."""
-    copies: int
-    """Of the source, which the scratch holds at most. It holds at least a repeat of each."""
+    least: int
+    per_element: float
+    extra: int
+    at_once: bool
+    """These four describe the vendor's scratch, in bytes."""
     gives_up_source: bool
 
 
@@ -88,7 +95,7 @@ class _AfterOperands:
     shared_tmp_buffer: Tensor
 
 
-_STEP_BYTES, _VALUE_BYTES = words.packing(Step).size, words.packing(Value).size
+_STEP_BYTES, VALUE_BYTES = words.packing(Step).size, words.packing(Value).size
 _Operands = tuple[Value, Value, Value, Value]
 
 
@@ -107,22 +114,20 @@ def run(core: Core) -> None:
     recipe, record = words.read(Recipe, constant(core, 0)), address_of(core.operands)
     operands = (  # copies, since the steps overwrite the record; those past the last go unused
         words.read(Value, record),
-        words.read(Value, record + _VALUE_BYTES),
-        words.read(Value, record + 2 * _VALUE_BYTES),
-        words.read(Value, record + 3 * _VALUE_BYTES),
+        words.read(Value, record + VALUE_BYTES),
+        words.read(Value, record + 2 * VALUE_BYTES),
+        words.read(Value, record + 3 * VALUE_BYTES),
     )
-    rest = words.read(_AfterOperands, record + recipe.operands * _VALUE_BYTES)
+    rest = words.read(_AfterOperands, record + recipe.operands * VALUE_BYTES)
     outer, core.library_call = core.library_call, core.form
-    _run_in_chunks(core, recipe, operands, rest.count, rest.shared_tmp_buffer)
+    _carry_out(core, recipe, operands, rest.count, rest.shared_tmp_buffer)
     core.library_call = outer
 
 
 @routine
-def _run_in_chunks(
-    core: Core, recipe: Recipe, operands: _Operands, count: int, tmp: Tensor
-) -> None:
+def _carry_out(core: Core, recipe: Recipe, operands: _Operands, count: int, tmp: Tensor) -> None:
     source = operands[0].tensor
-    for place in range(recipe.operands - 1, recipe.results - 1, -1):
+    for place in range(recipe.operands - 1, 0, -1):
         if not operands[place].is_number:
             source = operands[place].tensor
     count = source.get_size() if count == WHOLE else count
@@ -131,33 +136,57 @@ def _run_in_chunks(
     if count == 0:
         return
     in_place = _is_in_place(core, recipe, operands, count)
-    steps = recipe.in_place if in_place else recipe.apart
-    per_element, source_bytes = steps.slots * steps.widest, count * source.dtype.bits // 8
-    chunk, used, space = align_up(count, recipe.granule), 0, tmp
-    if per_element or recipe.copies:
-        space = scratch.given_or_spare(tmp).reinterpret_cast(DType.uint8)
-        held = scratch.require(core, space, recipe.copies * REPEAT)
-        if not scratch.is_spare(tmp):  # the caller may count on the rest
-            used = held = min(held, align_up(recipe.copies * max(source_bytes, REPEAT), BLOCK))
-        if per_element:
-            chunk = min(chunk, align_down(held // per_element, recipe.granule))
-        if chunk == 0:
-            core.fail(NEEDS_ITS_SOURCE, buffer=source.buffer)
-        used = max(used, chunk * per_element)
-        for place in range(recipe.operands):
-            if _overlaps(operands[place], count, space, used):
-                core.fail(IN_THE_SCRATCH, buffer=space.buffer)
+    if recipe.in_registers:
+        if not scratch.is_spare(tmp):
+            tmp = _scratch(core, recipe, operands, count, tmp)
+        core.operands[recipe.operands * VALUE_BYTES // words.WORD] = count
+        core.key, core.form = core.key - recipe.form + recipe.in_registers, recipe.in_registers
+        call_native(core.issue, core)
+        pipe_barrier(PipeID.PIPE_V)
+        if tmp.get_size():
+            scratch.discard(tmp, tmp.get_size())
+    else:
+        steps = recipe.in_place if in_place else recipe.apart
+        _in_chunks(core, recipe, steps, operands, count, tmp)
+    if recipe.gives_up_source and not in_place:
+        scratch.discard(source, count * source.dtype.sizeof())
+
+
+@routine
+def _scratch(core: Core, recipe: Recipe, operands: _Operands, count: int, tmp: Tensor) -> Tensor:
+    """What the call may use. Past the vendor's most, a `shared_tmp_buffer` stays the caller's."""
+    most = max(int(recipe.per_element * count) + recipe.extra, recipe.least)
+    if most == 0:
+        return scratch.SPARE_UB
+    space = scratch.given_or_spare(tmp).reinterpret_cast(DType.uint8)
+    held = scratch.require(core, space, most if recipe.at_once else recipe.least)
+    if scratch.is_spare(tmp):
+        return space
+    space = space[: min(held, align_up(most, BLOCK))]
+    for place in range(recipe.operands):
+        if _overlaps(operands[place], count, space, held):
+            core.fail(IN_THE_SCRATCH, buffer=space.buffer)
+    return space
+
+
+@routine
+def _in_chunks(
+    core: Core, recipe: Recipe, steps: Steps, operands: _Operands, count: int, tmp: Tensor
+) -> None:
+    space = _scratch(core, recipe, operands, count, tmp)
+    chunk, per_element = align_up(count, recipe.granule), steps.slots * steps.widest
+    if per_element:
+        chunk = min(chunk, align_down(space.get_size() // per_element, recipe.granule))
+    if chunk == 0:
+        core.fail(NEEDS_ITS_SOURCE, buffer=operands[0].tensor.buffer)
     for start in range(0, count, chunk):
         for index in range(steps.length):
             step = words.read(Step, steps.address + index * _STEP_BYTES)
-            if start or index:
-                pipe_barrier(PipeID.PIPE_V)
             _issue(step, operands, space, chunk * steps.widest, start, min(chunk, count - start))
-    pipe_barrier(PipeID.PIPE_V)
+            pipe_barrier(PipeID.PIPE_V)
+    used = chunk * per_element if scratch.is_spare(tmp) else space.get_size()
     if used:
         scratch.discard(space, used)
-    if recipe.gives_up_source and not in_place:
-        scratch.discard(source, source_bytes)
 
 
 def _overlaps(operand: Value, count: int, other: Tensor, other_count: int) -> bool:
@@ -168,15 +197,13 @@ def _overlaps(operand: Value, count: int, other: Tensor, other_count: int) -> bo
 
 
 def _is_in_place(core: Core, recipe: Recipe, operands: _Operands, count: int) -> bool:
-    """Whether a result is also a source. Any other overlap is a fault."""
-    found = False
-    for result in range(recipe.results):
-        dst = operands[result].tensor
-        for place in range(recipe.results, recipe.operands):
-            if _overlaps(operands[place], count, dst, count):
-                src, found = operands[place].tensor, True
-                if src.start != dst.start or src.dtype.bits != dst.dtype.bits:
-                    core.fail(PARTLY_OVERLAPS, buffer=dst.buffer)
+    """Whether dst is also a source. Any other overlap is a fault."""
+    dst, found = operands[0].tensor, False
+    for place in range(1, recipe.operands):
+        if _overlaps(operands[place], count, dst, count):
+            src, found = operands[place].tensor, True
+            if src.start != dst.start or src.dtype.bits != dst.dtype.bits:
+                core.fail(PARTLY_OVERLAPS, buffer=dst.buffer)
     return found
 
 
@@ -232,6 +259,8 @@ def _issue(
         arithmetic.ln(dst, a, count)
     elif op == Op.SQRT:
         arithmetic.sqrt(dst, a, count)
+    elif op == Op.MULTIPLY_ADD:
+        axpy(dst, a, scalar, count)
     else:
         cast(dst, a, step.mode, count)
 

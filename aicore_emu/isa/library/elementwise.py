@@ -5,12 +5,13 @@ import inspect
 from collections.abc import Callable, Sequence
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
+from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library import chunks
+from aicore_emu.isa.library import chunks, registers
 from aicore_emu.isa.library.calls import WHOLE, LibraryForm
 from aicore_emu.isa.library.chunks import Recipe, Steps, Value
 from aicore_emu.isa.library.formulas import Op, Vector
@@ -19,13 +20,28 @@ from aicore_emu.isa.library.steps import schedule
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.jit import words
 from aicore_emu.library.scratch import Copies
-from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When, form_class, not_emulated
-from aicore_emu.machine.hardware import BLOCK, REPEAT, Template
+from aicore_emu.machine.forms import (
+    Call,
+    Cost,
+    Form,
+    Refusal,
+    Variant,
+    When,
+    form_class,
+    not_emulated,
+)
+from aicore_emu.machine.hardware import BLOCK, Template
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.numerics.formats import RoundMode
 
-Formula = Callable[..., Vector | tuple[Vector, ...]]
+Formula = Callable[..., Vector]
 REALS = rules.everywhere(rules.FLOATS)
+
+
+class _Traced(NamedTuple):
+    dtype: DType
+    operands: list[Vector]
+    result: Vector
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +63,6 @@ class elementwise:
     """Whether the formula gets floats of 16 bits as float32."""
     scalars: Sequence[str] = ()
     """The sources that may be numbers."""
-    results: Sequence[str] = ("dst",)
     any_dtype: Sequence[str] = ()
     """The operands that need not have the dtype of the others. The formula checks them."""
 
@@ -55,23 +70,36 @@ class elementwise:
         parameters = inspect.signature(formula).parameters.values()
         sources = [one.name for one in parameters if one.kind != one.KEYWORD_ONLY]
         keywords = [one for one in parameters if one.kind == one.KEYWORD_ONLY]
-        operands = tuple(dict.fromkeys([*self.results, *sources]))
+        operands = tuple(dict.fromkeys(["dst", *sources]))
         options = tuple((one.name, one.default) for one in keywords if one.name != "call")
+
+        name, form = formula.__name__.removesuffix("_"), _form(operands, options)
+
+        def trace(call: Call) -> _Traced:
+            dtype, vectors = self._operands(call, operands)
+            given = {source: self._widened(vectors[source]) for source in sources}
+            known = vars(call.op) | {"call": call}
+            result = formula(**given, **{one.name: known[one.name] for one in keywords})
+            return _Traced(dtype, [*vectors.values()], _narrowed(result, vectors["dst"].dtype))
+
+        def decode_in_registers(call: Call) -> Variant:
+            _, vectors, result = trace(call)
+            return registers.variant(call, vectors, schedule(result, in_place=False).steps)
 
         def decode(call: Call) -> Variant:
             if rules.lacks_vector_unit(call):
                 return Variant(ignored=True)
-            dtype, vectors = self._operands(call, operands)
-            given = {name: self._widened(vectors[name]) for name in sources}
-            known = vars(call.op) | {"call": call}
-            outcome = formula(**given, **{one.name: known[one.name] for one in keywords})
-            recipe = self._recipe(call, dtype, vectors, outcome)
+            on_950 = call.family == Family.A950
+            twin = Form(name, _in_registers(form), decode_in_registers, None).id if on_950 else 0
+            recipe = self._recipe(call, trace(call), instruction.forms[0].id, twin)
             address = chunks.lasting(words.pack(Recipe, recipe))
             return Variant(loop=chunks.run, cost=Cost.NONE, when=When.ALWAYS, constants=(address,))
 
         summary = " ".join((formula.__doc__ or "").split())
-        name, form = formula.__name__.removesuffix("_"), _form(operands, options)
-        return Instruction(name, self.ascend_c, summary, form, decode=decode, dtypes=self.dtypes)
+        instruction: Instruction[None] = Instruction(
+            name, self.ascend_c, summary, form, decode=decode, dtypes=self.dtypes
+        )
+        return instruction
 
     def _operands(self, call: Call, names: Sequence[str]) -> tuple[DType, dict[str, Vector]]:
         """The call's dtype, and a vector for each operand."""
@@ -93,33 +121,26 @@ class elementwise:
     def _widened(self, vector: Vector) -> Vector:
         return vector.to(DType.float32) if self.widens and vector.dtype.is_float else vector
 
-    def _recipe(
-        self,
-        call: Call,
-        dtype: DType,
-        operands: dict[str, Vector],
-        outcome: Vector | tuple[Vector, ...],
-    ) -> Recipe:
-        computed = outcome if isinstance(outcome, tuple) else (outcome,)
-        results = [
-            _narrowed(vector, operands[name].dtype).stored()
-            for name, vector in zip(self.results, computed, strict=True)
-        ]
-        apart, in_place = (Steps.of(schedule(results, in_place)) for in_place in (False, True))
-        granule = BLOCK // min(vector.dtype.sizeof() for vector in operands.values())
+    def _recipe(self, call: Call, traced: _Traced, form: int, in_registers: int) -> Recipe:
+        apart, in_place = (Steps.of(schedule(traced.result, shared)) for shared in (False, True))
+        granule = BLOCK // min(vector.dtype.sizeof() for vector in traced.operands)
         rule = self.scratch if isinstance(self.scratch, Copies) else self.scratch(call)
-        copies = rule.count(dtype.sizeof(), call.op.is_reuse_source)
-        gives_up_source = copies < rule.count(dtype.sizeof())
-        if apart.slots * apart.widest * granule > copies * REPEAT:
-            raise not_emulated(f"{call.name} on {dtype} within so little scratch")
+        rule, size = rule.on(call.family), traced.dtype.sizeof()
+        copies = rule.count(size, call.op.is_reuse_source)
+        least = rule.sizes((0,), size, call.op.is_reuse_source).min_value
+        if apart.slots * apart.widest * granule > least and not in_registers:
+            raise not_emulated(f"{call.name} on {traced.dtype} within {least} B of scratch")
         return Recipe(
-            len(results), len(operands), apart, in_place, granule, copies, gives_up_source
+            len(traced.operands),
+            *(apart, in_place, form, in_registers, granule),
+            *(least, copies * size, rule.extra, rule.at_once),
+            gives_up_source=copies < rule.count(size),
         )
 
 
 def _narrowed(vector: Vector, dtype: DType) -> Vector:
     rounds = dtype == DType.bfloat16 and vector.dtype != dtype
-    return vector.to(dtype, RoundMode.CAST_RINT if rounds else RoundMode.CAST_NONE)
+    return vector.to(dtype, RoundMode.CAST_RINT if rounds else RoundMode.CAST_NONE).stored()
 
 
 @cache
@@ -131,3 +152,10 @@ def _form(operands: tuple[str, ...], options: tuple[tuple[str, Any], ...]) -> ty
     fields |= {name: Template[type(default)] for name, default in options}  # type: ignore[misc]
     body = {"__module__": __name__, "__annotations__": fields, **defaults, **dict(options)}
     return form_class(type("Elementwise", (LibraryForm,), body))
+
+
+@cache
+def _in_registers(form: type) -> type:
+    """The same arguments, so that `chunks.run` can issue the record again under another id."""
+    body = {"__module__": __name__, "plan": registers.plan}
+    return form_class(type("InRegisters", (form,), body))

@@ -21,7 +21,9 @@ class Op(Named):
     ADD, SUB, MUL, DIV, MAX, MIN, AND, OR = range(8)
     ADDS, MULS, MAXS, MINS, DUPLICATE = range(8, 13)
     ABS, NOT, EXP, LN, SQRT, CAST = range(13, 19)
-    TENSOR, SCALAR, CONSTANT, VIEW = range(19, 23)
+    MULTIPLY_ADD = 19
+    """Before the 950, only of a tensor, a scalar and dst."""
+    TENSOR, SCALAR, CONSTANT, VIEW = range(20, 24)
     """These four are no instructions."""
 
 
@@ -202,3 +204,9 @@ def polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
     for coefficient in reversed(coefficients[:-1]):
         total = total * x + coefficient
     return total
+
+
+def odd_polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
+    """x, and then a term in each higher odd power. The sum with x comes last, to lose the least."""
+    square = x * x
+    return polynomial(square, coefficients) * square * x + x

@@ -11,7 +11,7 @@ using Scratch = AscendC::LocalTensor<uint8_t>;
 template <typename T>
 isa::Value ValueOf(T scalar)
 {
-    return {{}, NumberOf(scalar), true};
+    return {isa::SPARE_UB, NumberOf(scalar), true};
 }
 
 // The default of a `config` that only chooses among the vendor's formulas.

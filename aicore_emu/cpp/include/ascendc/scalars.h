@@ -62,12 +62,6 @@ constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
 // Of integers it is a division. Of tensors it is a call of the library.
 constexpr uint32_t Ceil(uint32_t a, uint32_t b) { return DivCeil(a, b); }
 
-template <typename T, bool isReuseSource = false, typename... Rest>
-void Ceil(const LocalTensor<T>& /*dst*/, const Rest&... /*rest*/)
-{
-    aicore::NotEmulated("Ceil of a tensor", "use Cast with CAST_CEIL");
-}
-
 template <int countValue>
 int64_t GetBitCount(uint64_t valueIn)
 {

@@ -95,13 +95,6 @@ void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,
     aicore::isa::add_deq_relu(dst, src0, src1, mask, repeatTime, repeatParams, isSetMask);
 }
 
-// The high-level library's call, which shares its name with the instruction.
-template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false, typename... Rest>
-std::enable_if_t<sizeof...(Rest) <= 2> Exp(const LocalTensor<T>&, const LocalTensor<T>&, Rest...)
-{
-    static_assert(sizeof(T) == 0, "Exp with a Taylor level is not emulated");
-}
-
 }  // namespace AscendC
 
 #undef AICORE_REQUIRE_PLAIN
