@@ -9,7 +9,7 @@ value that its field cannot hold.
 import ctypes
 import dataclasses
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -59,9 +59,9 @@ def header_text() -> str:
         "\n".join(f"constexpr int64_t {name} = {value};" for name, value in _CONSTANTS.items()),
         *(_enum(cls) if issubclass(cls, IntEnum) else _struct(cls) for cls in types),
         f"constexpr Operand SPARE_UB = {_literal(SPARE_UB)};",
-        *map(_function, forms),
+        *_functions(forms),
         "namespace adv {",
-        *map(_function, library),
+        *_functions(library),
         "}  // namespace adv",
         "}  // namespace aicore::isa\n",
     ]
@@ -166,19 +166,41 @@ def _unsigned(value: int) -> str:
     return f"{value % 2**64:#x}U"
 
 
-def _function(form: Form) -> str:
+def _functions(forms: Sequence[Form]) -> Iterator[str]:
+    """Forms of one class share the function that fills the record, to keep the header short."""
+    writers: dict[type, str] = {}
+    for form in forms:
+        if form.cls not in writers:
+            writers[form.cls] = f"Issue{form.id:x}"
+            yield _writer(writers[form.cls], form)
+        yield _function(form, writers[form.cls])
+
+
+def _writer(name: str, form: Form) -> str:
     values = [f"ToWord({_member(word.path)})" for word in words.words(form.cls)]
     terms = (f"uint64_t({values[index]}) * {_unsigned(factor)}" for index, factor in form.key_terms)
-    name = form.name.replace(".", "_").replace(" ", "_")
-    name += "_" * (name in _KEYWORDS)
+    parameters = (parameter.partition(" = ")[0] for parameter in _parameters(form.cls, False))
     lines = [
-        f"inline {_type(form.returns)} {name}({', '.join(_parameters(form.cls, False))})",
+        f"inline void {name}({', '.join(['uint64_t formId', *parameters])})",
         "{",
         "    Record& record = CurrentRecord();",
         *(f"    record.operands[{index}] = {value};" for index, value in enumerate(values)),
-        f"    Issue({_unsigned(form.id)}, {' + '.join([_unsigned(form.id), *terms])});",
+        f"    Issue(formId, {' + '.join(['formId', *terms])});",
+    ]
+    return "\n".join([*lines, "}"])
+
+
+def _function(form: Form, writer: str) -> str:
+    name = form.name.replace(".", "_").replace(" ", "_")
+    name += "_" * (name in _KEYWORDS)
+    arguments = [_unsigned(form.id), *map(camel_case, words.members(form.cls))]
+    lines = [
+        f"inline {_type(form.returns)} {name}({', '.join(_parameters(form.cls, False))})",
+        "{",
+        f"    {writer}({', '.join(arguments)});",
     ]
     if form.returns is not None:
         indices = iter(range(len(words.words(form.returns))))
+        lines.append("    const Record& record = CurrentRecord();")
         lines.append(f"    return {_read_result(form.returns, indices)};")
     return "\n".join([*lines, "}"])

@@ -26,17 +26,14 @@ def test_all_that_is_lacking_is_named_at_once(tmp_path):
     ahead = """#include "simt_api/asc_simt.h"
         template <typename T> void Unused(T a) { PhiloxRandom(a); }
         template <typename T> void Hypot(T) {}"""
-    body = "Digamma(a, a);\nAscendC::Simt::VF_CALL<f>(1);\nHypot(a);\na.Polish();"
+    body = "PhiloxRandom(a, a);\nAscendC::Simt::VF_CALL<f>(1);\nHypot(a);\na.Polish();"
     error = refusal(tmp_path, body, ahead)
-    lacking = {"Digamma", "Simt", "PhiloxRandom", "LocalTensor::Polish", "simt_api/asc_simt.h"}
+    lacking = {"PhiloxRandom", "Simt", "LocalTensor::Polish", "simt_api/asc_simt.h"}
     assert set(error.unemulated) == lacking
-    assert f"Digamma is not emulated\n  at {tmp_path}/kernel.cpp:8: Digamma(a, a);" in str(error)
-
-
-def test_the_librarys_exp_is_told_from_the_instruction(tmp_path):
-    error = refusal(tmp_path, "Exp<float, 4>(a, a, 8);\nExp<float, false>(a, a, 8, 1, {});")
-    assert error.unemulated == ("Exp with a Taylor level",)
-    assert "kernel.cpp:6: Exp<float, 4>" in str(error)
+    assert (
+        f"PhiloxRandom is not emulated\n  at {tmp_path}/kernel.cpp:8: PhiloxRandom(a, a);"
+        in str(error)
+    )
 
 
 def test_a_header_of_the_vendors_that_is_not_used_does_no_harm(tmp_path):

@@ -9,7 +9,7 @@ namespace aicore {
 template <typename T, typename Given>
 isa::Value TensorOrNumber(const Given& given)
 {
-    if constexpr (std::is_convertible_v<Given, const Operand&>) {
+    if constexpr (std::is_class_v<Given>) {
         return {given};
     } else {
         return ValueOf(static_cast<T>(given));
@@ -20,8 +20,8 @@ isa::Value TensorOrNumber(const Given& given)
 template <typename Given, typename Other>
 isa::Value TruthOperand(const Given& given, const Other& /*other*/)
 {
-    constexpr bool IS_TENSOR = std::is_convertible_v<Given, const Operand&>;
-    if constexpr (IS_TENSOR && std::is_convertible_v<Other, const Operand&>) {
+    constexpr bool IS_TENSOR = std::is_class_v<Given>;
+    if constexpr (IS_TENSOR && std::is_class_v<Other>) {
         NotEmulated("a tensor's element as the scalar of a logical call", "use GetValue");
     } else if constexpr (IS_TENSOR) {
         return {given};
