@@ -1,2 +1,4 @@
 // Activations, softmax and quantising.
 #pragma once
+
+#include "ascendc/library/activations/gates.h"

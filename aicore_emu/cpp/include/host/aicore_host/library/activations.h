@@ -2,3 +2,52 @@
 #pragma once
 
 #include "aicore_host/ask.h"
+
+namespace AscendC {
+
+AICORE_COPIES(Sigmoid, activations.sigmoid)
+AICORE_COPIES(GeGLU, activations.geglu)
+AICORE_COPIES(ReGlu, activations.reglu)
+AICORE_COPIES(SwiGLU, activations.swiglu)
+
+// The vendor's order of arguments, for this call alone.
+inline void GetSwiGLUMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize, uint32_t& maxValue,
+                                   uint32_t& minValue, bool isReuseSource = false)
+{
+    aicore::host::Ask("activations.swiglu.sizes", srcShape, typeSize, isReuseSource)
+        .Into(maxValue, minValue);
+}
+
+inline void GetSiluTmpSize(const ge::Shape& srcShape, uint32_t typeSize, bool isReuseSource,
+                           uint32_t& maxValue, uint32_t& minValue)
+{
+    aicore::host::Ask("activations.silu.sizes", srcShape, typeSize, isReuseSource)
+        .Into(maxValue, minValue);
+}
+
+inline void GetSwishTmpSize(const ge::Shape& srcShape, uint32_t typeSize, bool isReuseSource,
+                            uint32_t& maxValue, uint32_t& minValue)
+{
+    aicore::host::Ask("activations.swish.sizes", srcShape, typeSize, isReuseSource)
+        .Into(maxValue, minValue);
+}
+
+inline void GetGeluMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize, uint32_t& maxValue,
+                                 uint32_t& minValue)
+{
+    aicore::host::Ask("activations.gelu.sizes", srcShape, typeSize).Into(maxValue, minValue);
+}
+
+inline uint32_t GetGeluMaxTmpSize(const ge::Shape& srcShape, uint32_t typeSize)
+{
+    return aicore::host::Ask("activations.gelu.sizes", srcShape, typeSize).Next<uint32_t>();
+}
+
+inline uint32_t GetGeluMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize)
+{
+    uint32_t most = 0, least = 0;
+    GetGeluMaxMinTmpSize(srcShape, typeSize, most, least);
+    return least;
+}
+
+}  // namespace AscendC
