@@ -112,7 +112,7 @@ def _track_gm(
         view = cross_core.view_number(checker, core, pipe)
     else:
         gm_accesses.add(checker, core, tensor, use, pipe, byte_range, site, form, view, fill)
-    if pipe == PipeID.PIPE_S:
+    if pipe == PipeID.PIPE_S and not Decoded.at(core.variant).past_cache:
         scalar_cache.scalar_access(checker, core, access, byte_range, view, fill)
         return
     if checker.cached[tensor]:

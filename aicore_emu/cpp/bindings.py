@@ -149,10 +149,10 @@ def _struct(cls: Any) -> str:
 
 def _read_result(annotation: Any, indices: Iterator[int]) -> str:
     cls = _bound(annotation)
-    if not words.is_value_class(cls):
+    if not words.members(cls):
         return f"FromWord<{_type(cls)}>(record.result[{next(indices)}])"
     parts = (_read_result(member, indices) for member in words.members(cls).values())
-    return f"{cls.__name__}({', '.join(parts)})"
+    return f"{_type(cls)}{{{', '.join(parts)}}}"
 
 
 def _member(path: Iterable[str | int]) -> str:

@@ -3,6 +3,8 @@
 Only the figures of the present instruction are valid.
 """
 
+from typing import Annotated
+
 from aicore_emu.jit.structs import Struct, struct
 
 
@@ -104,6 +106,15 @@ class GatherFigures(Struct):
 
 
 @struct
+class MergeFigures(Struct):
+    access_of: Annotated[list[int], 4]
+    """For each list, its access, or 0 if it has no records."""
+    taken: Annotated[list[int], 5]
+    heads: Annotated[list[int], 5]
+    """For each access, the bytes merged so far, and the key of the next score."""
+
+
+@struct
 class L2HintFigures(Struct):
     tensor: int
     bypasses: int
@@ -117,6 +128,7 @@ class Figures(Struct):
     vector_function: VectorFunctionFigures
     padding: PaddingFigures
     gather: GatherFigures
+    merge: MergeFigures
     l2_hint: L2HintFigures
     pattern: int
     """The lanes that GatherMask keeps of every eight; 0 where a tensor holds the pattern."""

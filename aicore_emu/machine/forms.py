@@ -102,6 +102,8 @@ class Variant:
     propagation: Propagation | Callable[[Core], None] = Propagation.ALL
     """How undefined bytes pass from what is read to what is written; see `machine.propagation`."""
     overlap: Overlap = Overlap.NONE
+    past_cache: bool = False
+    """Its scalar access to GM does not go through the scalar cache."""
 
 
 class Call(NamedTuple):

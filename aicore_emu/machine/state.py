@@ -323,6 +323,14 @@ class UnitFlags(Struct):
 
 
 @struct
+class Extreme(Struct):
+    """The winner of the last reduction to a maximum or a minimum."""
+
+    value: float
+    index: int
+
+
+@struct
 class KeptPlan(Struct):
     """What `Core.accesses` were planned from. See `machine.kept_plans`."""
 
@@ -408,6 +416,10 @@ class Core(Record):
     """Where the kernel changed each of these modes, while it differs from the launch's."""
     deq_scale: float
     deq_scale_set: bool
+    deq_source: int
+    deq_word: int
+    deq_table: Annotated[list[int], 3]
+    """What `cast_deq` quantises by. See `isa.scalar.modes.DeqSource`."""
     pad: int
     pad_set: bool
     hf32: bool
@@ -442,7 +454,11 @@ class Core(Record):
     """Not among the registers, as a stalled pipe may write it after later instructions."""
     compare_mask: Annotated[list[int], COMPARE_MASK_BITS // 64]
     compare_mask_set: bool
-    """Likewise."""
+    extreme: Extreme
+    extreme_set: bool
+    merged: Annotated[list[int], 4]
+    merged_set: bool
+    """Likewise. `merged` counts the records that the last merge took from each list."""
     buffer_count: int
     queue_count: int
     local_count: int

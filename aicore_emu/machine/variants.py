@@ -48,6 +48,7 @@ class Decoded(Struct):
     returns: bool
     shape: RecordShape
     overlap: int
+    past_cache: bool
     propagation: int
     custom_propagation: int
     operand_count: int
@@ -150,7 +151,7 @@ def _compile(form: Form, variant: Variant) -> Decoded:
         decoded.queueing, function = queueing_of(variant.loop)
         if function:
             LANE_FUNCTIONS[decoded.loop] = function
-    decoded.overlap = variant.overlap
+    decoded.overlap, decoded.past_cache = variant.overlap, variant.past_cache
     if isinstance(variant.propagation, Propagation):
         decoded.propagation = variant.propagation
     else:

@@ -1,7 +1,7 @@
 """The structs of the vendor's kernel library, which headers nest without defining them."""
 
 from aicore_emu.tiling.layout import Layout, Member
-from aicore_emu.tiling.scalars import SCALARS, int32, uint32
+from aicore_emu.tiling.scalars import SCALARS, int32, uint16, uint32
 from aicore_emu.tiling.structs import TilingData
 
 
@@ -77,6 +77,41 @@ class SoftMaxTiling(TilingData):
     tailReduceSize: uint32
 
 
+class TopkTiling(TilingData):
+    tmpLocalSize: int32
+    allDataSize: int32
+    innerDataSize: int32
+    sortRepeat: uint32
+    mrgSortRepeat: int32
+    kAlignFourBytes: int32
+    kAlignTwoBytes: int32
+    maskOffset: int32
+    maskVreducev2FourBytes: int32
+    maskVreducev2TwoBytes: int32
+    mrgSortSrc1offset: int32
+    mrgSortSrc2offset: int32
+    mrgSortSrc3offset: int32
+    mrgSortTwoQueueSrc1Offset: int32
+    mrgFourQueueTailPara1: int32
+    mrgFourQueueTailPara2: int32
+    srcIndexOffset: int32
+    copyUbToUbBlockCount: uint32
+    topkMrgSrc1MaskSizeOffset: int32
+    topkNSmallSrcIndexOffset: int32
+    vreduceValMask0: uint32
+    vreduceValMask1: uint32
+    vreduceIdxMask0: uint32
+    vreduceIdxMask1: uint32
+    vreducehalfValMask0: uint16
+    vreducehalfValMask1: uint16
+    vreducehalfValMask2: uint16
+    vreducehalfValMask3: uint16
+    vreducehalfValMask4: uint16
+    vreducehalfValMask5: uint16
+    vreducehalfValMask6: uint16
+    vreducehalfValMask7: uint16
+
+
 class LayerNormGradBetaTiling(TilingData):
     """Sizes and positions count elements: float32 ones in the temporary buffer."""
 
@@ -113,14 +148,13 @@ _SIZES = {
     "LogSoftMaxTiling": 64,
     "PadTiling": 104,
     "RmsNormTiling": 48,
-    "TopkTiling": 112,
     "UnPadTiling": 32,
 }
 """Those whose fields are not listed here, and which are held as 32-bit words."""
 
 LIBRARY = {
     struct.layout.name: struct.layout
-    for struct in (TCubeTiling, SoftMaxTiling, LayerNormGradBetaTiling)
+    for struct in (TCubeTiling, TopkTiling, SoftMaxTiling, LayerNormGradBetaTiling)
 } | {
     name: Layout.of(name, [Member("words", SCALARS["uint32"], (size // 4,))])
     for name, size in _SIZES.items()
