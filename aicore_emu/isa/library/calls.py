@@ -48,12 +48,16 @@ def library_call(
                 rules.require_memory(call, field, Memory.GM)
             else:
                 rules.require_ub(call, field, operand)
-        loop = _loop(type(call.op), routine(specialise(call)), returns is not None)
-        return Variant(loop=loop, cost=Cost.NONE, when=When.ALWAYS)
+        return body_variant(type(call.op), specialise(call), returns)
 
     return Instruction(
         name, ascend_c, summary, *forms, decode=decode, dtypes=dtypes, returns=returns
     )
+
+
+def body_variant(form: type, body: Body, returns: Any) -> Variant:
+    loop = _loop(form, routine(body), returns is not None)
+    return Variant(loop=loop, cost=Cost.NONE, when=When.ALWAYS)
 
 
 def _loop(form: type, body: Body, has_result: bool) -> Callable[[Core], None]:
