@@ -57,7 +57,8 @@ def block_of(case: Case[Any]) -> int:
 def tiling_fields(case: Case[Any]) -> dict[str, int]:
     """With those that are zero."""
     stored = store_tiling(case.tiling)["fields"]
-    names = _scalar_names(type(case.tiling.data))
+    struct: type = type(case.tiling.data)
+    names = _scalar_names(struct)
     fields = {name: value for name in names if type(value := stored.get(name, 0)) is int}
     return fields | {"block_dim": case.tiling.block_dim}
 

@@ -12,7 +12,7 @@ from aicore_emu.sweeps.explore.points import Axis, Point, Tie
 
 _RANGE = re.compile(r"([^=]+)=(.*?)\.\.(.*)", re.DOTALL)
 _MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE, ast.Eq: ast.Eq}
-_MARGINS = {ast.Lt: -1, ast.Gt: 1}
+_MARGINS: Mapping[type, int] = {ast.Lt: -1, ast.Gt: 1}
 _PASSES = 3
 AxisOf = Callable[[ast.expr, Names], Axis | None]
 """The number of a case that an expression such as `shape[-1]` names, if it names just one."""

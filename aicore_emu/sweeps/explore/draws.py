@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
 from aicore_emu.sweeps.explore.outcomes import Outcome
 from aicore_emu.sweeps.explore.points import Axis, Pattern, Point
@@ -17,6 +18,12 @@ class Draws:
     def __init__(self, space: Space, seed: int) -> None:
         self.random, self._space = Random(seed), space
         self.varies_options = False
+        self._accepted: dict[str, list[Any]] = {name: [] for name in space.knobs()}
+
+    def note_accepted(self, point: Point) -> None:
+        for name, values in self._accepted.items():
+            if (value := point.options[name]) not in values and value in self._space.choices[name]:
+                values.append(value)
 
     def one_in(self, count: int) -> bool:
         return self.random.randrange(count) == 0
@@ -51,7 +58,14 @@ class Draws:
         name = self.random.choice(knobs)
         if name in self._space.counts() and self.one_in(3):
             return point.moved(name, self.size(self.random.randrange(_COUNT_BITS)))
-        return point.having({name: self.random.choice(self._space.choices[name])})
+        values = self._accepted[name] if not self.one_in(4) else ()
+        return point.having({name: self.random.choice(values or self._space.choices[name])})
+
+    def other_options(self, point: Point) -> Point:
+        """Some tiling keys need several options at once."""
+        for _ in range(self.random.randint(0, len(self._accepted))):
+            point = self.other_option(point)
+        return point
 
     def axis(self, point: Point) -> Axis | None:
         """The last dim as often as all the others."""

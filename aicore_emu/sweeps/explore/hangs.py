@@ -23,7 +23,7 @@ def _watch() -> None:
     while True:
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         for thread, due in list(_watched.items()):
-            if time.process_time() > due and _watched.pop(thread, None):
+            if time.process_time() > due and _watched.pop(thread, 0) > 0:
                 # A signal would reach only the main thread, where Dask runs no task.
                 raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
                 raise_in(ctypes.c_ulong(thread), ctypes.py_object(Hung))

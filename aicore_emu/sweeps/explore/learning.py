@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import Any
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
@@ -209,7 +210,7 @@ def _pattern(space: Space, plain: Point) -> Step[Pattern]:
 
 def _size(params: Row, name: str) -> int:
     """Of a tensor, or of a list's first."""
-    shape = params.get(name, params["shape"])
+    shape: Any = params.get(name, params["shape"])
     return math.prod(shape[0] if shape and isinstance(shape[0], list) else shape)
 
 

@@ -40,7 +40,8 @@ def _changes(rungs: Sequence[Outcome]) -> Iterator[tuple[object, Outcome, Outcom
         if low.path != high.path:
             yield (low.path, high.path), low, high, _leaves("path", low)
         if low.key != high.key:
-            yield (low.key, high.key), low, high, _leaves("key", low)
+            # An option may move a threshold, or wrongly leave it where it was.
+            yield (low.key, high.key, repr(low.point.options)), low, high, _leaves("key", low)
             continue
         before, after = rungs[max(0, at - 2) : at], rungs[at + 2 : at + 4]
         for name, first in low.fields.items():
@@ -77,7 +78,7 @@ def _bisect(start: Point, axis: Axis, high: int, is_past: Test) -> Step[list[Poi
         while low < (middle := (low + high) // 2 // step * step):
             (outcome,) = yield from ask([start.moved(axis, middle)], "tiling")
             low, high = (low, middle) if outcome is None or is_past(outcome) else (middle, high)
-        sides += low, high, max(grain, low - grain), high + grain
+        sides += low, high
     return [start.moved(axis, size) for size in sorted(set(sides))]
 
 

@@ -50,6 +50,8 @@ class Outcome:
     """Elements of the first tensor in 32 bytes."""
     nbytes: int = 0
     written: int = 0
+    to_write: int = 0
+    """The bytes that were stored, and those of the outputs."""
     reached: Mapping[str, float] = field(default_factory=dict)
     """For each tensor, how far into it the kernel went, from 0 to 1."""
     cut_short: bool = False
@@ -87,7 +89,7 @@ class Outcome:
     @property
     def cost(self) -> tuple[int, ...]:
         """For choosing the case to show. One that was cut short should be quick to run whole."""
-        pace = self.nbytes // max(1, self.written) if self.cut_short else 0
+        pace = self.to_write // max(1, self.written) if self.cut_short else 0
         sizes = [max(1, size) for size in self.point.shape]
         elements = self.point.shaped(sizes).size
         return pace.bit_length(), elements, len(self.request["params"]), len(sizes), sum(sizes)

@@ -167,7 +167,13 @@ def _reach(result: Result) -> Row:
     ends = {name: end for names, end in launch.reach.items() for name in names.split("/")}
     written = sum(int((log["length"] * log["rows"]).sum()) for log in launch.writes.values())
     reached = {n: min(1, ends.get(n, 0) / s.nbytes) if s.nbytes else 1 for n, s in specs.items()}
-    return {"reached": reached, "written": written, "cut_short": launch.cut_short}
+    to_write = sum(spec.nbytes for spec in result.case.outputs.values())
+    return {
+        "reached": reached,
+        "written": written,
+        "to_write": to_write,
+        "cut_short": launch.cut_short,
+    }
 
 
 def _faults(faults: Sequence[Fault]) -> Row:

@@ -173,4 +173,5 @@ def _rules(space: Space, pattern: Pattern) -> Iterator[str]:
             yield f"{dim} % {pattern.grains[axis]} == 0"
     for name, value in pattern.plain.options.items():
         if isinstance(value, Tie):
-            yield f"{space.tensors.get(name, name)} == {value.text}"
+            named = space.parameters[name].named or ("", name)
+            yield f"{named[1] if named[0] == 'shape' else name} == {value.text}"

@@ -65,7 +65,7 @@ class SideBySide:
 
 
 def together(steps: Iterable[Step[T]]) -> Step[list[T]]:
-    group, results = SideBySide(), dict[Step[T], Any].fromkeys(steps)
+    group, results = SideBySide(), dict[Step[T], Any]((step, None) for step in steps)
     for step in results:
         group.add(step)
     results |= group.results

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from aicore_emu.errors import FaultKind
 from aicore_emu.sweeps.explore import lines
 from aicore_emu.sweeps.explore.draws import MOST_BITS, Draws
 from aicore_emu.sweeps.explore.learning import Lessons
@@ -107,6 +108,8 @@ class Search:
 
     def _notice(self, outcome: Outcome) -> None:
         point = outcome.point
+        if outcome.tiled:
+            self._draws.note_accepted(point)
         if outcome.stalled:
             self._stalls += 1
         if outcome.request["depth"] == "tiling" and not outcome.stalled:
@@ -119,8 +122,10 @@ class Search:
         if not outcome.sound or outcome.request["depth"] != "dry" or sort_of(outcome) != "ordinary":
             return
         kernel = outcome.chip["soc"], outcome.key
-        if outcome.cut_short and outcome.nbytes <= _SMALL_BYTES:  # it may be running away
-            if self._first_time("whole", kernel):
+        if self._may_be_running_away(outcome):
+            if self._first_time(
+                "whole", kernel, outcome.written > 0, outcome.nbytes.bit_length() // 4
+            ):
                 self._urgent.append(self._run([point], sample=None))
         elif outcome.whole and self._first_time("scanned", outcome.path):
             self._to_scan += ((point, axis) for axis in point.axes())
@@ -129,6 +134,13 @@ class Search:
             self._urgent.append(self._run([point.moved(axis, 0) for axis in dims]))
         if point.size >> MOST_BITS - 8 and outcome.whole and self._first_time("enlarged", kernel):
             self._to_enlarge.append(outcome)
+
+    def _may_be_running_away(self, outcome: Outcome) -> bool:
+        """Only a run to the end can tell, and one that has told is enough."""
+        is_stuck = not 0 < outcome.written <= outcome.to_write
+        is_odd = outcome.nbytes <= (MOST_BYTES_WITH_DATA if is_stuck else _SMALL_BYTES)
+        is_known = (FaultKind.RUNAWAY, outcome.template, "ordinary") in self.record.suspects
+        return outcome.cut_short and is_odd and not is_known
 
     def _next_steps(self, room: int) -> Iterable[Step[Any]]:
         while self._urgent:
@@ -162,26 +174,31 @@ class Search:
         turns = int(getattr(self._space.parameters.get(name), "kind", "") != "dtype")
         found = yield from seek(self._space, start, turns, [name, *self._space.tensors])
         if found and found.tiled:
+            self._to_scan += ((found.point, axis) for axis in reversed(found.point.axes()))
             yield from self._run([found.point])
 
-    def _screen(self) -> Step[Answers]:
-        """Tilings cost little, and each that takes a new path is then launched."""
+    def _screen(self) -> Step[None]:
+        """Tilings cost little. Those of a new path are launched, and those of neglected keys."""
         draws = (self._fresh, self._changed) * (_TILINGS_IN_A_SCREEN // 2)
-        return ask([draw() for draw in draws], "tiling")
+        points = [draw() for draw in draws]
+        points[::3] = map(self._draws.other_options, points[::3])
+        tiled = [each for each in (yield from ask(points, "tiling")) if each and each.tiled]
+        tiled.sort(key=self._attention)
+        yield from self._run(each.point for each in tiled[: 2 * _CASES_IN_A_STEP])
 
     def _fresh(self) -> Point:
         """The first patterns are the usual ones."""
         at = min(self._random.randrange(len(self._patterns)) for _ in range(2))
         return self._draws.fresh(self._patterns[at])
 
+    def _attention(self, outcome: Outcome) -> int:
+        """How many cases its tiling key has had."""
+        return self.record.templates[outcome.chip["soc"], outcome.key or 0, outcome.template]
+
     def _parent(self) -> Outcome:
-        """Of two novel cases, the one whose tiling key has had fewer, or else that ran whole."""
-
-        def attention(outcome: Outcome) -> tuple[bool, int]:
-            kernel = outcome.chip["soc"], outcome.key or 0, outcome.template
-            return not outcome.whole, self.record.templates[kernel]
-
-        return min((self._random.choice(self.record.novel) for _ in range(2)), key=attention)
+        """Of a few novel cases, one that ran whole, and whose tiling key has had the fewest."""
+        few = (self._random.choice(self.record.novel) for _ in range(3))
+        return min(few, key=lambda each: (each.cut_short, self._attention(each)))
 
     def _changed(self) -> Point:
         return self._draws.changed(self._parent(), self._patterns)
@@ -240,12 +257,12 @@ class Search:
         if not (able := [d for d, each in zip(dims, tried, strict=True) if each and each.tiled]):
             return
         axis = self._random.choice(able)
-        # Beyond the last two, the later cores start past the limit.
-        sizes = HUGE, 2 * HUGE, 3 * HUGE // 2, 5 * HUGE // 2
-        points = [lines.past(parent.point, axis, size, extra) for size in sizes]
+        sizes = (5 * HUGE // 2, extra), (2 * HUGE, extra), (HUGE, extra)
+        # In this one the middle core starts at 2^32, and so on top of the first if that wraps.
+        points = [lines.past(parent.point, axis, *each) for each in (*sizes, (4 * HUGE, 0))]
         outcomes = yield from self._run(points, SAMPLE // 4)
-        for outcome in filter(None, outcomes[1::-1]):
-            fits = outcome.nbytes * SAMPLE // 4 < outcome.written * _LONG_SAMPLE
+        for outcome in filter(None, outcomes):
+            fits = outcome.to_write * SAMPLE // 3 < outcome.written * _LONG_SAMPLE
             due = "long", self._asked // _CASES_BETWEEN_LONG_RUNS
             if outcome.sound and outcome.cut_short and fits and self._first_time(*due):
                 yield from self._run([outcome.point], _LONG_SAMPLE)

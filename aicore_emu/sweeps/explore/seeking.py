@@ -61,7 +61,7 @@ def _changes(space: Space, point: Point, refusal: str, keep: Collection[str]) ->
         if name not in keep and not (name in space.outputs and point.options[name] is None)
     ]
     words = set(re.findall(r"\w+", refusal.lower()))
-    names.sort(key=lambda name: space.tensors.get(name, name).lower() not in words)
+    names.sort(key=lambda name: (space.tensors.get(name) or name).lower() not in words)
     tensors = [n for n in space.tensors if n in names and point.options[n] is not None]
     for name in names:
         for value in space.choices[name]:
