@@ -70,6 +70,7 @@ def compiled(x: asc.GlobalTensor, y: asc.GlobalTensor):
     asc.data_copy(local, x, 200)
     asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     asc.adv.tanh(local, local)
+    asc.adv.exp(local, local, taylor_expand_level=15)
     asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     asc.data_copy(y, local, 200)
 
@@ -77,7 +78,14 @@ def compiled(x: asc.GlobalTensor, y: asc.GlobalTensor):
 def test_a_compiled_kernel_calls_it():
     y = np.zeros(200, np.float32)
     ae.launch(compiled, {"x": X[:200], "y": y}, block_dim=1)
-    assert ulps(y, EXACT[:200]).max() < 5
+    assert ulps(y, np.exp(EXACT[:200])).max() < 5
+
+
+@pytest.mark.parametrize(("soc", "instructions"), [("Ascend910B1", 40), ("Ascend950PR_9589", 2)])
+def test_its_instructions_are_timed(soc, instructions):
+    arguments = {"x": X[:200], "y": np.zeros(200, np.float32)}
+    profile = ae.launch(compiled, arguments, block_dim=1, soc=soc, clock=True).predict()
+    assert profile.vector_operations >= 200 * instructions
 
 
 def test_importing_the_language_loads_no_topic():

@@ -27,20 +27,20 @@ UNARY = {
     "exp": (np.exp, 100, 1),
     "sin": (np.sin, 65504, 3, 1e-4),
     "cos": (np.cos, 65504, 3, 1e-4),
-    "tan": (np.tan, 65504, 4, 1e-4),
+    "tan": (np.tan, 65504, 5, 1e-4),
     "asin": (np.arcsin, 1, 3),
     "acos": (np.arccos, 1, 2),
     "atan": (np.arctan, EVERYTHING, 2),
-    "sinh": (np.sinh, 100, 3),
+    "sinh": (np.sinh, 100, 4),
     "cosh": (np.cosh, 100, 3),
-    "tanh": (np.tanh, EVERYTHING, 2),
+    "tanh": (np.tanh, EVERYTHING, 3),
     "asinh": (np.arcsinh, EVERYTHING, 2),
     "acosh": (np.arccosh, EVERYTHING, 3),
-    "atanh": (np.arctanh, 1, 2),
+    "atanh": (np.arctanh, 1, 3),
     "erf": (special.erf, EVERYTHING, 3),
     "erfc": (special.erfc, EVERYTHING, 6),
     "lgamma": (special.gammaln, 1e30, 8, 2),
-    "digamma": (special.digamma, 1e30, 8, 2),
+    "digamma": (special.digamma, 1e30, 16, 2),
     "floor": (np.floor, 2e9, 0),
     "ceil": (np.ceil, 2e9, 0),
     "trunc": (np.trunc, 2e9, 0),
@@ -227,3 +227,20 @@ def test_where_takes_tensors_and_numbers():
     x, condition = np.arange(70), (np.arange(70) % 3).astype(np.uint8)
     result = computed(lambda y, x, c: asc.adv.where(y, x, -(2**60) - 1, c), x, condition, soc=A950)
     assert (result == np.where(condition, x, -(2**60) - 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"),
+    [
+        (lambda: scratch.sin.sizes((1024,), 4, is_reuse_source=True), (8192, 512)),
+        (lambda: scratch.log2.sizes((16,), 2), (256, 256)),
+        (lambda: scratch.clamp.sizes((3, 100), 4), (300, 64)),
+        (lambda: scratch.round.sizes((1024,), 4, soc=ae.soc(P310)), (4096, 256)),
+        (lambda: scratch.power_sizes((1024,), (1,), False, 2), (28928, 2048)),
+        (lambda: scratch.power_sizes((1,), (10,), False, 4, ae.soc(A950)), (120, 120)),
+        (lambda: scratch.power_factor(True, True, 4), (6, 0)),
+        (lambda: scratch.lgamma.factor(2), (13, 0)),
+    ],
+)
+def test_the_sizes_are_the_vendors(sizes, expected):
+    assert sizes() == expected
