@@ -32,8 +32,11 @@ _KERNEL_TYPES = {
 _OF_THE_310P = re.compile(r"(AICORE|VECTORCORE|VECTOR_CORE)\s*$")
 _QUALIFIER = re.compile(r'"aicore " "cores (\w+) ?"(?: "(\w+)" " " "(\w+)")?')
 _TASK_TYPE = re.compile(r'"aicore task type"\s*"([^"]*)"\s*"([^"]*)"')
-_MAY_USE_CUBE = re.compile(r"Mmad|Fixpipe|LoadData|Nd2Nz|InitConstValue|_CUBE__")
-_CUBE_CALL = re.compile(r"6aicore3isa\d+(mmad|fixpipe|load_data|fill)|3isa9data_copy.*Nd2Nz")
+_MAY_USE_CUBE = re.compile(r"Mmad|Fixpipe|LoadData|Nd2Nz|InitConstValue|Matmul|_CUBE__")
+_CUBE_CALL = re.compile(
+    r"6aicore3isa\d+(mmad|fixpipe|load_data|fill)|3isa9data_copy.*Nd2Nz|3adv6Matmul"
+)
+_SERVES_MATMUL = "3adv15register_matmul"
 _USES_UB = re.compile(r"\bVEC(IN|OUT|CALC)\b|\bHardware::UB\b|address_space\(2\)|Allocator\s*<\s*>")
 _DEFINITION = re.compile(r"^define [^@]*@(\w+)(.*?)^}", re.MULTILINE | re.DOTALL)
 
@@ -97,7 +100,10 @@ def inferred_cores(for_vector: Preprocessed, for_cube: Callable[[], Preprocessed
     `for_cube` gives the source of a cube core, ending in the launch's `aicore_export`.
     """
     texts = (Path(file).read_text(errors="replace") for file in for_vector.user_files)
-    if not (any(map(_MAY_USE_CUBE.search, texts)) and _reaches_cube(for_cube())):
+    calls = _calls_of(for_cube()) if any(map(_MAY_USE_CUBE.search, texts)) else ""
+    if _SERVES_MATMUL in calls:
+        return "mixed"
+    if not _CUBE_CALL.search(calls):
         return "vector"
     return "mixed" if _USES_UB.search(for_vector.user_text) else "cube"
 
@@ -107,7 +113,7 @@ def _number(text: str | None) -> int | None:
     return int(digits[1], 0) if digits else None
 
 
-def _reaches_cube(source: Preprocessed) -> bool:
+def _calls_of(source: Preprocessed) -> str:
     """Asks the compiler, which leaves out other tiling keys and templates that are never used."""
 
     def list_calls(target: Path) -> None:
@@ -133,4 +139,4 @@ def _reaches_cube(source: Preprocessed) -> bool:
     compiler = source.toolchain.compiler
     text, _ = source.text_without_paths()
     calls = cached_build([source.toolchain.identity, text], ".calls", list_calls)
-    return bool(_CUBE_CALL.search(calls.read_text()))
+    return calls.read_text()

@@ -15,7 +15,6 @@
 #include "ascendc/kernel_types.h"
 #include "ascendc/library/activations.h"
 #include "ascendc/library/math.h"
-#include "ascendc/library/matmul.h"
 #include "ascendc/library/norms.h"
 #include "ascendc/library/sorting.h"
 #include "ascendc/mmad.h"

@@ -7,7 +7,6 @@
 #include "aicore_library_structs.h"
 #include "graph_shape.h"
 #include "kernel_tiling/kernel_tiling.h"
-#include "matmul_tiling.h"
 
 #define AICORE_REFUSED(Name)              \
     template <typename... Arguments>      \
@@ -78,12 +77,6 @@ AICORE_REFUSED(TopKTilingFunc) AICORE_REFUSED(UnPadTilingFunc)
 // clang-format on
 
 }  // namespace AscendC
-
-// clang-format off
-AICORE_REFUSED(MatmulGetTmpBufSize) AICORE_REFUSED(MatmulGetTmpBufSizeV2)
-AICORE_REFUSED(MultiCoreMatmulGetTmpBufSize) AICORE_REFUSED(MultiCoreMatmulGetTmpBufSizeV2)
-AICORE_REFUSED(BatchMatmulGetTmpBufSize) AICORE_REFUSED(BatchMatmulGetTmpBufSizeV2)
-// clang-format on
 
 #undef AICORE_ENDS
 #undef AICORE_FACTOR
