@@ -84,6 +84,11 @@ def test_a_bounded_copy_or_fill_never_passes_its_room(side):
     assert results(side, "bounds", 0, 0) == [0, -1, 0, 0]
 
 
+def test_matmuls_tiling_splits_a_product_or_says_that_it_cannot(side):
+    assert results(side, "matmul", 512, 64)[:4] == [0, 4, 256, 2]
+    assert results(side, "matmul", 512, 0)[0] == -1
+
+
 def test_a_debug_log_does_not_evaluate_its_arguments(side):
     assert results(side, "logs")[0] == 0
 
@@ -98,7 +103,6 @@ def test_a_private_attribute_follows_those_of_the_definition(side):
         ("logs", 1, "1 rows are too few"),
         ("logs", 2, r"the shape of x is \[2, 3\], and should be \[4\]"),
         ("scratch", 8, "GetTransDataMaxMinTmpSize.* not emulated"),
-        ("matmul", 16, "Matmul's tiling.* not emulated"),
     ],
 )
 def test_a_refusal_says_why(side, topic, a, message):

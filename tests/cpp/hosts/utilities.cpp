@@ -127,7 +127,11 @@ ge::graphStatus Tile(gert::TilingContext* context)
     matmul_tiling::MultiCoreMatmulTiling matmul;
     matmul.SetShape(a, a, b);
     TCubeTiling cube;
-    return Give(context, matmul.GetTiling(cube));
+    matmul.SetDim(4);
+    const int64_t status = matmul.GetTiling(cube);
+    int32_t cores = 0, mCores = 0, nCores = 0;
+    matmul.GetCoreNum(cores, mCores, nCores);
+    return Give(context, status, cores, cube.get_singleCoreM(), nCores);
 }
 
 IMPL_OP_OPTILING(Utility).Tiling(Tile).PrivateAttr("hidden", int64_t{7});

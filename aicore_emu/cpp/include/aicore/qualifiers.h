@@ -22,6 +22,7 @@
 #define __host__
 #define __host_aicore__
 #define __BLOCK_LOCAL__
+#define __kfc_workspace__
 #define __forceinline__ inline
 #define __in_pipe__(...)
 #define __out_pipe__(...)
