@@ -152,11 +152,14 @@ def _splits(problem: MatmulProblem) -> Iterator[Sizes]:
 
 
 def _cost(problem: MatmulProblem, single: Sizes) -> tuple[float, ...]:
-    """The most work of a core, then the least traffic. Of equals, n is split before m."""
+    """The most work of a core, then the least traffic. Of equals, m is split before n.
+
+    Given tiles load the same however they are split, except that a narrow part keeps its B.
+    """
     (m, n, _), (whole_m, whole_n, _) = single, problem.shape
     work = m * n * (_UNEVEN_COST if whole_m % m or whole_n % n else 1)
-    traffic = 0 if min(problem.base[:2]) > 0 else m + n
-    return max(_cores(problem.shape, single), problem.cores), work, traffic, n
+    traffic = n if min(problem.base[:2]) > 0 else m + n
+    return max(_cores(problem.shape, single), problem.cores), work, traffic, m
 
 
 def _dividing(size: int, most: int, unit: int) -> int:
