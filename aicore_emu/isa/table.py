@@ -29,6 +29,7 @@ from aicore_emu.isa.cube.loads import (
     load_data_with_transpose,
 )
 from aicore_emu.isa.cube.mmad import MmadParams, mmad
+from aicore_emu.isa.cube.modes import set_hf32_mode, set_hf32_trans_mode, set_mm_layout_transform
 from aicore_emu.isa.cube.quantisation import QuantModes
 from aicore_emu.isa.cube.unit_flags import reset_unit_flags
 from aicore_emu.isa.debugging import dump_tensor, fail_assertion, print_text
@@ -177,6 +178,9 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     load_data_with_transpose,
     mmad,
     reset_unit_flags,
+    set_hf32_mode,
+    set_hf32_trans_mode,
+    set_mm_layout_transform,
     # Copies.
     data_copy,
     data_copy_pad,

@@ -33,14 +33,14 @@ _CALLS = {
     # The cube.
     "LoadData2dTransposeParamsV2": "LoadData2dTransposeParams",
     "LoadData3DParamsV1 LoadData3DParamsV2Pro load_data_with_stride": "",
-    "set_fmatrix set_fmatrix_bit_mode set_load_data_boundary set_load_data_padding_value": "",
+    "set_fmatrix set_load_data_padding_value": "the fields of LoadData3DParamsV2",
+    "set_fmatrix_bit_mode set_load_data_boundary": "",
     "set_load_data_repeat set_load_data_repeat_with_stride LoadDataRepeatParam": "",
     "load_image_to_local LoadImageToLocalParams set_aipp_functions broad_cast_vec_to_mm": "",
     "load_data_unzip load_unzip_index load_data_with_sparse mmad_with_sparse mmad_mx": "",
     "MmadBitModeParams Load2DBitModeParam Load3DBitModeParam": "",
     "conv2d gemm": "load_data and mmad",
-    "set_hf32_mode set_hf32_trans_mode": "",
-    "set_mm_layout_transform set_mm_column_major set_mm_row_major": "",
+    "set_mm_column_major set_mm_row_major": "set_mm_layout_transform",
     "set_fix_pipe_config set_fixpipe_nz2nd_flag set_fixpipe_pre_quant_flag": (
         "the fields of FixpipeParamsV220"
     ),
@@ -113,7 +113,7 @@ _ODD_SPELLINGS = {
         AllocMutexID BroadCastVecToMM CheckLocalMemoryIA Conv2D Crd2Idx DataCopyL1ToUB
         GetICachePreloadStatus GetRuntimeUBSize GetSFFValue GetSysWorkSpacePtr GetTPipePtr
         GetUBSizeInBytes IBSet IBWait ICachePreLoad ReadGmByPassDCache ReleaseMutexID
-        ScalarGetSFFValue SetHF32Mode SetHF32TransMode SetMMColumnMajor SetMMLayoutTransform
+        ScalarGetSFFValue SetMMColumnMajor
         SetMMRowMajor SetSysWorkSpace VF_CALL WriteGmByPassDCache asc_vf_call ascendc_assert printf
     """.split()  # noqa: SIM905
 }

@@ -26,6 +26,7 @@ from aicore_emu.isa.cube.loads import (
     load_data_with_transpose,
 )
 from aicore_emu.isa.cube.mmad import MmadParams, mmad
+from aicore_emu.isa.cube.modes import set_hf32_mode, set_hf32_trans_mode, set_mm_layout_transform
 from aicore_emu.isa.cube.quantisation import QuantModes
 from aicore_emu.isa.cube.unit_flags import reset_unit_flags
 from aicore_emu.isa.dma.copies import (

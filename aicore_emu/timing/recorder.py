@@ -170,7 +170,11 @@ def _record_work(writer: _TraceWriter, core: Core, cost: int) -> None:
         shape = core.figures.mmad
         fractals = ceil_div(shape.m, 16) * ceil_div(shape.n, 16) * ceil_div(shape.k, shape.k_step)
         writer.cube_operations += 2 * shape.m * shape.n * shape.k
-        wide = trace.WIDE if core.accesses[1].dtype == DType.float32 else 0
+        wide = (
+            trace.WIDE
+            if core.accesses[core.figures.mmad.a_access].dtype == DType.float32 and not core.hf32
+            else 0
+        )
         writer.add_work(core, cost, wide, fractals)
     elif cost == Cost.VECTOR_FUNCTION:
         _record_vector_function(writer, core)

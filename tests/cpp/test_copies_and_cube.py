@@ -75,7 +75,7 @@ def product(load=0, multiply=0, store=0, soc="910B1"):
         *(({"load": load}, A @ B) for load in range(3)),
         ({"load": 3}, np.full((32, 32), 32)),
         ({"multiply": 1}, A @ B + BIAS),
-        ({"multiply": 2}, 2 * A @ B),
+        *(({"multiply": multiply}, 2 * A @ B) for multiply in (2, 3)),
         *(({"store": store}, A @ B) for store in (1, 2)),
         ({"store": 8}, nz(A @ B, 16)),
         ({"load": 4, "store": 1, "soc": "950"}, A @ B),
@@ -92,13 +92,10 @@ def test_products(choice, expected):
     np.testing.assert_array_equal(c, expected.ravel())
 
 
-@pytest.mark.parametrize(
-    ("choice", "name"), [({"multiply": 3}, "HF32"), ({"store": 7}, "quantPre")]
-)
-def test_refused_settings(choice, name):
-    (fault,) = product(**choice)[1]
+def test_a_refused_setting():
+    (fault,) = product(store=7)[1]
     assert fault.kind == "not-emulated"
-    assert name in fault.message
+    assert "quantPre" in fault.message
 
 
 def cores_of(entry, key, soc="910B1"):

@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.cube.fractals import FRACTAL, L0C_ROW, SIDE, columns, padded, scratch
 from aicore_emu.jit import host, lanes
 from aicore_emu.jit.lanes import Lanes, traced, where
 from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import FAMILIES
 from aicore_emu.numerics import formats
 
 FROM_ZERO, FROM_L0C, FROM_BIAS = range(3)
@@ -24,6 +26,8 @@ FROM_ZERO, FROM_L0C, FROM_BIAS = range(3)
 _VECTOR = 4 * SIDE
 _ROWS = 4
 _PACKED_A_BYTES = 1 << 16
+_DROPPED_BY_A2, _DROPPED_BY_950, _THE_950 = 12, 13, FAMILIES.index(Family.A950)
+"""The bits of a float32's mantissa that HF32 lacks."""
 _SIGN_BITS = 0x80808080 - (1 << 32)
 
 
@@ -70,12 +74,28 @@ def _method(dtype: DType) -> _Method:
     return _Method(np.int16, _pair_products)
 
 
+@traced
+def _round_vector(address: Lanes, dropped: Lanes, ties_away: Lanes) -> None:
+    values, dropped = lanes.load(address, np.float32, SIDE), dropped.astype(np.int32)
+    bits, unit = values.view(np.int32), (dropped * 0 + 1) << dropped
+    up_at_tie = (bits >> dropped | ties_away.astype(np.int32)) & 1
+    rounded = (bits + (unit >> 1) - 1 + up_at_tie) & -unit
+    lanes.store(address, where(values == values, rounded, bits))
+
+
+def _round_to_hf32(core: Core, address: int, length: int) -> None:
+    dropped = _DROPPED_BY_950 if core.family == _THE_950 else _DROPPED_BY_A2
+    for at in range(address, address + length, _VECTOR):
+        _round_vector(at, dropped, int(core.hf32_ties_away))
+
+
 @cache
 def product_loop(dtype: DType) -> Callable[[Core], None]:
     element, add_products, unsigned_a = _method(dtype)
     is_float, per_block = dtype.is_float, 8 * BLOCK // dtype.bits
     per_word = 4 // np.dtype(element).itemsize
     block_words, per_vector = per_block // per_word, SIDE * per_word
+    may_round = dtype == DType.float32
     panel = 4 if host.has_feature("avx512f") else 1
 
     def load(address: Lanes, count: int) -> Lanes:
@@ -196,12 +216,16 @@ def product_loop(dtype: DType) -> Callable[[Core], None]:
                 target = packed_a + row * a_stride
                 for step in range(steps):
                     pack_block(target + 4 * step * block_words, source + step * a_step)
+            if may_round and core.hf32:
+                _round_to_hf32(core, packed_a, band * a_stride)
             strip = 0
             while strip < strips:
                 width = panel if strips - strip >= panel else 1
                 for at in range(width):
                     source = b + (strip + at) * FRACTAL
                     pack_strip(packed_b + at * b_stride, source, k, strips * FRACTAL)
+                if may_round and core.hf32:
+                    _round_to_hf32(core, packed_b, width * b_stride)
                 to = c + strip * c_stride + top * L0C_ROW
                 own = start + top * start_row + strip * start_strip, start_row, start_strip
                 if panel > 1 and width > 1:

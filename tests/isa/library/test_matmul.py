@@ -120,6 +120,21 @@ def test_a_triangle_leaves_the_other_tiles():
     assert (c == np.kron(np.triu(np.ones((3, 3))), np.ones((32, 32))) * (a.astype(float) @ b)).all()
 
 
+@pytest.mark.parametrize(
+    ("before", "units"),
+    [
+        (lambda matmul, _: asc.set_hf32_mode(True), [0, 2]),
+        (lambda matmul, _: matmul.set_hf32(True, 1), [1, 2]),
+    ],
+)
+def test_hf32_keeps_11_bits_of_both_inputs(before, units):
+    a = np.float32([[1 + 0.5 * 2**-11], [-1 - 1.5 * 2**-11], [np.inf], [np.nan]])
+    b = np.float32([[1 + 0.4 * 2**-11, 2]])
+    c = product(a, b, output(np.float32, 4, 2), tiled((4, 2, 1), 32), before=before)
+    rounded = [1 + units[0] * 2**-11, -1 - units[1] * 2**-11, np.inf, np.nan]
+    np.testing.assert_array_equal(c, np.outer(rounded, [1, 2]))
+
+
 def test_the_950():
     a, b = numbers(np.float16, 40, 70), numbers(np.float16, 70, 50)
     tiling = tiled((40, 50, 70), soc="Ascend950")

@@ -63,21 +63,16 @@ inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const Loca
 enum class HF32Mode : uint8_t { ENABLE, DISABLE };
 enum class HF32TransMode : uint8_t { NEAREST_ZERO, NEAREST_EVEN };
 
-inline void SetHF32Mode(bool enable)
-{
-    if (enable) {
-        aicore::NotEmulated("SetHF32Mode with ENABLE", "multiply in full float32");
-    }
-}
+inline void SetHF32Mode(bool enable) { aicore::isa::set_hf32_mode(enable); }
 inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
+inline void SetHF32TransMode(bool tiesAway) { aicore::isa::set_hf32_trans_mode(tiesAway); }
+inline void SetHF32TransMode(HF32TransMode mode)
+{
+    SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO);
+}
 
-// The rounding matters only while HF32 is on.
-inline void SetHF32TransMode(bool /*towardsZero*/) {}
-inline void SetHF32TransMode(HF32TransMode /*mode*/) {}
-
-// The order in which the cube makes the fractals of C changes none of them.
-inline void SetMMRowMajor() {}
-inline void SetMMColumnMajor() {}
-inline void SetMMLayoutTransform(bool /*rowMajor*/) {}
+inline void SetMMLayoutTransform(bool rowMajor) { aicore::isa::set_mm_layout_transform(rowMajor); }
+inline void SetMMRowMajor() { SetMMLayoutTransform(true); }
+inline void SetMMColumnMajor() { SetMMLayoutTransform(false); }
 
 }  // namespace AscendC
