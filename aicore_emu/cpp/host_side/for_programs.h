@@ -14,6 +14,8 @@ void aicore::host::Log(Level /*level*/, const char* /*file*/, int /*line*/, cons
 {
 }
 
+void aicore::host::NoteStruct(const void* /*place*/, const char* /*description*/) {}
+
 static const bool aicoreHasPlatform = [] {
     int64_t address = 0;
     aicore::Request("platform", &address);

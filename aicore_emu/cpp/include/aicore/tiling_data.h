@@ -63,3 +63,14 @@ inline void CopyTiling(Target& target, const Source& source)
     aicore::CopyTiling(pointer##OwnCopy, source);               \
     auto* pointer = &pointer##OwnCopy;
 // NOLINTEND(bugprone-macro-parentheses)
+
+// The compiler's way to make a constant of a tiling's bytes.
+template <typename T>
+constexpr T convert_from_bytes(const uint8_t* bytes)
+{
+    aicore::Array<uint8_t, sizeof(T)> copy = {};
+    for (size_t index = 0; index < sizeof(T); index++) {
+        copy.items[index] = bytes[index];
+    }
+    return __builtin_bit_cast(T, copy);
+}

@@ -72,9 +72,14 @@ inline isa::TPosition PositionOf(AscendC::TPosition position)
     if (position == TPosition::CO2) {
         return isa::TPosition::GM;
     }
+#ifdef __DAV_CUBE__
+    if (position == TPosition::TSCM) {
+        return isa::TPosition::A1;
+    }
+#endif
     if (position == TPosition::SPM || position == TPosition::TSCM ||
         position >= TPosition::C2PIPE2LOCAL) {
-        NotEmulated("a buffer at SPM, TSCM or C2PIPE2LOCAL");
+        NotEmulated("a buffer at SPM or C2PIPE2LOCAL, or on a vector core at TSCM,");
     }
     return static_cast<isa::TPosition>(position);
 }
