@@ -119,6 +119,7 @@ def test_a_crash_names_its_line_and_ends_only_its_case(host, deed, words, monkey
         ("no block dim", "never calls SetBlockDim"),
         ("count", r"asked twice for one case, values is \(1, "),
         ("key", "no place for TILE = 5"),
+        ("past the array", "past the end of the tiling's array row"),
     ],
 )
 def test_tilings_that_cannot_be_launched_or_trusted(host, deed, words):
@@ -141,11 +142,21 @@ def test_what_was_never_set_draws_a_warning(host, deed, words):
     assert warning.severity is Severity.WARNING
 
 
-def test_a_case_is_not_changed_by_those_before_it(host):
-    assert not tile(host, "remember", 9).warnings
-    later = tile(host, "remember", 4)
+@pytest.mark.parametrize("deed", ["remember", "gather"])
+def test_a_case_is_not_changed_by_those_before_it(host, deed):
+    assert not tile(host, deed, 9).warnings
+    later = tile(host, deed, 4)
     assert later.fields["values"][0] == 4
     assert "depends on earlier calls" in later.warnings[0].message
+
+
+def test_the_array_of_a_global_struct_is_put_back(host):
+    assert [tile(host, "keep", length).fields["row"] for length in (3, 4)] == [(1, 0, 0), (0, 1, 0)]
+
+
+def test_an_array_of_variable_length_may_be_cleared_as_it_is_declared(host):
+    tiling = tile(host, "variable array", 5)
+    assert (tiling.fields["values"][:2], tiling.warnings) == ((0, 5), ())
 
 
 def test_a_check_of_purity_meets_what_earlier_cases_left_in_its_own_build(host):

@@ -15,7 +15,7 @@ from aicore_emu.cpp import instrument, libraries
 from aicore_emu.cpp.builds import cached_build, digest_of_modules
 from aicore_emu.cpp.diagnostics import CompileError, explaining
 from aicore_emu.cpp.host import REFUSED_CALLS
-from aicore_emu.cpp.host_side import layouts, rewriting
+from aicore_emu.cpp.host_side import layouts, rewriting, variable_arrays
 from aicore_emu.cpp.host_side.dependencies import Built, files_read, listing_flags, tracked_build
 from aicore_emu.cpp.host_side.headers import HOST_INCLUDE, include_folders
 from aicore_emu.cpp.source import DIALECT, Preprocessed
@@ -152,7 +152,7 @@ class Builder:
             announce_compiling(os.path.basename(source))
             written = folder / "code.ll"
             with explaining(Preprocessed(source, self._toolchain)):
-                dumped = run([*command, *listing_flags(folder), "-o", written])
+                dumped = _run_like_gcc([*command, *listing_flags(folder), "-o", written], folder)
             code = os.fsdecode(written.read_bytes())
             written.unlink()
             _refuse_unemulated(source, code)
@@ -180,6 +180,16 @@ class Builder:
         symbols = frozenset(facts["defined"]), frozenset(facts["called"])
         files = self._users(built.files)
         return Unit(source, built.folder / "code.o", files, *symbols, facts["records"])
+
+
+def _run_like_gcc(command: Sequence[str | Path], folder: Path) -> str:
+    """The vendor builds host code with g++, which takes more."""
+    try:
+        return run(command)
+    except ToolError as error:
+        if flags := variable_arrays.flags_for_copies(str(error), folder):
+            return run([*command, *flags])
+        raise
 
 
 def _stub(symbol: str) -> str:

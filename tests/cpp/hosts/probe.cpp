@@ -26,6 +26,11 @@ TILING_DATA_FIELD_DEF_ARR(int32_t, 3, row);
 END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Probe, Outer)
 
+static_assert(sizeof(Inner) == 216 + 32 && sizeof(Outer) == 216 + 32 + (248 + 24) + 32);
+
+static std::map<int64_t, std::string> lengthsSeen;
+static Outer keptOuter;
+
 struct Span {
     int16_t start;
     float weight;
@@ -116,6 +121,20 @@ static ge::graphStatus Tile(gert::TilingContext* context)
         static thread_local std::vector<int64_t> longest(1);
         longest[0] = std::max(longest[0], length);
         Show(context, {longest[0]});
+    } else if (deed == "gather") {
+        lengthsSeen[length] = std::string(100, 'x');
+        Show(context, {lengthsSeen.rbegin()->first});
+    } else if (deed == "keep") {
+        keptOuter.get_row()[length % 3] = 1;
+        Save(context, Outer(keptOuter));
+    } else if (deed == "variable array") {
+        int64_t counts[length] = {};
+        counts[1] += length;
+        Show(context, {counts[0], counts[1]});
+    } else if (deed == "past the array") {
+        Outer outer;
+        outer.get_row()[length] = 1;
+        Save(context, outer);
     } else if (deed == "refuse") {
         OP_LOGE(context->GetNodeName(), "%ld is too long", length);
         return ge::GRAPH_FAILED;
@@ -147,6 +166,7 @@ public:
         Attr("axes").AttrType(OPTIONAL).ListInt({5, 6});
         Attr("epsilon").AttrType(OPTIONAL).Float(1e-6);
         AICore().AddConfig("ascend910b", OpAICoreConfig().ExtendCfgInfo("opFile.value", "other"));
+        AICPU().Engine("DNN_VM_AICPU").FlagAsync(false);
     }
 };
 

@@ -1,5 +1,10 @@
 // Puts the host code's globals back between cases, so that a case's tiling is a new process's.
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstring>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -25,6 +30,7 @@ struct SavedGlobal {
     char* address;
     std::string bytes;
     bool canBeRestored;  // its old bytes point to nothing that may have been freed since
+    bool ownsNothing;    // it has pointers, but none into the heap, like an empty container
 
     [[nodiscard]] bool HasChanged() const
     {
@@ -33,6 +39,29 @@ struct SavedGlobal {
 };
 
 std::vector<SavedGlobal> savedGlobals;
+// Of the globals that were constructed before they were saved, by their addresses.
+std::map<void*, void (*)(void*)> destructors;
+
+// Memory that is mapped, and is no part of a loaded file.
+bool IsInHeap(uintptr_t word)
+{
+    static const auto page = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
+    Dl_info file;
+    return word >= page && msync(reinterpret_cast<void*>(word - word % page), 1, MS_ASYNC) == 0 &&
+           dladdr(reinterpret_cast<void*>(word), &file) == 0;
+}
+
+bool MayPointIntoHeap(const Global& global)
+{
+    for (size_t place = 0; place + sizeof(uintptr_t) <= global.size; place += sizeof(uintptr_t)) {
+        uintptr_t word;
+        memcpy(&word, global.address + place, sizeof(word));
+        if (IsInHeap(word)) {
+            return true;
+        }
+    }
+    return false;
+}
 
 }  // namespace
 
@@ -41,10 +70,15 @@ void SaveGlobals()
     savedGlobals.clear();
     for (const Global* each = __start_aicore_globals; each != __stop_aicore_globals; each++) {
         const bool isUnborn = each->isConstructed != nullptr && *each->isConstructed == 0;
+        const bool isPlain = isUnborn || each->hasPointers == 0;
+        const bool ownsNothing = !isPlain && !MayPointIntoHeap(*each);
         savedGlobals.push_back(
-            {each->address, {each->address, each->size}, isUnborn || each->hasPointers == 0});
+            {each->address, {each->address, each->size}, isPlain || ownsNothing, ownsNothing});
     }
-    lastExitHandler = nullptr;  // what has been constructed by now is never destroyed
+    for (const ExitHandler* each = lastExitHandler; each != nullptr; each = each->earlier) {
+        destructors[each->argument] = each->run;
+    }
+    lastExitHandler = nullptr;  // what has been constructed by now stays
 }
 
 // Whether there is something to put back.
@@ -73,6 +107,12 @@ void RestoreGlobals()
         lastExitHandler = destructor.earlier;
         delete last;
         destructor.run(destructor.argument);
+    }
+    for (const SavedGlobal& saved : savedGlobals) {
+        const auto destructor = destructors.find(saved.address);
+        if (saved.ownsNothing && destructor != destructors.end() && saved.HasChanged()) {
+            destructor->second(saved.address);  // which frees what it has gathered since
+        }
     }
     for (const SavedGlobal& saved : savedGlobals) {
         if (saved.canBeRestored) {

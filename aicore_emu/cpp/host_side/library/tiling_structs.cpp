@@ -1,5 +1,6 @@
 // The structs of the TilingData macros.
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <tuple>
 
@@ -47,10 +48,9 @@ void TilingDef::AddField(const char* name, char kind, size_t width, size_t count
     fields_.push_back({name, kind, width, count, distance(values), distance(isSet), offset});
 }
 
-bool TilingDef::AddStruct(const char* name, const TilingDef& nested)
+void TilingDef::AddStruct(const char* name, const TilingDef& nested)
 {
     AddField(name, Field::NESTED, nested.GetDataSize(), 0, &nested, nullptr);
-    return true;
 }
 
 size_t TilingDef::GetDataSize() const
@@ -66,6 +66,8 @@ void TilingDef::Write(char* buffer) const
         char* place = buffer + field.offset;
         if (field.kind == Field::NESTED) {
             Field::At<TilingDef>(this, field.values)->Write(place);
+        } else if (field.count != 0) {
+            Field::At<aicore::host::TilingArray>(this, field.values)->CopyTo(place, field.name);
         } else if (*Field::At<bool>(this, field.isSet)) {
             memcpy(place, Field::At<char>(this, field.values), field.Size());
         } else {
@@ -135,6 +137,56 @@ const char* TilingDef::Description() const
 }  // namespace optiling
 
 namespace aicore::host {
+
+// Zeros behind an array's elements, in which a write past its end shows and does no harm.
+constexpr size_t GUARD_BYTES = 4096;
+constexpr char GUARD[GUARD_BYTES] = {};
+
+TilingArray::TilingArray(optiling::TilingDef* owner, const char* name, char kind, size_t width,
+                         size_t count)
+    : elements_(reinterpret_cast<uintptr_t>(malloc(width * count + GUARD_BYTES))),
+      size_(width * count)
+{
+    if (count != 0) {
+        owner->AddField(name, kind, width, count, this, &isSet_);
+    }
+}
+
+TilingArray::TilingArray(const TilingArray& other)
+    : elements_(reinterpret_cast<uintptr_t>(malloc(other.size_ + GUARD_BYTES))), size_(other.size_)
+{
+    *this = other;
+}
+
+TilingArray& TilingArray::operator=(const TilingArray& other)
+{
+    isSet_ = other.isSet_;
+    memmove(Elements(), other.Elements(), isSet_ ? size_ + GUARD_BYTES : 0);
+    return *this;
+}
+
+TilingArray::~TilingArray() { free(Elements()); }
+
+void* TilingArray::Set()
+{
+    if (!isSet_) {
+        memset(Elements(), 0, size_ + GUARD_BYTES);
+        isSet_ = true;
+    }
+    return Elements();
+}
+
+void TilingArray::CopyTo(char* place, const char* name) const
+{
+    if (!isSet_) {
+        memset(place, call.unsetByte, size_);
+        return;
+    }
+    if (memcmp(Elements() + size_, GUARD, GUARD_BYTES) != 0) {
+        aicore_fail("the host code has written past the end of the tiling's array %s", name);
+    }
+    memcpy(place, Elements(), size_);
+}
 
 bool RegisterStruct(const char* key, const optiling::TilingDef& instance)
 {

@@ -198,6 +198,20 @@ private:
     aicore::host::Declaration configs_;
 };
 
+// The emulator runs no AI CPU kernels, so these settings have no effect.
+class OpAICPUDef {
+public:
+    OpAICPUDef& Engine(const char*) { return *this; }
+    OpAICPUDef& FlagPartial(bool) { return *this; }
+    OpAICPUDef& ComputeCost(const char*) { return *this; }
+    OpAICPUDef& FlagAsync(bool) { return *this; }
+    OpAICPUDef& OpKernelLib(const char*) { return *this; }
+    OpAICPUDef& KernelSo(const char*) { return *this; }
+    OpAICPUDef& FunctionName(const char*) { return *this; }
+    OpAICPUDef& UserDefined(bool) { return *this; }
+    OpAICPUDef& ExtendCfgInfo(const char*, const char*) { return *this; }
+};
+
 class OpDef : public aicore::host::TensorDeclarations {
 public:
     explicit OpDef(const char* opType);
@@ -205,6 +219,7 @@ public:
 
     OpAttrDef& Attr(const char* name);
     OpAICoreDef& AICore() { return aiCore_; }
+    OpAICPUDef& AICPU() { return aiCpu_; }
     OpDef& SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function);
     OpDef& SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc function);
 
@@ -219,6 +234,7 @@ public:
 private:
     std::list<OpAttrDef> attributes_;
     OpAICoreDef aiCore_;
+    OpAICPUDef aiCpu_;
 };
 
 }  // namespace ops
