@@ -203,7 +203,11 @@ def _selection(parts: Sequence[str], fields: Sequence[KeyField]) -> Selection:
         elif macro == "DETERMINISTIC_SEL":
             deterministic = all(_numbers(arguments))
         else:
-            name, numbers = arguments[0], _numbers(arguments[1:])
+            # The vendor's build reads only the numbers here, so a name with no macro allows nothing.
+            name, *values = arguments
+            numbers = _numbers(
+                [each for each in values if each in _NAMES or not each.isidentifier()]
+            )
             allowed.append((name, _listed(name, numbers) if macro == "UINT_SEL" else numbers))
     by_name, names = dict(allowed), [field.name for field in fields]
     if len(allowed) == len(names) and by_name.keys() != set(names):  # then only the order tells

@@ -39,6 +39,13 @@ def test_a_key_selects_its_struct(header, key, name):
     assert list(parse_tiling_header(header, struct=str(key))) == [name]
 
 
+def test_a_name_that_stands_for_no_number_selects_nothing(header):
+    header.write_text(HEADER.replace("SEL(TAIL, 0),", "SEL(TAIL, 0, NO_SUCH_MACRO),"))
+    assert parse_tiling_header(header).struct(0).layout.name == "Short"
+    with pytest.raises(EmulatorError, match="MODE = 10, TAIL = 1, which no"):
+        parse_tiling_header(header, struct="4")
+
+
 def test_a_key_that_no_selection_allows_is_refused(header):
     with pytest.raises(EmulatorError, match="MODE = 10, TAIL = 1, which no"):
         parse_tiling_header(header, struct="4")

@@ -175,7 +175,7 @@ class ReleaseId:
 
     def plan(self, core: Core) -> None:
         if not core.reserved[self.event] >> self.event_id & 1:
-            core.fail(NOT_RESERVED, flag_of(self.event, self.event_id))
+            core.report(NOT_RESERVED, flag_of(self.event, self.event_id))
         core.reserved[self.event] &= ~(1 << self.event_id)
 
 
@@ -246,4 +246,9 @@ NO_FREE_ID = Check(
     "all 8 ids of {a:event} are taken; each enqueued or freed buffer holds one",
     "use at most 8 buffers at one position, or release ids",
 )
-NOT_RESERVED = Check(FaultKind.QUEUE_MISUSE, "{a:flag} is released, but was not reserved")
+NOT_RESERVED = Check(
+    FaultKind.QUEUE_MISUSE,
+    "{a:flag} is released, but was not reserved",
+    "release only the ids of alloc_event_id, and each of them once",
+    severity=Severity.WARNING,
+)

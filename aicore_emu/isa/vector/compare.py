@@ -262,7 +262,10 @@ def _decode(call: Call) -> Variant:
     if into_mask:
         rules.require_dtype(call, dtype, rules.everywhere(FLOATS))
     else:
-        rules.require_operand(call, "dst", DType.uint8, DType.int8)
+        # Only bytes are documented, but shipped kernels give the wider words that `select` takes.
+        rules.require_operand(
+            call, "dst", DType.uint8, DType.int8, DType.uint16, DType.uint32, DType.uint64
+        )
     on_950 = call.family == Family.A950
     if not (on_950 or dtype.is_float or mode == CMPMODE.EQ):
         raise not_on_chip(call, f"compare {dtype} by {mode}; only by EQ", "cast to float32 first")

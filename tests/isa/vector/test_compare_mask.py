@@ -84,6 +84,19 @@ def test_an_undefined_scalar_counts_only_where_it_is_picked(bits, reported):
     assert [fault.kind for fault in check(kernel)] == ["undefined-data"] * reported
 
 
+def test_the_bits_may_go_to_wider_words():
+    seen = []
+
+    def kernel():
+        pipe = asc.TPipe()
+        values, bits = holding(pipe, X[0, :64], asc.float32), scratch(pipe, 16, dtype=asc.uint16)
+        asc.compare_scalar(bits, values, 0.0, asc.CMPMODE.GT, 64)
+        seen.extend(bits.get_value(index) for index in range(4))
+
+    assert not check(kernel)
+    assert seen == np.packbits(X[0, :64] > 0, bitorder="little").view(np.uint16).tolist()
+
+
 def test_a_compare_mask_that_nothing_filled_is_reported():
     only(check(lambda: asc.get_cmp_mask(scratch(asc.TPipe(), 8))), "unset-register", "compare mask")
 
