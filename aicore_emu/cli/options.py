@@ -1,9 +1,17 @@
 """The options that several commands share, and how a command ends."""
 
 import json
+import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    contextmanager,
+    nullcontext,
+    redirect_stdout,
+    suppress,
+)
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -114,7 +122,20 @@ def _setting_value(text: str) -> Any:
 
 def keep_stdout_clean(as_json: bool) -> AbstractContextManager[Any]:
     """With --json, what a user's kernel or strategy prints goes to standard error."""
-    return redirect_stdout(sys.stderr) if as_json else nullcontext()
+    return _printing_to_stderr() if as_json else nullcontext()
+
+
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    """C++ writes to the file descriptor, and knows nothing of `sys.stdout`."""
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))
+        with suppress(OSError):  # a stream may be closed
+            saved = os.dup(1)
+            stack.callback(os.close, saved)
+            stack.callback(os.dup2, saved, 1)
+            os.dup2(2, 1)
+        yield
 
 
 def finish(

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,7 +10,7 @@ import pytest
 import typer
 
 import aicore_emu as ae
-from aicore_emu.cli import build_app
+from aicore_emu.cli import build_app, main
 from aicore_emu.cli.operator_flags import OperatorCommand
 from aicore_emu.operators.params import parameters
 from support.operators import normal
@@ -112,6 +113,17 @@ def test_json_stays_clean_when_a_users_file_prints(cli):
     assert outcome.json["ok"]
     assert "hello" in outcome.err
     assert cli("tile mine.py --shape 100,50").out.startswith("[bold]mine on")
+
+
+def test_json_stays_clean_when_host_code_prints(capfd, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "examples/folders/clip", tmp_path / "clip")
+    host = folder / "op_host/clip.cpp"
+    printing = host.read_text().replace("ClipTiling tiling;", 'ClipTiling tiling; printf("hello");')
+    host.write_text(f"#include <cstdio>\n{printing}")
+    assert main(["tile", str(folder), "--shape", "100", "--json"]) == 0
+    out, err = capfd.readouterr()
+    assert json.loads(out)["ok"]
+    assert "hello" in err
 
 
 OWN_PARAMS = """
