@@ -112,6 +112,10 @@ class TopkTiling(TilingData):
     vreducehalfValMask7: uint16
 
 
+class LogSoftMaxTiling(SoftMaxTiling):
+    pass
+
+
 class LayerNormGradBetaTiling(TilingData):
     """Sizes and positions count elements: float32 ones in the temporary buffer."""
 
@@ -145,7 +149,6 @@ _SIZES = {
     "LayerNormGradTiling": 120,
     "LayerNormSeparateTiling": 104,
     "LayerNormTiling": 104,
-    "LogSoftMaxTiling": 64,
     "PadTiling": 104,
     "RmsNormTiling": 48,
     "UnPadTiling": 32,
@@ -154,7 +157,13 @@ _SIZES = {
 
 LIBRARY = {
     struct.layout.name: struct.layout
-    for struct in (TCubeTiling, TopkTiling, SoftMaxTiling, LayerNormGradBetaTiling)
+    for struct in (
+        TCubeTiling,
+        TopkTiling,
+        SoftMaxTiling,
+        LogSoftMaxTiling,
+        LayerNormGradBetaTiling,
+    )
 } | {
     name: Layout.of(name, [Member("words", SCALARS["uint32"], (size // 4,))])
     for name, size in _SIZES.items()

@@ -155,7 +155,11 @@ def test_adjusting_fills_the_rows_with_that_maximum():
 
 @pytest.mark.parametrize(
     ("shape", "scratch_bytes", "kind"),
-    [((2, 16), 320, "local-overrun"), ((2, 12), 512, "misaligned"), ((2, 8, 2, 9), 512, "field-range")],
+    [
+        ((2, 16), 320, "local-overrun"),
+        ((2, 12), 512, "misaligned"),
+        ((2, 8, 2, 9), 512, "field-range"),
+    ],
 )
 def test_a_wrong_softmax_is_a_fault(shape, scratch_bytes, kind):
     def call(x, tmp):

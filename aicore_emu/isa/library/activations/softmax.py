@@ -161,7 +161,9 @@ def _run(
         return
     most, least = flash_scratch(m, k, size, update.is_update, on_950)
     if kind == _Kind.FLASH_V2:
-        most, least = flash_v2_scratch(m, k, size, job.sum.dtype.bits // 8, update.is_update, on_950)
+        most, least = flash_v2_scratch(
+            m, k, size, job.sum.dtype.bits // 8, update.is_update, on_950
+        )
     held = extents.take_scratch(core, tmp, most, least)
     extents.require_apart_or_same(core, job.dst[: m * k], job.src[: m * k])
     for operand in (job.dst, job.src):
@@ -214,7 +216,11 @@ softmax = _call(
     "softmax", "SoftMax", "Each row's exp(x - max) / sum", _Kind.PLAIN, Whole, WithoutStatistics
 )
 simple_softmax = _call(
-    "simple_softmax", "SimpleSoftMax", "As `softmax`, with `sum` and `max` given", _Kind.SIMPLE, Whole
+    "simple_softmax",
+    "SimpleSoftMax",
+    "As `softmax`, with `sum` and `max` given",
+    _Kind.SIMPLE,
+    Whole,
 )
 log_softmax = _call(
     "log_softmax", "LogSoftMax", "The logarithm of `softmax`, to base 10", _Kind.LOG, Whole

@@ -34,7 +34,9 @@ def _specialise(call: Call) -> Body:
     bits, per_block = DType[f"uint{of_maxima.bits}"], BLOCK // of_maxima.sizeof()
 
     def body(core: Core, op: Adjust) -> bool:
-        matrix = softmax_passes.checked_matrix(core, op.shape, op.result.dtype, op.is_data_format_nz)
+        matrix = softmax_passes.checked_matrix(
+            core, op.shape, op.result.dtype, op.is_data_format_nz
+        )
         width, found = FRACTAL if matrix.is_nz else matrix.columns, False
         if core.dry:  # no values, so no row is hidden
             return False

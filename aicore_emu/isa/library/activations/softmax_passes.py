@@ -1,4 +1,4 @@
-"""The passes over a few rows of which the softmax calls are made, and the checks that they share."""
+"""The passes over a few rows that make up the softmax calls, and the checks that they share."""
 
 import math
 from dataclasses import dataclass

@@ -74,7 +74,9 @@ def _combine(op: Op, x: Tensor, other: Strip, count: int, stride: int) -> None:
         lanes = min(LANES, count - done)
         repeats = min((count - done) // lanes, _MOST_REPEATS)
         ours = Strip(x[done if stride else 0 :], 1, stride)
-        theirs = Strip(other.tensor[0 if stride else done :], other.block_stride, other.repeat_stride)
+        theirs = Strip(
+            other.tensor[0 if stride else done :], other.block_stride, other.repeat_stride
+        )
         tile = Tile(0, 0, lanes, repeats, 0)
         tiles.apply(op, tile, ours, ours if stride else theirs, theirs if stride else ours)
         done += lanes * repeats
@@ -84,7 +86,7 @@ def _combine(op: Op, x: Tensor, other: Strip, count: int, stride: int) -> None:
 def _shift_pieces(space: Space, x: Tensor, mean: Tensor, ratio: float) -> None:
     """Each eighth of x loses `ratio` times what its mean lacks of the row's.
 
-    As the documentation defines those means, columns past 512 count lane by lane, and not by eighth.
+    In the documented means, columns past 512 count lane by lane, and not by eighth.
     """
     total, shifts, length = space.floats, tiles.statistic(space, _SHIFT), x.get_size() // _PIECES
     block_reduce_sum(total, x, PER_BLOCK, LANES)

@@ -12,7 +12,12 @@ from aicore_emu.isa.library.activations.gates import (
     swish,
 )
 from aicore_emu.isa.library.activations.softmax import (
-    SoftmaxMode, log_softmax, simple_softmax, softmax, softmax_flash, softmax_flash_v2,
+    SoftmaxMode,
+    log_softmax,
+    simple_softmax,
+    softmax,
+    softmax_flash,
+    softmax_flash_v2,
 )
 from aicore_emu.isa.library.activations.softmax_adjust import adjust_softmax_res
 from aicore_emu.isa.library.activations.softmax_grad import softmax_grad, softmax_grad_front

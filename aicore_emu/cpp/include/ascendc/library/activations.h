@@ -2,3 +2,4 @@
 #pragma once
 
 #include "ascendc/library/activations/gates.h"
+#include "ascendc/library/activations/softmax.h"

@@ -1,7 +1,8 @@
 // Activations, softmax and quantising: scratch sizes and tilings.
 #pragma once
 
-#include "aicore_host/ask.h"
+#include "aicore_host/library/both_ends.h"
+#include "aicore_host/library/softmax.h"
 
 namespace AscendC {
 
@@ -38,16 +39,7 @@ inline void GetGeluMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize, u
     aicore::host::Ask("activations.gelu.sizes", srcShape, typeSize).Into(maxValue, minValue);
 }
 
-inline uint32_t GetGeluMaxTmpSize(const ge::Shape& srcShape, uint32_t typeSize)
-{
-    return aicore::host::Ask("activations.gelu.sizes", srcShape, typeSize).Next<uint32_t>();
-}
-
-inline uint32_t GetGeluMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize)
-{
-    uint32_t most = 0, least = 0;
-    GetGeluMaxMinTmpSize(srcShape, typeSize, most, least);
-    return least;
-}
+AICORE_BOTH_ENDS(Gelu, (const ge::Shape& srcShape, uint32_t typeSize),
+                 ("activations.gelu.sizes", srcShape, typeSize))
 
 }  // namespace AscendC

@@ -53,14 +53,13 @@ AICORE_RANGE(LayerNormGrad) AICORE_RANGE(LayerNorm) AICORE_RANGE(Normalize) AICO
 AICORE_RANGE(ReduceAll) AICORE_RANGE(ReduceAny) AICORE_RANGE(ReduceMax)
 AICORE_RANGE(ReduceMean) AICORE_RANGE(ReduceMin) AICORE_RANGE(ReduceProd) AICORE_RANGE(ReduceSum)
 AICORE_RANGE(ReduceXorSum) AICORE_RANGE(RmsNorm) AICORE_RANGE(Select)
-AICORE_RANGE(SelectWithBytesMask) AICORE_RANGE(SoftMaxFlashV3)
+AICORE_RANGE(SelectWithBytesMask)
 AICORE_RANGE(Sort) AICORE_RANGE(Sum) AICORE_RANGE(TopK) AICORE_RANGE(TransData)
 AICORE_RANGE(Transpose) AICORE_RANGE(UnPad) AICORE_RANGE(WelfordFinalize)
 AICORE_RANGE(WelfordUpdate)
 
-AICORE_ENDS(AscendAntiQuant) AICORE_ENDS(DropOut) AICORE_ENDS(LogSoftMax)
-AICORE_ENDS(Select) AICORE_ENDS(SelectWithBytesMask) AICORE_ENDS(SoftMax) AICORE_ENDS(SoftMaxFlash)
-AICORE_ENDS(SoftMaxFlashV2) AICORE_ENDS(SoftMaxGrad)
+AICORE_ENDS(AscendAntiQuant) AICORE_ENDS(DropOut)
+AICORE_ENDS(Select) AICORE_ENDS(SelectWithBytesMask)
 
 AICORE_REFUSED(GetBatchNormNDTilingInfo) AICORE_REFUSED(GetConcatTmpSize)
 AICORE_REFUSED(GetConfusionTransposeOnlyTilingInfo) AICORE_REFUSED(GetConfusionTransposeTilingInfo)
@@ -69,10 +68,9 @@ AICORE_REFUSED(GetLayerNormGradBetaNDTilingInfo) AICORE_REFUSED(GetLayerNormGrad
 AICORE_REFUSED(GetLayerNormNDTilingInfo) AICORE_REFUSED(GetLayerNormNDTillingInfo)
 AICORE_REFUSED(GetRmsNormTilingInfo) AICORE_REFUSED(GetSortTmpSize)
 AICORE_REFUSED(GetTransposeTilingInfo)
-AICORE_REFUSED(IsBasicBlockInSoftMax) AICORE_REFUSED(LogSoftMaxTilingFunc)
-AICORE_REFUSED(PadTilingFunc) AICORE_REFUSED(SoftMaxFlashTilingFunc)
-AICORE_REFUSED(SoftMaxFlashV2TilingFunc) AICORE_REFUSED(SoftMaxFlashV3TilingFunc)
-AICORE_REFUSED(SoftMaxGradTilingFunc) AICORE_REFUSED(SoftMaxTilingFunc)
+
+AICORE_REFUSED(PadTilingFunc)
+
 AICORE_REFUSED(TopKTilingFunc) AICORE_REFUSED(UnPadTilingFunc)
 // clang-format on
 
