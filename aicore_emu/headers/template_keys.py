@@ -203,7 +203,7 @@ def _selection(parts: Sequence[str], fields: Sequence[KeyField]) -> Selection:
         elif macro == "DETERMINISTIC_SEL":
             deterministic = all(_numbers(arguments))
         else:
-            # The vendor's build reads only the numbers here, so a name with no macro allows nothing.
+            # The vendor's build reads only numbers here, so a name with no macro allows nothing.
             name, *values = arguments
             numbers = _numbers(
                 [each for each in values if each in _NAMES or not each.isidentifier()]

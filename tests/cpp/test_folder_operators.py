@@ -75,6 +75,14 @@ def test_an_opdef_without_outputs_updates_its_inputs():
     assert inputs["counter"] == 40
 
 
+def test_a_kernel_may_compute_the_shape_of_an_output():
+    x = np.array([[1, -2, 3], [-4, 5, -6]], np.float32)
+    result = ae.run(FOLDERS / "keep_positive", {"x": x}, checks="full")
+    assert result.outputs["y"].tolist() == [[1, 3, 5], [0, 0, 0]]
+    assert result.outputs["shape_out"].tolist() == [[1, 3, *[0] * 7]]
+    assert result.compare()["y"]
+
+
 def test_an_opdef_without_tensors_is_refused(tmp_path):
     source = shutil.copytree(FOLDERS / "count_call", tmp_path / "op") / "op_host/count_call.cpp"
     lines = source.read_text().splitlines(keepends=True)

@@ -27,6 +27,8 @@ class TensorDefinition:
     """The input whose shape an output has, by `Follow`."""
     initial_value: float | None = None
     """With what the framework fills an output before the launch, by `InitValue`."""
+    has_computed_shape: bool = False
+    """Whether only the kernel knows how much of an output it fills."""
 
 
 @dataclass(frozen=True)

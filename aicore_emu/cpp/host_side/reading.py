@@ -101,6 +101,7 @@ def _tensors(
             bool(tensor.get("value_dependent")),
             tensor.get("shape", {}).get("follows"),
             next(map(float.fromhex, tensor.get("initial_values", ())), None),
+            bool(tensor.get("has_computed_shape")),
         )
         for index, tensor in enumerate(declared)
     )

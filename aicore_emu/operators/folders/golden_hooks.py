@@ -82,6 +82,10 @@ class GoldenHooks:
             for name, value in _by_name(names, made)
             if value is not None
         )
+        for tensor in host.outputs:
+            if tensor.has_computed_shape and tensor.name in expected:
+                spec, fill = case.outputs[tensor.name], tensor.initial_value or 0
+                expected[tensor.name] = _at_the_start(expected[tensor.name], spec, fill)
         if not expected:
             raise NoReference(f"{GOLDEN.name} gives no output for this case")
         return expected
@@ -146,6 +150,15 @@ def _by_name(names: Sequence[Sequence[str]], made: Sequence[Any]) -> Iterator[tu
         raise Crash(f"{GOLDEN.name} gives {len(flat)} outputs, and the OpDef has {len(places)}")
     pairs = zip(present if len(flat) == len(present) else places, flat, strict=False)
     return ((name, value) for name, value in pairs if name)
+
+
+def _at_the_start(data: np.ndarray, spec: TensorSpec, fill: float) -> np.ndarray:
+    """The whole of an output whose kernel has written only `data`."""
+    if data.size > spec.size:
+        return data  # which the comparison reports
+    return np.pad(data.reshape(-1), (0, spec.size - data.size), constant_values=fill).reshape(
+        spec.shape
+    )
 
 
 def _from_golden(name: str, value: Any, spec: TensorSpec) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from aicore_emu import chips
 from aicore_emu.chips import Chip, Family
 from aicore_emu.cpp.host_side import Presence
+from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.in_force import recordings
 from aicore_emu.operators.definition import Arrays, Case, KernelByCase, Operator
@@ -25,6 +26,9 @@ from aicore_emu.tiling import Tiling
 STRATEGY = "host"
 _BLOCK = 32
 _SMALL_INTEGERS = 8
+_SHAPES = "shape_out"
+"""The last output of a kernel that computes shapes, with a rank and 8 dims for each of them."""
+_WORDS_OF_A_SHAPE = 9
 
 
 class FolderOperator:
@@ -37,6 +41,8 @@ class FolderOperator:
         inputs = tuple(tensor.name for tensor in definition.inputs)
         # An OpDef without outputs does not say which of its inputs the kernel updates.
         outputs = tuple(tensor.name for tensor in definition.outputs) or inputs
+        self._computed = [t.name for t in definition.outputs if t.has_computed_shape]
+        outputs += (_SHAPES,) * bool(self._computed)
         usual = self.project.usual_chip.name
         bare: Operator[Any] = Operator(
             name=snake_case(definition.op_type),
@@ -84,11 +90,15 @@ class FolderOperator:
                     spec = TensorSpec(spec.shape, spec.dtype, -spec.nbytes % _BLOCK)
                 is_list = tensor.presence is Presence.DYNAMIC
                 specs[member_name(tensor.name, index) if is_list else tensor.name] = spec
+        if self._computed:
+            specs[_SHAPES] = TensorSpec((len(self._computed), _WORDS_OF_A_SHAPE), DType.uint64)
         return specs
 
     def starts_as(self, case: Case[Any]) -> dict[str, str | float]:
         outputs = self.project.host(case.soc).outputs
         filled = {t.name: t.initial_value for t in outputs if t.initial_value is not None}
+        if self._computed:  # the kernel rightly leaves their ends unwritten
+            filled = dict.fromkeys([*self._computed, _SHAPES], 0.0) | filled
         return filled | given(case.params, "alias")
 
     def params_from_inputs(self, inputs: Mapping[str, TensorSpec]) -> dict[str, Any]:

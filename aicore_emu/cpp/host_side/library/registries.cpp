@@ -256,6 +256,11 @@ OpParamDef& OpParamDef::Follow(const char* input, FollowType what)
     return *this;
 }
 
+OpParamDef& OpParamDef::OutputShapeDependOnCompute()
+{
+    return With(this, "has_computed_shape", JsonOf(true));
+}
+
 OpParamDef& OpParamDef::InitValue(uint64_t value) { return InitValue({ScalarType::UINT64, value}); }
 
 OpParamDef& OpParamDef::InitValue(const ScalarVar& value)

@@ -84,6 +84,7 @@ public:
     OpParamDef& FormatList(const std::vector<ge::Format>& formats);
     OpParamDef& ValueDepend(Option option, DependScope scope = DependScope::ALL);
     OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
+    OpParamDef& OutputShapeDependOnCompute();
     OpParamDef& InitValue(uint64_t value);
     OpParamDef& InitValue(const ScalarVar& value);
     OpParamDef& InitValue(const std::vector<ScalarVar>& byColumn);
@@ -94,7 +95,6 @@ public:
     OpParamDef& FormatForBinQuery(const std::vector<ge::Format>&) { return *this; }
     OpParamDef& AutoContiguous() { return *this; }
     OpParamDef& IgnoreContiguous() { return *this; }
-    OpParamDef& OutputShapeDependOnCompute() { return *this; }
     OpParamDef& Scalar() { return *this; }
     OpParamDef& ScalarList() { return *this; }
     OpParamDef& To(ge::DataType) { return *this; }

@@ -1,0 +1,2 @@
+def keep_positive_golden(x):
+    return x[x > 0]
