@@ -29,7 +29,7 @@ def export_polling_lines(module: Module, user_files: frozenset[str]) -> None:
     """Keeps them in the library, so that a build from the cache has them too."""
     calls = _Calls(module)
     lines: dict[str, Poll] = {}
-    waiters: dict[str, Poll] = {}
+    waiters = dict.fromkeys(calls.waiting, Poll.FRESH)
     for function in module.functions.values():
         if function.name in calls.reading and any("!llvm.loop" in s for s in function.lines):
             for kind, polls in _Body(function, calls).polls():
@@ -74,9 +74,11 @@ class _Calls:
         def issuing(instruction: str) -> list[str]:
             return [name for name in module.functions if re.search(rf"3isa\d+{instruction}", name)]
 
-        self.reading = self.callers_of([*raw, *issuing("load_bits")])
+        self.waiting = issuing("(ib_set|ib_wait|wait_pre_block)")
+        """The calls that poll by themselves."""
+        self.reading = self.callers_of([*raw, *issuing("(load_bits|read_gm_by_pass)")])
         self.copying = self.callers_of(issuing("data_copy"))
-        self.cleaning = self.callers_of(issuing("data_cache_clean"))
+        self.cleaning = self.callers_of(issuing("(data_cache_clean|read_gm_by_pass)"))
 
     def callers_of(self, functions: Iterable[str], but_not: Iterable[str] = ()) -> set[str]:
         """With those functions themselves."""

@@ -32,8 +32,12 @@ _REGISTERS = (
     "Reg MicroAPI RegTensor MaskReg UnalignReg AddrReg __simd_vf__ __simd_callee__ __VEC_SCOPE__"
 )
 _SIMT = "Simt __simt_vf__ __simt_callee__ __launch_bounds__ LAUNCH_BOUND threadIdx blockIdx"
-_PREFIXED = re.compile(r"(__)?asc_\w+|__cvta_\w+")
-"""The C API, and the calls of SIMT."""
+_RAW = "get_ctrl set_ctrl get_max_min_cnt get_vms4_sr set_va_reg_sb vmrgsort4 vreduce mad"
+_PREFIXED = re.compile(
+    r"(__)?asc_\w+|__cvta_\w+"
+    r"|v(add|sub|mul)?(relu)?conv_\w+|(copy|load)_(gm|cbuf|matrix_cc)_to_\w+|scatter_vnchwconv_\w+"
+)
+"""The C API, the calls of SIMT, and families of the compiler's own instructions."""
 _NO_ADVICE_IN_CPP = re.compile("vector_map|Python|raise|slice|f16|argument|parameter")
 
 BASIC_HEADER = re.compile(
@@ -51,7 +55,7 @@ LACKING_HEADER = re.compile(
 @cache
 def known_names() -> dict[str, str]:
     """Each with what can stand in for it, in Python's spelling, where something can."""
-    names = dict.fromkeys(f"{_LIBRARY} {_REGISTERS} {_SIMT}".split(), "")
+    names = dict.fromkeys(f"{_LIBRARY} {_REGISTERS} {_SIMT} {_RAW}".split(), "")
     for missing in unemulated.listed():
         advice = "" if _NO_ADVICE_IN_CPP.search(missing.instead) else missing.instead
         if not missing.owner:

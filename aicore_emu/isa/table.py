@@ -48,10 +48,19 @@ from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.library.global_fill import init_global_memory, init_output
 from aicore_emu.isa.library.progression import arith_progression
 from aicore_emu.isa.library.scratch import discard, spare_ub
+from aicore_emu.isa.library.signals import (
+    ib_set,
+    ib_wait,
+    init_determine_compute_workspace,
+    notify_next_block,
+    wait_pre_block,
+)
+from aicore_emu.isa.memory.custom_pools import place_in_pool, pool_start
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.placed import LocalMemAllocator, local_tensor, pop_stack_buffer
 from aicore_emu.isa.memory.pointers import (
     argument_name,
+    constant_at,
     count_iterations,
     element_address,
     size_never_given,
@@ -77,6 +86,8 @@ from aicore_emu.isa.scalar.l2_hint import CacheMode
 from aicore_emu.isa.scalar.mask import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
 from aicore_emu.isa.scalar.modes import set_deq_scale, set_pad_value
 from aicore_emu.isa.scalar.narrowing import i32, u32
+from aicore_emu.isa.scalar.past_cache import read_gm_by_pass_dcache, write_gm_by_pass_dcache
+from aicore_emu.isa.scalar.registers import read_register
 from aicore_emu.isa.scalar.saturation import (
     SaturationMode,
     get_ctrl_spr,
@@ -137,10 +148,13 @@ from aicore_emu.isa.vector.arithmetic import (
     subs,
 )
 from aicore_emu.isa.vector.cast import cast
+from aicore_emu.isa.vector.cast_deq import cast_deq
 from aicore_emu.isa.vector.compare import CMPMODE, compare, compare_scalar
 from aicore_emu.isa.vector.compare_mask import get_cmp_mask, set_cmp_mask
+from aicore_emu.isa.vector.extreme_register import get_reduce_max_min_count
 from aicore_emu.isa.vector.fused_casts import add_relu_cast, mul_cast, sub_relu_cast
 from aicore_emu.isa.vector.gather import gather
+from aicore_emu.isa.vector.gather_blocks import GatherRepeatParams, gatherb
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.group_reductions import (
     block_reduce_max,
@@ -149,8 +163,16 @@ from aicore_emu.isa.vector.group_reductions import (
     pair_reduce_sum,
 )
 from aicore_emu.isa.vector.indices import create_vec_index
+from aicore_emu.isa.vector.merging import (
+    MrgSort4Info,
+    MrgSortSrcList,
+    get_mrg_sort_result,
+    mrg_sort,
+    mrg_sort4,
+)
 from aicore_emu.isa.vector.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
 from aicore_emu.isa.vector.multiply_add import axpy, fused_mul_add, fused_mul_add_relu, mul_add_dst
+from aicore_emu.isa.vector.proposals import proposal_concat, proposal_extract
 from aicore_emu.isa.vector.reductions import reduce_max, reduce_min, reduce_sum
 from aicore_emu.isa.vector.repeat_reductions import (
     ReduceOrder,
@@ -158,8 +180,9 @@ from aicore_emu.isa.vector.repeat_reductions import (
     whole_reduce_min,
     whole_reduce_sum,
 )
-from aicore_emu.isa.vector.select import SelMode, select
+from aicore_emu.isa.vector.select import SelMode, select, select_by_address
 from aicore_emu.isa.vector.shifts import shift_left, shift_right
+from aicore_emu.isa.vector.sorting import rp_sort16, sort32
 from aicore_emu.isa.vector.transpose import TransDataTo5HDParams, trans_data_to_5hd, transpose
 from aicore_emu.isa.vector_functions import Per
 from aicore_emu.jit import words
@@ -195,6 +218,8 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     pop_stack_buffer,
     # Scalar.
     data_cache_clean_and_invalid,
+    read_gm_by_pass_dcache,
+    write_gm_by_pass_dcache,
     get_ctrl_spr,
     get_saturation_flag,
     reset_mask,
@@ -217,6 +242,11 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     cross_core_set_flag,
     cross_core_wait_flag,
     sync_all,
+    ib_set,
+    ib_wait,
+    init_determine_compute_workspace,
+    wait_pre_block,
+    notify_next_block,
     data_sync_barrier,
     alloc_event_id,
     fetch_event_id,
@@ -262,6 +292,7 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     max_,
     min_,
     cast,
+    cast_deq,
     add_relu_cast,
     sub_relu_cast,
     mul_cast,
@@ -271,6 +302,14 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     set_cmp_mask,
     gather,
     gather_mask,
+    gatherb,
+    sort32,
+    mrg_sort,
+    get_mrg_sort_result,
+    proposal_concat,
+    proposal_extract,
+    rp_sort16,
+    mrg_sort4,
     block_reduce_max,
     block_reduce_min,
     block_reduce_sum,
@@ -284,6 +323,7 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     fused_mul_add_relu,
     mul_add_dst,
     get_acc_val,
+    get_reduce_max_min_count,
     reduce_max,
     reduce_min,
     reduce_sum,
@@ -309,6 +349,11 @@ INTERNAL: tuple[Instruction[Any], ...] = (
     load_bits,
     store_bits,
     tensor_at,
+    constant_at,
+    pool_start,
+    place_in_pool,
+    read_register,
+    select_by_address,
     step_pointer,
     element_address,
     size_never_given,
@@ -333,12 +378,15 @@ STRUCTS: tuple[type, ...] = (
     FixpipeParams,
     FixpipeParamsV220,
     GatherMaskParams,
+    GatherRepeatParams,
     InitConstValueParams,
     LoadData2DParams,
     LoadData2dTransposeParams,
     LoadData2DParamsV2,
     LoadData3DParamsV2,
     MmadParams,
+    MrgSort4Info,
+    MrgSortSrcList,
     Nd2NzParams,
     Nz2NdParams,
     Nz2NdParamsFull,
@@ -379,8 +427,12 @@ SECOND_NAMES = (
     SecondName("ascend_is_aic", "ASCEND_IS_AIC", "is_cube_core"),
     SecondName("ascend_is_aiv", "ASCEND_IS_AIV", "is_vector_core"),
     SecondName("broad_cast", "BroadCast", "broadcast"),
+    SecondName("cast_dequant", "CastDequant", "cast_deq"),
     SecondName("compares", "Compares", "compare_scalar"),
     SecondName("disable_dma_atomic", "DisableDmaAtomic", "set_atomic_none"),
+    SecondName(
+        "get_reduce_repeat_max_min_spr", "GetReduceRepeatMaxMinSpr", "get_reduce_max_min_count"
+    ),
     SecondName("get_reduce_repeat_sum_spr", "GetReduceRepeatSumSpr", "get_acc_val"),
     SecondName("init_const_value", "InitConstValue", "fill"),
     SecondName("mul_add_relu", "MulAddRelu", "fused_mul_add_relu"),

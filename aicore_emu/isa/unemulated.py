@@ -6,7 +6,6 @@ from typing import NamedTuple
 _CALLS = {
     # Vector arithmetic.
     "muls_cast": "muls, then cast",
-    "cast_deq cast_dequant": "cast, muls and adds",
     "abs_sub fused_abs_sub": "sub, then abs",
     "exp_sub fused_exp_sub": "sub, then exp",
     "neg": "muls by -1",
@@ -19,13 +18,8 @@ _CALLS = {
     "reduce_repeat repeat_reduce_sum": "whole_reduce_sum, whole_reduce_max or whole_reduce_min",
     "reduce_data_block": "block_reduce_sum, block_reduce_max or block_reduce_min",
     "reduce_pair_elem": "pair_reduce_sum",
-    "get_reduce_max_min_count get_reduce_repeat_max_min_spr": (
-        "reduce_max or reduce_min with cal_index"
-    ),
-    "gatherb interleave de_interleave": "gather",
+    "interleave de_interleave": "gather",
     "scatter": "set_value",
-    "sort32 mrg_sort mrg_sort4 get_mrg_sort_result rp_sort16 proposal_concat proposal_extract": "",
-    "MrgSort4Info MrgSortSrcList GatherRepeatParams": "",
     # Copies.
     "set_loop_mode_para reset_loop_mode_para nd_dma_dci SliceInfo": "a loop of data_copy_pad",
     "data_copy_l1_to_ub Dn2NzParams DataCopyEnhancedParams": "",
@@ -49,8 +43,7 @@ _CALLS = {
     # Atomics and synchronisation.
     "atomic_add atomic_max atomic_min": "a copy after set_atomic_add, or its like",
     "atomic_cas atomic_exch set_store_atomic_config get_store_atomic_config": "",
-    "ib_set ib_wait GroupBarrier": "cross_core_set_flag and cross_core_wait_flag",
-    "init_determine_compute_workspace wait_pre_block notify_next_block": "sync_all",
+    "GroupBarrier": "ib_set and ib_wait",
     "TQueSync alloc_mutex_id release_mutex_id": "set_flag and wait_flag",
     "set_next_task_start wait_pre_task_end create_cube_res_group KfcWorkspace": "",
     # Memory and caches.
@@ -58,9 +51,6 @@ _CALLS = {
     "get_tpipe_ptr": "the TPipe as an argument",
     "get_user_workspace get_sys_workspace get_sys_workspace_ptr set_sys_workspace": (
         "a parameter named workspace"
-    ),
-    "read_gm_by_pass_dcache write_gm_by_pass_dcache": (
-        "get_value or set_value, with data_cache_clean_and_invalid"
     ),
     "data_cache_preload icache_preload get_icache_preload_status": "",
     "ShapeInfo get_shape_size TensorDesc ListTensorDesc": "the tiling for shapes",
@@ -112,9 +102,8 @@ _ODD_SPELLINGS = {
     for name in """
         AllocMutexID BroadCastVecToMM CheckLocalMemoryIA Conv2D Crd2Idx DataCopyL1ToUB
         GetICachePreloadStatus GetRuntimeUBSize GetSFFValue GetSysWorkSpacePtr GetTPipePtr
-        GetUBSizeInBytes IBSet IBWait ICachePreLoad ReadGmByPassDCache ReleaseMutexID
-        ScalarGetSFFValue SetMMColumnMajor
-        SetMMRowMajor SetSysWorkSpace VF_CALL WriteGmByPassDCache asc_vf_call ascendc_assert printf
+        GetUBSizeInBytes ICachePreLoad ReleaseMutexID ScalarGetSFFValue SetMMColumnMajor
+        SetMMRowMajor SetSysWorkSpace VF_CALL asc_vf_call ascendc_assert printf
     """.split()  # noqa: SIM905
 }
 """The names that Ascend C does not spell with one capital for each word."""

@@ -42,6 +42,13 @@ from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
 from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.library.global_fill import init_global_memory, init_output
 from aicore_emu.isa.library.progression import arith_progression
+from aicore_emu.isa.library.signals import (
+    ib_set,
+    ib_wait,
+    init_determine_compute_workspace,
+    notify_next_block,
+    wait_pre_block,
+)
 from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.placed import LocalMemAllocator, local_tensor, pop_stack_buffer
 from aicore_emu.isa.memory.pools import TBufPool
@@ -59,6 +66,7 @@ from aicore_emu.isa.scalar.l2_hint import CacheMode
 from aicore_emu.isa.scalar.mask import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
 from aicore_emu.isa.scalar.modes import set_deq_scale, set_pad_value
 from aicore_emu.isa.scalar.narrowing import f16, f32, i32, u32
+from aicore_emu.isa.scalar.past_cache import read_gm_by_pass_dcache, write_gm_by_pass_dcache
 from aicore_emu.isa.scalar.saturation import (
     SaturationMode,
     get_ctrl_spr,
@@ -119,10 +127,13 @@ from aicore_emu.isa.vector.arithmetic import (
 from aicore_emu.isa.vector.arithmetic import max_ as max
 from aicore_emu.isa.vector.arithmetic import min_ as min
 from aicore_emu.isa.vector.cast import cast
+from aicore_emu.isa.vector.cast_deq import cast_deq
 from aicore_emu.isa.vector.compare import CMPMODE, compare, compare_scalar
 from aicore_emu.isa.vector.compare_mask import get_cmp_mask, set_cmp_mask
+from aicore_emu.isa.vector.extreme_register import get_reduce_max_min_count
 from aicore_emu.isa.vector.fused_casts import add_relu_cast, mul_cast, sub_relu_cast
 from aicore_emu.isa.vector.gather import gather
+from aicore_emu.isa.vector.gather_blocks import GatherRepeatParams, gatherb
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.group_reductions import (
     block_reduce_max,
@@ -131,8 +142,16 @@ from aicore_emu.isa.vector.group_reductions import (
     pair_reduce_sum,
 )
 from aicore_emu.isa.vector.indices import create_vec_index
+from aicore_emu.isa.vector.merging import (
+    MrgSort4Info,
+    MrgSortSrcList,
+    get_mrg_sort_result,
+    mrg_sort,
+    mrg_sort4,
+)
 from aicore_emu.isa.vector.moves import BrcbRepeatParams, CopyRepeatParams, brcb, copy, duplicate
 from aicore_emu.isa.vector.multiply_add import axpy, fused_mul_add, fused_mul_add_relu, mul_add_dst
+from aicore_emu.isa.vector.proposals import proposal_concat, proposal_extract
 from aicore_emu.isa.vector.reductions import reduce_max, reduce_min, reduce_sum
 from aicore_emu.isa.vector.repeat_reductions import (
     ReduceOrder,
@@ -142,6 +161,7 @@ from aicore_emu.isa.vector.repeat_reductions import (
 )
 from aicore_emu.isa.vector.select import SelMode, select
 from aicore_emu.isa.vector.shifts import shift_left, shift_right
+from aicore_emu.isa.vector.sorting import rp_sort16, sort32
 from aicore_emu.isa.vector.transpose import TransDataTo5HDParams, trans_data_to_5hd, transpose
 from aicore_emu.isa.vector_functions import NO_TENSOR, Per, Tile, vector_map, vector_reduce
 from aicore_emu.jit.lanes import Lanes, where
@@ -161,6 +181,7 @@ LocalTensor = Tensor
 
 # What pyasc, or a later Ascend C, calls them.
 compares, mul_add_relu = compare_scalar, fused_mul_add_relu
+cast_dequant, get_reduce_repeat_max_min_spr = cast_deq, get_reduce_max_min_count
 disable_dma_atomic, get_reduce_repeat_sum_spr = set_atomic_none, get_acc_val
 ascend_is_aic, ascend_is_aiv, ceil_division = is_cube_core, is_vector_core, ceil_div
 broad_cast = broadcast  # its earlier name

@@ -20,9 +20,12 @@ from aicore_emu.machine.forms import ROUTINES
 from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.state import Poll
 
-_READS = frozenset({"get_value", "get_int"})
+_READS = frozenset({"get_value", "get_int", "read_gm_by_pass_dcache"})
 _COPIES = frozenset({"data_copy", "data_copy_pad"})
-_CLEAN = "data_cache_clean_and_invalid"
+_FRESH = frozenset({"data_cache_clean_and_invalid", "read_gm_by_pass_dcache"})
+"""With one of these, a loop sees GM itself and not the scalar cache."""
+_WAITS = frozenset({"ib_set", "ib_wait", "wait_pre_block"})
+"""The calls that poll by themselves."""
 _Loop = ast.While | ast.For
 _Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.NamedExpr
 _Definition = tuple[str, ast.FunctionDef]
@@ -40,7 +43,8 @@ def polling_lines(kernel: Callable[..., None]) -> dict[str, Poll]:
     if lines is None or any(id(scope.get(name)) != was for name, was in callees.items()):
         functions = _reachable_functions(kernel)
         names = {name for function in functions for name in _names(function.__code__)}
-        lines = _Source(functions).polling_lines() if names & _READS else {}
+        lines = _Source(functions).waiting_calls() if names & _WAITS else {}
+        lines |= _Source(functions).polling_lines() if names & _READS else {}
         callees = {name: id(scope[name]) for name in names if callable(scope.get(name))}
         _known[kernel] = callees, lines
     return lines
@@ -194,9 +198,9 @@ class _Source:
         for function, text in texts.items():
             for name in _DEFINED_NAME.findall(text):
                 self._defining.setdefault(name, {})[function] = None
-        cleans = any(_CLEAN in names for names in self.aliases.values())
+        cleans = any(_FRESH & names for names in self.aliases.values())
         self._may_wait = [each for each in functions if cleans or "while" in texts[each]]
-        if self._may_wait and _CLEAN in "".join(texts.values()):
+        if self._may_wait and any(name in text for name in _FRESH for text in texts.values()):
             cleans, self._may_wait = True, functions
         self.loops: Any = _Loop if cleans else ast.While
         """Without a clean, only a `while` can wait."""
@@ -239,6 +243,17 @@ class _Source:
                 pending += self.aliases.get(name, ())
                 pending += (_callee(call) for _, body in self._named(name) for call in _calls(body))
         return names
+
+    def waiting_calls(self) -> dict[str, Poll]:
+        routines = {each.__name__ for each in self.reached if each.__code__ in ROUTINES}
+        return {
+            f"{file}:{line}": Poll.FRESH
+            for file, function in chain.from_iterable(self.functions.values())
+            for call in _calls(function)
+            if _callee(call) in routines or _callee(call) not in self.functions
+            if self._called([call]) & _WAITS
+            for line in range(call.lineno, (call.end_lineno or call.lineno) + 1)
+        }
 
     def polling_lines(self) -> dict[str, Poll]:
         if not self._waits():
@@ -293,7 +308,7 @@ class _Source:
         reads = [call for call in calls if self._called([call]) & _READS]
         calls += _while_waiting(loop.body, variables)
         called = self._called(_calls(loop))
-        if reads and _CLEAN in called:
+        if reads and called & _FRESH:
             is_search = not called & _COPIES and _moves_on(loop, reads)
             return (Poll.NONE, []) if is_search else (Poll.FRESH, calls)
         if reads and isinstance(loop, ast.While):

@@ -60,6 +60,11 @@ class ListTable(GlobalMemory):
     members: Mapping[str, GlobalMemory]
 
 
+@dataclass(frozen=True, kw_only=True)
+class KernelConstant(GlobalMemory):
+    """A tensor that the kernel brings along, and so no parameter. It is numbered after those."""
+
+
 def _holds_bits_of(given: np.dtype, dtype: DType) -> bool:
     """Bytes and unsigned words stand for any type, and any plain array for bytes."""
     if given.hasobject:

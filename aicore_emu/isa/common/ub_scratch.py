@@ -8,6 +8,12 @@ from aicore_emu.machine.state import Core, holds_data
 _SIZE = 8 << 10
 
 
+def holds(core: Core, address: int) -> bool:
+    """Whether the address lies in it, past the kernel's buffers. Raw pointers may use it too."""
+    taken = max(core.used[Memory.UB], core.placed[Memory.UB])
+    return max(core.capacity[Memory.UB] - _SIZE, taken) <= address < core.capacity[Memory.UB]
+
+
 def borrow(core: Core) -> None:
     """For the plan of such a call. A queue's free buffer holds nothing that could be lost."""
     start = core.capacity[Memory.UB] - _SIZE

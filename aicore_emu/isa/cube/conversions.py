@@ -9,15 +9,7 @@ import numpy as np
 from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.cube.fractals import L0C_ROW, SIDE, scratch
-from aicore_emu.isa.cube.quantisation import (
-    OFFSET_AT,
-    SCALE_MASK,
-    SHIFT_AT,
-    SHIFTS_AT,
-    SIGNED_AT,
-    QuantModes,
-    has_legal_scale,
-)
+from aicore_emu.isa.cube.quantisation import QuantModes, has_legal_scale
 from aicore_emu.isa.dma import transfers
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, larger, smaller, traced, where
@@ -28,6 +20,13 @@ from aicore_emu.machine.propagation import depends
 from aicore_emu.machine.state import Access, Core
 from aicore_emu.numerics import formats
 from aicore_emu.numerics.formats import RoundMode
+from aicore_emu.numerics.quantisation_words import (
+    OFFSET_AT,
+    SCALE_MASK,
+    SHIFT_AT,
+    SHIFTS_AT,
+    SIGNED_AT,
+)
 
 _BAND = 8
 _NEVER_WRITTEN = -1

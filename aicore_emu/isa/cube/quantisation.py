@@ -1,12 +1,4 @@
-"""What Fixpipe does to each value, and the 64-bit word that steers it.
-
-| Bits | Meaning |
-|---|---|
-| 13 to 31 | the scale: the upper 19 bits of a float32 |
-| 32 to 35, 36 | a shift count less 1, and whether an int32 is first shifted and narrowed to int16 |
-| 37 to 45 | an offset, for 8-bit results |
-| 46 | whether an 8-bit result is signed |
-"""
+"""What Fixpipe does to each value, and how the word that steers it is made."""
 
 from typing import Any
 
@@ -14,9 +6,8 @@ import numpy as np
 
 from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import EmulatorError
+from aicore_emu.numerics.quantisation_words import OFFSET_AT, SCALE_MASK, SIGNED_AT
 
-SCALE_MASK = 0xFFFFE000
-SHIFT_AT, SHIFTS_AT, OFFSET_AT, SIGNED_AT = 32, 36, 37, 46
 _EXPONENT, _SIGN, _SMALLEST_NORMAL = 0x7F800000, 0x80000000, 0x00800000
 
 

@@ -2,6 +2,7 @@
 
 from aicore_emu.dtypes import DType, bytes_of
 from aicore_emu.errors import FaultKind
+from aicore_emu.isa.common import ub_scratch
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.scalar.elements import NO_DATA
@@ -12,7 +13,7 @@ from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.issue import NO_TENSOR, admit
 from aicore_emu.machine.queueing import flush
-from aicore_emu.machine.state import ABSENT, BufferState, Core, holds_data
+from aicore_emu.machine.state import ABSENT, NOWHERE, BufferState, Core, holds_data
 
 _FREE = Variant(cost=Cost.NONE)
 
@@ -31,6 +32,8 @@ def _holder(core: Core, memory: int, address: int) -> int:
                 span = index
     if freed >= 0:
         core.fail(IN_FREED_BUFFER, buffer=freed, other_site=core.buffers[freed].freed_site)
+    if span < 0 and memory == Memory.UB and ub_scratch.holds(core, address):
+        return buffers.spare(core, memory)
     if span < 0:
         core.fail(IN_NO_BUFFER, address, memory)
     return span
@@ -52,6 +55,30 @@ tensor_at: Instruction[Tensor] = Instruction(
     "",
     "The rest of the buffer that holds an address",
     TensorAt,
+    decode=lambda _: _FREE,
+    returns=Tensor,
+)
+
+
+@form_class
+class ConstantAt:
+    address: int
+    dtype: DType
+
+    def plan(self, core: Core) -> None:
+        found, start = NOWHERE, 0
+        for index in range(core.tensor_count):
+            buffer = core.buffers[index]
+            if buffer.read_only and buffer.host and 0 <= self.address - buffer.host < buffer.stop:
+                found, start = index, self.address - buffer.host
+        words.write(core.result_address, Tensor(found, 0, 8 * start, 2**62, self.dtype, Memory.GM))
+
+
+constant_at: Instruction[Tensor] = Instruction(
+    "constant_at",
+    "",
+    "The rest of the kernel's own constant in GM that lies at a host address, if there is one",
+    ConstantAt,
     decode=lambda _: _FREE,
     returns=Tensor,
 )

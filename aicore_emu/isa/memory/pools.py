@@ -13,6 +13,7 @@ from aicore_emu.machine.instruction import Constructed, Instruction
 from aicore_emu.machine.state import BufferState, Core, Queue
 from aicore_emu.machine.variants import constant
 
+BufferCount = Annotated[int, Range(1, buffers.MAX_LOCAL_BUFFERS)]
 _MEMORY = 0
 """Which constant says where a pool lies."""
 
@@ -46,7 +47,7 @@ def _is_logged(core: Core, queue: Queue) -> bool:
     return False
 
 
-def _carve(
+def carve(
     core: Core, pool: Handle, handle: Handle, offset: int, count: int, length: int, state: int
 ) -> int:
     """Lay buffers in a pool from that offset on. Returns where they end."""
@@ -77,12 +78,12 @@ def _carve(
 
 def _take(core: Core, pool: Handle, handle: Handle, count: int, length: int, state: int) -> None:
     own = buffers.initialised(core, pool)
-    own.taken = _carve(core, pool, handle, own.taken, count, length, state)
+    own.taken = carve(core, pool, handle, own.taken, count, length, state)
 
 
 def share(core: Core, pool: Handle, length: int, shared: Handle) -> None:
     """Lay a pool over the start of another."""
-    _carve(core, shared, pool, 0, 1, length, BufferState.POOL)
+    carve(core, shared, pool, 0, 1, length, BufferState.POOL)
 
 
 @form_class
@@ -102,7 +103,7 @@ def _decode(call: Call) -> Variant:
 class QueueInPool:
     pool: Handle
     que: Handle
-    num: Annotated[int, Range(1, buffers.MAX_LOCAL_BUFFERS)]
+    num: BufferCount
     len: U32
 
     def plan(self, core: Core) -> None:

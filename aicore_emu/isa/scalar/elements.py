@@ -137,7 +137,7 @@ def _decode_get_value(call: Call) -> Variant:
     )
 
 
-def _decode_get_int(call: Call) -> Variant:
+def decode_get_int(call: Call) -> Variant:
     dtype = _element_dtype(call)
     if dtype.is_float:
         raise Refusal(FaultKind.KERNEL_ERROR, f"get_int cannot read {dtype}", "use get_value")
@@ -172,7 +172,7 @@ def _decode_load_bits(call: Call) -> Variant:
     )
 
 
-def _decode_set_value(call: Call) -> Variant:
+def decode_set_value(call: Call) -> Variant:
     return Variant(loop=_writer(_element_dtype(call)), cost=Cost.SCALAR_ACCESS, when=When.STEERING)
 
 
@@ -200,11 +200,11 @@ get_int: Instruction[int] = Instruction(
     "Tensor::GetValue",
     "One integer element",
     GetInt,
-    decode=_decode_get_int,
+    decode=decode_get_int,
     returns=int,
 )
 set_value: Instruction[None] = Instruction(
-    "set_value", "Tensor::SetValue", "Store one element", SetValue, decode=_decode_set_value
+    "set_value", "Tensor::SetValue", "Store one element", SetValue, decode=decode_set_value
 )
 # C++ moves an element of any type as an unsigned integer of its size, so that no bit changes.
 load_bits: Instruction[int] = Instruction(
@@ -216,7 +216,7 @@ load_bits: Instruction[int] = Instruction(
     returns=int,
 )
 store_bits: Instruction[None] = Instruction(
-    "store_bits", "SetValue", "Store the bits of one element", StoreBits, decode=_decode_set_value
+    "store_bits", "SetValue", "Store the bits of one element", StoreBits, decode=decode_set_value
 )
 NAN_FOR_DATA = Check(
     FaultKind.DATA_NEEDED,

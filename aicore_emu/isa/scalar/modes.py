@@ -1,5 +1,8 @@
 """The registers for scaling and padding, and the warnings for modes that a kernel leaves set."""
 
+from enum import IntEnum
+from typing import Annotated
+
 import numpy as np
 
 from aicore_emu.chips import Family
@@ -13,11 +16,22 @@ from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Variant, When, form_class
 from aicore_emu.machine.hardware import (
+    Operand,
+    Range,
     Template,
 )
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
+from aicore_emu.numerics.quantisation_words import OFFSET_AT, SCALE_MASK, SIGNED_AT
+
+
+class DeqSource(IntEnum):
+    """What `set_deq_scale` was last given. They share one register."""
+
+    FACTOR = 0
+    WORD = 1
+    TABLE = 2
 
 
 @form_class
@@ -27,11 +41,45 @@ class DeqScale:
     def plan(self, core: Core) -> None:
         core.deq_scale, core.deq_scale_set = f16(self.scale), True
         core.unit_deq_scale = core.deq_scale == 1
+        core.deq_source = DeqSource.FACTOR
         core.rekey()
 
 
+@traced
+def _bits_of_single(value: Lanes) -> Lanes:
+    return value.astype(np.float32).view(np.uint32).astype(np.int64)
+
+
+@form_class
+class DeqWord:
+    scale: float
+    offset: Annotated[int, Range(-256, 255)]
+    sign_mode: bool
+
+    def plan(self, core: Core) -> None:
+        scale, offset = _bits_of_single(self.scale) & SCALE_MASK, self.offset & 0x1FF
+        core.deq_word = scale | offset << OFFSET_AT | int(self.sign_mode) << SIGNED_AT
+        core.deq_source, core.deq_scale_set = DeqSource.WORD, False
+
+
+@form_class
+class DeqTable:
+    vdeq: Operand
+
+    def plan(self, core: Core) -> None:
+        table, vdeq = core.deq_table, self.vdeq
+        table[0], table[1], table[2] = vdeq.buffer, vdeq.generation, vdeq.start
+        core.deq_source, core.deq_scale_set = DeqSource.TABLE, False
+
+
 set_deq_scale: Instruction[None] = Instruction(
-    "set_deq_scale", "SetDeqScale", "The float16 factor of casts from int32 to float16", DeqScale
+    "set_deq_scale",
+    "SetDeqScale",
+    "The float16 factor of casts from int32 to float16. For `cast_deq`, a scale, an offset and a "
+    "sign, or 16 words in UB as `trans_quant_param` packs them",
+    DeqScale,
+    DeqWord,
+    DeqTable,
 )
 
 

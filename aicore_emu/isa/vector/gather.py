@@ -28,7 +28,7 @@ from aicore_emu.isa.vector.elements import Action, moved_dtypes, mover
 from aicore_emu.jit.primitives import cold, peek
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
-from aicore_emu.machine.hardware import BLOCK, U8, U16, U32, Count, Operand
+from aicore_emu.machine.hardware import BLOCK, U8, U16, U32, Count, Operand, Template
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.propagation import Overlap, copies, depends, steers
 from aicore_emu.machine.state import Core
@@ -62,9 +62,10 @@ class GatherRepeats:
     mask: Mask
     repeat_times: U8
     dst_rep_stride: U16 = 8
+    is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
-        if iterate_repeats(core, self.mask, self.repeat_times, True, self.dst.dtype):
+        if iterate_repeats(core, self.mask, self.repeat_times, self.is_set_mask, self.dst.dtype):
             touch_strided(core, self.dst, True, 1, self.dst_rep_stride)
             _plan_sources(core, self.src, self.src_offset, self.src_base)
 

@@ -26,6 +26,7 @@ from aicore_emu.isa.common.rules import (
 )
 from aicore_emu.isa.sync import flags
 from aicore_emu.isa.vector import repeats, trees
+from aicore_emu.isa.vector.extreme_register import NO_INDEX
 from aicore_emu.isa.vector.repeats import Cursor
 from aicore_emu.isa.vector.trees import Adder, Enabled
 from aicore_emu.jit import lanes
@@ -186,6 +187,7 @@ class ExtremeCount(SumCount):
 
     def plan(self, core: Core) -> None:
         _plan_count(core, self, self.cal_index)
+        core.extreme_set |= core.access_count > 0
 
 
 @form_class
@@ -194,6 +196,7 @@ class ExtremeRepeats(SumRepeats):
 
     def plan(self, core: Core) -> None:
         _plan_repeats(core, self, self.cal_index)
+        core.extreme_set |= core.access_count > 0
 
 
 def _plan_count(core: Core, op: SumCount, with_index: bool) -> None:
@@ -320,6 +323,10 @@ def _extreme_loop(ranking: Ranking, saturate: bool, with_index: bool) -> Callabl
         if with_index:
             lanes.store(dst + size, index.astype(f"i{size}"))
 
+    @traced
+    def value_of(winner: Lanes) -> Lanes:
+        return formats.widen(ranking.values(winner.astype(f"i{size}")), dtype).astype(np.float64)
+
     def loop(core: Core) -> None:
         iteration, src = core.iteration, _source(address_of(core.accesses))
         keys = load(src, iteration.repeats - 1, trees.enabled(iteration, iteration.repeats - 1))
@@ -335,6 +342,7 @@ def _extreme_loop(ranking: Ranking, saturate: bool, with_index: bool) -> Callabl
                     index = repeat * src[1] // size + lane
                     break
         store(_clobber_tmp(core), winner, index)
+        core.extreme.value, core.extreme.index = value_of(winner), NO_INDEX
 
     return loop
 

@@ -25,8 +25,9 @@ from aicore_emu.machine.hardware import (
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.queueing import Queueing, queueable
-from aicore_emu.machine.state import Core
+from aicore_emu.machine.state import Core, Extreme
 from aicore_emu.machine.variants import constant
+from aicore_emu.numerics import formats
 from aicore_emu.numerics.ranking import Ranking, best, first_lane
 
 _DTYPES = everywhere(FLOATS, (*SIGNED, *UNSIGNED))
@@ -71,6 +72,9 @@ class WholeExtreme:
 
     def plan(self, core: Core) -> None:
         _plan_whole(core, self)
+        core.extreme_set |= core.access_count > 0
+        # The loop may run later, on a core that has only the scalar operand of this one.
+        core.scalar_int = address_of(core.extreme)
 
 
 def _plan_whole(core: Core, op: WholeSum | WholeExtreme) -> None:
@@ -99,6 +103,50 @@ def _whole_loop(reduce: Callable[[Cursor, Lanes, Enabled], Lanes]) -> Callable[[
             step(at, repeat, (0, -1, -1))
         for repeat in range(iteration.full_repeats, iteration.repeats):
             step(at, repeat, trees.enabled(iteration, repeat))
+
+    return queueable(loop, Queueing.OPAQUE)
+
+
+def _extreme_loop(
+    ranking: Ranking, output: Callable[[Lanes, Callable[[], Lanes]], Lanes]
+) -> Callable[[Core], None]:
+    """`output` gets the key of a repeat's winner, and a function that finds its lane."""
+    dtype = ranking.dtype
+
+    @traced
+    def begin(accesses: Lanes) -> tuple[Cursor, ...]:
+        return repeats.cursors(accesses, 2)
+
+    @traced
+    def step(at: tuple[Cursor, Cursor], repeat: Lanes, on: Enabled, leader: Lanes) -> Lanes:
+        """`leader` is the winner so far: its key in the upper half, and its index in the lower."""
+        keys = trees.load(at[1], repeat, on, dtype, ranking.keys, ranking.last)
+        winner = best(keys)
+
+        def lane() -> Lanes:
+            return first_lane((keys == winner) & trees.lanes_on(on, keys.count))
+
+        lanes.store(at[0][0] + repeat * at[0][1], output(winner, lane))
+        key = winner.astype(np.int64) << 32
+        return lanes.branch(
+            (key > leader) | (repeat == 0),
+            lambda: key | repeat * keys.count + lane(),
+            lambda: leader,
+        )
+
+    @traced
+    def value_of(leader: Lanes) -> Lanes:
+        raw = ranking.values((leader >> 32).astype(f"i{dtype.sizeof()}"))
+        return formats.widen(raw, dtype).astype(np.float64)
+
+    def loop(core: Core) -> None:
+        iteration, at, leader = core.iteration, begin(address_of(core.accesses)), 0
+        for repeat in range(iteration.full_repeats):
+            leader = step(at, repeat, (0, -1, -1), leader)
+        for repeat in range(iteration.full_repeats, iteration.repeats):
+            leader = step(at, repeat, trees.enabled(iteration, repeat), leader)
+        register = Extreme.at(core.scalar_int)
+        register.value, register.index = value_of(leader), leader & 0xFFFFFFFF
 
     return queueable(loop, Queueing.OPAQUE)
 
@@ -138,20 +186,17 @@ def _whole_extreme(name: str, ascend_c: str, largest: bool) -> Instruction[None]
         if call.family == Family.P310 and order in alone:
             raise not_on_chip(call, f"run {name} with {order}; it writes only pairs")
 
-        def reduce(src: Cursor, repeat: Lanes, on: Enabled) -> Lanes:
-            keys = trees.load(src, repeat, on, dtype, ranking.keys, ranking.last)
-            winner = best(keys)
+        def output(winner: Lanes, lane: Callable[[], Lanes]) -> Lanes:
             value = trees.finish(ranking.values(winner), dtype, saturate)
             if order == ReduceOrder.ORDER_ONLY_VALUE:
                 return value
-            index = first_lane((keys == winner) & trees.lanes_on(on, keys.count))
             if order == ReduceOrder.ORDER_ONLY_INDEX:
-                return index.astype(np.uint32)
-            pair = [value.view(keys.dtype), index.astype(keys.dtype)]
+                return lane().astype(np.uint32)
+            pair = [value.view(winner.dtype), lane().astype(winner.dtype)]
             return lanes.stack(pair if order == ReduceOrder.ORDER_VALUE_INDEX else pair[::-1])
 
         size = alone.get(order, 2 * dtype.sizeof())
-        return _variant(_whole_loop(reduce), size)
+        return _variant(_extreme_loop(ranking, output), size)
 
     summary = f"The {'largest' if largest else 'smallest'} lane of each repeat, and its index"
     return vector_instruction(name, ascend_c, summary, WholeExtreme, decode=decode, dtypes=_DTYPES)

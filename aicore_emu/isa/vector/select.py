@@ -175,6 +175,26 @@ class SelectScalarFromCompareMask:
         _plan_bits(core, self.sel_mask, SelMode.VSEL_TENSOR_SCALAR_MODE)
 
 
+@form_class
+class SelectByAddress:
+    """The lanes are those of `set_vector_mask`. The kernel has put the address of the bits in the
+    compare mask itself, so no UB is borrowed for that."""
+
+    dst: Operand
+    sel_mask: Operand
+    src0: Operand
+    src1: Operand
+    repeat_times: U8
+    repeat_params: BinaryRepeatParams
+
+    def plan(self, core: Core) -> None:
+        dst, times, strides = self.dst, self.repeat_times, self.repeat_params
+        lanewise.BinaryRepeats(dst, self.src0, self.src1, _NO_MASK, times, strides, False).plan(
+            core
+        )
+        _plan_bits(core, self.sel_mask, SelMode.VSEL_TENSOR_TENSOR_MODE)
+
+
 def _propagation(core: Core) -> None:
     """A lane depends on its bit and on the source that the bit picks, not on the other."""
     dst, bits = core.accesses[0], core.accesses[core.access_count - 1]
@@ -290,6 +310,24 @@ def _decode(call: Call) -> Variant:
     )
 
 
+def _decode_by_address(call: Call) -> Variant:
+    dtype = rules.shared_dtype(call, _REGISTER_DTYPES, "dst", "src0", "src1")
+    return Variant(
+        loop=lanewise_loop(_pick, dtype, [dtype] * 2, takes_bits=True),
+        cost=Cost.BINARY,
+        constants=(False,),
+        propagation=_propagation,
+        overlap=Overlap.IN_PLACE,
+    )
+
+
+select_by_address = rules.vector_instruction(
+    "select_by_address",
+    "Select",
+    "`select`, for C++ that has followed the address in the compare mask",
+    SelectByAddress,
+    decode=_decode_by_address,
+)
 select = rules.vector_instruction(
     "select",
     "Select",

@@ -11,6 +11,8 @@ class TPipe;
 template <TPosition pos, uint32_t bufIDSize>
 class TBufPool;
 
+using TBufHandle = uint8_t*;
+
 // Hints for the vendor's compiler.
 struct TQueConfig {
     bool nd2nz = false;
@@ -86,6 +88,16 @@ public:
         tensor = DeQue<T>();
     }
 
+    // For a pool of the kernel's own; see custom_pools.h.
+    void InitStartBufHandle(TBufHandle /*first*/, uint8_t num, uint32_t /*len*/) { count_ = num; }
+
+    template <typename Pool>
+    void InitBufHandle(Pool* pool, int64_t index, TBufHandle /*first*/, int64_t address,
+                       int64_t len)
+    {
+        aicore::isa::place_in_pool(pool->Handle(), Handle(), count_, index, address, len, false);
+    }
+
     void FreeAllEvent() { aicore::isa::TQue_free_all_event(Handle()); }
     bool HasTensorInQue() { return aicore::isa::TQue_has_tensor_in_que(Handle()); }
     bool HasIdleBuffer() { return aicore::isa::TQue_has_idle_buffer(Handle()); }
@@ -115,6 +127,7 @@ private:
     }
 
     aicore::isa::Handle handle_{-1};
+    uint8_t count_ = 0;
 };
 
 template <TPosition pos, int32_t depth, auto mask = 0>
@@ -168,6 +181,15 @@ public:
     }
 
     void FreeAllEvent() {}
+
+    void InitStartBufHandle(TBufHandle /*first*/, uint8_t /*num*/, uint32_t /*len*/) {}
+
+    template <typename Pool>
+    void InitBufHandle(Pool* pool, int64_t index, TBufHandle /*first*/, int64_t address,
+                       int64_t len)
+    {
+        aicore::isa::place_in_pool(pool->Handle(), Handle(), 1, index, address, len, true);
+    }
 
 private:
     friend class TPipe;

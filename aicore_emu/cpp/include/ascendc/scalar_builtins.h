@@ -3,6 +3,16 @@
 
 #include "ascendc/standard.h"
 
+namespace aicore {
+
+// A parameter that needs a conversion, so that its function yields to any of the kernel's own.
+struct LastChoice {
+    constexpr LastChoice(uint16_t value) : value(value) {}  // NOLINT(google-explicit-constructor)
+    uint16_t value;
+};
+
+}  // namespace aicore
+
 // The empty packs make each yield to a function of the same name that the kernel defines.
 namespace aicore::builtins {
 
@@ -32,6 +42,12 @@ template <typename T, typename... None>
 IfNumber<T, None...> sqrt(T value, None... /*none*/)
 {
     return AscendC::Std::sqrt(value);
+}
+
+// It comes with the vendor's Matmul.
+constexpr uint16_t CeilDiv(LastChoice dividend, LastChoice divisor)
+{
+    return divisor.value == 0 ? 0 : (dividend.value + divisor.value - 1) / divisor.value;
 }
 
 }  // namespace aicore::builtins

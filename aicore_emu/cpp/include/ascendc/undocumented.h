@@ -10,6 +10,12 @@ namespace AscendC {
 using TrueType = std::true_type;
 using FalseType = std::false_type;
 
+// The word that ffts_cross_core_sync takes.
+constexpr uint16_t GetffstMsg(uint16_t mode, uint16_t flagId)
+{
+    return 1 | mode << 4 | flagId << 8;
+}
+
 // It holds back only the compiler.
 inline void Barrier() {}
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aicore/vector_arguments.h"
+#include "ascendc/raw_choices.h"
 
 namespace aicore {
 
@@ -173,7 +174,11 @@ template <typename T, SELMODE selMode>
 void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
             int64_t repeatTime, const BinaryRepeatParams& repeatParams)
 {
-    aicore::isa::select(dst, src0, src1, repeatTime, repeatParams, selMode);
+    if constexpr (selMode == SELMODE::VSEL_TENSOR_TENSOR_MODE) {
+        aicore::SelectByAddress(dst, src0, src1, repeatTime, repeatParams);
+    } else {
+        aicore::isa::select(dst, src0, src1, repeatTime, repeatParams, selMode);
+    }
 }
 
 template <typename T>

@@ -1,4 +1,5 @@
-// Calls that pick elements: Gather by their offsets, and GatherMask by a pattern of bits.
+// Calls that pick elements: Gather and Gatherb by their offsets, and GatherMask by a pattern of
+// bits.
 #pragma once
 
 #include "aicore/vector_arguments.h"
@@ -6,6 +7,7 @@
 namespace AscendC {
 
 using aicore::isa::GatherMaskParams;
+using aicore::isa::GatherRepeatParams;
 
 // Each chip has one version, which the machine follows.
 enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
@@ -25,6 +27,14 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
             int64_t repeatTime, int64_t dstRepStride)
 {
     aicore::isa::gather(dst, src, srcOffset, srcBaseAddr, mask, repeatTime, dstRepStride);
+}
+
+template <typename T>
+void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+             const LocalTensor<uint32_t>& offset, int64_t repeatTime,
+             const GatherRepeatParams& repeatParams)
+{
+    aicore::isa::gatherb(dst, src, offset, repeatTime, repeatParams);
 }
 
 template <typename T, typename U, GatherMaskMode mode = defaultGatherMaskMode>

@@ -110,6 +110,21 @@ inline int64_t GetAccVal()
                                  : __builtin_bit_cast(uint32_t, GetAccVal<float>());
 }
 
+// The index is in the bits of a T.
+template <typename T>
+void GetReduceMaxMinCount(T& maxMinValue, T& maxMinIndex)
+{
+    const auto [value, index] = aicore::isa::get_reduce_max_min_count();
+    maxMinValue = static_cast<T>(value);
+    __builtin_memcpy(&maxMinIndex, &index, sizeof(T));
+}
+
+template <typename T>
+void GetReduceMaxMinCount(T& maxMinValue)
+{
+    maxMinValue = static_cast<T>(aicore::isa::get_reduce_max_min_count().value);
+}
+
 // The newer spellings, which name the operation in a template argument.
 enum class ReduceType : int8_t { NONE = -1, SUM, MAX, MIN };
 
@@ -159,6 +174,12 @@ T GetReduceRepeatSumSpr()
 }
 
 inline int64_t GetReduceRepeatSumSpr() { return GetAccVal(); }
+
+template <typename T, typename... Index>
+void GetReduceRepeatMaxMinSpr(T& maxMinValue, Index&... maxMinIndex)
+{
+    GetReduceMaxMinCount<T>(maxMinValue, maxMinIndex...);
+}
 
 }  // namespace AscendC
 

@@ -35,7 +35,6 @@ enum class ReducePattern : uint32_t {
     RARARAR, RARARARA
 };
 enum class SortType { RADIX_SORT, MERGE_SORT };
-enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 
 struct SortConfig {
     SortType type = SortType::RADIX_SORT;
@@ -54,24 +53,24 @@ AICORE_RANGE(ReduceAll) AICORE_RANGE(ReduceAny) AICORE_RANGE(ReduceMax)
 AICORE_RANGE(ReduceMean) AICORE_RANGE(ReduceMin) AICORE_RANGE(ReduceProd) AICORE_RANGE(ReduceSum)
 AICORE_RANGE(ReduceXorSum) AICORE_RANGE(RmsNorm) AICORE_RANGE(Select)
 AICORE_RANGE(SelectWithBytesMask)
-AICORE_RANGE(Sort) AICORE_RANGE(Sum) AICORE_RANGE(TopK) AICORE_RANGE(TransData)
+AICORE_RANGE(Sort) AICORE_RANGE(Sum) AICORE_RANGE(TransData)
 AICORE_RANGE(Transpose) AICORE_RANGE(UnPad) AICORE_RANGE(WelfordFinalize)
 AICORE_RANGE(WelfordUpdate)
 
 AICORE_ENDS(AscendAntiQuant) AICORE_ENDS(DropOut)
 AICORE_ENDS(Select) AICORE_ENDS(SelectWithBytesMask)
 
-AICORE_REFUSED(GetBatchNormNDTilingInfo) AICORE_REFUSED(GetConcatTmpSize)
+AICORE_REFUSED(GetBatchNormNDTilingInfo)
 AICORE_REFUSED(GetConfusionTransposeOnlyTilingInfo) AICORE_REFUSED(GetConfusionTransposeTilingInfo)
 AICORE_REFUSED(GetDeepNormTilingInfo) AICORE_REFUSED(GetGroupNormNDTilingInfo)
 AICORE_REFUSED(GetLayerNormGradBetaNDTilingInfo) AICORE_REFUSED(GetLayerNormGradNDTilingInfo)
 AICORE_REFUSED(GetLayerNormNDTilingInfo) AICORE_REFUSED(GetLayerNormNDTillingInfo)
-AICORE_REFUSED(GetRmsNormTilingInfo) AICORE_REFUSED(GetSortTmpSize)
+AICORE_REFUSED(GetRmsNormTilingInfo)
 AICORE_REFUSED(GetTransposeTilingInfo)
 
 AICORE_REFUSED(PadTilingFunc)
 
-AICORE_REFUSED(TopKTilingFunc) AICORE_REFUSED(UnPadTilingFunc)
+AICORE_REFUSED(UnPadTilingFunc)
 // clang-format on
 
 }  // namespace AscendC

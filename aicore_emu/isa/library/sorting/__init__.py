@@ -1,0 +1,1 @@
+"""Sorting, and the k best of each row."""

@@ -1,0 +1,80 @@
+"""The scratch sizes of Concat, Sort and TopK, and TopK's tiling."""
+
+from aicore_emu.chips import Chip, Family
+from aicore_emu.dtypes import Named
+from aicore_emu.library.scratch import Sizes
+from aicore_emu.tiling.library import TopkTiling
+
+PAIR_BYTES = 8
+"""A record of a score and its index, for float16 as for float32."""
+PROPOSAL_FIELDS = 8
+"""The elements of the 310P's record, a region proposal."""
+
+
+class TopKMode(Named):
+    TOPK_NORMAL = 0
+    """Each row of the results starts on a block."""
+    TOPK_NSMALL = 1
+    """For rows of 32 elements. The results are packed."""
+
+
+def sort_tmp_size(soc: Chip, count: int, type_size: int) -> int:
+    """As `GetSortTmpSize`, in bytes: one record for each element."""
+    return count * (PROPOSAL_FIELDS * type_size if soc.family == Family.P310 else PAIR_BYTES)
+
+
+def concat_tmp_size(soc: Chip, count: int, type_size: int) -> int:
+    """As `GetConcatTmpSize`, in bytes."""
+    return sort_tmp_size(soc, count, type_size) if soc.family == Family.P310 else 0
+
+
+def top_k_bytes(
+    inner: int, outter: int, is_init_index: bool, is_small: bool, is_largest: bool, on_950: bool
+) -> int:
+    """The scratch where records are pairs."""
+    index = 0 if is_init_index else 4
+    if not is_small:
+        return inner * (2 * PAIR_BYTES + index)
+    if on_950:
+        return inner * outter * (PAIR_BYTES + index)
+    return inner * outter * (PAIR_BYTES + index + (0 if is_largest else 4)) + 64
+
+
+def top_k_sizes(
+    soc: Chip,
+    inner: int,
+    outter: int,
+    is_init_index: bool,
+    mode: TopKMode,
+    is_largest: bool,
+    type_size: int,
+) -> Sizes:
+    """As `GetTopKMaxMinTmpSize`."""
+    is_small, on_950 = mode == TopKMode.TOPK_NSMALL, soc.family == Family.A950
+    if soc.family != Family.P310:
+        size = top_k_bytes(inner, outter, is_init_index, is_small, is_largest, on_950)
+    elif is_small:
+        size = 2 * sort_tmp_size(soc, inner * outter, type_size)
+    else:
+        size = 2 * sort_tmp_size(soc, inner, type_size) + 4 * inner
+    return Sizes(size, size)
+
+
+def top_k_tiling(
+    soc: Chip,
+    inner: int,
+    outter: int,
+    k: int,
+    type_size: int,
+    is_init_index: bool,
+    mode: TopKMode,
+    is_largest: bool,
+) -> TopkTiling:
+    """For `TopKTilingFunc`. `top_k` needs no tiling, so only four sizes are filled in."""
+    scratch = top_k_sizes(soc, inner, outter, is_init_index, mode, is_largest, type_size)
+    return TopkTiling(
+        tmpLocalSize=scratch.min_value // type_size,
+        allDataSize=inner * outter,
+        kAlignFourBytes=-(-k // 8) * 8,
+        kAlignTwoBytes=-(-k // 16) * 16,
+    )
