@@ -44,9 +44,10 @@ BASIC_HEADER = re.compile(
     r"(basic_api|utils/(base|debug|std))(/\w+)+\.h"
     r"|(lib|adv_api)(?!/hccl|/conv)(/\w+)+\.h"
     r"|graph/c_types\.h"
+    r"|register/(op_def_registry|op_impl_registry|tilingdata_base)\.h"
     r"|kernel_(operator_\w+|\w+_intf|common|log|tensor|tpipe|type|utils)\.h"
 )
-"""Parts of `kernel_operator.h`."""
+"""Parts of `kernel_operator.h`, and what a header that is shared with the host side includes."""
 LACKING_HEADER = re.compile(
     r"((lib|adv_api)/(hccl|conv)\w*|(c|micro|simt|tensor)_api|reg_compute|impl)(/\w+)*\.h"
 )

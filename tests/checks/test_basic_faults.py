@@ -60,6 +60,7 @@ def test_some_calls_overwrite_the_end_of_ub(soc, kib, call, borrows):
         t, queue = scratch(pipe, 256 * kib - 64), queue_of(pipe, 1, name="below")
         last = queue_of(pipe, 1, name="last") if beyond else queue
         tensor = last.alloc_tensor(asc.float32)
+        asc.duplicate(tensor, 1, 8)
         if not held:
             last.free_tensor(tensor)
         call(pipe, t, x)
@@ -75,6 +76,28 @@ def test_some_calls_overwrite_the_end_of_ub(soc, kib, call, borrows):
         assert f"byte {1024 * kib} on as scratch, and last reaches 256 B" in message
     else:
         assert not run(True, True)
+
+
+@pytest.mark.parametrize(("offset", "severity"), [(-8, "warning"), (24, "error"), (32, "warning")])
+def test_select_stops_the_core_only_where_it_overwrites_data(offset, severity):
+    def kernel(place):
+        t = scratch(asc.TPipe(), 256 * 192)
+        asc.duplicate(t[place:], 1, 8)
+        asc.select(
+            t, t[64:].reinterpret_cast(asc.uint8), t, 0.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 64
+        )
+
+    (fault,) = faults(kernel, 256 * 184 + offset, checks="basic")
+    assert (fault.kind, fault.severity) == ("capacity", severity)
+
+
+def test_releasing_an_id_that_was_only_fetched_is_a_warning():
+    def kernel():
+        pipe = asc.TPipe()
+        pipe.release_event_id(HardEvent.V_S, pipe.fetch_event_id(HardEvent.V_S))
+
+    (fault,) = faults(kernel, checks="basic")
+    assert (fault.kind, fault.severity) == ("queue-misuse", "warning")
 
 
 def test_an_access_leaves_its_buffer():

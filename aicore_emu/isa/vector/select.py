@@ -33,7 +33,7 @@ from aicore_emu.machine.hardware import (
 )
 from aicore_emu.machine.propagation import Overlap, copies, depends, takes_compare_mask
 from aicore_emu.machine.state import Core
-from aicore_emu.machine.variants import constant
+from aicore_emu.machine.variants import FAMILIES, constant
 from aicore_emu.numerics import formats
 
 _DTYPES = everywhere(FLOATS, (*BFLOAT, *SIGNED, *UNSIGNED, *BYTES, *LONGS))
@@ -41,6 +41,9 @@ _REGISTER_DTYPES = everywhere(FLOATS, (*BFLOAT, *SIGNED, *UNSIGNED))
 _NO_MASK = Mask(0, 0, 0)
 _BORROWS_UB = 0
 """Which constant says so. The 950's scratch lies past what a kernel can allocate."""
+_A2 = FAMILIES.index(Family.A2)
+_A2_SCRATCH = 128
+"""The bytes that it writes there: the scalar or the address of the bits, 32 times over."""
 
 
 class SelMode(Named):
@@ -60,7 +63,7 @@ def _plan_bits(core: Core, bits: Operand, mode: SelMode) -> None:
         return
     touch_bits(core, bits, False, core.iteration.last_active)
     if constant(core, _BORROWS_UB):
-        ub_scratch.borrow(core)
+        ub_scratch.borrow(core, _A2_SCRATCH if core.family == _A2 else ub_scratch.SIZE)
 
 
 def _without_src1(given: BinaryRepeatParams) -> UnaryRepeatParams:

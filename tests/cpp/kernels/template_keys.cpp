@@ -1,6 +1,7 @@
 // Writes its template arguments, and a field of the struct that its key selects.
 #include "ascendc/host_api/tiling/template_argument.h"
 #include "kernel_operator.h"
+#include "register/tilingdata_base.h"  // as from a header that the host side shares
 
 namespace own {
 struct Narrow {
