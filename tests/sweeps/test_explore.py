@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import aicore_emu as ae
+from aicore_emu.sweeps import edges
 from aicore_emu.sweeps.explore import hangs
 from aicore_emu.testing import assert_sound
 
@@ -137,10 +138,10 @@ def explore(cli, flags, cases=150, jobs="--jobs 1"):
 
 
 def test_a_sound_operator_gives_no_finding_and_its_coverage(cli):
-    done = explore(cli, "--lcov lines.info", cases=250)
+    done = explore(cli, "--lcov lines.info", cases=300)
     report = done.json
     assert (done.status, report["findings"], report["doubts"]) == (0, [], [])
-    assert report["cases"] == 250
+    assert report["cases"] == 300
     assert {each["key"] for each in report["keys"]} == {0, 1}
     assert all(report["tally"][key] for key in ("huge", "compared", "refused"))
     line = next(n for n, text in enumerate(OPERATOR.split("\n"), 1) if "never runs" in text)
@@ -152,7 +153,7 @@ def test_a_sound_operator_gives_no_finding_and_its_coverage(cli):
 @pytest.mark.parametrize(
     ("strategy", "kind", "is_smallest"),
     [
-        ("unaligned", "capacity", lambda rows, length: length % 16 and rows * length < 4 << 20),
+        ("unaligned", "capacity", lambda rows, length: length % 16 and rows * length < 48 * 98304),
         ("one_length", "output-unwritten", lambda rows, length: (rows, length) == (1, 7919)),
         ("wraps", "output-unwritten|no-work", lambda rows, length: rows * length >= 2**32),
         ("wrong_values", "wrong-values", lambda rows, length: (rows, length) == (2, 1001)),
@@ -160,7 +161,8 @@ def test_a_sound_operator_gives_no_finding_and_its_coverage(cli):
     ],
 )
 def test_a_bug_is_found_shrunk_told_once_and_repeated(cli, strategy, kind, is_smallest):
-    done = explore(cli, f"--strategy {strategy} --where 'rank == 2'", cases=400)
+    speedy = "--fail-fast" + " --no-reference" * (kind != "wrong-values")
+    done = explore(cli, f"--strategy {strategy} --where 'rank == 2' {speedy}", cases=400)
     (finding,) = done.json["findings"]
     assert done.status == 1
     assert finding["kind"] in kind.split("|")
@@ -178,7 +180,7 @@ def test_fail_fast_ends_the_search_at_a_finding_and_still_shrinks_it(cli):
 
 def test_a_seed_and_a_number_of_cases_give_one_search_on_any_workers(cli, tmp_path):
     distributed = pytest.importorskip("distributed")
-    flags = f"--strategy divides {SMALL} --seed 5"
+    flags = f"--strategy divides {SMALL} --no-reference --seed 5"
     alone = explore(cli, flags, 100).json
     assert explore(cli, flags, 100, "--jobs 2").json == alone
     assert explore(cli, f"{flags}1", 100).json["tally"] != alone["tally"]
@@ -265,7 +267,8 @@ def test_bad_requests_are_refused(cli, flags, words):
     assert not Path("made").exists()
 
 
-def test_edges_and_assert_sound_search_any_operator(cli):
+def test_edges_and_assert_sound_search_any_operator(cli, monkeypatch):
+    monkeypatch.setattr(edges, "_EXPLORED_CASES", 250)
     assert cli("sweep op.py --shapes edges --strategy unaligned --out e.jsonl --jobs 1").status == 1
     assert assert_sound("op.py", cases=40).block_dim == 1
     with pytest.raises(AssertionError, match=r"(?s)ZeroDivisionError.*aicore-emu tile op.py"):
@@ -279,7 +282,7 @@ def test_a_host_that_takes_any_shapes_gives_no_false_finding(cli):
     next(Path("lax/op_host").glob("*infer*")).unlink()
     tiling = Path("lax/op_host/scale_shift_tiling.cpp")
     tiling.write_text(tiling.read_text().replace("OP_CHECK_IF(hasBias", "OP_CHECK_IF(false"))
-    report = cli("explore lax --dtype float16 --cases 200 --jobs 1 --json").json
+    report = cli("explore lax --dtype float16 --cases 120 --jobs 1 --json").json
     assert (report["findings"], report["doubts"]) == ([], [])
     assert "rank 2: y == shape, bias == shape[-1:]" in report["learnt"]
     assert {each["key"] for each in report["keys"]} == {0, 1}

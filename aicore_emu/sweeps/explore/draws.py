@@ -1,6 +1,7 @@
 """Random cases, and random changes to a case. Only integers are used, so every machine agrees."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from random import Random
 from typing import Any
 
@@ -12,6 +13,8 @@ MOST_BITS = 26
 """Of the elements of an ordinary case."""
 _ROUND = (8, 16, 32, 64, 128, 256)
 _COUNT_BITS = 18
+_MOST_PAIRS = 600
+_LIMITS = (255, 256, 4095, 4096, 65535, 65536)
 
 
 class Draws:
@@ -66,6 +69,22 @@ class Draws:
         for _ in range(self.random.randint(0, len(self._accepted))):
             point = self.other_option(point)
         return point
+
+    def pairs_of_options(self, point: Point) -> list[Point]:
+        changes = [
+            (n, v) for n, each in self._accepted.items() for v in each if v != point.options[n]
+        ]
+        pairs = [dict(pair) for pair in combinations(changes, 2) if pair[0][0] != pair[1][0]]
+        return [*map(point.having, self.random.sample(pairs, min(len(pairs), _MOST_PAIRS)))]
+
+    def edge(self, name: str, parent: Outcome) -> int:
+        """A value to which one of the case's numbers is worth driving."""
+        if name[0] == "#":
+            return self.random.choice((-1, 0, 1))
+        block, numbers, choice = parent.block, parent.fields | parent.observed, self.random.choice
+        tile = choice([n for other, n in numbers.items() if other[0] != "#"])
+        around = (tile + step for step in (0, -1, 1, -block, block))
+        return choice((0, 1, 2, block - 1, block, block + 1, *around, choice(_LIMITS)))
 
     def axis(self, point: Point) -> Axis | None:
         """The last dim as often as all the others."""

@@ -40,9 +40,9 @@ class Outcome:
     """A digest of the key, the branches of the tiling and how it uses the cores."""
     progress: int = 0
     """How many branches the tiling took, which grows as a case passes more of its checks."""
-    fields: Mapping[str, int] = field(default_factory=dict)
-    """The tiling's integers, and the differences between what it compared."""
-    observed: Mapping[str, int] = field(default_factory=dict)
+    fields: dict[str, int] = field(default_factory=dict)
+    """The tiling's integers, and the differences between what it compared, named `#...`."""
+    observed: dict[str, int] = field(default_factory=dict)
     """The lengths, shares and numbers of the kernel's stores."""
     behaviours: Sequence[int] = ()
     """A digest of each thing that the case did."""

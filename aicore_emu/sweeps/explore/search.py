@@ -34,7 +34,6 @@ _LONG_SAMPLE = 40 * SAMPLE
 _SMALL_BYTES = 256 << 10
 _MOST_STALLS = 3
 _IDLE_ROUNDS = 40
-_LIMITS = (255, 256, 4095, 4096, 65535, 65536)
 
 
 class Search:
@@ -55,6 +54,7 @@ class Search:
         self._urgent: deque[Step[Any]] = deque([self._run(p.start for p in self._patterns)])
         self._to_scan: deque[tuple[Point, Axis]] = deque()
         self._to_enlarge: deque[Outcome] = deque()
+        self._stuck: list[Outcome] = []
         self._tied: set[str] = set()
         self._bisected: dict[int, Counter[object]] = {}
         self._asked = self._stalls = self._credit = 0
@@ -113,7 +113,8 @@ class Search:
         if outcome.stalled:
             self._stalls += 1
         if outcome.request["depth"] == "tiling" and not outcome.stalled:
-            if self._first_time("launched", outcome.path, bool(outcome.problems)):
+            counts = (min(point.at(axis), 2) for axis in point.axes() if isinstance(axis, str))
+            if self._first_time("launched", outcome.path, bool(outcome.problems), *counts):
                 self._urgent.append(self._run([point]))
             return
         self._credit += _BYTES_TO_COMPARE * (outcome.tiled and not outcome.with_data)
@@ -122,35 +123,37 @@ class Search:
         if not outcome.sound or outcome.request["depth"] != "dry" or sort_of(outcome) != "ordinary":
             return
         kernel = outcome.chip["soc"], outcome.key
-        if self._may_be_running_away(outcome):
-            if self._first_time(
-                "whole", kernel, outcome.written > 0, outcome.nbytes.bit_length() // 4
-            ):
-                self._urgent.append(self._run([point], sample=None))
+        if _may_be_running_away(outcome):
+            self._stuck.append(outcome)
         elif outcome.whole and self._first_time("scanned", outcome.path):
             self._to_scan += ((point, axis) for axis in point.axes())
+            if len(point.shape) - 1 in point.axes() and self._first_time("scanned", kernel):
+                self._to_scan.appendleft((point, len(point.shape) - 1))
         if self._first_time("emptied", kernel, len(point.shape)):
             dims = (axis for axis in point.axes() if isinstance(axis, int))
             self._urgent.append(self._run([point.moved(axis, 0) for axis in dims]))
         if point.size >> MOST_BITS - 8 and outcome.whole and self._first_time("enlarged", kernel):
             self._to_enlarge.append(outcome)
 
-    def _may_be_running_away(self, outcome: Outcome) -> bool:
-        """Only a run to the end can tell, and one that has told is enough."""
-        is_stuck = not 0 < outcome.written <= outcome.to_write
-        is_odd = outcome.nbytes <= (MOST_BYTES_WITH_DATA if is_stuck else _SMALL_BYTES)
-        is_known = (FaultKind.RUNAWAY, outcome.template, "ordinary") in self.record.suspects
-        return outcome.cut_short and is_odd and not is_known
+    def _run_to_the_end(self) -> Step[None]:
+        """One case a round, and none once one has run away, since that takes seconds."""
+        stuck, self._stuck = sorted(self._stuck, key=lambda each: each.cost), []
+        if any(kind == FaultKind.RUNAWAY for kind, *_ in self.record.suspects):
+            return
+        for each in stuck:
+            if self._first_time("whole", each.key, each.written > 0, each.nbytes.bit_length() // 4):
+                yield from self._run([each.point], sample=None)
+                return
 
     def _next_steps(self, room: int) -> Iterable[Step[Any]]:
         while self._urgent:
             yield self._urgent.popleft()
         yield self._compare()
+        yield self._run_to_the_end()
         if self.record.novel and self._first_time("huge", self._asked // _CASES_BETWEEN_HUGE_ONES):
             yield self._enlarge()
         if self._draws.varies_options and self._first_time("options"):
-            for name in self._space.knobs():
-                yield from (self._try_option(name, each) for each in self._space.choices[name])
+            yield self._try_options()
         if self.record.novel:
             yield self._screen()
             yield self._scan()
@@ -167,6 +170,12 @@ class Search:
 
     def _run(self, points: Iterable[Point], sample: int | None = SAMPLE) -> Step[Answers]:
         return (yield [Ask(point, "dry", sample) for point in points])
+
+    def _try_options(self) -> Step[None]:
+        """Each value by itself, and then the tilings of all pairs of those that were accepted."""
+        choices, knobs = self._space.choices, self._space.knobs()
+        yield from together(self._try_option(n, each) for n in knobs for each in choices[n])
+        yield from ask(self._draws.pairs_of_options(self._patterns[0].start), "tiling")
 
     def _try_option(self, name: str, value: Any) -> Step[None]:
         """If the operator refuses this value, it may take it together with another."""
@@ -232,16 +241,7 @@ class Search:
                 yield name, 0, self._draws.axis(parent.point)
         for _ in range(_STEPS_AT_ONCE):
             name = self._random.choice([*parent.fields, *parent.observed])
-            target = self._random.choice(self._edges(name, parent))
-            yield name, target, self._draws.axis(parent.point)
-
-    def _edges(self, name: str, parent: Outcome) -> Sequence[int]:
-        if name[0] == "#":
-            return -1, 0, 1
-        block, numbers = parent.block, {**parent.fields, **parent.observed}
-        tile = self._random.choice([n for other, n in numbers.items() if other[0] != "#"])
-        around = (tile + step for step in (0, -1, 1, -block, block))
-        return 0, 1, 2, block - 1, block, block + 1, *around, self._random.choice(_LIMITS)
+            yield name, self._draws.edge(name, parent), self._draws.axis(parent.point)
 
     def _enlarge(self) -> Step[None]:
         """Sizes past 2^31 and 2^32, of which each core runs only its first steps.
@@ -292,3 +292,10 @@ class Search:
         """Once the search is over, for the behaviours that it met last."""
         for outcome in filter(None, (yield self._to_compare(nbytes))):
             self.record.add(outcome)
+
+
+def _may_be_running_away(outcome: Outcome) -> bool:
+    """It was cut short though it is small, or had stored nothing or too much."""
+    is_stuck = not 0 < outcome.written <= outcome.to_write
+    most_bytes = MOST_BYTES_WITH_DATA if is_stuck else _SMALL_BYTES
+    return outcome.cut_short and outcome.nbytes <= most_bytes
