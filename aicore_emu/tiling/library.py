@@ -1,6 +1,7 @@
 """The structs of the vendor's kernel library, which headers nest without defining them."""
 
 from aicore_emu.tiling.layout import Layout, Member
+from aicore_emu.tiling.norm_structs import NORM_STRUCTS
 from aicore_emu.tiling.scalars import SCALARS, int32, uint16, uint32
 from aicore_emu.tiling.structs import TilingData
 
@@ -141,18 +142,7 @@ class LayerNormGradBetaTiling(TilingData):
     reserved: uint32
 
 
-_SIZES = {
-    "BatchNormTiling": 80,
-    "ConfusionTransposeTiling": 72,
-    "DeepNormTiling": 104,
-    "GroupNormTiling": 120,
-    "LayerNormGradTiling": 120,
-    "LayerNormSeparateTiling": 104,
-    "LayerNormTiling": 104,
-    "PadTiling": 104,
-    "RmsNormTiling": 48,
-    "UnPadTiling": 32,
-}
+_SIZES = {}
 """Those whose fields are not listed here, and which are held as 32-bit words."""
 
 LIBRARY = {
@@ -163,6 +153,7 @@ LIBRARY = {
         SoftMaxTiling,
         LogSoftMaxTiling,
         LayerNormGradBetaTiling,
+        *NORM_STRUCTS,
     )
 } | {
     name: Layout.of(name, [Member("words", SCALARS["uint32"], (size // 4,))])

@@ -231,7 +231,6 @@ def test_every_form_has_a_cpp_call(records_of, from_cpp):
                 "Duplicate with its scalar in a tensor",
                 "ShiftLeft by a tensor",
                 "Transpose with TransposeParamsExt",
-                "Broadcast in more than two dimensions",
             ]
         )
     ),

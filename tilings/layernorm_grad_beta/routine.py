@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
+from aicore_emu.library import norm_tilings, norms
 from aicore_tilings.layernorm_grad_beta.params import Params
 from aicore_tilings.layernorm_grad_beta.structs import LayerNormGradBetaTiling
 
@@ -21,14 +22,14 @@ class TmpSize(NamedTuple):
 def tmp_size(params: Params) -> TmpSize:
     """`GetLayerNormGradBetaMaxMinTmpSize`, without its wrap at 2^32."""
     rows, length = params.rows, params.row_length
-    if params.dtype is DType.float16:
-        return TmpSize(16 * rows * length, 16 * length, 8 * length * (1 + rows))
-    return TmpSize(8 * rows * length, 8 * length, 4 * length * max(2, rows))
+    sizes = norms.layernorm_grad_beta_sizes((1, rows, length), params.dtype.sizeof())
+    half = params.dtype is DType.float16
+    return TmpSize(*sizes, 8 * length * (1 + rows) if half else 4 * length * max(2, rows))
 
 
 def routine_tiling(params: Params, stack_bytes: int) -> LayerNormGradBetaTiling:
     """`GetLayerNormGradBetaNDTilingInfo`. Cases in which that fails silently raise an error."""
-    rows, length, half = params.rows, params.row_length, params.dtype is DType.float16
+    length = params.row_length
     if obstacle := routine_obstacle(params):
         raise EmulatorError(f"{obstacle}; use strategy split_h")
     least = tmp_size(params).min
@@ -37,30 +38,8 @@ def routine_tiling(params: Params, stack_bytes: int) -> LayerNormGradBetaTiling:
             f"stack_buffer_size must be at least {least} bytes for H = {length} in "
             f"{params.dtype}, and below 2^32, not {stack_bytes}"
         )
-    floats = stack_bytes // 4
-    # float16 keeps two float32 sums, and widens a chunk of both inputs.
-    chunk_rows = min(rows, ((floats - 2 * length) // 2 if half else floats) // length)
-    chunks, tail_rows = divmod(rows, chunk_rows)
-    return LayerNormGradBetaTiling(
-        stackBufferSize=floats,
-        bLength=math.prod(params.shape[:-2]),
-        sLength=params.shape[-2],
-        hLength=length,
-        originalHLength=length,
-        bshLength=rows * length,
-        bsLength=rows,
-        oneCalSize=chunk_rows * length,
-        numberOfTmpBuf=2 if half else 1,
-        loopRound=chunks,
-        inputTailSize=tail_rows * length,
-        inputTailPos=(rows - tail_rows) * length,
-        bsTailSize=tail_rows,
-        bshCurLength=chunk_rows * length,
-        bsCurLength=chunk_rows,
-        betaTempTensorPos=length if half else 0,
-        inputDyTmpTensorPos=2 * length if half else 0,
-        resForGammaTmpTensorPos=(2 + chunk_rows) * length if half else 0,
-    )
+    shape = (math.prod(params.shape[:-2]), params.shape[-2], length, length)
+    return norm_tilings.layernorm_grad_beta(shape, stack_bytes, params.dtype.sizeof())
 
 
 def routine_obstacle(params: Params) -> str | None:

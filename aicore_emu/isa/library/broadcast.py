@@ -9,7 +9,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import BinaryRepeatParams
-from aicore_emu.isa.library import scratch
+from aicore_emu.isa.library import scratch, strided
 from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.scalar.mask import reset_mask, set_mask_count, set_mask_norm
@@ -18,13 +18,13 @@ from aicore_emu.isa.vector.arithmetic import bitwise_or
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.moves import CopyRepeatParams, brcb, copy
 from aicore_emu.machine.faults import Check
-from aicore_emu.machine.forms import Call, form_class, not_emulated
+from aicore_emu.machine.forms import Call, form_class
 from aicore_emu.machine.hardware import BLOCK, Count, PipeID, Range, Template
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
 from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 
-_DTYPES = rules.everywhere(
+DTYPES = rules.everywhere(
     (*rules.BYTES, *rules.FLOATS),
     (*rules.BFLOAT, *rules.SIGNED, *rules.UNSIGNED, *rules.LONGS, *rules.FLOAT8),
 )
@@ -114,10 +114,10 @@ def _check_operands(core: Core, op: InSpareUb, across: bool) -> None:
 
 
 def _specialise(call: Call) -> Body:
-    dtype = rules.shared_dtype(call, _DTYPES, "dst", "src")
+    dtype = rules.shared_dtype(call, DTYPES, "dst", "src")
     size, on_310p = dtype.sizeof(), call.family == Family.P310
     bits = DType[f"uint{dtype.bits}"]
-    has_brcb, can_pack = size > 1 or call.family == Family.A950, size < 8 and not on_310p
+    on_950 = call.family == Family.A950
     least_rows = max(_BRCB_ROWS, BLOCK // size)  # so that each pass starts on a block
     fill_rows = _row_filler(not on_310p)
 
@@ -141,14 +141,12 @@ def _specialise(call: Call) -> Body:
                 pipe_barrier(PipeID.PIPE_V)
             brcb(blocks, src[row:], ceil_div(count, _BRCB_ROWS))
             pipe_barrier(PipeID.PIPE_V)
-            if columns * size % BLOCK == 0 or (rows == 1 and columns * size % 2 == 0):
+            if columns * size % BLOCK == 0:
                 fill_rows(target, blocks, count, columns * size, True)
-            elif can_pack:
+            else:
                 gather_mask(
                     target, blocks, _EVERY_LANE, True, columns, GatherMaskParams(0, count, 1, 0)
                 )
-            else:
-                core.fail(RAGGED_ROWS, dtype)
         scratch.discard(blocks, step * BLOCK)
 
     def body(core: Core, op: InSpareUb) -> None:
@@ -157,20 +155,24 @@ def _specialise(call: Call) -> Body:
         _check_operands(core, op, across)
         if rows * columns == 0:
             return
-        if not across and columns * size % BLOCK:
+        ragged = columns * size % BLOCK != 0
+        if not across and ragged and not on_950:
             core.fail(UNALIGNED_ROW, columns * size)
         if across and on_310p and op.axis == 1 and rows * size % BLOCK:
             core.fail(UNALIGNED_COLUMN, rows * size)
         if op.src_shape.rows == rows and op.src_shape.columns == columns:
             if rows * columns * size % 2:
-                core.fail(RAGGED_ROWS, dtype)
-            fill_rows(op.dst, op.src, 1, rows * columns * size, False)
+                strided.copy_rows(op.dst, op.src, 1, rows * columns, 0, 0)
+            else:
+                fill_rows(op.dst, op.src, 1, rows * columns * size, False)
+        elif not across and ragged:
+            strided.copy_rows(op.dst, op.src, rows, columns, columns, 0)
         elif not across:
             fill_rows(op.dst, op.src, rows, columns * size, False)
-        elif has_brcb:
+        elif size > 1 and rows > 1 and not (on_950 or on_310p):
             spread_column(core, op, rows, columns)
-        else:
-            core.fail(BYTE_COLUMN, dtype)
+        else:  # no Brcb takes bytes, and elsewhere the vendor promises too little scratch
+            strided.spread_column(op.dst, op.src, rows, columns, columns, 1)
 
     return body
 
@@ -182,7 +184,7 @@ broadcast = library_call(
     InSpareUb,
     InSharedTmp,
     specialise=_specialise,
-    dtypes=_DTYPES,
+    dtypes=DTYPES,
 )
 
 OTHER_SHAPES = Check(
@@ -205,14 +207,4 @@ UNALIGNED_COLUMN = Check(
     FaultKind.MISALIGNED,
     "the column has {a} B, and along axis 1 the 310P needs a multiple of 32 B",
     "pad the number of rows",
-)
-RAGGED_ROWS = Check(
-    FaultKind.NOT_EMULATED,
-    not_emulated("a broadcast of {a:dtype} to rows that end inside a block").message,
-    "pad the rows to a multiple of 32 B",
-)
-BYTE_COLUMN = Check(
-    FaultKind.NOT_EMULATED,
-    not_emulated("a broadcast of {a:dtype} along the last axis").message,
-    "cast to float16 first",
 )

@@ -240,7 +240,6 @@ public:
     __aicore__ void Refused(int which)
     {
         const auto flags = As<uint8_t>(a);
-        const uint32_t shape[] = {2, 2, 16};
         switch (which) {
             case 0:
                 return Div<half, EXACT_DIVISION>(a, b, c, 100);
@@ -256,10 +255,8 @@ public:
                 return Duplicate(a, b, 100);
             case 6:
                 return ShiftLeft(a, b, c, 100);
-            case 7:
-                return Transpose(a, b, flags, {1, 2, 4, 4, TransposeType::TRANSPOSE_NCHW2NHWC});
             default:
-                return Broadcast<half, 3, 0>(a, b, shape, shape);
+                return Transpose(a, b, flags, {1, 2, 4, 4, TransposeType::TRANSPOSE_NCHW2NHWC});
         }
     }
 

@@ -1,14 +1,13 @@
 // The shapes and layouts that a tensor can carry. They only describe it, and move no data.
 #pragma once
 
+#include "aicore/axes.h"
 #include "ascendc/positions.h"
 #include "ascendc/standard.h"
 
 namespace AscendC {
 
 constexpr int32_t K_MAX_DIM = 8;
-
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
 struct ShapeInfo {
     ShapeInfo() = default;

@@ -1,2 +1,6 @@
 // Reductions, normalisations and changes of layout.
 #pragma once
+
+#include "ascendc/library/layouts.h"
+#include "ascendc/library/normalisations.h"
+#include "ascendc/library/reductions.h"

@@ -1,4 +1,6 @@
 // Reductions, normalisations and changes of layout: scratch sizes and tilings.
 #pragma once
 
-#include "aicore_host/ask.h"
+#include "aicore_host/library/layouts.h"
+#include "aicore_host/library/normalisations.h"
+#include "aicore_host/library/reductions.h"

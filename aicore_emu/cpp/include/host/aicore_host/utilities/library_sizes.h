@@ -29,11 +29,6 @@ constexpr int32_t CUBE_MAX_SIZE = 256;
 #endif
 
 // clang-format off
-// Along each axis, A keeps the elements and R reduces them.
-enum class ReducePattern : uint32_t {
-    AR, RA, R, ARA, ARAR, ARARA, ARARAR, ARARARA, ARARARAR, ARARARARA, RAR, RARA, RARAR, RARARA,
-    RARARAR, RARARARA
-};
 enum class SortType { RADIX_SORT, MERGE_SORT };
 
 struct SortConfig {
@@ -42,35 +37,19 @@ struct SortConfig {
 };
 
 AICORE_FACTOR(AntiQuantize) AICORE_FACTOR(AscendAntiQuant) AICORE_FACTOR(AscendDequant)
-AICORE_FACTOR(AscendQuant) AICORE_FACTOR(Dequantize) AICORE_FACTOR(Mean)
+AICORE_FACTOR(AscendQuant) AICORE_FACTOR(Dequantize)
 AICORE_FACTOR(Quantize)
 
-AICORE_RANGE(Arange) AICORE_RANGE(ArithProgression) AICORE_RANGE(BatchNorm) AICORE_RANGE(BroadCast)
-AICORE_RANGE(ConfusionTranspose) AICORE_RANGE(CumSum) AICORE_RANGE(DeepNorm) AICORE_RANGE(DropOut)
-AICORE_RANGE(GroupNorm) AICORE_RANGE(LayerNormGradBeta)
-AICORE_RANGE(LayerNormGrad) AICORE_RANGE(LayerNorm) AICORE_RANGE(Normalize) AICORE_RANGE(Pad)
-AICORE_RANGE(ReduceAll) AICORE_RANGE(ReduceAny) AICORE_RANGE(ReduceMax)
-AICORE_RANGE(ReduceMean) AICORE_RANGE(ReduceMin) AICORE_RANGE(ReduceProd) AICORE_RANGE(ReduceSum)
-AICORE_RANGE(ReduceXorSum) AICORE_RANGE(RmsNorm) AICORE_RANGE(Select)
+AICORE_RANGE(DropOut)
+AICORE_RANGE(Select)
 AICORE_RANGE(SelectWithBytesMask)
-AICORE_RANGE(Sort) AICORE_RANGE(Sum) AICORE_RANGE(TransData)
-AICORE_RANGE(Transpose) AICORE_RANGE(UnPad) AICORE_RANGE(WelfordFinalize)
-AICORE_RANGE(WelfordUpdate)
+AICORE_RANGE(Sort)
 
 AICORE_ENDS(AscendAntiQuant) AICORE_ENDS(DropOut)
 AICORE_ENDS(Select) AICORE_ENDS(SelectWithBytesMask)
 
-AICORE_REFUSED(GetBatchNormNDTilingInfo)
-AICORE_REFUSED(GetConfusionTransposeOnlyTilingInfo) AICORE_REFUSED(GetConfusionTransposeTilingInfo)
-AICORE_REFUSED(GetDeepNormTilingInfo) AICORE_REFUSED(GetGroupNormNDTilingInfo)
-AICORE_REFUSED(GetLayerNormGradBetaNDTilingInfo) AICORE_REFUSED(GetLayerNormGradNDTilingInfo)
-AICORE_REFUSED(GetLayerNormNDTilingInfo) AICORE_REFUSED(GetLayerNormNDTillingInfo)
-AICORE_REFUSED(GetRmsNormTilingInfo)
-AICORE_REFUSED(GetTransposeTilingInfo)
 
-AICORE_REFUSED(PadTilingFunc)
 
-AICORE_REFUSED(UnPadTilingFunc)
 // clang-format on
 
 }  // namespace AscendC

@@ -1,0 +1,1 @@
+"""Reductions, normalisations and changes of layout."""
