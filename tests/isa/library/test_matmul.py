@@ -292,6 +292,26 @@ def test_a_wrong_tiling_is_reported_at_the_call(changes, kind, words):
     assert words in only(found, kind, at="iterate_all").message
 
 
+@pytest.mark.parametrize(("cores", "blocks"), [("cube", 8), ("mixed", 4)])
+def test_loads_hide_behind_the_mmads_of_a_dry_run(cores, blocks):
+    @asc.kernel(cores=cores)
+    def bands(a, b, c, tiling):
+        matmul, row = matmul_of(a, b, c), asc.get_block_idx() * 256
+        adv.register_matmul(asc.TPipe(), None, matmul, tiling)
+        matmul.set_tensor_a(a[row * 2048 :])
+        matmul.set_tensor_b(b)
+        matmul.iterate_all(c[row * 2048 :])
+
+    square = ae.GlobalMemory(dtype=asc.float16, nbytes=2 * 2048**2)
+    tiling = tiled((2048,) * 3, cores=8, single=(256, 2048, -1), base=(128, 256, 64))
+    options = {"dry": True, "clock": True, "checks": "full", "python": True}
+    launched = ae.launch(bands, (square, square, square, tiling), block_dim=blocks, **options)
+    assert not launched.faults
+    cycles = max(core.us for core in launched.profile.cores) * ae.soc().frequency_mhz
+    fractals = (2048 // 16) ** 3 // blocks  # the cube takes one in a cycle
+    assert 1 < cycles / fractals < 1.25
+
+
 def test_random_tilings_keep_the_documented_constraints():
     random, soc = np.random.default_rng(0), ae.soc()
     for _ in range(300):

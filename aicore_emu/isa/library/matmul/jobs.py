@@ -65,7 +65,7 @@ def _start_from_bias(cube: Cube, sums: Tensor, table: Tensor, m: int, n: int) ->
 @routine
 def _compute(core: Core, cube: Cube, job: Job, tile: Tile) -> None:
     dtype, m, n = job.a.tensor.dtype, _rows(tile), memories.columns_in_l0(job, tile.n)
-    if not job.accumulates:
+    if job.sums.given or not job.accumulates:
         cube.c_start = 0 if cube.c_start else cube.c_half
     if not job.sums.given:
         take_turn(HardEvent.FIX_M, L0_FLAG, int(job.accumulates or not cube.c_half))
@@ -139,6 +139,8 @@ def _write(core: Core, cube: Cube, job: Job, tile: Tile, written: int) -> int:
     )
     order_pipes(HardEvent.M_FIX)
     if mode.per_column:
+        if not cube.scales.count:
+            core.fail(NO_SCALE)
         event, cube.has_scaled = HardEvent.FIX_MTE2, True
         words = loading.row_to_l1(cube, cube.scales, job.scales, tile.column, tile.n, event)
         order_pipes(HardEvent.MTE2_FIX)
@@ -157,7 +159,8 @@ class Work(LibraryForm):
 @routine
 def _work(core: Core) -> None:
     job, cube, written = Job.at(core.operands[0]), workshop(core).cube, 0
-    if (job.accumulates or not job.computes) and cube.owner not in (0, job.owner):
+    needs_tile = not job.computes or (job.accumulates and not job.sums.given)
+    if needs_tile and cube.owner not in (0, job.owner):
         core.fail(TILE_LOST)
     modes = core.atomic, core.atomic_dtype, core.hf32, core.hf32_ties_away
     if job.atomic != Atomic.NONE:
@@ -193,7 +196,7 @@ work: Instruction[None] = Instruction(
 NO_SCALE = Check(
     FaultKind.FIELD_RANGE,
     "C is quantised or dequantised, and there is no scale",
-    "call set_quant_scalar or set_quant_vector first",
+    "call set_quant_scalar or set_quant_vector before the tile is computed",
 )
 TILE_LOST = Check(
     FaultKind.QUEUE_MISUSE,

@@ -25,7 +25,7 @@ from aicore_emu.isa.sync.ordering import order_pipes
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import BLOCK, HardEvent, Memory
 from aicore_emu.machine.instruction import routine
-from aicore_emu.machine.state import Core
+from aicore_emu.machine.state import MAX_TENSORS, Core
 from aicore_emu.machine.variants import FAMILIES
 from aicore_emu.tiling.arithmetic import align_down, ceil_div
 
@@ -152,9 +152,10 @@ def row_to_l1(
     src, dtype = row.tensor[first:], row.tensor.dtype
     if src.memory == Memory.L1:
         return src
-    start = memories.find(cube, panels, first)
+    tag = src.start * MAX_TENSORS + src.buffer
+    start = memories.find(cube, panels, tag)
     if start < 0:
-        start = memories.vacate(cube, panels, first, event)
+        start = memories.vacate(cube, panels, tag, event)
         halves = Nd2NzParams(1, 1, bytes_of(count, dtype) // 2)
         target = at(cube.l1.tensor, start, DType.int16)
         data_copy(target, src.reinterpret_cast(DType.int16), halves)
