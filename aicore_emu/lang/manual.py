@@ -53,7 +53,8 @@ def _spelt(default: Any) -> str:
 
 
 def _enums() -> Iterator[tuple[str, str]]:
-    for cls in (*table.ENUMS, *(one for one in table.library_types() if issubclass(one, Enum))):
+    enums: list[type[Enum]] = [*table.ENUMS]
+    for cls in enums + [one for one in table.library_types() if issubclass(one, Enum)]:
         yield f"`{cls.__name__}`", ", ".join(cls.__members__)
 
 

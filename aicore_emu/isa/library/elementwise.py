@@ -29,6 +29,7 @@ from aicore_emu.machine.forms import (
     When,
     form_class,
     not_emulated,
+    not_on_chip,
 )
 from aicore_emu.machine.hardware import BLOCK, Template
 from aicore_emu.machine.instruction import Instruction
@@ -136,6 +137,11 @@ class elementwise:
             *(least, copies * size, rule.extra, rule.at_once),
             gives_up_source=copies < rule.count(size),
         )
+
+
+def require_950(call: Call, option: str) -> None:
+    if call.family != Family.A950:
+        raise not_on_chip(call, f"run {call.name} with {option}; 950 chips can")
 
 
 def _narrowed(vector: Vector, dtype: DType) -> Vector:

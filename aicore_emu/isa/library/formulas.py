@@ -22,7 +22,6 @@ class Op(Named):
     ADDS, MULS, MAXS, MINS, DUPLICATE = range(8, 13)
     ABS, NOT, EXP, LN, SQRT, CAST = range(13, 19)
     MULTIPLY_ADD = 19
-    """Before the 950, only of a tensor, a scalar and dst."""
     TENSOR, SCALAR, CONSTANT, VIEW = range(20, 24)
     """These four are no instructions."""
 
@@ -166,6 +165,11 @@ def where(mask: Vector, chosen: Term, otherwise: Term) -> Vector:
     else:
         difference = (first.view(DType.int32) - base) & mask
     return (difference + base).view(first.dtype)
+
+
+def multiply_add(first: Vector, second: Vector, addend: Vector) -> Vector:
+    """The 950 rounds it once. Other chips take only a tensor, a scalar and dst, at the end."""
+    return Vector(Op.MULTIPLY_ADD, addend.dtype, (first, second, addend))
 
 
 def maximum(first: Term, second: Term) -> Vector:

@@ -129,8 +129,8 @@ def _result(step: Step, raws: Sequence[Lanes], saturate: bool) -> Lanes:
     if step.op == Op.CAST:
         return convert(raws[0], step.source_dtype, step.dtype, step.mode, saturate)
     if step.op in _FLUSHING:
-        wide = (formats.widen(elementary.flush(raw, step.dtype), step.dtype) for raw in raws)
+        wide = [formats.widen(elementary.flush(raw, step.dtype), step.dtype) for raw in raws]
         raw = elementary.rounded(_FLUSHING[step.op](*wide), step.dtype, saturate)
         return elementary.flush(raw, step.dtype)
-    wide = map(formats.widen, raws, (dtype for _, dtype in step.inputs()))
+    wide = [*map(formats.widen, raws, (dtype for _, dtype in step.inputs()))]
     return elementary.rounded(_ON_VALUES[step.op](*wide), step.dtype, saturate)

@@ -3,6 +3,8 @@
 The bounds are those that docs/fidelity.md states.
 """
 
+from functools import partial
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -135,6 +137,18 @@ def test_a_real_power_has_the_special_values_of_c(dtype):
         bound = 2 + 2 * abs(np.nan_to_num(np.log(abs(exact)), posinf=0, neginf=0))
     assert (ulps(result, exact) <= (bound if dtype == np.float32 else 0.51)).all()
     assert (np.signbit(result) == np.signbit(exact))[~np.isnan(exact)].all()
+
+
+def test_the_950_has_a_precise_power_and_an_exact_remainder():
+    a = samples(EVERYTHING, np.float32, 3001)
+    b = np.random.default_rng(1).permutation(a)
+    with np.errstate(all="ignore"):
+        exponent = (np.linspace(-80, 80, a.size) / np.log(abs(a))).astype(np.float32)
+        powers, remainders = abs(a).astype(np.float64) ** exponent, np.fmod(a, b)
+    power, fmod = (partial(call, precise=True) for call in (asc.adv.power, asc.adv.fmod))
+    assert ulps(computed(power, abs(a), exponent, soc=A950), powers).max() <= 2
+    np.testing.assert_array_equal(computed(fmod, a, b, soc=A950), remainders)
+    only(findings(fmod, a[:8].copy(), a[:8], b[:8]), "not-on-chip")
 
 
 def test_either_side_of_a_power_may_be_a_number():

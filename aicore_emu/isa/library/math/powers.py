@@ -7,8 +7,16 @@ from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.library import formulas
-from aicore_emu.isa.library.elementwise import elementwise
-from aicore_emu.isa.library.formulas import Vector, clip, ln, minimum, polynomial, where
+from aicore_emu.isa.library.elementwise import elementwise, require_950
+from aicore_emu.isa.library.formulas import (
+    Vector,
+    clip,
+    ln,
+    minimum,
+    multiply_add,
+    polynomial,
+    where,
+)
 from aicore_emu.library import math as scratch
 from aicore_emu.library.scratch import Copies
 from aicore_emu.machine.forms import Call
@@ -19,6 +27,9 @@ _POWERS = rules.everywhere(
 )
 _NOT_ON_310P = dict.fromkeys((Family.A2, Family.A950), rules.FLOATS)
 _SIGN_BIT = -(2**31)
+_SQRT_HALF = 0x3F3504F3
+_LN2_HEAD = 0.693145751953125
+"""Short, so that its product with an exponent is exact."""
 
 
 @elementwise("Log", scratch.log, widens=False)
@@ -65,10 +76,39 @@ def _is_not_zero(x: Vector) -> Vector:
     return abs(x).view(DType.int32) > 0
 
 
-def _real_power(base: Vector, exponent: Vector) -> Vector:
+def _ln_in_two_parts(x: Vector) -> tuple[Vector, Vector]:
+    """Of a normal number. The second part is what the first loses to rounding."""
+    shift = (x.view(DType.int32) - _SQRT_HALF) & -(2**23)
+    twos = shift.to(DType.float32) * 2.0**-23
+    near_one = (x.view(DType.int32) - shift).view(DType.float32)
+    below, above = near_one - 1, near_one + 1
+    ratio = below / above
+    lost = (multiply_add(-ratio, above, below) - ratio * (near_one - (above - 1))) / above
+    square = ratio * ratio
+    series = ratio * square * polynomial(square, [2 / n for n in range(3, 13, 2)])
+    head, tail = twos * _LN2_HEAD, twos * (math.log(2) - _LN2_HEAD) + 2 * lost * (square + 1)
+    for term in (2 * ratio, series):
+        total = head + term
+        head, tail = total, tail + (term - (total - head))
+    total = head + tail
+    return total, tail - (total - head)
+
+
+def _precise_size(size: Vector, exponent: Vector, otherwise: Vector) -> Vector:
+    head, tail = _ln_in_two_parts(size)
+    product = head * exponent
+    lost = multiply_add(head, exponent, -product) + tail * exponent
+    rough = formulas.exp(product)
+    is_ordinary = (abs(product) < 88.7) & ~(size < 2.0**-126) & (size < math.inf)
+    return where(is_ordinary, multiply_add(rough, lost, rough), otherwise)
+
+
+def _real_power(base: Vector, exponent: Vector, precise: bool) -> Vector:
     """The special values are those of C's `pow`."""
     logarithm = ln(abs(base))
     size = formulas.exp((logarithm * exponent) & _is_not_zero(logarithm) & _is_not_zero(exponent))
+    if precise:
+        size = _precise_size(abs(base), exponent, size)
     limited = minimum(abs(exponent), 2.0**24)  # any larger float is even
     whole = limited.to(DType.int32, RoundMode.CAST_TRUNC)
     has_fraction = _is_not_zero(limited - whole.to(DType.float32))
@@ -102,6 +142,8 @@ def _power_scratch(call: Call) -> Copies:
 
 
 @elementwise("Power", _power_scratch, _POWERS, scalars=("src0", "src1"))
-def power(src0: Vector, src1: Vector) -> Vector:
-    """`src0 ** src1`. Either may be a number"""
-    return (_real_power if src0.dtype.is_float else _whole_power)(src0, src1)
+def power(src0: Vector, src1: Vector, *, call: Call, precise: bool = False) -> Vector:
+    """`src0 ** src1`. Either may be a number. The 950's `precise` keeps more of the logarithm"""
+    if precise:
+        require_950(call, "precise")
+    return _real_power(src0, src1, precise) if src0.dtype.is_float else _whole_power(src0, src1)

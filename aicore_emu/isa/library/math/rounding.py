@@ -3,11 +3,13 @@
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.elementwise import REALS, elementwise
-from aicore_emu.isa.library.formulas import Vector, where
+from aicore_emu.isa.library.elementwise import REALS, elementwise, require_950
+from aicore_emu.isa.library.formulas import Vector, maximum, multiply_add, times_sign, where
 from aicore_emu.library import math as scratch
 from aicore_emu.machine.forms import Call
 from aicore_emu.numerics.formats import RoundMode
+
+_EXPONENT = 0x7F800000
 
 
 def _whole(x: Vector, mode: RoundMode, call: Call) -> Vector:
@@ -54,7 +56,21 @@ def frac(src: Vector, *, call: Call) -> Vector:
     return src - _whole(src, RoundMode.CAST_TRUNC, call)
 
 
+def _exact_remainder(dividend: Vector, divisor: Vector) -> Vector:
+    """Long division. Each round scales the divisor so that its quotient is an exact float32."""
+    rest, unit = abs(dividend), abs(divisor).view(DType.int32)
+    for _ in range(12):
+        gap = (rest.view(DType.int32) & _EXPONENT) - (unit & _EXPONENT)
+        part = (unit + maximum(gap - (22 << 23), 0)).view(DType.float32)
+        rest = multiply_add(-(rest / part).to(DType.float32, RoundMode.CAST_TRUNC), part, rest)
+        rest = rest + where(rest < 0, part, 0)  # the quotient may have been rounded up
+    return where(abs(dividend) < abs(divisor), dividend, times_sign(rest, dividend))
+
+
 @elementwise("Fmod", scratch.fmod)
-def fmod(src0: Vector, src1: Vector, *, call: Call) -> Vector:
-    """`src0 - trunc(src0 / src1) * src1`, with each step rounded to float32"""
+def fmod(src0: Vector, src1: Vector, *, call: Call, precise: bool = False) -> Vector:
+    """`src0 - trunc(src0 / src1) * src1`, rounded at each step. With the 950's `precise`, exact"""
+    if precise:
+        require_950(call, "precise")
+        return _exact_remainder(src0, src1)
     return src0 - _whole(src0 / src1, RoundMode.CAST_TRUNC, call) * src1

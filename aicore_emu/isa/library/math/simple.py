@@ -6,7 +6,15 @@ from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.rules import BFLOAT, BYTES, FLOATS, LONGS, WORDS, everywhere, only_950
 from aicore_emu.isa.library.elementwise import REALS, elementwise
-from aicore_emu.isa.library.formulas import Op, Vector, clip, maximum, minimum, sqrt, where
+from aicore_emu.isa.library.formulas import (
+    Vector,
+    clip,
+    maximum,
+    minimum,
+    multiply_add,
+    sqrt,
+    where,
+)
 from aicore_emu.isa.library.math.logical import is_infinite
 from aicore_emu.library import math as scratch
 from aicore_emu.library.scratch import Copies
@@ -51,14 +59,14 @@ def axpy(dst: Vector, src: Vector, scalar: Vector, *, call: Call) -> Vector:
     if dst.dtype not in (src.dtype, DType.float32):
         raise not_on_chip(call, f"run axpy from {src.dtype} to {dst.dtype}", "cast first")
     if dst.dtype == DType.float32:
-        return Vector(Op.MULTIPLY_ADD, dst.dtype, (src, scalar, dst))
+        return multiply_add(src, scalar, dst)
     return src.to(DType.float32) * scalar.to(DType.float32) + dst.to(DType.float32)
 
 
 @elementwise("Fma", scratch.in_registers, only_950(REALS), widens=False)
 def fma(src0: Vector, src1: Vector, src2: Vector) -> Vector:
     """`src0 * src1 + src2`, rounded once"""
-    return Vector(Op.MULTIPLY_ADD, src0.dtype, (src0, src1, src2))
+    return multiply_add(src0, src1, src2)
 
 
 @elementwise("Hypot", scratch.in_registers, only_950(everywhere(FLOATS, BFLOAT)))

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
-from aicore_emu.isa.library.elementwise import elementwise
+from aicore_emu.isa.library.elementwise import elementwise, require_950
 from aicore_emu.isa.library.formulas import (
     Vector,
     minimum,
@@ -16,7 +16,7 @@ from aicore_emu.isa.library.formulas import (
 )
 from aicore_emu.library import math as scratch
 from aicore_emu.library.scratch import Copies
-from aicore_emu.machine.forms import Call, not_on_chip
+from aicore_emu.machine.forms import Call
 from aicore_emu.numerics.formats import RoundMode
 
 # Each is fitted at the Chebyshev points of its range.
@@ -76,9 +76,10 @@ def _within_a_turn(x: Vector) -> Vector:
 
 
 def _angle(src: Vector, full_range: bool, call: Call) -> Vector:
-    if full_range and call.family != Family.A950:
-        raise not_on_chip(call, f"run {call.name} with full_range")
-    return _within_a_turn(src) if full_range else src
+    if not full_range:
+        return src
+    require_950(call, "full_range")
+    return _within_a_turn(src)
 
 
 def _scratch(call: Call) -> Copies:

@@ -22,21 +22,11 @@ constexpr bool HasOtherAlgorithm(const Config& config)
 
 }  // namespace aicore
 
-// The calls whose config matters. Each stands where AICORE_ELEMENTWISE expects a binding.
-#define AICORE_WITH_RANGE(call, ...) call(__VA_ARGS__, aicore::HasOtherAlgorithm(config))
-#define AICORE_SIN(...) AICORE_WITH_RANGE(sin, __VA_ARGS__)
-#define AICORE_COS(...) AICORE_WITH_RANGE(cos, __VA_ARGS__)
-#define AICORE_FMOD(...) \
-    fmod(__VA_ARGS__);   \
-    AICORE_REFUSE_OTHER_ALGORITHM("Fmod with ITERATION_COMPENSATION")
-#define AICORE_POWER(...) \
-    power(__VA_ARGS__);   \
-    AICORE_REFUSE_OTHER_ALGORITHM("Power of floats with DOUBLE_FLOAT_TECH")
-// Narrower types are computed in float32, which is as exact as those algorithms.
-#define AICORE_REFUSE_OTHER_ALGORITHM(what)                              \
-    if constexpr (aicore::HasOtherAlgorithm(config) && sizeof(T) == 4) { \
-        aicore::NotEmulated(what);                                       \
-    }
+// The calls whose config sets their last option. Each stands for a binding in AICORE_ELEMENTWISE.
+#define AICORE_COS(...) cos(__VA_ARGS__, aicore::HasOtherAlgorithm(config))
+#define AICORE_FMOD(...) fmod(__VA_ARGS__, aicore::HasOtherAlgorithm(config))
+#define AICORE_POWER(...) power(__VA_ARGS__, aicore::HasOtherAlgorithm(config))
+#define AICORE_SIN(...) sin(__VA_ARGS__, aicore::HasOtherAlgorithm(config))
 
 namespace AscendC {
 
@@ -124,6 +114,4 @@ void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count)
 #undef AICORE_COS
 #undef AICORE_FMOD
 #undef AICORE_POWER
-#undef AICORE_REFUSE_OTHER_ALGORITHM
 #undef AICORE_SIN
-#undef AICORE_WITH_RANGE
