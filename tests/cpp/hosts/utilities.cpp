@@ -121,7 +121,7 @@ ge::graphStatus Tile(gert::TilingContext* context)
     if (topic == "scratch") {
         uint32_t most = 0;
         uint32_t least = 0;
-        AscendC::GetTransDataMaxMinTmpSize(ge::Shape({a}), 4, false, most, least);
+        AscendC::GetSortMaxMinTmpSize(ge::Shape({a}), 4, false, most, least);
         return Give(context, most, least);
     }
     matmul_tiling::MultiCoreMatmulTiling matmul;
