@@ -11,6 +11,22 @@ from aicore_emu.isa.library.activations.gates import (
     swiglu,
     swish,
 )
+from aicore_emu.isa.library.activations.masking import MaskShapeInfo, drop_out, select
+from aicore_emu.isa.library.activations.quantization import (
+    AntiQuantShapeInfo,
+    DeQuantMode,
+    DequantParams,
+    anti_quant,
+    dequant,
+    quant,
+)
+from aicore_emu.isa.library.activations.quantization_950 import (
+    QuantizeParams,
+    QuantizePolicy,
+    anti_quantize,
+    dequantize,
+    quantize,
+)
 from aicore_emu.isa.library.activations.softmax import (
     SoftmaxMode,
     log_softmax,

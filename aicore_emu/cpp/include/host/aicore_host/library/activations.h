@@ -2,6 +2,8 @@
 #pragma once
 
 #include "aicore_host/library/both_ends.h"
+#include "aicore_host/library/masking.h"
+#include "aicore_host/library/quantization.h"
 #include "aicore_host/library/softmax.h"
 
 namespace AscendC {
@@ -19,27 +21,11 @@ inline void GetSwiGLUMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize,
         .Into(maxValue, minValue);
 }
 
-inline void GetSiluTmpSize(const ge::Shape& srcShape, uint32_t typeSize, bool isReuseSource,
-                           uint32_t& maxValue, uint32_t& minValue)
-{
-    aicore::host::Ask("activations.silu.sizes", srcShape, typeSize, isReuseSource)
-        .Into(maxValue, minValue);
-}
-
-inline void GetSwishTmpSize(const ge::Shape& srcShape, uint32_t typeSize, bool isReuseSource,
-                            uint32_t& maxValue, uint32_t& minValue)
-{
-    aicore::host::Ask("activations.swish.sizes", srcShape, typeSize, isReuseSource)
-        .Into(maxValue, minValue);
-}
-
-inline void GetGeluMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize, uint32_t& maxValue,
-                                 uint32_t& minValue)
-{
-    aicore::host::Ask("activations.gelu.sizes", srcShape, typeSize).Into(maxValue, minValue);
-}
-
-AICORE_BOTH_ENDS(Gelu, (const ge::Shape& srcShape, uint32_t typeSize),
-                 ("activations.gelu.sizes", srcShape, typeSize))
+AICORE_PAIR(GetSiluTmpSize, (const ge::Shape& shape, uint32_t typeSize, bool isReuseSource),
+            ("activations.silu.sizes", shape, typeSize, isReuseSource))
+AICORE_PAIR(GetSwishTmpSize, (const ge::Shape& shape, uint32_t typeSize, bool isReuseSource),
+            ("activations.swish.sizes", shape, typeSize, isReuseSource))
+AICORE_ALL_ENDS(Gelu, (const ge::Shape& shape, uint32_t typeSize),
+                ("activations.gelu.sizes", shape, typeSize))
 
 }  // namespace AscendC
