@@ -162,7 +162,7 @@ using DequantizePolicy = QuantizePolicy;
 struct QuantizeConfig {
     QuantizePolicy policy;
     bool hasOffset;
-    RoundMode roundMode = RoundMode::CAST_RINT;
+    aicore::isa::RoundMode roundMode = aicore::isa::RoundMode::CAST_RINT;
     int32_t kDim = 1;
 };
 

@@ -36,19 +36,7 @@ struct SortConfig {
     bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
 };
 
-AICORE_FACTOR(AntiQuantize) AICORE_FACTOR(AscendAntiQuant) AICORE_FACTOR(AscendDequant)
-AICORE_FACTOR(AscendQuant) AICORE_FACTOR(Dequantize)
-AICORE_FACTOR(Quantize)
-
-AICORE_RANGE(DropOut)
-AICORE_RANGE(Select)
-AICORE_RANGE(SelectWithBytesMask)
 AICORE_RANGE(Sort)
-
-AICORE_ENDS(AscendAntiQuant) AICORE_ENDS(DropOut)
-AICORE_ENDS(Select) AICORE_ENDS(SelectWithBytesMask)
-
-
 
 // clang-format on
 
