@@ -17,7 +17,7 @@ from aicore_emu.cpp import bindings, instrument, libraries, polling_loops, spell
 from aicore_emu.cpp.aliases import with_aliases
 from aicore_emu.cpp.arguments import Parameter
 from aicore_emu.cpp.entries import Entry, find_entry, without_launches
-from aicore_emu.cpp.gm_constants import constants_of, with_constants
+from aicore_emu.cpp.gm_globals import GmGlobal, globals_of, with_globals
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.cpp.struct_match import require_same_struct
 from aicore_emu.cpp.tensor_lists import with_tables
@@ -27,7 +27,6 @@ from aicore_emu.files.includes import named_headers
 from aicore_emu.files.paths import user_path
 from aicore_emu.headers.template_keys import Instance, read_template_keys
 from aicore_emu.in_force import recordings
-from aicore_emu.machine.arguments import KernelConstant
 from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.kernels import CORES, Program, Target
 from aicore_emu.machine.state import Core, Poll
@@ -277,8 +276,8 @@ class Build:
             name: types[name].admit(name, value) if name in types else value
             for name, value in with_tables(self.parameters, arguments).items()
         }
-        constants = (each for library in self._loaded.values() for each in library.constants)
-        return with_constants(admitted, constants)
+        gm_globals = (each for library in self._loaded.values() for each in library.gm_globals)
+        return with_globals(admitted, gm_globals)
 
     def polling_lines(self) -> Mapping[str, Poll]:
         loaded = self._loaded.values()
@@ -312,7 +311,7 @@ class _Library:
     module: libraries.Module
     parameters: tuple[Parameter, ...]
     polling_lines: Mapping[str, Poll]
-    constants: tuple[tuple[str, KernelConstant], ...]
+    gm_globals: tuple[GmGlobal, ...]
     counters: object | None
     """For coverage."""
 
@@ -347,8 +346,8 @@ class _Library:
             parameters = tuple(takewhile(lambda parameter: parameter.kind, listed))
             module = libraries.Module(export(0), export(1), root)
             counters = counting.LoadedCounters(loaded) if counted else None
-            polls, constants = polling_loops.polling_lines(loaded), tuple(constants_of(loaded))
-            library = _Library(module, parameters, polls, constants, counters)
+            polls, gm_globals = polling_loops.polling_lines(loaded), globals_of(loaded)
+            library = _Library(module, parameters, polls, gm_globals, counters)
             _libraries.setdefault(path, library)
         return _libraries[path]
 

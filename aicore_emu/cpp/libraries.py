@@ -17,7 +17,7 @@ _REWRITERS = (
     __file__,
     instrument.__file__,
     plain_pointers.__file__,
-    Path(__file__).with_name("gm_constants.py"),
+    Path(__file__).with_name("gm_globals.py"),
     Path(__file__).with_name("polling_loops.py"),
 )
 _CHECKED = "signed-integer-overflow,integer-divide-by-zero,array-bounds,null,return,unreachable"
@@ -92,9 +92,9 @@ def prepare_for_cores(source: Preprocessed, module: instrument.Module) -> None:
     """What a kernel's code needs, and host code does not."""
     instrument.isolate_cores(module)
     require_definitions(module, source)
-    from aicore_emu.cpp import gm_constants, polling_loops  # here, since they load the machine
+    from aicore_emu.cpp import gm_globals, polling_loops  # here, since they load the machine
 
-    gm_constants.export_constants(module)
+    gm_globals.export_globals(module)
     polling_loops.export_polling_lines(module, source.user_files)
     plain_pointers.check_plain_pointers(module, source.user_files)
 

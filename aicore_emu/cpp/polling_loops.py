@@ -74,7 +74,7 @@ class _Calls:
         def issuing(instruction: str) -> list[str]:
             return [name for name in module.functions if re.search(rf"3isa\d+{instruction}", name)]
 
-        self.waiting = issuing("(ib_set|ib_wait|wait_pre_block)")
+        self.waiting = issuing("(ib_set|ib_wait|wait_pre_block|soft_sync_all)")
         """The calls that poll by themselves."""
         self.reading = self.callers_of([*raw, *issuing("(load_bits|read_gm_by_pass)")])
         self.copying = self.callers_of(issuing("data_copy"))

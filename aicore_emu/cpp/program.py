@@ -23,13 +23,12 @@ from aicore_emu.cpp import (
 )
 from aicore_emu.cpp.builds import digest_of_modules
 from aicore_emu.cpp.entries import Entry, find_entries
-from aicore_emu.cpp.gm_constants import constants_of, with_constants
+from aicore_emu.cpp.gm_globals import GmGlobal, globals_of, with_globals
 from aicore_emu.cpp.host_side.headers import include_folders
 from aicore_emu.cpp.kernel import CppKernel
 from aicore_emu.cpp.launch_syntax import INSTANCE, Launches
 from aicore_emu.cpp.source import INCLUDE, Preprocessed, preprocess
 from aicore_emu.errors import EmulatorError, Fault
-from aicore_emu.machine.arguments import KernelConstant
 from aicore_emu.machine.hardware import CoreKind
 from aicore_emu.machine.kernels import CORES, Program
 from aicore_emu.machine.state import Core, Poll
@@ -84,12 +83,12 @@ class LaunchedKernel:
     modules: dict[int, libraries.Module] = field(default_factory=dict)
     """By the kind of core."""
     polls: dict[str, Poll] = field(default_factory=dict)
-    constants: list[tuple[str, KernelConstant]] = field(default_factory=list)
+    gm_globals: list[GmGlobal] = field(default_factory=list)
     parameters: tuple[str, ...] = ()
     leaves: tuple[str, ...] = ()
 
     def adapt(self, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
-        return with_constants(dict(arguments), self.constants)
+        return with_globals(arguments, self.gm_globals)
 
     def reword(self, fault: Fault) -> Fault:
         return spelling.in_cpp(fault)
@@ -212,7 +211,7 @@ class CppProgram:
             root = libraries.Place(os.fsencode(entry.site))
             kernel.modules[kind] = libraries.Module(instance.run, export(1), root)
             kernel.polls |= polling_loops.polling_lines(library)
-            kernel.constants += constants_of(library)
+            kernel.gm_globals += globals_of(library)
             _modules.append(kernel.modules[kind])
 
 

@@ -53,6 +53,7 @@ from aicore_emu.isa.library.signals import (
     ib_wait,
     init_determine_compute_workspace,
     notify_next_block,
+    soft_sync_all,
     wait_pre_block,
 )
 from aicore_emu.isa.memory.custom_pools import place_in_pool, pool_start
@@ -60,9 +61,9 @@ from aicore_emu.isa.memory.pipe import TBuf, TPipe
 from aicore_emu.isa.memory.placed import LocalMemAllocator, local_tensor, pop_stack_buffer
 from aicore_emu.isa.memory.pointers import (
     argument_name,
-    constant_at,
     count_iterations,
     element_address,
+    global_at,
     size_never_given,
     step_pointer,
     tensor_at,
@@ -242,6 +243,7 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     cross_core_set_flag,
     cross_core_wait_flag,
     sync_all,
+    soft_sync_all,
     ib_set,
     ib_wait,
     init_determine_compute_workspace,
@@ -349,7 +351,7 @@ INTERNAL: tuple[Instruction[Any], ...] = (
     load_bits,
     store_bits,
     tensor_at,
-    constant_at,
+    global_at,
     pool_start,
     place_in_pool,
     read_register,

@@ -47,6 +47,7 @@ from aicore_emu.isa.library.signals import (
     ib_wait,
     init_determine_compute_workspace,
     notify_next_block,
+    soft_sync_all,
     wait_pre_block,
 )
 from aicore_emu.isa.memory.pipe import TBuf, TPipe

@@ -24,7 +24,7 @@ _READS = frozenset({"get_value", "get_int", "read_gm_by_pass_dcache"})
 _COPIES = frozenset({"data_copy", "data_copy_pad"})
 _FRESH = frozenset({"data_cache_clean_and_invalid", "read_gm_by_pass_dcache"})
 """With one of these, a loop sees GM itself and not the scalar cache."""
-_WAITS = frozenset({"ib_set", "ib_wait", "wait_pre_block"})
+_WAITS = frozenset({"ib_set", "ib_wait", "wait_pre_block", "soft_sync_all"})
 """The calls that poll by themselves."""
 _Loop = ast.While | ast.For
 _Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.NamedExpr

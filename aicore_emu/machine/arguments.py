@@ -61,8 +61,11 @@ class ListTable(GlobalMemory):
 
 
 @dataclass(frozen=True, kw_only=True)
-class KernelConstant(GlobalMemory):
+class KernelGlobal(GlobalMemory):
     """A tensor that the kernel brings along, and so no parameter. It is numbered after those."""
+
+    addresses: tuple[int, int]
+    """By which the code of cube and of vector cores points to it."""
 
 
 def _holds_bits_of(given: np.dtype, dtype: DType) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.jit.words import signed, text_address
-from aicore_emu.machine.arguments import GlobalMemory, KernelConstant, ListTable
+from aicore_emu.machine.arguments import GlobalMemory, KernelGlobal, ListTable
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.host_arrays import Staging, shared_memories
 from aicore_emu.machine.lazy_zeros import LazyZeros
@@ -36,8 +36,8 @@ class Binding:
     def __init__(
         self, name: str, parameters: Sequence[str], given: Mapping[str, Any], dry: bool
     ) -> None:
-        constants = {n: v for n, v in given.items() if isinstance(v, KernelConstant)}
-        if given.keys() - constants != set(parameters):
+        own = {n: v for n, v in given.items() if isinstance(v, KernelGlobal)}
+        if given.keys() - own != set(parameters):
             wanted, got = ", ".join(parameters), ", ".join(map(str, given))
             raise EmulatorError(f"{name} takes ({wanted}), not ({got})")
         self.core = Core(mask_low=-1, mask_high=-1, atomic_dtype=DType.float32, generations=1)
@@ -57,8 +57,9 @@ class Binding:
                 self._add_tensor(name, value)
         self.bytes = sum(tensor.nbytes for tensor in self._staging.tensors.values())
         self._join_overlapping()
-        for name, constant in constants.items():
-            self._add_tensor(name, constant)
+        for name, tensor in own.items():
+            self.core.buffers[len(self.tensors)].symbols[:] = tensor.addresses
+            self._add_tensor(name, tensor)
         added = [self._words_of(name, values[name]) for name in parameters]
         self.kinds = tuple(kind for kind, _ in added)
         self._words = ctypes.create_string_buffer(b"".join(words for _, words in added))

@@ -67,6 +67,8 @@ class Buffer(Struct):
     slack: int
     pages: int
     """For a GM tensor: 0, or the address of the `pages` of a `LazyZeros`."""
+    symbols: Annotated[list[int], 2]
+    """For a global of the kernel's own in GM, its `KernelGlobal.addresses`."""
     read_only: bool
     outdated: bool
     """For a GM tensor in a dry run: the core has written to it, which a dry run leaves out."""

@@ -1,4 +1,4 @@
-"""Raw instructions, constants in GM, custom pools and signals, from C++."""
+"""Raw instructions, globals in GM, custom pools and signals, from C++."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ EXPECTED = {
     "select": np.maximum(X, 0),
     "vreducev2": [*X[1:10:2], *[0] * 59, *[5] * 10],
     "vgather": X[3:11],
-    "constant": [*np.arange(8) ** 2, 25],
+    "globals": [*np.arange(8) ** 2, 25, 42],
     "register and pool": [X.min(), X.argmin(), 3, 512],
     "CastDeq": [100, 200, 255, 7],
 }
@@ -26,15 +26,23 @@ def test_on_one_core(case):
     assert y.tolist() == [*EXPECTED[case], *[0] * (128 - len(EXPECTED[case]))]
 
 
+def test_each_launch_starts_from_the_first_value_of_a_global_in_gm():
+    test_on_one_core("globals")
+    test_on_one_core("globals")
+
+
 def test_a_constant_in_gm_has_its_name_and_its_bounds():
     with pytest.raises(ae.KernelFault, match="32 B past the end of SQUARES"):
         ae.launch(kernel_from("rarer_calls.cpp", "one_core"), [X, X.copy(), 8], block_dim=1)
 
 
-@pytest.mark.parametrize("way", range(3))
+@pytest.mark.parametrize("way", range(4))
 def test_one_core_waits_for_another(way):
     words, kernel = np.zeros(16, np.int32), kernel_from("rarer_calls.cpp", "two_cores")
     assert (
-        faults_of(kernel, [words, np.zeros(128, np.int32), way], block_dim=2, checks="full") == []
+        faults_of(
+            kernel, [words, np.zeros(128, np.int32), way], block_dim=2 + way // 3, checks="full"
+        )
+        == []
     )
     assert words[:2].tolist() == [21, 42]

@@ -94,6 +94,19 @@ def test_a_signal_orders_two_cores(awaited, kinds):
     assert kinds or not signals.any()
 
 
+def test_a_barrier_for_some_of_the_cores():
+    def kernel(words, signals):
+        local, index = scratch(asc.TPipe(), 24, "local", asc.int32), asc.get_block_idx()
+        for turn in range(2 if index < 3 else 0):
+            neighbour = asc.read_gm_by_pass_dcache(words, 3 * turn + (index + 1) % 3)
+            asc.write_gm_by_pass_dcache(words, 3 * turn + 3 + index, neighbour)
+            asc.soft_sync_all(signals, local, 3)
+
+    words = np.array([1, 2, 3, 0, 0, 0, 0, 0, 0], np.int32)
+    assert faults(kernel, words, np.zeros(24, np.int32), blocks=4) == []
+    assert words[3:].tolist() == [2, 3, 1, 3, 1, 2]
+
+
 def test_stores_past_the_cache_may_share_a_line_but_not_a_word():
     def kernel(shared, step):
         asc.write_gm_by_pass_dcache(shared, asc.get_block_idx() * step, asc.get_block_idx())

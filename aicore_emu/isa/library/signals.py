@@ -1,4 +1,4 @@
-"""Signals between vector cores through GM: IBSet and IBWait, and cores that take turns.
+"""Signals between vector cores through GM: IBSet and IBWait, a barrier, and cores that take turns.
 
 A signal is the first word of a block, which the receiver polls and then clears. The front ends know
 that a line with one of these calls polls.
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aicore_emu.dtypes import DType
+from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.dma.copies import data_copy
 from aicore_emu.isa.library import scratch
@@ -16,6 +17,7 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.cross_core import sync_all
 from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.system import get_block_idx, get_block_num, get_task_ratio
+from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, form_class
 from aicore_emu.machine.hardware import BLOCK, Count, PipeID, Template
 from aicore_emu.machine.instruction import Instruction, routine
@@ -37,14 +39,18 @@ def _post(slot: Tensor, local: Tensor, value: int) -> None:
 
 
 @routine
+def _look(slot: Tensor, local: Tensor) -> int:
+    pipe_barrier(PipeID.PIPE_ALL)
+    data_copy(local, slot, _SLOT)
+    pipe_barrier(PipeID.PIPE_ALL)
+    return local.get_int(0)
+
+
+@routine
 def _exchange(slot: Tensor, local: Tensor, awaited: int) -> None:
     """Wait until the slot holds that value, 0 or 1, and then give it the other."""
-    found = 1 - awaited
-    while found != awaited:
-        pipe_barrier(PipeID.PIPE_ALL)
-        data_copy(local, slot, _SLOT)
-        pipe_barrier(PipeID.PIPE_ALL)
-        found = local.get_int(0)
+    while _look(slot, local) != awaited:
+        pass
     _post(slot, local, 1 - awaited)
 
 
@@ -94,6 +100,29 @@ def _pass_turn(core: Core, op: Turns) -> None:
     _post(op.gm_workspace[following * _SLOT :], op.ub_workspace, 1)
 
 
+@form_class
+class Barrier(LibraryForm):
+    """Each core counts its calls in its slot, and waits until the others have made as many."""
+
+    gm_workspace: Tensor
+    ub_workspace: Tensor
+    used_cores: Count = 0
+
+
+def _meet(core: Core, op: Barrier) -> None:
+    running, index = get_block_num() * get_task_ratio(), get_block_idx()
+    cores, local = op.used_cores if op.used_cores else running, op.ub_workspace
+    if not index < cores <= running:
+        core.fail(NOT_AMONG_THEM, cores, index, running)
+    scratch.require(core, local, cores * BLOCK)
+    own = op.gm_workspace[index * _SLOT :]
+    calls = _look(own, local) + 1
+    _post(own, local, calls)
+    for other in range(cores):
+        while _look(op.gm_workspace[other * _SLOT :], local) < calls:
+            pass
+
+
 def _call(
     name: str, ascend_c: str, summary: str, form: type[LibraryForm], steps: Callable[..., None]
 ) -> Instruction[None]:
@@ -101,6 +130,7 @@ def _call(
 
     def body(core: Core, op: Any) -> None:
         issue_steps(core, op)
+        pipe_barrier(PipeID.PIPE_ALL)
         scratch.discard(op.ub_workspace, BLOCK)
         pipe_barrier(PipeID.PIPE_ALL)
 
@@ -139,4 +169,17 @@ wait_pre_block = _call(
 )
 notify_next_block = _call(
     "notify_next_block", "NotifyNextBlock", "End the core's turn", Turns, _pass_turn
+)
+soft_sync_all = _call(
+    "soft_sync_all",
+    "SyncAll",
+    "A barrier in zeroed GM for the first `used_cores` vector cores, or with 0 for all",
+    Barrier,
+    _meet,
+)
+
+NOT_AMONG_THEM = Check(
+    FaultKind.FIELD_RANGE,
+    "used_cores is {a}, and this is vector core {b} of {c}",
+    "call it on just the first used_cores cores, which must all run",
 )

@@ -61,7 +61,7 @@ tensor_at: Instruction[Tensor] = Instruction(
 
 
 @form_class
-class ConstantAt:
+class GlobalAt:
     address: int
     dtype: DType
 
@@ -69,16 +69,17 @@ class ConstantAt:
         found, start = NOWHERE, 0
         for index in range(core.tensor_count):
             buffer = core.buffers[index]
-            if buffer.read_only and buffer.host and 0 <= self.address - buffer.host < buffer.stop:
-                found, start = index, self.address - buffer.host
+            for symbol in (buffer.symbols[0], buffer.symbols[1]):
+                if symbol and 0 <= self.address - symbol < buffer.stop:
+                    found, start = index, self.address - symbol
         words.write(core.result_address, Tensor(found, 0, 8 * start, 2**62, self.dtype, Memory.GM))
 
 
-constant_at: Instruction[Tensor] = Instruction(
-    "constant_at",
+global_at: Instruction[Tensor] = Instruction(
+    "global_at",
     "",
-    "The rest of the kernel's own constant in GM that lies at a host address, if there is one",
-    ConstantAt,
+    "The rest of the kernel's own global in GM that lies at a host address, if there is one",
+    GlobalAt,
     decode=lambda _: _FREE,
     returns=Tensor,
 )

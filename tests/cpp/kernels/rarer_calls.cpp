@@ -1,10 +1,11 @@
-// Raw instructions, constants in GM, a pool of the kernel's own, and signals between cores.
+// Raw instructions, globals in GM, a pool of the kernel's own, and signals between cores.
 #include "kernel_operator.h"
 
 using namespace AscendC;
 
 constexpr int COUNT = 128;
 constexpr __gm__ float SQUARES[8] = {0, 1, 4, 9, 16, 25, 36, 49};
+volatile __gm__ int32_t turns[8] = {40};
 
 // It lays the buffers of a queue out backwards.
 class Backwards {
@@ -66,6 +67,8 @@ void OnOneCore(int which, LocalTensor<float> x, LocalTensor<float> t, LocalTenso
         squares.SetGlobalBuffer(const_cast<__gm__ float*>(SQUARES));
         DataCopy(y, squares, 8);
         y.SetValue(8, SQUARES[which]);
+        turns[0] += 2;
+        y.SetValue(9, turns[0]);
     } else if (which == 6) {
         float value, index;
         WholeReduceMin(t, x, 64, 2, 1, 1, 8);
@@ -115,13 +118,13 @@ extern "C" __global__ __aicore__ void one_core(GM_ADDR x, GM_ADDR y, int which)
     }
 }
 
-// Core 1 writes a word, and core 0 waits for that in one of three ways and doubles it.
+// Core 1 writes a word, and core 0 waits for that in one of four ways and doubles it.
 extern "C" __global__ __aicore__ void two_cores(GM_ADDR words, GM_ADDR signals, int way)
 {
     auto* const shared = reinterpret_cast<__gm__ int32_t*>(words);
     GlobalTensor<int32_t> slots;
     slots.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(signals));
-    const LocalTensor<int32_t> local(TPosition::VECCALC, 0, 8);
+    const LocalTensor<int32_t> local(TPosition::VECCALC, 0, 16);
     GroupBarrier<PipeMode::MTE3_MODE> barrier(signals, 1, 1);
     if (GetBlockIdx() == 1) {
         shared[0] = 21;
@@ -139,6 +142,9 @@ extern "C" __global__ __aicore__ void two_cores(GM_ADDR words, GM_ADDR signals, 
     if (way == 2) {
         ffts_cross_core_sync(PIPE_MTE3, GetffstMsg(0, 3));
         wait_flag_dev(3);
+    }
+    if (way == 3 && GetBlockIdx() < 2) {
+        SyncAll(slots, local, 2);
     }
     if (GetBlockIdx() == 0) {
         WriteGmByPassDCache(shared + 1, 2 * ReadGmByPassDCache(shared));

@@ -27,9 +27,9 @@ inline uint64_t GmAddress(const Operand& tensor)
 }
 
 // A __gm__ global of the kernel's lies at a host address, by which the machine finds its tensor.
-__attribute__((noinline)) inline Operand ConstantAt(uint64_t address, DType dtype)
+__attribute__((noinline)) inline Operand GlobalAt(uint64_t address, DType dtype)
 {
-    return isa::constant_at(int64_t(address), dtype);
+    return isa::global_at(int64_t(address), dtype);
 }
 
 inline Operand GmOperand(uint64_t address, DType dtype)
@@ -37,7 +37,7 @@ inline Operand GmOperand(uint64_t address, DType dtype)
     const uint64_t window = (address - FIRST_WINDOW) >> WINDOW_BITS;
     const int64_t byte = int64_t(address % (uint64_t{1} << WINDOW_BITS)) - HALF_WINDOW;
     if (address != 0 && address < FIRST_WINDOW) {
-        return ConstantAt(address, dtype);
+        return GlobalAt(address, dtype);
     }
     const int64_t buffer = window < isa::MAX_TENSORS ? int64_t(window) : isa::NOWHERE;
     return {buffer, 0, 8 * byte, NO_END, dtype, Memory::GM};

@@ -4,6 +4,13 @@
 #include "aicore/types.h"
 #include "ascendc/constants.h"
 
+namespace aicore {
+
+// How many elements the last GatherMask or vreducev2 kept.
+inline int64_t keptByReduce = 0;
+
+}  // namespace aicore
+
 // The compiler's own spellings.
 using aicore::isa::set_atomic_none;
 using aicore::isa::set_mask_count;
@@ -120,6 +127,7 @@ public:
     }
 
     static void ResetMask() { AscendC::ResetMask(); }
+    static int64_t GetRsvdCnt() { return aicore::keptByReduce; }
     static void SetOverflow(int64_t ctrlValue) { aicore::isa::set_overflow(ctrlValue); }
     static constexpr int32_t GetBitSize(int32_t byteSize) { return 8 * byteSize; }
     static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "aicore/vector_arguments.h"
+#include "ascendc/modes.h"
 #include "ascendc/raw_copies.h"
 
 namespace aicore {
-
-// How many elements the last vreducev2 kept.
-inline int64_t keptByReduce = 0;
 
 // The bits of this mode lie at the address that the compare mask holds.
 inline void SelectByAddress(const Operand& dst, const Operand& src0, const Operand& src1,

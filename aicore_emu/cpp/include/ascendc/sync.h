@@ -93,14 +93,13 @@ void SyncAll()
     aicore::isa::sync_all(isAIVOnly);
 }
 
-// The form that counts arrivals in GM. It waits as the other does, and counts nothing there.
+// The form that counts arrivals in GM. Among all cores it waits as the other does, with no polling.
 template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
-             int64_t usedCores = 0)
+void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace)
 {
     const int64_t cores = aicore::isa::get_block_num() * aicore::isa::get_task_ratio();
-    if (!isAIVOnly || (usedCores != 0 && usedCores != cores)) {
-        aicore::NotEmulated("SyncAll in GM for other cores than all the vector cores");
+    if constexpr (!isAIVOnly) {
+        aicore::NotEmulated("SyncAll in GM with isAIVOnly false");
     }
 #ifndef __DAV_CUBE__
     aicore::isa::sync_all(true);
@@ -108,6 +107,18 @@ void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t
     aicore::isa::discard(ubWorkspace, cores * ONE_BLK_SIZE);
     aicore::isa::pipe_barrier(PIPE_ALL);
 #endif
+}
+
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
+             int64_t usedCores)
+{
+    if (!isAIVOnly || usedCores == 0 ||
+        usedCores == aicore::isa::get_block_num() * aicore::isa::get_task_ratio()) {
+        SyncAll<isAIVOnly>(gmWorkspace, ubWorkspace);
+    } else {
+        aicore::isa::soft_sync_all(gmWorkspace, ubWorkspace, usedCores);
+    }
 }
 
 template <uint8_t modeId, pipe_t pipe>

@@ -3,6 +3,7 @@
 
 #include "ascendc/copies.h"
 #include "ascendc/raw_copies.h"
+#include "ascendc/sync.h"
 #include "ascendc/vector_transpose.h"
 
 namespace AscendC {
@@ -14,6 +15,19 @@ using FalseType = std::false_type;
 constexpr uint16_t GetffstMsg(uint16_t mode, uint16_t flagId)
 {
     return 1 | mode << 4 | flagId << 8;
+}
+
+// Flags between the cube core and the vector cores of a block.
+template <pipe_t pipe, uint8_t mode = 2>
+void NotifyEvent(int64_t flagId)
+{
+    CrossCoreSetFlag<mode, pipe>(flagId);
+}
+
+template <pipe_t pipe = PIPE_S, uint8_t mode = 0>
+void WaitEvent(int64_t flagId)
+{
+    CrossCoreWaitFlag<mode, pipe>(flagId);
 }
 
 // It holds back only the compiler.

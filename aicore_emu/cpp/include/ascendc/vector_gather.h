@@ -3,6 +3,7 @@
 #pragma once
 
 #include "aicore/vector_arguments.h"
+#include "ascendc/modes.h"
 
 namespace AscendC {
 
@@ -45,7 +46,8 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
     if constexpr (mode != defaultGatherMaskMode) {
         aicore::NotEmulated("GatherMask with another mode than the chip's default");
     }
-    rsvdCnt = aicore::isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params);
+    rsvdCnt = aicore::keptByReduce =
+        aicore::isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params);
 }
 
 template <typename T, GatherMaskMode mode = defaultGatherMaskMode>
@@ -55,7 +57,8 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, int64_t s
     if constexpr (mode != defaultGatherMaskMode) {
         aicore::NotEmulated("GatherMask with another mode than the chip's default");
     }
-    rsvdCnt = aicore::isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params);
+    rsvdCnt = aicore::keptByReduce =
+        aicore::isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params);
 }
 
 }  // namespace AscendC
