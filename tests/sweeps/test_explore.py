@@ -286,3 +286,10 @@ def test_a_host_that_takes_any_shapes_gives_no_false_finding(cli):
     assert (report["findings"], report["doubts"]) == ([], [])
     assert "rank 2: y == shape, bias == shape[-1:]" in report["learnt"]
     assert {each["key"] for each in report["keys"]} == {0, 1}
+    stated = ae.explore("lax", dtype="float16", cases=8, where="bias == x[-1:]", shape=(8, 64))
+    assert stated.learnt == ["rank 2: y == shape", "rank 2: y == shape, bias == x[-1:]"]
+
+
+def test_a_shape_can_be_held():
+    found = ae.explore("op.py", cases=5, where="shape == [3, 5]", values=False)
+    assert [request["params"] for request in found.cover] == [{"shape": [3, 5]}]

@@ -37,14 +37,18 @@ class Constraints:
             for name in sorted(names_in(rule) - set(known)):
                 raise EmulatorError(f"{ast.unparse(rule)!r} names {name}; {suggest(name, known)}")
 
-    def ties(self, settable: Mapping[str, str]) -> dict[str, Tie]:
-        """The parameters that a rule such as `gamma == x[-1:]` defines. `settable` names them."""
+    def take_ties(self, settable: Mapping[str, str]) -> dict[str, Tie]:
+        """The parameters that a rule such as `gamma == x[-1:]` defines. `settable` names them.
+
+        Such a rule is checked no more, so an optional tensor may still be left out.
+        """
         ties: dict[str, Tie] = {}
-        for rule in self._rules:
+        for rule in list(self._rules):
             for target, relation, other in _readings(rule):
                 name = settable.get(getattr(target, "id", ""))
                 if relation is ast.Eq and name and name not in ties:
                     ties[name] = Tie(ast.unparse(other))
+                    self._rules.remove(rule)
                     break
         return ties
 
@@ -96,6 +100,9 @@ def _mended(point: Point, rule: ast.expr, names: Names, axis_of: AxisOf) -> Poin
     for target, relation, other in _readings(rule):
         with suppress(*UNDEFINED):
             wanted = value_of(other, names)
+            if relation is ast.Eq and getattr(target, "id", "") == "shape":
+                is_shape = [*map(type, wanted)] == [int] * len(point.shape)
+                return point.shaped(wanted) if is_shape else point
             if isinstance(target, ast.BinOp) and isinstance(target.op, ast.Mod):
                 now, period = value_of(target.left, names), value_of(target.right, names)
                 target, size = target.left, now + (wanted - now) % period

@@ -33,6 +33,7 @@ _SHARE_TO_SEARCH = 0.9
 """Of the time. The rest is for the last values, and for shrinking."""
 _SECONDS_TO_SHRINK = 10
 """Past the time, if need be, since a finding that is not shrunk is of far less use."""
+_LEAST_SECONDS_TO_COMPARE = 2
 _LAST_BYTES_TO_COMPARE = 64 << 20
 _ENDLESS = 1 << 30
 
@@ -121,7 +122,7 @@ class Job:
             return runner.is_late or (self.fail_fast and runner.run(judge.has_new_finding()))
 
         runner.run(search.steps(should_stop))
-        runner.deadline = end
+        runner.deadline = max(end, time.monotonic() + _LEAST_SECONDS_TO_COMPARE)
         runner.run(search.last_comparisons(_LAST_BYTES_TO_COMPARE))
         runner.deadline = max(end, time.monotonic()) + _SECONDS_TO_SHRINK
 

@@ -43,6 +43,11 @@ def learn(space: Space) -> Step[Lessons]:
     lessons = Lessons()
     tried = yield from together(seek(space, start, _TURNS) for start in space.starts())
     found = [each for each in tried if each]
+    if space.outputs and not any(each.tiled for each in found):
+        # InferShape may refuse everything, while the tiling works if it is told the outputs.
+        told = {n: next(filter(None, space.choices[n]), None) for n in space.outputs}
+        tried = yield from together(seek(space, p.having(told), _TURNS) for p in space.starts())
+        found = [each for each in tried if each and each.tiled] or found
     if not any(each.tiled for each in found):
         lessons.crashes = [each for each in found if each.problems][:1]
         if not lessons.crashes:
@@ -66,7 +71,8 @@ def learn(space: Space) -> Step[Lessons]:
 
 def _nothing_accepted(space: Space, refused: Sequence[Outcome]) -> EmulatorError:
     if not refused:
-        return EmulatorError(f"found no case that meets {' and '.join(space.constraints.texts)}")
+        rules = " and ".join(space.constraints.texts) or "the limits of a search"
+        return EmulatorError(f"found no case that meets {rules}; give one with --shape")
     last = max(refused, key=lambda each: each.progress)
     return EmulatorError(
         f"found no case that {space.op.name} accepts; give one with --shape and its other flags, "

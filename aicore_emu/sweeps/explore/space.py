@@ -110,7 +110,7 @@ class Space:
         settable = {name: name for name in self.choices} | {
             alias: name for alias, name in self._aliases.items() if name in self.choices
         }
-        ties = self.constraints.ties(settable)
+        ties = self.constraints.take_ties(settable)
         for name, tie in ties.items():
             is_optional = name in self.tensors and name not in self.outputs
             self.choices[name] = [None] * (is_optional and self.choices[name][0] is None) + [tie]
