@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.files.strict_json import strict
 from aicore_emu.sweeps.messages import mismatch_text, without_numbers
 from aicore_emu.sweeps.rows import Row, fault_messages
+from aicore_emu.tiling.library import with_words_named
 from aicore_emu.tiling.text import field_text
 
 CAUSES = {
@@ -103,6 +105,7 @@ def _tiling(old: Row, new: Row) -> Iterator[Change]:
     if differs("fields") or differs("workspace"):
         after = {**new["fields"], "workspace": new["workspace"]}
         before = {**old.get("fields", after), "workspace": old.get("workspace", new["workspace"])}
+        before = strict(with_words_named(before, after))
         changed = [name for name in before | after if before.get(name, 0) != after.get(name, 0)]
         if changed:
             values = (

@@ -14,6 +14,15 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling.arithmetic import align_up
 from aicore_emu.tiling.scalars import SCALARS, Scalar
 
+ONCE_WORDS = frozenset(
+    f"{call}Tiling"
+    for call in (
+        *("BatchNorm", "DeepNorm", "GroupNorm", "LayerNorm", "LayerNormGrad", "LayerNormSeparate"),
+        *("RmsNorm", "ConfusionTranspose", "LogSoftMax", "Pad", "Topk", "UnPad"),
+    )
+)
+"""The library's structs that release 0.1.0 stored as one array, `words`."""
+
 Style = Literal["macro", "plain"]
 """`macro`: `BEGIN_TILING_DATA_DEF` and its kin. `plain`: an ordinary C++ struct, on LP64."""
 
@@ -109,6 +118,8 @@ class Layout:
         """The field of that name. With a dotted path, its offset counts from this struct."""
         if path in self._by_name:
             return self._by_name[path]
+        if path == "words" and self.name in ONCE_WORDS:
+            return Field(path, 0, self.size, SCALARS["uint32"], (self.size // 4,))
         name, _, rest = str(path).partition(".")
         outer = self._by_name.get(name)
         if outer and isinstance(outer.type, Layout) and not outer.shape:

@@ -1,8 +1,12 @@
 """The structs of the vendor's kernel library, which headers nest without defining them."""
 
-from aicore_emu.tiling.layout import Layout, Member
+from collections.abc import Collection
+from struct import pack
+from typing import Any
+
+from aicore_emu.tiling.layout import ONCE_WORDS
 from aicore_emu.tiling.norm_structs import NORM_STRUCTS
-from aicore_emu.tiling.scalars import SCALARS, int32, uint16, uint32
+from aicore_emu.tiling.scalars import int32, uint16, uint32
 from aicore_emu.tiling.structs import TilingData
 
 
@@ -142,9 +146,6 @@ class LayerNormGradBetaTiling(TilingData):
     reserved: uint32
 
 
-_SIZES = {}
-"""Those whose fields are not listed here, and which are held as 32-bit words."""
-
 LIBRARY = {
     struct.layout.name: struct.layout
     for struct in (
@@ -155,7 +156,22 @@ LIBRARY = {
         LayerNormGradBetaTiling,
         *NORM_STRUCTS,
     )
-} | {
-    name: Layout.of(name, [Member("words", SCALARS["uint32"], (size // 4,))])
-    for name, size in _SIZES.items()
 }
+
+
+def with_words_named(stored: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """Stored fields, where each struct of `ONCE_WORDS` has its own fields instead of `words`.
+
+    What is stored does not name the struct, so its size and the `names` that are set now tell.
+    """
+    fields = dict(stored)
+    for path, words in stored.items():
+        if path.endswith(".words") and path not in names:
+            prefix, data = path.removesuffix("words"), pack(f"<{len(words)}I", *words)
+            wanted = {name.removeprefix(prefix) for name in names if name.startswith(prefix)}
+            for layout in map(LIBRARY.__getitem__, sorted(ONCE_WORDS)):
+                if layout.size == len(data) and wanted <= layout.read(data).keys():
+                    del fields[path]
+                    fields |= {prefix + name: one for name, one in layout.read(data).items() if one}
+                    break
+    return fields
