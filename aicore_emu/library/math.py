@@ -7,6 +7,20 @@ from aicore_emu.chips import Chip
 from aicore_emu.library.scratch import NO_SCRATCH, REPEAT, Copies, Factor, Sizes
 from aicore_emu.tiling.arithmetic import align_up
 
+
+class _Acosh(Copies):
+    def sizes(
+        self,
+        shape: Sequence[int],
+        type_size: int,
+        is_reuse_source: bool = False,
+        soc: Chip | None = None,
+    ) -> Sizes:
+        """The most is never under 256 elements."""
+        most, least = super().sizes(shape, type_size)
+        return Sizes(max(most, 256 * type_size), least)
+
+
 log = log10 = NO_SCRATCH
 log2 = Copies(2, 0, half_least=128)
 exp = Copies(8, 3, reused=2, half_least=128)
@@ -19,7 +33,7 @@ atan = Copies(12, 5)
 sinh = tanh = atanh = Copies(4, 1)
 cosh = Copies(6, 2)
 asinh = Copies(3, 3)
-acosh = Copies(2, 1)
+acosh = _Acosh(2, 1)
 
 floor = Copies(2, 0)
 ceil = trunc = Copies(2, 1)

@@ -248,6 +248,7 @@ def test_where_takes_tensors_and_numbers():
     [
         (lambda: scratch.sin.sizes((1024,), 4, is_reuse_source=True), (8192, 512)),
         (lambda: scratch.log2.sizes((16,), 2), (256, 256)),
+        (lambda: scratch.acosh.sizes((16,), 4), (1024, 256)),
         (lambda: scratch.clamp.sizes((3, 100), 4), (300, 64)),
         (lambda: scratch.round.sizes((1024,), 4, soc=ae.soc(P310)), (4096, 256)),
         (lambda: scratch.power_sizes((1024,), (1,), False, 2), (28928, 2048)),
