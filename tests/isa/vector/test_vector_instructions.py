@@ -165,8 +165,8 @@ def test_casts_that_only_the_950_has(source, target, mode):
 
 
 def test_calls_that_are_not_emulated_say_so():
-    with pytest.raises(ae.EmulatorError, match="sort32 is not emulated"):
-        asc.sort32()
+    with pytest.raises(ae.EmulatorError, match="bilinear_interpolation is not emulated"):
+        asc.bilinear_interpolation()
 
 
 def test_lists_of_blocks_and_gather_when_compiled():

@@ -134,6 +134,27 @@ inline void DumpAccChkPoint(const Tensor& tensor, int64_t index, int64_t countOf
 
 }  // namespace AscendC
 
+// The same, from a raw pointer.
+#define AICORE_DUMP_POINTER(name, space, memory)                                       \
+    template <typename T>                                                              \
+    void name(space T* input, int64_t desc, int64_t dumpSize)                          \
+    {                                                                                  \
+        const auto address = reinterpret_cast<uint64_t>(input);                        \
+        const aicore::View<T> tensor(                                                  \
+            aicore::OperandAt(aicore::Memory::memory, address, aicore::DTypeOf<T>())); \
+        AscendC::DumpTensor(tensor, desc, dumpSize);                                   \
+    }                                                                                  \
+    template <typename T>                                                              \
+    void asc_dump(space T* input, int64_t desc, int64_t dumpSize)                      \
+    {                                                                                  \
+        name(input, desc, dumpSize);                                                   \
+    }
+AICORE_DUMP_POINTER(asc_dump_gm, __gm__, GM)
+AICORE_DUMP_POINTER(asc_dump_ubuf, __ubuf__, UB)
+AICORE_DUMP_POINTER(asc_dump_l1buf, __cbuf__, L1)
+AICORE_DUMP_POINTER(asc_dump_cbuf, __cc__, L0C)
+#undef AICORE_DUMP_POINTER
+
 #ifdef NDEBUG
 #define ascendc_assert(...) static_cast<void>(0)
 #else

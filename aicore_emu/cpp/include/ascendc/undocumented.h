@@ -6,6 +6,13 @@
 #include "ascendc/sync.h"
 #include "ascendc/vector_transpose.h"
 
+// The vendor's TopK leaves these in the global scope.
+namespace aicore::numbers {
+constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9;
+constexpr uint32_t TWELVE = 12, SIXTEEN = 16, FORTYEIGHT = 48;
+}  // namespace aicore::numbers
+using namespace aicore::numbers;  // NOLINT(google-build-using-namespace)
+
 namespace AscendC {
 
 using TrueType = std::true_type;
