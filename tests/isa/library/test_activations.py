@@ -56,8 +56,9 @@ def test_an_activation_matches_its_definition_in_the_least_scratch(name, dtype):
     np.testing.assert_allclose(result, exact, rtol, atol)
 
 
-def test_sigmoid_works_in_place():
+def test_sigmoid_works_in_place_but_silu_has_no_scratch_for_that():
     x = np.linspace(-3, 3, 21, dtype=np.float32)
     expected = sigmoid(x.astype(np.float64))
     assert findings(lambda x: adv.sigmoid(x, x), x) == []
     np.testing.assert_allclose(x, expected, 1e-6)
+    assert [fault.kind for fault in findings(lambda x: adv.silu(x, x), x)] == ["operand-overlap"]

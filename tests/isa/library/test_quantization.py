@@ -121,3 +121,14 @@ def test_a_count_that_the_scales_do_not_divide_is_a_fault():
     arrays = np.zeros(96, np.int8), np.zeros(96, HALF), np.ones(64, HALF)
     found = findings(lambda y, x, scale: adv.quant(y, x, scale, 0), *arrays)
     assert [fault.kind for fault in found] == ["field-range"]
+
+
+def test_anti_quant_unpacks_int4():
+    nibbles, y = uniform(-8, 8, 192, np.int8), np.zeros(192, bfloat16)
+    packed = (nibbles[::2] & 15 | nibbles[1::2] << 4).view(np.uint8)
+
+    def call(y, x):
+        adv.anti_quant(y, x.reinterpret_cast(asc.int4), 1, 0.5, 1)
+
+    assert findings(call, y, packed) == []
+    np.testing.assert_array_equal(y.astype(SINGLE), (nibbles + 1) / 2)

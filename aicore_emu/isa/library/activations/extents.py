@@ -31,7 +31,10 @@ def take_scratch(core: Core, shared_tmp_buffer: Tensor, most: int, least: int) -
 
 @routine
 def release_scratch(shared_tmp_buffer: Tensor, space: Tensor, used: int) -> None:
-    scratch.discard(space, space.get_size() if is_given(shared_tmp_buffer) else used)
+    if is_given(shared_tmp_buffer):
+        scratch.discard(space, space.get_size())
+    elif used:
+        scratch.discard(space, used)
 
 
 def require_outside(core: Core, space: Tensor, operand: Tensor) -> None:
