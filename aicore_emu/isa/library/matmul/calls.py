@@ -35,6 +35,7 @@ def _setter(name: str, ascend_c: str, summary: str, form: type) -> Instruction[N
 
 
 take_tiling = _setter("init", "Init", "Take a TCubeTiling", settings.TakeTiling)
+give_copiers = _setter("copiers", "Matmul", "Use a MatmulCallBackFunc", settings.GiveCopiers)
 connect = _call(
     "register_matmul",
     "REGIST_MATMUL_OBJ",

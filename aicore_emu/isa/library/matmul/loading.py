@@ -22,6 +22,9 @@ from aicore_emu.isa.library.matmul.memories import per_block, square
 from aicore_emu.isa.library.matmul.state import Cube, Held, Job, Matrix, Panels
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.ordering import order_pipes
+from aicore_emu.jit import words
+from aicore_emu.jit.primitives import call_native
+from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import BLOCK, HardEvent, Memory
 from aicore_emu.machine.instruction import routine
@@ -81,6 +84,16 @@ def _copy_panel(
         data_copy(at(dst, row * BLOCK, dst.dtype), src[row * stride :], params)
 
 
+def _call_back(
+    core: Core, matrix: Matrix, dst: Tensor, index: tuple[int, int], shape: tuple[int, int]
+) -> None:
+    """The copier finds its arguments in the record, and issues instructions of its own."""
+    site = core.site
+    words.write(address_of(core.operands), (matrix.context, dst, matrix.tensor, index, shape))
+    call_native(matrix.copier, core)
+    core.site = site
+
+
 @routine
 def to_l1(
     core: Core,
@@ -100,17 +113,22 @@ def to_l1(
         return _in_nz(core, matrix, outer, inner), matrix.pitch
     k_first = align_down(k, panels.depth)
     tag = first << 32 | k_first
-    start = memories.find(cube, panels, tag)
+    start, depth = memories.find(cube, panels, tag), min(panels.depth, job.k - k_first)
+    shape = (depth, width) if k_is_outer else (width, depth)
+    pitch = padded(shape[0]) if matrix.copier else panels.pitch
     if start < 0:
         start = memories.vacate(cube, panels, tag, HardEvent.MTE1_MTE2)
-        depth = min(panels.depth, job.k - k_first)
-        corner = (k_first, first) if k_is_outer else (first, k_first)
-        shape = (depth, width) if k_is_outer else (width, depth)
-        target = at(cube.l1.tensor, start, dtype)
-        _copy_panel(core, job, target, panels.pitch, matrix, corner, shape)
+        target, step = at(cube.l1.tensor, start, dtype), k // cube.step_k
+        if not matrix.copier:
+            corner = (k_first, first) if k_is_outer else (first, k_first)
+            _copy_panel(core, job, target, pitch, matrix, corner, shape)
+        elif address_of(matrix) == address_of(job.a):
+            _call_back(core, matrix, target, (first // job.blocks.base_m, step), (width, depth))
+        else:
+            _call_back(core, matrix, target, (step, first // job.blocks.base_n), (depth, width))
         order_pipes(HardEvent.MTE2_MTE1)
-    rows = k - k_first if k_is_outer else (k - k_first) // per_block(dtype) * panels.pitch
-    return at(cube.l1.tensor, start + rows * BLOCK, dtype), panels.pitch
+    rows = k - k_first if k_is_outer else (k - k_first) // per_block(dtype) * pitch
+    return at(cube.l1.tensor, start + rows * BLOCK, dtype), pitch
 
 
 @routine

@@ -52,7 +52,8 @@ def _follow_tiling(
     panels: Panels, matrix: Matrix, k_is_outer: bool, width: int, step_k: int, step: int, depth: int
 ) -> None:
     """A panel has `step` blocks, of the `depth` that L1 holds at once."""
-    step = min(max(step, 1, depth // MOST_PANELS), max(_DEEPEST_PANEL // step_k, 1))
+    most = 1 if matrix.copier else max(_DEEPEST_PANEL // step_k, 1)
+    step = min(max(step, 1, depth // MOST_PANELS), most)
     panels.count = min(max(depth // step, 1), MOST_PANELS)
     _shape(panels, matrix, k_is_outer, width, step * step_k)
 
@@ -137,7 +138,8 @@ def share_out(core: Core, cube: Cube, job: Job) -> None:
     )
     unit = square(dtype) if job.a.transposed or not job.b.transposed else per_block(dtype)
     cube.step_k = max(align_down(blocks.base_k, unit), unit)
-    if job.config.is_partial_output and cube.step_k != blocks.base_k:
+    shows_blocks = job.config.is_partial_output or job.a.copier != 0 or job.b.copier != 0
+    if shows_blocks and cube.step_k != blocks.base_k:
         core.fail(RAGGED_BASE_K, blocks.base_k, unit)
     m, n = rows_in_l0(job, blocks.base_m), padded(columns_in_l0(job, blocks.base_n))
     length = cube.step_k << log2_bits(dtype) >> 3

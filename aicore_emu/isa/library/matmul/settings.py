@@ -254,6 +254,21 @@ class UseHf32:
         object_of(core, self.matmul).job.hf32 = 1 + self.trans_mode if self.enable_hf32 else 0
 
 
+@form_class
+class GiveCopiers:
+    matmul: MatmulHandle
+    of_a: int
+    of_b: int
+    context: int
+    block: int
+    """Not read. It keeps cores from being twins, since a copier may do anything."""
+
+    def plan(self, core: Core) -> None:
+        job = object_of(core, self.matmul).job
+        job.a.copier, job.b.copier = self.of_a, self.of_b
+        job.a.context = job.b.context = self.context
+
+
 FOREIGN = Check(FaultKind.QUEUE_MISUSE, "this Matmul object was not made on this core")
 TOO_MANY = Check(
     FaultKind.NOT_EMULATED,

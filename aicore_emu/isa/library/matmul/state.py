@@ -40,6 +40,9 @@ class Held(Struct):
 class Matrix(Held):
     pitch: int
     """In ND the elements of a row, and in NZ the rows of a strip."""
+    copier: int
+    context: int
+    """The address of a C++ function that copies each block to L1, or 0; and its argument."""
     is_nz: bool
     transposed: bool
     is_local: bool

@@ -38,6 +38,41 @@ inline void TakeTiling(const isa::MatmulHandle& handle, const TCubeTiling& given
     isa::adv::Matmul_init(handle, shapes, blocks);
 }
 
+struct CopierContext {
+    Task* task = nullptr;
+    uint64_t tiling = 0;
+    uint64_t data = 0;
+};
+
+// What the machine calls for each block. isa/library/matmul/loading.py lays out the words.
+template <AscendC::MatmulCopyIn copy>
+const char* CopyBlock(Record* record)
+{
+    const int64_t* words = record->operands;
+    const auto* context = reinterpret_cast<const CopierContext*>(words[0]);
+    const Operand dst(words[1], words[2], words[3], words[4], DType::int8, Memory::L1);
+    const uint64_t gm = GmAddress(Operand(words[7], words[8], words[9]));
+    if (aicore_task != context->task) {
+        aicore_resume(context->task);
+    }
+    context->task->inUserCode = true;
+    copy(AscendC::LocalTensor<int8_t>(dst, AscendC::TPosition::A1),
+         reinterpret_cast<const __gm__ void*>(gm), words[13], words[14], words[15], words[16],
+         context->tiling, context->data);
+    context->task->inUserCode = false;
+    return nullptr;
+}
+
+template <AscendC::MatmulCopyIn copy>
+int64_t CopierOf()
+{
+    if constexpr (copy == nullptr) {
+        return 0;
+    } else {
+        return reinterpret_cast<int64_t>(&CopyBlock<copy>);
+    }
+}
+
 // With `cubeOnly`, the cube core makes the calls itself. Otherwise its vector cores do.
 template <bool cubeOnly, class A, class B, class C, class Bias, const auto& options,
           class CallBacks, isa::Triangle tiles>
@@ -234,13 +269,11 @@ public:
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
     uint8_t GetSubBlockIdx() { return subBlock_ >= 0 ? subBlock_ : isa::get_sub_block_idx(); }
 
-    // Only the 310P needs UB for Matmul, and only callbacks read the other two.
+    void SetUserDefInfo(uint64_t tiling) { context_.tiling = tiling; }
+    void SetSelfDefineData(uint64_t data) { context_.data = data; }
+
+    // Only the 310P needs UB for Matmul.
     void SetLocalWorkspace(const Local<uint8_t>& /*scratch*/) {}
-    void SetUserDefInfo(uint64_t /*tiling*/) {}
-    template <typename T>
-    void SetSelfDefineData(T /*data*/)
-    {
-    }
 
 #define AICORE_LACKS(Name, what)     \
     template <typename... Arguments> \
@@ -265,8 +298,9 @@ private:
         if (handle_.index >= 0) {
             return handle_;
         }
-        if (CallBacks::ANY) {
-            NotEmulated("Matmul with a MatmulCallBackFunc");
+        constexpr bool COPIES = CallBacks::COPY_A != nullptr || CallBacks::COPY_B != nullptr;
+        if (CallBacks::COPY_OUT != nullptr || (COPIES && !cubeOnly)) {
+            NotEmulated("a MatmulCallBackFunc for C, or in a call of a vector core,");
         }
         if (CONFIG.intraBlockPartSum || (CONFIG.enableMixDualMaster && !cubeOnly)) {
             NotEmulated("Matmul with intraBlockPartSum or enableMixDualMaster");
@@ -276,9 +310,16 @@ private:
                                        CONFIG.enableRelu, tiles);
         handle_ = isa::adv::Matmul(Described<A>(), Described<B>(), Described<C>(),
                                    Described<Bias>(), config, reinterpret_cast<int64_t>(this));
+        if constexpr (COPIES) {
+            context_.task = aicore_task;
+            isa::adv::Matmul_copiers(handle_, CopierOf<CallBacks::COPY_A>(),
+                                     CopierOf<CallBacks::COPY_B>(),
+                                     reinterpret_cast<int64_t>(&context_), isa::get_block_idx());
+        }
         return handle_;
     }
 
+    CopierContext context_;
     isa::MatmulHandle handle_{-1};
     int64_t batchA_ = 1;
     int64_t batchB_ = 1;

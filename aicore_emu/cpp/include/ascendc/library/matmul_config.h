@@ -262,9 +262,16 @@ struct GetMmDstType {
     using Type = std::conditional_t<(aicore::BITS<Input> > 8), float, int32_t>;
 };
 
-template <auto copyOut = nullptr, auto copyA = nullptr, auto copyB = nullptr>
+using MatmulCopyOut = void (*)(const __gm__ void* gm, const LocalTensor<int8_t>& sums,
+                               const void* params, uint64_t tiling, uint64_t data);
+using MatmulCopyIn = void (*)(const LocalTensor<int8_t>& dst, const __gm__ void* gm, int row,
+                              int column, int rows, int columns, uint64_t tiling, uint64_t data);
+
+template <MatmulCopyOut copyOut = nullptr, MatmulCopyIn copyA = nullptr,
+          MatmulCopyIn copyB = nullptr>
 struct MatmulCallBackFunc {
-    static constexpr bool ANY = copyOut != nullptr || copyA != nullptr || copyB != nullptr;
+    static constexpr MatmulCopyOut COPY_OUT = copyOut;
+    static constexpr MatmulCopyIn COPY_A = copyA, COPY_B = copyB;
 };
 
 namespace Impl {
