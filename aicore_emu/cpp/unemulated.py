@@ -11,17 +11,14 @@ from aicore_emu.isa import unemulated
 _LIBRARY = """
     CumSum CumSumConfig CumSumInfo
 
-    AdjustSoftMaxRes FasterGelu FasterGeluV2 GeGLU Gelu LogSoftMax ReGlu Sigmoid Silu SimpleSoftMax
-    SoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront SwiGLU Swish
-    SoftMaxShapeInfo SoftmaxConfig
-
     BatchNorm DeepNorm GroupNorm LayerNorm LayerNormGrad LayerNormGradBeta Normalize RmsNorm
     WelfordFinalize WelfordUpdate
     Mean ReduceAll ReduceAny ReduceMean ReduceProd ReduceXorSum Sum SumParams MeanParams Pattern
     Concat Extract GetSortLen GetSortOffset Sort TopK
-    AntiQuantize AscendAntiQuant AscendDequant AscendQuant Dequantize Quantize
-    ConfusionTranspose DropOut Pad PhiloxRandom
-    SelectWithBytesMask TransData UnPad
+    AscendQuantParam AscendQuantPolicy AscendDeQuantConfig AscendDeQuantParam AscendDeQuantPolicy
+    AscendAntiQuantConfig AscendAntiQuantParam AscendAntiQuantPolicy
+    ConfusionTranspose Pad PhiloxRandom
+    TransData UnPad
 
     matmul Matmul MatmulImpl MatmulType MatmulConfig MatmulCallBackFunc MatmulPolicy CubeFormat
     GetBasicConfig GetIBShareNormConfig GetMDLConfig GetMMConfig GetNormalConfig GetSpecialMDLConfig

@@ -15,7 +15,16 @@ _MATH_CALLS = """
     acos acosh asin asinh atan atanh axpy ceil clamp cos cosh cumsum digamma erf erfc exp floor fmod
     frac hypot lgamma log power round sign sin sinh tan tanh trunc xor
 """
+_ACTIVATION = "tiling/activation lib/activation adv_api/activation"
+_ACTIVATIONS = "geglu gelu logsoftmax reglu sigmoid silu softmax swiglu swish"
+_QUANTIZATION = "tiling/quantization lib/quantization adv_api/quantization"
+_QUANTIZERS = "ascend_antiquant ascend_dequant ascend_quant antiquantize dequantize quantize"
 _OURS = "aicore_host/utilities"
+
+
+def _tilings(calls: str) -> str:
+    return " ".join(f"{name}_tiling" for name in calls.split())
+
 
 _PATHS = (
     # Our header, and then the folders in each of which it goes by each of the names.
@@ -39,7 +48,11 @@ _PATHS = (
     (f"{_OURS}/graph_prototypes", "graph", "operator_reg"),
     (f"{_OURS}/library_sizes", ". tiling adv_api", "tiling_api"),
     (f"{_OURS}/library_sizes", _MATMUL, "bmm_tiling matmul_tiling matmul_tiling_base"),
-    (f"{_OURS}/library_sizes", _MATH, " ".join(f"{name}_tiling" for name in _MATH_CALLS.split())),
+    (f"{_OURS}/library_sizes", _MATH, _tilings(_MATH_CALLS)),
+    (f"{_OURS}/library_sizes", _ACTIVATION, _tilings(_ACTIVATIONS)),
+    (f"{_OURS}/library_sizes", _QUANTIZATION, _tilings(_QUANTIZERS)),
+    (f"{_OURS}/library_sizes", "tiling/filter adv_api/filter", "dropout_tiling"),
+    (f"{_OURS}/library_sizes", "tiling/select adv_api/select", "selectwithbytesmask_tiling"),
     (f"{_OURS}/library_sizes", "tiling/sort adv_api/sort", "sort_tiling_intf topk_tiling"),
     (f"{_OURS}/library_sizes", "tiling/broadcast tiling/pad adv_api/pad", "broadcast_tiling"),
     ("graph/types", "graph", "ascend_string c_types error_codes ge_error_codes"),
