@@ -1,5 +1,8 @@
 """The scratch sizes of Concat, Sort and TopK, and TopK's tiling."""
 
+import math
+from collections.abc import Sequence
+
 from aicore_emu.chips import Chip, Family
 from aicore_emu.dtypes import Named
 from aicore_emu.library.scratch import Sizes
@@ -26,6 +29,29 @@ def sort_tmp_size(soc: Chip, count: int, type_size: int) -> int:
 def concat_tmp_size(soc: Chip, count: int, type_size: int) -> int:
     """As `GetConcatTmpSize`, in bytes."""
     return sort_tmp_size(soc, count, type_size) if soc.family == Family.P310 else 0
+
+
+def configured_sort_sizes(
+    shape: Sequence[int],
+    type_size: int,
+    index_size: int,
+    is_reuse_source: bool,
+    by_merging: bool,
+    has_src_index: bool,
+    has_dst_index: bool,
+) -> Sizes:
+    """As `GetSortMaxMinTmpSize`, which is for the 950's `Sort` with a `SortConfig`."""
+    count = math.prod(shape)
+    if by_merging:
+        return Sizes(count * PAIR_BYTES, count * PAIR_BYTES)
+    makes_indices = has_dst_index and not has_src_index
+    if type_size == 1:
+        each = 5 if makes_indices else 7
+    else:
+        copied = 0 if is_reuse_source else type_size + has_src_index * index_size
+        each = 7 + 4 * makes_indices + copied
+    size = -(-count // 32) * 32 * each + 512
+    return Sizes(size, size)
 
 
 def top_k_bytes(

@@ -102,7 +102,7 @@ def test_a_private_attribute_follows_those_of_the_definition(side):
     [
         ("logs", 1, "1 rows are too few"),
         ("logs", 2, r"the shape of x is \[2, 3\], and should be \[4\]"),
-        ("scratch", 8, "GetSortMaxMinTmpSize.* not emulated"),
+        ("scratch", 8, "GetTopKMaxMinTmpSize with a TopKConfig.* not emulated"),
     ],
 )
 def test_a_refusal_says_why(side, topic, a, message):

@@ -3,6 +3,7 @@
 #pragma clang system_header
 
 // NOLINTBEGIN(bugprone-suspicious-include,misc-definitions-in-headers)
+#include "library/data_types.cpp"
 #include "library/platform.cpp"
 #include "library/questions.cpp"
 #include "library/tiling_structs.cpp"

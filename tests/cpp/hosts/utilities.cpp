@@ -121,7 +121,8 @@ ge::graphStatus Tile(gert::TilingContext* context)
     if (topic == "scratch") {
         uint32_t most = 0;
         uint32_t least = 0;
-        AscendC::GetSortMaxMinTmpSize(ge::Shape({a}), 4, false, most, least);
+        AscendC::GetTopKMaxMinTmpSize(a, 1, 1, false, false, AscendC::TopKMode::TOPK_NORMAL, true,
+                                      ge::DT_FLOAT, AscendC::TopKConfig(), most, least);
         return Give(context, most, least);
     }
     matmul_tiling::MultiCoreMatmulTiling matmul;

@@ -59,6 +59,14 @@ def test_sort_orders_all_and_keeps_ties_in_order(soc, dtype, count):
     assert values.tobytes() == scores[falling(scores)].tobytes()
 
 
+def test_the_sizes_are_the_vendors():
+    a2, p310, small = ae.soc(A2), ae.soc(P310), sorting.TopKMode.TOPK_NSMALL
+    assert [sorting.concat_tmp_size(soc, 128, 2) for soc in (a2, p310)] == [0, 2048]
+    assert [sorting.sort_tmp_size(soc, 128, 4) for soc in (a2, p310)] == [1024, 4096]
+    assert sorting.top_k_sizes(a2, 32, 4, False, small, False, 4) == (2112, 2112)
+    assert sorting.configured_sort_sizes((100,), 4, 4, False, False, False, True) == (2432, 2432)
+
+
 def test_sort_faults_on_too_little_scratch():
     def call(dst, scores, index, tmp):
         asc.adv.sort(dst, scores, index, tmp.reinterpret_cast(asc.float32), 2)

@@ -3,12 +3,30 @@
 
 #include "aicore/sort_options.h"
 #include "aicore_host/ask.h"
+#include "graph/types.h"
 
 namespace platform_ascendc {
 class PlatformAscendC;
 }  // namespace platform_ascendc
 
 namespace AscendC {
+
+enum class SortType { RADIX_SORT, MERGE_SORT };
+
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
+
+inline void GetSortMaxMinTmpSize(const ge::Shape& srcShape, ge::DataType valueType,
+                                 ge::DataType indexType, bool isReuseSource,
+                                 const SortConfig& config, uint32_t& maxValue, uint32_t& minValue)
+{
+    aicore::host::Ask("sorting.configured_sort_sizes", srcShape, ge::GetSizeByDataType(valueType),
+                      ge::GetSizeByDataType(indexType), isReuseSource,
+                      config.type == SortType::MERGE_SORT, config.hasSrcIndex, config.hasDstIndex)
+        .Into(maxValue, minValue);
+}
 
 inline uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC& /*platform*/,
                                  uint32_t elemCount, uint32_t dataTypeSize)
