@@ -14,7 +14,7 @@ Sizes = tuple[int, int, int]
 FREE: Sizes = (-1, -1, -1)
 _SIDE = 16
 _LARGEST_BASE = 128, 256
-_UNEVEN_COST = 1.25
+_UNEVEN_COST = 1.5
 """A split that leaves a tail must be this much better, as many kernels handle none."""
 _AXES = [f"{m}LayoutInfo{axis}" for m in "AB" for axis in "BSNGD"]
 _AXES += [f"CLayoutInfo{axis}" for axis in ("B", "S1", "N", "G", "S2")]
