@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import aicore_emu as ae
+import aicore_emu.lang as asc
 from aicore_emu.lang import adv
 from aicore_emu.library import layouts
 from aicore_emu.library.layouts import TransposeType, VolumeFormat
@@ -105,3 +107,40 @@ def test_a_shape_that_does_not_stretch():
         adv.broadcast_to(y, x, (4, 4), (2, 4))
 
     only(findings(call, numbered(16), numbered(8), soc="950"), "field-range")
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "soc"),
+    [
+        ((32, 1), "i1", None),
+        ((32, 1), "f4", "310P"),
+        ((1, 13), "i8", "950"),
+        ((32, 1), "i8", "950"),
+    ],
+)
+def test_broadcast_to_ragged_rows(shape, dtype, soc):
+    x = numbered(*shape, dtype=dtype)
+
+    def call(y, x):
+        asc.broadcast(y, x, (32, 13), shape, shape.index(1))
+
+    gives(np.broadcast_to(x, (32, 13)), call, x, soc=soc)
+
+
+@asc.kernel
+def stretched_and_summed(x):
+    buffer = asc.TBuf()
+    asc.TPipe().init_buffer(buffer, 1024)
+    ub = buffer.get(asc.float32)
+    asc.data_copy(ub, x, 8)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+    adv.broadcast_to(ub[8:], ub, (2, 4, 5), (2, 4, 1))
+    adv.reduce_sum(ub, ub[8:], (8, 5), adv.ReducePattern.AR, src_inner_pad=False)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+    asc.data_copy(x, ub, 8)
+
+
+def test_a_compiled_kernel_passes_shapes_as_tuples():
+    x = numbered(8, dtype="f4")
+    ae.launch(stretched_and_summed, [x], block_dim=1, soc="950", checks="full")
+    assert x.tolist() == list(range(5, 45, 5))
