@@ -81,7 +81,7 @@ def with_globals(arguments: Mapping[str, Any], listed: Iterable[GmGlobal]) -> Ma
         name = _plain_name(symbol)
         while name in joined:
             name += "'"
-        data = np.frombuffer((ctypes.c_char * first.size).from_address(first.address), np.uint8)
+        data = np.ctypeslib.as_array((ctypes.c_uint8 * first.size).from_address(first.address))
         joined[name] = KernelGlobal(
             dtype=DType.uint8,
             nbytes=first.size,

@@ -22,6 +22,7 @@ _TARGET = re.compile(rf"label %({_NAME})")
 _CALLEE = re.compile(rf"\bcall [^@]*(@{_NAME})\(")
 _POINTER = re.compile(rf", ptr (?:addrspace\(\d+\) )?([%@]{_NAME}), align")
 _RAW_READ = re.compile(r" = load [^,]*, ptr addrspace\([12]\) ")
+_VOLATILE_READ = re.compile(r" = load volatile [^,]*, ptr addrspace\(1\) ")
 _WRAPS = re.compile(r" = (and|[su]rem) ")
 
 
@@ -233,6 +234,10 @@ class _Loop:
             return Poll.NONE if is_search else Poll.FRESH
         if self._calling(calls.copying) and not self._has_own_counter(set(self.lines)):
             return Poll.CACHED
+        if any(
+            _VOLATILE_READ.search(read.text) and not self._moves_on(read) for read in self.reads
+        ):
+            return Poll.CACHED  # whatever else may end the loop
         # A loop that counts walks through data, though the data may say when it ends.
         return Poll.NONE if self._has_counter(self.deciding) else Poll.CACHED
 

@@ -46,3 +46,10 @@ def test_one_core_waits_for_another(way):
         == []
     )
     assert words[:2].tolist() == [21, 42]
+
+
+def test_a_counted_loop_on_a_volatile_word_polls():
+    order = np.zeros(3, np.int32)
+    found = faults_of(kernel_from("rarer_calls.cpp", "in_turns"), [order], block_dim=3)
+    assert any("DataCacheCleanAndInvalid in the loop" in fault.repair for fault in found)
+    assert order.tolist() == [2, 1, 0]

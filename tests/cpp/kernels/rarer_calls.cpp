@@ -150,3 +150,17 @@ extern "C" __global__ __aicore__ void two_cores(GM_ADDR words, GM_ADDR signals, 
         WriteGmByPassDCache(shared + 1, 2 * ReadGmByPassDCache(shared));
     }
 }
+
+// The last core goes first. Each waits for its turn, though not for ever.
+extern "C" __global__ __aicore__ void in_turns(GM_ADDR order)
+{
+    const int32_t mine = 40 + GetBlockNum() - 1 - GetBlockIdx();
+    for (int32_t tries = 0; tries < INT32_MAX; tries++) {
+        if (turns[0] == mine) {
+            break;
+        }
+    }
+    WriteGmByPassDCache<int32_t>(reinterpret_cast<__gm__ int32_t*>(order) + turns[0] - 40,
+                                 GetBlockIdx());
+    turns[0] = mine + 1;
+}
