@@ -9,6 +9,8 @@ from aicore_emu.library.scratch import REPEAT, Factor, Sizes
 from aicore_emu.tiling.arithmetic import align_up, ceil_div
 
 BLOCK = 32
+_WHOLE_VECTOR = 2
+"""The pattern R, which no call takes. Hosts ask for it, and get the size for one row."""
 CUMSUM_ROWS = 16
 """Along the last axis, CumSum takes at least so many rows at a time."""
 
@@ -64,13 +66,15 @@ def pattern_sizes(
     kind: Reduction,
     shape: Sequence[int],
     type_size: int,
-    pattern: ReducePattern,
+    pattern: int,
     is_reuse_source: bool = False,
 ) -> Sizes:
     """As `GetReduceSumMaxMinTmpSize` and its like."""
+    if pattern == _WHOLE_VECTOR:
+        shape, pattern = (1, *dimensions(shape, 1)), ReducePattern.AR
     rows, columns = dimensions(shape, 2)
     type_size = 4 if kind <= Reduction.MEAN else type_size  # as the vendor counts any sum
-    size = pattern_bytes(kind, rows, columns, type_size, pattern, is_reuse_source)
+    size = pattern_bytes(kind, rows, columns, type_size, ReducePattern(pattern), is_reuse_source)
     return Sizes(size, size)
 
 

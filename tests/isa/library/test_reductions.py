@@ -69,6 +69,10 @@ def test_the_950_takes_integers_and_rows_without_padding(kind, dtype, pattern):
     np.testing.assert_allclose(result, exact, 1e-6, 2e-5)
 
 
+def test_the_pattern_r_is_sized_as_one_row():
+    assert reductions.pattern_sizes(Reduction.SUM, (200,), 4, 2) == (512, 512)
+
+
 def test_nan_and_infinity_stay_in_their_rows():
     values = np.ones((3, 200), "f4")
     values[0, 199], values[1, 70] = np.nan, np.inf
