@@ -22,7 +22,8 @@ _LIBRARY = """
 
     matmul Matmul MatmulImpl MatmulType MatmulConfig MatmulCallBackFunc MatmulPolicy CubeFormat
     GetBasicConfig GetIBShareNormConfig GetMDLConfig GetMMConfig GetNormalConfig GetSpecialMDLConfig
-    GetMatmulApiTiling REGIST_MATMUL_OBJ
+    GetMatmulApiTiling REGIST_MATMUL_OBJ SparseMatmulType MatmulTypeWithScale MatmulWithScalePolicy
+    SplitMMatmulPolicy SplitNMatmulPolicy
     Conv3D Conv3DBackpropFilter Conv3DBackpropInput Hccl GetHcclContext
 """
 _REGISTERS = (
