@@ -21,8 +21,9 @@ from aicore_emu.cpp.tiling import generated_headers
 from aicore_emu.isa import table
 from aicore_emu.isa.library.calls import WHOLE
 from aicore_emu.isa.library.scratch import SPARE_UB
+from aicore_emu.isa.registers import topics as register_topics
 from aicore_emu.jit import words
-from aicore_emu.machine import state
+from aicore_emu.machine import registers, state
 from aicore_emu.machine.forms import Form
 from aicore_emu.machine.record import Record
 
@@ -68,9 +69,36 @@ def header_text() -> str:
     return "\n\n".join(parts)
 
 
+@cache
+def register_header_text() -> str:
+    """`aicore::isa::reg`, which only the 950's kernels include."""
+    # C++ has classes of its own for the registers that Python asks the machine for.
+    calls = (call for name, call in table.register_calls().items() if not name[0].isupper())
+    forms = [form for call in dict.fromkeys(calls) for form in call.forms]
+    types: dict[type, None] = {}
+    for form in forms:
+        for annotation in (*words.members(form.cls).values(), form.returns):
+            _collect(_bound(annotation), types)
+    for cls in register_topics.listed().values():
+        if isinstance(cls, type):
+            _collect(_bound(cls), types)
+    own = (cls for cls in types if cls.__module__.startswith("aicore_emu.isa.registers"))
+    constants = ("WIDTH", "UNSET", "MIXED", "REGISTER_SIZE")
+    parts = [
+        '// Generated from the instruction table.\n#pragma once\n#include "aicore_bindings.h"',
+        "namespace aicore::isa::reg {",
+        "\n".join(f"constexpr int64_t {name} = {getattr(registers, name)};" for name in constants),
+        *(_enum(cls) if issubclass(cls, IntEnum) else _struct(cls) for cls in own),
+        *_functions(forms),
+        "}  // namespace aicore::isa::reg\n",
+    ]
+    return "\n\n".join(parts)
+
+
 def include_folder() -> Path:
     """A folder that holds the header as `aicore_bindings.h`, and the other generated ones."""
-    return header_folder({"aicore_bindings.h": header_text(), **generated_headers()})
+    own = {"aicore_bindings.h": header_text(), "aicore_register_bindings.h": register_header_text()}
+    return header_folder({**own, **generated_headers()})
 
 
 @cache
@@ -191,7 +219,7 @@ def _writer(name: str, form: Form) -> str:
 
 
 def _function(form: Form, writer: str) -> str:
-    name = form.name.replace(".", "_").replace(" ", "_")
+    name = form.name.removeprefix("reg.").replace(".", "_").replace(" ", "_")
     name += "_" * (name in _KEYWORDS)
     arguments = [_unsigned(form.id), *map(camel_case, words.members(form.cls))]
     lines = [

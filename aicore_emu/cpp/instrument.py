@@ -12,6 +12,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 _SYMBOL = r'@(?:[-\w$.]+|"[^"]*")'
 _REFERENCE = re.compile(_SYMBOL)
@@ -35,6 +36,7 @@ _BLOCK_MOVE = re.compile(r"  call void @llvm\.mem(?:cpy|move|set)(?:\.inline)?[.
 _FLOATS = ("half", "bfloat", "float", "double")
 _CONSTRUCTORS = "@llvm.global_ctors"
 _HOOK_PREFIX = "@aicore_"
+_VECTOR_FUNCTION = ' section ".text.aicore_vector_function"'
 
 
 @dataclass
@@ -198,6 +200,18 @@ def add_hooks(module: Module, user_files: Collection[str]) -> None:
         if function.file in user_files:
             lines = _hook_calls(module, lines, f"@aicore.sites.{number}")
         function.lines = lines
+
+
+def enclose_vector_functions(module: Module) -> None:
+    """A `__simd_vf__` function is one job however it is called. Its mark is a section's name."""
+    for function in module.functions.values():
+        head, *body = function.lines
+        if _VECTOR_FUNCTION in head:
+            start = next(index for index, line in enumerate(body) if " = alloca " not in line)
+            body.insert(start, "  call void @aicore_enter_function()")
+            leave = "  call void @aicore_leave_function()"
+            ends = ([leave, line] if line.startswith("  ret ") else [line] for line in body)
+            function.lines = [head.replace(_VECTOR_FUNCTION, ""), *chain.from_iterable(ends)]
 
 
 def debug_of(line: str) -> str:

@@ -97,6 +97,7 @@ def prepare_for_cores(source: Preprocessed, module: instrument.Module) -> None:
     gm_globals.export_globals(module)
     polling_loops.export_polling_lines(module, source.user_files)
     plain_pointers.check_plain_pointers(module, source.user_files)
+    instrument.enclose_vector_functions(module)
 
 
 def build_library(

@@ -23,6 +23,10 @@ _PHRASES = {
     r"`if (\S+):`": r"`if (\1 != nullptr)`",
     r"\bpass (\w+)=(True|False)\b": lambda m: f"set {m[1]} to {m[2].lower()}",
     r"(?<=\w)=(True|False)\b": lambda m: f" = {m[1].lower()}",
+    r"a function that is marked @reg\.vector_function": "__VEC_SCOPE__ or a __simd_vf__ function",
+    r"reg\.local_mem_bar\(reg\.MemType\.(\w+), reg\.MemType\.(\w+)\)": (
+        r"LocalMemBar<MemType::\1, MemType::\2>()"
+    ),
     r"\bPipeID\.": "",
     r"\b(HardEvent|TPosition|RoundMode|CMPMODE|CacheLine|ReduceOrder)\.(?=[A-Z])": r"\1::",
     r"\bSelMode\.(?=[A-Z])": "SELMODE::",
@@ -59,7 +63,7 @@ def instruction_names() -> Mapping[str, str]:
             names[instruction.name] = spelt
             if "_" in (method := instruction.name.rpartition(".")[2]) or method.endswith("que"):
                 names[method] = spelt
-    return names
+    return names | {call.name: call.ascend_c_name for call in table.register_calls().values()}
 
 
 def _fields_of(cls: Any) -> Iterator[str]:

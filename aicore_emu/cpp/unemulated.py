@@ -26,9 +26,8 @@ _LIBRARY = """
     SplitMMatmulPolicy SplitNMatmulPolicy
     Conv3D Conv3DBackpropFilter Conv3DBackpropInput Hccl GetHcclContext
 """
-_REGISTERS = (
-    "Reg MicroAPI RegTensor MaskReg UnalignReg AddrReg __simd_vf__ __simd_callee__ __VEC_SCOPE__"
-)
+_REGISTERS = "Reg MicroAPI RegTensor MaskReg UnalignReg AddrReg __VEC_SCOPE__"
+"""Which only the 950 has."""
 _SIMT = "Simt __simt_vf__ __simt_callee__ __launch_bounds__ LAUNCH_BOUND threadIdx blockIdx"
 _RAW = "get_ctrl set_ctrl get_max_min_cnt get_vms4_sr set_va_reg_sb vmrgsort4 vreduce mad"
 _PREFIXED = re.compile(
@@ -41,14 +40,13 @@ _NO_ADVICE_IN_CPP = re.compile("vector_map|Python|raise|slice|f16|argument|param
 BASIC_HEADER = re.compile(
     r"(basic_api|utils/(base|debug|std))(/\w+)+\.h"
     r"|(lib|adv_api)(?!/hccl|/conv)(/\w+)+\.h"
+    r"|(micro_api|reg_compute)(/\w+)+\.h"
     r"|graph/c_types\.h"
     r"|register/(op_def_registry|op_impl_registry|tilingdata_base)\.h"
     r"|kernel_(operator_\w+|\w+_intf|common|log|tensor|tpipe|type|utils)\.h"
 )
 """Parts of `kernel_operator.h`, and what a header that is shared with the host side includes."""
-LACKING_HEADER = re.compile(
-    r"((lib|adv_api)/(hccl|conv)\w*|(c|micro|simt|tensor)_api|reg_compute|impl)(/\w+)*\.h"
-)
+LACKING_HEADER = re.compile(r"((lib|adv_api)/(hccl|conv)\w*|(c|simt|tensor)_api|impl)(/\w+)*\.h")
 
 
 @cache

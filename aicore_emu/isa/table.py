@@ -1,7 +1,7 @@
 """The one list of all instructions. The manual, the refusals and the front ends follow it.
 
 To add an instruction, define it in the folder of its unit, list it here, and export it from `lang`.
-The library's calls are listed by topic instead, in `library/topics/`.
+The library's calls are listed by topic instead, in `library/topics/`, and so is the register API.
 """
 
 from collections.abc import Mapping
@@ -73,6 +73,7 @@ from aicore_emu.isa.memory.pools import TBufPool
 from aicore_emu.isa.memory.queues import TQue, TQueBind
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.refusals import refuse
+from aicore_emu.isa.registers import topics as register_topics
 from aicore_emu.isa.scalar.atomics import (
     set_atomic_add,
     set_atomic_max,
@@ -462,6 +463,11 @@ INSTRUCTIONS = _with_methods(
 def library_calls() -> dict[str, Instruction[Any]]:
     """By the name in `lang.adv`. One that starts with an underscore is for C++ alone."""
     return _with_methods(topics.listed())
+
+
+def register_calls() -> dict[str, Instruction[Any]]:
+    """By the name in `lang.reg`. One that starts with an underscore is for C++ alone."""
+    return _with_methods(register_topics.listed())
 
 
 def library_types() -> list[type]:

@@ -64,7 +64,7 @@ _CALLS = {
     "get_arch_version": "get_npu_arch",
     "get_ub_size_in_bytes get_runtime_ub_size get_vec_len": "a field of the tiling",
     "get_ssbuf_base_addr": "",
-    "vf_call asc_vf_call": "vector_map or vector_reduce",
+    "vf_call asc_vf_call": "a function that is marked reg.vector_function",
     # Debugging.
     "printf dump_tensor dump_acc_chk_point": "print, in a launch that runs as Python",
     "trap ascendc_assert": "raise",
@@ -75,7 +75,7 @@ _CALLS = {
 _TYPES = {
     "MaskMode": "set_mask_count or set_mask_norm",
     "DcciDst": "data_cache_clean_and_invalid(dst, entire_type)",
-    "Reg MicroAPI": "vector_map or vector_reduce",
+    "MicroAPI": "reg",
     "ReduceType MemDsbT AtomicDtype AtomicOp BlockMode DeqScale DataFormat FmatrixMode": "",
     "TransposeType PaddingMode Mutex NumericLimits": "",
 }

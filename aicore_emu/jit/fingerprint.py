@@ -34,8 +34,8 @@ from aicore_emu.jit.words import is_value_class, members
 _ATOMIC_TYPES = {type(None), bool, int, complex, str, bytes, range}
 _NUMPY_ATOMS = np.generic, np.dtype
 _MISSING = object()
-_LAZY_LANGUAGE = "aicore_emu.lang.adv"
-_LANGUAGE = ("aicore_emu.lang", _LAZY_LANGUAGE)
+_LAZY_LANGUAGE = ("aicore_emu.lang.adv", "aicore_emu.lang.reg")
+_LANGUAGE = ("aicore_emu.lang", *_LAZY_LANGUAGE)
 _LOAD_GLOBAL, _IMPORT_NAME = dis.opmap["LOAD_GLOBAL"], dis.opmap["IMPORT_NAME"]
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _IGNORED_ATTRIBUTES = re.compile(
@@ -179,7 +179,7 @@ class _GraphWalk:
             (module, name)
             for module in self._modules
             for name in self._names
-            if name in module.__dict__ and (module, name) not in done and _exports(module, name)
+            if (module, name) not in done and _exports(module, name)
         ]:
             done.update(pending)
             self._walk(tuple((m.__name__, n, self._read_name(vars(m), n)) for m, n in pending))
@@ -341,7 +341,7 @@ def _is_filled(cell: CellType) -> bool:
 
 def _exports(module: ModuleType, name: str) -> bool:
     # Which submodules a package shows depends on what has been imported so far.
-    is_language = f"{module.__name__}.{name}" == _LAZY_LANGUAGE
+    is_language = f"{module.__name__}.{name}" in _LAZY_LANGUAGE
     value = getattr(module, name) if is_language else vars(module).get(name, _MISSING)
     internal = isinstance(value, ModuleType) and value.__name__.startswith("aicore_emu.")
     return value is not _MISSING and (not internal or value.__name__ in _LANGUAGE)

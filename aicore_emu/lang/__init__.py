@@ -173,8 +173,8 @@ from aicore_emu.machine.instruction import routine
 from aicore_emu.numerics.formats import RoundMode, maximum, minimum
 from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 
-if _typing.TYPE_CHECKING:  # `__getattr__` loads it on first use
-    from aicore_emu.lang import adv
+if _typing.TYPE_CHECKING:  # `__getattr__` loads them on first use
+    from aicore_emu.lang import adv, reg
 
 # Both are `Tensor`: the names say which a parameter expects.
 GlobalTensor = Tensor

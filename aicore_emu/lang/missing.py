@@ -60,8 +60,8 @@ def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], Any]:
 
     def missing(name: str) -> Any:
         library = f"{namespace['__name__']}.adv"
-        if name == "adv":
-            return importlib.import_module(library)
+        if name in ("adv", "reg"):
+            return importlib.import_module(f"{namespace['__name__']}.{name}")
         message = f"module {namespace['__name__']!r} has no attribute {name!r}"
         if name.startswith("_"):
             raise AttributeError(message)

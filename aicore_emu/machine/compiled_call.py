@@ -77,6 +77,25 @@ class RoutineCall(Function):
         return super().emit(out, args, kwargs)
 
 
+@with_data_model
+class EnclosedCall(Callee):
+    """A function that returns nothing, between two instructions that take no arguments."""
+
+    def __init__(self, function: Any, before: Any, after: Any) -> None:
+        self.body, self.before, self.after = Function(function), method(before), method(after)
+        super().__init__(function.__name__, function, before, after)
+
+    def result(self, args: Sequence[types.Type], kwargs: Mapping[str, types.Type]) -> types.Type:
+        if self.body.result(args, kwargs) != types.none:
+            raise TypingError(f"{self.name} is a vector function, and can return nothing")
+        return types.none
+
+    def emit(self, out: Emitter, args: Sequence[Typed], kwargs: Mapping[str, Typed]) -> Typed:
+        self.before.emit(out, [], {})
+        self.body.emit(out, args, kwargs)
+        return self.after.emit(out, [], {})
+
+
 def _note_site(out: Emitter) -> None:
     if out.python_function.__code__ not in ROUTINES:
         out.store_site(Typed(Reference(Core), out.state))

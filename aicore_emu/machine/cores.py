@@ -182,6 +182,7 @@ class CoreRun:
     thread = work = total_accesses = barrier_site = 0
     _last_flags: CrossFlags | None = None
     _stalls: Stalls | None = None
+    _registers: Any = None
 
     def __init__(
         self,
@@ -265,7 +266,9 @@ class CoreRun:
         self.live = True
 
     def vacate(self) -> None:
-        self.live, self._stalls = False, None
+        if self._registers:
+            self._registers.release()
+        self.live, self._stalls, self._registers = False, None, None
         self.prototype.give_back(self._hardware)
         del self._hardware
 
@@ -326,6 +329,8 @@ class CoreRun:
         elif core.request == Request.FUSION:
             with cancelled_when(lambda: self.cancelled):
                 self.prototype.serve_fusion(core)
+        elif core.request == Request.REGISTERS:
+            self._serve_registers()
         elif core.request == Request.RELAY:
             self.relay(self.index)
         elif core.request in (Request.PRINT, Request.DUMP):
@@ -356,6 +361,15 @@ class CoreRun:
             self.waiting = Request.NONE
         core.request = Request.NONE
         return not self.cancelled
+
+    def _serve_registers(self) -> None:
+        from aicore_emu.machine.registers import Registers  # which few kernels need
+
+        with cancelled_when(lambda: self.cancelled):
+            if self.core.registers:
+                self._registers.serve(self.core)
+            else:
+                self._registers = Registers(self.core, self.observers)
 
     def _grant_work(self) -> bool:
         core = self.core

@@ -104,6 +104,8 @@ class Variant:
     overlap: Overlap = Overlap.NONE
     past_cache: bool = False
     """Its scalar access to GM does not go through the scalar cache."""
+    step: Callable[[str], tuple[int, int]] | None = None
+    """For a register instruction, `Step.compile`, in place of a plan and a loop."""
 
 
 class Call(NamedTuple):

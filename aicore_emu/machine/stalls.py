@@ -80,6 +80,11 @@ class _Backlog(Struct):
     snapshots: Annotated[list[_Snapshot], MAX_BACKLOG]
 
 
+def holds_up(core: Core, pipe: int) -> bool:
+    """During a stall, whether that pipe is one that waits."""
+    return _Backlog.at(core.backlog).stalled >> pipe & 1 != 0
+
+
 def _move(core: Core, part: tuple[int, int], kept: int, save: bool) -> None:
     live = address_of(core) + part[0]
     move_bytes(kept if save else live, live if save else kept, part[1])

@@ -286,6 +286,8 @@ class Request(IntEnum):
     """To stop, since the assertion whose text is at `request_value` has failed."""
     FUSION = 13
     """For a queue of loops, or if the core has one, for a schedule of what it holds."""
+    REGISTERS = 14
+    """For a `RegisterFile`, or if the core has one, for the step at `request_value` to follow."""
     SEND = 20
     """To pass the `Letter` at `request_value` to the block's cube core."""
     RECEIVE = 21
@@ -368,6 +370,8 @@ class Core(Record):
     backlog: int
     script: int
     """0, or the `Script` that the core writes or is held to. See `machine.twins`."""
+    registers: int
+    """0, or the `RegisterFile`. See `machine.registers`."""
     fusion: int
     enqueue: int
     flush_queue: int

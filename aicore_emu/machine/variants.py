@@ -38,6 +38,7 @@ class Decoded(Struct):
 
     key: int
     mode_key: int
+    step: int
     plan: int
     plan_kind: int
     loop: int
@@ -140,6 +141,9 @@ def _compile(form: Form, variant: Variant) -> Decoded:
     if variant.ignored:
         return decoded
     name = form.name
+    if variant.step:
+        decoded.plan, decoded.step = variant.step(name)
+        return decoded
     if form.cls not in _plans:
         _plans[form.cls] = Native(_planner(form.cls), Core, name).address
     decoded.plan, decoded.plan_kind = _plans[form.cls], kind_of(form.cls)

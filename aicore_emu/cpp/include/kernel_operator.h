@@ -27,6 +27,7 @@
 #include "ascendc/raw_control.h"
 #include "ascendc/raw_copies.h"
 #include "ascendc/raw_vector.h"
+#include "ascendc/registers.h"
 #include "ascendc/scalar_builtins.h"
 #include "ascendc/scalars.h"
 #include "ascendc/signals.h"

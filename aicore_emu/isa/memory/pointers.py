@@ -18,7 +18,7 @@ from aicore_emu.machine.state import ABSENT, NOWHERE, BufferState, Core, holds_d
 _FREE = Variant(cost=Cost.NONE)
 
 
-def _holder(core: Core, memory: int, address: int) -> int:
+def holder(core: Core, memory: int, address: int) -> int:
     """The buffer that an address lies in. Where several overlap, one that is in use."""
     freed = span = -1
     for index in range(core.tensor_count, core.buffer_count):
@@ -46,7 +46,7 @@ class TensorAt:
     dtype: DType
 
     def plan(self, core: Core) -> None:
-        index = _holder(core, self.memory, self.address)
+        index = holder(core, self.memory, self.address)
         buffers.give_tensor(core, index, self.dtype, self.address, core.buffers[index].stop)
 
 

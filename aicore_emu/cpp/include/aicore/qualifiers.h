@@ -9,6 +9,7 @@
 #define __cb__ __attribute__((address_space(5)))
 #define __cc__ __attribute__((address_space(6)))
 #define __fbuf__ __attribute__((address_space(8)))
+#define __local_mem__ __ubuf__
 #define GM_ADDR __gm__ uint8_t*
 
 // cpp/entries.py finds these marks in the preprocessed source.
@@ -17,6 +18,10 @@
 #define __vector__ AICORE_MARK("cores vector")
 #define __cube__ AICORE_MARK("cores cube")
 #define __mix__(cubes, vectors) AICORE_MARK("cores mixed " #cubes " " #vectors)
+
+// cpp/instrument.py finds this one in the IR.
+#define __simd_vf__ __attribute__((section(".text.aicore_vector_function")))
+#define __simd_callee__
 
 #define __aicore__
 #define __host__

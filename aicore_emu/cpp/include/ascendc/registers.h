@@ -1,0 +1,11 @@
+// The 950's register API. Kernels for other chips never parse it.
+#pragma once
+
+#if !defined(__NPU_ARCH__) || __NPU_ARCH__ == 3510
+#include "ascendc/registers/arithmetic.h"
+#include "ascendc/registers/fills.h"
+#include "ascendc/registers/functions.h"
+#include "ascendc/registers/loads.h"
+#include "ascendc/registers/stores.h"
+#include "ascendc/registers/types.h"
+#endif

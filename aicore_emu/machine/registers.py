@@ -1,0 +1,290 @@
+"""The 950's registers, and the short path that instructions take inside a vector function.
+
+There `issue_step` stands in for `issue`. A register instruction is a *step*: one compiled function,
+with no ranges, plan or observers of its own. A register lies wherever its kernel keeps it, and a
+step is given its host address.
+
+In a dry run and under the full checks, each byte of a register also has a *code*. It is 0 if the
+byte is sound, and otherwise says why not. A code is a fault only once its byte is put to use.
+"""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from aicore_emu.errors import FaultKind
+from aicore_emu.jit.cache import Native
+from aicore_emu.jit.primitives import call_native, cold, inlined
+from aicore_emu.jit.structs import Struct, address_of, struct
+from aicore_emu.jit.words import WORD
+from aicore_emu.machine.faults import Check
+from aicore_emu.machine.hardware import REPEAT, PipeID
+from aicore_emu.machine.issue import look_up
+from aicore_emu.machine.runaway import spend
+from aicore_emu.machine.state import MAX_ACCESSES, Core, Request
+from aicore_emu.machine.variants import Decoded
+
+WIDTH = REPEAT
+"""The bytes of one register."""
+MOST_REGISTERS = 512
+"""That a Python kernel may have at one time."""
+MOST_DEPTH = 32
+_LINE = 64
+
+UNKNOWN = 1
+"""The code of data that a dry run lacks. The checks give out the codes between this and UNSET."""
+UNSET = 255
+MIXED = 256
+
+
+@struct
+class Register(Struct):
+    """Of any kind. A mask has a byte, 0 or 1, for each bit. `register_types.h` repeats this."""
+
+    data: Annotated[list[int], WIDTH // WORD]
+    code: int
+    """The code of every byte, or MIXED, and only then do `codes` count."""
+    after: int
+    """The `RegisterFile.transfers` at the latest load that it depends on."""
+    address: int
+    held: int
+    """Of an unaligned register: where in UB its stream has got to, and the bytes not yet stored."""
+    site: int
+    unused: Annotated[list[int], 3]
+    codes: Annotated[list[int], WIDTH // WORD]
+
+
+REGISTER_SIZE = ctypes.sizeof(Register)
+
+
+class Work(NamedTuple):
+    """What a step adds to the time of its function. See `VectorFunctionFigures`."""
+
+    plain: int = 0
+    slow_casts: int = 0
+    divisions: int = 0
+    """Or whatever else takes four cycles of a unit."""
+    stores: int = 0
+
+
+@struct
+class Window(Struct):
+    """A buffer that the present function has used."""
+
+    start: int
+    stop: int
+    buffer: int
+    generation: int
+    written: bool
+
+
+@struct
+class Transfer(Struct):
+    """The bytes of UB that the present load or store reaches."""
+
+    start: int
+    stop: int
+    low: int
+    high: int
+    """The part that lies in the buffer. A load may pass its ends."""
+    buffer: int
+    generation: int
+    dtype: int
+    write: bool
+    probing: bool
+    """The load asks only whether all is sound, and wants no codes."""
+    register: int
+    after: int
+    code: int
+    """As in `Register`. The arrays begin at `start`."""
+    codes: Annotated[list[int], 2 * WIDTH // WORD]
+    enabled: Annotated[list[int], 2 * WIDTH // WORD]
+
+
+@struct
+class RegisterFile(Struct):
+    """What a core holds once it has called a vector function."""
+
+    follows: bool
+    """Whether registers have codes."""
+    checker: int
+    check_state: int
+    check_transfer: int
+    """0, or the full checks' two states for this core, and their function."""
+    find_window: int
+    follow_transfer: int
+    outer_issue: int
+    pool: int
+    """Where a Python kernel's registers lie."""
+    taken: int
+    depth: int
+    taken_before: Annotated[list[int], MOST_DEPTH]
+    site: int
+    work: Annotated[list[int], len(Work._fields)]
+    transfers: int
+    """Counts loads, stores and barriers. The next three are its value at the last barrier."""
+    store_then_load: int
+    load_then_store: int
+    store_then_store: int
+    open_stores: int
+    open_site: int
+    """The unaligned registers that hold bytes, and the line that last filled one."""
+    squeezed: int
+    squeezed_total: int
+    squeezed_code: int
+    """The bytes that the last Squeeze kept; the register AR, which sums them; and its code."""
+    window_count: int
+    windows: Annotated[list[Window], MAX_ACCESSES]
+    transfer: Transfer
+
+
+@inlined
+def file_of(core: Core) -> RegisterFile:
+    return RegisterFile.at(core.registers)
+
+
+@struct
+class _DecodedStep(Struct):
+    run: int
+    follow: int
+    work: Annotated[list[int], len(Work._fields)]
+    read_count: int
+    register_count: int
+    places: Annotated[list[int], 12]
+    """Of the registers read, then of those written. See `place_of`."""
+
+
+def place_of(word: int, second: bool) -> int:
+    """The word of the record that holds a register's address, and which of a pair is meant."""
+    return 2 * word + second
+
+
+_steps: dict[int, tuple[_DecodedStep, "Step", str]] = {}
+
+
+class Step(NamedTuple):
+    """What `decode` makes of a register instruction."""
+
+    run: Callable[[Core], None]
+    work: Work = Work()
+    reads: tuple[int, ...] = ()
+    writes: tuple[int, ...] = ()
+    follow: Callable[[Core], None] | None = None
+    """Sets the codes of `writes`, before `run`. It is compiled once one of `reads` has a code."""
+
+    def compile(self, name: str) -> tuple[int, int]:
+        """The `plan` and the `step` of its `Decoded`."""
+        step = _DecodedStep(run=Native(self.run, Core, name).address, read_count=len(self.reads))
+        places = self.reads + self.writes
+        step.work[:], step.register_count = self.work, len(places)
+        step.places[: len(places)] = places
+        _steps[address_of(step)] = step, self, name
+        return _outside_plan(), address_of(step)
+
+
+def _refuse_outside(core: Core) -> None:
+    core.fail(OUTSIDE_FUNCTION)
+
+
+_plans: list[int] = []
+
+
+def _outside_plan() -> int:
+    if not _plans:
+        _plans.append(Native(_refuse_outside, Core, "registers").address)
+    return _plans[0]
+
+
+def issue_step(core: Core) -> None:
+    spend(core, 1)
+    core.variant = look_up(core)
+    variant, file = Decoded.at(core.variant), file_of(core)
+    if not variant.step:
+        _issue_other(core, variant)
+        return
+    step = _DecodedStep.at(variant.step)
+    file.work[0] += step.work[0]
+    file.work[1] += step.work[1]
+    file.work[2] += step.work[2]
+    file.work[3] += step.work[3]
+    if file.follows:
+        _follow(core, step)
+    call_native(step.run, core)
+
+
+@cold
+def _issue_other(core: Core, variant: Decoded) -> None:
+    if variant.pipe != PipeID.PIPE_S:
+        core.pipe = variant.pipe
+        core.fail(INSIDE_FUNCTION, other_site=file_of(core).site)
+    call_native(file_of(core).outer_issue, core)
+    core.pipe = PipeID.PIPE_V
+
+
+@inlined
+def _register_at(core: Core, place: int) -> Register:
+    return Register.at(core.operands[place >> 1], place & 1)
+
+
+@inlined
+def _follow(core: Core, step: _DecodedStep) -> None:
+    code = after = 0
+    for index in range(step.read_count):
+        source = _register_at(core, step.places[index])
+        code, after = code | source.code, max(after, source.after)
+    if code:
+        if not step.follow:
+            core.ask_host(Request.REGISTERS, address_of(step))
+        call_native(step.follow, core)
+    for index in range(step.read_count, step.register_count):
+        result = _register_at(core, step.places[index])
+        result.after = after
+        if not code:
+            result.code = 0
+
+
+_spare: list[np.ndarray] = []
+"""Never freed, so a register that a kernel has smuggled out of its launch harms nothing."""
+
+
+class Registers:
+    """The host's side of one core's `RegisterFile`."""
+
+    def __init__(self, core: Core, observers: Sequence[object]) -> None:
+        size = ctypes.sizeof(RegisterFile)
+        try:
+            self._memory = _spare.pop()
+        except IndexError:
+            self._memory = np.zeros(size + _LINE + MOST_REGISTERS * REGISTER_SIZE, np.uint8)
+        self._memory[:size] = 0
+        core.registers = self._memory.ctypes.data
+        file = file_of(core)
+        file.pool = core.registers + size + _LINE - 1 & -_LINE
+        self._kept = [
+            watch(core, file)
+            for observer in observers
+            if (watch := getattr(observer, "watch_registers", None))
+        ]
+        file.follows = core.dry or bool(self._kept)
+
+    def serve(self, core: Core) -> None:
+        step, described, name = _steps[core.request_value]
+        assert described.follow
+        step.follow = Native(described.follow, Core, name).address
+
+    def release(self) -> None:
+        _spare.append(self._memory)
+
+
+OUTSIDE_FUNCTION = Check(
+    FaultKind.NOT_ON_CHIP,
+    "registers exist only inside a vector function",
+    "move this call into a function that is marked @reg.vector_function",
+)
+INSIDE_FUNCTION = Check(
+    FaultKind.NOT_ON_CHIP,
+    "a vector function can hold only register instructions and scalar code",
+    "move this call before or after the function",
+)
