@@ -10,6 +10,8 @@
 namespace aicore::numbers {
 constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9;
 constexpr uint32_t TWELVE = 12, SIXTEEN = 16, FORTYEIGHT = 48;
+// The compiler's values for a unit flag, and for an addrMode that steps forwards.
+constexpr uint8_t UFMode0 = 0, UFMode2 = 2, UFMode3 = 3, inc = 0;  // NOLINT(*-identifier-naming)
 }  // namespace aicore::numbers
 using namespace aicore::numbers;  // NOLINT(google-build-using-namespace)
 

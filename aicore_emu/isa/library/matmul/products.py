@@ -223,7 +223,8 @@ def iterate_all(core: Core, op: IterateAll) -> None:
     job.stop = 0 if op.fake_msg else tiles.count(job)
     job.computes, job.paired, own.has_tile = job.stop > 0, own.is_shared, False
     is_staged = aim(core, own, op.tensor, op.en_atomic)
-    job.sequential = op.en_sequential_write and not is_staged
+    # Published kernels pass this on a cube core, and then read C at the pitch of the whole matrix.
+    job.sequential = op.en_sequential_write and core.kind == CoreKind.VECTOR and not is_staged
     own.answer = service.submit(core, job)
     if op.sync or is_staged:
         await_answer(core, own.answer)

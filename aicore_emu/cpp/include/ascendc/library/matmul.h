@@ -383,6 +383,24 @@ namespace AscendC {
 AICORE_MATMUL_CLASS(MatmulImpl, true)
 AICORE_MATMUL_CLASS(Matmul, aicore::CUBE_ONLY)
 
+// Undocumented arithmetic that kernels take from this header.
+template <typename T>
+constexpr T Ceil(T value, T unit)
+{
+    return unit == 0 ? 0 : (value + unit - 1) / unit;
+}
+
+template <typename T>
+constexpr T CeilAlign(T value, T unit)
+{
+    return Ceil<T>(value, unit) * unit;
+}
+
+constexpr uint16_t CeilAlign(uint16_t value, uint16_t unit)
+{
+    return CeilAlign<uint16_t>(value, unit);
+}
+
 }  // namespace AscendC
 
 #undef AICORE_MATMUL_CLASS
