@@ -31,6 +31,7 @@ OLD_QUALIFIER T max(T a, T b)
 // An entry may have the name of one of the compiler's functions.
 extern "C" __global__ __aicore__ void abs(GM_ADDR x, GM_ADDR y, int part)
 {
+    PRELOAD(2);
     TPipe pipe;
     GlobalTensor<float> in;
     GlobalTensor<float> out;

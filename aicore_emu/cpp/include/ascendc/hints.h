@@ -17,6 +17,9 @@
 // It tells the vendor's build that the kernel has a deterministic form.
 #define ENABLE_DETERMINISTIC()
 
+// It fetches the code that follows into the instruction cache.
+#define PRELOAD(length) static_cast<void>(length)
+
 namespace AscendC {
 
 // These let the kernels of a SuperKernel overlap, and a launch has only one.
