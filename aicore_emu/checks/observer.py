@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -79,6 +80,12 @@ class FullChecks:
         run.relay = self.relay
         run.record_sizes.append(lambda: checker.gm_accesses.count * GM_ACCESS_SIZE)
         return address_of(checker)
+
+    def watch_registers(self, core: Core, file: Any) -> object:
+        """The core is about to run its first vector function."""
+        from aicore_emu.checks import registers  # which few kernels need
+
+        return registers.watch(core, file, self.checkers[core.index], self.native.address)
 
     def finish(self, run: CoreRun) -> None:
         checker, core = self.checkers.pop(run.index), run.index

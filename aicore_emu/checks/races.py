@@ -74,7 +74,7 @@ def check(checker: Checker, core: Core, access: Access, use: int, byte_range: St
 
 
 @cold
-def _latest_conflict(
+def latest_conflict(
     checker: Checker, buffer: int, pipe: int, use: int, byte_range: StridedRange, among: int
 ) -> tuple[int, int]:
     """The address of the latest access that a use would race with, or 0, and its log's number.
@@ -102,7 +102,7 @@ def _latest_conflict(
 def unfinished_copy(checker: Checker, tensor: int, byte_range: StridedRange) -> tuple[int, int]:
     """The latest access that may still be writing to these bytes of a tensor that the scalar pipe
     has used, or 0, and its pipe."""
-    found, found_in = _latest_conflict(
+    found, found_in = latest_conflict(
         checker, tensor, PipeID.PIPE_S, Use.READ, byte_range, ALL_LOGS
     )
     return found, log_pipe(found_in)
@@ -123,14 +123,14 @@ def _resolve_latest(
         excused, warned = ALL_LOGS, _PLAIN_WRITES
     elif core.poll and pipe == PipeID.PIPE_MTE2 and _loads_writable(core):
         excused = _SCALAR_READS  # the loop repeats only after that read has ended
-    found, found_in = _latest_conflict(checker, buffer, pipe, use, byte_range, ~excused)
+    found, found_in = latest_conflict(checker, buffer, pipe, use, byte_range, ~excused)
     if found:
         if not _is_automatic(checker, log_pipe(found_in), pipe):
             _report(checker, core, access, use, byte_range, PastAccess.at(found), found_in)
         checker.clocks.order(log_pipe(found_in), pipe)
         return True
     if warned:
-        found, found_in = _latest_conflict(checker, buffer, pipe, use, byte_range, warned)
+        found, found_in = latest_conflict(checker, buffer, pipe, use, byte_range, warned)
         if found:
             _report(checker, core, access, use, byte_range, PastAccess.at(found), found_in)
     return False

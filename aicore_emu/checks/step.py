@@ -49,7 +49,7 @@ def observe(core: Core) -> None:
 def _follow_accesses(checker: Checker, core: Core) -> int:
     """Returns how many of the instruction's syncs came before its last access."""
     if not checker.started or checker.phase != core.phase:
-        _begin_phase(checker, core)
+        begin_phase(checker, core)
     checker.list_ranges(core)
     synced = 0
     for index in range(core.access_count):
@@ -68,7 +68,7 @@ def _follow_accesses(checker: Checker, core: Core) -> int:
 
 
 @cold
-def _begin_phase(checker: Checker, core: Core) -> None:
+def begin_phase(checker: Checker, core: Core) -> None:
     checker.started, checker.phase = True, core.phase
     access_history.forget_buffers(checker)
     auto_sync = Shared.at(checker.shared).auto_sync and core.kind != CoreKind.CUBE

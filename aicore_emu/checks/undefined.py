@@ -159,14 +159,14 @@ def _combine(checker: Checker, core: Core, access: Access, start: int, stop: int
     earlier = Origin.at(origin)
     if not origin or (earlier.stage == Stage.COMBINED and earlier.core > core.index):
         shadow.mark_undefined(
-            start, stop, _origin(checker, core, Stage.COMBINED, 0, access, start, stop), 0
+            start, stop, origin_of(checker, core, Stage.COMBINED, 0, access, start, stop), 0
         )
     shared.origin_lock.release()
     return stop
 
 
 @cold
-def _origin(
+def origin_of(
     checker: Checker, core: Core, stage: int, before: int, access: Access, start: int, stop: int
 ) -> int:
     """The address of the `Origin` with these values, which is made if it is new."""
@@ -188,7 +188,7 @@ def _origin(
 
 
 @cold
-def _read(checker: Checker, core: Core, source: Access, start: int, stop: int) -> tuple[int, int]:
+def read(checker: Checker, core: Core, source: Access, start: int, stop: int) -> tuple[int, int]:
     """The origin of an undefined byte once it has been read, and where the bytes like it end."""
     shadow = checker.shadow(source)
     origin, stop = shadow.origin_at(start, stop)
@@ -203,7 +203,7 @@ def _read(checker: Checker, core: Core, source: Access, start: int, stop: int) -
             return checker.recent_origin, stop
     _, end = shadow.origin_at(start, source.address + source.extent)
     checker.recent_source = address_of(source)
-    checker.recent_origin = _origin(checker, core, Stage.READ, origin, source, start, end)
+    checker.recent_origin = origin_of(checker, core, Stage.READ, origin, source, start, end)
     return checker.recent_origin, stop
 
 
@@ -247,24 +247,24 @@ def _propagate_source(
     checker: Checker, core: Core, source: Access, propagation: int, start: int
 ) -> None:
     if propagation == Propagation.SCALAR:
-        origin, stop = _read(checker, core, source, start, source.address + source.extent)
+        origin, stop = read(checker, core, source, start, source.address + source.extent)
         _report_use(checker, core, Problem.UNDEFINED_SCALAR, source, start, stop, origin)
         return
     if propagation == Propagation.INTO_ACCUMULATOR:
-        checker.sum_origin, _ = _read(checker, core, source, start, start + 1)
+        checker.sum_origin, _ = read(checker, core, source, start, start + 1)
         move_bytes(address_of(checker.summed), address_of(source), ACCESS_SIZE)
     for index in range(core.access_count):
         dst = core.accesses[index]
         if dst.write and dst.undefined_head + dst.undefined_tail < dst.length:
             if propagation == Propagation.ALL or propagation == Propagation.INTO_ACCUMULATOR:
-                origin, _ = _read(checker, core, source, start, start + 1)
+                origin, _ = read(checker, core, source, start, start + 1)
                 _mark_rows(checker, core, dst, 0, row_count(dst), 0, _WHOLE_ROW, origin)
             else:
                 _spread(checker, core, dst, source, propagation)
 
 
 def _mark_filler(checker: Checker, core: Core, dst: Access) -> None:
-    origin = _origin(checker, core, Stage.FILLER, 0, dst, dst.address, dst.address + dst.length)
+    origin = origin_of(checker, core, Stage.FILLER, 0, dst, dst.address, dst.address + dst.length)
     _mark_rows(checker, core, dst, 0, row_count(dst), 0, dst.undefined_head, origin)
     _mark_rows(
         checker, core, dst, 0, row_count(dst), dst.length - dst.undefined_tail, dst.length, origin
@@ -348,7 +348,7 @@ def _spread(checker: Checker, core: Core, dst: Access, source: Access, propagati
             shift = byte_address(source, row, start) - start
             start = shadow.first_undefined(start + shift, stop + shift) - shift
             if start < stop:
-                origin, stop = _read(checker, core, source, start + shift, stop + shift)
+                origin, stop = read(checker, core, source, start + shift, stop + shift)
                 stop -= shift
                 defined = (
                     shadow.defined_bits(start + shift) if propagation == Propagation.BYTES else 0
@@ -384,17 +384,17 @@ def follow(core: Core) -> None:
     if start >= stop or not dependence.source_bits & ~shadow.defined_bits(start):
         return
     if dependence.kind == DependenceKind.STEERS:
-        origin, stop = _read(checker, core, source, start, stop)
+        origin, stop = read(checker, core, source, start, stop)
         _report_use(checker, core, Problem.UNDEFINED_CHOICE, source, start, stop, origin)
         return
     if dependence.kind == DependenceKind.FILLS_COMPARE_MASK:
-        origin, _ = _read(checker, core, source, start, stop)
+        origin, _ = read(checker, core, source, start, stop)
         checker.compare_mask_origins[dependence.target_offset] = origin
         checker.compare_mask_tainted = True
         return
     dst = Access.at(dependence.target)
     while start < stop:
-        origin, end = _read(checker, core, source, start, stop)
+        origin, end = read(checker, core, source, start, stop)
         low = dst.address + dependence.target_offset
         high, defined_bits = low + dependence.target_length, ALL_BITS & ~dependence.target_bits
         if dependence.kind == DependenceKind.COPIES:
@@ -439,7 +439,7 @@ def _apply_marks(checker: Checker, core: Core, dst: Access) -> None:
             continue
         defined_runs.drop(checker, dst.memory, mark.start, mark.stop)
         if dst.memory == Memory.GM:
-            origin = _origin(checker, core, Stage.STORED, origin, dst, mark.start, mark.stop)
+            origin = origin_of(checker, core, Stage.STORED, origin, dst, mark.start, mark.stop)
         if not mark.defined_bits:
             shadow.mark_undefined(mark.start, mark.stop, origin, 0)
             continue

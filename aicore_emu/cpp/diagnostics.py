@@ -210,6 +210,8 @@ def _site(text: str) -> Site:
 def _not_emulated(name: str, site: Site | None) -> _Error:
     from aicore_emu.cpp.spelling import text_in_cpp  # here, since it loads the machine
 
+    if name in unemulated.ONLY_ON_THE_950:
+        return _Error(f"{name} is of the register API, which only the 950 has", site)
     instead = unemulated.known_names().get(name)
     advice = f"; use {text_in_cpp(instead)}" if instead else ""
     return _Error(f"{name} is not emulated{advice}", site)

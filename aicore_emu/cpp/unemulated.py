@@ -26,8 +26,11 @@ _LIBRARY = """
     SplitMMatmulPolicy SplitNMatmulPolicy
     Conv3D Conv3DBackpropFilter Conv3DBackpropInput Hccl GetHcclContext
 """
-_REGISTERS = "Reg MicroAPI RegTensor MaskReg UnalignReg AddrReg __VEC_SCOPE__"
-"""Which only the 950 has."""
+_REGISTERS = """
+    Reg MicroAPI RegTensor MaskReg UnalignReg AddrReg __VEC_SCOPE__ asc_vf_call VF_CALL ClearSpr
+    GetSpr
+"""
+ONLY_ON_THE_950 = frozenset(_REGISTERS.split())
 _SIMT = "Simt __simt_vf__ __simt_callee__ __launch_bounds__ LAUNCH_BOUND threadIdx blockIdx"
 _RAW = "get_ctrl set_ctrl get_max_min_cnt get_vms4_sr set_va_reg_sb vmrgsort4 vreduce mad"
 _PREFIXED = re.compile(

@@ -60,11 +60,11 @@ _CALLS = {
     "get_sff_value scalar_get_sff_value get_bit_count scalar_get_count_of_value": "",
     "count_leading_zero scalar_count_leading_zero count_bits_cnt_same_as_sign_bit nop": "",
     "reset_ctrl_spr": "set_ctrl_spr",
-    "get_spr clear_spr init_soc_state get_program_counter get_system_cycle": "",
+    "init_soc_state get_program_counter get_system_cycle": "",
     "get_arch_version": "get_npu_arch",
     "get_ub_size_in_bytes get_runtime_ub_size get_vec_len": "a field of the tiling",
     "get_ssbuf_base_addr": "",
-    "vf_call asc_vf_call": "a function that is marked reg.vector_function",
+    "vf_call asc_vf_call": "reg.vector_function",
     # Debugging.
     "printf dump_tensor dump_acc_chk_point": "print, in a launch that runs as Python",
     "trap ascendc_assert": "raise",

@@ -3,12 +3,13 @@
 import dataclasses
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from enum import Enum
+from enum import Enum, EnumType
 from pathlib import Path
 from typing import Any
 
 from aicore_emu.chips import Family
 from aicore_emu.isa import table
+from aicore_emu.isa.registers import topics as register_topics
 from aicore_emu.isa.vector.cast import CASTS
 from aicore_emu.machine.instruction import Instruction
 
@@ -32,7 +33,10 @@ def _instructions() -> list[tuple[str, Instruction[Any]]]:
     library = [
         (f"adv.{name}", one) for name, one in table.library_calls().items() if name[0] != "_"
     ]
-    parts = table.INSTRUCTIONS.items(), library
+    registers = [
+        (f"reg.{name}", one) for name, one in table.register_calls().items() if name[0] != "_"
+    ]
+    parts = table.INSTRUCTIONS.items(), library, registers
     return [item for part in parts for item in sorted(part, key=lambda item: item[0].lower())]
 
 
@@ -56,6 +60,9 @@ def _enums() -> Iterator[tuple[str, str]]:
     enums: list[type[Enum]] = [*table.ENUMS]
     for cls in enums + [one for one in table.library_types() if issubclass(one, Enum)]:
         yield f"`{cls.__name__}`", ", ".join(cls.__members__)
+    for name, one in register_topics.listed().items():
+        if isinstance(one, EnumType) and name[0] != "_":
+            yield f"`reg.{name}`", ", ".join(one.__members__)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -67,7 +74,9 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _forms(name: str, instruction: Instruction[Any]) -> str:
     forms = (str(form).partition("(")[2][:-1].split(", ") for form in instruction.forms)
-    own = 1 if "." in name.removeprefix("adv.") else 0  # a method's first operand is its object
+    own = (
+        1 if "." in name.removeprefix("adv.").removeprefix("reg.") else 0
+    )  # a method's first operand is its object
     return "<br>".join(dict.fromkeys(f"`({', '.join(form[own:])})`" for form in forms))
 
 

@@ -31,7 +31,10 @@ WIDTH = REPEAT
 MOST_REGISTERS = 512
 """That a Python kernel may have at one time."""
 MOST_DEPTH = 32
+STREAM_BITS = 8
 _LINE = 64
+_MOST_WORDS = (2 * WIDTH + _LINE) // WORD
+"""Of one transfer: two registers, and what an unaligned one adds."""
 
 UNKNOWN = 1
 """The code of data that a dry run lacks. The checks give out the codes between this and UNSET."""
@@ -50,9 +53,11 @@ class Register(Struct):
     """The `RegisterFile.transfers` at the latest load that it depends on."""
     address: int
     held: int
-    """Of an unaligned register: where in UB its stream has got to, and the bytes not yet stored."""
     site: int
-    unused: Annotated[list[int], 3]
+    source: int
+    """Of an unaligned register: where in UB its stream has got to, how many bytes it has yet to
+    store, and the line and the register that they came from."""
+    unused: Annotated[list[int], 2]
     codes: Annotated[list[int], WIDTH // WORD]
 
 
@@ -70,14 +75,25 @@ class Work(NamedTuple):
 
 
 @struct
-class Window(Struct):
+class Used(Struct):
     """A buffer that the present function has used."""
 
-    start: int
-    stop: int
+    buffer: int
+    written: bool
+
+
+@struct
+class Stream(Struct):
+    """The buffer that one line last loaded from or stored to, and where."""
+
+    site: int
+    begun: int
     buffer: int
     generation: int
-    written: bool
+    low: int
+    high: int
+    start: int
+    stride: int
 
 
 @struct
@@ -99,8 +115,19 @@ class Transfer(Struct):
     after: int
     code: int
     """As in `Register`. The arrays begin at `start`."""
-    codes: Annotated[list[int], 2 * WIDTH // WORD]
-    enabled: Annotated[list[int], 2 * WIDTH // WORD]
+    codes: Annotated[list[int], _MOST_WORDS]
+    enabled: Annotated[list[int], _MOST_WORDS]
+
+
+@struct
+class Staging(Struct):
+    """Bytes on their way between a register and scattered or unaligned places."""
+
+    data: Annotated[list[int], _MOST_WORDS]
+    codes: Annotated[list[int], _MOST_WORDS]
+    offsets: Annotated[list[int], 4 * WIDTH // WORD]
+    doubts: Annotated[list[int], WIDTH // WORD]
+    """For each piece, an int32 and a code."""
 
 
 @struct
@@ -113,7 +140,7 @@ class RegisterFile(Struct):
     check_state: int
     check_transfer: int
     """0, or the full checks' two states for this core, and their function."""
-    find_window: int
+    find_buffer: int
     follow_transfer: int
     outer_issue: int
     pool: int
@@ -128,6 +155,8 @@ class RegisterFile(Struct):
     store_then_load: int
     load_then_store: int
     store_then_store: int
+    begun: int
+    """Its value at the start of the present function."""
     open_stores: int
     open_site: int
     """The unaligned registers that hold bytes, and the line that last filled one."""
@@ -135,9 +164,11 @@ class RegisterFile(Struct):
     squeezed_total: int
     squeezed_code: int
     """The bytes that the last Squeeze kept; the register AR, which sums them; and its code."""
-    window_count: int
-    windows: Annotated[list[Window], MAX_ACCESSES]
+    used_count: int
+    used: Annotated[list[Used], MAX_ACCESSES]
     transfer: Transfer
+    staging: Staging
+    streams: Annotated[list[Stream], 1 << STREAM_BITS]
 
 
 @inlined

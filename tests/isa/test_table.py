@@ -25,7 +25,8 @@ def test_the_table_has_every_instruction():
     defined = set().union(*(instructions_in(importlib.import_module(m.name)) for m in modules))
     unlisted = defined - {*table.INSTRUCTIONS.values(), *table.INTERNAL}
     # A step of a library call has no name in Ascend C.
-    assert not [one for one in unlisted - {*table.library_calls().values()} if one.ascend_c]
+    unlisted -= {*table.library_calls().values(), *table.register_calls().values()}
+    assert not [one for one in unlisted if one.ascend_c]
     assert defined >= {*table.INSTRUCTIONS.values(), *table.INTERNAL}
 
 

@@ -58,17 +58,18 @@ def _begin(core: Core, file: RegisterFile) -> None:
     if core.script:  # steps pass the script by, so this core can have no twin
         Script.at(core.script).abandoned = True
     file.outer_issue, core.issue = core.issue, constant(core, 0)
-    file.find_window, file.follow_transfer = constant(core, 1), constant(core, 2)
+    file.find_buffer, file.follow_transfer = constant(core, 1), constant(core, 2)
     file.site, core.pipe = core.site, PipeID.PIPE_V
-    file.window_count = file.open_stores = 0
+    file.used_count = file.open_stores = 0
     file.work[0] = file.work[1] = file.work[2] = file.work[3] = 0
     _bar(file, True, True, True)
+    file.begun = file.transfers
 
 
 def _decode_enter(call: Call) -> Variant:
     if passes_over(call):
         return Variant(ignored=True)
-    parts = issue_step, transfers.find_window, transfers.follow_transfer
+    parts = issue_step, transfers.find_buffer, transfers.follow_transfer
     addresses = tuple(Native(part, Core, "registers").address for part in parts)
     return Variant(cost=Cost.NONE, constants=addresses)
 
@@ -92,7 +93,7 @@ def _leave(core: Core) -> None:
     core.issue, core.site = file.outer_issue, file.site
     if file.open_stores > 0:
         core.report(NEVER_FLUSHED, 0, 0, 0, 0, -1, 0, 0, file.open_site, 0)
-    core.total_accesses += file.window_count
+    core.total_accesses += file.used_count
     if core.observer_count:
         _show_the_clock(core, file)
 
@@ -102,12 +103,13 @@ def _show_the_clock(core: Core, file: RegisterFile) -> None:
     """As one job, which touches each of its buffers. The checks have seen every transfer."""
     core.access_count = core.sync_count = 0
     core.pipe = PipeID.PIPE_V
-    for index in range(file.window_count):
-        used = file.windows[index]
+    for index in range(file.used_count):
+        index_of_buffer = file.used[index].buffer
+        used = core.buffers[index_of_buffer]
         whole = Operand(
-            used.buffer, used.generation, 8 * used.start, 8 * used.stop, DType.uint8, Memory.UB
+            index_of_buffer, used.generation, 8 * used.start, 8 * used.stop, DType.uint8, Memory.UB
         )
-        core.touch(whole, used.written, used.stop - used.start)
+        core.touch(whole, file.used[index].written, used.stop - used.start)
     plain, slow_casts, divisions, stores = file.work[0], file.work[1], file.work[2], file.work[3]
     sweeps = max(
         ceil_div(max(plain, divisions, 1), _MOST_IN_A_SWEEP[0]),

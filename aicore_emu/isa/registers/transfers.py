@@ -1,7 +1,8 @@
 """What every load and store shares: finding its buffer, holding it to bounds, following codes.
 
-A C++ pointer is only an address, and belongs to the buffer that it lies in. A load is a fault only
-outside UB: kernels load whole registers past the ends of buffers, and mask those lanes off later.
+A C++ pointer is only an address, and belongs to the buffer that it lies in, unless its line has
+stepped there evenly from the buffer before. A load is a fault only outside UB: kernels load whole
+registers past the ends of buffers, and mask those lanes off later.
 """
 
 import numpy as np
@@ -14,15 +15,21 @@ from aicore_emu.isa.memory import pointers
 from aicore_emu.isa.registers.operands import code_of, codes_at
 from aicore_emu.jit import lanes, words
 from aicore_emu.jit.lanes import Lanes, traced, where
-from aicore_emu.jit.primitives import call_native, inlined
+from aicore_emu.jit.primitives import call_native, fill_bytes, inlined, move_bytes
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine import dry_run
 from aicore_emu.machine.faults import Check
+from aicore_emu.machine.forms import KEY_FACTOR
 from aicore_emu.machine.hardware import Memory, Operand, PipeID
 from aicore_emu.machine.issue import admit
 from aicore_emu.machine.registers import (
+    MIXED,
+    STREAM_BITS,
     UNKNOWN,
+    WIDTH,
+    Register,
     RegisterFile,
+    Stream,
     Transfer,
     file_of,
 )
@@ -66,37 +73,42 @@ def _named(core: Core, pointer: Operand) -> int:
 def reach(core: Core, pointer: Operand, start: int, stop: int, write: bool) -> Transfer:
     """Declare that the step reads or writes these addresses of UB, through that operand."""
     file = file_of(core)
-    transfer, by_address = file.transfer, pointer.buffer == NOWHERE
+    transfer, stream = file.transfer, _stream_of(core, pointer.buffer)
     transfer.start, transfer.stop, transfer.write = start, stop, write
     transfer.dtype, transfer.probing = pointer.dtype, False
-    for index in range(file.window_count):
-        window = file.windows[index]
-        own = (window.buffer == pointer.buffer) & (window.generation == pointer.generation)
-        inside = (window.start <= start) & (stop <= min(window.stop, pointer.stop >> 3))
-        if inside & (own | by_address):
-            window.written |= write
-            transfer.low, transfer.high = start, stop
-            transfer.buffer, transfer.generation = window.buffer, window.generation
-            return transfer
-    transfer.buffer, transfer.generation = pointer.buffer, pointer.generation
-    transfer.high = pointer.stop >> 3
-    call_native(file.find_window, core)
+    own = (stream.buffer == pointer.buffer) & (stream.generation == pointer.generation)
+    inside = (stream.low <= start) & (stop <= min(stream.high, pointer.stop >> 3))
+    if _is_current(core, stream) & inside & (own | (pointer.buffer == NOWHERE)):
+        stream.start, stream.stride = start, start - stream.start
+        transfer.low, transfer.high = start, stop
+        transfer.buffer, transfer.generation = stream.buffer, stream.generation
+    else:
+        transfer.buffer, transfer.generation = pointer.buffer, pointer.generation
+        transfer.high = pointer.stop >> 3
+        call_native(file.find_buffer, core)
     return transfer
 
 
-def find_window(core: Core) -> None:
+@inlined
+def _stream_of(core: Core, buffer: int) -> Stream:
+    slot = (core.site + buffer) * KEY_FACTOR >> 64 - STREAM_BITS & (1 << STREAM_BITS) - 1
+    return file_of(core).streams[slot]
+
+
+@inlined
+def _is_current(core: Core, stream: Stream) -> bool:
+    return (stream.site == core.site) & (stream.begun == file_of(core).begun)
+
+
+def find_buffer(core: Core) -> None:
     """The rest of `reach`, which leaves the operand's buffer and end in the transfer."""
     file = file_of(core)
-    transfer = file.transfer
+    transfer, stream = file.transfer, _stream_of(core, file.transfer.buffer)
     start, stop, end = transfer.start, transfer.stop, transfer.high
     core.access_count = core.sync_count = 0
     core.pipe = PipeID.PIPE_V
     if transfer.buffer == NOWHERE:
-        index = _holder(core, start)
-        if index < 0 and not transfer.write:
-            index = _holder(core, stop - 1)
-        if index < 0 and (transfer.write or ub_scratch.holds(core, start)):
-            index = pointers.holder(core, Memory.UB, start)
+        index = _buffer_of_pointer(core, stream)
         if index < 0:
             transfer.low = transfer.high = start
             return
@@ -110,7 +122,26 @@ def find_window(core: Core) -> None:
         admit(core, core.touch(operand, transfer.write, stop - start, 1))
     transfer.low = min(max(start, buffer.start), stop)
     transfer.high = max(min(stop, end, buffer.stop), transfer.low)
-    _open_window(core, file, transfer.buffer)
+    stream.stride = start - stream.start if _is_current(core, stream) else 0
+    stream.site, stream.begun, stream.start = core.site, file.begun, start
+    stream.buffer, stream.generation = transfer.buffer, transfer.generation
+    stream.low, stream.high = buffer.start, buffer.stop
+    _note_use(file)
+
+
+def _buffer_of_pointer(core: Core, stream: Stream) -> int:
+    """Or -1, for a load from where no buffer is."""
+    transfer = file_of(core).transfer
+    start, index = transfer.start, _holder(core, transfer.start)
+    if _is_current(core, stream) and (index < 0 or core.buffers[index].start >= stream.high):
+        stride = start - stream.start
+        if stride == stream.stride or (not stream.stride and 0 < stride <= WIDTH):
+            return stream.buffer  # the line has stepped past the end of its buffer
+    if index < 0 and not transfer.write:
+        index = _holder(core, transfer.stop - 1)
+    if index < 0 and (transfer.write or ub_scratch.holds(core, start)):
+        index = pointers.holder(core, Memory.UB, start)
+    return index
 
 
 def _holder(core: Core, address: int) -> int:
@@ -126,16 +157,15 @@ def _holder(core: Core, address: int) -> int:
     return found if found >= 0 else span
 
 
-def _open_window(core: Core, file: RegisterFile, buffer: int) -> None:
+def _note_use(file: RegisterFile) -> None:
     index = 0
-    while index < file.window_count and file.windows[index].buffer != buffer:
+    while index < file.used_count and file.used[index].buffer != file.transfer.buffer:
         index += 1
-    window = file.windows[min(index, MAX_ACCESSES - 1)]
-    if index == file.window_count:
-        file.window_count, window.written = min(index + 1, MAX_ACCESSES), False
-    window.start, window.stop = core.buffers[buffer].start, core.buffers[buffer].stop
-    window.buffer, window.generation = buffer, core.buffers[buffer].generation
-    window.written |= file.transfer.write
+    used = file.used[min(index, MAX_ACCESSES - 1)]
+    if index == file.used_count:
+        file.used_count, used.written = min(index + 1, MAX_ACCESSES), False
+    used.buffer = file.transfer.buffer
+    used.written |= file.transfer.write
 
 
 @inlined
@@ -160,6 +190,35 @@ def follow_transfer(core: Core) -> None:
         dry_run.forget(core, transfer.start, transfer.stop)
     if file.checker:
         call_native(file.check_transfer, core)
+
+
+def store_staged(core: Core, dst: Operand, start: int, length: int, offset: int, src: int) -> None:
+    """Store the bytes from that offset of the staging area, which came from the register src."""
+    reach(core, dst, start, start + length, True)
+    write_staged(core, start, length, offset, src, Register.at(src).after)
+
+
+def write_staged(core: Core, start: int, length: int, offset: int, src: int, after: int) -> None:
+    move_bytes(in_ub(core, start), address_of(file_of(core).staging.data) + offset, length)
+    if file_of(core).follows:
+        follow_staged(core, start, length, offset, src, after)
+
+
+def follow_staged(core: Core, start: int, length: int, offset: int, src: int, after: int) -> None:
+    file = file_of(core)
+    transfer = file.transfer
+    transfer.start, transfer.stop, transfer.code = start, start + length, MIXED
+    move_bytes(address_of(transfer.codes), address_of(file.staging.codes) + offset, length)
+    fill_bytes(address_of(transfer.enabled), 1, length)
+    follow(core, src, after)
+
+
+def forget_from(core: Core, start: int) -> None:
+    """In a dry run, for a store whose addresses hang on data."""
+    for index in range(core.tensor_count, core.buffer_count):
+        buffer = core.buffers[index]
+        if buffer.memory == Memory.UB and buffer.start <= start < buffer.stop:
+            dry_run.forget(core, start, buffer.stop)
 
 
 @traced

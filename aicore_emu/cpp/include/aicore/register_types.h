@@ -41,7 +41,8 @@ struct alignas(64) RegisterBytes {
     int64_t address;
     int64_t held;
     int64_t site;
-    int64_t unused[3];
+    int64_t source;
+    int64_t unused[2];
     uint8_t codes[reg::WIDTH];
 };
 static_assert(sizeof(RegisterBytes) == reg::REGISTER_SIZE);

@@ -18,4 +18,23 @@ from aicore_emu.isa.registers.functions import enter as _enter
 from aicore_emu.isa.registers.functions import leave as _leave
 from aicore_emu.isa.registers.loads import LoadDist, MaskDist, load_align
 from aicore_emu.isa.registers.operands import MaskMergeMode
+from aicore_emu.isa.registers.scattered import (
+    gather_blocks,
+    gather_from,
+    load_blocks,
+    scatter,
+    store_blocks,
+)
 from aicore_emu.isa.registers.stores import StoreDist, store_align
+from aicore_emu.isa.registers.unaligned import (
+    GatherMaskMode,
+    clear_spr,
+    get_spr,
+    load,
+    load_unalign,
+    load_unalign_pre,
+    squeeze,
+    store,
+    store_unalign,
+    store_unalign_post,
+)

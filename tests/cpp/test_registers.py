@@ -1,0 +1,65 @@
+"""The spellings of vector functions, loads and stores, and how they meet dry runs and the clock."""
+
+import numpy as np
+import pytest
+
+import aicore_emu as ae
+from support.cpp import faults_of, kernel_from
+
+X = np.arange(256, dtype=np.uint32)
+ON_950 = {"soc": "Ascend950", "checks": "full"}
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    return kernel_from("register_transfers.cpp")
+
+
+EXPECTED = {
+    0: 2 * X[:100],
+    1: 2 * X[:100],
+    2: 2 * X[:100],
+    3: X.reshape(2, 2, 64).transpose(1, 0, 2),
+    4: np.concatenate([X[:128] ^ 1, X[:128:2].astype(np.uint16).view(np.uint32)]),
+    5: [0, *X[3:66]],
+    6: X[:100],
+    7: [0, 0, *(2 * X[1:65])],
+    8: X[:128] ^ 8,
+    9: [*X[:128:4], *[0] * 223, 32 * 4],
+    10: X[1:128:2],
+    11: X[8:16],
+}
+
+
+@pytest.mark.parametrize("which", EXPECTED)
+def test_each_spelling_moves_the_right_words(kernel, which):
+    y, expected = np.ones_like(X), np.ravel(EXPECTED[which]).tolist()
+    assert faults_of(kernel, [X, y, which, 100], block_dim=1, **ON_950) == []
+    assert y.tolist() == expected + [0] * (256 - len(expected))
+
+
+@pytest.mark.parametrize("dry", [False, True])
+def test_a_missing_barrier_is_reported_in_the_words_of_cpp(kernel, dry):
+    (fault,) = faults_of(kernel, [X, X.copy(), 12, 0], block_dim=1, dry=dry, **ON_950)
+    assert (fault.kind, fault.instruction, fault.buffer) == ("race", "LoadAlign", "outward")
+    assert "the racing load" in fault.site.text
+    assert "the earlier store" in fault.other_site.text
+    assert "LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>()" in fault.repair
+
+
+def test_a_dry_run_holds_every_core_to_its_own_masks(kernel):
+    y = np.zeros(8 * 256, np.uint32)
+    assert faults_of(kernel, [X, y, 13, 89], block_dim=8, dry=True, **ON_950) == []
+    (fault,) = faults_of(kernel, [X, y, 13, 90], block_dim=8, dry=True, **ON_950)
+    assert (fault.kind, fault.cores) == ("local-overrun", (7,))
+
+
+def test_a_store_that_steps_on_into_the_next_buffer_is_an_overrun(kernel):
+    assert faults_of(kernel, [X, X.copy(), 14, 64], block_dim=1, **ON_950) == []
+    (fault,) = faults_of(kernel, [X, X.copy(), 14, 65], block_dim=1, **ON_950)
+    assert (fault.kind, fault.buffer) == ("local-overrun", "outward")
+
+
+def test_other_chips_have_no_registers():
+    with pytest.raises(ae.EmulatorError, match="RegTensor .* only the 950"):
+        ae.launch(kernel_from("register_transfers.cpp"), [X, X.copy(), 0, 1], block_dim=1)

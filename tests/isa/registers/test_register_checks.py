@@ -1,0 +1,224 @@
+"""What is a fault in a vector function, and what is the normal idiom."""
+
+import numpy as np
+import pytest
+
+import aicore_emu.lang as asc
+from aicore_emu.lang import reg
+from support.faults import drain, faults, scratch
+
+F32, MemType = asc.float32, reg.MemType
+
+
+def found(body, count=40, settle=drain, **options):
+    """`body(dst, src)` gets 40 defined elements in 48, and `count` of dst's 128 go to GM."""
+
+    def kernel(x, y):
+        pipe = asc.TPipe()
+        src, dst = scratch(pipe, 48, "src", F32), scratch(pipe, 128, "dst", F32)
+        asc.data_copy(src, x, 40)
+        settle()
+        reg.vector_function(body)(dst, src)
+        drain()
+        asc.data_copy(y, dst, count)
+
+    x, y = np.ones(40, np.float32), np.zeros(count, np.float32)
+    return faults(kernel, x, y, **{"soc": "Ascend950", **options})
+
+
+def only(body, **options):
+    (fault,) = found(body, **options)
+    return fault
+
+
+def first(count):
+    mask = reg.MaskReg()
+    reg.update_mask(mask, F32, count)
+    return mask
+
+
+def loaded(src):
+    values = reg.RegTensor(F32)
+    reg.load_align(values, src)
+    return values
+
+
+def doubling(added, stored):
+    def body(dst, src):
+        values = loaded(src)
+        reg.add(values, values, values, first(added))
+        reg.store_align(dst, values, first(stored))
+
+    return body
+
+
+@pytest.mark.parametrize(("added", "stored", "count"), [(40, 64, 64), (64, 40, 40), (64, 64, 40)])
+def test_lanes_past_the_data_and_the_buffer_are_harmless_if_never_used(added, stored, count):
+    assert found(doubling(added, stored), count) == []
+
+
+@pytest.mark.parametrize("lanes", [41, 64])
+def test_an_undefined_lane_is_followed_to_the_output_and_blamed_on_its_load(lanes):
+    fault = found(doubling(lanes, 64), 64)[0]
+    assert fault.kind == "undefined-data"
+    assert "load_align" in fault.site.text
+    assert (fault.buffer, fault.byte_range) == ("src", (160, 192))
+
+
+def test_a_load_past_the_buffer_does_not_take_its_neighbour_for_data():
+    def body(dst, src):
+        ones = reg.RegTensor(F32)
+        reg.duplicate(ones, 1)
+        reg.store_align(dst, ones, first(64))
+        reg.local_mem_bar(MemType.VEC_ALL, MemType.VEC_ALL)
+        reg.store_align(dst, loaded(src[32:]), first(8))
+        reg.store_align(dst[8:], loaded(src[48:]), first(8))
+
+    fault = only(body)
+    assert (fault.kind, fault.buffer, fault.byte_range[0]) == ("undefined-data", "src", 192)
+
+
+def test_merging_into_a_register_that_was_never_set_leaves_lanes_undefined():
+    def body(dst, src):
+        total = reg.RegTensor(F32)
+        reg.duplicate(total, 1, first(32), reg.MaskMergeMode.MERGING)
+        reg.store_align(dst, total, first(40))
+
+    assert found(body, 32) == []
+    assert "a register that was never set" in only(body).message
+
+
+def test_a_gather_is_undefined_only_where_it_takes_undefined_elements():
+    def gathering(element):
+        def body(dst, src):
+            index, values = reg.RegTensor(asc.uint32), reg.RegTensor(F32)
+            reg.duplicate(index, element, first(1))
+            reg.gather_from(values, src, index, first(64))
+            reg.store_align(dst, values, first(64))
+
+        return body
+
+    assert found(gathering(39)) == []
+    assert [only(gathering(element)).byte_range for element in (40, 50)] == [(160, 164), (200, 204)]
+    assert only(gathering(1 << 20)).kind == "local-overrun"
+
+
+def test_only_enabled_lanes_are_held_to_the_buffer():
+    def storing(count):
+        return lambda dst, src: reg.store_align(dst[96:], loaded(src), first(count))
+
+    assert found(storing(32), checks="basic") == []
+    fault = only(storing(33), checks="basic")
+    assert (fault.kind, fault.buffer, fault.byte_range) == ("local-overrun", "dst", (384, 516))
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        (lambda dst, src: reg.load_align(reg.RegTensor(F32), src[4:]), "misaligned"),
+        (lambda dst, src: reg.store_align(dst[4:], loaded(src), first(1)), "misaligned"),
+        (lambda dst, src: reg.load_align(reg.RegTensor(F32), src[-8:]), "local-overrun"),
+        (lambda dst, src: reg.store(dst, loaded(src), 65), "field-range"),
+        (
+            lambda dst, src: reg.load_unalign(loaded(src), reg.UnalignReg(), src[1:]),
+            "unset-register",
+        ),
+        (lambda dst, src: asc.duplicate(dst, 1, 40), "not-on-chip"),
+        (lambda dst, src: reg.local_mem_bar(MemType.VEC_LOAD, MemType.VEC_LOAD), "not-on-chip"),
+        (lambda dst, src: [reg.MaskReg() for _ in range(600)], "capacity"),
+    ],
+)
+def test_misuse_is_a_fault_at_its_line(body, kind):
+    fault = only(body, checks="basic")
+    assert (fault.kind, fault.site.line) == (kind, body.__code__.co_firstlineno)
+
+
+def test_registers_need_a_vector_function_and_the_950():
+    (outside,) = faults(lambda: reg.MaskReg() and None, soc="Ascend950")
+    assert "only inside a vector function" in outside.message
+    assert "only the 950" in only(doubling(1, 1), soc="Ascend910B2").message
+
+
+def test_an_inner_function_frees_its_registers():
+    inner = reg.vector_function(doubling(40, 40))
+
+    def body(dst, src):
+        for _ in range(200):
+            inner(dst, src)
+
+    assert found(body, checks="basic") == []
+
+
+def test_bytes_left_in_an_unaligned_register_never_reach_ub():
+    def body(dst, src):
+        reg.store_unalign(dst, loaded(src), reg.UnalignReg(), 39)
+
+    assert found(body, 32)[0].kind == "unset-register"
+    assert "undefined-data" in [fault.kind for fault in found(body, 40)]
+
+
+def through_ub(between, same_register=False, used=40):
+    def body(dst, src):
+        values = loaded(src)
+        reg.store_align(dst[88:], values, first(40))
+        between()
+        again = values if same_register else reg.RegTensor(F32)
+        reg.load_align(again, dst[128 - used - 40 :])
+        reg.store_align(dst, again, first(40))
+
+    return body
+
+
+def test_a_load_of_what_was_just_stored_is_a_race_with_both_lines():
+    fault = only(through_ub(lambda: None, used=0))
+    assert (fault.kind, fault.severity, fault.byte_range) == ("race", "error", (352, 512))
+    assert "load_align(again" in fault.site.text
+    assert "store_align(dst[88:]" in fault.other_site.text
+    assert "VEC_STORE, reg.MemType.VEC_LOAD" in fault.repair
+    wrong_way = through_ub(lambda: reg.local_mem_bar(MemType.VEC_LOAD, MemType.VEC_STORE), used=0)
+    assert only(wrong_way).kind == "race"
+
+
+def test_a_barrier_the_same_register_or_a_mask_removes_that_race():
+    barred = through_ub(lambda: reg.local_mem_bar(MemType.VEC_STORE, MemType.VEC_LOAD), used=0)
+    assert found(barred) == found(through_ub(lambda: None, same_register=True, used=0)) == []
+    # The stored bytes now come in after the 40 lanes that are used, which are undefined.
+    assert [fault.kind for fault in found(through_ub(lambda: None))] == ["undefined-data"]
+
+
+@pytest.mark.parametrize("earlier", [MemType.VEC_STORE, MemType.VEC_LOAD])
+def test_an_unrelated_store_over_an_earlier_access_is_a_warning(earlier):
+    def storing(barred):
+        def body(dst, src):
+            zeros = reg.RegTensor(F32)
+            reg.duplicate(zeros, 0)
+            reg.store_align(dst, loaded(src), first(40))
+            if barred:
+                reg.local_mem_bar(earlier, MemType.VEC_STORE)
+            reg.store_align(dst if earlier == MemType.VEC_STORE else src, zeros, first(8))
+
+        return body
+
+    fault = only(storing(False))
+    assert (fault.kind, fault.severity) == ("race", "warning")
+    assert f"{earlier}, reg.MemType.VEC_STORE" in fault.repair
+    assert found(storing(True)) == []
+
+
+def test_a_store_that_depends_on_its_load_needs_no_barrier():
+    def body(dst, src):
+        for _ in range(2):
+            values, total = loaded(src), reg.RegTensor(F32)
+            reg.add(total, values, values, first(40))
+            reg.store_align(src, total, first(40))
+            reg.local_mem_bar(MemType.VEC_STORE, MemType.VEC_LOAD)
+        reg.store_align(dst, loaded(src), first(40))
+
+    assert found(body) == []
+
+
+def test_a_load_races_with_the_copy_that_fills_its_buffer():
+    fault = only(doubling(40, 40), settle=lambda: None)
+    assert (fault.kind, fault.pipe, fault.buffer) == ("race", "PIPE_V", "src")
+    assert "load_align" in fault.site.text
+    assert "data_copy(src" in fault.other_site.text
