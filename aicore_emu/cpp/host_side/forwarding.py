@@ -33,6 +33,7 @@ _PATHS = (
     (f"{_OURS}/logs", "base", "err_msg"),
     (f"{_OURS}/securec", ".", "securec"),
     (f"{_OURS}/exports", _UTIL, "opbase_export"),
+    (f"{_OURS}/exports", "register", "register_types"),
     (f"{_OURS}/arithmetic", _UTIL, "math_util"),
     (f"{_OURS}/shape_utils", _UTIL, "shape_util"),
     (f"{_OURS}/platform_utils", _UTIL, "platform_util"),

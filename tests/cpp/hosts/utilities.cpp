@@ -6,6 +6,7 @@
 #include "op_host/tiling_base_class.h"
 #include "register/op_def_registry.h"
 #include "register/op_impl_registry.h"
+#include "register/register_types.h"
 #include "register/tilingdata_base.h"
 #include "securec.h"
 #include "tiling/tiling_api.h"
@@ -14,6 +15,9 @@
 #include "util/math_util.h"
 
 namespace optiling {
+
+enum class OPBASE_API Exported { ONE };
+class FMK_FUNC_HOST_VISIBILITY Visible {};
 
 BEGIN_TILING_DATA_DEF(Results)
 TILING_DATA_FIELD_DEF_ARR(int64_t, 4, values);

@@ -1,6 +1,7 @@
 // Checks that log an error, and the ready-made messages for a bad argument.
 #pragma once
 
+#include "exports.h"
 #include "logs.h"
 
 #define unlikely(condition) __builtin_expect((condition), 0)

@@ -2,3 +2,5 @@
 #pragma once
 
 #define OPBASE_API
+#define FMK_FUNC_DEV_VISIBILITY
+#define FMK_FUNC_HOST_VISIBILITY
