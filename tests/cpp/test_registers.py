@@ -61,5 +61,5 @@ def test_a_store_that_steps_on_into_the_next_buffer_is_an_overrun(kernel):
 
 
 def test_other_chips_have_no_registers():
-    with pytest.raises(ae.EmulatorError, match="RegTensor .* only the 950"):
+    with pytest.raises(ae.EmulatorError, match=r"RegTensor .* only the 950"):
         ae.launch(kernel_from("register_transfers.cpp"), [X, X.copy(), 0, 1], block_dim=1)
