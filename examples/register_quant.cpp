@@ -1,4 +1,5 @@
 // Per-token int8 quantisation in the 950's registers. It is the twin of register_quant.py.
+// lint: -U__NPU_ARCH__ -D__NPU_ARCH__=3510
 #include "kernel_operator.h"
 
 using namespace AscendC;

@@ -30,6 +30,7 @@ def normal(*shape):
         ("add.py", "on 48 cores"),
         ("rms_norm.py", "of the reference"),
         ("tail_core_bug.py", "no core writes rows 96 to 99 of y"),
+        ("register_quant.py", "the largest error is 0.500 of a step"),
         ("gallery.py", "repaired: clean"),
     ],
 )

@@ -1,4 +1,5 @@
 // Each case moves words from x to y through registers, in one family of spellings.
+// lint: -U__NPU_ARCH__ -D__NPU_ARCH__=3510
 #include "kernel_operator.h"
 
 using namespace AscendC;
