@@ -281,6 +281,19 @@ def lookup(table: np.ndarray, index: Lanes) -> Lanes:
     return gather(base + index.astype(np.int64) * table.itemsize, table.dtype)
 
 
+def spill(values: Lanes) -> Lanes:
+    """The address of a copy on the stack."""
+    with builder().goto_entry_block():
+        slot = builder().alloca(values.value.type)
+    builder().store(values.value, slot)
+    return Lanes(builder().ptrtoint(slot, ir.IntType(64)), np.int64)
+
+
+def take(values: Lanes, index: Lanes) -> Lanes:
+    """`values[index]`, for indices known to be inside it."""
+    return gather(spill(values) + index.astype(np.int64) * values.dtype.itemsize, values.dtype)
+
+
 def gather(addresses: Lanes, dtype: DTypeLike) -> Lanes:
     if not addresses.count:
         return load(addresses, dtype)

@@ -119,6 +119,9 @@ class Call(NamedTuple):
     """Whether the launch has both cube and vector cores."""
     saturate: bool
     wrap_casts: bool
+    casts_choose: bool
+    """Whether each cast says if it saturates. The two modes above then count for nothing."""
+    keep_float8_nan: bool
     unit_deq_scale: bool
     atomic: Atomic
     atomic_dtype: DType

@@ -404,6 +404,8 @@ class Core(Record):
     mixed: bool
     saturate: bool
     wrap_casts: bool
+    casts_choose: bool
+    keep_float8_nan: bool
     unit_deq_scale: bool
     atomic: int
     atomic_dtype: int
@@ -419,6 +421,7 @@ class Core(Record):
     atomic_site: int
     saturation_site: int
     wrap_casts_site: int
+    cast_control_site: int
     """Where the kernel changed each of these modes, while it differs from the launch's."""
     deq_scale: float
     deq_scale_set: bool
@@ -511,6 +514,7 @@ class Core(Record):
     def rekey(self) -> None:
         """Pack the modes into one number, each in bits of its own."""
         switches = self.saturate | self.wrap_casts << 1 | self.unit_deq_scale << 2 | self.mixed << 3
+        switches |= self.casts_choose << 4 | self.keep_float8_nan << 5
         chip = self.family << 8 | self.kind << 16
         self.mode_key = switches | chip | self.atomic << 24 | self.atomic_dtype << 32
 

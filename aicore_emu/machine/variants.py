@@ -110,6 +110,8 @@ def decode(core: Core) -> None:
         mixed=core.mixed,
         saturate=core.saturate,
         wrap_casts=core.wrap_casts,
+        casts_choose=core.casts_choose,
+        keep_float8_nan=core.keep_float8_nan,
         unit_deq_scale=core.unit_deq_scale,
         atomic=Atomic(core.atomic),
         atomic_dtype=DType(core.atomic_dtype),

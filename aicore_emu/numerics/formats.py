@@ -24,6 +24,8 @@ class RoundMode(Named):
     CAST_TRUNC = 5
     CAST_ODD = 6
     CAST_HYBRID = 7
+    UNKNOWN = 255
+    """For a cast on registers that has nothing to round."""
 
 
 NEAREST_EVEN = (RoundMode.CAST_NONE, RoundMode.CAST_RINT)

@@ -133,6 +133,8 @@ def report_modes_left_set(core: Core) -> None:
         core.report(SATURATION_LEFT_SET, site=core.saturation_site)
     if core.wrap_casts_site:
         core.report(WRAPPING_LEFT_SET, site=core.wrap_casts_site)
+    if core.cast_control_site:
+        core.report(CAST_CONTROL_LEFT_SET, site=core.cast_control_site)
 
 
 MASK_LEFT_SET = Check(
@@ -150,6 +152,12 @@ ATOMIC_LEFT_SET = Check(
 SATURATION_LEFT_SET = Check(
     FaultKind.MODE_LEFT_SET,
     "the kernel ends with the saturation of floats changed, and the next kernel inherits that",
+    "set it back before the end",
+    severity=Severity.WARNING,
+)
+CAST_CONTROL_LEFT_SET = Check(
+    FaultKind.MODE_LEFT_SET,
+    "the kernel ends with bit 50 or 60 of CTRL changed, and the next kernel inherits that",
     "set it back before the end",
     severity=Severity.WARNING,
 )

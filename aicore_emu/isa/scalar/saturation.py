@@ -13,8 +13,8 @@ from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import constant
 
-_HAS_CAST_BIT = 0
-"""Which constant says that CTRL has a bit for casts."""
+_IS_950 = 0
+"""Which constant says that CTRL has the bits for casts."""
 
 
 class SaturationMode(Named):
@@ -84,14 +84,17 @@ get_saturation_flag: Instruction[int] = Instruction(
 )
 
 _FLOAT_BIT, _CAST_BIT = 48, 59
-"""Of CTRL. Each turns its saturation off, and only the 950 has the second."""
+"""Of CTRL. Each turns its saturation off."""
+_NAN_BIT, _GLOBAL_BIT = 50, 60
+"""With 1 in the first, NaN outlives saturation to 8-bit floats. With 0 in the second, each cast
+says whether it saturates."""
 
 
-def _is_cast_bit(core: Core, start_bit: int, end_bit: int) -> bool:
-    is_cast_bit = start_bit == _CAST_BIT and constant(core, _HAS_CAST_BIT) != 0
-    if start_bit != end_bit or not (is_cast_bit or start_bit == _FLOAT_BIT):
+def _require_bit(core: Core, start_bit: int, end_bit: int) -> None:
+    only_950 = start_bit in (_CAST_BIT, _NAN_BIT, _GLOBAL_BIT)
+    known = start_bit == _FLOAT_BIT or (only_950 and constant(core, _IS_950) != 0)
+    if start_bit != end_bit or not known:
         core.fail(OTHER_CONTROL, start_bit, end_bit)
-    return is_cast_bit
 
 
 @form_class
@@ -101,10 +104,19 @@ class SetControl:
     value: int
 
     def plan(self, core: Core) -> None:
-        if _is_cast_bit(core, self.start_bit, self.end_bit):
-            _saturate_casts(core, self.value & 1 == 0)
+        _require_bit(core, self.start_bit, self.end_bit)
+        clear = self.value & 1 == 0
+        if self.start_bit == _CAST_BIT:
+            _saturate_casts(core, clear)
+        elif self.start_bit == _FLOAT_BIT:
+            _saturate_floats(core, clear)
         else:
-            _saturate_floats(core, self.value & 1 == 0)
+            if self.start_bit == _NAN_BIT:
+                core.keep_float8_nan = not clear
+            else:
+                core.casts_choose = clear
+            core.cast_control_site = core.site if core.keep_float8_nan or core.casts_choose else 0
+            core.rekey()
 
 
 @form_class
@@ -113,8 +125,10 @@ class GetControl:
     end_bit: Template[int]
 
     def plan(self, core: Core) -> None:
-        for_casts = _is_cast_bit(core, self.start_bit, self.end_bit)
-        words.write(core.result_address, int(core.wrap_casts if for_casts else not core.saturate))
+        _require_bit(core, self.start_bit, self.end_bit)
+        bits = int(not core.saturate) << _FLOAT_BIT | int(core.wrap_casts) << _CAST_BIT
+        bits |= int(core.keep_float8_nan) << _NAN_BIT | int(not core.casts_choose) << _GLOBAL_BIT
+        words.write(core.result_address, bits >> self.start_bit & 1)
 
 
 def _decode_control(call: Call) -> Variant:
@@ -126,7 +140,7 @@ def _decode_control(call: Call) -> Variant:
 set_ctrl_spr: Instruction[None] = Instruction(
     "set_ctrl_spr",
     "SetCtrlSpr",
-    "Saturate floats with 0 in bit 48 of CTRL, and on the 950 integer casts with 0 in bit 59",
+    "Saturate floats with 0 in bit 48 of CTRL. The 950 has bits 50, 59 and 60 for casts",
     SetControl,
     decode=_decode_control,
 )
@@ -159,5 +173,5 @@ set_overflow: Instruction[None] = Instruction(
 OTHER_CONTROL = Check(
     FaultKind.NOT_EMULATED,
     not_emulated("using bits {a} to {b} of CTRL").message,
-    "only bit 48 is emulated, and on the 950 bit 59",
+    "only bit 48 is emulated, and on the 950 bits 50, 59 and 60",
 )

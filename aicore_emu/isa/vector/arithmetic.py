@@ -36,8 +36,20 @@ from aicore_emu.numerics.formats import maximum, minimum
 from aicore_emu.numerics.ranking import Ranking
 
 Compute = Callable[..., Lanes]
-_IN_ORDER = (operator.sub, elementary.divide, maximum, minimum)
-"""Which of two NaNs these give is already certain."""
+
+
+def leaky(values: Lanes, slope: Lanes) -> Lanes:
+    """The sign bit decides, so -0 counts as negative."""
+    return where(values.view(np.int32) < 0, values * slope, values)
+
+
+def rectified(values: Lanes) -> Lanes:
+    """NaN stays, and -0 becomes +0."""
+    return where(values <= 0, 0, values)
+
+
+_IN_ORDER = (operator.sub, elementary.divide, maximum, minimum, leaky)
+"""These must see both operands, or which of two NaNs they give is already certain."""
 
 
 def _one_nan_at_most(first: Lanes, second: Lanes) -> list[Lanes]:
@@ -46,6 +58,24 @@ def _one_nan_at_most(first: Lanes, second: Lanes) -> list[Lanes]:
         return [first, opaque(where(first == first, second, 0))]
     kept = where(second == second, constant(-1, np.int32), 0)
     return [(first.view(np.int32) & kept).view(np.float32), second]
+
+
+def in_steps(steps: Sequence[Compute], dtype: DType, saturate: bool, flushes: bool) -> Compute:
+    """A function of raw lanes. Each step works on wide ones, and its result is rounded."""
+
+    def flushed(raw: Lanes) -> Lanes:
+        return elementary.flush(raw, dtype) if flushes else raw
+
+    def on_raw(*raws: Lanes) -> Lanes:
+        for step in steps:
+            operands = [formats.widen(flushed(raw), dtype) for raw in raws]
+            if len(operands) == 2 and dtype.is_float and step not in _IN_ORDER:
+                operands = _one_nan_at_most(*operands)
+            wide = step(*operands)
+            raws = (elementary.rounded(wide, dtype, saturate and step is steps[-1]),)
+        return flushed(raws[0])
+
+    return on_raw
 
 
 def elementwise(
@@ -69,20 +99,8 @@ def elementwise(
         dtype = rules.shared_dtype(call, dtypes)
         saturate = rules.saturates(call, dtype)
         flushing = on_950 if call.family == Family.A950 else ()
-        steps, flushes = flushing or (compute,), bool(flushing) and dtype.is_float
-
-        def flushed(raw: Lanes) -> Lanes:
-            return elementary.flush(raw, dtype) if flushes else raw
-
-        def on_raw(*raws: Lanes) -> Lanes:
-            for step in steps:
-                operands = [formats.widen(flushed(raw), dtype) for raw in raws]
-                if len(operands) == 2 and dtype.is_float and step not in _IN_ORDER:
-                    operands = _one_nan_at_most(*operands)
-                wide = step(*operands)
-                raws = (elementary.rounded(wide, dtype, saturate and step is steps[-1]),)
-            return flushed(raws[0])
-
+        flushes = bool(flushing) and dtype.is_float
+        on_raw = in_steps(flushing or (compute,), dtype, saturate, flushes)
         fold = Fold(on_raw) if accumulates else None
         if fold and compute in (maximum, minimum) and not saturate:
             ranking = Ranking(dtype, compute is maximum)
@@ -130,16 +148,6 @@ def _bitwise(
     return rules.vector_instruction(
         f"bitwise_{name}", name.title(), summary, *forms, decode=decode, dtypes=dtypes
     )
-
-
-def _leaky(values: Lanes, slope: Lanes) -> Lanes:
-    """The sign bit decides, so -0 counts as negative."""
-    return where(values.view(np.int32) < 0, values * slope, values)
-
-
-def rectified(values: Lanes) -> Lanes:
-    """NaN stays, and -0 becomes +0."""
-    return where(values <= 0, 0, values)
 
 
 _REALS = everywhere(FLOATS)
@@ -194,7 +202,7 @@ leaky_relu = elementwise(
     "`src * scalar` where src is negative or -0, else src",
     WITH_SCALAR,
     _REALS,
-    _leaky,
+    leaky,
 )
 
 abs_ = elementwise("abs", "The magnitude", UNARY, _WITH_SIGN, operator.abs)

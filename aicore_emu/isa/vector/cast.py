@@ -25,6 +25,7 @@ from aicore_emu.machine.state import Core
 from aicore_emu.numerics import elementary, formats
 from aicore_emu.numerics.formats import RoundMode
 
+Pairs = Mapping[tuple[DType, DType], tuple[RoundMode, ...]]
 # N, then E, F, C, R, T for RINT (to even), FLOOR, CEIL, ROUND and TRUNC, then O for ODD.
 _MODES = dict(zip("NEFCRTO", RoundMode, strict=False))
 _TABLE = """
@@ -77,7 +78,7 @@ _ONLY_950 = """
 """
 
 
-def _read_table() -> Mapping[Family, Mapping[tuple[DType, DType], tuple[RoundMode, ...]]]:
+def _read_table() -> Mapping[Family, Pairs]:
     (_, _, *families), *rows = (line.split() for line in _TABLE.strip().splitlines())
     casts = {
         Family(family): {
@@ -133,12 +134,36 @@ def dequantised(raw: Lanes, scale: Lanes, in_float32: bool) -> Lanes:
     return raw.astype(wide) * scale.astype(wide)
 
 
-def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable[[Core], None]:
+def _overflow(call: Call, source: DType, target: DType, own: bool) -> tuple[bool, bool]:
+    """Whether floats saturate, and whether integers wrap. See `conversion`."""
+    if not target.is_float:
+        widens_integer = not source.is_float and target.bits > source.bits
+        return False, (not own if call.casts_choose else call.wrap_casts) and not widens_integer
     can_overflow = target.bits < 32 and (source, target) != (DType.float16, DType.bfloat16)
     can_overflow &= source.is_float or source.bits > 16
-    saturate = call.saturate and target.is_float and can_overflow
-    widens_integer = not source.is_float and target.bits > source.bits
-    wrap = call.wrap_casts and not target.is_float and not widens_integer
+    return (own if call.casts_choose else call.saturate) and can_overflow, False
+
+
+def conversion(
+    call: Call, source: DType, target: DType, mode: RoundMode, saturates: bool = True
+) -> Callable[[Lanes], Lanes]:
+    """A cast of raw lanes under the modes in force. `saturates` is the instruction's own choice,
+    which counts only where the 950 has been told to leave it to each cast."""
+    saturate, wrap = _overflow(call, source, target, saturates)
+    keeps_nan = saturate and call.keep_float8_nan
+    keeps_nan &= target in (DType.float8_e4m3fn, DType.float8_e5m2)
+
+    def compute(raw: Lanes) -> Lanes:
+        converted = convert(raw, source, target, mode, saturate, wrap)
+        if keeps_nan:
+            return where(raw == raw, converted, convert(raw, source, target, mode, False))
+        return converted
+
+    return compute
+
+
+def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable[[Core], None]:
+    saturate, wrap = _overflow(call, source, target, own=True)
     if (source, target) == (DType.int32, DType.float16):
         mode = RoundMode.CAST_RINT
         # With a scale of 1, whatever float32 has to round overflows float16 anyway.
@@ -150,9 +175,7 @@ def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable
 
             return lanewise_loop(scaled, target, [source], lambda real, _: real, fuses=True)
 
-    def compute(raw: Lanes) -> Lanes:
-        return convert(raw, source, target, mode, saturate, wrap)
-
+    compute = conversion(call, source, target, mode)
     # The chip takes integers to bytes by way of float16. Fused, the two casts are one clamp.
     clamps = source.is_float and not target.is_float and target.bits <= 8 and not wrap
     function = LaneFunction(
@@ -165,18 +188,29 @@ def _loop(call: Call, source: DType, target: DType, mode: RoundMode) -> Callable
     return queueable(lanewise_loop(compute, target, [source]), Queueing.LANES, function)
 
 
-def _decode(call: Call) -> Variant:
-    source, target, mode = call.op.src.dtype, call.op.dst.dtype, call.op.round_mode
-    pairs = CASTS[call.family]
+def require_pair(call: Call, source: DType, target: DType, pairs: Pairs) -> tuple[RoundMode, ...]:
+    """The rounding modes of a cast that the chip must have."""
     if (source, target) not in pairs:
         targets = ", ".join(str(to) for start, to in pairs if start == source) or "nothing"
         what = f"cast {source} to {target}; it casts {source} to {targets}"
         raise not_on_chip(call, what, "chain two casts, through float16 or float32")
-    if (target, mode) == (DType.hifloat8, RoundMode.CAST_HYBRID):
+    return pairs[source, target]
+
+
+def require_rounding(
+    call: Call, source: DType, target: object, mode: RoundMode, modes: tuple[RoundMode, ...]
+) -> None:
+    if target is DType.hifloat8 and mode == RoundMode.CAST_HYBRID:
         raise not_emulated(f"a cast to hifloat8 with {mode}", "use CAST_ROUND")
-    if mode not in pairs[source, target]:
-        modes = ", ".join(map(str, pairs[source, target]))
-        raise not_on_chip(call, f"cast {source} to {target} with {mode}; it takes {modes}")
+    if mode not in modes:
+        known = ", ".join(map(str, modes))
+        raise not_on_chip(call, f"cast {source} to {target} with {mode}; it takes {known}")
+
+
+def _decode(call: Call) -> Variant:
+    source, target, mode = call.op.src.dtype, call.op.dst.dtype, call.op.round_mode
+    modes = require_pair(call, source, target, CASTS[call.family])
+    require_rounding(call, source, target, mode, modes)
     loop = _loop(call, source, target, mode)
     overlap = Overlap.WIDENING if target.bits > source.bits else Overlap.IN_PLACE
     return Variant(loop=loop, cost=Cost.CAST, propagation=Propagation.LANES, overlap=overlap)

@@ -63,7 +63,7 @@ class CMPMODE(Named):
 
 
 Test = Callable[[Lanes, Lanes], Lanes]
-_TESTS: dict[CMPMODE, Test] = {
+TESTS: dict[CMPMODE, Test] = {
     CMPMODE.LT: operator.lt,
     CMPMODE.GT: operator.gt,
     CMPMODE.EQ: operator.eq,
@@ -269,7 +269,7 @@ def _decode(call: Call) -> Variant:
     on_950 = call.family == Family.A950
     if not (on_950 or dtype.is_float or mode == CMPMODE.EQ):
         raise not_on_chip(call, f"compare {dtype} by {mode}; only by EQ", "cast to float32 first")
-    test = _differ_in_order if mode == CMPMODE.NE and not on_950 else _TESTS[mode]
+    test = _differ_in_order if mode == CMPMODE.NE and not on_950 else TESTS[mode]
     return Variant(
         loop=_loop_into_mask(dtype, test)
         if into_mask

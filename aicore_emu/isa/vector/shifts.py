@@ -77,6 +77,12 @@ def _plan_repeats(core: Core, op: LeftRepeats | RightRepeats) -> None:
     )
 
 
+def shifted(raw: Lanes, amount: Lanes, left: bool) -> Lanes:
+    """By at most the width."""
+    half = amount >> 1  # in two steps, since the host cannot shift by the whole width
+    return raw << half << (amount - half) if left else raw >> half >> (amount - half)
+
+
 def _shift(side: str, summary: str, repeat_form: type) -> Instruction[None]:
     def decode(call: Call) -> Variant:
         dtype, rounds = rules.shared_dtype(call, _DTYPES), getattr(call.op, "round_en", False)
@@ -86,18 +92,15 @@ def _shift(side: str, summary: str, repeat_form: type) -> Instruction[None]:
         rounds = rounds and dtype in SIGNED
         most = min(formats.limits(dtype)[1], 2**63 - 1) if on_950 else dtype.bits
 
-        def shifted(raw: Lanes, amount: Lanes) -> Lanes:
+        def compute(raw: Lanes, amount: Lanes) -> Lanes:
             amount = smaller(amount, dtype.bits)
-            half = amount >> 1  # in two steps, since the host cannot shift by the whole width
-            if side == "left":
-                return raw << half << (amount - half)
-            result = raw >> half >> (amount - half)
+            result = shifted(raw, amount, left=side == "left")
             if rounds:
                 return result + where(amount > 0, raw >> (larger(amount, 1) - 1) & 1, 0)
             return result
 
         return Variant(
-            loop=lanewise_loop(shifted, dtype, [dtype], scalar_of(dtype)),
+            loop=lanewise_loop(compute, dtype, [dtype], scalar_of(dtype)),
             cost=Cost.UNARY,
             ranges={"scalar": Range(0, most)},
             propagation=Propagation.LANES,

@@ -100,7 +100,7 @@ def test_gather_mask_packs_and_counts():
             "whole repeats",
         ),
         (lambda d, s, i: asc.subs(d, s, 1, 8), "chip cannot"),
-        (lambda d, s, i: asc.set_ctrl_spr(60, 60, 0), "not emulated"),
+        (lambda d, s, i: asc.set_ctrl_spr(53, 53, 1), "not emulated"),
     ],
 )
 def test_faults(body, message):
