@@ -127,11 +127,8 @@ class TwinRoster(Roster):
             core.index, core.block = twin.index, twin.block
             core.work = script.position = script.measured = 0
             take_back_counts = recordings[0].checkpoint() if recordings else None
-            take_back_counts = recordings[0].checkpoint() if recordings else None
             stopped = program(address_of(core)) is not None or core.finding_count
             if stopped or script.position != script.lines.size or core.work > own_limit:
-                if take_back_counts:
-                    take_back_counts()
                 if take_back_counts:
                     take_back_counts()
                 self._unstarted.appendleft(twin)
