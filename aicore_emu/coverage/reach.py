@@ -129,7 +129,7 @@ class Reach:
                     )
                     if top in self._packages or not is_foreign:
                         # A user's file has an importer of its own.
-                        load = function.__builtins__["__import__"]  # type: ignore[attr-defined]
+                        load = function.__builtins__["__import__"]
                         scope = function.__globals__
                         yield load(step.argval, scope, None, names.argval, level.argval)
 

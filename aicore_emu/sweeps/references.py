@@ -128,7 +128,9 @@ class References:
     def as_typed(self, name: str) -> str:
         """The reference as a command in the current folder takes it."""
         found = file_of(self.locate(name))
-        return _named_from(Path.cwd(), *found) if found else name
+        typed = _named_from(Path.cwd(), *found) if found else name
+        # Or it would be taken for an option, or for a home folder.
+        return f"./{typed}" if found and typed.startswith(("-", "~")) else typed
 
     def operator(self, name: str) -> Operator[Any]:
         if name not in self._operators:

@@ -3,18 +3,18 @@
 import ast
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from aicore_emu import chips
 from aicore_emu.cases.request import make_case
-from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.errors import EmulatorError, suggest, unless_refused
 from aicore_emu.operators.definition import Case, Strategy
 from aicore_emu.operators.sweeping import Space
+from aicore_emu.sweeps import expressions
 from aicore_emu.tiling import Scalar, Tiling
-from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 
 BESIDE_STRUCT = ("block_dim", "tiling_key", "workspace")
 OF_CHIP = ("soc.cores", "soc.ub_size")
@@ -23,20 +23,9 @@ OF_CHIP = ("soc.cores", "soc.ub_size")
 _NUMBER = r"\s*(-?(?:0|[1-9][0-9]{0,19}))\s*"
 _RANGE = re.compile(rf"{_NUMBER}\.\.{_NUMBER}(?::\s*(x?){_NUMBER})?")
 _MOST_VALUES = 2**40
-_LONGEST_FORMULA = 200
-_OPERATORS: Mapping[type, Callable[[int, int], int]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-}
-_FUNCTIONS: Mapping[str, Callable[[int, int], int]] = {
-    each.__name__: each for each in (ceil_div, align_up, align_down, min, max)
-}
 _FORMS = (
-    "LOW..HIGH, LOW..HIGH:STEP, LOW..HIGH:xFACTOR, a list as 1,2,4, or a formula of fields with "
-    f"+ - * // % and {', '.join(_FUNCTIONS)}"
+    "LOW..HIGH, LOW..HIGH:STEP, LOW..HIGH:xFACTOR, a list as 1,2,4, or a formula of fields such as "
+    "ceil_div(total, block_dim)"
 )
 
 
@@ -70,7 +59,7 @@ class Variations:
 
     def space(self, start: Case[Any], strategy: Strategy | None) -> Space:
         """Refuses a field that the starting tiling lacks, and more of a chip than there is."""
-        read = [name for formula in self.formulas.values() for name in _names(formula)]
+        read = [name for formula in self.formulas.values() for name in _fields_in(formula)]
         for name in (*self.ranges, *self.formulas, *read):
             has = _value_of(start, name)
             if name in OF_CHIP and name in self.ranges:
@@ -85,10 +74,7 @@ class Variations:
             case = make_case(start.operator, chips.soc(start.soc, **less), start.params, strategy)
         case = case.with_tiling(case.tiling.replace(**chosen))
         for name, formula in self.formulas.items():
-            try:
-                value = _evaluate(formula, partial(_value_of, case))
-            except ZeroDivisionError:
-                raise EmulatorError(f"the formula of {name} divides by zero") from None
+            value = _computed(name, formula, case)
             case = case.with_tiling(case.tiling.replace(**{name: value}))
         return case.tiling
 
@@ -110,39 +96,25 @@ def _values(name: str, text: str) -> Sequence[int] | None:
 
 
 def _formula(name: str, text: str) -> ast.expr:
+    with unless_refused():
+        formula = expressions.parse(text)
+        if not isinstance(formula, (ast.Tuple, ast.List)):
+            return formula
+    raise EmulatorError(f"--vary {name}= takes {_FORMS}; not {text!r:.80}")
+
+
+def _fields_in(formula: ast.expr) -> list[str]:
+    return sorted(expressions.names_in(formula))
+
+
+def _computed(name: str, formula: ast.expr, case: Case[Any]) -> int:
+    fields = {each: _value_of(case, each) for each in _fields_in(formula)}
     try:
-        if len(text) > _LONGEST_FORMULA:
-            raise ValueError
-        formula = ast.parse(text, mode="eval").body
-        _names(formula)
-    except (SyntaxError, ValueError):
-        raise EmulatorError(f"--vary {name}= takes {_FORMS}; not {text!r:.80}") from None
-    return formula
-
-
-def _names(formula: ast.expr) -> list[str]:
-    """The fields that it reads. Raises `ValueError` for all that `_evaluate` does not know."""
-    match formula:
-        case ast.Constant(value=int()):
-            return []
-        case ast.Name() | ast.Attribute():
-            return [ast.unparse(formula)]
-        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-            return _names(left) + _names(right)
-        case ast.Call(ast.Name(function), [left, right], []) if function in _FUNCTIONS:
-            return _names(left) + _names(right)
-    raise ValueError
-
-
-def _evaluate(formula: ast.expr, value_of: Callable[[str], int]) -> int:
-    match formula:
-        case ast.Constant(value=int(number)):
-            return number
-        case ast.BinOp(left, sign, right):
-            return _OPERATORS[type(sign)](_evaluate(left, value_of), _evaluate(right, value_of))
-        case ast.Call(ast.Name(function), [left, right]):
-            return _FUNCTIONS[function](_evaluate(left, value_of), _evaluate(right, value_of))
-    return value_of(ast.unparse(formula))
+        return operator.index(expressions.value_of(formula, fields))
+    except ZeroDivisionError:
+        raise EmulatorError(f"the formula of {name} divides by zero") from None
+    except expressions.UNDEFINED:
+        raise EmulatorError(f"the formula of {name} gives no integer that a field holds") from None
 
 
 def _value_of(case: Case[Any], name: str) -> int:

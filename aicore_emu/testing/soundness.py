@@ -1,5 +1,6 @@
 """The assertion that a tiling is sound."""
 
+import warnings
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
@@ -79,6 +80,10 @@ def _assert_all_sound(
     found = explore(op, values=values, **rules, **{"cases": _CASES, **params})
     if found.findings:
         raise AssertionError("\n\n".join([f"{found.op} is not sound", *map(str, found.findings)]))
+    for doubt in found.doubts:
+        warnings.warn(
+            f"a failure is in doubt: {doubt.doubt}\n{doubt}", RuntimeWarning, stacklevel=3
+        )
     for request in found.cover:
         with unless_refused():
             return request_case(op, request["params"], rules["soc"], rules["strategy"]).tiling

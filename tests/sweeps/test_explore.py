@@ -236,6 +236,27 @@ def test_a_rank_that_the_tiling_was_not_written_for_is_only_a_doubt(cli):
     assert (done.status, len(done.json["doubts"])) == (0, 1)
 
 
+def test_a_parameter_that_the_kernel_ignores_is_no_mere_doubt():
+    text = OPERATOR.replace("tuple[int, ...]\n", "tuple[int, ...]\n    alpha: float = 1.0\n")
+    Path("op.py").write_text(text.replace('inputs["x"]}', 'inputs["x"] * case.params.alpha}'))
+    found = ae.explore("op.py", cases=200, where="rank == 2 and size < 5000", fail_fast=True)
+    assert [(each.kind, "alpha" in each.params) for each in found.findings] == [
+        ("wrong-values", True)
+    ]
+
+
+def test_assert_sound_warns_of_a_doubt():
+    with pytest.warns(RuntimeWarning, match="in doubt: it accepts every rank"):
+        assert_sound("op.py", strategy="two_dims", where="size < 200000", cases=10)
+
+
+def test_the_command_of_a_finding_runs_for_an_odd_path(cli):
+    Path("op.py").rename("-it's $(an) op.py")
+    flags = {"strategy": "divides", "where": "shape == [49, 1]", "values": False}
+    (finding,) = ae.explore("./-it's $(an) op.py", cases=2, **flags).findings
+    assert "ZeroDivisionError" in cli("", *shlex.split(finding.command)[1:]).err
+
+
 def test_every_case_meets_the_constraints():
     rules = ["rank == 2 and shape[-1] % 48 == 16", "100 < shape[0] <= 200", "shape[1] < 2**10"]
     found = ae.explore("op.py", cases=60, where=rules, strategy="unaligned", values=False)
@@ -249,7 +270,12 @@ def test_every_case_meets_the_constraints():
     ("flags", "words"),
     [
         ("--where \"__import__('os').mkdir('made')\"", "may use only"),
-        ("--where shape.__class__", "may use only"),
+        ("--where 'shape.__class__ == 1'", "names shape.__class__"),
+        ("--where 'shape[0].real == 1'", "may use only"),
+        ("--where 'size == 1j'", "may use only"),
+        (f"--where 'size == {'-' * 400}1'", "nested at most"),
+        ("--where 'prod([[0], 10**12]) == shape'", "no case that meets"),
+        ("--where 'align_up(size, [0]) == 1'", "no case that meets"),
         ("--where 'shap[0] > 1'", "did you mean shape"),
         ("--where 'rank = 2'", "no expression"),
         ("--where 'rank == 2' --where 'rank == 3'", "no case that meets"),

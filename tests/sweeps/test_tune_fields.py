@@ -96,7 +96,7 @@ def test_wrong_values_never_win_where_there_is_no_reference(cli):
         ("tileLength=0..9:x2", "does not rise"),
         ("tileLength=1,024", "a list as 1,2,4"),
         ("tileLength=open('x')", "a formula"),
-        ("tileLength=2**8", "a formula"),
+        ("tileLength=total/2", "a formula"),
         ("tileLength=total//2", "no integer total"),
         ("soc.cores=1..49", "from 1 to 48"),
     ],

@@ -1,6 +1,7 @@
 """What a case did, as facts that another case may share, and as numbers that can be steered."""
 
 import hashlib
+import math
 import os
 import zlib
 from collections.abc import Iterator, Mapping
@@ -90,6 +91,10 @@ def tiling_facts(case: Case[Any], fields: Mapping[str, int], block: int) -> Iter
     for name, value in vars(case.params).items():
         if isinstance(value, (bool, str)):
             yield "option", name, value
+        elif isinstance(value, int):
+            yield "option", name, _few(value)
+        elif isinstance(value, float):  # it may change the values, and nothing else
+            yield "option", name, value > 0, math.frexp(value)[1]
     values = list(fields.values())
     for at, (name, value) in enumerate(fields.items()):
         yield "field", name, _length(value, block)[:3], value > _LIMITS[-2]

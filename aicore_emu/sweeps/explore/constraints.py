@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import pairwise
 
 from aicore_emu.errors import EmulatorError, suggest
-from aicore_emu.sweeps.explore.expressions import UNDEFINED, Names, names_in, parse, value_of
 from aicore_emu.sweeps.explore.points import Axis, Point, Tie
+from aicore_emu.sweeps.expressions import UNDEFINED, Names, names_in, parse, value_of
 
 _RANGE = re.compile(r"([^=]+)=(.*?)\.\.(.*)", re.DOTALL)
 _MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE, ast.Eq: ast.Eq}

@@ -1,7 +1,7 @@
 """From the cases that failed to findings: each judged, shrunk, and told once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from aicore_emu.errors import FaultKind
@@ -25,8 +25,13 @@ from aicore_emu.sweeps.shrink import smaller_sizes
 _MOST_TRIES, _MOST_SLOW_TRIES = 400, 6
 _SLOW = (HANG, FaultKind.RUNAWAY)
 _TRIES_AT_ONCE = 6
-_MOST_GROUPS = 24
+_MOST_SHRUNK = 24
 _FOR_OTHER_DTYPES = (FaultKind.NOT_ON_CHIP, CRASH, REFERENCE)
+_NEVER_IN_DOUBT = (
+    WRONG_VALUES,  # the tiling and the reference have both taken the case
+    *(FaultKind.RACE, FaultKind.USE_AFTER_FREE, FaultKind.DOUBLE_FREE, FaultKind.READ_ONLY),
+)
+"""No senseless shape or value excuses these."""
 
 
 @dataclass
@@ -39,7 +44,8 @@ class Verdict:
 
     def is_like(self, other: "Verdict") -> bool:
         marks = {(each.kind, each.place) for each in other.outcome.problems}
-        return self.outcome.row == other.outcome.row or self.problem[:4:3] in marks
+        own = self.problem.kind, self.problem.place
+        return self.outcome.row == other.outcome.row or own in marks
 
 
 class Judge:
@@ -51,15 +57,17 @@ class Judge:
         """Whether the operator is to blame for a way of failing that is new since the last call."""
         groups = list(self._record.suspects.values())[self._looked_at :]
         self._looked_at += len(groups)
-        found = yield from together(self._verdict(each, shrinks=False) for each in groups)
+        found = yield from together(map(self._verdict, groups))
         return any(not each.doubt for each in found)
 
     def verdicts(self) -> Step[list[Verdict]]:
-        """The findings, and then the doubts."""
-        groups = list(self._record.suspects.values())
-        found = yield from together(
-            self._verdict(g, at < _MOST_GROUPS) for at, g in enumerate(groups)
-        )
+        """One for each way of failing."""
+        return together(map(self._verdict, list(self._record.suspects.values())))
+
+    def to_tell(self, verdicts: Sequence[Verdict]) -> Step[list[Verdict]]:
+        """The findings, shrunk, and then the doubts. None is like another."""
+        found = yield from together(map(self._smallest, verdicts[:_MOST_SHRUNK]))
+        found += verdicts[_MOST_SHRUNK:]
         for outcome in self._lessons.odd_ranks[:1]:
             doubt = f"it accepts every rank, and fails for a rank of {len(outcome.point.shape)}"
             found.append(Verdict(outcome, outcome.problems[0], doubt=doubt))
@@ -71,15 +79,23 @@ class Judge:
                 told.append(verdict)
         return told
 
-    def _verdict(self, suspects: Suspects, shrinks: bool) -> Step[Verdict]:
-        examples = suspects.examples()
-        for outcome in examples:
-            if not (yield from self._doubt(outcome)):
-                small = (yield from self._shrunk(outcome)) if shrinks else outcome
-                outcome = outcome if (yield from self._doubt(small)) else small
-                return Verdict(outcome, outcome.problems[0], suspects.count)
-        doubt = yield from self._doubt(examples[0])
-        return Verdict(examples[0], examples[0].problems[0], suspects.count, doubt)
+    def _verdict(self, suspects: Suspects) -> Step[Verdict]:
+        doubted = []
+        for outcome in suspects.examples():
+            doubt = yield from self._doubt(outcome)
+            verdict = Verdict(outcome, outcome.problems[0], suspects.count, doubt)
+            if not doubt:
+                return verdict
+            doubted.append(verdict)
+        return doubted[0]
+
+    def _smallest(self, verdict: Verdict) -> Step[Verdict]:
+        if verdict.doubt:
+            return verdict
+        small = yield from self._shrunk(verdict.outcome)
+        if (yield from self._doubt(small)):
+            return verdict
+        return replace(verdict, outcome=small, problem=small.problems[0])
 
     def _doubt(self, outcome: Outcome) -> Step[str]:
         """Asks whether the same options make sense for a plain shape."""
@@ -90,7 +106,7 @@ class Judge:
             return "the reference fails, and the kernel may be right"
         if problem.kind == HANG and sort_of(outcome) == "huge":
             return "the tiling may only be slow at this size"
-        if (pattern := point.pattern) is None:
+        if (pattern := point.pattern) is None or problem.kind in _NEVER_IN_DOUBT:
             return ""
         usual = pattern.plain.options
         changed = [
@@ -102,7 +118,7 @@ class Judge:
         depth = outcome.request["depth"]
         asks = Ask(plain, "dry"), *(Ask(each, depth) for each in (plain, pattern.start))
         dry, control, usually = yield asks
-        if not (dry and control and usually):  # no time was left to tell
+        if not (dry and control and usually):  # the plain case cannot be had
             return "its shapes or options were guessed" * (problem.kind in MISFITS)
         if control.problems and usually.sound:
             for name in changed:
@@ -111,7 +127,7 @@ class Judge:
                     return (
                         f"it refuses no value of {name}, and this one fails for a plain shape too"
                     )
-        if problem.kind in (WRONG_VALUES, CRASH):  # the reference has taken these shapes
+        if problem.kind == CRASH:
             return ""
         for tensor in sorted(pattern.guessed):
             if _misfits(tensor, dry, problem):

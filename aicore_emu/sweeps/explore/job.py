@@ -1,5 +1,6 @@
 """One exploration from start to end: learn, search, check values, and judge what failed."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -28,12 +29,14 @@ from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import Row
 from aicore_emu.sweeps.runner import Workers, run_sweep, spooled
 
+_log = logging.getLogger("aicore_emu")
 DEFAULT_SECONDS = 30
 _SHARE_TO_SEARCH = 0.9
 """Of the time. The rest is for the last values, and for shrinking."""
 _SECONDS_TO_SHRINK = 10
 """Past the time, if need be, since a finding that is not shrunk is of far less use."""
 _LEAST_SECONDS_TO_COMPARE = 2
+_SECONDS_BETWEEN_LINES = 10
 _LAST_BYTES_TO_COMPARE = 64 << 20
 _ENDLESS = 1 << 30
 
@@ -43,6 +46,20 @@ def as_options(op: OperatorLike, params: Mapping[str, Any]) -> dict[str, Sequenc
     known = parameters(find_operator(op))
     single = {name for name, each in known.items() if each.kind not in ("shape", "shapes", "list")}
     return {k: v if isinstance(v, list) and v and k in single else [v] for k, v in params.items()}
+
+
+def _telling_of_learning(op: str) -> Callable[[], None]:
+    """Learning has no deadline, since a seed must give the same search anywhere."""
+    due, tried = time.monotonic() + _SECONDS_BETWEEN_LINES, 0
+
+    def note_case() -> None:
+        nonlocal due, tried
+        tried += 1
+        if time.monotonic() >= due:
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            _log.info("learning which cases %s takes, before the search: %s tried", op, tried)
+
+    return note_case
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,12 +107,15 @@ class Job:
             workers.open(prober, replace(spool, count=_ENDLESS)) as pool,
         ):
             runner = Runner(space, pool, shared)
-            lessons = runner.run(learn(space))
+            lessons = runner.run(learn(space), _telling_of_learning(space.op.name))
             lessons.crashes += runner.stalled.values()
             search = Search(space, lessons, self.seed, self.cases, self.values)
             judge = Judge(space, lessons, search.record)
-            self._search(runner, search, judge, started, workers.progress)
+            end = self._search(runner, search, judge, started, workers.progress)
+            runner.deadline = math.inf  # whether a failure counts must not hang on the clock
             verdicts = runner.run(judge.verdicts())
+            runner.deadline = max(end, time.monotonic()) + _SECONDS_TO_SHRINK
+            verdicts = runner.run(judge.to_tell(verdicts))
         found = conclude(space, lessons, search, verdicts, runner.known, references, self.seed)
         if out:
             quietly = replace(workers, progress=Workers.progress)
@@ -109,8 +129,8 @@ class Job:
         judge: Judge,
         started: float,
         progress: Callable[[int, int], None],
-    ) -> None:
-        """Leaves the runner with the deadline for shrinking."""
+    ) -> float:
+        """Returns the time at which it was due to end."""
         seconds = self.seconds or (math.inf if self.cases else DEFAULT_SECONDS)
         # A first build may take longer than all the time that was given.
         end = max(started + seconds, time.monotonic() + seconds / 2)
@@ -124,7 +144,7 @@ class Job:
         runner.run(search.steps(should_stop))
         runner.deadline = max(end, time.monotonic() + _LEAST_SECONDS_TO_COMPARE)
         runner.run(search.last_comparisons(_LAST_BYTES_TO_COMPARE))
-        runner.deadline = max(end, time.monotonic()) + _SECONDS_TO_SHRINK
+        return end
 
     def _shared(self, references: References) -> Row:
         shared: Row = {"op": (name := references.name_operator(self.op))}

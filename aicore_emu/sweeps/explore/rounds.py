@@ -5,7 +5,7 @@ advance together, so each round is one list of requests for the sweep's pool.
 """
 
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from aicore_emu.coverage import Branch
@@ -88,15 +88,15 @@ class Runner:
     def is_late(self) -> bool:
         return time.monotonic() > self.deadline
 
-    def run(self, step: Step[T]) -> T:
+    def run(self, step: Step[T], after_each: Callable[[], None] = lambda: None) -> T:
         answers: Any = None
         try:
             while True:
-                answers = self._answer(step.send(answers))
+                answers = self._answer(step.send(answers), after_each)
         except StopIteration as end:
             return end.value
 
-    def _answer(self, asks: Sequence[Ask]) -> Answers:
+    def _answer(self, asks: Sequence[Ask], after_each: Callable[[], None]) -> Answers:
         answers: list[Outcome | None] = [None] * len(asks)
         tilings = [at for at, each in enumerate(asks) if each.depth == "tiling"]
         launches = [at for at, each in enumerate(asks) if each.depth != "tiling"]
@@ -104,6 +104,7 @@ class Runner:
             self._pool.largest_batch = min(_LARGEST_BATCHES[asks[at].depth] for at in places)
             for at, outcome in self._outcomes([(at, asks[at]) for at in places]):
                 answers[at] = outcome
+                after_each()
         return answers
 
     def _outcomes(self, asks: Sequence[tuple[int, Ask]]) -> Iterator[tuple[int, Outcome]]:

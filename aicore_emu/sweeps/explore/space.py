@@ -14,8 +14,8 @@ from aicore_emu.operators.params import named_parameters, parameters, plain
 from aicore_emu.operators.stored import without_defaults
 from aicore_emu.sweeps.explore import choices
 from aicore_emu.sweeps.explore.constraints import Constraints
-from aicore_emu.sweeps.explore.expressions import UNDEFINED, Names, parse, value_of
 from aicore_emu.sweeps.explore.points import FREE, MEMBERS, Axis, Point, Several, Tie
+from aicore_emu.sweeps.expressions import UNDEFINED, Names, parse, value_of
 from aicore_emu.sweeps.rows import Row
 
 _PLAIN_SHAPES = ((32, 128), (1024,), (8, 16, 64), (4, 16, 8, 256), (2, 16, 4, 8, 256))

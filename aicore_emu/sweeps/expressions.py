@@ -1,25 +1,34 @@
-"""Arithmetic on shapes and parameters, written as in Python. It is parsed, and never run."""
+"""Arithmetic on shapes, parameters and fields, written as in Python. It is parsed, never run."""
 
 import ast
-import math
 import operator
-from collections.abc import Callable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, reduce
 from typing import Any
 
 from aicore_emu.errors import EmulatorError
+from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 
 Names = Mapping[str, Any]
 UNDEFINED = (ArithmeticError, LookupError, TypeError, ValueError)
 """What `value_of` raises where a case lacks the dim or the tensor that an expression names."""
-_LONGEST = 500
-_MOST_BITS = 256
+_LONGEST, _DEEPEST = 500, 40
+_MOST_BITS = _MOST_ITEMS = 1024
+
+
+def _add(left: Any, right: Any) -> Any:
+    total = left + right
+    if isinstance(total, (list, str)) and len(total) > _MOST_ITEMS:
+        raise OverflowError
+    return total
 
 
 def _multiply(left: Any, right: Any) -> Any:
     if not (isinstance(left, (int, float)) and isinstance(right, (int, float))):
         raise TypeError  # a repeated list could fill the memory
-    return left * right
+    if abs(product := left * right) > 1 << _MOST_BITS:
+        raise OverflowError
+    return product
 
 
 def _power(base: int, exponent: int) -> int:
@@ -28,11 +37,20 @@ def _power(base: int, exponent: int) -> int:
     return base**exponent
 
 
+def prod(factors: Iterable[Any]) -> Any:
+    return reduce(_multiply, factors, 1)
+
+
+def _of_integers(function: Callable[[int, int], int]) -> Callable[[Any, Any], int]:
+    return lambda value, unit: function(operator.index(value), operator.index(unit))
+
+
 FUNCTIONS: Mapping[str, Callable[..., Any]] = {
-    each.__name__: each for each in (len, min, max, abs, math.prod)
+    **{each.__name__: each for each in (len, min, max, abs, prod)},
+    **{each.__name__: _of_integers(each) for each in (ceil_div, align_up, align_down)},
 }
 _OPERATORS: Mapping[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
+    ast.Add: _add,
     ast.Sub: operator.sub,
     ast.Mult: _multiply,
     ast.FloorDiv: operator.floordiv,
@@ -50,7 +68,7 @@ _OPERATORS: Mapping[type, Callable[..., Any]] = {
     ast.NotIn: lambda item, items: item not in items,
 }
 _SYNTAX = (
-    *(ast.Constant, ast.Name, ast.List, ast.Tuple, ast.Subscript, ast.Slice, ast.Call, ast.Load),
+    *(ast.Name, ast.List, ast.Tuple, ast.Subscript, ast.Slice, ast.Load),
     *(ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.And, ast.Or, *_OPERATORS),
 )
 
@@ -58,28 +76,43 @@ _SYNTAX = (
 @lru_cache(maxsize=1024)
 def parse(text: str) -> ast.expr:
     if len(text) > _LONGEST:
-        raise EmulatorError(f"a constraint has at most {_LONGEST} characters")
+        raise EmulatorError(f"an expression has at most {_LONGEST} characters")
     try:
         tree = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise EmulatorError(f"{text!r} is no expression such as 'shape[-1] % 16 == 0'") from None
-    for node in ast.walk(tree):
-        is_call = isinstance(node, ast.Call)
-        if not isinstance(node, _SYNTAX) or (is_call and _callee(node) not in FUNCTIONS):
+    level: list[ast.AST] = [tree]
+    for _ in range(_DEEPEST):
+        if not all(map(_is_allowed, level)):
             raise EmulatorError(
                 f"{text!r} may use only names, numbers, lists, indices, + - * // % **, "
                 f"comparisons, and, or, not, and {', '.join(FUNCTIONS)}"
             )
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise EmulatorError(f"an expression is nested at most {_DEEPEST} deep")
     return tree
 
 
-def _callee(call: Any) -> str | None:
-    return getattr(call.func, "id", None)
+def _is_allowed(node: ast.AST) -> bool:
+    match node:
+        case ast.Constant(value):
+            return value is None or isinstance(value, (int, float, str))
+        case ast.Call(ast.Name(function)):
+            return function in FUNCTIONS
+        case ast.Attribute(ast.Name() | ast.Attribute()):
+            return True
+    return isinstance(node, _SYNTAX)
 
 
-def names_in(tree: ast.expr) -> set[str]:
-    callees = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
-    return {n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and n not in callees}
+def names_in(node: ast.AST) -> set[str]:
+    """`soc.cores` is one name."""
+    if isinstance(node, ast.Name):
+        return {node.id}
+    if isinstance(node, ast.Attribute):
+        return {ast.unparse(node)}
+    parts = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
+    return {name for part in parts for name in names_in(part)}
 
 
 def value_of(node: Any, names: Names) -> Any:
@@ -88,6 +121,8 @@ def value_of(node: Any, names: Names) -> Any:
             return None
         case ast.Name(name):
             return names[name]
+        case ast.Attribute():
+            return names[ast.unparse(node)]
         case ast.Constant(value):
             return value
         case ast.Subscript(whole, index):
