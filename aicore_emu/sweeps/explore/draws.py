@@ -45,7 +45,7 @@ class Draws:
         total = max(self.random.randrange(MOST_BITS), self.random.randrange(MOST_BITS - 4))
         cuts = [0, *sorted(self.random.randint(0, total) for _ in axes[1:]), total]
         for at, axis in enumerate(axes):
-            bits = (cuts[at + 1] - cuts[at]) // (1 + len(pattern.twins.get(axis, ())))
+            bits = (cuts[at + 1] - cuts[at]) // (1 + len(pattern.equal_dims.get(axis, ())))
             point = point.moved(axis, self.size(bits))
         while self.one_in(2):
             point = self.other_option(point)

@@ -197,12 +197,12 @@ def _pattern(space: Space, plain: Point) -> Step[Pattern]:
     axes += [FREE] * any(FREE in text or "members" in text for text in texts)
     steps = yield from together(_grain(plain, [axis]) for axis in axes)
     grains = {axis: step for axis, step in zip(axes, steps, strict=True) if step}
-    twins: dict[Axis, tuple[int, ...]] = {}
+    equal_dims: dict[Axis, tuple[int, ...]] = {}
     stuck = [at for at in range(len(plain.shape)) if at not in grains]
     for group in (*combinations(stuck, 2), tuple(stuck)):
         is_open = len({plain.shape[at] for at in group}) == 1 and not {*group} & {*grains}
         if is_open and len(group) > 1 and (step := (yield from _grain(plain, group))):
-            grains[group[0]], twins[group[0]] = step, group[1:]
+            grains[group[0]], equal_dims[group[0]] = step, group[1:]
     guessed = set()
     for name, tensor in space.tensors.items():
         if plain.options[name] is not None and name not in space.stated:
@@ -210,7 +210,11 @@ def _pattern(space: Space, plain: Point) -> Step[Pattern]:
             if len({_size(each.request["params"], name) for each in others}) > 1:
                 guessed.add(tensor)
     return Pattern(
-        plain=plain, grains=grains, twins=twins, counts=space.counts(), guessed=frozenset(guessed)
+        plain=plain,
+        grains=grains,
+        equal_dims=equal_dims,
+        counts=space.counts(),
+        guessed=frozenset(guessed),
     )
 
 

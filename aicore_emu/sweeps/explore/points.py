@@ -81,7 +81,7 @@ class Pattern:
     """A case of round sizes that the operator accepts."""
     grains: Mapping[Axis, int]
     """For each dim that can move, what it must be a multiple of."""
-    twins: Mapping[Axis, tuple[int, ...]]
+    equal_dims: Mapping[Axis, tuple[int, ...]]
     """For some dims, the others that must be equal to them."""
     counts: tuple[str, ...]
     """The integer options."""
@@ -93,4 +93,4 @@ class Pattern:
         return replace(self.plain, pattern=self)
 
     def equal_to(self, axis: int) -> tuple[int, ...]:
-        return (axis, *self.twins.get(axis, ()))
+        return (axis, *self.equal_dims.get(axis, ()))

@@ -162,7 +162,7 @@ def _lessons_in_words(space: Space, lessons: Lessons) -> Iterator[str]:
 def _rules(space: Space, pattern: Pattern) -> Iterator[str]:
     """As `--where` takes them."""
     shape = pattern.plain.shape
-    followers = {twin: int(axis) for axis, twins in pattern.twins.items() for twin in twins}
+    followers = {dim: int(axis) for axis, dims in pattern.equal_dims.items() for dim in dims}
     for axis, size in enumerate(shape):
         dim = f"shape[{axis - len(shape)}]"
         if axis in followers:

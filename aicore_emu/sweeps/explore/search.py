@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from aicore_emu.errors import FaultKind
-from aicore_emu.sweeps.explore import lines
+from aicore_emu.sweeps.explore import scans
 from aicore_emu.sweeps.explore.draws import MOST_BITS, Draws
 from aicore_emu.sweeps.explore.learning import Lessons
 from aicore_emu.sweeps.explore.outcomes import Outcome
@@ -221,7 +221,7 @@ class Search:
         point, axis = self._to_scan.popleft()
         # Whether a change is harmful often depends on the other dims, so it is bisected anew.
         lately = self._bisected.setdefault(self._asked // _CASES_BETWEEN_LONG_RUNS, Counter())
-        sides = yield from lines.scan(point, axis, lately)
+        sides = yield from scans.scan(point, axis, lately)
         tilings, _ = yield from together([ask(sides, "tiling"), self._run(sides)])
         for below, above in pairwise(filter(None, tilings)):
             self.record.add_threshold(below, above, axis)
@@ -231,7 +231,7 @@ class Search:
         parent = self._parent()
         for name, target, axis in self._aims(parent):
             if axis is not None and self._first_time(parent.key, name, target, axis, times=2):
-                yield from self._run((yield from lines.drive(parent, axis, name, target)))
+                yield from self._run((yield from scans.drive(parent, axis, name, target)))
                 return
 
     def _aims(self, parent: Outcome) -> Iterator[tuple[str, int, Axis | None]]:
@@ -253,13 +253,13 @@ class Search:
         parent = self._to_enlarge.popleft() if self._to_enlarge else self._parent()
         dims = [axis for axis in parent.point.axes() if isinstance(axis, int)]
         extra = self._draws.size(self._random.randrange(8))
-        tried = yield from ask((lines.past(parent.point, d, HUGE, extra) for d in dims), "tiling")
+        tried = yield from ask((scans.past(parent.point, d, HUGE, extra) for d in dims), "tiling")
         if not (able := [d for d, each in zip(dims, tried, strict=True) if each and each.tiled]):
             return
         axis = self._random.choice(able)
         sizes = (5 * HUGE // 2, extra), (2 * HUGE, extra), (HUGE, extra)
         # In this one the middle core starts at 2^32, and so on top of the first if that wraps.
-        points = [lines.past(parent.point, axis, *each) for each in (*sizes, (4 * HUGE, 0))]
+        points = [scans.past(parent.point, axis, *each) for each in (*sizes, (4 * HUGE, 0))]
         outcomes = yield from self._run(points, SAMPLE // 4)
         for outcome in filter(None, outcomes):
             fits = outcome.to_write * SAMPLE // 3 < outcome.written * _LONG_SAMPLE
