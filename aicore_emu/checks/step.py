@@ -19,7 +19,15 @@ from aicore_emu.checks.strided_ranges import StridedRange
 from aicore_emu.chips import Family
 from aicore_emu.jit.primitives import cold
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine.hardware import CoreKind, Memory, PipeID, setting_pipe, waiting_pipe
+from aicore_emu.machine.hardware import (
+    MUTEX_IDS,
+    CoreKind,
+    Memory,
+    PipeID,
+    flag_of_mutex,
+    setting_pipe,
+    waiting_pipe,
+)
 from aicore_emu.machine.propagation import Propagation
 from aicore_emu.machine.state import Access, Core, Poll, Sync, SyncKind
 from aicore_emu.machine.variants import FAMILIES, Decoded
@@ -163,6 +171,10 @@ def _sync_rare(checker: Checker, core: Core, kind: int, subject: int) -> None:
         checker.clocks.barrier(subject)
         if not core.access_count:  # or earlier ones of this instruction are yet to be recorded
             access_history.forget_all(checker)
+    elif kind == SyncKind.UNLOCK:
+        checker.clocks.drained(core.pipe, checker.clocks.flags[flag_of_mutex(subject)])
+    elif kind == SyncKind.LOCK:
+        checker.clocks.learn(core.pipe, checker.clocks.flags[flag_of_mutex(subject % MUTEX_IDS)])
     elif kind == SyncKind.CLEAN:
         scalar_cache.clean(checker, core, subject)
     elif kind == SyncKind.END:

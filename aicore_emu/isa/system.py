@@ -3,7 +3,7 @@
 from aicore_emu.chips import Family
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.scalar import modes
-from aicore_emu.isa.sync import flags
+from aicore_emu.isa.sync import flags, mutexes
 from aicore_emu.jit import words
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, CoreKind, PipeID
@@ -81,6 +81,7 @@ class End:
         if not core.when_stalled:  # or else the kernel never ends, which is all there is to say
             buffers.rewind(core)
             flags.report_flags_left_set(core)
+            mutexes.report_left_locked(core)
             modes.report_modes_left_set(core)
         core.ending = True
         flush(core)

@@ -43,6 +43,7 @@ from aicore_emu.isa.dma.copies import (
 )
 from aicore_emu.isa.dma.nd2nz import Nd2NzParams
 from aicore_emu.isa.dma.nz2nd import Nz2NdParamsFull
+from aicore_emu.isa.dma.unaligned import copy_box, copy_compact
 from aicore_emu.isa.library import topics
 from aicore_emu.isa.library.broadcast import broadcast
 from aicore_emu.isa.library.global_fill import init_global_memory, init_output
@@ -107,6 +108,7 @@ from aicore_emu.isa.sync.flags import (
     set_flag,
     wait_flag,
 )
+from aicore_emu.isa.sync.mutexes import alloc_mutex_id, mutex_lock, mutex_unlock, release_mutex_id
 from aicore_emu.isa.sync.ordering import data_sync_barrier, order_pipes
 from aicore_emu.isa.system import (
     end,
@@ -251,6 +253,10 @@ FUNCTIONS: tuple[Instruction[Any], ...] = (
     wait_pre_block,
     notify_next_block,
     data_sync_barrier,
+    mutex_lock,
+    mutex_unlock,
+    alloc_mutex_id,
+    release_mutex_id,
     alloc_event_id,
     fetch_event_id,
     pipe_barrier,
@@ -348,6 +354,8 @@ INTERNAL: tuple[Instruction[Any], ...] = (
     spare_ub,
     discard,
     order_pipes,
+    copy_box,
+    copy_compact,
     count_iterations,
     load_bits,
     store_bits,

@@ -44,7 +44,7 @@ _CALLS = {
     "atomic_add atomic_max atomic_min": "a copy after set_atomic_add, or its like",
     "atomic_cas atomic_exch set_store_atomic_config get_store_atomic_config": "",
     "GroupBarrier": "ib_set and ib_wait",
-    "TQueSync alloc_mutex_id release_mutex_id": "set_flag and wait_flag",
+    "TQueSync": "set_flag and wait_flag",
     "set_next_task_start wait_pre_task_end create_cube_res_group KfcWorkspace": "",
     # Memory and caches.
     "TSCM": "TQue",
@@ -77,7 +77,8 @@ _TYPES = {
     "DcciDst": "data_cache_clean_and_invalid(dst, entire_type)",
     "MicroAPI": "reg",
     "ReduceType MemDsbT AtomicDtype AtomicOp BlockMode DeqScale DataFormat FmatrixMode": "",
-    "TransposeType PaddingMode Mutex NumericLimits": "",
+    "TransposeType PaddingMode NumericLimits": "",
+    "Mutex": "mutex_lock and mutex_unlock",
 }
 """Enums and namespaces."""
 
@@ -100,9 +101,9 @@ _METHODS = {
 _ODD_SPELLINGS = {
     name.lower().replace("_", ""): name
     for name in """
-        AllocMutexID BroadCastVecToMM CheckLocalMemoryIA Conv2D Crd2Idx DataCopyL1ToUB
+        BroadCastVecToMM CheckLocalMemoryIA Conv2D Crd2Idx DataCopyL1ToUB
         GetICachePreloadStatus GetRuntimeUBSize GetSFFValue GetSysWorkSpacePtr GetTPipePtr
-        GetUBSizeInBytes ICachePreLoad ReleaseMutexID ScalarGetSFFValue SetMMColumnMajor
+        GetUBSizeInBytes ICachePreLoad ScalarGetSFFValue SetMMColumnMajor
         SetMMRowMajor SetSysWorkSpace VF_CALL asc_vf_call ascendc_assert printf
     """.split()  # noqa: SIM905
 }

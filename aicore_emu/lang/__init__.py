@@ -85,6 +85,7 @@ from aicore_emu.isa.sync.flags import (
     set_flag,
     wait_flag,
 )
+from aicore_emu.isa.sync.mutexes import alloc_mutex_id, mutex_lock, mutex_unlock, release_mutex_id
 from aicore_emu.isa.sync.ordering import data_sync_barrier
 from aicore_emu.isa.system import (
     get_block_idx,

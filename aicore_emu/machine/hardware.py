@@ -88,6 +88,7 @@ class HardEvent(Named):
 # Compiled code holds pipes, events and flags as plain numbers. A flag is an event with one id.
 FLAG_COUNT = 64 * EVENT_IDS
 """Every flag's number is below this."""
+MUTEX_IDS = 32
 
 
 def event_between(setting: int, waiting: int) -> int:
@@ -110,6 +111,11 @@ def reverse_event(event: int) -> int:
 
 def flag_of(event: int, event_id: int) -> int:
     return event * EVENT_IDS + event_id
+
+
+def flag_of_mutex(mutex: int) -> int:
+    """Observers keep a mutex's last unlock under a flag of a pipe to itself, which is never set."""
+    return flag_of(0o11 * (mutex // EVENT_IDS), mutex % EVENT_IDS)
 
 
 def flag_event(flag: int) -> int:

@@ -20,6 +20,7 @@ from aicore_emu.machine.faults import Check, describe_flag, site_at
 from aicore_emu.machine.forms import not_emulated
 from aicore_emu.machine.hardware import (
     EVENT_IDS,
+    MUTEX_IDS,
     PipeID,
     flag_bit,
     flag_event,
@@ -116,8 +117,10 @@ def _find_needs(core: Core, needs: _Needs) -> None:
             needs.pipes |= 1 << setting_pipe(subject) | 1 << waiting_pipe(subject)
         elif kind == SyncKind.BARRIER:
             needs.pipes |= _EVERY_PIPE if subject == PipeID.PIPE_ALL else 1 << subject
-        elif kind == SyncKind.CROSS_SET or kind == SyncKind.CROSS_WAIT:
+        elif kind == SyncKind.CROSS_SET or kind == SyncKind.CROSS_WAIT or kind == SyncKind.UNLOCK:
             needs.pipes |= 1 << core.pipe
+        elif kind == SyncKind.LOCK:
+            needs.pipes |= 1 << core.pipe | 1 << subject // MUTEX_IDS
 
 
 def _is_ready(backlog: _Backlog, needs: _Needs, stalled: int) -> bool:

@@ -7,7 +7,7 @@ from aicore_emu.dtypes import Named, bytes_of
 from aicore_emu.jit.primitives import Halt, call_native, cold
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.figures import Figures
-from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, Operand
+from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, MUTEX_IDS, Operand
 from aicore_emu.machine.record import Record
 
 MAX_TENSORS = 64
@@ -196,6 +196,10 @@ class SyncKind(IntEnum):
     """`subject` is the id. It holds `Core.pipe`, and if that is the scalar pipe, all. Observers
     see it before the core waits. Once the core has gone on, `cross_core.sets_behind` names the sets
     that satisfied its k-th wait on that id: the n-th CROSS_SET with one subject, on some cores."""
+    LOCK = 9
+    """`Core.pipe` waits for a mutex. `subject` is `the pipe that last had it * MUTEX_IDS + id`."""
+    UNLOCK = 10
+    """`subject` is the id. It takes effect once `Core.pipe` has drained."""
     CLEAN = 20
     """The scalar cache writes back and drops a line: `subject` is `byte * MAX_TENSORS + tensor`,
     or -1 for every line."""
@@ -315,6 +319,15 @@ class CrossFlags(Struct):
     used: bool
     called_sync_all: bool
     """Whether the core has called `sync_all`, which takes some of the ids for itself."""
+
+
+@struct
+class Mutexes(Struct):
+    """A bit for each id."""
+
+    locked: int
+    used: int
+    reserved: int
 
 
 @struct
@@ -490,6 +503,7 @@ class Core(Record):
     """Of all flags together; `owed` is valid only while there are some."""
     reserved: Annotated[list[int], 64]
     cross: CrossFlags
+    mutexes: Mutexes
     unit_flags: UnitFlags
     uses_matmul: bool
     buffers: Annotated[list[Buffer], MAX_BUFFERS]
@@ -504,6 +518,8 @@ class Core(Record):
     flag_sites: Annotated[list[int], 64 * EVENT_IDS]
     owed: Annotated[list[int], 64 * EVENT_IDS]
     """For each flag, the waits that have been issued before their sets."""
+    mutex_pipes: Annotated[list[int], MUTEX_IDS]
+    """For each mutex that has been used, the pipe that last locked it."""
     findings: Annotated[list[Finding], MAX_FINDINGS]
     allocations: Annotated[list[AllocationRecord], MAX_ALLOCATIONS]
     known: Annotated[list[ByteRange], MAX_KNOWN_RANGES]

@@ -19,9 +19,11 @@ from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cores import CoreRun
 from aicore_emu.machine.forms import Cost
 from aicore_emu.machine.hardware import (
+    MUTEX_IDS,
     HardEvent,
     Memory,
     PipeID,
+    flag_of_mutex,
     flag_setting_pipe,
     flag_waiting_pipe,
     waiting_pipe,
@@ -147,6 +149,9 @@ def _record_control_step(writer: _TraceWriter, core: Core, kind: int, subject: i
             writer.add(Control.SET, setting, by_queue, subject)
         else:
             writer.add(Control.WAIT, flag_waiting_pipe(subject), by_queue, subject)
+    elif kind == SyncKind.LOCK or kind == SyncKind.UNLOCK:
+        step = Control.WAIT if kind == SyncKind.LOCK else Control.SET
+        writer.add(step, core.pipe, 0, flag_of_mutex(subject % MUTEX_IDS))
     elif kind == SyncKind.ORDER:
         writer.add(Control.ORDER, waiting_pipe(subject), 0, subject)
     elif kind == SyncKind.SYNC_ALL:

@@ -54,7 +54,7 @@ def test_an_instruction_says_how_ascend_c_spells_it():
     assert (asc.add.ascend_c_class, asc.add.ascend_c_name) == ("", "Add")
     assert table.template_arguments(asc.wait_flag.forms[0]) == ["event"]
     spelt = {name for missing in table.UNEMULATED for name in missing.ascend_c_names}
-    assert {"AllocMutexID", "Conv2D", "LoadData3DParamsV1"} <= spelt
+    assert {"GetSFFValue", "Conv2D", "LoadData3DParamsV1"} <= spelt
 
 
 def test_is_set_mask_is_always_a_template_argument():

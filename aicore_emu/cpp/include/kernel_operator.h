@@ -20,6 +20,7 @@
 #include "ascendc/library/sorting.h"
 #include "ascendc/mmad.h"
 #include "ascendc/modes.h"
+#include "ascendc/nddma.h"
 #include "ascendc/numeric_limits.h"
 #include "ascendc/pipe.h"
 #include "ascendc/raw_casts.h"

@@ -252,7 +252,14 @@ def _decode_copy(call: Call) -> Variant:
     )
 
 
-def _decode_padded(call: Call) -> Variant:
+def gaps_on_950(call: Call) -> dict[str, Range]:
+    inward = call.op.src.memory == Memory.GM
+    in_ub, in_gm = Range(0, 2**16 - 1), Range(-_LONGEST_BURST if inward else 0, 2**40 - 1)
+    source, target = (in_gm, in_ub) if inward else (in_ub, in_gm)
+    return {"src_stride": source, "dst_stride": target}
+
+
+def decode_padded(call: Call) -> Variant:
     if call.family == Family.P310:
         raise not_on_chip(call, "run data_copy_pad", "copy whole 32-byte blocks with data_copy")
     route = call.op.src.memory, call.op.dst.memory
@@ -266,10 +273,7 @@ def _decode_padded(call: Call) -> Variant:
         loop = transfers.padding_loop(call.op.src.dtype)
         variant = replace(variant, loop=loop, propagation=transfers.padding_propagation)
     if call.family == Family.A950 and isinstance(call.op, CopyPadded):
-        in_ub, in_gm = Range(0, 2**16 - 1), Range(-_LONGEST_BURST if inward else 0, 2**40 - 1)
-        source, target = (in_gm, in_ub) if inward else (in_ub, in_gm)
-        ranges = {"src_stride": source, "dst_stride": target}
-        variant = replace(variant, ranges=ranges)
+        variant = replace(variant, ranges=gaps_on_950(call))
     return variant
 
 
@@ -289,7 +293,7 @@ data_copy_pad: Instruction[None] = Instruction(
     "Copy exact bytes between GM and UB, where each burst fills whole blocks",
     CopyPadded,
     CopyPaddedShort,
-    decode=_decode_padded,
+    decode=decode_padded,
 )
 
 ROUNDED_DOWN = Check(

@@ -81,6 +81,14 @@ inline isa::Number NumberOf(T value)
     }
 }
 
+template <typename T>
+inline int64_t RawBits(T value)
+{
+    int64_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof(T));
+    return bits;
+}
+
 inline isa::Mask MaskOf(uint64_t lanes) { return {static_cast<int64_t>(lanes), 0, 0}; }
 
 // A repeat of 64 lanes or fewer may come with only one word.

@@ -3,6 +3,7 @@
 
 #include "aicore/refusals.h"
 #include "ascendc/copy_params.h"
+#include "ascendc/loop_mode.h"
 #include "ascendc/tensors.h"
 
 namespace aicore {
@@ -14,11 +15,28 @@ inline Operand Retyped(Operand operand)
     return operand;
 }
 
-inline void RequireNormalPadding(AscendC::PaddingMode mode)
+inline isa::DataCopyExtParams Extended(const AscendC::DataCopyParams& params)
 {
-    if (mode != AscendC::PaddingMode::Normal) {
-        NotEmulated("DataCopyPad with PaddingMode::Compact");
-    }
+    return {params.blockCount, params.blockLen, params.srcStride, params.dstStride};
+}
+
+// Each of these is one copy, or many in the loop mode.
+template <typename... Params>
+inline void CopyBlocks(const Operand& dst, const Operand& src, const Params&... params)
+{
+    InLoopMode(dst, src, [&](auto& to, auto& from) { isa::data_copy(to, from, params...); });
+}
+
+template <typename... Params>
+inline void CopyPadded(const Operand& dst, const Operand& src, const Params&... params)
+{
+    InLoopMode(dst, src, [&](auto& to, auto& from) { isa::data_copy_pad(to, from, params...); });
+}
+
+template <typename... Params>
+inline void CopyCompact(const Operand& dst, const Operand& src, const Params&... params)
+{
+    InLoopMode(dst, src, [&](auto& to, auto& from) { isa::copy_compact(to, from, params...); });
 }
 
 }  // namespace aicore
@@ -28,7 +46,7 @@ namespace AscendC {
 template <typename T>
 inline void DataCopy(const aicore::View<T>& dst, const aicore::View<T>& src, int64_t count)
 {
-    aicore::isa::data_copy(dst, src, count);
+    aicore::CopyBlocks(dst, src, count);
 }
 
 // The types differ only on the way to the bias table.
@@ -36,7 +54,7 @@ template <typename T, typename U = T>
 inline void DataCopy(const aicore::View<T>& dst, const aicore::View<U>& src,
                      const DataCopyParams& params)
 {
-    aicore::isa::data_copy(dst, src, aicore::isa::DataCopyParams(params));
+    aicore::CopyBlocks(dst, src, aicore::isa::DataCopyParams(params));
 }
 
 template <typename T, bool enableSmallC0 = false>
@@ -72,34 +90,47 @@ inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                         const DataCopyExtParams& params, const DataCopyPadExtParams<T>& pad)
 {
     using Value = std::conditional_t<aicore::BITS<T> == 4, T, decltype(pad.paddingValue)>;
-    aicore::RequireNormalPadding(mode);
-    aicore::isa::data_copy_pad(
-        aicore::Retyped<Value>(dst), aicore::Retyped<Value>(src), params,
-        {pad.isPad, pad.leftPadding, pad.rightPadding, static_cast<double>(pad.paddingValue)});
+    if constexpr (mode == PaddingMode::Compact) {
+        aicore::CopyCompact(dst, src, params, pad.isPad, aicore::RawBits(pad.paddingValue));
+    } else {
+        const aicore::isa::DataCopyPadExtParams padding = {
+            pad.isPad, pad.leftPadding, pad.rightPadding, static_cast<double>(pad.paddingValue)};
+        aicore::CopyPadded(aicore::Retyped<Value>(dst), aicore::Retyped<Value>(src), params,
+                           padding);
+    }
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                         const DataCopyParams& params, const DataCopyPadParams& pad)
 {
-    aicore::RequireNormalPadding(mode);
-    aicore::isa::data_copy_pad(dst, src, aicore::isa::DataCopyParams(params), pad);
+    if constexpr (mode == PaddingMode::Compact) {
+        aicore::CopyCompact(dst, src, aicore::Extended(params), pad.isPad, pad.paddingValue);
+    } else {
+        aicore::CopyPadded(dst, src, aicore::isa::DataCopyParams(params), pad);
+    }
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
                         const DataCopyExtParams& params)
 {
-    aicore::RequireNormalPadding(mode);
-    aicore::isa::data_copy_pad(dst, src, params);
+    if constexpr (mode == PaddingMode::Compact) {
+        aicore::CopyCompact(dst, src, params);
+    } else {
+        aicore::CopyPadded(dst, src, params);
+    }
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
                         const DataCopyParams& params)
 {
-    aicore::RequireNormalPadding(mode);
-    aicore::isa::data_copy_pad(dst, src, aicore::isa::DataCopyParams(params));
+    if constexpr (mode == PaddingMode::Compact) {
+        aicore::CopyCompact(dst, src, aicore::Extended(params));
+    } else {
+        aicore::CopyPadded(dst, src, aicore::isa::DataCopyParams(params));
+    }
 }
 
 template <typename T, typename Params = DataCopyExtParams>

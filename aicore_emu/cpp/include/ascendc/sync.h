@@ -87,6 +87,25 @@ public:
     void WaitFlag(int64_t id) { ::wait_flag(src, dst, id); }
 };
 
+using MutexID = uint8_t;
+
+struct Mutex {
+    template <pipe_t pipe>
+    static void Lock(int64_t id)
+    {
+        aicore::isa::mutex_lock(pipe, id);
+    }
+
+    template <pipe_t pipe>
+    static void Unlock(int64_t id)
+    {
+        aicore::isa::mutex_unlock(pipe, id);
+    }
+};
+
+inline MutexID AllocMutexID() { return static_cast<MutexID>(aicore::isa::alloc_mutex_id()); }
+inline void ReleaseMutexID(int64_t id) { aicore::isa::release_mutex_id(id); }
+
 template <bool isAIVOnly = true>
 void SyncAll()
 {

@@ -79,6 +79,9 @@ inline int64_t GetTaskRatio() { return aicore::isa::get_task_ratio(); }
 inline int64_t GetTaskRation() { return GetTaskRatio(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return 32; }
 
+#if __NPU_ARCH__ == 3510
+constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+#endif
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 
 // The workspace of a launch is already the kernel's own part.

@@ -1,0 +1,77 @@
+// The 950's loop mode, which repeats each copy between GM and UB in two outer loops.
+#pragma once
+
+#include "aicore/refusals.h"
+
+namespace AscendC {
+
+enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
+
+// Loop 1 is the inner one. Strides are bytes, from start to start.
+struct LoopModeParams {
+    constexpr LoopModeParams() = default;
+    constexpr LoopModeParams(int64_t size1, int64_t size2, int64_t src1, int64_t dst1, int64_t src2,
+                             int64_t dst2)
+        : loop1Size(size1),
+          loop2Size(size2),
+          loop1SrcStride(src1),
+          loop1DstStride(dst1),
+          loop2SrcStride(src2),
+          loop2DstStride(dst2)
+    {
+    }
+
+    int64_t loop1Size = 0;
+    int64_t loop2Size = 0;
+    int64_t loop1SrcStride = 0;
+    int64_t loop1DstStride = 0;
+    int64_t loop2SrcStride = 0;
+    int64_t loop2DstStride = 0;
+};
+
+}  // namespace AscendC
+
+namespace aicore {
+
+#if __NPU_ARCH__ == 3510
+constexpr AscendC::LoopModeParams ONCE = {1, 1, 0, 0, 0, 0};
+inline AscendC::LoopModeParams loopModes[2] = {ONCE, ONCE};
+
+template <typename Copy>
+inline void InLoopMode(const Operand& dst, const Operand& src, Copy copy)
+{
+    const bool inward = src.memory == isa::Memory::GM && dst.memory == isa::Memory::UB;
+    const bool outward = src.memory == isa::Memory::UB && dst.memory == isa::Memory::GM;
+    const AscendC::LoopModeParams loops = inward || outward ? loopModes[inward ? 1 : 0] : ONCE;
+    for (int64_t outer = 0; outer < loops.loop2Size; ++outer) {
+        for (int64_t inner = 0; inner < loops.loop1Size; ++inner) {
+            Operand to = dst;
+            Operand from = src;
+            to.start += 8 * (outer * loops.loop2DstStride + inner * loops.loop1DstStride);
+            from.start += 8 * (outer * loops.loop2SrcStride + inner * loops.loop1SrcStride);
+            copy(to, from);
+        }
+    }
+}
+#else
+template <typename Copy>
+inline void InLoopMode(const Operand& dst, const Operand& src, Copy copy)
+{
+    copy(dst, src);
+}
+#endif
+
+}  // namespace aicore
+
+#if __NPU_ARCH__ == 3510
+namespace AscendC {
+
+inline void SetLoopModePara(const LoopModeParams& loopParams, DataCopyMVType type)
+{
+    aicore::loopModes[static_cast<int>(type)] = loopParams;
+}
+
+inline void ResetLoopModePara(DataCopyMVType type) { SetLoopModePara(aicore::ONCE, type); }
+
+}  // namespace AscendC
+#endif
