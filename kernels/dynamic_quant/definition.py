@@ -46,7 +46,7 @@ def _attributes(params: Params) -> dict[str, Any]:
     attributes: dict[str, Any] = {"dst_type": numbers[params.dst_dtype]}
     if params.mode != "pertoken":
         attributes |= {"quant_mode": params.mode, "is_symmetrical": params.symmetric}
-    if params.dst_dtype is DType.hifloat8 and params.dst_type_max:
+    if params.dst_type_max:  # the tiling holds it for every dst_dtype
         attributes["dst_type_max"] = params.dst_type_max
     return attributes
 

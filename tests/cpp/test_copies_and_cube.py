@@ -51,7 +51,7 @@ def test_copies_match_python(cases):
         np.testing.assert_array_equal(y, expected)
 
 
-@pytest.mark.parametrize(("which", "kind"), [(16, "field-range"), (17, "not-emulated")])
+@pytest.mark.parametrize(("which", "kind"), [(16, "field-range"), (17, "not-on-chip")])
 def test_refused_copies(which, kind):
     x = np.zeros(2048, np.float16)
     assert [fault.kind for fault in faults_of(COPIES, (x, x.copy(), which), block_dim=1)] == [kind]
