@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import aicore_emu as ae
-from tests.support.register_operations import assert_same
+from support.register_operations import assert_same
 
 # `x` and `y` hold floats, `i` and `j` integers. `p` is `x < y`, and `q` is `i < j`.
 # Each line leaves its result in `f`, `n`, `h` (as halves) or `m` (a mask), and may use `t` and `u`.

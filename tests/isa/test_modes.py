@@ -10,6 +10,8 @@ SWITCHES = {
     "float": ("910B1", lambda on: asc.set_saturation_flag(FLOAT, on)),
     "cast": ("910B1", lambda on: asc.set_saturation_flag(CAST, not on)),
     "bit 48": ("950", lambda on: asc.set_ctrl_spr(48, 48, 1 - on)),
+    "bit 50": ("950", lambda on: asc.set_ctrl_spr(50, 50, on)),
+    "bit 60": ("950", lambda on: asc.set_ctrl_spr(60, 60, 1 - on)),
     "bit 59": ("950", lambda on: asc.set_ctrl_spr(59, 59, on)),
     "overflow": ("310P3", lambda on: asc.set_overflow(1 - on)),
 }

@@ -146,7 +146,7 @@ abs_sub = _row(
 )
 
 adds = _row("adds", "`src + scalar`", WithScalar, NUMBERS, operator.add)
-muls = _row("muls", "`src * scalar`", WithScalar, (*BYTES, *_DIVISIBLE), operator.mul)
+muls = _row("muls", "`src * scalar`", WithScalar, _DIVISIBLE, operator.mul)
 maxs = _row("maxs", "The larger of src and scalar", WithScalar, NUMBERS, maximum)
 mins = _row("mins", "The smaller of src and scalar", WithScalar, NUMBERS, minimum)
 leaky_relu = _row(

@@ -2,13 +2,21 @@
 
 import functools
 import operator
+from collections.abc import Sequence
 
 import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
-from aicore_emu.isa.registers.arithmetic import NUMBERS, Binary, Unary, sources, zeroing
+from aicore_emu.isa.registers.arithmetic import (
+    NUMBERS,
+    Binary,
+    Unary,
+    ascend_c_name,
+    sources,
+    zeroing,
+)
 from aicore_emu.isa.registers.operands import (
     Field,
     MaskMergeMode,
@@ -46,10 +54,10 @@ class BinaryOnMasks:
     mask: MaskRegister
 
 
-def on_masks(call: Call) -> bool:
+def on_masks(call: Call, dtypes: Sequence[DType] = tuple(DType)) -> bool:
     """Whether the registers are all masks. If not, the others must be of one kind."""
     if any(isinstance(value, VectorRegister) for value in vars(call.op).values()):
-        shared_dtype(call, tuple(DType))
+        shared_dtype(call, dtypes)
         return False
     return True
 
@@ -58,9 +66,11 @@ def _bitwise(
     name: str, summary: str, compute: Compute, decisive: int | None = None
 ) -> Instruction[None]:
     """A byte of the value `decisive` settles the result, whatever the other source holds."""
+    inverts = compute is operator.invert
+    dtypes = (*INTEGERS, *rules.FLOATS) if inverts else INTEGERS
 
     def decode(call: Call) -> Step:
-        ones = 1 if on_masks(call) else 0xFF
+        ones = 1 if on_masks(call, dtypes) else 0xFF
 
         def on_bytes(*raws: Lanes) -> Lanes:
             result: Lanes = compute(*(raw.view(np.uint8) for raw in raws))
@@ -76,8 +86,10 @@ def _bitwise(
 
         return operation(call, on_bytes, sources(call), masked=zeroing(call), follow=follow)
 
-    forms = (Unary, UnaryOnMasks) if compute is operator.invert else (Binary, BinaryOnMasks)
-    return register_instruction(f"bitwise_{name}", name.title(), summary, *forms, decode=decode)
+    forms = (Unary, UnaryOnMasks) if inverts else (Binary, BinaryOnMasks)
+    return register_instruction(
+        f"bitwise_{name}", name.title(), summary, *forms, decode=decode, dtypes=dtypes
+    )
 
 
 bitwise_and = _bitwise("and", "Bits set in both", operator.and_, decisive=0)
@@ -110,7 +122,7 @@ def _shift(name: str, summary: str, form: type, left: bool) -> Instruction[None]
 
         return operation(call, compute, reads, masked=zeroing(call))
 
-    ascend_c = name.title().replace("_", "")
+    ascend_c = ascend_c_name(name)
     return register_instruction(name, ascend_c, summary, form, decode=decode, dtypes=INTEGERS)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import aicore_emu as ae
 import aicore_emu.lang as asc
-from tests.support.register_operations import (
+from support.register_operations import (
     assert_same,
     bits,
     blank,

@@ -222,3 +222,85 @@ def test_a_load_races_with_the_copy_that_fills_its_buffer():
     assert (fault.kind, fault.pipe, fault.buffer) == ("race", "PIPE_V", "src")
     assert "load_align" in fault.site.text
     assert "data_copy(src" in fault.other_site.text
+
+
+def made(instruction, dtype, *arguments):
+    dst = reg.RegTensor(dtype) if dtype else reg.MaskReg()
+    instruction(dst, *arguments)
+    return dst
+
+
+def as_words(register):
+    return register.reinterpret_cast(asc.uint32)
+
+
+def positive(values):
+    return made(reg.compares, None, values, 0, first(64), asc.CMPMODE.GT)
+
+
+def by_turns(values):
+    low, high = reg.RegTensor(F32), reg.RegTensor(F32)
+    reg.interleave(low, high, values, values)
+    return high
+
+
+def other_layout(values):
+    halves = made(reg.cast, asc.float16, values, first(64))
+    everything = made(reg.create_mask, None, asc.float16)
+    return made(reg.cast, F32, halves, everything, asc.RoundMode.UNKNOWN, reg.RegLayout.ONE)
+
+
+def in_range_and_positive(values):
+    mask = made(reg.bitwise_and, None, positive(values), first(40), first(64))
+    return made(reg.abs, F32, values, mask)
+
+
+def counting():
+    return as_words(made(reg.arange, asc.int32, 8))
+
+
+# From a register with 40 defined lanes, each makes one with that many defined lanes at its start.
+FOLLOWED = {
+    "cast": (lambda x: made(reg.cast, asc.int16, x, first(64)), 40),
+    "masked cast": (lambda x: made(reg.cast, asc.int16, x, first(40)), 64),
+    "zeros of a layout": (other_layout, 64),
+    "select": (lambda x: made(reg.select, F32, x, made(reg.duplicate, F32, 0), first(40)), 64),
+    "undefined choice": (
+        lambda x: made(reg.select, F32, *[made(reg.duplicate, F32, 0)] * 2, positive(x)),
+        40,
+    ),
+    "and with a clear mask": (in_range_and_positive, 64),
+    "masked reduce": (lambda x: made(reg.reduce, F32, x, first(40), reg.ReduceType.MAX), 64),
+    "reduce": (lambda x: made(reg.reduce, F32, x, first(41), reg.ReduceType.MAX), 0),
+    "blocks": (lambda x: made(reg.reduce_data_block, F32, x, first(64)), 5),
+    "pack": (lambda x: made(reg.pack, asc.uint16, as_words(x)), 20),
+    "unpack": (
+        lambda x: made(
+            reg.unpack, asc.int32, x.reinterpret_cast(asc.int16), reg.HighLowPart.HIGHEST
+        ),
+        16,
+    ),
+    "interleave": (by_turns, 16),
+    "permute": (lambda x: made(reg.permute, F32, x, counting()), 32),
+    "unsqueeze": (lambda x: made(reg.unsqueeze, asc.int32, positive(x)), 41),
+    "mask from bits": (
+        lambda x: made(reg.duplicate, F32, 1, made(reg.mask_gen_with_reg_tensor, None, x, 20)),
+        0,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FOLLOWED)
+def test_undefined_lanes_spread_exactly_as_far_as_they_matter(name):
+    make, defined = FOLLOWED[name]
+
+    def storing(count):
+        def body(dst, src):
+            reg.store_align(dst, made(reg.duplicate, F32, 0), first(64))
+            reg.local_mem_bar(MemType.VEC_ALL, MemType.VEC_ALL)
+            reg.store_align(dst, make(loaded(src)).reinterpret_cast(F32), first(count))
+
+        return [fault.kind for fault in found(body, 64)]
+
+    assert storing(defined) == []
+    assert defined == 64 or storing(defined + 1) == ["undefined-data"]
