@@ -81,6 +81,21 @@ def test_a_fault_names_the_call_and_its_line(dst_shape, src_shape, axis, tmp, ki
     assert fault.instruction == "broadcast"
 
 
+def test_a_row_may_be_repeated_in_place_but_a_column_may_not():
+    def kernel(x, src_shape, axis):
+        t = filled(128)
+        asc.data_copy(t, x, 16)
+        drain()
+        asc.broadcast(t, t, (8, 16), src_shape, axis)
+        drain()
+        asc.data_copy(x, t, 128)
+
+    x = np.arange(128, dtype=np.float32)
+    assert faults(lambda x: kernel(x, (1, 16), 0), x) == []
+    np.testing.assert_array_equal(x, np.arange(128) % 16)
+    only(faults(lambda x: kernel(x, (8, 1), 1), x), "operand-overlap")
+
+
 def test_a_full_ub_leaves_no_scratch():
     def kernel():
         t = filled(ae.soc("910B1").ub_physical // 4)

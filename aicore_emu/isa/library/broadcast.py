@@ -9,8 +9,8 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import BinaryRepeatParams
-from aicore_emu.isa.library import scratch, strided
-from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
+from aicore_emu.isa.library import operands, scratch, strided
+from aicore_emu.isa.library.calls import EVERY_LANE, MOST_REPEATS, Body, LibraryForm, library_call
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.scalar.mask import reset_mask, set_mask_count, set_mask_norm
 from aicore_emu.isa.sync.flags import pipe_barrier
@@ -28,10 +28,8 @@ DTYPES = rules.everywhere(
     (*rules.BYTES, *rules.FLOATS),
     (*rules.BFLOAT, *rules.SIGNED, *rules.UNSIGNED, *rules.LONGS, *rules.FLOAT8),
 )
-_MOST_REPEATS, _MOST_COPY_STRIDE = 255, 4095
+_MOST_COPY_STRIDE = 4095
 _BRCB_ROWS = 8
-_EVERY_LANE = 7
-"""GatherMask's pattern."""
 Axis = Template[Annotated[int, Range(0, 1)]]
 
 
@@ -81,7 +79,7 @@ def _row_filler(has_copy: bool) -> Callable[[Tensor, Tensor, int, int, bool], No
         to, source = dst.reinterpret_cast(DType.uint16), src.reinterpret_cast(DType.uint16)
         lanes, pitch = length // 2, ceil_div(length, BLOCK)
         along, down = (0, 1) if from_blocks else (1, 0)
-        step = _MOST_REPEATS if has_copy and pitch <= _MOST_COPY_STRIDE else 1
+        step = MOST_REPEATS if has_copy and pitch <= _MOST_COPY_STRIDE else 1
         set_mask_count()
         for row in range(0, rows, step):
             target, first = to[row * lanes :], source[row * down * BLOCK // 2 :]
@@ -106,11 +104,13 @@ def _check_operands(core: Core, op: InSpareUb, across: bool) -> None:
         stretches = src.rows == 1 and src.columns == dst.columns
     if dst.dims != src.dims or op.axis >= dst.dims or not (same or stretches):
         core.fail(OTHER_SHAPES, op.axis)
+    if not across and op.dst.start == op.src.start:
+        return  # the row stays where it is. The reference forbids that, but shipped kernels do it
     bits = op.dst.dtype.bits
     dst_stop = op.dst.start + dst.rows * dst.columns * bits
     src_stop = op.src.start + src.rows * src.columns * bits
     if op.dst.start < src_stop and op.src.start < dst_stop:
-        core.fail(OVERLAP, buffer=op.dst.buffer)
+        core.fail(operands.OVERLAP, buffer=op.dst.buffer)
 
 
 def _specialise(call: Call) -> Body:
@@ -128,7 +128,7 @@ def _specialise(call: Call) -> Body:
         padded = align_up(rows, _BRCB_ROWS)
         held = scratch.require(core, blocks, min(padded, least_rows) * BLOCK) // BLOCK
         step = padded if padded <= held else align_down(held, least_rows)
-        step = min(step, align_down(_MOST_REPEATS * _BRCB_ROWS, least_rows))
+        step = min(step, align_down(MOST_REPEATS * _BRCB_ROWS, least_rows))
         dst, src = op.dst.reinterpret_cast(bits), op.src
         if src.get_size() < rows:
             core.fail(SHORT_SOURCE, rows, src.get_size(), buffer=src.buffer)
@@ -145,7 +145,7 @@ def _specialise(call: Call) -> Body:
                 fill_rows(target, blocks, count, columns * size, True)
             else:
                 gather_mask(
-                    target, blocks, _EVERY_LANE, True, columns, GatherMaskParams(0, count, 1, 0)
+                    target, blocks, EVERY_LANE, True, columns, GatherMaskParams(0, count, 1, 0)
                 )
         scratch.discard(blocks, step * BLOCK)
 
@@ -160,15 +160,19 @@ def _specialise(call: Call) -> Body:
             core.fail(UNALIGNED_ROW, columns * size)
         if across and on_310p and op.axis == 1 and rows * size % BLOCK:
             core.fail(UNALIGNED_COLUMN, rows * size)
-        if op.src_shape.rows == rows and op.src_shape.columns == columns:
+        same_shape = op.src_shape.rows == rows and op.src_shape.columns == columns
+        done = int(op.dst.start == op.src.start)  # the rows that are in place already
+        if same_shape and done:
+            return
+        if same_shape:
             if rows * columns * size % 2:
                 strided.copy_rows(op.dst, op.src, 1, rows * columns, 0, 0)
             else:
                 fill_rows(op.dst, op.src, 1, rows * columns * size, False)
         elif not across and ragged:
-            strided.copy_rows(op.dst, op.src, rows, columns, columns, 0)
+            strided.copy_rows(op.dst[done * columns :], op.src, rows - done, columns, columns, 0)
         elif not across:
-            fill_rows(op.dst, op.src, rows, columns * size, False)
+            fill_rows(op.dst[done * columns :], op.src, rows - done, columns * size, False)
         elif size > 1 and rows > 1 and not (on_950 or on_310p):
             spread_column(core, op, rows, columns)
         else:  # no Brcb takes bytes, and elsewhere the vendor promises too little scratch
@@ -191,9 +195,6 @@ OTHER_SHAPES = Check(
     FaultKind.FIELD_RANGE,
     "src_shape does not stretch to dst_shape along axis {a}",
     "give src_shape a 1 on that axis, and dst_shape's size on the other",
-)
-OVERLAP = Check(
-    FaultKind.OPERAND_OVERLAP, "dst and src share bytes of {buffer}", "give dst a place of its own"
 )
 SHORT_SOURCE = Check(
     FaultKind.LOCAL_OVERRUN, "src_shape has {a} elements, and this view of {buffer} has {b}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from aicore_emu.chips import Family
 from aicore_emu.isa.common import rules
 from aicore_emu.jit import words
 from aicore_emu.jit.structs import address_of
@@ -10,11 +11,21 @@ from aicore_emu.machine.forms import Call, Cost, Variant, When
 from aicore_emu.machine.hardware import Memory
 from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.state import Core
+from aicore_emu.machine.variants import FAMILIES
 
 WHOLE = -(2**62)
 """The default of a `count`, which stands for all of the source."""
 Body = Callable[[Core, Any], Any]
 """Takes the core and the form. A function that it calls to issue instructions is a `routine`."""
+REALS = rules.everywhere(rules.FLOATS)
+MOST_REPEATS = MOST_STRIDE = 255
+EVERY_LANE = 7
+"""GatherMask's pattern."""
+_A950 = FAMILIES.index(Family.A950)
+
+
+def on_950(core: Core) -> bool:
+    return core.family == _A950
 
 
 class LibraryForm:

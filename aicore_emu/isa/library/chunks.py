@@ -13,6 +13,7 @@ from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.library import scratch
 from aicore_emu.isa.library.calls import WHOLE
 from aicore_emu.isa.library.formulas import Op
+from aicore_emu.isa.library.operands import PARTLY_OVERLAPS
 from aicore_emu.isa.library.steps import MOST_OPERANDS, NO_PLACE, Schedule, Step
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
@@ -143,8 +144,7 @@ def _carry_out(core: Core, recipe: Recipe, operands: _Operands, count: int, tmp:
         core.key, core.form = core.key - recipe.form + recipe.in_registers, recipe.in_registers
         call_native(core.issue, core)
         pipe_barrier(PipeID.PIPE_V)
-        if tmp.get_size():
-            scratch.discard(tmp, tmp.get_size())
+        scratch.give_up(tmp)
     else:
         steps = recipe.in_place if in_place else recipe.apart
         _in_chunks(core, recipe, steps, operands, count, tmp)
@@ -165,7 +165,7 @@ def _scratch(core: Core, recipe: Recipe, operands: _Operands, count: int, tmp: T
     space = space[: min(held, align_up(most, BLOCK))]
     for place in range(recipe.operands):
         if _overlaps(operands[place], count, space, held):
-            core.fail(IN_THE_SCRATCH, buffer=space.buffer)
+            core.fail(scratch.IN_THE_SCRATCH, buffer=space.buffer)
     return space
 
 
@@ -184,9 +184,7 @@ def _in_chunks(
             step = words.read(Step, steps.address + index * _STEP_BYTES)
             _issue(step, operands, space, chunk * steps.widest, start, min(chunk, count - start))
             pipe_barrier(PipeID.PIPE_V)
-    used = chunk * per_element if scratch.is_spare(tmp) else space.get_size()
-    if used:
-        scratch.discard(space, used)
+    scratch.give_up_used(tmp, space, chunk * per_element)
 
 
 def _overlaps(operand: Value, count: int, other: Tensor, other_count: int) -> bool:
@@ -266,18 +264,8 @@ def _issue(
 
 
 NEGATIVE_COUNT = Check(FaultKind.FIELD_RANGE, "count is {a}, and cannot be negative")
-PARTLY_OVERLAPS = Check(
-    FaultKind.OPERAND_OVERLAP,
-    "dst and a source share some bytes of {buffer}, but not element for element",
-    "give dst a place of its own",
-)
 NEEDS_ITS_SOURCE = Check(
     FaultKind.OPERAND_OVERLAP,
     "the call has no scratch, so it writes dst while it still needs the source in {buffer}",
     "give dst a place of its own",
-)
-IN_THE_SCRATCH = Check(
-    FaultKind.OPERAND_OVERLAP,
-    "the scratch and an operand share bytes of {buffer}",
-    "give shared_tmp_buffer a place of its own",
 )

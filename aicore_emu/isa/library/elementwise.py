@@ -12,7 +12,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.library import chunks, registers
-from aicore_emu.isa.library.calls import WHOLE, LibraryForm
+from aicore_emu.isa.library.calls import REALS, WHOLE, LibraryForm
 from aicore_emu.isa.library.chunks import Recipe, Steps, Value
 from aicore_emu.isa.library.formulas import Op, Vector
 from aicore_emu.isa.library.scratch import SPARE_UB
@@ -36,7 +36,6 @@ from aicore_emu.machine.instruction import Instruction
 from aicore_emu.numerics.formats import RoundMode
 
 Formula = Callable[..., Vector]
-REALS = rules.everywhere(rules.FLOATS)
 
 
 class _Traced(NamedTuple):

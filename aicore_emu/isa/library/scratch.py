@@ -2,6 +2,7 @@
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
+from aicore_emu.isa.library.operands import overlap
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.jit.primitives import fill_bytes
@@ -13,10 +14,16 @@ from aicore_emu.machine.state import ABSENT, NOWHERE, POISON, Core, SyncKind
 
 SPARE_UB = Tensor(NOWHERE, ABSENT, 0, -1, DType.uint8, Memory.UB)
 """The default of a `shared_tmp_buffer`."""
+NOT_GIVEN = SPARE_UB
+"""The default of any other optional tensor."""
 
 
 def is_spare(shared_tmp_buffer: Tensor) -> bool:
     return shared_tmp_buffer.buffer == NOWHERE and shared_tmp_buffer.stop == -1
+
+
+def is_given(tensor: Tensor) -> bool:
+    return not is_spare(tensor)
 
 
 @routine
@@ -30,6 +37,62 @@ def require(core: Core, scratch: Tensor, needed: int) -> int:
     if held < needed:
         core.fail(TOO_SMALL, needed, held, buffer=scratch.buffer)
     return held
+
+
+@routine
+def take(core: Core, shared_tmp_buffer: Tensor, least: int, most: int) -> Tensor:
+    """From `least` to `most` bytes. What lies past the vendor's most stays the caller's."""
+    space = given_or_spare(shared_tmp_buffer).reinterpret_cast(DType.uint8)
+    return space[: min(require(core, space, least), max(least, most))]
+
+
+@routine
+def borrow(core: Core, least: int, most: int) -> Tensor:
+    """Spare UB, where the vendor's call does with less scratch than ours, as in registers."""
+    space = spare_ub()
+    if space.get_size() < least:
+        core.fail(NOTHING_TO_BORROW, least, space.get_size())
+    return space[: min(space.get_size(), max(least, most))]
+
+
+@routine
+def take_floats(core: Core, tmp: Tensor, least: int, needed: int, wanted: int) -> Tensor:
+    """`least` is the vendor's figure in bytes; the body works in `needed` to `wanted` floats."""
+    space = take(core, tmp, least, 4 * wanted)
+    if space.get_size() < 4 * needed:
+        space = borrow(core, 4 * needed, 4 * wanted)
+    return space.reinterpret_cast(DType.float32)
+
+
+def require_outside(core: Core, space: Tensor, operand: Tensor) -> None:
+    if overlap(space, operand):
+        core.fail(IN_THE_SCRATCH, buffer=space.buffer)
+
+
+def require_both_outside(core: Core, space: Tensor, dst: Tensor, src: Tensor, count: int) -> None:
+    """`count` is the elements of each operand."""
+    require_outside(core, space, dst[:count])
+    require_outside(core, space, src[:count])
+
+
+@routine
+def give_up(space: Tensor) -> None:
+    size = space.reinterpret_cast(DType.uint8).get_size()
+    if size:
+        discard(space, size)
+
+
+@routine
+def give_up_used(shared_tmp_buffer: Tensor, space: Tensor, used: int) -> None:
+    """All of a scratch that was given. Of the spare UB, only the bytes that were `used`."""
+    give_up(space if is_given(shared_tmp_buffer) else space[:used])
+
+
+@routine
+def give_up_source(src: Tensor, dst: Tensor) -> None:
+    """Unless the result lies in it."""
+    if not overlap(src, dst):
+        give_up(src)
 
 
 @form_class
@@ -76,4 +139,15 @@ TOO_SMALL = Check(
     FaultKind.LOCAL_OVERRUN,
     "the call needs {a} B of scratch, and has {b} B in {buffer}",
     "pass a larger shared_tmp_buffer, or without one leave that much of UB unallocated",
+)
+NOTHING_TO_BORROW = Check(
+    FaultKind.NOT_EMULATED,
+    "the emulator's version of this call needs {a} B of unallocated UB, and {b} B are left; "
+    "a chip needs none",
+    "leave that much of UB unallocated, or emulate a chip with a larger ub_size",
+)
+IN_THE_SCRATCH = Check(
+    FaultKind.OPERAND_OVERLAP,
+    "the scratch and an operand share bytes of {buffer}",
+    "give shared_tmp_buffer a place of its own",
 )

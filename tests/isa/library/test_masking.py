@@ -23,13 +23,22 @@ def test_select_takes_any_element_but_0_as_set(dtype, of_mask, pitch):
     is_set, given = mask[:, :208] != 0, x.copy()
 
     def call(y, x, mask, tmp):
-        adv.select(y, 2.5, x, mask, tmp, (5, 208, pitch))
-        adv.select(x, x, -np.inf, mask, tmp, (5, 208, pitch))
+        adv.select(y, 2.5, x, mask, tmp, (5, 208, pitch), False)
+        adv.select(x, x, -np.inf, mask, tmp, (5, 208, pitch), False)
 
-    size = masking.select_sizes(x.shape, (1,), mask.shape, mask.itemsize).min_value
+    size = masking.select_sizes(x.shape, (1,), mask.shape, mask.itemsize, False).min_value
     assert findings(call, y, x, mask, tmp_bytes=size) == []
     np.testing.assert_array_equal(y, np.where(is_set, given, 2.5))
     np.testing.assert_array_equal(x, np.where(is_set, -np.inf, given))
+
+
+@pytest.mark.parametrize(("pitch", "kinds"), [(32, []), (64, ["undefined-data"])])
+def test_select_gives_up_a_padded_mask(pitch, kinds):
+    def call(x, mask, tmp):
+        adv.select(x, x, 0, mask, tmp, (2, 32, pitch))
+
+    found = findings(call, np.ones(64, np.float32), np.ones(2 * pitch, np.uint8), tmp_bytes=16384)
+    assert [fault.kind for fault in found] == kinds
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from aicore_emu.dtypes import DType
-from aicore_emu.isa.library import scratch
-from aicore_emu.isa.library.activations import extents
+from aicore_emu.isa.library import operands, scratch
 from aicore_emu.isa.library.chunks import Value
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.scalar.elements import get_value
@@ -166,21 +165,21 @@ def run(core: Core, job: Affine, shared_tmp_buffer: Tensor, most: int, least: in
     all_numbers = job.scale.is_number and job.offset.is_number
     if all_numbers and groups.src_pitch == groups.dst_pitch == groups.columns:
         groups = per_channel(1, groups.rows * groups.columns)
-    extents.require_whole_blocks(core, groups.rows, groups.src_pitch * job.src.dtype.bits // 8)
-    extents.require_whole_blocks(core, groups.rows, groups.dst_pitch * job.dst.dtype.bits // 8)
+    operands.require_whole_blocks(core, groups.rows, groups.src_pitch * job.src.dtype.bits // 8)
+    operands.require_whole_blocks(core, groups.rows, groups.dst_pitch * job.dst.dtype.bits // 8)
     dst, src = job.dst[: groups.rows * groups.dst_pitch], job.src[: groups.rows * groups.src_pitch]
-    extents.require_apart_or_same(core, dst, src)
+    operands.require_apart_or_same(core, dst, src)
     own = 2 if _needs_stage(job) else int(job.dst.dtype != job.dtype)
     slots = own + int(_is_converted(job, job.scale)) + int(_is_converted(job, job.offset))
     granule, per_element = 8 * BLOCK // narrowest, slots * job.dtype.bits // 8
     chunk, held = align_up(groups.columns, max(granule, 16)), scratch.SPARE_UB
-    if least < per_element * granule:
-        shared_tmp_buffer = scratch.SPARE_UB
-        most, least = per_element * chunk, per_element * granule
     if least:
-        held = extents.take_scratch(core, shared_tmp_buffer, most, least)
-        extents.require_outside(core, held, dst)
-        extents.require_outside(core, held, src)
+        held = scratch.take(core, shared_tmp_buffer, least, most)
+    if held.get_size() < per_element * granule:
+        shared_tmp_buffer = scratch.SPARE_UB
+        held = scratch.borrow(core, per_element * granule, per_element * chunk)
+    scratch.require_outside(core, held, dst)
+    scratch.require_outside(core, held, src)
     if slots:
         chunk = min(chunk, align_down(held.get_size() // per_element, granule))
     reads_scalars = not all_numbers and groups.columns_in_group > 1
@@ -189,5 +188,4 @@ def run(core: Core, job: Affine, shared_tmp_buffer: Tensor, most: int, least: in
     _rows(job, groups, held.reinterpret_cast(job.dtype), chunk, own)
     if reads_scalars:
         order_pipes(HardEvent.S_V)
-    if least:
-        extents.release_scratch(shared_tmp_buffer, held, chunk * per_element)
+    scratch.give_up_used(shared_tmp_buffer, held, chunk * per_element)

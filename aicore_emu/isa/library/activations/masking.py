@@ -6,8 +6,8 @@ from typing import Annotated
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.activations import extents
-from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
+from aicore_emu.isa.library import operands, scratch
+from aicore_emu.isa.library.calls import REALS, Body, LibraryForm, library_call
 from aicore_emu.isa.library.chunks import Value
 from aicore_emu.isa.library.elementwise import elementwise
 from aicore_emu.isa.library.formulas import Vector, minimum
@@ -26,7 +26,6 @@ from aicore_emu.machine.state import Core
 from aicore_emu.numerics.formats import RoundMode
 from aicore_emu.tiling.arithmetic import ceil_div
 
-_DTYPES = rules.everywhere(rules.FLOATS)
 _DROP_OUT_DTYPES = rules.everywhere(rules.FLOATS, rules.BFLOAT)
 _PADDED_BYTES, _BYTES, _BITS, _PADDED_BITS = range(1, 5)
 """The values of `drop_out_mode`. With 0, the shape decides."""
@@ -80,8 +79,8 @@ def _blend_rows(
         core.fail(SHORT_MASK, pitch, length)
     if pitch == length:
         rows, length = 1, rows * length
-    extents.require_whole_blocks(core, rows, length * dst.dtype.bits // 8)
-    extents.require_whole_blocks(core, rows, pitch * mask.dtype.bits // 8)
+    operands.require_whole_blocks(core, rows, length * dst.dtype.bits // 8)
+    operands.require_whole_blocks(core, rows, pitch * mask.dtype.bits // 8)
     for row in range(rows):
         at = row * length
         _blend(dst[at:], _from(if_0, at), _from(other, at), mask[row * pitch :], length, tmp)
@@ -99,23 +98,24 @@ class SelectByElements(LibraryForm):
 
 
 def _specialise_select(call: Call) -> Body:
-    rules.shared_dtype(call, _DTYPES, "dst")
+    rules.shared_dtype(call, REALS, "dst")
     rules.require_operand(call, "mask", *rules.BYTES, *rules.SIGNED, *rules.UNSIGNED)
     if call.op.src0.is_number == call.op.src1.is_number:
         raise Refusal(FaultKind.KERNEL_ERROR, f"{call.name} takes one tensor and one number")
 
     def body(core: Core, op: SelectByElements) -> None:
         count = op.info.first_axis * op.info.src_last_axis
-        is_padded, mask_size = (
-            op.info.mask_last_axis != op.info.src_last_axis,
-            op.mask.dtype.bits // 8,
-        )
+        is_padded = op.info.mask_last_axis != op.info.src_last_axis
+        mask_size = op.mask.dtype.sizeof()
         most, least = select_scratch(
             count, count * mask_size * (is_padded and not op.is_reuse_mask)
         )
-        held = extents.take_scratch(core, op.shared_tmp_buffer, most, least)
+        held = scratch.take(core, op.shared_tmp_buffer, least, most)
         _blend_rows(core, op.dst, op.src0, op.src1, op.mask, op.info, held)
-        extents.release_scratch(op.shared_tmp_buffer, held, least)
+        if is_padded and op.is_reuse_mask:
+            mask = op.mask[: op.info.first_axis * op.info.mask_last_axis]
+            scratch.give_up_source(mask, op.dst[:count])
+        scratch.give_up_used(op.shared_tmp_buffer, held, least)
 
     return body
 
@@ -145,7 +145,7 @@ def _keep_by_bits(core: Core, op: DropOut, rows: int, length: int) -> None:
     pitch, mode = op.info.mask_last_axis, by_bits.SelMode.VSEL_TENSOR_SCALAR_MODE
     if rows > 1 and 8 * pitch < length:
         core.fail(SHORT_MASK, pitch, ceil_div(length, 8))
-    extents.require_whole_blocks(core, rows, pitch)
+    operands.require_whole_blocks(core, rows, pitch)
     for row in range(rows):
         at = row * length
         by_bits.select(op.dst[at:], op.mask[row * pitch :], op.src[at:], 0.0, mode, length)
@@ -162,7 +162,7 @@ def _specialise_drop_out(call: Call) -> Body:
             core.fail(NOTHING_KEPT)
         count = rows * length
         most, least = drop_out_scratch(count)
-        held = extents.take_scratch(core, op.shared_tmp_buffer, most, least)
+        held = scratch.take(core, op.shared_tmp_buffer, least, most)
         if mode in (_BITS, _PADDED_BITS):
             _keep_by_bits(
                 core, op, 1 if mode == _BITS else rows, count if mode == _BITS else length
@@ -172,7 +172,7 @@ def _specialise_drop_out(call: Call) -> Body:
             zero, src = Value.from_int(0), Value.from_Tensor(op.src)
             _blend_rows(core, op.dst, zero, src, op.mask, info, held)
         muls(op.dst, op.dst, 1 / op.keep_prob, count)
-        extents.release_scratch(op.shared_tmp_buffer, held, least)
+        scratch.give_up_used(op.shared_tmp_buffer, held, least)
 
     return body
 
@@ -183,7 +183,7 @@ select = library_call(
     "src0 where an element of the mask is 0, and otherwise src1. One of the two is a number",
     SelectByElements,
     specialise=_specialise_select,
-    dtypes=_DTYPES,
+    dtypes=REALS,
 )
 drop_out = library_call(
     "drop_out",

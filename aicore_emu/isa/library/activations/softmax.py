@@ -6,13 +6,13 @@ from functools import partial
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType, Named
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.activations import extents, softmax_passes, tiles
-from aicore_emu.isa.library.activations.extents import ABSENT, is_given
+from aicore_emu.isa.library import operands, scratch
+from aicore_emu.isa.library.activations import softmax_passes, tiles
 from aicore_emu.isa.library.activations.softmax_passes import DTYPES, SoftMaxShapeInfo
 from aicore_emu.isa.library.activations.tiles import Space
 from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
 from aicore_emu.isa.library.formulas import Op
-from aicore_emu.isa.library.scratch import SPARE_UB
+from aicore_emu.isa.library.scratch import NOT_GIVEN, SPARE_UB, is_given
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.scalar.mask import reset_mask, set_mask_norm
 from aicore_emu.library.softmax import flash_scratch, flash_v2_scratch
@@ -57,7 +57,7 @@ class _Job:
 
 
 def _no_update() -> _Update:
-    return _Update(False, False, ABSENT, ABSENT, ABSENT, ABSENT)
+    return _Update(False, False, NOT_GIVEN, NOT_GIVEN, NOT_GIVEN, NOT_GIVEN)
 
 
 @form_class
@@ -86,7 +86,7 @@ class WithoutStatistics(LibraryForm):
     shared_tmp_buffer: Tensor = SPARE_UB
 
     def job(self) -> _Job:
-        return _Job(self.dst, ABSENT, ABSENT, self.src, False, _no_update())
+        return _Job(self.dst, NOT_GIVEN, NOT_GIVEN, self.src, False, _no_update())
 
 
 @form_class
@@ -99,7 +99,7 @@ class Flash(_WithStatistics):
     is_update: bool = False
 
     def job(self) -> _Job:
-        update = _Update(self.is_update, False, self.exp_max, self.in_sum, self.in_max, ABSENT)
+        update = _Update(self.is_update, False, self.exp_max, self.in_sum, self.in_max, NOT_GIVEN)
         return _Job(self.dst, self.sum, self.max, self.src, False, update)
 
 
@@ -107,7 +107,7 @@ class Flash(_WithStatistics):
 class FlashV2(Flash):
     is_data_format_nz: Template[bool] = False
     mode: Template[SoftmaxMode] = SoftmaxMode.SOFTMAX_NORMAL
-    out_reduce_max: Tensor = ABSENT
+    out_reduce_max: Tensor = NOT_GIVEN
 
     def job(self) -> _Job:
         is_packed = self.mode == SoftmaxMode.SOFTMAX_OUTPUT_WITHOUT_BRC
@@ -164,26 +164,26 @@ def _run(
         most, least = flash_v2_scratch(
             m, k, size, job.sum.dtype.bits // 8, update.is_update, on_950
         )
-    held = extents.take_scratch(core, tmp, most, least)
-    extents.require_apart_or_same(core, job.dst[: m * k], job.src[: m * k])
+    held = scratch.take(core, tmp, least, most)
+    operands.require_apart_or_same(core, job.dst[: m * k], job.src[: m * k])
     for operand in (job.dst, job.src):
-        extents.require_outside(core, held, operand[: m * k])
+        scratch.require_outside(core, held, operand[: m * k])
     for operand in (job.sum, job.max, update.exp_max if update.is_update else job.sum):
         length = m if update.is_packed else m * 8 * BLOCK // operand.dtype.bits
-        extents.require_outside(core, held, operand[:length])
+        scratch.require_outside(core, held, operand[:length])
     space = tiles.lay_out(core, held, matrix, size, _STATISTICS, 1 if size == 2 else 0)
     set_mask_norm()
     for row in range(0, m, space.rows):
         _take_rows(kind, job, space, row)
     reset_mask()
-    extents.release_scratch(tmp, held, space.floats.get_size() * 4)
+    scratch.give_up_used(tmp, held, space.floats.get_size() * 4)
 
 
 def _check_v2(call: Call) -> None:
     is_packed = call.op.mode == SoftmaxMode.SOFTMAX_OUTPUT_WITHOUT_BRC
     if is_packed and (call.family == Family.P310 or call.op.is_data_format_nz):
         raise not_on_chip(call, f"run {call.name} without broadcast in NZ, or at all on the 310P")
-    if call.op.out_reduce_max.dtype != ABSENT.dtype:
+    if call.op.out_reduce_max.dtype != NOT_GIVEN.dtype:
         rules.common_dtype(call, "src", "max", "out_reduce_max")
         if not is_packed:
             what = f"give out_reduce_max in {call.name} with SOFTMAX_NORMAL"

@@ -3,7 +3,8 @@
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.activations import extents, softmax_passes, tiles
+from aicore_emu.isa.library import operands, scratch
+from aicore_emu.isa.library.activations import softmax_passes, tiles
 from aicore_emu.isa.library.activations.softmax_passes import DTYPES, SoftMaxShapeInfo
 from aicore_emu.isa.library.activations.tiles import Space
 from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
@@ -73,19 +74,19 @@ def _run(core: Core, op: Grad, on_950: bool) -> None:
     if m == 0:
         return
     most, least = grad_scratch(m, k, size, op.is_front, on_950)
-    held = extents.take_scratch(core, op.shared_tmp_buffer, most, least)
+    held = scratch.take(core, op.shared_tmp_buffer, least, most)
     dst = op.dst[: m * (BLOCK // size if op.is_front else k)]
-    extents.require_outside(core, held, dst)
+    scratch.require_outside(core, held, dst)
     for source in (op.grad, op.src):
-        extents.require_outside(core, held, source[: m * k])
-        extents.require_apart_or_same(core, dst, source[: m * k])
+        scratch.require_outside(core, held, source[: m * k])
+        operands.require_apart_or_same(core, dst, source[: m * k])
     widened = 1 if op.src.dtype == DType.float32 else 2
     space = tiles.lay_out(core, held, matrix, size, _STATISTICS, widened)
     set_mask_norm()
     for row in range(0, m, space.rows):
         _take_rows(op, space, row)
     reset_mask()
-    extents.release_scratch(op.shared_tmp_buffer, held, space.floats.get_size() * 4)
+    scratch.give_up_used(op.shared_tmp_buffer, held, space.floats.get_size() * 4)
 
 
 def _specialise(call: Call) -> Body:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.activations import extents, tiles
+from aicore_emu.isa.library import operands
+from aicore_emu.isa.library.activations import tiles
 from aicore_emu.isa.library.activations.tiles import Matrix, Space, Strip, Tile
 from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.memory.tensors import Tensor
@@ -43,7 +44,7 @@ def checked_matrix(core: Core, shape: SoftMaxShapeInfo, dtype: DType, is_nz: boo
         core.fail(NO_COLUMNS)
     if is_nz and shape.src_k % tiles.FRACTAL:
         core.fail(RAGGED_FRACTAL, shape.src_k)
-    extents.require_whole_blocks(core, shape.src_m, shape.src_k * dtype.bits // 8)
+    operands.require_whole_blocks(core, shape.src_m, shape.src_k * dtype.bits // 8)
     return Matrix(shape.src_m, shape.src_k, shape.ori_src_k, is_nz)
 
 

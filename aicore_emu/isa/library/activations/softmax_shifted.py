@@ -6,9 +6,10 @@ from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.activations import extents, softmax_passes, tiles
+from aicore_emu.isa.library import operands, scratch
+from aicore_emu.isa.library.activations import softmax_passes, tiles
 from aicore_emu.isa.library.activations.tiles import LANES, PER_BLOCK, Matrix, Space, Strip, Tile
-from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
+from aicore_emu.isa.library.calls import MOST_REPEATS, Body, LibraryForm, library_call
 from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.memory.tensors import Tensor
@@ -28,7 +29,6 @@ from aicore_emu.numerics.formats import RoundMode
 _DTYPES = {Family.A2: (DType.float16,), Family.A950: (DType.float16,)}
 _PIECES = 8
 _LEAST_COLUMNS = LANES * PER_BLOCK
-_MOST_REPEATS = 255
 _MAX, _SUM, _MEAN, _SHIFT, _EARLIER, _OTHER, _STATISTICS = range(1, 8)
 
 
@@ -72,7 +72,7 @@ def _combine(op: Op, x: Tensor, other: Strip, count: int, stride: int) -> None:
     done = 0
     while done < count:
         lanes = min(LANES, count - done)
-        repeats = min((count - done) // lanes, _MOST_REPEATS)
+        repeats = min((count - done) // lanes, MOST_REPEATS)
         ours = Strip(x[done if stride else 0 :], 1, stride)
         theirs = Strip(
             other.tensor[0 if stride else done :], other.block_stride, other.repeat_stride
@@ -160,15 +160,15 @@ def _specialise(call: Call) -> Body:
         if params.split_mean_cnt != _PIECES or params.loop_cnt < op.is_update or params.alpha == 1:
             core.fail(OTHER_COUNTS)
         most, least = flash_v3_scratch(m, k, op.is_update, on_950)
-        held = extents.take_scratch(core, op.shared_tmp_buffer, most, least)
-        extents.require_apart_or_same(core, op.dst[: m * k], op.src[: m * k])
+        held = scratch.take(core, op.shared_tmp_buffer, least, most)
+        operands.require_apart_or_same(core, op.dst[: m * k], op.src[: m * k])
         for operand in (op.dst[: m * k], op.src[: m * k], op.sum[: m * PER_BLOCK]):
-            extents.require_outside(core, held, operand)
+            scratch.require_outside(core, held, operand)
         space = tiles.lay_out(core, held[4 * k :], Matrix(1, k, k, False), 4, _STATISTICS, 0)
         for row in range(m):
             _take_row(op, space, held.reinterpret_cast(DType.float32)[:k], row)
         reset_mask()
-        extents.release_scratch(op.shared_tmp_buffer, held, 4 * (k + space.floats.get_size()))
+        scratch.give_up_used(op.shared_tmp_buffer, held, 4 * (k + space.floats.get_size()))
 
     return body
 

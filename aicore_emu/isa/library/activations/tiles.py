@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common.addressing import BinaryRepeatParams, Mask, UnaryRepeatParams
 from aicore_emu.isa.library import scratch
+from aicore_emu.isa.library.calls import MOST_REPEATS, MOST_STRIDE
 from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
@@ -23,7 +24,6 @@ from aicore_emu.numerics.formats import RoundMode
 from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 
 LANES, PER_BLOCK, FRACTAL = 64, 8, 16
-_MOST_REPEATS = _MOST_STRIDE = 255
 _MOST_ROWS = 240
 _FLOAT = 4
 
@@ -84,11 +84,11 @@ def lay_out(
     scratch.require(core, held, per_row * _FLOAT)
     rows = min(floats // per_row, align_up(matrix.rows, PER_BLOCK), _MOST_ROWS)
     rows = align_down(rows, PER_BLOCK) if PER_BLOCK < rows < matrix.rows else rows
-    too_long = matrix.columns * size > _MOST_STRIDE * BLOCK
+    too_long = matrix.columns * size > MOST_STRIDE * BLOCK
     along = not matrix.is_nz and (too_long or matrix.columns // lanes > min(rows, matrix.rows))
     repeats = rows
     if along:
-        rows, repeats = 1, min(ceil_div(matrix.columns, lanes), _MOST_REPEATS)
+        rows, repeats = 1, min(ceil_div(matrix.columns, lanes), MOST_REPEATS)
         if widened:
             repeats = min(repeats, (floats - lanes - fixed) // (lanes * widened))
     used = rows * (lanes + fixed) + widened * repeats * lanes

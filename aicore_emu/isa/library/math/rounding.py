@@ -3,7 +3,8 @@
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.elementwise import REALS, elementwise, require_950
+from aicore_emu.isa.library.calls import REALS
+from aicore_emu.isa.library.elementwise import elementwise, require_950
 from aicore_emu.isa.library.formulas import Vector, maximum, multiply_add, times_sign, where
 from aicore_emu.library import math as scratch
 from aicore_emu.machine.forms import Call

@@ -5,7 +5,8 @@ import math
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.rules import BFLOAT, BYTES, FLOATS, LONGS, WORDS, everywhere, only_950
-from aicore_emu.isa.library.elementwise import REALS, elementwise
+from aicore_emu.isa.library.calls import REALS
+from aicore_emu.isa.library.elementwise import elementwise
 from aicore_emu.isa.library.formulas import (
     Vector,
     clip,

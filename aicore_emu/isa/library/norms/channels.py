@@ -6,9 +6,10 @@ from typing import Any
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
+from aicore_emu.isa.library import scratch
 from aicore_emu.isa.library.calls import LibraryForm
 from aicore_emu.isa.library.formulas import Op
-from aicore_emu.isa.library.norms import planes, rows, workspace
+from aicore_emu.isa.library.norms import planes, rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.norms.layers import WITH_MOMENTS
 from aicore_emu.isa.library.norms.planes import NormShape
@@ -97,8 +98,8 @@ def groupnorm(core: Core, op: OverGroups) -> None:
         return
     count = norms.plane_count(op.src.dtype.sizeof(), op.is_reuse_source)
     size = norms.moments_bytes(count, shape.size, groups)
-    space = workspace.take(core, op.shared_tmp_buffer, size, size).reinterpret_cast(DType.float32)
-    workspace.keep_apart(core, space, op.dst, op.src, groups * shape.size)
+    space = scratch.take(core, op.shared_tmp_buffer, size, size).reinterpret_cast(DType.float32)
+    scratch.require_both_outside(core, space, op.dst, op.src, groups * shape.size)
     moments, flat = norms.padded(groups, 4), NormShape(1, shape.size, shape.size, 1.0)
     means, variances, spare = space, space[moments:], space[2 * moments :]
     for group in range(groups):
@@ -115,9 +116,9 @@ def groupnorm(core: Core, op: OverGroups) -> None:
         rows.convert(dst, y, shape.size)
     rows.convert(op.mean, means, groups)
     rows.convert(op.variance, variances, groups)
-    workspace.give_up(space)
+    scratch.give_up(space)
     if count == 2:
-        workspace.give_up_source(op.src[: groups * shape.size], op.dst[: groups * shape.size])
+        scratch.give_up_source(op.src[: groups * shape.size], op.dst[: groups * shape.size])
 
 
 @routine
@@ -137,8 +138,8 @@ def batchnorm(core: Core, op: OverBatch) -> None:
     narrowest = BLOCK // dtype.sizeof()
     least = norms.moments_bytes(3, batch * narrowest, columns)
     most = norms.moments_bytes(3, batch * columns, columns)
-    space = workspace.take(core, op.shared_tmp_buffer, least, most).reinterpret_cast(DType.float32)
-    workspace.keep_apart(core, space, op.dst, op.src, batch * columns)
+    space = scratch.take(core, op.shared_tmp_buffer, least, most).reinterpret_cast(DType.float32)
+    scratch.require_both_outside(core, space, op.dst, op.src, batch * columns)
     means, variances, y = space, space[columns:], space[2 * columns :]
     step = align_down(y.get_size() // (3 * batch), narrowest)
     for column in range(0, columns, step):
@@ -163,4 +164,4 @@ def batchnorm(core: Core, op: OverBatch) -> None:
         rows.barrier()
     rows.convert(op.mean, means, columns)
     rows.convert(op.variance, variances, columns)
-    workspace.give_up(space)
+    scratch.give_up(space)

@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
+from aicore_emu.isa.library.calls import REALS, Body, LibraryForm, library_call
 from aicore_emu.machine.forms import Call
 from aicore_emu.machine.instruction import Instruction
-
-REALS = rules.everywhere(rules.FLOATS)
 
 
 def defines(

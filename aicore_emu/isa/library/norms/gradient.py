@@ -1,9 +1,10 @@
 """LayerNormGrad."""
 
 from aicore_emu.dtypes import DType
-from aicore_emu.isa.library.calls import LibraryForm
+from aicore_emu.isa.library import operands, scratch
+from aicore_emu.isa.library.calls import LibraryForm, on_950
 from aicore_emu.isa.library.formulas import Op
-from aicore_emu.isa.library.norms import planes, rows, workspace
+from aicore_emu.isa.library.norms import planes, rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.norms.planes import NormShape
 from aicore_emu.isa.library.scratch import SPARE_UB
@@ -38,10 +39,10 @@ def layernorm_grad(core: Core, op: Gradient) -> None:
     if whole.rows == 0:
         return
     fewest, per_row = min(whole.rows, whole.pitch), 3 * whole.pitch + 2
-    least = norms.layernorm_grad_bytes(fewest, whole.pitch, size, reuse, workspace.on_950(core))
-    space = workspace.take_floats(core, op.shared_tmp_buffer, least, per_row, whole.rows * per_row)
-    workspace.keep_apart(core, space, op.dx, op.src, whole.size)
-    workspace.keep_apart(core, space, op.res_for_gamma, op.dy, whole.size)
+    least = norms.layernorm_grad_bytes(fewest, whole.pitch, size, reuse, on_950(core))
+    space = scratch.take_floats(core, op.shared_tmp_buffer, least, per_row, whole.rows * per_row)
+    scratch.require_both_outside(core, space, op.dx, op.src, whole.size)
+    scratch.require_both_outside(core, space, op.res_for_gamma, op.dy, whole.size)
     step = space.get_size() // per_row
     for row in range(0, whole.rows, step):
         shape, at = whole.part(row, step), row * whole.pitch
@@ -63,8 +64,8 @@ def layernorm_grad(core: Core, op: Gradient) -> None:
         rows.apply(Op.SUB, g, g, x, count)
         planes.divide_by_deviation(g, g, variances, op.epsilon, spare, shape)
         rows.convert(op.dx[at:], g, count)
-    workspace.give_up(space)
+    scratch.give_up(space)
     src = op.src[: whole.size]
-    holds_a_result = workspace.overlap(src, op.res_for_gamma[: whole.size])
+    holds_a_result = operands.overlap(src, op.res_for_gamma[: whole.size])
     if reuse and src.dtype == DType.float32 and not holds_a_result:
-        workspace.give_up_source(src, op.dx[: whole.size])
+        scratch.give_up_source(src, op.dx[: whole.size])

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.calls import LibraryForm
+from aicore_emu.isa.library import scratch
+from aicore_emu.isa.library.calls import LibraryForm, on_950
 from aicore_emu.isa.library.formulas import Op
-from aicore_emu.isa.library.norms import planes, rows, workspace
+from aicore_emu.isa.library.norms import planes, rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.norms.planes import NormShape
 from aicore_emu.isa.library.scratch import SPARE_UB
@@ -38,8 +39,8 @@ def rmsnorm(core: Core, op: RootMeanSquare) -> None:
     rows.check_rows(core, whole.length, whole.pitch, op.src.dtype)
     least = norms.rmsnorm_bytes(1, whole.pitch, size)
     most = norms.rmsnorm_bytes(whole.rows, whole.pitch, size)
-    space = workspace.take(core, op.shared_tmp_buffer, least, most).reinterpret_cast(DType.float32)
-    workspace.keep_apart(core, space, op.dst, op.src, whole.size)
+    space = scratch.take(core, op.shared_tmp_buffer, least, most).reinterpret_cast(DType.float32)
+    scratch.require_both_outside(core, space, op.dst, op.src, whole.size)
     step = max(1, whole.rows)
     if 4 * space.get_size() < most:
         step = max(1, (space.get_size() - norms.FLOATS_IN_BLOCK) // (4 // size * whole.pitch + 1))
@@ -52,7 +53,7 @@ def rmsnorm(core: Core, op: RootMeanSquare) -> None:
         planes.divide_by_deviation(y, x, squares, op.epsilon, spare, shape)
         planes.by_row(Op.MUL, y, op.gamma, spare, shape)
         rows.convert(dst, y, shape.size)
-    workspace.give_up(space)
+    scratch.give_up(space)
 
 
 @form_class
@@ -97,8 +98,8 @@ def _layernorm(core: Core, op: WithMoments, has_residual: bool, alpha: float, gx
     count = norms.plane_count(op.src.dtype.sizeof(), op.is_reuse_source)
     least = norms.moments_bytes(count, whole.pitch, whole.rows)
     most = norms.moments_bytes(2, whole.size, whole.rows)
-    space = workspace.take(core, op.shared_tmp_buffer, least, most).reinterpret_cast(DType.float32)
-    workspace.keep_apart(core, space, op.dst, op.src, whole.size)
+    space = scratch.take(core, op.shared_tmp_buffer, least, most).reinterpret_cast(DType.float32)
+    scratch.require_both_outside(core, space, op.dst, op.src, whole.size)
     moments = norms.padded(whole.rows, 4)
     means, variances, spare = space, space[moments:], space[2 * moments :]
     step = spare.get_size() // (2 * whole.pitch)
@@ -117,9 +118,9 @@ def _layernorm(core: Core, op: WithMoments, has_residual: bool, alpha: float, gx
         rows.convert(op.dst[at:], y, shape.size)
     rows.convert(op.mean, means, whole.rows)
     rows.convert(op.variance, variances, whole.rows)
-    workspace.give_up(space)
+    scratch.give_up(space)
     if count == 2:
-        workspace.give_up_source(op.src[: whole.size], op.dst[: whole.size])
+        scratch.give_up_source(op.src[: whole.size], op.dst[: whole.size])
 
 
 @defines("LayerNorm", WithMoments, WITH_MOMENTS)
@@ -198,8 +199,8 @@ def _normalize(core: Core, op: FromMoments, least: int, measures: bool, gives_rs
     count = 1 if op.dst.dtype == DType.float32 else 2
     needed = max(count * pitch, 2 * norms.FLOATS_IN_BLOCK)
     wanted = max(needed, count * whole.size)
-    space = workspace.take_floats(core, op.shared_tmp_buffer, least, needed, wanted)
-    workspace.keep_apart(core, space, op.dst, op.src, whole.size)
+    space = scratch.take_floats(core, op.shared_tmp_buffer, least, needed, wanted)
+    scratch.require_both_outside(core, space, op.dst, op.src, whole.size)
     step = space.get_size() // (count * pitch)
     for row in range(0, whole.rows, step):
         shape, dst = whole.part(row, step), op.dst[row * pitch :]
@@ -217,7 +218,7 @@ def _normalize(core: Core, op: FromMoments, least: int, measures: bool, gives_rs
         rows.convert(dst, y, shape.size)
     if gives_rstd:
         _store_rstd(op, space)
-    workspace.give_up(space)
+    scratch.give_up(space)
 
 
 @routine
@@ -252,7 +253,7 @@ def _check_options(call: Call) -> None:
 def normalize(core: Core, op: FromMoments) -> None:
     """`layernorm` from a given mean and variance; `rstd` gets `1 / sqrt(variance + epsilon)`"""
     pitch, size = op.para.r_length_with_padding, 4 if op.is_no_gamma else op.gamma.dtype.sizeof()
-    least = norms.normalize_bytes(op.para.a_length, pitch, size, workspace.on_950(core))
+    least = norms.normalize_bytes(op.para.a_length, pitch, size, on_950(core))
     _normalize(core, op, least, False, True)
 
 
@@ -267,7 +268,7 @@ def normalize(core: Core, op: FromMoments) -> None:
 def layernorm_rstd(core: Core, op: WithRstd) -> None:
     """`layernorm` that gives the mean and `1 / sqrt(variance + epsilon)` in float32"""
     pitch, size = op.para.r_length_with_padding, op.src.dtype.sizeof()
-    least = norms.layernorm_rstd_bytes(op.para.a_length, pitch, size, workspace.on_950(core))
+    least = norms.layernorm_rstd_bytes(op.para.a_length, pitch, size, on_950(core))
     in_place = FromMoments(
         op.dst,
         op.rstd,

@@ -6,8 +6,9 @@ from typing import Any
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.calls import LibraryForm
-from aicore_emu.isa.library.norms import rows, workspace
+from aicore_emu.isa.library import scratch
+from aicore_emu.isa.library.calls import EVERY_LANE, LibraryForm
+from aicore_emu.isa.library.norms import rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows
@@ -24,8 +25,6 @@ from aicore_emu.tiling.arithmetic import align_up
 
 WORDS = rules.everywhere((*rules.FLOATS, *rules.SIGNED, *rules.UNSIGNED))
 _P310 = FAMILIES.index(Family.P310)
-_EVERY_LANE = 7
-"""GatherMask's pattern."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +90,8 @@ def pad(core: Core, op: Padding) -> None:
         core.fail(TOO_WIDE, left + kept + right, pitch)
     if left and width == pitch:
         core.fail(NO_ROOM_LEFT)
-    space = workspace.take(core, op.shared_tmp_buffer, PAD_BYTES, PAD_BYTES)
-    workspace.keep_apart(
+    space = scratch.take(core, op.shared_tmp_buffer, PAD_BYTES, PAD_BYTES)
+    scratch.require_both_outside(
         core, space, op.dst[: height * pitch], op.src[: height * width], height * pitch
     )
     values = space.reinterpret_cast(op.dst.dtype)
@@ -102,7 +101,7 @@ def pad(core: Core, op: Padding) -> None:
     rows.barrier()
     copy_rows(op.dst, values, height, left, pitch, 0)
     copy_rows(op.dst[left + kept :], values, height, right, pitch, 0)
-    workspace.give_up(space)
+    scratch.give_up(space)
 
 
 @defines("UnPad", Unpadding, ("dst", "src"), WORDS)
@@ -112,12 +111,12 @@ def unpad(core: Core, op: Unpadding) -> None:
     kept = width - op.params.right_pad
     rows.check_rows(core, kept, width, op.src.dtype)
     if core.family == _P310:
-        space = workspace.take(core, op.shared_tmp_buffer, PAD_BYTES, PAD_BYTES)
+        space = scratch.take(core, op.shared_tmp_buffer, PAD_BYTES, PAD_BYTES)
         copy_rows(op.dst, op.src, height, kept, kept, width)
-        workspace.give_up(space)
+        scratch.give_up(space)
     elif height:
         strides = GatherMaskParams(1, height, width * op.src.dtype.sizeof() // BLOCK, 0)
-        gather_mask(op.dst, op.src, _EVERY_LANE, True, kept, strides)
+        gather_mask(op.dst, op.src, EVERY_LANE, True, kept, strides)
         rows.barrier()
 
 

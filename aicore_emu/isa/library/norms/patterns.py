@@ -3,10 +3,11 @@
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.broadcast import OVERLAP, Shape
-from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
+from aicore_emu.isa.library import operands, scratch
+from aicore_emu.isa.library.broadcast import Shape
+from aicore_emu.isa.library.calls import Body, LibraryForm, library_call, on_950
 from aicore_emu.isa.library.formulas import Op
-from aicore_emu.isa.library.norms import rows, workspace
+from aicore_emu.isa.library.norms import rows
 from aicore_emu.isa.library.norms.serial import reduce_serially
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows
@@ -52,17 +53,17 @@ def _reduce(core: Core, call: ByPattern, kind: Reduction, op: Op) -> None:
     if count * length == 0:
         return
     pitch = align_up(length, BLOCK // size) if call.src_inner_pad or count == 1 else length
-    if not workspace.on_950(core):
+    if not on_950(core):
         rows.check_rows(core, length, pitch, src.dtype)
     result, matrix = dst[: count if along_rows else length], src[: (count - 1) * pitch + length]
-    if dst.start != src.start and workspace.overlap(result, matrix):
-        core.fail(OVERLAP, buffer=dst.buffer)
+    if dst.start != src.start:
+        operands.require_apart(core, result, matrix)
     is_real = src.dtype == DType.float16 or src.dtype == DType.float32
     serial = not is_real or pitch * size % BLOCK != 0 or (along_rows and op == Op.MUL)
     least = pattern_bytes(kind, count, length, size, call.pattern, call.is_reuse_source)
-    least = 0 if serial and workspace.on_950(core) else least
-    work = workspace.take(core, call.shared_tmp_buffer, least, least).reinterpret_cast(src.dtype)
-    workspace.keep_apart(core, work, result, matrix, count * pitch)
+    least = 0 if serial and on_950(core) else least
+    work = scratch.take(core, call.shared_tmp_buffer, least, least).reinterpret_cast(src.dtype)
+    scratch.require_both_outside(core, work, result, matrix, count * pitch)
     if serial:
         reduce_serially(op, dst, src, count, length, pitch, along_rows)
         rows.barrier()
@@ -74,9 +75,9 @@ def _reduce(core: Core, call: ByPattern, kind: Reduction, op: Op) -> None:
     if kind == Reduction.MEAN:
         reduced, results = (length, count) if along_rows else (count, length)
         rows.scale(dst, dst, 1 / reduced, results)
-    workspace.give_up(work)
+    scratch.give_up(work)
     if call.is_reuse_source:
-        workspace.give_up_source(matrix, result)
+        scratch.give_up_source(matrix, result)
 
 
 def _call(

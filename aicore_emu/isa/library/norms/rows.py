@@ -3,6 +3,8 @@
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common.addressing import BinaryRepeatParams
+from aicore_emu.isa.library import operands
+from aicore_emu.isa.library.calls import MOST_REPEATS, MOST_STRIDE
 from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.library.strided import copy_rows
 from aicore_emu.isa.memory.tensors import Tensor
@@ -25,14 +27,12 @@ from aicore_emu.machine.state import Core
 from aicore_emu.numerics.formats import RoundMode
 from aicore_emu.tiling.arithmetic import ceil_div
 
-_MOST_REPEATS = _MOST_STRIDE = 255
-
 
 def check_rows(core: Core, length: int, pitch: int, dtype: DType) -> None:
     if not 0 < length <= pitch:
         core.fail(BAD_LENGTH, length, pitch)
     if pitch * dtype.sizeof() % BLOCK:
-        core.fail(RAGGED, pitch * dtype.sizeof())
+        core.fail(operands.RAGGED_ROWS, pitch * dtype.sizeof())
 
 
 @routine
@@ -101,17 +101,17 @@ def accumulate(
     """Each row of dst takes in its row of src, by ADD, MUL, MAX or MIN."""
     size = dst.dtype.sizeof()
     lanes, down, src_down = REPEAT // size, dst_pitch * size // BLOCK, src_pitch * size // BLOCK
-    if rows <= ceil_div(length, lanes) or max(down, src_down) > _MOST_STRIDE:
+    if rows <= ceil_div(length, lanes) or max(down, src_down) > MOST_STRIDE:
         for row in range(rows):
             target = dst[row * dst_pitch :]
             _by_count(op, target, target, src[row * src_pitch :], length)
     else:  # a repeat for each row takes fewer instructions
         strides = BinaryRepeatParams(1, 1, 1, down, down, src_down)
         set_mask_norm()
-        for row in range(0, rows, _MOST_REPEATS):
+        for row in range(0, rows, MOST_REPEATS):
             for column in range(0, length, lanes):
                 a, b = dst[row * dst_pitch + column :], src[row * src_pitch + column :]
-                mask, repeats = min(lanes, length - column), min(_MOST_REPEATS, rows - row)
+                mask, repeats = min(lanes, length - column), min(MOST_REPEATS, rows - row)
                 if op == Op.ADD:
                     arithmetic.add(a, a, b, mask, repeats, strides)
                 elif op == Op.MUL:
@@ -129,8 +129,8 @@ def reduce_short_rows(op: Op, dst: Tensor, src: Tensor, rows: int, length: int, 
     """Rows of a repeat at most, by ADD, MAX or MIN. dst may start anywhere in a block."""
     stride, only = pitch * src.dtype.sizeof() // BLOCK, ReduceOrder.ORDER_ONLY_VALUE
     set_mask_norm()
-    for row in range(0, rows, _MOST_REPEATS):
-        target, source, repeats = dst[row:], src[row * pitch :], min(_MOST_REPEATS, rows - row)
+    for row in range(0, rows, MOST_REPEATS):
+        target, source, repeats = dst[row:], src[row * pitch :], min(MOST_REPEATS, rows - row)
         if op == Op.ADD:
             whole_reduce_sum(target, source, length, repeats, 1, 1, stride)
         elif op == Op.MAX:
@@ -171,7 +171,4 @@ BAD_LENGTH = Check(
     FaultKind.FIELD_RANGE,
     "a row has {a} elements, and {b} with its padding; it needs from 1 to that many",
     "check the shape, and that the host function did fill the tiling",
-)
-RAGGED = Check(
-    FaultKind.MISALIGNED, "a row has {a} B, and must have a multiple of 32 B", "pad the rows"
 )

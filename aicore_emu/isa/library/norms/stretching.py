@@ -5,9 +5,10 @@ from typing import Annotated
 
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
-from aicore_emu.isa.library.broadcast import DTYPES, OVERLAP
+from aicore_emu.isa.library import operands
+from aicore_emu.isa.library.broadcast import DTYPES
 from aicore_emu.isa.library.calls import LibraryForm
-from aicore_emu.isa.library.norms import rows, workspace
+from aicore_emu.isa.library.norms import rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.strided import copy_rows, spread_column
 from aicore_emu.isa.memory.tensors import Tensor
@@ -66,8 +67,7 @@ def broadcast_to(core: Core, op: Stretching) -> None:
             core.fail(DOES_NOT_STRETCH, axis)
     if dst.before(rank) == 0:
         return
-    if workspace.overlap(op.dst[: dst.before(rank)], op.src[: src.before(rank)]):
-        core.fail(OVERLAP, buffer=op.dst.buffer)
+    operands.require_apart(core, op.dst[: dst.before(rank)], op.src[: src.before(rank)])
     count, src_rows = (dst.sizes[rank - 2], src.sizes[rank - 2]) if rank > 1 else (1, 1)
     columns, src_columns = dst.sizes[rank - 1], src.sizes[rank - 1]
     pitch = src_columns if src_rows > 1 else 0

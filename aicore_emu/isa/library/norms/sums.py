@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
+from aicore_emu.isa.library import scratch
 from aicore_emu.isa.library.calls import LibraryForm
 from aicore_emu.isa.library.formulas import Op
-from aicore_emu.isa.library.norms import rows, workspace
+from aicore_emu.isa.library.norms import rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.norms.serial import reduce_serially
 from aicore_emu.isa.library.scratch import SPARE_UB
@@ -83,8 +84,8 @@ def _space_for_rows(
     # A lone row needs no padding.
     pitch = shape.inner if shape.outter > 1 else align_up(shape.n, BLOCK)
     rows.check_rows(core, shape.n, pitch, src.dtype)
-    space = workspace.take(core, tmp, size, size)
-    workspace.keep_apart(core, space, dst[: shape.outter], src, shape.outter * shape.inner)
+    space = scratch.take(core, tmp, size, size)
+    scratch.require_both_outside(core, space, dst[: shape.outter], src, shape.outter * shape.inner)
     return space
 
 
@@ -95,7 +96,7 @@ def sum_(core: Core, op: SumOfRows) -> None:
     if op.params.outter > 0:
         space = _space_for_rows(core, op.dst, op.src, op.params, op.shared_tmp_buffer, size)
         _sum_rows(op.dst, op.src, op.params, space)
-        workspace.give_up(space)
+        scratch.give_up(space)
 
 
 @defines("Mean", MeanOfRows, _BOTH)
@@ -118,7 +119,7 @@ def mean(core: Core, op: MeanOfRows) -> None:
     else:
         _sum_rows(op.dst, op.src, shape, space)
         rows.scale(op.dst, op.dst, 1 / shape.n, shape.outter)
-    workspace.give_up(space)
+    scratch.give_up(space)
 
 
 @form_class
@@ -148,8 +149,8 @@ def reduce_xor_sum(core: Core, op: XorSum) -> None:
     count, size = op.count, reductions.xor_sum_bytes(op.count, 2, op.is_reuse_source)
     if count == 0:
         return
-    space = workspace.take(core, op.shared_tmp_buffer, size, size)
-    workspace.keep_apart(core, space, op.src0, op.src1, count)
+    space = scratch.take(core, op.shared_tmp_buffer, size, size)
+    scratch.require_both_outside(core, space, op.src0, op.src1, count)
     both, total = space.reinterpret_cast(DType.int16), space.reinterpret_cast(DType.float32)
     either = op.src0 if op.is_reuse_source else both[align_up(count, BLOCK // 2) :]
     bitwise_and(both, op.src0, op.src1, count)
@@ -160,10 +161,10 @@ def reduce_xor_sum(core: Core, op: XorSum) -> None:
     rows.convert(total, either, count)
     rows.reduce_rows(Op.ADD, total, total, 1, count, align_up(count, BLOCK // 4))
     cast(op.dst, total, RoundMode.CAST_RINT, 1)
-    workspace.give_up(space)
+    scratch.give_up(space)
     if op.is_reuse_source:
-        workspace.give_up_source(op.src0[:count], op.dst[:1])
-        workspace.give_up_source(op.src1[:count], op.dst[:1])
+        scratch.give_up_source(op.src0[:count], op.dst[:1])
+        scratch.give_up_source(op.src1[:count], op.dst[:1])
 
 
 @dataclass(frozen=True)
@@ -233,8 +234,8 @@ def cumsum(core: Core, op: RunningSums) -> None:
         return
     most = reductions.cumsum_bytes(count, length, size, op.is_last_axis)
     least = reductions.cumsum_bytes(1, length, size, True) if op.is_last_axis else most
-    space = workspace.take(core, op.shared_tmp_buffer, least, most)
-    workspace.keep_apart(core, space, op.dst, op.src, count * length)
+    space = scratch.take(core, op.shared_tmp_buffer, least, most)
+    scratch.require_both_outside(core, space, op.dst, op.src, count * length)
     if op.is_last_axis:
         _add_across(op, space)
     else:
@@ -245,4 +246,4 @@ def cumsum(core: Core, op: RunningSums) -> None:
     if op.output_last_row:
         copy_rows(op.last_row, op.dst[(count - 1) * length :], 1, length, 0, 0)
         rows.barrier()
-    workspace.give_up(space)
+    scratch.give_up(space)

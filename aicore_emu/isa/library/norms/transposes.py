@@ -6,8 +6,9 @@ from typing import Any
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
+from aicore_emu.isa.library import scratch
 from aicore_emu.isa.library.calls import LibraryForm
-from aicore_emu.isa.library.norms import rows, workspace
+from aicore_emu.isa.library.norms import rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.norms.padding import WORDS
 from aicore_emu.isa.library.scratch import SPARE_UB
@@ -148,13 +149,13 @@ def _check_kind(call: Call) -> None:
 def transpose(core: Core, op: Transposition) -> None:
     """Swap two axes, or split or merge the heads of an NZ tensor"""
     size = layouts.transpose_bytes(op.transpose_type, op.src.dtype.sizeof())
-    space = workspace.take(core, op.shared_tmp_buffer, size, size)
+    space = scratch.take(core, op.shared_tmp_buffer, size, size)
     if op.transpose_type < TransposeType.TRANSPOSE_ND2ND_ONLY:
         _move_heads(core, op)
     else:
         _swap_axes(op)
     rows.barrier()
-    workspace.give_up(space)
+    scratch.give_up(space)
 
 
 @dataclass(frozen=True)
@@ -203,7 +204,7 @@ def trans_data(core: Core, op: Reformatting) -> None:
     """Between NCDHW, with each H x W padded to whole blocks, and NDC1HWC0 or FRACTAL_Z_3D"""
     n, c, d, area = op.shape.n, op.shape.c, op.shape.d, op.shape.h * op.shape.w
     size = layouts.trans_data_bytes(op.src_format, op.dst_format, n, c, d, area)
-    space = workspace.take(core, op.shared_tmp_buffer, size, size)
+    space = scratch.take(core, op.shared_tmp_buffer, size, size)
     packs = op.src_format == VolumeFormat.NCDHW
     is_fractal = (op.dst_format if packs else op.src_format) == VolumeFormat.FRACTAL_Z_3D
     slices, all_n = ceil_div(c, SIDE), align_up(n, SIDE) if is_fractal else n
@@ -226,4 +227,4 @@ def trans_data(core: Core, op: Reformatting) -> None:
                         op.dst[plain:], op.src[packed:], channels, area, d * plane, pitch
                     )
     rows.barrier()
-    workspace.give_up(space)
+    scratch.give_up(space)

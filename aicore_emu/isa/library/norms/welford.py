@@ -7,9 +7,9 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.library import scratch
-from aicore_emu.isa.library.calls import LibraryForm
+from aicore_emu.isa.library.calls import LibraryForm, on_950
 from aicore_emu.isa.library.formulas import Op
-from aicore_emu.isa.library.norms import rows, workspace
+from aicore_emu.isa.library.norms import rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.norms.layers import WITH_BFLOAT
 from aicore_emu.isa.library.scratch import SPARE_UB
@@ -76,7 +76,7 @@ class Update(_Moments):
 @form_class
 class Finalize(_Moments):
     para: WelfordFinalizePara
-    counts: Tensor = SPARE_UB
+    counts: Tensor = scratch.NOT_GIVEN
     shared_tmp_buffer: Tensor = SPARE_UB
     is_correction: Template[bool] = False
 
@@ -94,13 +94,13 @@ def welford_update(core: Core, op: Update) -> None:
     rows.check_rows(core, length, align_up(op.para.ab_length, _GRANULE), op.src.dtype)
     if op.para.rn_length != 1:
         core.fail(MANY_ROWS, op.para.rn_length)
-    least = norms.welford_update_bytes(1, size, op.is_reuse_source, workspace.on_950(core))
+    least = norms.welford_update_bytes(1, size, op.is_reuse_source, on_950(core))
     wanted = 2 * align_up(length, _GRANULE)
     if op.is_reuse_source and size == 4:  # the caller counts on one plane at most
         wanted = max(wanted // 2, 2 * _GRANULE)
-    space = workspace.take_floats(core, op.shared_tmp_buffer, least, 2 * _GRANULE, wanted)
-    workspace.keep_apart(core, space, op.mean, op.variance, length)
-    workspace.keep_apart(core, space, op.input_mean, op.src, length)
+    space = scratch.take_floats(core, op.shared_tmp_buffer, least, 2 * _GRANULE, wanted)
+    scratch.require_both_outside(core, space, op.mean, op.variance, length)
+    scratch.require_both_outside(core, space, op.input_mean, op.src, length)
     step = align_down(space.get_size() // 2, _GRANULE)
     for at in range(0, length, step):
         count, before, after = min(step, length - at), space, space[step:]
@@ -114,9 +114,9 @@ def welford_update(core: Core, op: Update) -> None:
     if op.is_inplace and length < op.para.ab_length:
         _pass_on(op.mean, op.input_mean, length, op.para.ab_length)
         _pass_on(op.variance, op.input_variance, length, op.para.ab_length)
-    workspace.give_up(space)
+    scratch.give_up(space)
     if op.is_reuse_source:
-        workspace.give_up_source(op.src[:length], op.mean[:length])
+        scratch.give_up_source(op.src[:length], op.mean[:length])
 
 
 def _is_even(op: Finalize) -> bool:
@@ -154,10 +154,10 @@ def welford_finalize(core: Core, op: Finalize) -> None:
     """One mean and one variance, from those of the lanes and any `counts` of their updates"""
     para, length = op.para, op.para.ab_length
     rows.check_rows(core, length, align_up(length, FLOATS_IN_BLOCK), DType.float32)
-    least = norms.welford_finalize_bytes(length, workspace.on_950(core))
+    least = norms.welford_finalize_bytes(length, on_950(core))
     most = norms.FLOATS_IN_REPEAT
-    space = workspace.take_floats(core, op.shared_tmp_buffer, least, 3 * FLOATS_IN_BLOCK, 3 * most)
-    workspace.keep_apart(core, space, op.input_mean, op.input_variance, length)
+    space = scratch.take_floats(core, op.shared_tmp_buffer, least, 3 * FLOATS_IN_BLOCK, 3 * most)
+    scratch.require_both_outside(core, space, op.input_mean, op.input_variance, length)
     step = min(most, align_down(space.get_size() // 3, FLOATS_IN_BLOCK))
     totals, terms, weights, width = space, space[step:], space[2 * step :], min(step, length)
     for of_variance in (False, True):
@@ -180,7 +180,7 @@ def welford_finalize(core: Core, op: Finalize) -> None:
                 _weigh(op, terms, weights, at, count)
             rows.apply(Op.ADD, totals, totals, terms, count)
         rows.reduce_short_rows(Op.ADD, op.variance if of_variance else op.mean, totals, 1, width, 0)
-    workspace.give_up(space)
+    scratch.give_up(space)
 
 
 MANY_ROWS = Check(FaultKind.FIELD_RANGE, "rn_length is {a}, and must be 1")

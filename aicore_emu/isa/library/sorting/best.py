@@ -11,7 +11,7 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.dma.copies import data_copy
 from aicore_emu.isa.library import scratch
-from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
+from aicore_emu.isa.library.calls import MOST_REPEATS, Body, LibraryForm, library_call
 from aicore_emu.isa.library.sorting.records import (
     INDICES_PATTERN,
     SCORES_PATTERN,
@@ -32,9 +32,7 @@ from aicore_emu.machine.forms import Call, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U16, Count, HardEvent, PipeID, Template
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
-
-_NOT_GIVEN = scratch.SPARE_UB
-_MOST_REPEATS = 255
+from aicore_emu.tiling.arithmetic import align_up
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,8 @@ class TopK(LibraryForm):
     k: Count
     info: TopKInfo
     is_largest: bool = True
-    src_index: Tensor = _NOT_GIVEN
-    finish: Tensor = _NOT_GIVEN
+    src_index: Tensor = scratch.NOT_GIVEN
+    finish: Tensor = scratch.NOT_GIVEN
     shared_tmp_buffer: Tensor = scratch.SPARE_UB
     mode: Template[TopKMode] = TopKMode.TOPK_NORMAL
 
@@ -93,7 +91,7 @@ def _negate(dst: Tensor, src: Tensor, count: int) -> None:
 @routine
 def _sort_groups(dst: Tensor, scores: Tensor, indices: Tensor, count: int) -> None:
     pipe_barrier(PipeID.PIPE_V)
-    width, most = PAIR_BYTES // dst.dtype.sizeof(), _MOST_REPEATS * PAIR_GROUP
+    width, most = PAIR_BYTES // dst.dtype.sizeof(), MOST_REPEATS * PAIR_GROUP
     for done in range(0, count, most):
         repeats = min(count - done, most) // PAIR_GROUP
         sort32(dst[done * width :], scores[done:], indices[done:], repeats)
@@ -145,7 +143,7 @@ def _specialise(call: Call) -> Body:
             _indices(op, tmp[needed - inner * INDEX_BYTES :], inner),
             first[inner * width :],
         )
-        value_pitch, index_pitch = op.k + block - 1 & -block, op.k + 7 & -8
+        value_pitch, index_pitch = align_up(op.k, block), align_up(op.k, BLOCK // INDEX_BYTES)
         for row in range(op.info.outter):
             scores, found = op.src[row * inner :], op.dst_index[row * index_pitch :]
             if not op.is_largest:

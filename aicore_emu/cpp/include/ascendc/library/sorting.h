@@ -77,6 +77,9 @@ void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex,
     if constexpr (config.algo != TopKAlgo::MERGE_SORT) {
         aicore::NotEmulated("TopK with RADIX_SELECT");
     }
+    if constexpr (config.order != TopKOrder::UNSET) {
+        isLargest = config.order == TopKOrder::LARGEST;
+    }
     const auto given = [](bool isGiven, const aicore::Operand& tensor) {
         return isGiven ? tensor : aicore::isa::SPARE_UB;
     };

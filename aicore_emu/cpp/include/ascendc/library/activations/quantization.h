@@ -3,6 +3,20 @@
 
 #include "aicore/elementwise.h"
 
+namespace AscendC {
+
+// The counts as constants, which then take the place of the call's.
+struct AscendQuantConfig {
+    uint32_t calcCount = 0;
+    uint32_t offsetCount = 0;
+    uint32_t scaleCount = 0;
+    uint32_t workLocalSize = 0;
+};
+
+inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG = {};
+
+}  // namespace AscendC
+
 namespace aicore {
 
 template <typename Number>
@@ -20,7 +34,11 @@ isa::Value TermOf(const AscendC::LocalTensor<T>& tensor)
 // Takes AscendQuant's arguments after src, in any of their forms.
 class Quantiser {
 public:
-    Quantiser(const isa::Operand& dst, const isa::Operand& src) : dst_(dst), src_(src) {}
+    Quantiser(const isa::Operand& dst, const isa::Operand& src,
+              const AscendC::AscendQuantConfig& config = {})
+        : dst_(dst), src_(src), config_(config)
+    {
+    }
 
     template <typename... Rest>
     void Run(const Scratch& tmp, const Rest&... rest)
@@ -31,6 +49,9 @@ public:
 
     void Run(float scale, float offset, int64_t count = isa::WHOLE)
     {
+        if (HasConstantCount()) {
+            count = config_.calcCount;
+        }
         isa::adv::quant(dst_, src_, ValueOf(scale), ValueOf(offset), count, isa::WHOLE, tmp_);
     }
 
@@ -39,6 +60,10 @@ public:
                                          int64_t scaleCount = isa::WHOLE,
                                          int64_t count = isa::WHOLE)
     {
+        if (HasConstantCount() && config_.scaleCount != 0) {
+            count = config_.calcCount;
+            scaleCount = config_.scaleCount;
+        }
         isa::adv::quant(dst_, src_, {scale}, TermOf(offset), count, scaleCount, tmp_);
     }
 
@@ -54,8 +79,11 @@ public:
     }
 
 private:
+    bool HasConstantCount() const { return config_.calcCount != 0 && config_.workLocalSize != 0; }
+
     isa::Operand dst_;
     isa::Operand src_;
+    AscendC::AscendQuantConfig config_;
     isa::Operand tmp_ = isa::SPARE_UB;
 };
 
@@ -79,21 +107,11 @@ using aicore::isa::AntiQuantShapeInfo;
 using aicore::isa::DeQuantMode;
 using aicore::isa::DequantParams;
 
-// The counts as constants, which only saves scalar work.
-struct AscendQuantConfig {
-    uint32_t calcCount = 0;
-    uint32_t offsetCount = 0;
-    uint32_t scaleCount = 0;
-    uint32_t workLocalSize = 0;
-};
-
-inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG = {};
-
 template <typename T, bool isReuseSource = false,
           const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG, typename... Rest>
 void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, const Rest&... rest)
 {
-    aicore::Quantiser(dst, src).Run(rest...);
+    aicore::Quantiser(dst, src, config).Run(rest...);
 }
 
 template <typename Dst, typename Src, bool isReuseSource = false, typename... Rest>

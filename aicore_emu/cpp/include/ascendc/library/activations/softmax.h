@@ -44,6 +44,16 @@ isa::SoftMaxShapeInfo RowsOf(const isa::SoftMaxShapeInfo& given, const AscendC::
     return rows;
 }
 
+// On the A2, a config's constant length of a row takes the place of the shape's.
+inline isa::SoftMaxShapeInfo Configured(isa::SoftMaxShapeInfo rows,
+                                        const AscendC::SoftmaxConfig& config)
+{
+    if (__NPU_ARCH__ == 2201 && config.oriSrcM != 0 && config.oriSrcK != 0) {
+        rows.oriSrcK = config.oriSrcK;
+    }
+    return rows;
+}
+
 }  // namespace aicore
 
 // With and without a scratch. `arguments` may use `tmp`. All but the names are in parentheses.
@@ -65,6 +75,7 @@ isa::SoftMaxShapeInfo RowsOf(const isa::SoftMaxShapeInfo& given, const AscendC::
 #define AICORE_EARLIER AICORE_DATA expMax, AICORE_STATISTIC inSum, AICORE_STATISTIC inMax
 #define AICORE_SHAPE const SoftMaxShapeInfo& shape = {}
 #define AICORE_ROWS aicore::RowsOf(shape, src, tiling)
+#define AICORE_CONFIGURED_ROWS aicore::Configured(AICORE_ROWS, config)
 #define AICORE_REUSE typename T = void, bool isReuseSource = false
 #define AICORE_LAYOUT                                       \
     bool isBasicBlock = false, bool isDataFormatNZ = false, \
@@ -74,17 +85,17 @@ namespace AscendC {
 
 AICORE_SOFTMAX(SoftMax, softmax, (AICORE_REUSE, AICORE_LAYOUT), (AICORE_RESULTS),
                (const SoftMaxTiling& tiling, AICORE_SHAPE),
-               (dst, sum, max, src, AICORE_ROWS, tmp, isDataFormatNZ))
+               (dst, sum, max, src, AICORE_CONFIGURED_ROWS, tmp, isDataFormatNZ))
 
 AICORE_SOFTMAX(SoftMax, softmax,
                (AICORE_REUSE, bool isBasicBlock = false,
                 const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG),
                (AICORE_DATA dst, AICORE_DATA src), (const SoftMaxTiling& tiling, AICORE_SHAPE),
-               (dst, src, AICORE_ROWS, tmp))
+               (dst, src, AICORE_CONFIGURED_ROWS, tmp))
 
 AICORE_SOFTMAX(SimpleSoftMax, simple_softmax, (AICORE_REUSE, AICORE_LAYOUT), (AICORE_RESULTS),
                (const SoftMaxTiling& tiling, AICORE_SHAPE),
-               (dst, sum, max, src, AICORE_ROWS, tmp, isDataFormatNZ))
+               (dst, sum, max, src, AICORE_CONFIGURED_ROWS, tmp, isDataFormatNZ))
 
 AICORE_SOFTMAX(LogSoftMax, log_softmax, (AICORE_REUSE, bool isDataFormatNZ = false),
                (AICORE_RESULTS), (const LogSoftMaxTiling& tiling, AICORE_SHAPE),
@@ -99,7 +110,7 @@ AICORE_SOFTMAX(SoftmaxFlashV2, softmax_flash_v2,
                (typename T = void, bool isUpdate = false, bool isReuseSource = false,
                 AICORE_LAYOUT),
                (AICORE_RESULTS, AICORE_EARLIER), (const SoftMaxTiling& tiling, AICORE_SHAPE),
-               (dst, sum, max, src, expMax, inSum, inMax, AICORE_ROWS, tmp, isUpdate,
+               (dst, sum, max, src, expMax, inSum, inMax, AICORE_CONFIGURED_ROWS, tmp, isUpdate,
                 isDataFormatNZ, config.mode))
 
 AICORE_SOFTMAX(SoftmaxFlashV2, softmax_flash_v2,
@@ -108,7 +119,7 @@ AICORE_SOFTMAX(SoftmaxFlashV2, softmax_flash_v2,
                (AICORE_DATA dst, AICORE_DATA reduceMax, AICORE_DATA sum, AICORE_DATA max,
                 AICORE_DATA src, AICORE_DATA expMax, AICORE_DATA inSum, AICORE_DATA inMax),
                (const SoftMaxTiling& tiling, AICORE_SHAPE),
-               (dst, sum, max, src, expMax, inSum, inMax, AICORE_ROWS, tmp, isUpdate,
+               (dst, sum, max, src, expMax, inSum, inMax, AICORE_CONFIGURED_ROWS, tmp, isUpdate,
                 isDataFormatNZ, config.mode, reduceMax))
 
 AICORE_SOFTMAX(SoftmaxFlashV3, softmax_flash_v3,
@@ -143,6 +154,7 @@ bool AdjustSoftMaxRes(const LocalTensor<T1>& result, const LocalTensor<T2>& max,
 
 #undef AICORE_LAYOUT
 #undef AICORE_REUSE
+#undef AICORE_CONFIGURED_ROWS
 #undef AICORE_ROWS
 #undef AICORE_SHAPE
 #undef AICORE_EARLIER
