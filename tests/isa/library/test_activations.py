@@ -5,23 +5,10 @@ import pytest
 
 from aicore_emu.lang import adv
 from aicore_emu.library import activations
+from support.activations import gelu, parabolic_gelu, sigmoid
 from support.library import computed, findings
 
 SPECIAL = [0, -0.0, 1e-6, 60000, -60000, np.inf, np.nan]
-
-
-def sigmoid(x):
-    return 1 / (1 + np.exp(-x))
-
-
-def gelu(x):
-    return 0.5 * x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
-
-
-def parabolic_gelu(x):
-    return x * (
-        np.sign(x) * (0.5 - 0.1444 * (np.minimum(abs(0.7071 * x), 1.769) - 1.769) ** 2) + 0.5
-    )
 
 
 CALLS = {
@@ -62,3 +49,14 @@ def test_sigmoid_works_in_place_but_silu_has_no_scratch_for_that():
     assert findings(lambda x: adv.sigmoid(x, x), x) == []
     np.testing.assert_allclose(x, expected, 1e-6)
     assert [fault.kind for fault in findings(lambda x: adv.silu(x, x), x)] == ["operand-overlap"]
+
+
+@pytest.mark.parametrize(
+    ("call", "x", "printed"),
+    [
+        (adv.faster_gelu, [-1.83887, -3.60742, 1.3291], [-0.0769653, -0.00775528, 1.20312]),
+        (adv.faster_gelu_v2, [-1.251, 1.074, -3.059, 5.633], [-0.1411, 0.916, 0, 5.633]),
+    ],
+)
+def test_the_faster_gelus_give_the_figures_of_the_references_examples(call, x, printed):
+    np.testing.assert_allclose(computed(call, np.array(x, np.float16)), printed, 3e-3)

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn
 
+import aicore_emu as ae
 import aicore_emu.lang as asc
 from aicore_emu.lang import adv
 from aicore_emu.library import quantization
+from support.faults import faults, filled, only
 from support.library import findings
 
 HALF, SINGLE, A950 = np.float16, np.float32, "Ascend950PR_9599"
@@ -115,6 +117,15 @@ def test_the_950_takes_each_policy_there_and_back(policy, k_dim, group):
     np.testing.assert_array_equal(small, (x * each).astype(float8_e4m3fn))
     np.testing.assert_array_equal(back, (y.astype(SINGLE) - 3) * each)
     np.testing.assert_array_equal(scaled, (x * each).astype(HALF))
+
+
+def test_spare_ub_that_only_the_emulator_needs_is_not_the_kernels_fault():
+    def kernel():
+        whole = filled(ae.soc(A950).ub_physical // 4)
+        y, x = whole.reinterpret_cast(asc.bfloat16), whole[64:].reinterpret_cast(asc.int8)
+        adv.anti_quantize(y, x, 2, 0, adv.QuantizeParams(1, 32), adv.QuantizePolicy.PER_TENSOR)
+
+    assert "a chip needs none" in only(faults(kernel, soc=A950), "not-emulated").message
 
 
 def test_a_count_that_the_scales_do_not_divide_is_a_fault():

@@ -8,6 +8,7 @@ import aicore_emu.lang as asc
 from aicore_emu.errors import FaultKind
 from aicore_emu.library import sorting
 from support.cpp import kernel_from
+from support.faults import drain
 from support.library import findings
 
 A2, P310 = "Ascend910B1", "Ascend310P3"
@@ -57,6 +58,26 @@ def test_sort_orders_all_and_keeps_ties_in_order(soc, dtype, count):
     assert findings(call, values, index, tmp_bytes=2 * size, soc=soc) == []
     assert (index - 70000).tolist() == falling(scores).tolist()
     assert values.tobytes() == scores[falling(scores)].tobytes()
+
+
+def test_proposals_are_sorted_in_groups_and_merged():
+    scores = np.random.default_rng(0).permutation(32).astype(np.float32)
+    best, proposals = np.zeros_like(scores), np.zeros(3 * 256, np.float32)
+
+    def call(best, scores, proposals):
+        groups, merged = proposals[256:], proposals[512:]
+        second = groups[asc.adv.get_sort_offset(16, asc.float32) :]
+        asc.proposal_concat(proposals, scores, 2, 4)
+        drain()
+        asc.rp_sort16(groups, proposals, 2)
+        drain()
+        lists = asc.MrgSortSrcList(groups, second, groups, groups)
+        asc.mrg_sort4(merged, lists, asc.MrgSort4Info((16, 13, 0, 0), False, 0b11, 1))
+        drain()
+        asc.proposal_extract(best, merged, 2, 4)
+
+    assert findings(call, best, scores, proposals, soc=P310) == []
+    assert best[:29].tolist() == sorted([*scores[:16], *sorted(scores[16:])[3:]], reverse=True)
 
 
 def test_the_sizes_are_the_vendors():
