@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -12,7 +13,7 @@ from aicore_emu.cpp import diagnostics
 from aicore_emu.cpp.builds import header_folder
 from aicore_emu.cpp.diagnostics import CompileError, explaining
 from aicore_emu.cpp.staging import unstaged
-from aicore_emu.cpp.toolchain import Toolchain, find_toolchain, run
+from aicore_emu.cpp.toolchain import Toolchain, ToolError, find_toolchain, run
 from aicore_emu.cpp.unemulated import BASIC_HEADER, LACKING_HEADER
 
 INCLUDE = Path(__file__).with_name("include")
@@ -90,6 +91,10 @@ def _file_of(marker: re.Match[str]) -> str:
     )
 
 
+def _is_vendors(header: str) -> bool:
+    return bool(BASIC_HEADER.fullmatch(header) or LACKING_HEADER.fullmatch(header))
+
+
 def _run_with_stand_ins(
     command: Sequence[str | Path], source: Preprocessed
 ) -> tuple[str, list[str]]:
@@ -106,10 +111,12 @@ def _run_with_stand_ins(
                 return run([*command, *more]), headers
         except CompileError as error:
             header = error.missing_header or ""
-            is_vendors = BASIC_HEADER.fullmatch(header) or LACKING_HEADER.fullmatch(header)
-            if header in headers or not is_vendors:
+            if header in headers or not _is_vendors(header):
                 raise
             headers.append(header)
+            with suppress(ToolError):  # one run that lists all the others spares a run for each
+                listed = filter(_is_vendors, run([*command, "-M", "-MG"]).split())
+                headers = list(dict.fromkeys([*headers, *listed]))
 
 
 def preprocess(

@@ -223,13 +223,11 @@ def test_every_form_has_a_cpp_call(records_of, from_cpp):
     list(
         enumerate(
             [
-                "Div with an algo other than INTRINSIC",
-                "Subs with the scalar first",
-                "Adds with its scalar in a tensor",
+                "Div with a mask, and an algo that keeps subnormal numbers",
+                "Subs with a mask, and the scalar first",
+                "Adds with a mask, and its scalar in a tensor",
                 "Compares with its scalar in a tensor",
                 "Select with the scalar first",
-                "Duplicate with its scalar in a tensor",
-                "ShiftLeft by a tensor",
                 "Transpose with TransposeParamsExt",
             ]
         )

@@ -38,6 +38,7 @@
 #include "ascendc/tensor_lists.h"
 #include "ascendc/tensors.h"
 #include "ascendc/undocumented.h"
+#include "ascendc/vector_950.h"
 #include "ascendc/vector_arithmetic.h"
 #include "ascendc/vector_cast.h"
 #include "ascendc/vector_compare.h"

@@ -242,19 +242,15 @@ public:
         const auto flags = As<uint8_t>(a);
         switch (which) {
             case 0:
-                return Div<half, EXACT_DIVISION>(a, b, c, 100);
+                return Div<half, true, EXACT_DIVISION>(a, b, c, 100, 1, {});
             case 1:
-                return Subs(a, half(3), b, 100);
+                return Subs(a, half(3), b, 100, 1, unary);
             case 2:
-                return Adds(a, b, c[0], 100);
+                return Adds(a, b, c[0], 100, 1, unary);
             case 3:
                 return Compares(flags, b, c[0], CMPMODE::LT, 128);
             case 4:
                 return Select(b, flags, half(3), c, SELMODE::VSEL_TENSOR_SCALAR_MODE, 100);
-            case 5:
-                return Duplicate(a, b, 100);
-            case 6:
-                return ShiftLeft(a, b, c, 100);
             default:
                 return Transpose(a, b, flags, {1, 2, 4, 4, TransposeType::TRANSPOSE_NCHW2NHWC});
         }

@@ -1,20 +1,30 @@
 // Element-wise calls whose sources are tensors. Each takes a count, or a mask and repeats.
 #pragma once
 
+#include "aicore/on_registers.h"
 #include "aicore/vector_arguments.h"
 #include "ascendc/vector_precision.h"
 
-#define AICORE_REQUIRE_PLAIN(Name)                                       \
-    if constexpr (!aicore::IsPlainInstruction(config)) {                 \
-        aicore::NotEmulated(#Name " with an algo other than INTRINSIC"); \
+#define AICORE_REQUIRE_PLAIN(Name)                                                           \
+    if constexpr (!aicore::IsPlainInstruction(config)) {                                     \
+        aicore::NotEmulated(#Name " with a mask, and an algo that keeps subnormal numbers"); \
+    }
+
+#define AICORE_BY_ALGO(instruction, ...)                       \
+    if constexpr (aicore::IsPlainInstruction(config)) {        \
+        aicore::isa::instruction(dst, __VA_ARGS__, count);     \
+    } else {                                                   \
+        const auto compute = [](auto&&... operands) {          \
+            KeepingSubnormals(config.algo, operands...);       \
+        };                                                     \
+        aicore::OnRegisters(dst, count, compute, __VA_ARGS__); \
     }
 
 #define AICORE_UNARY(Name, instruction)                                                          \
     template <typename T, const auto& config = aicore::PLAIN_INSTRUCTION>                        \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count)               \
     {                                                                                            \
-        AICORE_REQUIRE_PLAIN(Name)                                                               \
-        aicore::isa::instruction(dst, src, count);                                               \
+        AICORE_BY_ALGO(instruction, src)                                                         \
     }                                                                                            \
     template <typename T, bool isSetMask = true, const auto& config = aicore::PLAIN_INSTRUCTION> \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, aicore::MaskFor<T> mask,     \
@@ -29,8 +39,7 @@
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,   \
               int64_t count)                                                                       \
     {                                                                                              \
-        AICORE_REQUIRE_PLAIN(Name)                                                                 \
-        aicore::isa::instruction(dst, src0, src1, count);                                          \
+        AICORE_BY_ALGO(instruction, src0, src1)                                                    \
     }                                                                                              \
     template <typename T, bool isSetMask = true, const auto& config = aicore::PLAIN_INSTRUCTION>   \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,   \
@@ -98,6 +107,7 @@ void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,
 }  // namespace AscendC
 
 #undef AICORE_REQUIRE_PLAIN
+#undef AICORE_BY_ALGO
 #undef AICORE_UNARY
 #undef AICORE_BINARY
 #undef AICORE_MIXED_BINARY

@@ -1,6 +1,7 @@
 // Calls that fill a tensor: with one value, a sequence, or copies of another tensor's parts.
 #pragma once
 
+#include "aicore/on_registers.h"
 #include "aicore/vector_arguments.h"
 
 namespace aicore {
@@ -8,6 +9,10 @@ namespace aicore {
 // The small floats are enums in C++, and so hold bits, not values.
 template <typename T>
 using FilledAs = std::conditional_t<std::is_enum_v<T> && BITS<T> == 8, uint8_t, T>;
+
+inline constexpr auto KEEP = [](auto& result, const auto& source, const auto& /*mask*/) {
+    result = source;
+};
 
 }  // namespace aicore
 
@@ -33,9 +38,9 @@ void Duplicate(const LocalTensor<T>& dst, aicore::ScalarFor<T> scalarValue, aico
 }
 
 template <typename T>
-void Duplicate(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/, int64_t /*count*/)
+void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count)
 {
-    aicore::NotEmulated("Duplicate with its scalar in a tensor");
+    aicore::OnRegisters(dst, count, aicore::KEEP, aicore::FirstOf<T>{src});
 }
 
 template <typename T>
@@ -68,9 +73,9 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, aicore::MaskFor<
 }
 
 template <typename T, bool isSetMask = true>
-void Copy(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/, int64_t /*count*/)
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count)
 {
-    aicore::NotEmulated("Copy with a count");
+    aicore::OnRegisters(dst, count, aicore::KEEP, src);
 }
 
 }  // namespace AscendC

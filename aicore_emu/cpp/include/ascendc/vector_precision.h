@@ -1,5 +1,5 @@
-// The 950's choice of algorithm for Div, Exp and their like. Only the plain instruction is
-// emulated.
+// The 950's choice of algorithm for Div, Exp and their like. All are emulated as correctly rounded,
+// so they differ only in whether they keep subnormal numbers.
 #pragma once
 
 #include <stdint.h>
@@ -73,6 +73,12 @@ struct PlainInstruction {};
 inline constexpr PlainInstruction PLAIN_INSTRUCTION;
 
 constexpr bool IsPlainInstruction(PlainInstruction /*config*/) { return true; }
+
+constexpr bool IsPlainInstruction(const AscendC::DivConfig& config)
+{
+    return config.algo != AscendC::DivAlgo::PRECISION_0ULP_FTZ_FALSE &&
+           config.algo != AscendC::DivAlgo::PRECISION_1ULP_FTZ_FALSE;
+}
 
 template <typename Config>
 constexpr bool IsPlainInstruction(const Config& config)

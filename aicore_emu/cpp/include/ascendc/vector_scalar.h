@@ -1,6 +1,7 @@
 // Element-wise calls on a tensor and a scalar. Each takes a count, or a mask and repeats.
 #pragma once
 
+#include "aicore/on_registers.h"
 #include "aicore/vector_arguments.h"
 
 namespace aicore {
@@ -60,14 +61,17 @@ inline ScalarFor<T> MovedLast(const First& first, const char* inTensor, const ch
     }
 
 // The 950 also takes the scalar first, or from a tensor.
-#define AICORE_TENSOR_LAST(Name, commutes)                                                         \
+#define AICORE_TENSOR_LAST(Name, OnLanes, commutes)                                                \
     template <typename = BinaryDefaultType, bool isSetMask = true,                                 \
-              const BinaryConfig& = DEFAULT_BINARY_CONFIG, typename T, typename First>             \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T, typename First>      \
     void Name(const LocalTensor<T>& dst, const First& src0, const LocalTensor<T>& src1,            \
               int64_t count)                                                                       \
     {                                                                                              \
-        Name<T, isSetMask>(dst, src1, aicore::MovedLast<T, commutes>(src0, AICORE_REFUSALS(Name)), \
-                           count);                                                                 \
+        if constexpr ((commutes) && !std::is_class_v<First>) {                                     \
+            Name<T, isSetMask>(dst, src1, src0, count);                                            \
+        } else {                                                                                   \
+            aicore::WithOneScalar<config>(dst, count, AICORE_REG_CALL(OnLanes), src0, src1);       \
+        }                                                                                          \
     }                                                                                              \
     template <typename = BinaryDefaultType, bool isSetMask = true,                                 \
               const BinaryConfig& = DEFAULT_BINARY_CONFIG, typename T, typename First>             \
@@ -78,21 +82,22 @@ inline ScalarFor<T> MovedLast(const First& first, const char* inTensor, const ch
                            mask, repeatTime, repeatParams);                                        \
     }
 
-#define AICORE_REFUSALS(Name) #Name " with its scalar in a tensor", #Name " with the scalar first"
+#define AICORE_REFUSALS(Name) \
+    #Name " with a mask, and its scalar in a tensor", #Name " with a mask, and the scalar first"
 
-#define AICORE_ARITHMETIC(Name, instruction, commutes)      \
-    AICORE_WITH_SCALAR(Name, instruction, NumberOf)         \
-    AICORE_REPEATS_WITH_SCALAR(Name, instruction, NumberOf) \
-    AICORE_TENSOR_LAST(Name, commutes)
+#define AICORE_ARITHMETIC(Name, instruction, OnLanes, commutes) \
+    AICORE_WITH_SCALAR(Name, instruction, NumberOf)             \
+    AICORE_REPEATS_WITH_SCALAR(Name, instruction, NumberOf)     \
+    AICORE_TENSOR_LAST(Name, OnLanes, commutes)
 
 namespace AscendC {
 
-AICORE_ARITHMETIC(Adds, adds, true)
-AICORE_ARITHMETIC(Divs, divs, false)
-AICORE_ARITHMETIC(Maxs, maxs, true)
-AICORE_ARITHMETIC(Mins, mins, true)
-AICORE_ARITHMETIC(Muls, muls, true)
-AICORE_ARITHMETIC(Subs, subs, false)
+AICORE_ARITHMETIC(Adds, adds, Add, true)
+AICORE_ARITHMETIC(Divs, divs, Div, false)
+AICORE_ARITHMETIC(Maxs, maxs, Max, true)
+AICORE_ARITHMETIC(Mins, mins, Min, true)
+AICORE_ARITHMETIC(Muls, muls, Mul, true)
+AICORE_ARITHMETIC(Subs, subs, Sub, false)
 
 AICORE_WITH_SCALAR(LeakyRelu, leaky_relu, NumberOf)
 AICORE_REPEATS_WITH_SCALAR(LeakyRelu, leaky_relu, NumberOf)
@@ -118,17 +123,17 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, aicore::Sc
 }
 
 template <typename T, typename U>
-void ShiftLeft(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src0*/,
-               const LocalTensor<U>& /*src1*/, int64_t /*count*/)
+void ShiftLeft(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<U>& src1,
+               int64_t count)
 {
-    aicore::NotEmulated("ShiftLeft by a tensor");
+    aicore::OnRegisters(dst, count, AICORE_REG_CALL(ShiftLeft), src0, src1);
 }
 
 template <typename T, typename U>
-void ShiftRight(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src0*/,
-                const LocalTensor<U>& /*src1*/, int64_t /*count*/)
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<U>& src1,
+                int64_t count)
 {
-    aicore::NotEmulated("ShiftRight by a tensor");
+    aicore::OnRegisters(dst, count, AICORE_REG_CALL(ShiftRight), src0, src1);
 }
 
 template <typename T, typename U>
