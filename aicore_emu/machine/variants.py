@@ -108,7 +108,7 @@ def decode(core: Core) -> None:
         family=FAMILIES[core.family],
         kind=CoreKind(core.kind),
         mixed=core.mixed,
-        saturate=core.saturate,
+        saturate=core.saturate and not core.casts_choose,
         wrap_casts=core.wrap_casts,
         casts_choose=core.casts_choose,
         keep_float8_nan=core.keep_float8_nan,

@@ -139,4 +139,4 @@ def saturates(call: Call, dtype: DType) -> bool:
     """Whether arithmetic that gives this dtype saturates. Casts have a rule of their own."""
     if dtype == DType.bfloat16:
         return call.saturate and call.family != Family.A950
-    return call.saturate and dtype == DType.float16 and not call.casts_choose
+    return call.saturate and dtype == DType.float16
