@@ -6,7 +6,7 @@ Observers see an instruction before it runs, so each call looks at what the prev
 import ctypes
 from collections.abc import Sequence
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -111,6 +111,11 @@ class FirstNan:
     def start(self, run: CoreRun) -> int:
         self._searches[run.index] = _Search()
         return address_of(self._searches[run.index])
+
+    def watch_registers(self, core: Core, file: Any) -> None:
+        """Inside a vector function it sees each store."""
+        file.nan_search = address_of(self._searches[core.index])
+        file.search_for_nan = self.native.address
 
     def finish(self, run: CoreRun) -> None:
         search = self._searches.pop(run.index)

@@ -33,6 +33,7 @@ MOST_REGISTERS = 512
 MOST_DEPTH = 32
 STREAM_BITS = 8
 _LINE = 64
+_MOST_PLACES = 12
 _MOST_WORDS = (2 * WIDTH + _LINE) // WORD
 """Of one transfer: two registers, and what an unaligned one adds."""
 
@@ -140,6 +141,9 @@ class RegisterFile(Struct):
     check_state: int
     check_transfer: int
     """0, or the full checks' two states for this core, and their function."""
+    nan_search: int
+    search_for_nan: int
+    """Likewise, for `trace_nan`."""
     find_buffer: int
     follow_transfer: int
     outer_issue: int
@@ -181,10 +185,9 @@ class _DecodedStep(Struct):
     run: int
     follow: int
     work: Annotated[list[int], len(Work._fields)]
-    read_count: int
-    register_count: int
-    places: Annotated[list[int], 12]
-    """Of the registers read, then of those written. See `place_of`."""
+    reads: Annotated[list[int], _MOST_PLACES]
+    writes: Annotated[list[int], _MOST_PLACES]
+    """From `place_of`, up to a -1. With a count, LLVM would vectorise the loops over them."""
 
 
 def place_of(word: int, second: bool) -> int:
@@ -207,10 +210,10 @@ class Step(NamedTuple):
 
     def compile(self, name: str) -> tuple[int, int]:
         """The `plan` and the `step` of its `Decoded`."""
-        step = _DecodedStep(run=Native(self.run, Core, name).address, read_count=len(self.reads))
-        places = self.reads + self.writes
-        step.work[:], step.register_count = self.work, len(places)
-        step.places[: len(places)] = places
+        step = _DecodedStep(run=Native(self.run, Core, name).address)
+        step.work[:] = self.work
+        step.reads[: len(self.reads) + 1] = *self.reads, -1
+        step.writes[: len(self.writes) + 1] = *self.writes, -1
         _steps[address_of(step)] = step, self, name
         return _outside_plan(), address_of(step)
 
@@ -240,9 +243,8 @@ def issue_step(core: Core) -> None:
     file.work[1] += step.work[1]
     file.work[2] += step.work[2]
     file.work[3] += step.work[3]
-    if file.follows:
-        _follow(core, step)
-    call_native(step.run, core)
+    if not file.follows or _follow(core, step) != UNKNOWN:
+        call_native(step.run, core)
 
 
 @cold
@@ -260,20 +262,23 @@ def _register_at(core: Core, place: int) -> Register:
 
 
 @inlined
-def _follow(core: Core, step: _DecodedStep) -> None:
-    code = after = 0
-    for index in range(step.read_count):
-        source = _register_at(core, step.places[index])
-        code, after = code | source.code, max(after, source.after)
-    if code:
+def _follow(core: Core, step: _DecodedStep) -> int:
+    """Returns the sources' codes, joined. What comes of unknown data need not be computed."""
+    code = after = index = 0
+    while step.reads[index] >= 0:
+        source = _register_at(core, step.reads[index])
+        code, after, index = code | source.code, max(after, source.after), index + 1
+    if code > UNKNOWN:
         if not step.follow:
             core.ask_host(Request.REGISTERS, address_of(step))
         call_native(step.follow, core)
-    for index in range(step.read_count, step.register_count):
-        result = _register_at(core, step.places[index])
-        result.after = after
-        if not code:
-            result.code = 0
+    index = 0
+    while step.writes[index] >= 0:
+        result = _register_at(core, step.writes[index])
+        result.after, index = after, index + 1
+        if code <= UNKNOWN:
+            result.code = code
+    return code
 
 
 _spare: list[np.ndarray] = []

@@ -208,7 +208,7 @@ def _scatter_step(call: Call, pieces: Pieces, work: Work) -> Step:
             offset = peek(offsets + 4 * piece, np.int32)
             if offset != _OFF:
                 move_bytes(base + offset, data + piece * slot, size)
-        if file.checker:
+        if file.checker or file.nan_search:
             staged = address_of(file.staging.codes), address_of(file.staging.doubts)
             stage_codes(address_of(core.operands), *staged)
             _follow_scatter(core, dst.start >> 3, core.operands[src_word], count, size, slot)

@@ -15,7 +15,7 @@ from aicore_emu.isa.memory import pointers
 from aicore_emu.isa.registers.operands import code_of, codes_at
 from aicore_emu.jit import lanes, words
 from aicore_emu.jit.lanes import Lanes, traced, where
-from aicore_emu.jit.primitives import call_native, fill_bytes, inlined, move_bytes
+from aicore_emu.jit.primitives import call_native, cold, fill_bytes, inlined, move_bytes
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine import dry_run
 from aicore_emu.machine.faults import Check
@@ -190,6 +190,20 @@ def follow_transfer(core: Core) -> None:
         dry_run.forget(core, transfer.start, transfer.stop)
     if file.checker:
         call_native(file.check_transfer, core)
+    if file.nan_search:
+        _show_store(
+            core, file, max(transfer.start, transfer.low), min(transfer.stop, transfer.high)
+        )
+
+
+@cold
+def _show_store(core: Core, file: RegisterFile, start: int, stop: int) -> None:
+    stored = Operand(file.transfer.buffer, 0, 8 * start, 8 * stop, DType.uint8, Memory.UB)
+    core.access_count = 0
+    access = core.touch(stored, True, stop - start)
+    access.dtype, access.host = file.transfer.dtype, in_ub(core, start)
+    core.observing = file.nan_search
+    call_native(file.search_for_nan, core)
 
 
 def store_staged(core: Core, dst: Operand, start: int, length: int, offset: int, src: int) -> None:

@@ -217,6 +217,22 @@ def test_a_store_that_depends_on_its_load_needs_no_barrier():
     assert found(body) == []
 
 
+def test_the_first_nan_is_traced_to_its_store():
+    def body(dst, src):
+        zeros = reg.RegTensor(F32)
+        reg.duplicate(zeros, 0)
+        reg.div(zeros, zeros, zeros, first(40))
+        reg.store_align(dst, zeros, first(40))
+
+    fault = only(body, checks="basic", trace_nan=True)
+    assert (fault.kind, fault.instruction) == ("first-nan", "reg.store_align")
+
+
+def test_a_function_cannot_start_while_its_pipe_waits_for_a_later_flag():
+    fault = only(doubling(40, 40), settle=lambda: asc.wait_flag(asc.HardEvent.MTE2_V))
+    assert fault.kind == "not-emulated"
+
+
 def test_a_load_races_with_the_copy_that_fills_its_buffer():
     fault = only(doubling(40, 40), settle=lambda: None)
     assert (fault.kind, fault.pipe, fault.buffer) == ("race", "PIPE_V", "src")

@@ -1,7 +1,7 @@
 // The 950's register API. Kernels for other chips never parse it.
 #pragma once
 
-#if !defined(__NPU_ARCH__) || __NPU_ARCH__ == 3510
+#if __NPU_ARCH__ == 3510
 #include "ascendc/registers/arithmetic.h"
 #include "ascendc/registers/casts.h"
 #include "ascendc/registers/earlier_transfers.h"
