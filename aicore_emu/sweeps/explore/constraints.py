@@ -4,9 +4,11 @@ import ast
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from itertools import pairwise
 
-from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.dtypes import as_dtype
+from aicore_emu.errors import EmulatorError, suggest, unless_refused
 from aicore_emu.sweeps.explore.points import Axis, Point, Tie
 from aicore_emu.sweeps.expressions import UNDEFINED, Names, names_in, parse, value_of
 
@@ -28,9 +30,13 @@ def range_as_constraint(text: str) -> str:
 
 
 class Constraints:
-    def __init__(self, texts: Sequence[str], known: Collection[str]) -> None:
+    def __init__(
+        self, texts: Sequence[str], known: Collection[str], dtypes: Collection[str]
+    ) -> None:
+        """`dtypes` are those of the known names that stand for a dtype."""
         self.texts = tuple(texts)
-        self._rules = [rule for text in texts for rule in _split(parse(text))]
+        trees = (_with_full_dtypes(parse(text), dtypes) for text in texts)
+        self._rules = [rule for tree in trees for rule in _split(tree)]
         for rule in self._rules:
             if not isinstance(rule, (ast.Compare, ast.BoolOp, ast.UnaryOp, ast.Name)):
                 raise EmulatorError(f"{ast.unparse(rule)} is no condition such as 'rank == 2'")
@@ -63,6 +69,18 @@ class Constraints:
                 break
         known = names(point) if self._rules else {}
         return point if all(_holds(rule, known) for rule in self._rules) else None
+
+
+def _with_full_dtypes(tree: ast.expr, dtypes: Collection[str]) -> ast.expr:
+    """Or `dtype != 'fp16'` would hold for float16."""
+    tree = deepcopy(tree)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare) and not names_in(node).isdisjoint(dtypes):
+            for part in ast.walk(node):
+                if isinstance(part, ast.Constant) and isinstance(part.value, str):
+                    with unless_refused():
+                        part.value = as_dtype(part.value).name
+    return tree
 
 
 def _split(tree: ast.expr) -> Iterator[ast.expr]:

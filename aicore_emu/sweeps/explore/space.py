@@ -53,7 +53,8 @@ class Space:
         self._aliases = self._shapes | named_parameters(op).get("attr", {})
         """The parameters, by the names of an OpDef."""
         known = ["shape", "size", "rank", FREE, MEMBERS, *self.parameters, *self._aliases]
-        self.constraints = Constraints(where, known)
+        dtypes = [name for name, each in self.parameters.items() if each.kind == "dtype"]
+        self.constraints = Constraints(where, known, dtypes)
         self.stated: set[str] = set()
         """The options about which the user has spoken."""
         self._examples = self._take(given)
