@@ -2,6 +2,8 @@
 
 import ctypes
 
+import numpy as np
+
 from aicore_emu.checks import defined_runs
 from aicore_emu.checks.accesses import Use
 from aicore_emu.checks.arena import mix
@@ -22,10 +24,11 @@ from aicore_emu.checks.footprints import (
 from aicore_emu.checks.gm_accesses import use_of
 from aicore_emu.checks.state import Checker, Shared
 from aicore_emu.dtypes import bits_of, bytes_of
-from aicore_emu.jit.primitives import call_native, cold, inlined, move_bytes
+from aicore_emu.jit.primitives import call_native, cold, inlined, move_bytes, peek
 from aicore_emu.jit.structs import Struct, address_of, struct
-from aicore_emu.machine.hardware import Memory, PipeID
+from aicore_emu.machine.hardware import BLOCK, Memory, PipeID
 from aicore_emu.machine.propagation import ALL_BITS, DependenceKind, Overlap, Propagation
+from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.state import COMPARE_MASK_BITS, Access, Core
 from aicore_emu.machine.variants import Decoded
 
@@ -330,8 +333,30 @@ def _feeds_back(core: Core, dst: Access) -> bool:
 
 
 @cold
+def _forced_bits(
+    checker: Checker, core: Core, source: Access, propagation: int, row: int, start: int, stop: int
+) -> tuple[int, int]:
+    """The bits of an And or an Or that its other source settles, and where such bytes end."""
+    other = core.accesses[2 if address_of(source) == address_of(core.accesses[1]) else 1]
+    first = byte_address(other, row if row_count(other) > 1 else 0, start)
+    stop = min(stop, (start | BLOCK - 1) + 1)  # the next block may lie elsewhere
+    length = checker.shadow(other).first_undefined(first, first + stop - start) - first
+    if length <= 0:
+        return 0, start + 1
+    flush(core)
+    host, same = other.host + first - other.address, 1
+    value = int(peek(host, np.uint8))
+    while same < min(length, stop - start) and peek(host + same, np.uint8) == value:
+        same += 1
+    return value if propagation == Propagation.OR else ALL_BITS & ~value, start + same
+
+
+@cold
 def _spread(checker: Checker, core: Core, dst: Access, source: Access, propagation: int) -> None:
     shadow, rows = checker.shadow(source), row_count(source)
+    logic, may_force = propagation, False
+    if propagation == Propagation.AND or propagation == Propagation.OR:
+        propagation, may_force = Propagation.BYTES.value, not core.dry and rows == row_count(dst)
     one_element = source.length == source.element_size and bits_of(source.dtype) >= 8
     whole_rows = propagation == Propagation.ROWS or (
         propagation != Propagation.BYTES and one_element
@@ -341,6 +366,7 @@ def _spread(checker: Checker, core: Core, dst: Access, source: Access, propagati
     # Dense operands that run side by side count as one long row.
     joined = not (whole_rows or every_row or feeds_back) and is_dense(dst) and is_dense(source)
     joined &= _lanes_of(dst, source, propagation, 0, source.length)[1] == dst.length
+    joined &= not may_force
     for row in range(1 if joined else rows):
         length = source.extent if joined else row_length(source, row)
         start, stop = next_piece(source, core.iteration, 0, length)
@@ -353,7 +379,12 @@ def _spread(checker: Checker, core: Core, dst: Access, source: Access, propagati
                 defined = (
                     shadow.defined_bits(start + shift) if propagation == Propagation.BYTES else 0
                 )
+                if may_force:
+                    forced, stop = _forced_bits(checker, core, source, logic, row, start, stop)
+                    defined |= forced
                 low, high = _lanes_of(dst, source, propagation, start, stop)
+                if defined == ALL_BITS:
+                    high = low
                 if whole_rows:
                     low, high, stop = 0, _WHOLE_ROW, length
                 if joined:

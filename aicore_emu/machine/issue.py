@@ -9,12 +9,12 @@ from aicore_emu.jit.structs import address_of
 from aicore_emu.machine import dry_run, kept_plans
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.forms import When
-from aicore_emu.machine.hardware import BLOCK, Memory, Operand
+from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, setting_pipe
 from aicore_emu.machine.kept_plans import PlanKind
 from aicore_emu.machine.lazy_zeros import clear_under
 from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
-from aicore_emu.machine.state import ABSENT, NOWHERE, Access, Core, Finding, Request
+from aicore_emu.machine.state import ABSENT, NOWHERE, Access, BufferState, Core, Finding, Request
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
 
 
@@ -162,7 +162,8 @@ def _report_bad_access(core: Core, access: Access) -> None:
         core.fail(NOT_GIVEN, buffer=index)
     if access.generation < core.first_generation and not in_gm:
         core.fail(RESET)
-    if access.generation != buffer.generation or access.memory != buffer.memory:
+    is_freed = access.generation != buffer.generation or access.memory != buffer.memory
+    if is_freed and not _is_harmless_late_read(core, access):
         core.fail(FREED, buffer=index, other_site=buffer.freed_site)
     # Reports count bytes from the start of the buffer.
     first, last = start - buffer.start, stop - buffer.start
@@ -174,6 +175,9 @@ def _report_bad_access(core: Core, access: Access) -> None:
     if first < 0:
         check = GM_UNDERRUN if in_gm else LOCAL_UNDERRUN
         core.fail(check, -first, buffer=index, start=first, stop=last)
+    if is_freed and start < stop <= end:
+        core.report(READ_LATE, 0, 0, 0, 0, index, 0, 0, 0, buffer.freed_site)
+        return
     excess, size = stop - end, end - buffer.start
     if end < buffer.stop:
         check = GM_VIEW_OVERRUN if in_gm else LOCAL_VIEW_OVERRUN
@@ -187,6 +191,17 @@ def _report_bad_access(core: Core, access: Access) -> None:
     else:
         check = GM_TAIL_OVERRUN if excess < BLOCK and access.length % BLOCK == 0 else GM_OVERRUN
     core.fail(check, excess, size, buffer=index, start=first, stop=last)
+
+
+@cold
+def _is_harmless_late_read(core: Core, access: Access) -> bool:
+    """The vector unit reads a result that it has just freed, and only it will fill that again."""
+    buffer = core.buffers[access.buffer]
+    if access.write or core.pipe != PipeID.PIPE_V or access.memory != buffer.memory:
+        return False
+    if buffer.state != BufferState.FREE or access.generation != buffer.freed_generation:
+        return False
+    return setting_pipe(core.queues[buffer.queue].ready_event) == PipeID.PIPE_V
 
 
 @cold
@@ -251,6 +266,12 @@ FREED = Check(
     FaultKind.USE_AFTER_FREE,
     "this tensor of {buffer} has been freed",
     "free it after its last use, or use what the next alloc_tensor returns",
+)
+READ_LATE = Check(
+    FaultKind.USE_AFTER_FREE,
+    "this tensor of {buffer} has been freed; its data lasts only until the buffer is taken again",
+    "free it after its last use",
+    severity=Severity.WARNING,
 )
 READ_ONLY = Check(FaultKind.READ_ONLY, "{buffer} is read-only, and this writes to it")
 MISALIGNED = Check(

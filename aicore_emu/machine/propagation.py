@@ -43,6 +43,10 @@ class Propagation(Named):
     """As ALL, and so does the accumulator."""
     FROM_ACCUMULATOR = 8
     """As SCALAR, for an instruction that reads only the accumulator."""
+    AND = 9
+    """As BYTES, for two sources; but a defined 0 in either defines that bit."""
+    OR = 10
+    """As AND, with a defined 1."""
 
 
 class Overlap(Named):

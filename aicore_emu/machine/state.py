@@ -86,6 +86,8 @@ class Buffer(Struct):
     site: int
     taken_site: int
     freed_site: int
+    freed_generation: int
+    """That of the tensor which was freed last."""
 
 
 def holds_data(buffer: Buffer) -> bool:

@@ -175,6 +175,47 @@ def test_a_copy_count_off_a_block_is_rounded_down():
     assert not faults(kernel, y, 20, True)
 
 
+@pytest.mark.parametrize(
+    ("position", "is_taken_again", "is_freed_again", "severity"),
+    [
+        (TPosition.VECOUT, False, False, "warning"),
+        (TPosition.VECOUT, True, False, "error"),
+        (TPosition.VECOUT, True, True, "error"),
+        (TPosition.VECIN, False, False, "error"),
+    ],
+)
+def test_a_freed_result_may_be_read_until_its_buffer_is_taken(
+    position, is_taken_again, is_freed_again, severity
+):
+    def kernel():
+        pipe = asc.TPipe()
+        queue, other = queue_of(pipe, 1, position), scratch(pipe, 8)
+        t = queue.alloc_tensor(asc.float32)
+        asc.duplicate(t, 3, 8)
+        drain()
+        queue.free_tensor(t)
+        later = queue.alloc_tensor(asc.float32) if is_taken_again else None
+        if is_freed_again:
+            queue.free_tensor(later)
+        asc.adds(other, t, 1, 8)
+        drain()
+        assert other.get_value(0) == 4
+
+    only(faults(kernel), "use-after-free", "adds", "free_tensor", severity)
+
+
+def test_a_queue_of_depth_0_takes_any_number_of_tensors():
+    def kernel():
+        pipe, queue = asc.TPipe(), asc.TQue(TPosition.VECIN, 0)
+        pipe.init_buffer(queue, 3, 32)
+        for _ in range(3):
+            queue.enque(queue.alloc_tensor(asc.float32))
+        for _ in range(3):
+            queue.free_tensor(queue.deque(asc.float32))
+
+    assert faults(kernel) == []
+
+
 def test_use_after_free():
     def kernel(x, again):
         queue = queue_of(asc.TPipe(), 1)

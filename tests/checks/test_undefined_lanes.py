@@ -71,6 +71,24 @@ def test_a_mask_keeps_its_lanes_through_gm(count, reported):
         assert not found
 
 
+@pytest.mark.parametrize("swapped", [False, True])
+@pytest.mark.parametrize(
+    ("call", "settling", "passing"), [(asc.bitwise_and, 0, 0x0100), (asc.bitwise_or, -1, -2)]
+)
+def test_defined_bits_mask_undefined_ones_off(call, settling, passing, swapped):
+    def kernel(lane):
+        pipe = asc.TPipe()
+        junk, mask, y = (scratch(pipe, 200, name, asc.int16) for name in ("junk", "mask", "y"))
+        asc.duplicate(mask, settling, 200)
+        for place in (5, 150):
+            mask.set_value(place, passing)
+        drain()
+        call(y, *((mask, junk) if swapped else (junk, mask)), 200)
+        y.get_value(lane)
+
+    assert [lane for lane in (0, 5, 6, 22, 133, 150, 199) if check(kernel, lane)] == [5, 150]
+
+
 def test_arithmetic_on_a_mask_mixes_its_bits():
     def doubled(pipe):
         values, bits = compared(pipe, [17])

@@ -92,6 +92,12 @@ def test_products(choice, expected):
     np.testing.assert_array_equal(c, expected.ravel())
 
 
+def test_unit_flags_order_mmad_and_fixpipe():
+    c, words = np.zeros((32, 32), np.float32), np.zeros(32, np.uint64)
+    assert not faults_of(PRODUCT, (A, B, BIAS, words, c, 0, 4, 0), block_dim=1, checks="full")
+    np.testing.assert_array_equal(c, A @ B)
+
+
 def test_a_refused_setting():
     (fault,) = product(store=7)[1]
     assert fault.kind == "not-emulated"

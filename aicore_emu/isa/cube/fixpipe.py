@@ -5,7 +5,7 @@ from typing import Annotated
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType, Named
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube import conversions, unit_flags
 from aicore_emu.isa.cube.conversions import Conversion, Layout
@@ -150,8 +150,6 @@ def _write_strips(core: Core, dst: Operand, params: FixpipeParamsV220, layout: i
     unit = SIDE // 2 if layout == Layout.SPLIT else SIDE
     if n % unit:
         core.fail(PART_STRIP, n, unit)
-    if params.nd_num > 1:
-        core.fail(MANY_NZ, params.nd_num)
     width = 2 * SIDE if layout == Layout.MERGED and n > SIDE else unit
     strips, length = (n + width - 1) // width, m * width * dst.dtype.sizeof()
     if overlaps(length, strips, pitch):
@@ -176,14 +174,17 @@ def _plan(
         constant(core, _LAYOUT),
         core.figures.fixpipe,
     )
-    figures.elements = m * n * params.nd_num
+    count, stride = params.nd_num, params.src_nd_stride * L0C_FRACTAL
+    if count > 1 and layout != Layout.ND:
+        core.report(MANY_NZ, count)
+        count = 1
+    figures.elements = m * n * count
     if figures.elements == 0:
         return
     if n > _MOST_COLUMNS:
         core.fail(TOO_MANY_COLUMNS, n, _MOST_COLUMNS)
     if params.dst_stride == 0:
         core.fail(NO_STRIDE)
-    count, stride = params.nd_num, params.src_nd_stride * L0C_FRACTAL
     if params.unit_flag:
         unit_flags.before_read(core, src, m, n, params.src_stride, count, stride, params.unit_flag)
     if params.quant_pre.per_column:
@@ -349,7 +350,11 @@ TOO_MANY_ROWS = Check(FaultKind.FIELD_RANGE, "there are {a} rows, and the most f
 PART_STRIP = Check(
     FaultKind.FIELD_RANGE, "n_size is {a}, and for NZ it must be a multiple of {b}", "round it up"
 )
-MANY_NZ = Check(FaultKind.FIELD_RANGE, "nd_num is {a}, and only ND takes more than one matrix")
+MANY_NZ = Check(
+    FaultKind.FIELD_RANGE,
+    "nd_num is {a}, but only ND takes more than one matrix, so just the first is moved",
+    severity=Severity.WARNING,
+)
 TOO_MANY_MERGED = Check(
     FaultKind.FIELD_RANGE,
     "{a} columns of 8-bit NZ have a word each, and past {b} the vendor's code misplaces them",

@@ -212,6 +212,7 @@ class FreeTensor:
         buffer = _held(core, self.queue, self.tensor, DOUBLE_FREE)
         queue = core.queues[self.queue.index]
         buffer.state, buffer.freed_site = BufferState.FREE, core.site
+        buffer.freed_generation = buffer.generation
         core.held[queue.position] -= 1
         buffers.renew(core, buffer)
         buffers.set_flag(core, buffer, reverse_event(queue.ready_event))

@@ -141,7 +141,7 @@ def _bitwise(
         return Variant(
             loop=lanewise_loop(compute, bits, [bits] * (2 if forms is BINARY else 1), fuses=True),
             cost=Cost.BINARY if forms is BINARY else Cost.UNARY,
-            propagation=Propagation.BYTES,
+            propagation={"and": Propagation.AND, "or": Propagation.OR}.get(name, Propagation.BYTES),
             overlap=Overlap.IN_PLACE,
         )
 

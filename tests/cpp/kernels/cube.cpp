@@ -77,6 +77,12 @@ __global__ __aicore__ void product(GM_ADDR aAddress, GM_ADDR bAddress, GM_ADDR b
         Mmad(sums, a2, b2, {32, 32, 32, 0, false, true});
     } else if (multiply == 1) {
         Mmad(sums, a2, b2, bias2, {32, 32, 32, 0, false, false});
+    } else if (multiply == 4) {  // unit flags in place of a barrier
+        Mmad(sums, a2, b2, {32, 32, 32, 3, false, true});
+        FixpipeParamsV220 rows(32, 32, 32, 32, false);
+        rows.unitFlag = 3;
+        Fixpipe(c, sums, rows);
+        return;
     } else {
         Mmad(sums, a2, b2, {32, 32, 32, false, 0, false, false, false});
         PipeBarrier<PIPE_M>();

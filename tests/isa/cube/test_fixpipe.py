@@ -89,6 +89,15 @@ def test_row_major_writes_exactly_its_columns(params):
     np.testing.assert_array_equal(fix(l0c, np.zeros_like(expected), params), expected)
 
 
+def test_nz_takes_one_matrix_whatever_nd_num_says():
+    def kernel():
+        pipe, params = asc.TPipe(), Params(16, 16, 16, 16, quant_pre=QuantModes.F322F16, nd_num=4)
+        half, sums = local(pipe, "A1", 512, asc.float16), local(pipe, "CO1", 1024, asc.float32)
+        asc.fixpipe(half, sums, params, FixpipeConfig.CFG_NZ)
+
+    assert "nd_num is 4" in only(cube_faults(kernel), "field-range", severity="warning").message
+
+
 @pytest.mark.parametrize("n", [16, 48, 64])
 def test_8_bit_strips_merge_except_an_odd_last_one(n):
     acc, offsets = rng.integers(-50, 50, (5, n), np.int32), np.arange(n)
