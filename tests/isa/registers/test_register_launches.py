@@ -41,7 +41,7 @@ def test_both_languages_give_the_formula_and_one_time(in_cpp, shape):
 def test_the_vector_pipe_is_busy_for_as_long_as_its_instructions_take():
     def busy(columns):
         (core,) = run(IN_PYTHON, normal(1, columns), dry=True, clock=True)[0].profile.cores
-        return core.busy_us["V"]
+        return core.busy_us["vector"]
 
     # Each 64 columns take ten instructions of half a cycle, and a store of one.
     cycles = (busy(16384) - busy(8192)) * ae.soc("Ascend950").frequency_mhz
