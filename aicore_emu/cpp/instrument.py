@@ -208,8 +208,8 @@ def enclose_vector_functions(module: Module) -> None:
         head, *body = function.lines
         if _VECTOR_FUNCTION in head:
             start = next(index for index, line in enumerate(body) if " = alloca " not in line)
-            body.insert(start, "  call void @aicore_enter_function()")
-            leave = "  call void @aicore_leave_function()"
+            body.insert(start, "  call void @aicore_begin_function()")
+            leave = "  call void @aicore_end_function()"
             ends = ([leave, line] if line.startswith("  ret ") else [line] for line in body)
             function.lines = [head.replace(_VECTOR_FUNCTION, ""), *chain.from_iterable(ends)]
 

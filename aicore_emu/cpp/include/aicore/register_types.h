@@ -65,8 +65,5 @@ struct VectorFunction {
 }  // namespace aicore
 
 // cpp/instrument.py calls these at both ends of a __simd_vf__ function, from no line.
-AICORE_HOOK __attribute__((nodebug)) void aicore_enter_function() { aicore::reg::enter(); }
-AICORE_HOOK __attribute__((nodebug)) void aicore_leave_function()
-{
-    aicore::reg::vector_function();
-}
+AICORE_HOOK __attribute__((nodebug)) void aicore_begin_function() { aicore::reg::enter(); }
+AICORE_HOOK __attribute__((nodebug)) void aicore_end_function() { aicore::reg::vector_function(); }
