@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from importlib.util import find_spec
+from operator import attrgetter
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -15,6 +16,7 @@ from aicore_emu.files import sources
 from aicore_emu.jit.origins import EMULATOR, is_generated, is_library
 
 _BUILT_IN_OPERATORS = ("aicore_kernels", "aicore_tilings")
+_builtins_of = attrgetter("__builtins__")  # mypy knows this attribute only until it has a cache
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -129,7 +131,7 @@ class Reach:
                     )
                     if top in self._packages or not is_foreign:
                         # A user's file has an importer of its own.
-                        load = function.__builtins__["__import__"]
+                        load = _builtins_of(function)["__import__"]
                         scope = function.__globals__
                         yield load(step.argval, scope, None, names.argval, level.argval)
 
