@@ -1,6 +1,7 @@
 """The calls on tensors that only the 950 has."""
 
 import numpy as np
+import pytest
 
 from support.cpp import faults_of, kernel_from
 
@@ -8,14 +9,21 @@ from support.cpp import faults_of, kernel_from
 def test_each_call_fills_its_count():
     x = np.random.default_rng(0).uniform(-9, 9, (3, 96)).astype(np.float32)
     x[2] *= np.float32(1e-40)
-    y, (a, b, tiny) = np.ones((12, 96), np.float32), x
+    y, (a, b, tiny) = np.ones((13, 96), np.float32), x
     options = {"block_dim": 1, "soc": "Ascend950PR_9599", "checks": "full"}
-    assert faults_of(kernel_from("vector_950.cpp"), [x, y], **options) == []
+    assert faults_of(kernel_from("vector_950.cpp", "calls"), [x, y], **options) == []
     expected = np.stack(
         [
             *(-a, np.floor(a), abs(a - b), np.where(a > 0, a, a * b), 1 - a, a - b[3], b[3] - a),
-            *(np.full_like(a, b[5]), b, abs(a), tiny / b, -abs(a)),
+            *(np.full_like(a, b[5]), b, abs(a), tiny / b, -abs(a), np.where(a < b, a, 0)),
         ]
     )
     expected[:, 70:] = 0
     np.testing.assert_array_equal(y, expected)
+
+
+@pytest.mark.parametrize(("size", "is_fatal"), [(0, False), (8, True)])
+def test_only_an_empty_case_may_have_no_tiling(size, is_fatal):
+    kernel, empty = kernel_from("vector_950.cpp", "reads_tiling"), np.zeros(0, np.uint8)
+    (fault,) = faults_of(kernel, [np.zeros(size, "f4"), empty], block_dim=1, soc="Ascend950PR_9599")
+    assert (fault.kind, fault.fatal) == ("tiling-mismatch", is_fatal)

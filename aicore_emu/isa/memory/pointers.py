@@ -1,7 +1,7 @@
 """What raw pointers and plain loops need of the machine. Only C++ issues these."""
 
 from aicore_emu.dtypes import DType, bytes_of
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import ub_scratch
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.memory.tensors import Tensor
@@ -189,6 +189,12 @@ class ReadTiling:
         if not 0 <= index < core.tensor_count:
             core.fail(NO_TENSOR)
         buffer = core.buffers[index]
+        first = core.buffers[0]
+        if index and buffer.start == buffer.stop and first.start == first.stop:
+            # Hosts give no tiling for an empty input, and kernels read it before they return.
+            core.report(NO_TILING, self.size, buffer=index)
+            words.write(core.result_address, 0)
+            return
         if start < buffer.start or start + self.size > buffer.stop:
             core.fail(SHORT_TILING, self.size, max(buffer.stop - start, 0), buffer=index)
         if not buffer.host:
@@ -200,7 +206,7 @@ class ReadTiling:
 tiling_data: Instruction[int] = Instruction(
     "tiling_data",
     "GET_TILING_DATA",
-    "The host address of a tiling's bytes",
+    "The host address of a tiling's bytes, or 0 where an empty case has none",
     ReadTiling,
     decode=lambda _: _FREE,
     returns=int,
@@ -238,6 +244,13 @@ NO_LENGTH = Check(
     FaultKind.UNSET_REGISTER,
     "this GlobalTensor was given no length, so on a chip GetSize answers 0",
     "pass the count of elements to SetGlobalBuffer",
+)
+NO_TILING = Check(
+    FaultKind.TILING_MISMATCH,
+    "the kernel reads a struct of {a} B from {buffer}, which is empty, as is the first tensor; it "
+    "gets zeros here, and whatever memory held on a chip",
+    "return before GET_TILING_DATA, or use none of the fields",
+    severity=Severity.WARNING,
 )
 SHORT_TILING = Check(
     FaultKind.TILING_MISMATCH,

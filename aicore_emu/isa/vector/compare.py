@@ -79,12 +79,13 @@ def _differ_in_order(first: Lanes, second: Lanes) -> Lanes:
 
 
 def _begin_count(core: Core, dst: Operand, count: int, dtype: DType) -> bool:
-    if constant(core, _HONOURS_MASK):
-        iterate_count(core, count, dtype)
     per_repeat = REPEAT // dtype.sizeof()
-    if count % per_repeat:
-        core.fail(PART_OF_A_REPEAT, count, per_repeat, count % per_repeat)
-    work = iterate_unmasked(core, count // per_repeat, dtype)
+    if constant(core, _HONOURS_MASK):  # the bits past the count are 0, to the end of the repeat
+        work = iterate_count(core, count, dtype)
+    else:
+        if count % per_repeat:
+            core.fail(PART_OF_A_REPEAT, count, per_repeat, count % per_repeat)
+        work = iterate_unmasked(core, count // per_repeat, dtype)
     if work:
         touch_bits(core, dst, True, per_repeat)
     return work

@@ -39,6 +39,10 @@ template <typename T>
 inline void ReadTiling(T& target, uint64_t address)
 {
     const int64_t source = isa::tiling_data(GmOperand(address, DType::uint8), sizeof(T));
+    if (source == 0) {
+        __builtin_memset(static_cast<void*>(&target), 0, sizeof(T));
+        return;
+    }
     __builtin_memcpy(static_cast<void*>(&target), reinterpret_cast<const void*>(source), sizeof(T));
 }
 

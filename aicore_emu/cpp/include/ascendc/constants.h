@@ -58,6 +58,8 @@ constexpr int32_t TOTAL_VEC_LOCAL_SIZE = 248 * 1024;
 constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024;
 constexpr uint32_t TOTAL_L0C_SIZE = 256 * 1024;
 constexpr uint32_t VECTOR_REG_WIDTH = 256;
+constexpr uint32_t VECTOR_REG_WIDTH_2XVL = 512;
+constexpr uint32_t ONE_BLOCK_SIZE = 32;
 #endif
 constexpr uint32_t TMP_UB_OFFSET = TOTAL_VEC_LOCAL_SIZE;
 constexpr int32_t TMP_UB_SIZE = 8 * 1024;
