@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import aicore_emu as ae
+from aicore_emu.cli import main
 from support.cpp import faults_of, kernel_from
 
 X = np.arange(256, dtype=np.uint32)
@@ -63,3 +64,15 @@ def test_a_store_that_steps_on_into_the_next_buffer_is_an_overrun(kernel):
 def test_other_chips_have_no_registers():
     with pytest.raises(ae.EmulatorError, match=r"RegTensor .* only the 950"):
         ae.launch(kernel_from("register_transfers.cpp"), [X, X.copy(), 0, 1], block_dim=1)
+
+
+def test_a_program_with_a_vector_function_builds_for_its_host_too(tmp_path, capfd):
+    program = tmp_path / "idle.asc"
+    program.write_text(
+        '#include "kernel_operator.h"\n'
+        "__simd_vf__ inline void Idle() { AscendC::Reg::CreateMask<float>(); }\n"
+        "__global__ __vector__ void idle() { asc_vf_call<Idle>(); }\n"
+        "int main() { idle<<<1, nullptr, nullptr>>>(); }\n"
+    )
+    assert main(["exec", str(program), "--soc", "Ascend950"]) == 0
+    assert "1 launch; 0 errors" in capfd.readouterr().out

@@ -116,7 +116,7 @@ class Field(NamedTuple):
     @classmethod
     def of(cls, call: Call, name: str, scalar: DType = DType.uint8) -> "Field":
         """A `Number` is converted to `scalar`."""
-        layout, value = words.words(type(call.op)), getattr(call.op, name)
+        layout, value = words.words(call.op.__class__), getattr(call.op, name)
         word = next(index for index, each in enumerate(layout) if each.path[0] == name)
         if isinstance(value, VectorRegister):
             return cls("VectorRegister", word, value.dtype, value.pair)

@@ -37,12 +37,12 @@ _OFF = -_FAR
 
 
 class Pieces(NamedTuple):
-    """`count` pieces of `size` bytes, which lie `slot` bytes apart in the register."""
+    """`number` pieces of `size` bytes, which lie `slot` bytes apart in the register."""
 
-    count: int
+    number: int
     size: int
     slot: int
-    index: Field | None
+    indices: Field | None
     stride: Field | None
     mask: Field
     unit: int
@@ -51,9 +51,9 @@ class Pieces(NamedTuple):
     """A piece is moved if any of its share of so many elements is enabled."""
 
     def offsets(self, record: Lanes) -> Lanes:
-        if self.index:
-            index = self.index.values(record)
-            index = index.view(unsigned(index.dtype.itemsize))[: self.count].astype(np.uint64)
+        if self.indices:
+            index = self.indices.values(record)
+            index = index.view(unsigned(index.dtype.itemsize))[: self.number].astype(np.uint64)
             wanted = lanes.smaller(index, 1 << 24).astype(np.int32) * self.unit
         else:
             assert self.stride
@@ -61,20 +61,20 @@ class Pieces(NamedTuple):
             places = lanes.constant(range(0, WIDTH, self.slot), np.int32)
             wanted = (places & -BLOCK) * stride.astype(np.int32) + (places & BLOCK - 1)
         on = enabled(self.mask.values(record), self.mask_count).astype(np.uint8)
-        return where(worst(on, self.count) != 0, wanted, _OFF)
+        return where(worst(on, self.number) != 0, wanted, _OFF)
 
     def doubts(self, record: Lanes) -> Lanes:
         """For each piece, the code of what says whether it is moved, and where."""
         mask = self.mask.codes(record)
-        doubts = worst(mask_codes(mask, self.mask_count), self.count)
-        if self.index:
-            own = worst(self.index.codes(record)[: self.count], self.count)
+        doubts = worst(mask_codes(mask, self.mask_count), self.number)
+        if self.indices:
+            own = worst(self.indices.codes(record)[: self.number], self.number)
             doubts = lanes.larger(doubts, where(self.offsets(record) != _OFF, own, 0))
         return doubts
 
 
 def _placer(pieces: Pieces, word: int) -> Callable[[Core], tuple[int, int]]:
-    count, size, by_index = pieces.count, pieces.size, pieces.index is not None
+    count, size, by_index = pieces.number, pieces.size, pieces.indices is not None
     alignment = size if by_index else BLOCK
 
     @traced
@@ -116,7 +116,7 @@ def _placer(pieces: Pieces, word: int) -> Callable[[Core], tuple[int, int]]:
 def _gather_step(call: Call, pieces: Pieces, work: Work) -> Step:
     rules.require_ub(call, "src", call.op.src)
     dst, word = Field.of(call, "dst").as_bytes(), Field.of(call, "src").word
-    place, count, size, slot = _placer(pieces, word), pieces.count, pieces.size, pieces.slot
+    place, count, size, slot = _placer(pieces, word), pieces.number, pieces.size, pieces.slot
     length, halves = dst.size, 1 + dst.pair
 
     @traced
@@ -182,7 +182,7 @@ def _follow_gather(
 def _scatter_step(call: Call, pieces: Pieces, work: Work) -> Step:
     rules.require_ub(call, "dst", call.op.dst)
     src = Field.of(call, "src").as_bytes()
-    place, count, size, slot = _placer(pieces, 0), pieces.count, pieces.size, pieces.slot
+    place, count, size, slot = _placer(pieces, 0), pieces.number, pieces.size, pieces.slot
     src_word, length = src.word, src.size
 
     @traced

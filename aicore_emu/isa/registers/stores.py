@@ -53,9 +53,9 @@ class StoreDist(Named):
 
 
 class Packing(NamedTuple):
-    """How registers become `count` adjacent elements of UB, each of `size` bytes."""
+    """How registers become `number` adjacent elements of UB, each of `size` bytes."""
 
-    count: int
+    number: int
     size: int
     alignment: int
     heeds_mask: bool

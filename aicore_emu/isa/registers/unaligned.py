@@ -164,7 +164,7 @@ def _stager(call: Call) -> tuple[Callable[[Core], None], int]:
         if file_of(core).follows:
             stage_codes(record, address_of(staging.codes) + BLOCK)
 
-    return stage, packing.count if packing else src.size
+    return stage, packing.number if packing else src.size
 
 
 def _append(core: Core, dst: Operand, ureg: Register, start: int, length: int, src: int) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 import aicore_emu as ae
 from aicore_emu.fusion import driver
+from aicore_emu.timing.calibration import find_calibration
 from support.cpp import kernel_from
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -43,9 +44,10 @@ def test_the_vector_pipe_is_busy_for_as_long_as_its_instructions_take():
         (core,) = run(IN_PYTHON, normal(1, columns), dry=True, clock=True)[0].profile.cores
         return core.busy_us["vector"]
 
-    # Each 64 columns take ten instructions of half a cycle, and a store of one.
-    cycles = (busy(16384) - busy(8192)) * ae.soc("Ascend950").frequency_mhz
-    assert cycles == pytest.approx(128 * (10 * 0.5 + 1), rel=0.02)
+    chip = ae.soc("Ascend950")
+    cycles = find_calibration().values(chip.family)
+    step = 10 * cycles["register_op"] + cycles["register_store"]  # for each 64 columns
+    assert (busy(16384) - busy(8192)) * chip.frequency_mhz == pytest.approx(128 * step, rel=0.02)
 
 
 def test_a_vector_function_sees_the_loops_that_fusion_has_queued(monkeypatch):
