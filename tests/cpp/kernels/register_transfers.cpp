@@ -20,11 +20,11 @@ template <typename T>
 __simd_vf__ inline void Double(__ubuf__ T* dst, __ubuf__ T* src, uint32_t count)
 {
     RegTensor<T> values[2];
-    for (uint16_t i = 0; i < 2; ++i) {
+    for (auto& each : values) {
         MaskReg mask = UpdateMask<T>(count);
-        LoadAlign<T, UPDATE>(values[i], src, 64);
-        Twice(values[i], mask);
-        RegTensor<T> copy = values[i];
+        LoadAlign<T, UPDATE>(each, src, 64);
+        Twice(each, mask);
+        RegTensor<T> copy = each;
         StoreAlign<T, UPDATE>(dst, copy, 64, mask);
     }
 }

@@ -7,41 +7,36 @@
 
 namespace aicore {
 
-template <typename First>
-constexpr bool IS_LOAD = !std::is_pointer_v<std::decay_t<First>>;
-
-// Keeps these from the calls on tensors that share their names.
-template <typename... Args>
-using IfAnyPointer = std::enable_if_t<(std::is_pointer_v<std::decay_t<Args>> || ...)>;
+// Tells loads, which start with a register, from stores, and both from the calls on tensors.
+template <bool loads, typename First, typename... Rest>
+using IfTransfer = std::enable_if_t<loads != std::is_pointer_v<std::decay_t<First>> &&
+                                        (!loads || (std::is_pointer_v<std::decay_t<Rest>> || ...)),
+                                    int>;
 
 }  // namespace aicore
 
 // The earlier name passes on its element type, if one is given, and its options.
-#define AICORE_PASS_ON(Later, ...)                  \
-    if constexpr (std::is_same_v<T, DefaultType>) { \
-        Later(__VA_ARGS__);                         \
-    } else {                                        \
-        Later<T, options...>(__VA_ARGS__);          \
-    }
-#define AICORE_EARLIER_NAME(Earlier, Load, Store)                                          \
+#define AICORE_EARLIER_NAME(Earlier, Later, loads)                                         \
     template <typename T = DefaultType, auto... options, typename First, typename... Rest, \
-              typename = aicore::IfAnyPointer<First, Rest...>>                             \
+              aicore::IfTransfer<loads, First, Rest...> = 0>                               \
     inline void Earlier(First&& first, Rest&&... rest)                                     \
     {                                                                                      \
-        if constexpr (aicore::IS_LOAD<First>) {                                            \
-            AICORE_PASS_ON(Load, first, rest...)                                           \
+        if constexpr (std::is_same_v<T, DefaultType>) {                                    \
+            Later(first, rest...);                                                         \
         } else {                                                                           \
-            AICORE_PASS_ON(Store, first, rest...)                                          \
+            Later<T, options...>(first, rest...);                                          \
         }                                                                                  \
     }
 
 namespace AscendC::Reg {
 
-AICORE_EARLIER_NAME(DataCopy, LoadAlign, StoreAlign)
-AICORE_EARLIER_NAME(DataCopyUnAlign, LoadUnAlign, StoreUnAlign)
-AICORE_EARLIER_NAME(DataCopyUnAlignPre, LoadUnAlignPre, LoadUnAlignPre)
-AICORE_EARLIER_NAME(DataCopyUnAlignPost, StoreUnAlignPost, StoreUnAlignPost)
-AICORE_EARLIER_NAME(DataCopyGatherB, GatherB, GatherB)
+AICORE_EARLIER_NAME(DataCopy, LoadAlign, true)
+AICORE_EARLIER_NAME(DataCopy, StoreAlign, false)
+AICORE_EARLIER_NAME(DataCopyUnAlign, LoadUnAlign, true)
+AICORE_EARLIER_NAME(DataCopyUnAlign, StoreUnAlign, false)
+AICORE_EARLIER_NAME(DataCopyUnAlignPre, LoadUnAlignPre, true)
+AICORE_EARLIER_NAME(DataCopyUnAlignPost, StoreUnAlignPost, false)
+AICORE_EARLIER_NAME(DataCopyGatherB, GatherB, true)
 
 template <typename T0 = DefaultType, typename T1, typename T2 = DefaultType, typename T3,
           typename T4>
@@ -66,4 +61,3 @@ inline void GatherMask(U& dstReg, const U& srcReg, const MaskReg& mask)
 }  // namespace AscendC::Reg
 
 #undef AICORE_EARLIER_NAME
-#undef AICORE_PASS_ON
