@@ -84,6 +84,7 @@ ASYMMETRIC = {"symmetric": False}
         ("310P3", {}, (128, 3072), (64, 3072), "264256 bytes"),
         ("310P1", {}, (72, 4096), (64, 4096), "numTailCore to 4294967295"),
         ("950", {}, (1, 100000), (1, 131072), "zeroes lanes"),
+        (soc("950", ub_size=2**20), {}, (64, 2**18), (64, 2**16), "length in 16 bits"),
         ("950", MOE | ASYMMETRIC, (2, 20992), (2, 20993), "maximum as scale"),
         ("950", MOE | {"mode": "pertensor", "dst_dtype": "int4"}, (65, 8), (64, 8), "twice"),
         ("950", MOE | ASYMMETRIC, (65, 8), (64, 8), "last 1 to 64"),

@@ -113,6 +113,13 @@ def _on_310p(
 def _on_950(
     soc: Chip, params: Params, template: str, data: DynamicQuantTilingData
 ) -> Iterator[str]:
+    part = data.rowPerHeadCore if template == "arch35_large_multicore" else params.row_length
+    copied = part if template == "arch35_moe_full_load" else min(data.innerLoopEle, part)
+    if 2 * copied >= 2**16:
+        yield (
+            f"the vendor's kernel keeps a copy's length in 16 bits, so it loads only a part of "
+            f"{copied} elements; here all are loaded"
+        )
     match template:
         case "arch35_large_multicore" if _ends_within_a_register(data):
             yield (
