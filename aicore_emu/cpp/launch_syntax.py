@@ -35,7 +35,7 @@ _SIGNATURE = re.compile(
     r"(?:template\s*<(?P<template>.*)>)?[\w\s]*?\bvoid\s+(?P<name>\w+)\s*\((?P<parameters>.*)\)",
     re.DOTALL,
 )
-_LAUNCH = re.compile(r"(?<!operator)(<<<)[^;]*?(>>>\s*\()(\s*\))?")
+_LAUNCH = re.compile(r"(?<!operator)(<<<)(?:(?!<<<)[^;])*?(>>>\s*\()(\s*\))?")
 _ONLY_ON_THE_HOST = re.compile(r"<<<|\baclrt[A-Z]")
 _FUNCTION_HEAD = re.compile(r"\)[\w\s]*(?:->[^()]*)?$")
 
@@ -94,6 +94,11 @@ class Launches:
                 continue
             is_defined = self._code[function.body] == "{"
             defined += is_defined
+            if defined > len(self._entries):
+                raise EmulatorError(
+                    f"cannot tell where a kernel of {self._source.path} starts; is a ; or a "
+                    "bracket out of place?"
+                )
             if _ONLY_ON_THE_HOST.search(self._code, function.body, function.stop):
                 site = self._entries[defined - 1].site
                 raise EmulatorError(f"a kernel can neither launch nor call acl\n  at {site}")

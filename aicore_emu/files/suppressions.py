@@ -14,8 +14,8 @@ from aicore_emu.files.paths import user_path
 
 MAX_RULES = 10_000
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//\s).*")
-_BUFFER = re.compile(r"(?:^|[\s,]+)buffer\s*=\s*(\S*)$", re.IGNORECASE)
-_LINES = re.compile(r"\s*:\s*(\d{1,9})(?:\s*-\s*(\d{1,9}))?:?$")
+_BUFFER = re.compile(r"(?:^|(?<![\s,])[\s,]++)buffer\s*=\s*(\S*)$", re.IGNORECASE)
+_LINES = re.compile(r"(?<!\s)\s*+:\s*(\d{1,9})(?:\s*-\s*(\d{1,9}))?:?$")
 _FORMS = "write KIND:FILE, KIND:FILE:LINE, KIND:FILE:FIRST-LAST or KIND:buffer=NAME"
 
 

@@ -20,6 +20,7 @@ from aicore_emu.tiling.library import LIBRARY
 
 PathLike = str | os.PathLike[str]
 Values = Mapping[str, Any] | TilingData
+_KEY_DIGITS = len(str(2**64))
 
 
 def parse_tiling_header(
@@ -162,6 +163,8 @@ class TilingHeader(Mapping[str, Layout]):
             return None
         if (keys := read_template_keys(self._key_declarations)) is None:
             return None
+        if len(key) > _KEY_DIGITS:
+            raise EmulatorError(f"a tiling key has at most {_KEY_DIGITS} digits")
         if (name := keys.decode(int(key)).struct) and not name.isdecimal():
             return self._find(name)
         if self.registered:

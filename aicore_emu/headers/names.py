@@ -165,6 +165,7 @@ class Names:
 
     def _bind(self, template: Template, node: Node, scope: Scope) -> Scope:
         bound, given = Scope(parent=template.scope), part(node, "arguments").named_children
+        self.source.check_syntax(template.parameters)
         parameters = template.parameters.named_children
         for at, parameter in enumerate(parameters):
             named = parameter.named_children

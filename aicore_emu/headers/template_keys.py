@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from aicore_emu.errors import EmulatorError
-from aicore_emu.headers import arithmetic
+from aicore_emu.headers import arithmetic, limits
 from aicore_emu.headers.symbols import Value
 from aicore_emu.headers.type_ids import ELEMENT_TYPES, TYPE_IDS
 
@@ -40,7 +40,7 @@ CONSTANTS = {
 
 _NAMES = {**CONSTANTS, **TYPE_IDS, "true": 1, "false": 0}
 _KEY_BITS = 64
-_MOST_VALUES = 1 << 16
+_MOST_VALUES = 1 << 20
 _CALL = re.compile(r"ASCENDC_TPL_(\w+)\s*\(")
 _OPERATORS = {
     ast.Add: "+",
@@ -115,7 +115,7 @@ class TemplateKeys:
         """Of the first values of the first selection."""
         allowed, values = self.selections[0].allowed if self.selections else {}, []
         for field in self.fields:
-            listed = [value for value in allowed.get(field.name, ()) if value in field.values]
+            listed = list(filter(set(field.values).__contains__, allowed.get(field.name, ())))
             values.append(next(iter(listed or field.values), 0))
         return self.encode(values)
 
@@ -143,15 +143,30 @@ class TemplateKeys:
         return values
 
 
+@dataclass
+class _Ranges:
+    """Lists the values of a header's ranges, up to a limit for them all."""
+
+    count: int = 0
+
+    def values(self, name: str, ends: Sequence[int]) -> list[int]:
+        pairs = list(zip(ends[::2], ends[1::2], strict=True))
+        self.count += sum(max(0, last - first + 1) for first, last in pairs)
+        if self.count > _MOST_VALUES:
+            raise EmulatorError(f"with {name}, the ranges have more than {_MOST_VALUES:,} values")
+        return [value for first, last in pairs for value in range(first, last + 1)]
+
+
 def read_template_keys(text: str) -> TemplateKeys | None:
     """From text whose own macros are expanded, and which has no comments. None if it has none."""
     declaration = next(_calls(text, "ARGS_DECL"), None)
     if declaration is None:
         return None
-    fields = tuple(_field(*_call(argument)) for argument in declaration[1:])
+    ranges = _Ranges()
+    fields = tuple(_field(*_call(argument), ranges) for argument in declaration[1:])
     if (bits := sum(field.bits for field in fields)) > _KEY_BITS:
         raise EmulatorError(f"ASCENDC_TPL_ARGS_DECL takes {bits} bits, and a key has {_KEY_BITS}")
-    selections = (_selection(arguments, fields) for arguments in _calls(text, "ARGS_SEL"))
+    selections = (_selection(parts, fields, ranges) for parts in _calls(text, "ARGS_SEL"))
     return TemplateKeys(fields, tuple(selections))
 
 
@@ -172,6 +187,8 @@ def _arguments(text: str, start: int) -> list[str]:
     arguments, depth = [], 1
     for mark in re.compile("[(),]").finditer(text, start):
         depth += (mark[0] == "(") - (mark[0] == ")")
+        if depth > limits.MAX_DEPTH:
+            raise EmulatorError(f"an ASCENDC_TPL macro nests more than {limits.MAX_DEPTH} deep")
         if not depth or (mark[0] == "," and depth == 1):
             arguments.append(text[start : mark.start()].strip())
             start = mark.end()
@@ -180,10 +197,11 @@ def _arguments(text: str, start: int) -> list[str]:
     raise EmulatorError("an ASCENDC_TPL macro lacks its closing bracket")
 
 
-def _field(macro: str, arguments: Sequence[str]) -> KeyField:
+def _field(macro: str, arguments: Sequence[str], ranges: _Ranges) -> KeyField:
     kind, name, numbers = macro.removesuffix("_DECL"), arguments[0], _numbers(arguments[1:])
     if kind == "UINT":
-        values = _listed(name, numbers[1:])
+        if not (values := _listed(name, numbers[1:], ranges)):
+            raise EmulatorError(f"ASCENDC_TPL_UINT_DECL gives {name} no value")
         if not 0 <= numbers[0] <= _KEY_BITS:
             raise EmulatorError(f"{name} cannot be {numbers[0]} bits wide")
         return KeyField(name, kind, numbers[0], values)
@@ -192,7 +210,7 @@ def _field(macro: str, arguments: Sequence[str]) -> KeyField:
     return KeyField(name, kind, 1 if kind == "BOOL" else 8, numbers)
 
 
-def _selection(parts: Sequence[str], fields: Sequence[KeyField]) -> Selection:
+def _selection(parts: Sequence[str], fields: Sequence[KeyField], ranges: _Ranges) -> Selection:
     allowed: list[tuple[str, tuple[int, ...]]] = []
     struct, kernel_type, deterministic = None, None, False
     for macro, arguments in map(_call, parts):
@@ -208,23 +226,21 @@ def _selection(parts: Sequence[str], fields: Sequence[KeyField]) -> Selection:
             numbers = _numbers(
                 [each for each in values if each in _NAMES or not each.isidentifier()]
             )
-            allowed.append((name, _listed(name, numbers) if macro == "UINT_SEL" else numbers))
+            numbers = _listed(name, numbers, ranges) if macro == "UINT_SEL" else numbers
+            allowed.append((name, numbers))
     by_name, names = dict(allowed), [field.name for field in fields]
     if len(allowed) == len(names) and by_name.keys() != set(names):  # then only the order tells
         by_name = {name: values for name, (_, values) in zip(names, allowed, strict=True)}
     return Selection(by_name, struct, kernel_type, deterministic)
 
 
-def _listed(name: str, numbers: Sequence[int]) -> tuple[int, ...]:
+def _listed(name: str, numbers: Sequence[int], ranges: _Ranges) -> tuple[int, ...]:
     """A mode, then for ranges their count and their ends, then single values."""
     match numbers:
         case [mode, *values] if mode == _LIST:
             return tuple(values)
         case [mode, count, *rest] if mode in (_RANGE, _MIX) and 0 <= 2 * count <= len(rest):
-            ranges = [range(rest[2 * at], rest[2 * at + 1] + 1) for at in range(count)]
-            if sum(each.stop - each.start for each in ranges) > _MOST_VALUES:
-                raise EmulatorError(f"{name} has more than {_MOST_VALUES} values")
-            return (*(value for each in ranges for value in each), *rest[2 * count :])
+            return (*ranges.values(name, rest[: 2 * count]), *rest[2 * count :])
     raise EmulatorError(f"the values of {name} are no ASCENDC_TPL_UI_LIST, _UI_RANGE or _UI_MIX")
 
 
@@ -234,12 +250,12 @@ def _numbers(arguments: Sequence[str]) -> tuple[int, ...]:
 
 
 def _number(text: str) -> int:
-    if text.isdecimal() and text[0] != "0":
-        return int(text)
     try:
+        if text.isdecimal() and text[0] != "0":
+            return int(text)
         plain = re.sub(r"\b\d\w*", lambda word: str(arithmetic.literal(word[0]).number), text)
         return _evaluate(ast.parse(f"({plain})", mode="eval").body)
-    except (SyntaxError, ArithmeticError, RecursionError):
+    except (SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError):
         raise EmulatorError(
             f"an ASCENDC_TPL macro takes numbers and macros that stand for them, not {text:.60}"
         ) from None

@@ -1,6 +1,7 @@
 """The cells of a case table: Python literals, which are parsed and never run."""
 
 import ast
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,12 +17,16 @@ def read_cell(column: str, text: str) -> Any:
         raise EmulatorError(f"{column} has over {_MOST_CHARACTERS:,} characters")
     try:
         return _value(ast.parse(text.strip(), mode="eval").body) if text.strip() else None
+    except OverflowError:
+        raise EmulatorError(f"{column} has a number that no dtype holds: {text:.80}") from None
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         raise EmulatorError(f"{column} is not a literal: {text:.80}") from None
 
 
 def _value(node: ast.expr | None) -> Any:
     match node:
+        case ast.Constant(int(number)) if number > sys.float_info.max:
+            raise OverflowError
         case ast.Constant(None | bool() | int() | float() | str() as value):
             return value
         case ast.Name(word):

@@ -26,7 +26,7 @@ def data_in_range(
     planted += [value for value in others if value is not None]
     size = math.prod(shape)
     if "float" in dtype.name:
-        data = _floats(size, dtype, low, high, rng)
+        data, planted = _floats(size, dtype, low, high, rng), list(map(float, planted))
     else:
         least, most = (0, 1) if dtype.kind == "b" else _integer_limits(dtype)
 

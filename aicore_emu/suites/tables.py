@@ -1,6 +1,8 @@
 """A folder's case tables: the `.csv` files of its system tests, with one case a row."""
 
 import itertools
+import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -142,11 +144,15 @@ class TableRow:
 def find_tables(folder: Path) -> list[Path]:
     """The unit tests' tables are read by C++ of the folder's own, and are no case tables."""
     tests = folder / "tests"
-    found = (path for path in tests.rglob("*") if path.suffix.lower() == ".csv")
+    files = (Path(parent, name) for parent, _, names in os.walk(tests) for name in names)
+    # macOS leaves a `._NAME` beside each file that it copies.
+    found = (path for path in files if path.suffix.lower() == ".csv" and path.name[0] != ".")
     return sorted(path for path in found if path.relative_to(tests).parts[0] != "ut")
 
 
 def read_table(path: Path) -> Iterator[TableRow]:
+    if os.path.exists(path) and not os.path.isfile(path):  # reading a pipe would wait for ever
+        raise EmulatorError(f"{path} is no regular file")
     lines = read_lines(path)
     head = list(itertools.islice(lines, HEADER_WITHIN))
     header = find_header(head, lambda names: len(_TELLING.intersection(names)))
@@ -154,8 +160,8 @@ def read_table(path: Path) -> Iterator[TableRow]:
         raise OtherInterface("its cases call the aclnn or framework interface, not the kernel")
     if header is None or not set(_NEEDED) <= set(header.names):
         raise EmulatorError(f"a case table needs the columns {' and '.join(_NEEDED)}")
-    for name in filter(None, header.names):
-        if header.names.count(name) > 1:
+    for name, count in Counter(filter(None, header.names)).items():
+        if count > 1:
             raise EmulatorError(f"the column {name} stands twice")
     for number, cells in read_rows(path, itertools.chain(head, lines), header):
         surplus = max(0, len(cells) - len(header.names))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -122,7 +123,8 @@ def _check(row: Row) -> None:
         if key not in row:
             raise EmulatorError(f'it has no "{key}", so it is no row of a sweep')
     for key, value in row.items():
-        if not isinstance(value, _KINDS.get(key, object)):
+        fits = isinstance(value, _KINDS.get(key, object))
+        if not fits or (key == "us" and not abs(value) <= sys.float_info.max):
             raise EmulatorError(f'"{key}" cannot be {json.dumps(value)[:60]}')
     for fault in row.get("faults", ()):
         parts = ("kind", "severity", "message")

@@ -141,6 +141,7 @@ def test_format_1_stays_readable(cli):
     [
         ("", "has no rows"),
         ('{"format":2}', "format 2"),
+        ('{"op":"arange","params":{},"ok":true,"us":Infinity}', '"us" cannot be Infinity'),
         ("<<<<<<< HEAD", "line 1: each line must be one whole JSON object (a merge conflict)"),
         ('{"op":"arange","params":{}}', 'no "ok"'),
         ('{"op":"arange","params":{},"ok":true,"us":"fast"}', '"us" cannot be'),

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from aicore_emu.chips import Chip
 from aicore_emu.files.includes import named_headers
-from aicore_emu.operators.folders.cmake import Command, read_commands, read_text
+from aicore_emu.operators.folders.cmake import Command, read_commands
 from aicore_emu.operators.folders.layout import HOST, Folder, Layout, code_of
+from aicore_emu.operators.folders.texts import matching, read_text
 from aicore_emu.operators.folders.units import ARCH_FOLDERS, compute_units
 
 _ARCH = re.compile(r"arch\d+")
@@ -40,7 +41,7 @@ def host_files(layout: Layout, chip: Chip) -> HostFiles:
     headers = {header for file in sources for header in named_headers(str(file), folders)}
     used = sorted({Path(h.partition(f"{os.sep}{HOST}{os.sep}")[0]) for h in headers if HOST in h})
     others = [folder, *map(Folder, used), *folder.dependencies]
-    spare = [file for other in others if other.path.is_dir() for file in other.host_sources]
+    spare = [file for other in others if os.path.isdir(other.path) for file in other.host_sources]
     return HostFiles(
         sources=tuple(dict.fromkeys(sources)),
         spare_sources=tuple(file for file in dict.fromkeys(spare) if file not in sources),
@@ -87,7 +88,7 @@ def _registered_nearby(layout: Layout, chip: Chip) -> list[Path]:
     """A repository builds all its folders into one library, so not every need is written down."""
     if not layout.folder.repository:
         return []
-    beside = (Folder(host.parent) for host in sorted(layout.folder.path.parent.glob(f"*/{HOST}")))
+    beside = (Folder(host.parent) for host in matching(layout.folder.path.parent, f"*/{HOST}"))
     return [
         file
         for other in beside
@@ -104,7 +105,7 @@ def _include_folders(folder: Folder) -> tuple[Path, ...]:
             found += [other.host, other.path.parent]
     else:
         found += [folder.path, folder.kernel]
-    return tuple(each for each in dict.fromkeys(found) if each.is_dir())
+    return tuple(filter(os.path.isdir, dict.fromkeys(found)))
 
 
 def _common_folders(root: Path) -> list[Path]:
@@ -127,7 +128,7 @@ def named_include_folders(commands: Iterable[Command]) -> list[Path]:
         for word in command.words
     ]
     paths = (Path(os.path.normpath(base / word)) for base, word in words if "$" not in word)
-    return [path for path in paths if path.is_dir()]
+    return list(filter(os.path.isdir, paths))
 
 
 def _defines(commands: Iterable[Command]) -> dict[str, str]:

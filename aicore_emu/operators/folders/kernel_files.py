@@ -1,15 +1,17 @@
 """What goes into the build of an operator's kernel."""
 
 import json
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from aicore_emu.chips import Chip, Family
 from aicore_emu.cpp.staging import staged_folders
 from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.folders.cmake import Command, read_text
+from aicore_emu.operators.folders.cmake import Command
 from aicore_emu.operators.folders.host_files import defines_among, named_include_folders
 from aicore_emu.operators.folders.layout import (
     KERNEL,
@@ -21,12 +23,15 @@ from aicore_emu.operators.folders.layout import (
     snake_case,
     sources_under,
 )
+from aicore_emu.operators.folders.texts import matching, read_text
 from aicore_emu.operators.folders.units import ARCH_FOLDERS, compute_units
 
-_ENTRY = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(\w+)\s*\(")
+_ENTRY = re.compile(r"\b__global__\b[^;{}]{0,2000}?\bvoid\s+(\w+)\s*\(")
 _CLIMBING_INCLUDE = re.compile(r'#\s*include\s*"(?:\.\./)+(\w+)/')
 _STAGING_COPY = re.compile(
-    r"\bcp -r \$\{PROJECT_SOURCE_DIR\}/([\w/]+)/\* \$\{CMAKE_BINARY_DIR\}/tbe/ascendc/([\w/]+)"
+    # Neither path may start with a slash, or it would lead out of the folder that it is joined to.
+    r"\bcp -r \$\{PROJECT_SOURCE_DIR\}/++([\w/]{1,200})/\* "
+    r"\$\{CMAKE_BINARY_DIR\}/tbe/ascendc/++([\w/]{1,200})"
 )
 _REPOSITORY_OPTIONS = "scripts/kernel/binary_config/ascendc_config.json"
 _SCRIPTS = "cmake/*.cmake"
@@ -61,7 +66,7 @@ def kernel_files(layout: Layout, chip: Chip, op_file: str | None = None) -> Kern
     return KernelFiles(
         file=file,
         entry=next((name for name in names if letters(name) == letters(layout.op_type)), None),
-        include=tuple(each for each in dict.fromkeys(include) if each.is_dir()),
+        include=tuple(filter(os.path.isdir, dict.fromkeys(include))),
         defines=defines_among(options),
         auto_sync=switches[-1].lower() not in _OFF,
     )
@@ -105,13 +110,22 @@ def _repository_options(layout: Layout, units: Sequence[str]) -> dict[str, list[
     table = layout.folder.repository / _REPOSITORY_OPTIONS
     try:
         rows = [r for r in json.loads(read_text(table) or "[]") if r["name"] == layout.op_type]
-    except (ValueError, TypeError, KeyError) as error:
-        raise EmulatorError(f"cannot read the kernels' options in {table}: {error}") from None
-    for unit in units:
-        for row in (row for row in rows if unit in row.get("compute_units", units)):
-            values = {key: v.get(unit) if isinstance(v, dict) else v for key, v in row.items()}
-            return {key: value for key, value in values.items() if value is not None}
+        for unit in units:
+            for row in (row for row in rows if unit in _words(row, "compute_units", units)):
+                values = {key: v.get(unit) if isinstance(v, dict) else v for key, v in row.items()}
+                given = {key: value for key, value in values.items() if value is not None}
+                return given | {"compile_options": _words(given, "compile_options", ())}
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        why = f"a row has no {error}" if isinstance(error, KeyError) else error
+        raise EmulatorError(f"cannot read the kernels' options in {table}: {why}") from None
     return {}
+
+
+def _words(row: Mapping[str, object], key: str, otherwise: Sequence[str]) -> list[str]:
+    words = row.get(key, list(otherwise))
+    if not (isinstance(words, list) and all(isinstance(word, str) for word in words)):
+        raise ValueError(f"{key} must be a list of strings, not {words!r:.60}")
+    return words
 
 
 def _entry_file(
@@ -120,7 +134,7 @@ def _entry_file(
     root = layout.folder.kernel
     for command in reversed(settings):
         for name in command.after("KERNEL_SRC") + command.after("KERNEL_FILE"):
-            if (file := root.joinpath(*command.after("KERNEL_DIR"), name)).is_file():
+            if os.path.isfile(file := root.joinpath(*command.after("KERNEL_DIR"), name)):
                 return file
 
     own = ARCH_FOLDERS[chip.family]
@@ -152,22 +166,25 @@ def _entry_file(
 def repository_files(folder: Folder) -> list[Path]:
     """Those outside the folder that say how its kernel is built."""
     root = folder.repository
-    return [root / _REPOSITORY_OPTIONS, *sorted(root.glob(_SCRIPTS))] if root else []
+    return [root / _REPOSITORY_OPTIONS, *matching(root, _SCRIPTS)] if root else []
 
 
 def _staging(folder: Folder) -> dict[str, Path]:
     """A repository's build copies each `op_kernel` to `<operator>/`, beside the common headers."""
     staged: dict[str, Path] = {}
     if root := folder.repository:
-        scripts = "".join(map(read_text, sorted(root.glob(_SCRIPTS))))
+        scripts = "".join(map(read_text, matching(root, _SCRIPTS)))
         for source, target in [(f"common/inc/{KERNEL}", "inc"), *_STAGING_COPY.findall(scripts)]:
-            staged |= {f"{target}/{each.name}": each for each in sorted(root.glob(f"{source}/*"))}
+            staged |= {f"{target}/{each.name}": each for each in matching(root / source, "*")}
     seen = {name.partition("/")[0] for name in staged} | {folder.path.name}
     found = [folder]
     for each in found:  # grows as it goes
         staged[each.path.name] = each.kernel
-        texts = map(read_text, files_under(each.kernel))
-        for name in sorted({name for text in texts for name in _CLIMBING_INCLUDE.findall(text)}):
+        names = set()
+        for file in files_under(each.kernel):
+            with suppress(EmulatorError):  # it is data, or else the compiler will say why
+                names.update(_CLIMBING_INCLUDE.findall(read_text(file)))
+        for name in sorted(names):
             if name not in seen and (other := folder.neighbour(name)):
                 found.append(other)
             seen.add(name)

@@ -8,13 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from aicore_emu.errors import EmulatorError, suggest
-from aicore_emu.operators.folders.cmake import Command, read_commands, read_text
+from aicore_emu.operators.folders.cmake import Command, read_commands
 from aicore_emu.operators.folders.references import folder_reference
+from aicore_emu.operators.folders.texts import matching, read_text
 
 HOST, KERNEL, CMAKE = "op_host", "op_kernel", "CMakeLists.txt"
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 _NOT_BUILT = {"op_api", "tests", "config", "build", "build_out", "framework", "third_party"}
-_COMMENT = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
+_COMMENT = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|('\\?"'|"(?:\\.|[^"\\\n])*+"?)""", re.DOTALL)
 _OP_ADD = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 
 
@@ -51,17 +52,17 @@ class Folder:
 
     @cached_property
     def host(self) -> Path:
-        return self.path / HOST if (self.path / HOST).is_dir() else self.path
+        return self.path / HOST if os.path.isdir(self.path / HOST) else self.path
 
     @cached_property
     def kernel(self) -> Path:
-        is_flat = self.host == self.path and not (self.path / KERNEL).is_dir()
+        is_flat = self.host == self.path and not os.path.isdir(self.path / KERNEL)
         return self.path if is_flat else self.path / KERNEL
 
     @cached_property
     def repository(self) -> Path | None:
         """The root of the operator repository around it."""
-        return next((p for p in self.path.parents if (p / "common" / "inc").is_dir()), None)
+        return next((p for p in self.path.parents if os.path.isdir(p / "common" / "inc")), None)
 
     @cached_property
     def cmake_files(self) -> list[Path]:
@@ -95,8 +96,8 @@ class Folder:
         top = self.repository or self.path.parent
         for parent in self.path.parents:
             patterns = (name, f"*/{name}") if self.repository else (name,)
-            for found in (path for each in patterns for path in sorted(parent.glob(each))):
-                if found != self.path and any((found / part).is_dir() for part in (HOST, KERNEL)):
+            for found in (path for each in patterns for path in matching(parent, each)):
+                if found != self.path and any(os.path.isdir(found / p) for p in (HOST, KERNEL)):
                     return Folder(found)
             if parent == top:
                 break
@@ -107,7 +108,8 @@ class Folder:
         """The folders that its CMake files name, and those that theirs name."""
         found = [self]
         for folder in found:  # grows as it goes
-            for name in (n for command in folder.commands for n in command.after("DEPENDENCIES")):
+            names = (name for command in folder.commands for name in command.after("DEPENDENCIES"))
+            for name in dict.fromkeys(names):
                 is_new = re.fullmatch(r"\w+", name) and all(f.path.name != name for f in found)
                 if is_new and (other := self.neighbour(name)):
                     found.append(other)
@@ -156,7 +158,7 @@ def read_layout(text: str | os.PathLike[str]) -> Layout:
 
 
 def _may_hold_operators(path: Path) -> bool:
-    return (path / HOST).is_dir() or "npu_op_kernel_sources" in read_text(path / CMAKE)
+    return os.path.isdir(path / HOST) or "npu_op_kernel_sources" in read_text(path / CMAKE)
 
 
 def find_layouts(text: str | os.PathLike[str]) -> list[Layout]:

@@ -54,7 +54,7 @@ class FolderReference:
         for value in values:
             if flag != "define":
                 path = user_path(value)
-                if not (path.is_dir() if flag == "include" else path.is_file()):
+                if not (os.path.isdir(path) if flag == "include" else os.path.isfile(path)):
                     raise EmulatorError(
                         f"{flag}: there is no {BUILD_FLAGS[flag][0].lower()} {path}"
                     )
@@ -66,7 +66,7 @@ class FolderReference:
 
     def paths(self, flag: str) -> list[Path]:
         root = self.path.resolve()
-        return [(root / value).resolve() for each, value in self.additions if each == flag]
+        return [Path(os.path.realpath(root / v)) for each, v in self.additions if each == flag]
 
     @property
     def defines(self) -> dict[str, str]:
