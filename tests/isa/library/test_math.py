@@ -1,6 +1,6 @@
 """The math calls against NumPy and SciPy in float64, with the least scratch.
 
-The bounds are those that docs/fidelity.md states.
+The bounds are those that docs/library-fidelity.md states.
 """
 
 from functools import partial
