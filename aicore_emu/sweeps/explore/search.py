@@ -9,14 +9,14 @@ from itertools import pairwise
 from typing import Any
 
 from aicore_emu.errors import FaultKind
-from aicore_emu.sweeps.explore import scans
+from aicore_emu.sweeps.explore import scans, survey
+from aicore_emu.sweeps.explore.compilations import Compilations, kernel_of
 from aicore_emu.sweeps.explore.draws import MOST_BITS, Draws
 from aicore_emu.sweeps.explore.learning import Lessons
 from aicore_emu.sweeps.explore.outcomes import Outcome
 from aicore_emu.sweeps.explore.points import Axis, Point
 from aicore_emu.sweeps.explore.record import HUGE, MOST_BYTES_WITH_DATA, Record, sort_of
 from aicore_emu.sweeps.explore.rounds import SAMPLE, Answers, Ask, SideBySide, Step, ask, together
-from aicore_emu.sweeps.explore.seeking import seek
 from aicore_emu.sweeps.explore.space import Space
 from aicore_emu.sweeps.rows import EXTREME_ROWS
 
@@ -25,6 +25,8 @@ _CASES_IN_A_STEP = 4
 _TILINGS_IN_A_SCREEN = 96
 _CASES_WITH_USUAL_OPTIONS = 64
 """Other options may each need a compilation, so the usual ones get a start."""
+_SETTINGS_TO_SURVEY = 24
+_MOST_BYTES_IN_A_SURVEY = 4 << 20
 _BYTES_TO_COMPARE = 96 << 10
 """For each dry run. Comparing them takes about as long as that does."""
 _LEAST_BYTES_TO_COMPARE = 128 << 10
@@ -48,6 +50,8 @@ class Search:
             self.record.add(outcome)
         self._draws = Draws(space, seed)
         self._random = self._draws.random
+        self._compilations = Compilations(space)
+        self._is_surveyed = False
         self._tried: set[str] = set()
         self._done = Counter[object]()
         """How often each thing that is worth doing only a few times has been done."""
@@ -66,6 +70,8 @@ class Search:
                 return
             before = self._asked
             self._draws.varies_options = before >= _CASES_WITH_USUAL_OPTIONS or idle > 0
+            if idle or (self._is_surveyed and self._compilations.has_room(before)):
+                group.add(self._run(self._compilations.release()))
             for step in self._next_steps(_STEPS_AT_ONCE - len(group.waiting)):
                 group.add(step)
             launches = False
@@ -113,7 +119,7 @@ class Search:
         if outcome.stalled:
             self._stalls += 1
         if outcome.request["depth"] == "tiling" and not outcome.stalled:
-            counts = (min(point.at(axis), 2) for axis in point.axes() if isinstance(axis, str))
+            counts = survey.sorts_of_counts(point)
             if self._first_time("launched", outcome.path, bool(outcome.problems), *counts):
                 self._urgent.append(self._run([point]))
             return
@@ -130,8 +136,7 @@ class Search:
             if len(point.shape) - 1 in point.axes() and self._first_time("scanned", kernel):
                 self._to_scan.appendleft((point, len(point.shape) - 1))
         if self._first_time("emptied", kernel, len(point.shape)):
-            dims = (axis for axis in point.axes() if isinstance(axis, int))
-            self._urgent.append(self._run([point.moved(axis, 0) for axis in dims]))
+            self._urgent.append(self._run([point.moved(axis, 0) for axis in _dims(point)]))
         if point.size >> MOST_BITS - 8 and outcome.whole and self._first_time("enlarged", kernel):
             self._to_enlarge.append(outcome)
 
@@ -146,14 +151,16 @@ class Search:
                 return
 
     def _next_steps(self, room: int) -> Iterable[Step[Any]]:
+        if self._draws.varies_options and self._first_time("survey"):
+            yield self._survey()
         while self._urgent:
             yield self._urgent.popleft()
+        if self._draws.varies_options and not self._is_surveyed:
+            return  # its cases are worth more than random ones
         yield self._compare()
         yield self._run_to_the_end()
         if self.record.novel and self._first_time("huge", self._asked // _CASES_BETWEEN_HUGE_ONES):
             yield self._enlarge()
-        if self._draws.varies_options and self._first_time("options"):
-            yield self._try_options()
         if self.record.novel:
             yield self._screen()
             yield self._scan()
@@ -169,22 +176,43 @@ class Search:
                 yield self._scan()
 
     def _run(self, points: Iterable[Point], sample: int | None = SAMPLE) -> Step[Answers]:
-        return (yield [Ask(point, "dry", sample) for point in points])
+        """Launches those that need no new kernel, or one whose turn has come."""
+        tilings = filter(None, (yield from ask(points, "tiling")))
+        due = (e for e in tilings if not e.tiled or self._compilations.admits(e, self._asked))
+        return (yield [Ask(each.point, "dry", sample) for each in due])
 
-    def _try_options(self) -> Step[None]:
-        """Each value by itself, and then the tilings of all pairs of those that were accepted."""
-        choices, knobs = self._space.choices, self._space.knobs()
-        yield from together(self._try_option(n, each) for n in knobs for each in choices[n])
-        yield from ask(self._draws.pairs_of_options(self._patterns[0].start), "tiling")
+    def _survey(self) -> Step[None]:
+        """Each value of each option, and then the values and pairs that change the tiling."""
+        start = self._patterns[0].start
+        singles = [each.point for each in (yield from survey.each_option(self._space, start))]
+        pairs = self._draws.pairs_of_options(start)
+        distinct = yield from survey.distinct_settings(start, singles + pairs)
+        settings = [each.point for each in distinct if self._compilations.is_on_usual_chip(each)]
+        self._to_scan += ((p, axis) for p in settings + singles for axis in reversed(p.axes()))
+        steps = map(self._survey_setting, settings[:_SETTINGS_TO_SURVEY])
+        yield from together([*steps, self._run(singles)])
+        self._is_surveyed = True
 
-    def _try_option(self, name: str, value: Any) -> Step[None]:
-        """If the operator refuses this value, it may take it together with another."""
-        start = self._patterns[0].start.having({name: value})
-        turns = int(getattr(self._space.parameters.get(name), "kind", "") != "dtype")
-        found = yield from seek(self._space, start, turns, [name, *self._space.tensors])
-        if found and found.tiled:
-            self._to_scan += ((found.point, axis) for axis in reversed(found.point.axes()))
-            yield from self._run([found.point])
+    def _survey_setting(self, point: Point) -> Step[Answers]:
+        """The thresholds of its last dim, and then the values of each kernel that it reaches."""
+        scans = (self._scan_along(point, dim) for dim in _dims(point)[-1:])
+        launches = yield from together([self._run([point]), *scans])
+        sound = [each for some in launches for each in some if each and each.sound and each.whole]
+        sound.sort(key=lambda each: each.nbytes, reverse=True)
+        smallest = {kernel_of(self._space, each): each for each in sound}
+        for kernel, each in smallest.items():
+            if self._first_time("filled", kernel):
+                self._urgent.append(self._fill(each))
+        small = (each for each in smallest.values() if each.nbytes <= _MOST_BYTES_IN_A_SURVEY)
+        return (yield from ask((each.point for each in small if self.compares), "values"))
+
+    def _fill(self, case: Outcome) -> Step[None]:
+        """All options at once, and then with the first or the last dim huge as well."""
+        point = yield from survey.with_most_options(self._space, case)
+        if point != case.point:
+            dims = [] if self._stalls else _dims(point)
+            huge = [scans.past(point, dim, 2 * HUGE, 1) for dim in dims[:1] + dims[1:][-1:]]
+            yield from together([self._run([point]), self._run(huge, SAMPLE // 4)])
 
     def _screen(self) -> Step[None]:
         """Tilings cost little. Those of a new path are launched, and those of neglected keys."""
@@ -192,6 +220,7 @@ class Search:
         points = [draw() for draw in draws]
         points[::3] = map(self._draws.other_options, points[::3])
         tiled = [each for each in (yield from ask(points, "tiling")) if each and each.tiled]
+        tiled = [each for each in tiled if self._compilations.admits(each, self._asked)]
         tiled.sort(key=self._attention)
         yield from self._run(each.point for each in tiled[: 2 * _CASES_IN_A_STEP])
 
@@ -218,13 +247,16 @@ class Search:
             self._to_scan += ((point, axis) for axis in point.axes())
         if not self._to_scan:
             return
-        point, axis = self._to_scan.popleft()
+        yield from self._scan_along(*self._to_scan.popleft())
+
+    def _scan_along(self, point: Point, axis: Axis) -> Step[Answers]:
         # Whether a change is harmful often depends on the other dims, so it is bisected anew.
         lately = self._bisected.setdefault(self._asked // _CASES_BETWEEN_LONG_RUNS, Counter())
         sides = yield from scans.scan(point, axis, lately)
-        tilings, _ = yield from together([ask(sides, "tiling"), self._run(sides)])
+        tilings, launches = yield from together([ask(sides, "tiling"), self._run(sides)])
         for below, above in pairwise(filter(None, tilings)):
             self.record.add_threshold(below, above, axis)
+        return launches
 
     def _drive(self) -> Step[None]:
         """Takes a number that a case showed to an edge that it has not been taken to."""
@@ -251,7 +283,7 @@ class Search:
         if self._stalls:  # a tiling whose time grows with the size would stall again
             return
         parent = self._to_enlarge.popleft() if self._to_enlarge else self._parent()
-        dims = [axis for axis in parent.point.axes() if isinstance(axis, int)]
+        dims = _dims(parent.point)
         extra = self._draws.size(self._random.randrange(8))
         tried = yield from ask((scans.past(parent.point, d, HUGE, extra) for d in dims), "tiling")
         if not (able := [d for d, each in zip(dims, tried, strict=True) if each and each.tiled]):
@@ -292,6 +324,10 @@ class Search:
         """Once the search is over, for the behaviours that it met last."""
         for outcome in filter(None, (yield self._to_compare(nbytes))):
             self.record.add(outcome)
+
+
+def _dims(point: Point) -> list[int]:
+    return [axis for axis in point.axes() if isinstance(axis, int)]
 
 
 def _may_be_running_away(outcome: Outcome) -> bool:
