@@ -43,9 +43,8 @@ class Verdict:
     """Why the case may be to blame, and not the operator."""
 
     def is_like(self, other: "Verdict") -> bool:
-        marks = {(each.kind, each.place) for each in other.outcome.problems}
-        own = self.problem.kind, self.problem.place
-        return self.outcome.row == other.outcome.row or own in marks
+        marks = map(_mark, other.outcome.problems)
+        return self.outcome.row == other.outcome.row or _mark(self.problem) in marks
 
 
 class Judge:
@@ -181,8 +180,17 @@ class Judge:
                     yield point.moved(axis, size).on_grain()
 
 
+def _mark(problem: Problem) -> tuple[str, str]:
+    """One copy may overrun by less than a block at some sizes, and by more at others."""
+    is_slight = problem.kind == FaultKind.GM_TAIL_OVERRUN
+    return FaultKind.GM_OVERRUN if is_slight else problem.kind, problem.place
+
+
 def _order(verdict: Verdict) -> tuple[object, ...]:
-    return bool(verdict.doubt), sort_of(verdict.outcome) == "empty", verdict.outcome.cost
+    """Of those that are alike, the first is told."""
+    is_empty = sort_of(verdict.outcome) == "empty"
+    is_slight = verdict.problem.kind == FaultKind.GM_TAIL_OVERRUN
+    return bool(verdict.doubt), is_empty, is_slight, verdict.outcome.cost
 
 
 def _fails_alike(outcome: Outcome, problem: Problem) -> bool:
