@@ -95,6 +95,22 @@ def square(soc, params):
     return sound(soc, params)
 
 
+def rounds_up(soc, params):
+    return sound(soc, params, length=align_up(params.shape[-1], 16))
+
+
+def many_keys(soc, params):
+    tiling = sound(soc, params)
+    return ae.Tiling(tiling.data, block_dim=tiling.block_dim, tiling_key=params.shape[-1] % 14)
+
+
+def two_options(soc, params):
+    length = params.shape[-1]
+    if params.wide and params.spare and length + params.spare <= 9000:
+        length -= (length + params.spare) // 9000 * min(1, params.spare // 200)
+    return sound(soc, params, length=length)
+
+
 @asc.kernel
 def copy_rows(x, y, tiling):
     first, length = asc.get_block_idx() * tiling.coreRows, tiling.length
@@ -113,7 +129,7 @@ def copy_rows(x, y, tiling):
 
 
 STRATEGIES = sound, unaligned, one_length, wraps, wrong_values, divides
-STRATEGIES += hangs, dies, two_dims, square
+STRATEGIES += hangs, dies, two_dims, square, rounds_up, many_keys, two_options
 copy = ae.Operator(
     name="copy",
     params=Params,
@@ -170,6 +186,29 @@ def test_a_bug_is_found_shrunk_told_once_and_repeated(cli, strategy, kind, is_sm
     again = cli("", *shlex.split(finding["command"])[1:])
     assert again.status == 1
     assert kind == "wrong-values" or finding["message"][:20] in again.out + again.err
+
+
+def test_a_bug_that_needs_two_options_and_a_threshold_is_found_early(cli):
+    shape, options = "    shape: tuple[int, ...]\n", "    wide: bool = False\n    spare: int = 0\n"
+    Path("op.py").write_text(OPERATOR.replace(shape, shape + options))
+    flags = "--strategy two_options --where 'rank == 2' --no-reference --fail-fast"
+    (finding,) = explore(cli, flags, cases=200).json["findings"]
+    params = finding["params"]
+    assert params["wide"]
+    assert params["spare"] >= 200
+    assert params["shape"][-1] + params["spare"] == 9000
+
+
+def test_an_overrun_is_told_once_though_its_length_varies(cli):
+    report = explore(cli, f"--strategy rounds_up {SMALL} --no-reference", cases=200).json
+    assert [each["kind"] for each in report["findings"]] == ["gm-overrun"]
+
+
+@pytest.mark.parametrize(("kernel", "keys"), [("copy_rows", 14), ("lambda *_: copy_rows", 10)])
+def test_keys_that_may_each_need_a_compilation_wait_their_turn(cli, kernel, keys):
+    Path("op.py").write_text(OPERATOR.replace("kernel=copy_rows", f"kernel={kernel}"))
+    flags = "--strategy many_keys --range size=..20000 --no-reference"
+    assert len(explore(cli, flags, cases=300).json["keys"]) == keys
 
 
 def test_fail_fast_ends_the_search_at_a_finding_and_still_shrinks_it(cli):

@@ -3,6 +3,7 @@
 What the cache holds is not asked, or the search would differ from one machine to the next.
 """
 
+from aicore_emu.lang import kernels
 from aicore_emu.sweeps.explore.outcomes import Outcome
 from aicore_emu.sweeps.explore.points import Point
 from aicore_emu.sweeps.explore.space import Space
@@ -15,7 +16,7 @@ Kernel = tuple[object, ...]
 def kernel_of(space: Space, tiled: Outcome) -> Kernel:
     """The keys of one template share their code. A folder is built anew for each dtype."""
     dtypes = tiled.point.options["dtype"] if space.folder else None
-    return tiled.chip["soc"], tiled.template or tiled.key, dtypes
+    return tiled.chip["soc"], tiled.template, dtypes
 
 
 class Compilations:
@@ -32,6 +33,8 @@ class Compilations:
         return tiled.chip["soc"] == self._usual_chip
 
     def has_room(self, cases: int) -> bool:
+        if isinstance(self._space.op.kernel, kernels.Kernel):  # it is compiled once for all keys
+            return True
         return len(self._launched) < _KERNELS_AT_ONCE + cases // _CASES_BETWEEN_KERNELS
 
     def admits(self, tiled: Outcome, cases: int) -> bool:
