@@ -177,8 +177,9 @@ plant("floor-for-runs", "ceil_div(length, LANES)", "length // LANES", shape=[1, 
 plant = _in("layernorm_grad_beta", "tilings/layernorm_grad_beta/routine.py")
 plant(
     "tail-a-chunk-early",
-    "(rows - tail_rows) * length",
-    "(chunks - 1) * chunk_rows * length",
+    "return norm_tilings.layernorm_grad_beta(shape, stack_bytes, params.dtype.sizeof())",
+    "t = norm_tilings.layernorm_grad_beta(shape, stack_bytes, params.dtype.sizeof()); "
+    "return t.replace(inputTailPos=(t.loopRound - 1) * t.oneCalSize)",
     shape=[1, 100, 256],
 )
 
