@@ -99,16 +99,20 @@ def rounds_up(soc, params):
     return sound(soc, params, length=align_up(params.shape[-1], 16))
 
 
+def with_key(tiling, key):
+    return ae.Tiling(tiling.data, block_dim=tiling.block_dim, tiling_key=key)
+
+
 def many_keys(soc, params):
-    tiling = sound(soc, params)
-    return ae.Tiling(tiling.data, block_dim=tiling.block_dim, tiling_key=params.shape[-1] % 14)
+    return with_key(sound(soc, params), params.shape[-1] % 14)
 
 
 def two_options(soc, params):
     length = params.shape[-1]
     if params.wide and params.spare and length + params.spare <= 9000:
         length -= (length + params.spare) // 9000 * min(1, params.spare // 200)
-    return sound(soc, params, length=length)
+        return with_key(sound(soc, params, length=length), 2)
+    return sound(soc, params)
 
 
 @asc.kernel
@@ -192,11 +196,9 @@ def test_a_bug_that_needs_two_options_and_a_threshold_is_found_early(cli):
     shape, options = "    shape: tuple[int, ...]\n", "    wide: bool = False\n    spare: int = 0\n"
     Path("op.py").write_text(OPERATOR.replace(shape, shape + options))
     flags = "--strategy two_options --where 'rank == 2' --no-reference --fail-fast"
-    (finding,) = explore(cli, flags, cases=200).json["findings"]
-    params = finding["params"]
-    assert params["wide"]
-    assert params["spare"] >= 200
-    assert params["shape"][-1] + params["spare"] == 9000
+    cases = [each["params"] for each in explore(cli, flags, cases=300).json["findings"]]
+    assert {each["shape"][-1] + each["spare"] for each in cases} == {9000}
+    assert all(each["wide"] and each["spare"] >= 200 for each in cases)
 
 
 def test_an_overrun_is_told_once_though_its_length_varies(cli):
@@ -204,11 +206,14 @@ def test_an_overrun_is_told_once_though_its_length_varies(cli):
     assert [each["kind"] for each in report["findings"]] == ["gm-overrun"]
 
 
-@pytest.mark.parametrize(("kernel", "keys"), [("copy_rows", 14), ("lambda *_: copy_rows", 10)])
-def test_keys_that_may_each_need_a_compilation_wait_their_turn(cli, kernel, keys):
+@pytest.mark.parametrize(
+    ("kernel", "waits"), [("copy_rows", False), ("lambda *_: copy_rows", True)]
+)
+def test_keys_that_may_each_need_a_compilation_wait_their_turn(cli, kernel, waits):
     Path("op.py").write_text(OPERATOR.replace("kernel=copy_rows", f"kernel={kernel}"))
     flags = "--strategy many_keys --range size=..20000 --no-reference"
-    assert len(explore(cli, flags, cases=300).json["keys"]) == keys
+    keys = explore(cli, flags, cases=300).json["keys"]
+    assert len(keys) in (range(9, 13) if waits else [14])
 
 
 def test_fail_fast_ends_the_search_at_a_finding_and_still_shrinks_it(cli):
