@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from aicore_emu.chips import Chip
 from aicore_emu.errors import EmulatorError
@@ -57,12 +56,6 @@ class MatmulProblem:
         """What whole fractals, and whole transposed squares, make of each size."""
         square, (a_turned, b_turned) = max(self.per_block, _SIDE), self.transposed
         return square if a_turned else _SIDE, _SIDE if b_turned else square, square
-
-
-class BufferSizes(NamedTuple):
-    ub: int
-    l1: int
-    l0c: int
 
 
 def cube_tiling(soc: Chip, problem: MatmulProblem) -> TCubeTiling:
@@ -200,11 +193,6 @@ def _base_k(soc: Chip, problem: MatmulProblem, k: int, rows: int, columns: int, 
     if 0 < fixed <= most and fixed % unit == 0:
         return min(fixed, align_up(k, unit))
     return _dividing(k, most // 2, unit)
-
-
-def buffer_sizes(tiling: TCubeTiling) -> BufferSizes:
-    """The bytes that a tiling of `cube_tiling` uses."""
-    return BufferSizes(tiling.shareUbSize, tiling.shareL1Size, tiling.shareL0CSize)
 
 
 def for_host(soc: Chip, fields: tuple[list[int], ...]) -> tuple[bool, TCubeTiling]:

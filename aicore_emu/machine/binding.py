@@ -71,9 +71,7 @@ class Binding:
         self.core.system_workspace = NOWHERE
         if len(self.tensors) < MAX_TENSORS:
             self.core.system_workspace = len(self.tensors)
-            # Not NumPy's zeros, whose huge pages would each be cleared for a few bytes.
-            pages = mmap.mmap(-1, nbytes, access=mmap.ACCESS_COPY)
-            data = None if self.core.dry else np.frombuffer(pages, np.uint8)
+            data = None if self.core.dry else _untouched_pages(nbytes)
             tensor = GlobalMemory(dtype=DType.uint8, nbytes=nbytes, data=data, role="workspace")
             self._add_tensor(name, tensor)
             self.core.tensor_count = self.core.buffer_count = len(self.tensors)
@@ -149,6 +147,11 @@ class Binding:
                 buffer.start, buffer.stop = offset, offset + part.nbytes
                 self._operands[name] = index, 0, 8 * offset, 8 * buffer.stop, part.dtype, Memory.GM
                 self.tensors[name] = None
+
+
+def _untouched_pages(nbytes: int) -> np.ndarray:
+    """Not NumPy's zeros, whose huge pages would each be cleared for a few bytes."""
+    return np.frombuffer(mmap.mmap(-1, nbytes, access=mmap.ACCESS_COPY), np.uint8)
 
 
 def _as_argument(name: str, value: Any) -> Any:

@@ -37,16 +37,16 @@ from aicore_emu.machine.state import Access, Core, SyncKind
 from aicore_emu.machine.variants import constant
 
 Size = Annotated[int, Range(0, 4095)]
-_SELF_ORDERING_FRACTALS = 10
+SELF_ORDERING_FRACTALS = 10
 """An Mmad with so many whole fractals of C needs no barrier before the next adds to them."""
 _START, _A_IS_NZ = range(2)
 """Which constants say what C starts from, and how A lies."""
 _FLOAT8 = (DType.float8_e4m3fn, DType.float8_e5m2)
-_WIDE_FLOATS = (DType.float16, DType.bfloat16, DType.float32)
+WIDE_FLOATS = (DType.float16, DType.bfloat16, DType.float32)
 _INPUTS = {
-    Family.A2: (DType.int8, DType.int4, *_WIDE_FLOATS),
+    Family.A2: (DType.int8, DType.int4, *WIDE_FLOATS),
     Family.P310: (DType.int8, DType.int4, DType.float16),
-    Family.A950: (DType.int8, *_WIDE_FLOATS, *_FLOAT8, DType.hifloat8),
+    Family.A950: (DType.int8, *WIDE_FLOATS, *_FLOAT8, DType.hifloat8),
 }
 
 
@@ -162,7 +162,7 @@ def _plan(
         core.touch(bias, False, 4 * n, L0C_ROW)
     elif start == FROM_L0C:
         read_l0c(core, dst, m, n, padded(m), 1, 0)
-    if (m // SIDE) * (n // SIDE) >= _SELF_ORDERING_FRACTALS:
+    if (m // SIDE) * (n // SIDE) >= SELF_ORDERING_FRACTALS:
         core.sync(SyncKind.BARRIER, PipeID.PIPE_M)
 
 

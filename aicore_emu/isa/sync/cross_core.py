@@ -61,7 +61,7 @@ class CrossWait:
         core.sync(SyncKind.CROSS_WAIT, self.flag_id)
 
 
-def _wait(core: Core) -> None:
+def await_flag(core: Core) -> None:
     flag = core.syncs[0].subject
     if core.cross.waits[flag] > core.cross.arrived[flag]:
         core.ask_host(Request.CROSS_WAIT, flag)
@@ -74,7 +74,7 @@ def _decode_flag(call: Call) -> Variant:
     if isinstance(call.op, CrossWait):
         alone = call.family == Family.A950 and pipe != PipeID.PIPE_ALL
         held = pipe if alone and not lacks_pipes(call, pipe) else PipeID.PIPE_S
-        return Variant(held, loop=_wait, when=When.ALWAYS)
+        return Variant(held, loop=await_flag, when=When.ALWAYS)
     if pipe in (PipeID.PIPE_S, PipeID.PIPE_ALL):
         repair = "name the pipe whose work the other cores wait for"
         raise not_on_chip(call, f"set a cross-core flag from {pipe}", repair)

@@ -246,6 +246,49 @@ def test_operands_and_result_in_ub():
     assert (c.data == b.sum(axis=0)).all()
 
 
+@pytest.mark.parametrize("objects", [4, 5])
+def test_an_operand_from_ub_is_never_another_objects(objects):
+    def kernel(a, b, c, tiling):
+        pipe, kinds = asc.TPipe(), [adv.MatmulType(GM, ND, x.dtype) for x in (a, b, c)]
+        first, *others = (adv.Matmul(*kinds, key=1 + index) for index in range(objects))
+        adv.register_matmul(pipe, None, first, tiling)
+        if asc.is_vector_core() and asc.get_block_idx() == 0:
+            left = scratch(pipe, 256, "left", asc.float16)
+            for value, matmul in enumerate((first, *others), 1):
+                asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+                asc.duplicate(left, value, 256)
+                matmul.set_tensor_a(left)
+            first.set_tensor_b(b)
+            first.iterate_all(c)
+
+    b, c = numbers(np.float16, 16, 16), output(np.float32, 16, 16)
+    found = faults(kernel, b.copy(), b, c, tiled((16,) * 3), cores="mixed")
+    if objects == 5:
+        assert "hold operands from UB" in only(found, "not-emulated", at="iterate_all").message
+    else:
+        assert found == []
+        assert (c.data == b.sum(axis=0)).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "words"),
+    [
+        (lambda mm, *_: mm.set_quant_scalar(0x40000000), "unread-field", "is not applied"),
+        (lambda mm, pipe, _: mm.set_quant_vector(scratch(pipe, 32)), "not-emulated", "in UB"),
+        (lambda mm, _, c: mm.iterate_batch(c, 2, 2, 0, 0, True), "not-emulated", "partial_sum"),
+    ],
+)
+def test_no_option_is_dropped_in_silence(call, kind, words):
+    def body(matmul, pipe, a, c):
+        call(matmul, pipe, c)
+        matmul.iterate_all(c)
+
+    a, c = numbers(np.float16, 2, 16, 16), np.zeros(512, np.float32)
+    found = on_first_vector_core(body, a, a.copy(), c, tiling=tiled((16,) * 3))
+    severity = "warning" if kind == "unread-field" else "error"
+    assert words in only(found, kind, severity=severity).message
+
+
 def test_a_shared_product_is_computed_once():
     a, c = numbers(np.float16, 16, 16), np.zeros((16, 16), np.float32)
 

@@ -59,6 +59,8 @@ def _multiply(
     job, count = own.job, max(counts[0], counts[1])
     if min(counts[0], counts[1]) <= 0 or count % counts[0] or count % counts[1]:
         core.fail(UNEVEN, counts[0], counts[1])
+    if job.accumulates and count > 1:  # L0C holds the sums of only the last product
+        core.fail(PARTIAL_SUMS)
     groups = max(own.a_batches.axes.g, own.b_batches.axes.g)
     if own.c_batches.layout != LayoutMode.NORMAL and own.c_batches.axes.g == 1 < groups:
         core.fail(SUMS_GROUPS)
@@ -180,6 +182,11 @@ def copy_batch(core: Core, op: CopyBatch) -> None:
 
 UNEVEN = Check(
     FaultKind.FIELD_RANGE, "the batches have {a} and {b} matrices, and one must divide the other"
+)
+PARTIAL_SUMS = Check(
+    FaultKind.NOT_EMULATED,
+    not_emulated("a batch of several products with en_partial_sum").message,
+    "add the products in GM, with en_atomic",
 )
 SUMS_GROUPS = Check(
     FaultKind.NOT_EMULATED,

@@ -1,11 +1,11 @@
 """What the cube core does for a job: the Mmads of each tile, and the Fixpipe that writes it."""
 
 from aicore_emu.dtypes import DType, bytes_of
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.cube.fill import InitConstValueParams, fill
 from aicore_emu.isa.cube.fixpipe import FixpipeConfig, FixpipeParamsV220, fixpipe
 from aicore_emu.isa.cube.fractals import L0C_ROW, SIDE, padded
-from aicore_emu.isa.cube.mmad import MmadParams, mmad
+from aicore_emu.isa.cube.mmad import SELF_ORDERING_FRACTALS, MmadParams, mmad
 from aicore_emu.isa.cube.quantisation import QuantModes
 from aicore_emu.isa.dma.copies import DataCopyParams, data_copy
 from aicore_emu.isa.library.calls import LibraryForm
@@ -26,9 +26,6 @@ from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.letters import NOBODY
 from aicore_emu.machine.state import Core
 from aicore_emu.tiling.arithmetic import ceil_div
-
-_SELF_ORDERING_FRACTALS = 10
-"""After a smaller Mmad, the next needs a barrier."""
 
 
 def _sums(cube: Cube, job: Job) -> Tensor:
@@ -95,7 +92,7 @@ def _compute(core: Core, cube: Cube, job: Job, tile: Tile) -> None:
             mmad(sums, left, right, table, params)
         else:
             mmad(sums, left, right, params)
-        if (m // SIDE) * (n // SIDE) < _SELF_ORDERING_FRACTALS:
+        if (m // SIDE) * (n // SIDE) < SELF_ORDERING_FRACTALS:
             pipe_barrier(PipeID.PIPE_M)
         is_biased = is_empty = False
         cube.now += 1
@@ -104,6 +101,8 @@ def _compute(core: Core, cube: Cube, job: Job, tile: Tile) -> None:
 def _conversion(core: Core, job: Job, sums: DType) -> QuantModes:
     dtype, by_column = job.c.tensor.dtype, job.scales.given
     if dtype.bits == 32 or (sums == DType.float32 and dtype.bits == 16):
+        if by_column or job.has_scale:
+            core.report(SCALE_IGNORED)
         if dtype == DType.float16:
             return QuantModes.F322F16
         return QuantModes.F322BF16 if dtype == DType.bfloat16 else QuantModes.NoQuant
@@ -197,6 +196,12 @@ NO_SCALE = Check(
     FaultKind.FIELD_RANGE,
     "C is quantised or dequantised, and there is no scale",
     "call set_quant_scalar or set_quant_vector before the tile is computed",
+)
+SCALE_IGNORED = Check(
+    FaultKind.UNREAD_FIELD,
+    "the scale is not applied: only a C of 8 bits, or of float16 from integers, takes one",
+    "scale C on a vector core, or set no scale",
+    severity=Severity.WARNING,
 )
 TILE_LOST = Check(
     FaultKind.QUEUE_MISUSE,

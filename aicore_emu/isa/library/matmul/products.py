@@ -40,6 +40,10 @@ def begin(core: Core, own: Object) -> Job:
         core.fail(NO_MATRIX if own.has_tiling else NO_TILING)
     if min(blocks.base_m, blocks.base_n, blocks.base_k) <= 0:
         core.fail(NO_BASE, blocks.base_m, blocks.base_n, blocks.base_k)
+    if core.kind == CoreKind.VECTOR:
+        service.require_intact(core, job, job.a)
+        service.require_intact(core, job, job.b)
+        service.require_intact(core, job, job.bias)
     for matrix in (job.a, job.b):
         if matrix.tensor.memory == Memory.L1:
             matrix.is_nz = True
@@ -64,7 +68,7 @@ def aim(core: Core, own: Object, dst: Tensor, atomic: int) -> bool:
         core.fail(ATOMIC_IN_UB)
     if is_staged:
         order_pipes(HardEvent.MTE2_MTE3)  # the last tile has left the system workspace
-    job.c.hold(service.staging(core, 0, service.C_PART, dst.dtype) if is_staged else dst)
+    job.c.hold(service.staging(core, job, service.C_PART, dst.dtype) if is_staged else dst)
     columns = own.whole_nc or (job.n if is_local else own.whole_n)
     rows = job.m if is_local else own.whole_m
     job.c.pitch = padded(rows) if job.strip else align_up(columns, job.column_unit)

@@ -10,7 +10,14 @@ from aicore_emu.dtypes import DType, bytes_of
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.dma.copies import DataCopyExtParams, data_copy_pad
 from aicore_emu.isa.library.matmul.jobs import work
-from aicore_emu.isa.library.matmul.state import Job, Workshop, workshop
+from aicore_emu.isa.library.matmul.state import (
+    STAGED_OBJECTS,
+    STAGED_PARTS,
+    Held,
+    Job,
+    Workshop,
+    workshop,
+)
 from aicore_emu.isa.library.matmul.steps import await_answer, listen, ring
 from aicore_emu.isa.library.matmul.tiles import Place
 from aicore_emu.isa.memory.tensors import Tensor
@@ -20,13 +27,11 @@ from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import not_emulated
 from aicore_emu.machine.hardware import BLOCK, CoreKind, HardEvent, Memory, PipeID
 from aicore_emu.machine.instruction import routine
-from aicore_emu.machine.letters import NOBODY, WORKSPACE_OF_A_CORE
-from aicore_emu.machine.state import Core, Request
+from aicore_emu.machine.letters import MOST_BLOCKS, NOBODY, WORKSPACE_OF_A_CORE
+from aicore_emu.machine.state import MAX_TENSORS, NOWHERE, Core, Request
 
 C_PART, A_PART, B_PART, BIAS_PART = range(4)
-_STAGED_OBJECTS = 4
-_PART = WORKSPACE_OF_A_CORE // (1 + 3 * _STAGED_OBJECTS)
-"""Bytes of the system workspace: a core has one part for C, and three for each object."""
+_PART = WORKSPACE_OF_A_CORE // STAGED_PARTS
 _JOB_SIZE = ctypes.sizeof(Job)
 
 
@@ -84,17 +89,28 @@ def serve(core: Core, own: Workshop) -> None:
     core.site, core.library_call = site, form
 
 
-def staging(core: Core, index: int, part: int, dtype: DType) -> Tensor:
-    """The part of the system workspace for an operand of this vector core's object `index`."""
-    part += 3 * (index % _STAGED_OBJECTS) if part else 0
+def staging(core: Core, job: Job, part: int, dtype: DType) -> Tensor:
+    """Take the part of the system workspace for an operand of this vector core's job."""
+    if core.block >= MOST_BLOCKS or core.system_workspace == NOWHERE:
+        core.fail(NO_SHARE, MOST_BLOCKS, MAX_TENSORS)
+    part += 3 * (job.owner % STAGED_OBJECTS) if part else 0
+    workshop(core).stagers[part] = job.owner
     start = (core.block * core.task_ratio + core.sub_block) * WORKSPACE_OF_A_CORE + part * _PART
     return Tensor(core.system_workspace, 0, 8 * start, 8 * (start + _PART), dtype, Memory.GM)
 
 
+def require_intact(core: Core, job: Job, operand: Held) -> None:
+    """On a vector core, whose objects share their parts once there are too many."""
+    if operand.given and operand.tensor.buffer == core.system_workspace:
+        part = (operand.tensor.start >> 3) % WORKSPACE_OF_A_CORE // _PART
+        if workshop(core).stagers[part] != job.owner:
+            core.fail(DISPLACED, STAGED_OBJECTS)
+
+
 @routine
-def send_up(core: Core, src: Tensor, index: int, part: int) -> Tensor:
+def send_up(core: Core, src: Tensor, job: Job, part: int) -> Tensor:
     """All of an operand in UB, as the cube core can read it."""
-    dst, data = staging(core, index, part, src.dtype), src.reinterpret_cast(DType.uint8)
+    dst, data = staging(core, job, part, src.dtype), src.reinterpret_cast(DType.uint8)
     await_answer(core, workshop(core).promised)
     order_pipes(HardEvent.V_MTE3)
     params = DataCopyExtParams(1, data.get_size(), 0, 0)
@@ -114,6 +130,16 @@ def bring_down(core: Core, dst: Tensor, src: Tensor, place: Place) -> None:
     data_copy_pad(dst[place.offset :], src[place.offset :], params)
 
 
+NO_SHARE = Check(
+    FaultKind.NOT_EMULATED,
+    not_emulated("Matmul on UB, past block {a} or in a kernel of {b} tensors,").message,
+    "pass the matrix through GM",
+)
+DISPLACED = Check(
+    FaultKind.NOT_EMULATED,
+    not_emulated("a kernel in which over {a} Matmul objects hold operands from UB").message,
+    "set this object's operands just before it computes",
+)
 RAGGED_ROWS = Check(
     FaultKind.NOT_EMULATED,
     not_emulated("a part of C in UB, where its rows are no whole blocks,").message,

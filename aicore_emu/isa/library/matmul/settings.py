@@ -9,6 +9,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube.fractals import SIDE
+from aicore_emu.isa.cube.mmad import WIDE_FLOATS
 from aicore_emu.isa.library.calls import LibraryForm
 from aicore_emu.isa.library.matmul import service
 from aicore_emu.isa.library.matmul.params import (
@@ -30,8 +31,10 @@ from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
 
 Size = Annotated[int, Range(-1, 2**31 - 1)]
-_WIDE = (DType.float16, DType.bfloat16, DType.float32)
-INPUTS = {Family.A2: (*_WIDE, DType.int8, DType.int4), Family.A950: (*_WIDE, DType.int8)}
+INPUTS = {
+    Family.A2: (*WIDE_FLOATS, DType.int8, DType.int4),
+    Family.A950: (*WIDE_FLOATS, DType.int8),
+}
 _FORMATS = {
     "a": (CubeFormat.ND, CubeFormat.NZ, CubeFormat.VECTOR),
     "b": (CubeFormat.ND, CubeFormat.NZ),
@@ -169,9 +172,9 @@ class GiveMatrix(LibraryForm):
 
 
 @routine
-def _reachable(core: Core, handle: MatmulHandle, tensor: Tensor, part: int) -> Tensor:
+def _reachable(core: Core, own: Object, tensor: Tensor, part: int) -> Tensor:
     if tensor.memory == Memory.UB and core.kind == CoreKind.VECTOR:
-        return service.send_up(core, tensor, handle.index, part)
+        return service.send_up(core, tensor, own.job, part)
     return tensor
 
 
@@ -182,7 +185,7 @@ def _give(core: Core, op: GiveMatrix, matrix: Matrix, may_transpose: bool, part:
         return
     if op.is_transpose and not may_transpose:
         core.report(NOT_TRANSPOSABLE)
-    matrix.hold(_reachable(core, op.matmul, op.tensor, part))
+    matrix.hold(_reachable(core, own, op.tensor, part))
     matrix.transposed, matrix.is_local = op.is_transpose, op.tensor.memory != Memory.GM
     rewind(own)
 
@@ -208,7 +211,7 @@ def give_bias(core: Core, op: GiveRow) -> None:
     if passes_over(core, own):
         return
     if own.may_add_bias:
-        own.job.bias.hold(_reachable(core, op.matmul, op.tensor, service.BIAS_PART))
+        own.job.bias.hold(_reachable(core, own, op.tensor, service.BIAS_PART))
     else:
         core.report(BIAS_IGNORED)
 
@@ -224,6 +227,8 @@ class DropBias:
 @form_class
 class GiveScales(GiveRow):
     def plan(self, core: Core) -> None:
+        if self.tensor.memory == Memory.UB:
+            core.fail(SCALES_IN_UB)
         object_of(core, self.matmul).job.scales.hold(self.tensor.reinterpret_cast(DType.uint64))
 
 
@@ -274,6 +279,9 @@ TOO_MANY = Check(
     FaultKind.NOT_EMULATED,
     not_emulated("a kernel with over {a} Matmul objects").message,
     "use one object again, with another tiling",
+)
+SCALES_IN_UB = Check(
+    FaultKind.NOT_EMULATED, not_emulated("Matmul with its scales in UB").message, "put them in GM"
 )
 NOT_TRANSPOSABLE = Check(
     FaultKind.UNREAD_FIELD,

@@ -13,6 +13,9 @@ from aicore_emu.machine.state import MATMUL_WORDS, Core
 
 MOST_OBJECTS = 12
 MOST_PANELS = 16
+STAGED_OBJECTS = 4
+STAGED_PARTS = 1 + 3 * STAGED_OBJECTS
+"""A vector core's share of the system workspace has one part for C, and three for each object."""
 
 
 def _room_for(cls: type) -> int:
@@ -202,6 +205,8 @@ class Workshop(Struct):
     partner: Job
     promised: int
     """On a vector core, the answers that its letters so far will get."""
+    stagers: Annotated[list[int], STAGED_PARTS]
+    """The `Job.owner` whose operand each part holds."""
     is_served: bool
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from aicore_emu.isa.sync.cross_core import await_flag
 from aicore_emu.machine.forms import Call, Variant, When, form_class
 from aicore_emu.machine.hardware import HardEvent, PipeID, flag_of
 from aicore_emu.machine.instruction import Instruction, routine
-from aicore_emu.machine.state import CROSS_IDS, KERNEL_IDS, Core, Request, SyncKind
+from aicore_emu.machine.state import CROSS_IDS, KERNEL_IDS, Core, SyncKind
 
 _BETWEEN_KINDS = 2
 """The cross-core mode."""
@@ -69,18 +70,12 @@ class Listen:
         core.sync(SyncKind.CROSS_WAIT, KERNEL_IDS + self.sub_block)
 
 
-def _wait(core: Core) -> None:
-    flag = core.syncs[0].subject
-    if core.cross.waits[flag] > core.cross.arrived[flag]:
-        core.ask_host(Request.CROSS_WAIT, flag)
-
-
 def always(loop: Callable[[Core], Any]) -> Callable[[Call], Variant]:
     return lambda _: Variant(loop=loop, when=When.ALWAYS)
 
 
 listen: Instruction[None] = Instruction(
-    "listen", "", "Hold the core until that flag is set", Listen, decode=always(_wait)
+    "listen", "", "Hold the core until that flag is set", Listen, decode=always(await_flag)
 )
 
 
