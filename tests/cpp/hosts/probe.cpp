@@ -4,6 +4,7 @@
 
 #include "ascendc/host_api/tiling/template_argument.h"
 #include "log/log.h"
+#include "op_host/tiling_base_util.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
@@ -149,7 +150,9 @@ static ge::graphStatus Tile(gert::TilingContext* context)
     return ge::GRAPH_SUCCESS;
 }
 
-IMPL_OP_OPTILING(Probe).Tiling(Tile).TilingParse<ChipInfo>(Parse);
+IMPL_OP_OPTILING(Probe).Tiling(Tile).TilingParse<ChipInfo>([](gert::TilingParseContext* context) {
+    return Ops::Base::EnsureNotScalar({}).GetDim(0) == 1 ? Parse(context) : ge::GRAPH_FAILED;
+});
 }  // namespace optiling
 
 namespace ops {

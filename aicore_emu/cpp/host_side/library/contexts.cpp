@@ -1,6 +1,7 @@
 // Dtypes, shapes, tensors and the contexts' getters.
 #include <algorithm>
 
+#include "aicore_host/utilities/tiling_utils.h"
 #include "library.h"
 
 #define AICORE_NAME_CASE(name) \
@@ -240,3 +241,11 @@ ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t index, ge::DataTy
 }
 
 }  // namespace gert
+
+// It is weak, as a host that includes ATVOSS brings its own.
+__attribute__((weak)) const gert::Shape& Ops::Base::EnsureNotScalar(const gert::Shape& shape)
+{
+    static const gert::Shape oneElement = {1};
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): hosts expect this signature
+    return shape.IsScalar() ? oneElement : shape;
+}

@@ -181,4 +181,5 @@ extern "C" inline void __assert_fail(const char* condition, const char* /*file*/
 // What follows the condition only writes to the log of the vendor's CPU build.
 #define ASCENDC_ASSERT(condition, ...) ascendc_assert(condition)
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ascendc_assert(condition)
+#define ASSERT_MSG(...) ascendc_assert(__VA_ARGS__)
 #define KERNEL_LOG(...) static_cast<void>(0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <type_traits>
 
 #include "exe_graph/runtime/infer_shape_context.h"
 #include "exe_graph/runtime/tiling_context.h"
@@ -41,6 +42,13 @@ public:
             reinterpret_cast<TilingParseFunc>(function),
             []() -> void* { return new CompileInfo(); },
             [](void* info) { delete static_cast<CompileInfo*>(info); });
+    }
+
+    template <typename CompileInfo, typename Lambda,
+              typename = std::enable_if_t<std::is_class_v<Lambda>>>
+    OpImplRegisterV2& TilingParse(Lambda function)
+    {
+        return TilingParse<CompileInfo>(+function);
     }
 
     // The inputs whose values are read.

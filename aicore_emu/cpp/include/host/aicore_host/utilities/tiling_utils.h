@@ -25,11 +25,7 @@ inline bool IsRegbaseSocVersion(const gert::TilingParseContext* context)
     return aicore::HasVectorRegisters(context->GetPlatformInfo());
 }
 
-inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape)
-{
-    static const gert::Shape oneElement = {1};
-    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): hosts expect this signature
-    return shape.IsScalar() ? oneElement : shape;
-}
+// The host library defines it, since ATVOSS has a definition of its own.
+const gert::Shape& EnsureNotScalar(const gert::Shape& shape);
 
 }  // namespace Ops::Base
