@@ -109,7 +109,7 @@ def many_keys(soc, params):
 
 def two_options(soc, params):
     length = params.shape[-1]
-    if params.wide and params.spare and length + params.spare <= 9000:
+    if params.wide and params.spare > 0 and length + params.spare <= 9000:
         length -= (length + params.spare) // 9000 * min(1, params.spare // 200)
         return with_key(sound(soc, params, length=length), 2)
     return sound(soc, params)
