@@ -92,7 +92,7 @@ def _leave(core: Core) -> None:
         return
     core.issue, core.site = file.outer_issue, file.site
     if file.open_stores > 0:
-        core.report(NEVER_FLUSHED, 0, 0, 0, 0, -1, 0, 0, file.open_site, 0)
+        core.report(NEVER_FLUSHED, site=file.open_site)
     core.total_accesses += file.used_count
     if core.observer_count:
         _show_the_clock(core, file)

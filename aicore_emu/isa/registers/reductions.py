@@ -19,6 +19,7 @@ from aicore_emu.isa.registers.operands import (
     worst,
 )
 from aicore_emu.isa.registers.steps import operation, register_instruction, shared_dtype
+from aicore_emu.isa.vector.repeat_reductions import WIDER_SUMS
 from aicore_emu.isa.vector.trees import Adder, finish, pair_up
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, larger, where
@@ -28,8 +29,6 @@ from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.registers import WIDTH, Step
 from aicore_emu.numerics import formats, ranking
 from aicore_emu.numerics.ranking import Ranking
-
-_SUMMED_AS = {DType.int16: DType.int32, DType.uint16: DType.uint32}
 
 
 class ReduceType(Named):
@@ -75,7 +74,7 @@ def _reduction(
 
     def decode(call: Call) -> Step:
         dtype, kind = shared_dtype(call, dtypes, "src"), getattr(call.op, "kind", ReduceType.SUM)
-        target = _SUMMED_AS.get(dtype, dtype) if kind == ReduceType.SUM else dtype
+        target = WIDER_SUMS.get(dtype, dtype) if kind == ReduceType.SUM else dtype
         if target == dtype:
             shared_dtype(call, dtypes)
         rules.require_operand(call, "dst", target)

@@ -31,7 +31,7 @@ from aicore_emu.numerics import formats
 from aicore_emu.numerics.ranking import Ranking, best, first_lane
 
 _DTYPES = everywhere(FLOATS, (*SIGNED, *UNSIGNED))
-_WIDER_SUMS = {DType.int16: DType.int32, DType.uint16: DType.uint32}
+WIDER_SUMS = {DType.int16: DType.int32, DType.uint16: DType.uint32}
 _OUTPUT_BYTES = 0
 """Which constant of the variant holds the size of one repeat's output."""
 
@@ -163,7 +163,7 @@ def _variant(loop: Callable[[Core], None], size: int) -> Variant:
 
 def _decode_whole_sum(call: Call) -> Variant:
     dtype = rules.shared_dtype(call, _DTYPES, "src")
-    total = _WIDER_SUMS.get(dtype, dtype)
+    total = WIDER_SUMS.get(dtype, dtype)
     if total == dtype:
         rules.common_dtype(call)
     elif call.op.dst.dtype != total:

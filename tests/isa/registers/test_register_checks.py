@@ -119,6 +119,7 @@ def test_only_enabled_lanes_are_held_to_the_buffer():
         (lambda dst, src: reg.store_align(dst[4:], loaded(src), first(1)), "misaligned"),
         (lambda dst, src: reg.load_align(reg.RegTensor(F32), src[-8:]), "local-overrun"),
         (lambda dst, src: reg.store(dst, loaded(src), 65), "field-range"),
+        (lambda dst, src: reg.store(dst, loaded(src), -1), "field-range"),
         (
             lambda dst, src: reg.load_unalign(loaded(src), reg.UnalignReg(), src[1:]),
             "unset-register",

@@ -25,15 +25,12 @@ from aicore_emu.isa.registers.scattered import (
     scatter,
     store_blocks,
 )
+from aicore_emu.isa.registers.squeezing import GatherMaskMode, clear_spr, get_spr, squeeze
 from aicore_emu.isa.registers.stores import StoreDist, store_align
 from aicore_emu.isa.registers.unaligned import (
-    GatherMaskMode,
-    clear_spr,
-    get_spr,
     load,
     load_unalign,
     load_unalign_pre,
-    squeeze,
     store,
     store_unalign,
     store_unalign_post,

@@ -21,7 +21,7 @@ using IfTransfer = std::enable_if_t<loads != std::is_pointer_v<std::decay_t<Firs
               aicore::IfTransfer<loads, First, Rest...> = 0>                               \
     inline void Earlier(First&& first, Rest&&... rest)                                     \
     {                                                                                      \
-        if constexpr (std::is_same_v<T, DefaultType>) {                                    \
+        if constexpr (std::is_same_v<T, DefaultType> && sizeof...(options) == 0) {         \
             Later(first, rest...);                                                         \
         } else {                                                                           \
             Later<T, options...>(first, rest...);                                          \
