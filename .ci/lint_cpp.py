@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,26 +28,29 @@ RUNTIME = INCLUDE.with_name("runtime")
 HOST_LIBRARY = INCLUDE.with_name("host_side") / "library"
 LAUNCH = re.compile(r"[\w:]+(<[^<>]*>)?<<<.*?>>>")
 PATTERNS = "*.h", "*.cpp", "*.asc"
+Flags = list[str | Path]
 
 
-def kernel_flags(ours="-isystem", family=Family.A2, kind=CoreKind.VECTOR):
+def kernel_flags(
+    ours: str = "-isystem", family: Family = Family.A2, kind: CoreKind = CoreKind.VECTOR
+) -> Flags:
     macros = targets.chip_macros(family, kind) | {"TILING_KEY_VAR": "0UL"}
     folders = ours, INCLUDE, "-isystem", bindings.include_folder()
     defines = [f"-D{name}={value}" for name, value in macros.items()]
     return [*folders, *defines, "-include", "aicore/prelude.h"]
 
 
-def host_flags(ours="-isystem"):
+def host_flags(ours: str = "-isystem") -> Flags:
     first, *others = include_folders()
     folders = [ours, first, *(word for folder in others for word in ("-isystem", folder))]
     return [*folders, "-include", "aicore_host/precompiled.h"]
 
 
-def is_host_code(file):
+def is_host_code(file: Path) -> bool:
     return bool({"op_host", "hosts"}.intersection(file.relative_to(ROOT).parts))
 
 
-def host_struct_flags(kernel, scratch):
+def host_struct_flags(kernel: Path, scratch: str) -> Iterator[str | Path]:
     """A folder's kernel reads a struct that its build makes from the host side's macros."""
     for header in kernel.parents[1].glob("op_host/*_tiling.h"):
         for name, layout in parse_tiling_header(header).items():
@@ -55,7 +59,7 @@ def host_struct_flags(kernel, scratch):
             yield from ("-include", declared, f"-D{DEFAULT_STRUCT}={name}")
 
 
-def jobs(files, scratch):
+def jobs(files: Sequence[Path], scratch: str) -> Iterator[tuple[Path, Flags]]:
     """Each file for clang-tidy, with its flags. A header is checked where it is included."""
     if any(file.is_relative_to(INCLUDE) for file in files):
         for family, kind in (Family.A2, CoreKind.VECTOR), (Family.A950, CoreKind.CUBE):
@@ -87,7 +91,7 @@ def jobs(files, scratch):
         yield file, [*kernel_flags(), *of_host, *own.split()]
 
 
-def tidy(job):
+def tidy(job: tuple[Path, Flags]) -> int:
     file, flags = job
     command = [TOOLS / "clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", file]
     command += ["--", "-xc++", *DIALECT, *flags]
@@ -97,7 +101,7 @@ def tidy(job):
     return done.returncode
 
 
-def main(names):
+def main(names: Sequence[str]) -> bool:
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *PATTERNS]
     listed = subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
     files = [Path(name).resolve() for name in names] or [ROOT / name for name in listed]

@@ -75,6 +75,7 @@ Threads = Annotated[
 Suppressions = Annotated[
     Path | None, file_option("--suppressions", help="Silence the findings that this file lists.")
 ]
+Junit = Annotated[Path | None, file_option(help="Write JUnit XML.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 
 

@@ -28,7 +28,6 @@ Tolerance = Annotated[
     str, typer.Option(metavar="PERCENT", help="The change in predicted time that is ignored.")
 ]
 Update = Annotated[bool, typer.Option("--update", help="Accept the changes into the baseline.")]
-Junit = Annotated[Path | None, options.file_option(help="Write JUnit XML.")]
 NoShrink = Annotated[bool, typer.Option("--no-shrink", help="Leave failing shapes as they are.")]
 
 
@@ -49,7 +48,7 @@ def command(
     tolerance: Tolerance = f"{DEFAULT_TOLERANCE:.0%}",
     calibration: time_flags.Calibration = None,
     update: Update = False,
-    junit: Junit = None,
+    junit: options.Junit = None,
     no_shrink: NoShrink = False,
     jobs: sweep_flags.Jobs = None,
     scheduler: sweep_flags.Scheduler = None,

@@ -24,8 +24,8 @@ from aicore_emu.runtime.budget import budgets
 from aicore_emu.runtime.execute import Result, dry_run, has_error, unread_fields
 from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.tensors import TensorSpec
+from aicore_emu.tiling.tiling import BESIDE_STRUCT
 
-_LAUNCH_SETTINGS = ("block_dim", "tiling_key", "workspace")
 _FILE_FLAGS = ("op", "soc", "strategy", "tiling", "calibration", "suppressions")
 _LARGEST_LOGGED = 1 << 34
 """Bytes of output past which the log of stores, and so the shares, would take gigabytes."""
@@ -104,7 +104,7 @@ class Request:
         emulated = result.engine == "emulated"
         if self.dump:  # data may lead a kernel to a field that a dry run passes by
             self.dump.require_fields_read(result, self.changes)
-        fields = [name for name in self.changes if emulated and name not in _LAUNCH_SETTINGS]
+        fields = [name for name in self.changes if emulated and name not in BESIDE_STRUCT]
         unread = map(self.suppressions.mark, unread_fields(result, fields))
         faults, silenced = set_apart([*result.faults, *result.silenced, *unread])
         return {

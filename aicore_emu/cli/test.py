@@ -1,6 +1,5 @@
 """`test`: the case tables of operator folders, against their goldens."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,7 +12,6 @@ Only = Annotated[
     str, typer.Option("--only", "-k", metavar="TEXT", help="Run the cases whose names hold this.")
 ]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Seeds the inputs.")]
-Junit = Annotated[Path | None, options.file_option(help="Write JUnit XML.")]
 
 
 def command(
@@ -21,7 +19,7 @@ def command(
     soc: suite_flags.Soc = None,
     only: Only = "",
     seed: Seed = 0,
-    junit: Junit = None,
+    junit: options.Junit = None,
     suppressions: options.Suppressions = None,
     include: suite_flags.Include = None,
     define: suite_flags.Define = None,

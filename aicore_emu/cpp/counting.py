@@ -16,11 +16,9 @@ from aicore_emu.coverage import conditionals
 from aicore_emu.coverage.branches import Branch, Role
 from aicore_emu.coverage.recordings import Counters, Recording
 from aicore_emu.cpp.builds import digest, digest_of_modules
-from aicore_emu.cpp.instrument import Function, Module, debug_of
+from aicore_emu.cpp.instrument import LABEL, TARGET, Function, Module, debug_of
 from aicore_emu.jit.origins import real_path
 
-_LABEL = re.compile(r'([-\w$.]+|"[^"]*"):')
-_FIRST_TARGET = re.compile(r'label %([-\w$.]+|"[^"]*")')
 _CONDITION = re.compile(r"  br i1 (%[^,]+),")
 _COMPARISON = re.compile(r"  \S+ = icmp (\w+) (i32|i64) (%[^, ]+|-?\d+), (%[^, ]+|-?\d+),")
 _MUST_LEAD = re.compile(r"  \S+ = (?:phi|alloca|landingpad) |   +(?:cleanup|catch|filter)|\s*$")
@@ -92,7 +90,7 @@ class _Rewriter:
         blocks = [block := _Block(1)]
         continued: dict[str, _Block] = {}
         for index, line in enumerate(lines[1:], 1):
-            if label := _LABEL.match(line):
+            if label := LABEL.match(line):
                 if label[1] not in continued:
                     blocks.append(_Block(index + 1))
                 block = continued.get(label[1], blocks[-1])
@@ -101,7 +99,7 @@ class _Rewriter:
                 block.start += 1
             elif site := self._site(line):
                 block.sites.add(site)
-            if target := _FIRST_TARGET.search(line):
+            if target := TARGET.search(line):
                 if _guards_a_static(line):  # what only the first case runs is not counted
                     continued[target[1]] = _Block(0)
                 elif " to label " in line or (_CONDITION.match(line) and "!nosanitize" in line):

@@ -25,8 +25,8 @@ _DEFINITION = re.compile(
 _METADATA = re.compile(r"^!(\d+) = (?:distinct )?!(DI\w+)\((.*)\)$", re.MULTILINE)
 _TEMPLATE_POINTER = re.compile(rf"value: ptr ({_SYMBOL})")
 _DEBUG = re.compile(r"!dbg !(\d+)")
-_LABEL = re.compile(r'([-\w$.]+|"[^"]*"):')
-_TARGET = re.compile(r'label %([-\w$.]+|"[^"]*")')
+LABEL = re.compile(r'([-\w$.]+|"[^"]*"):')
+TARGET = re.compile(r'label %([-\w$.]+|"[^"]*")')
 _CALL = re.compile(r"  (?:\S+ = )?(?:tail |musttail |notail )?(?:call|invoke) ")
 _POINTER = r"ptr addrspace\((?P<space>\d+)\) (?P<pointer>[^,(]+(?:\(.*\))?)"
 _LOAD = re.compile(rf"  (?P<name>\S+) = load (?:volatile )?(?P<type>.+?), {_POINTER}, align")
@@ -34,7 +34,7 @@ _STORE = re.compile(rf"  store (?:volatile )?(?P<value>.+), {_POINTER}, align")
 _LOCAL_STEP = re.compile(r"  (%\S+) = getelementptr .*?, ptr addrspace\([2-8]\) (%[^,]+),")
 _BLOCK_MOVE = re.compile(r"  call void @llvm\.mem(?:cpy|move|set)(?:\.inline)?[.p0]*\.p[1-9]")
 _FLOATS = ("half", "bfloat", "float", "double")
-_CONSTRUCTORS = "@llvm.global_ctors"
+CONSTRUCTORS = "@llvm.global_ctors"
 _HOOK_PREFIX = "@aicore_"
 _VECTOR_FUNCTION = ' section ".text.aicore_vector_function"'
 
@@ -115,7 +115,7 @@ def isolate_cores(module: Module) -> None:
     """
     initialisers = [
         name
-        for constructor in module.references(_CONSTRUCTORS)[1:]
+        for constructor in module.references(CONSTRUCTORS)[1:]
         for name in module.references(constructor)
         if name.startswith("@__cxx_global_var_init")
     ]
@@ -222,9 +222,9 @@ def debug_of(line: str) -> str:
 def _hook_loops(lines: Iterable[str]) -> Iterator[str]:
     labels = set()
     for line in lines:
-        if label := _LABEL.match(line):
+        if label := LABEL.match(line):
             labels.add(label[1])
-        elif line.startswith("  br ") and not labels.isdisjoint(_TARGET.findall(line)):
+        elif line.startswith("  br ") and not labels.isdisjoint(TARGET.findall(line)):
             yield f"  call void @aicore_count_iteration(){debug_of(line)}"
         yield line
 

@@ -16,10 +16,8 @@ _PROLOGUE = """\
 #include "kernel_tiling/kernel_tiling.h"
 #ifdef ASCENDC_CPU_DEBUG
 #include "kernel_log.h"
-#else
-#ifndef __aicore__
+#elif !defined(__aicore__)
 #define __aicore__ [aicore]
-#endif
 #endif
 """
 

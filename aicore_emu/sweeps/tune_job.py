@@ -22,8 +22,9 @@ from aicore_emu.sweeps.messages import case_text
 from aicore_emu.sweeps.rows import DATA, Row, to_line
 from aicore_emu.sweeps.runner import Workers, spooled
 from aicore_emu.sweeps.tune import Tuning
-from aicore_emu.sweeps.variations import BESIDE_STRUCT, Variations
+from aicore_emu.sweeps.variations import Variations
 from aicore_emu.tiling import Tiling
+from aicore_emu.tiling.tiling import BESIDE_STRUCT
 
 
 @dataclass

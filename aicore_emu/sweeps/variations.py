@@ -15,8 +15,8 @@ from aicore_emu.operators.definition import Case, Strategy
 from aicore_emu.operators.sweeping import Space
 from aicore_emu.sweeps import expressions
 from aicore_emu.tiling import Scalar, Tiling
+from aicore_emu.tiling.tiling import BESIDE_STRUCT
 
-BESIDE_STRUCT = ("block_dim", "tiling_key", "workspace")
 OF_CHIP = ("soc.cores", "soc.ub_size")
 """The strategy is asked again for a chip with so much, and so keeps its fields consistent."""
 

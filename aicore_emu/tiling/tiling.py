@@ -10,6 +10,8 @@ from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity
 from aicore_emu.tiling.structs import TilingData
 
 _RANGES = {"block_dim": (1, 65535), "tiling_key": (0, 2**64 - 1), "workspace": (0, 2**63 - 1)}
+BESIDE_STRUCT = tuple(_RANGES)
+"""The numbers of a tiling that are not in its struct."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,6 @@ declare void @aicore_at(ptr, i64)
 declare void @aicore_count_iteration()
 declare void @aicore_host_leave_unset(ptr, i64)
 """
-_CONSTRUCTORS = "@llvm.global_ctors"
 _CLEARED_BLOCK = re.compile(r"  call void @llvm\.memset\S*\(ptr [^%]*(%\S+), i8 0, (i64 \S+), i1")
 _CLEARED_NUMBER = re.compile(r"  store (i(?:8|16|32|64)|float|double) \S+, ptr (%\S+), align")
 _NAMED_TYPE = r'%(?:[-\w$.]+|"[^"]*")'
@@ -113,7 +112,9 @@ def _list_globals(module: instrument.Module) -> None:
 
 def _defer_constructors(module: instrument.Module) -> None:
     """Loading runs nothing. The first call runs them, where a crash is caught."""
-    names = [name for name in module.references(_CONSTRUCTORS) if name in module.functions]
+    names = [
+        name for name in module.references(instrument.CONSTRUCTORS) if name in module.functions
+    ]
     if not names:
         return
     for name in names:
@@ -121,6 +122,6 @@ def _defer_constructors(module: instrument.Module) -> None:
         lines = module.functions[name].lines
         lines[0] = re.sub(r" comdat\(.*?\)", "", lines[0])
     table = f"[{len(names)} x ptr] [{', '.join(f'ptr {name}' for name in names)}]"
-    module.globals[_CONSTRUCTORS] = (
+    module.globals[instrument.CONSTRUCTORS] = (
         f'@aicore.constructors = internal global {table}, section "aicore_constructors", align 8'
     )
