@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from aicore_emu.headers.header import parse_tiling_header
     from aicore_emu.isa.cube.quantisation import trans_quant_param
     from aicore_emu.machine.arguments import GlobalMemory
-    from aicore_emu.operators.definition import Case, Operator, Tolerance
+    from aicore_emu.operators.definition import Case, Operator
     from aicore_emu.operators.registry import find_operator
     from aicore_emu.operators.sweeping import Axis, ProfiledCall, Space
+    from aicore_emu.operators.tolerance import Tolerance
     from aicore_emu.runtime.execute import Result
     from aicore_emu.tensors import TensorSpec
     from aicore_emu.tiling import Tiling, TilingData
@@ -74,7 +75,8 @@ _MODULES = {
     "headers.header": ("parse_tiling_header",),
     "isa.cube.quantisation": ("trans_quant_param",),
     "machine.arguments": ("GlobalMemory",),
-    "operators.definition": ("Case", "Operator", "Tolerance"),
+    "operators.definition": ("Case", "Operator"),
+    "operators.tolerance": ("Tolerance",),
     "runtime.execute": ("Result",),
     "operators.registry": ("find_operator",),
     "operators.sweeping": ("Axis", "ProfiledCall", "Space"),

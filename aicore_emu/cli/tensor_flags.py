@@ -13,10 +13,11 @@ from aicore_emu.cli.tolerance_flags import parse_bounds
 from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.tensors import TensorSource, check_format
-from aicore_emu.operators.definition import ANY_OUTPUT, Case, Operator, Tolerance
+from aicore_emu.operators.definition import Case, Operator
 from aicore_emu.operators.inputs import describe_inputs
 from aicore_emu.operators.lists import member_name
 from aicore_emu.operators.params import named_parameters, parameters, read_params
+from aicore_emu.operators.tolerance import ANY_OUTPUT, Tolerance
 
 _LONGEST_LIST = 64
 

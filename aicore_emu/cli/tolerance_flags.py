@@ -20,7 +20,7 @@ _UNNAMED = "a value"
 
 
 def parse_bounds(texts: Sequence[str] | None, flag: str) -> dict[str, float]:
-    from aicore_emu.operators.definition import ANY_OUTPUT
+    from aicore_emu.operators.tolerance import ANY_OUTPUT
 
     bounds: dict[str, float] = {}
     for text in texts or ():

@@ -9,7 +9,7 @@ import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.definition import Tolerance
+from aicore_emu.operators.tolerance import Tolerance
 from aicore_emu.tensors import TensorSpec, unpack_int4
 
 _CHUNK = 1 << 20

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from aicore_emu.errors import FaultKind
 from aicore_emu.host_memory import format_bytes
-from aicore_emu.operators.definition import Tolerance
+from aicore_emu.operators.tolerance import Tolerance
 from aicore_emu.reports.dump import render_dump
 from aicore_emu.reports.fields import shown_fields
 from aicore_emu.reports.line_times import render_lines

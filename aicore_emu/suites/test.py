@@ -11,7 +11,7 @@ from aicore_emu.cpp.diagnostics import CompileError
 from aicore_emu.errors import Crash, EmulatorError, FaultKind, NoReference, Severity
 from aicore_emu.files.suppressions import NO_SUPPRESSIONS, Suppressions
 from aicore_emu.operators.compare import Comparison, compare
-from aicore_emu.operators.definition import Arrays, Case, Tolerance
+from aicore_emu.operators.definition import Arrays, Case
 from aicore_emu.operators.folders.golden import GOLDEN
 from aicore_emu.operators.folders.golden_hooks import series_of
 from aicore_emu.operators.folders.layout import letters
@@ -19,6 +19,7 @@ from aicore_emu.operators.folders.operator import FolderOperator, load_folder
 from aicore_emu.operators.folders.references import FolderReference
 from aicore_emu.operators.folders.units import ARCH_FOLDERS
 from aicore_emu.operators.inputs import check_inputs
+from aicore_emu.operators.tolerance import Tolerance
 from aicore_emu.runtime.execute import execute, launch_options, reference_outputs
 from aicore_emu.suites.cases import RowCase
 from aicore_emu.suites.folders import Found, shown, why_not_for

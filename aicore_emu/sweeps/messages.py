@@ -9,9 +9,9 @@ from typing import Any
 
 from aicore_emu import chips
 from aicore_emu.errors import EmulatorError
-from aicore_emu.operators.definition import ANY_OUTPUT
 from aicore_emu.operators.params import parameters
 from aicore_emu.operators.registry import as_folder
+from aicore_emu.operators.tolerance import ANY_OUTPUT
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import BOUNDS, ran_with_data
 

@@ -17,7 +17,7 @@ from aicore_emu.files.lines import JSON_SUFFIXES, read_lines
 from aicore_emu.files.paths import user_path
 from aicore_emu.files.strict_json import strict
 from aicore_emu.files.tables import HEADER_WITHIN, find_header
-from aicore_emu.operators.definition import ANY_OUTPUT, Bounds, Operator, Strategy
+from aicore_emu.operators.definition import Operator, Strategy
 from aicore_emu.operators.params import missing_params
 from aicore_emu.operators.registry import OperatorLike
 from aicore_emu.operators.stored import (
@@ -27,6 +27,7 @@ from aicore_emu.operators.stored import (
     store_chip,
     without_defaults,
 )
+from aicore_emu.operators.tolerance import ANY_OUTPUT, Bounds
 from aicore_emu.sweeps import edges, presets, profiles
 from aicore_emu.sweeps.lists import read_list
 from aicore_emu.sweeps.references import References

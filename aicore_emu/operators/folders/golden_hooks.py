@@ -10,11 +10,12 @@ from aicore_emu.chips import Chip, Family
 from aicore_emu.cpp.host_side import HostTensor, Presence, TensorDefinition
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Crash, NoReference
-from aicore_emu.operators.definition import Arrays, Case, Operator, SomeOutputs, Tolerance
+from aicore_emu.operators.definition import Arrays, Case, Operator, SomeOutputs
 from aicore_emu.operators.folders.golden import GOLDEN, Golden, GoldenCall
 from aicore_emu.operators.folders.params import DTYPE_NAMES
 from aicore_emu.operators.folders.project import Project
 from aicore_emu.operators.lists import member_name
+from aicore_emu.operators.tolerance import Tolerance
 from aicore_emu.tensors import TensorSpec, as_array, unpack_int4
 
 _SERIES = {Family.A2: "Ascend910B", Family.P310: "Ascend310P", Family.A950: "Ascend950"}
