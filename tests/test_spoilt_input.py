@@ -295,3 +295,9 @@ def test_a_template_with_a_broken_parameter(tmp_path):
     text = "template <, int N> struct Row { int cells[N]; };\nstruct T { Row<1, 2> row; };"
     with pytest.raises(ae.EmulatorError, match=r"h:1: .*cannot parse"):
         ae.parse_tiling_header(write(tmp_path / "tiling.h", text))
+
+
+def test_a_long_run_of_macros_without_semicolons(tmp_path):
+    fields = "".join(f"TILING_DATA_FIELD_DEF(int32_t, f{at})\n" for at in range(500))
+    text = f"BEGIN_TILING_DATA_DEF(T)\n{fields}END_TILING_DATA_DEF"
+    assert ae.parse_tiling_header(write(tmp_path / "tiling.h", text))["T"].size == 4 * 500

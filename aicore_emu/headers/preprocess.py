@@ -47,6 +47,8 @@ _WORDS = {"true": "1", "and": "&&", "or": "||", "not": "!"}
 _NAME = re.compile(r"(?<![\w'])[A-Za-z_]\w*")
 _FROM_THE_BUILD = ("_", "ASCENDC_")
 """How the macros start that the compiler and its flags define."""
+_LONG_STATEMENT = 1000
+"""In tokens."""
 _log = logging.getLogger("aicore_emu")
 
 Token = Any
@@ -170,7 +172,11 @@ class _Preprocessor(pcpp.Preprocessor):
         expanded, start, brackets = [], 0, 0
         for end, token in enumerate(tokens, 1):
             brackets += (token.value == "(") - (token.value == ")")
-            if end == len(tokens) or (token.value == ";" and not brackets):
+            is_long = end - start > _LONG_STATEMENT  # as where no macro has a semicolon after it
+            if end == len(tokens) or (
+                not brackets
+                and (token.value == ";" or (is_long and tokens[end].value in self.macros))
+            ):
                 statement = tokens[start:end]
                 if macro := next((each for each in statement if each.value in self.macros), None):
                     self._at = _place(macro)
