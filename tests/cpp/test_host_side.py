@@ -172,6 +172,20 @@ def test_a_spare_file_is_built_once_it_is_needed():
     assert seen(host, "spare")[0] == 77
 
 
+def test_a_spare_file_may_hold_a_method_of_a_virtual_base(tmp_path):
+    classes = """#include <cstdint>
+        struct Base { virtual int64_t Answer() = 0; };
+        struct Derived : virtual Base { virtual void First(); int64_t Answer(); int64_t n = 5; };
+    """
+    caller, spare = tmp_path / "caller.cpp", tmp_path / "spare.cpp"
+    caller.write_text(
+        f"{classes} void Derived::First() {{}}\n"
+        "int64_t DefinedInTheSpareFile() { Derived d; Base& base = d; return base.Answer(); }"
+    )
+    spare.write_text(f"{classes} int64_t Derived::Answer() {{ return n; }}")
+    assert seen(HostSide.build([PROBE, caller], spare_sources=[spare]), "spare")[0] == 5
+
+
 def test_an_unchanged_host_side_runs_no_compiler(host, monkeypatch):
     monkeypatch.delattr(subprocess, "run")
     assert tile(HostSide.build([PROBE]), "macros").fields["first"] == 7

@@ -22,6 +22,13 @@ def test_each_call_fills_its_count():
     np.testing.assert_array_equal(y, expected)
 
 
+def test_a_tensor_of_complex_numbers_is_refused_by_name():
+    kernel = kernel_from("vector_950.cpp", "takes_complex")
+    (fault,) = faults_of(kernel, [np.zeros(8, "f4")], block_dim=1, soc="Ascend950PR_9599")
+    assert fault.kind == "not-emulated"
+    assert "complex" in fault.message
+
+
 @pytest.mark.parametrize(("size", "is_fatal"), [(0, False), (8, True)])
 def test_only_an_empty_case_may_have_no_tiling(size, is_fatal):
     kernel, empty = kernel_from("vector_950.cpp", "reads_tiling"), np.zeros(0, np.uint8)

@@ -43,7 +43,9 @@ _GUARDED = (
 _KEEP_TABLES = "-Wl,--no-gc-sections"
 """No code names the tables of constructors and globals, but only their sections."""
 _REPORTER = "declare void @aicore_host_undefined(ptr)"
-_OWN_SYMBOL = r"@(_Z(?:T[VIS])?(?!N?K?(?:S[a-z]|9__gnu_cxx|10__cxxabiv1)|[a-z]|T|P)\w+)"
+_OWN_SYMBOL = (
+    r"@(_Z(?:T[VIS]|T[hv](?:n?\d+_)+)?(?!N?K?(?:S[a-z]|9__gnu_cxx|10__cxxabiv1)|[a-z]|T|P)\w+)"
+)
 """A mangled name that is not the standard library's."""
 _DECLARED_FUNCTION = re.compile(rf"^declare [^@\n]*{_OWN_SYMBOL}\(", re.MULTILINE)
 

@@ -44,6 +44,12 @@ extern "C" __global__ __aicore__ void calls(GM_ADDR xGm, GM_ADDR yGm)
     DataCopy(out, y, ROWS * ROW);
 }
 
+extern "C" __global__ __aicore__ void takes_complex(GM_ADDR x)
+{
+    GlobalTensor<complex64> numbers;
+    numbers.SetGlobalBuffer(reinterpret_cast<__gm__ complex64*>(x));
+}
+
 struct Sizes {
     int32_t rows;
 };
@@ -51,5 +57,5 @@ struct Sizes {
 extern "C" __global__ __aicore__ void reads_tiling(GM_ADDR x, GM_ADDR tiling)
 {
     GET_TILING_DATA_WITH_STRUCT(Sizes, sizes, tiling);
-    assert(sizes.rows == 0);
+    assert(sizes.rows == 0 && clz(5L) == 61 && bcnt1(5L) == 2);
 }

@@ -22,12 +22,28 @@ enum int4x2_t : uint8_t {};
 enum fp8_e8m0_t : uint8_t {};
 enum fp4x2_e2m1_t : uint8_t {};
 enum fp4x2_e1m2_t : uint8_t {};
+#if __NPU_ARCH__ == 3510
+struct complex32 {
+    half real;
+    half imag;
+};
+struct complex64 {
+    float real;
+    float imag;
+};
+#endif
 
 namespace aicore {
 
 template <typename T>
 constexpr bool IS_EMULATED = !std::is_same_v<T, int4x2_t> && !std::is_same_v<T, fp8_e8m0_t> &&
                              !std::is_same_v<T, fp4x2_e2m1_t> && !std::is_same_v<T, fp4x2_e1m2_t>;
+#if __NPU_ARCH__ == 3510
+template <>
+inline constexpr bool IS_EMULATED<complex32> = false;
+template <>
+inline constexpr bool IS_EMULATED<complex64> = false;
+#endif
 
 template <typename T>
 constexpr DType UnsignedDType()

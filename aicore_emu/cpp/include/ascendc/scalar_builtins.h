@@ -1,6 +1,7 @@
 // The scalar functions that the vendor's compiler knows with no header.
 #pragma once
 
+#include "ascendc/scalars.h"
 #include "ascendc/standard.h"
 
 namespace aicore {
@@ -42,6 +43,18 @@ template <typename T, typename... None>
 IfNumber<T, None...> sqrt(T value, None... /*none*/)
 {
     return AscendC::Std::sqrt(value);
+}
+
+template <typename T, typename... None>
+IfNumber<T, None...> clz(T value, None... /*none*/)
+{
+    return AscendC::CountLeadingZero(value);
+}
+
+template <typename T, typename... None>
+IfNumber<T, None...> bcnt1(T value, None... /*none*/)
+{
+    return AscendC::GetBitCount<1>(value);
 }
 
 // It comes with the vendor's Matmul.

@@ -20,7 +20,7 @@ public:
     explicit View(const Operand& operand) : operand_(operand), end_(operand.stop)
     {
         if constexpr (!IS_EMULATED<T>) {
-            NotEmulated("a tensor of int4x2, fp4 or fp8_e8m0 elements",
+            NotEmulated("a tensor of complex, int4x2, fp4 or fp8_e8m0 elements",
                         "move its bytes as uint8_t");
         }
         operand_.dtype = DTypeOf<T>();
