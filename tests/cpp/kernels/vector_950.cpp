@@ -5,7 +5,7 @@ using namespace AscendC;
 
 constexpr int ROW = 96;
 constexpr int COUNT = 70;
-constexpr int ROWS = 13;
+constexpr int ROWS = 15;
 constexpr BinaryConfig SCALAR_FIRST = {0};
 constexpr DivConfig SUBNORMAL = {DivAlgo::PRECISION_0ULP_FTZ_FALSE};
 
@@ -35,6 +35,7 @@ extern "C" __global__ __aicore__ void calls(GM_ADDR xGm, GM_ADDR yGm)
     Div<float, SUBNORMAL>(y[10 * ROW], a[2 * ROW], b, COUNT);
     Ors(y[11 * ROW].ReinterpretCast<int32_t>(), INT32_MIN, a.ReinterpretCast<int32_t>(), COUNT);
 
+    DeInterleave(y[13 * ROW], y[14 * ROW], a, 2 * COUNT);
     const LocalTensor<uint8_t> bits(TPosition::VECCALC, 8192, 32);
     Compare(bits, a, b, CMPMODE::LT, COUNT);
     PipeBarrier<PIPE_V>();

@@ -86,6 +86,33 @@ void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t coun
     aicore::OnRegisters(dst, count, compute, src);
 }
 
+template <typename T>
+void DeInterleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src,
+                  int64_t srcCount)
+{
+    constexpr int64_t LANES = aicore::reg::WIDTH / sizeof(T);
+    const aicore::VectorFunction scope;
+    auto left = static_cast<uint32_t>(srcCount / 2);
+    for (int64_t offset = 0; left > 0; offset += LANES) {
+        const Reg::MaskReg mask = Reg::UpdateMask<T>(left);
+        const auto low = aicore::RegisterAt<T>(src, 2 * offset);
+        const bool hasMore = 2 * offset + LANES < srcCount;
+        const auto high = hasMore ? aicore::RegisterAt<T>(src, 2 * offset + LANES) : low;
+        Reg::RegTensor<T> even;
+        Reg::RegTensor<T> odd;
+        Reg::DeInterleave(even, odd, low, high);
+        aicore::reg::store_align(dst0[offset], even, mask, Reg::StoreDist::DIST_NORM);
+        aicore::reg::store_align(dst1[offset], odd, mask, Reg::StoreDist::DIST_NORM);
+    }
+}
+
+template <typename T>
+void DeInterleave(const LocalTensor<T>& /*dst0*/, const LocalTensor<T>& /*dst1*/,
+                  const LocalTensor<T>& /*src0*/, const LocalTensor<T>& /*src1*/, int64_t /*count*/)
+{
+    aicore::NotEmulated("DeInterleave of two tensors", "call it for each of them");
+}
+
 #define AICORE_OF_TWO(Name)                                                                      \
     template <typename T, typename U = T>                                                        \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, \
