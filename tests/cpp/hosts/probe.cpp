@@ -5,6 +5,8 @@
 #include "ascendc/host_api/tiling/template_argument.h"
 #include "log/log.h"
 #include "op_host/tiling_base_util.h"
+#include "op_kernel/math_util.h"
+#include "op_kernel/platform_util.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"

@@ -37,6 +37,8 @@ using std::remove_pointer, std::remove_pointer_t;
 using std::remove_reference, std::remove_reference_t;
 using std::remove_volatile, std::remove_volatile_t;
 
+template <typename T, typename U>
+using IsSame = is_same<T, U>;
 template <typename T>
 constexpr bool is_floating_point_v = __is_floating_point(T);
 template <typename T>

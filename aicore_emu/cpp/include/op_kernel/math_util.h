@@ -1,6 +1,10 @@
 // The operator library's division and alignment of integers, for kernels.
 #pragma once
 
+// A header that is shared with the host side gets the host's own.
+#if !defined(__CCE_AICORE__) && !defined(AICORE_HOST)
+#include "util/math_util.h"
+#else
 #include "kernel_operator.h"
 
 namespace Ops::Base {
@@ -30,3 +34,4 @@ constexpr T CeilAlign(T value, T unit)
 }
 
 }  // namespace Ops::Base
+#endif
