@@ -57,11 +57,6 @@ class Instruction(Generic[R]):
         self._chosen: dict[Any, tuple[Form, list[Source]]] = {}
 
     @property
-    def ascend_c_class(self) -> str:
-        """`TQue` for `TQue::AllocTensor`, and empty for a free function."""
-        return self.ascend_c.rpartition("::")[0]
-
-    @property
     def ascend_c_name(self) -> str:
         """`AllocTensor` for `TQue::AllocTensor`, and empty where Ascend C has no such call."""
         return self.ascend_c.rpartition("::")[2]

@@ -257,7 +257,7 @@ def _issue_other(core: Core, variant: Decoded) -> None:
 
 
 @inlined
-def _register_at(core: Core, place: int) -> Register:
+def register_at(core: Core, place: int) -> Register:
     return Register.at(core.operands[place >> 1], place & 1)
 
 
@@ -266,7 +266,7 @@ def _follow(core: Core, step: _DecodedStep) -> int:
     """Returns the sources' codes, joined. What comes of unknown data need not be computed."""
     code = after = index = 0
     while step.reads[index] >= 0:
-        source = _register_at(core, step.reads[index])
+        source = register_at(core, step.reads[index])
         code, after, index = code | source.code, max(after, source.after), index + 1
     if code > UNKNOWN:
         if not step.follow:
@@ -274,7 +274,7 @@ def _follow(core: Core, step: _DecodedStep) -> int:
         call_native(step.follow, core)
     index = 0
     while step.writes[index] >= 0:
-        result = _register_at(core, step.writes[index])
+        result = register_at(core, step.writes[index])
         result.after, index = after, index + 1
         if code <= UNKNOWN:
             result.code = code

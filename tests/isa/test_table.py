@@ -50,8 +50,7 @@ def test_the_language_exports_the_tables_types_and_no_others():
 
 def test_an_instruction_says_how_ascend_c_spells_it():
     alloc = table.INSTRUCTIONS["TQue.alloc_tensor"]
-    assert (alloc.ascend_c_class, alloc.ascend_c_name) == ("TQue", "AllocTensor")
-    assert (asc.add.ascend_c_class, asc.add.ascend_c_name) == ("", "Add")
+    assert (alloc.ascend_c_name, asc.add.ascend_c_name) == ("AllocTensor", "Add")
     assert table.template_arguments(asc.wait_flag.forms[0]) == ["event"]
     spelt = {name for missing in table.UNEMULATED for name in missing.ascend_c_names}
     assert {"GetSFFValue", "Conv2D", "LoadData3DParamsV1"} <= spelt

@@ -22,7 +22,7 @@ from aicore_emu.jit.primitives import inlined
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.forms import Call, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, Operand
-from aicore_emu.machine.registers import MIXED, WIDTH, Register, Step, Work, file_of
+from aicore_emu.machine.registers import MIXED, WIDTH, Step, Work, file_of, register_at
 from aicore_emu.machine.state import Core
 
 
@@ -161,7 +161,7 @@ def load_step(call: Call, spread: Spread, *names: str) -> Step:
         if file.follows:
             transfers.follow(core, core.operands[0], 0)
             for place in places:
-                result = Register.at(core.operands[place >> 1], place & 1)
+                result = register_at(core, place)
                 result.code, result.after = transfer.code, file.transfers
             if transfer.code == MIXED:
                 take_codes(record, address_of(transfer))

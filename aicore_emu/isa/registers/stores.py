@@ -28,7 +28,7 @@ from aicore_emu.jit.structs import address_of
 from aicore_emu.machine import dry_run
 from aicore_emu.machine.forms import Call, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, Operand
-from aicore_emu.machine.registers import WIDTH, Register, Step, Work, file_of
+from aicore_emu.machine.registers import WIDTH, Step, Work, file_of, register_at
 from aicore_emu.machine.state import Core
 
 
@@ -153,7 +153,7 @@ def store_step(call: Call, packing: Packing, *names: str) -> Step:
     def follow(core: Core, start: int) -> None:
         transfer, after = file_of(core).transfer, 0
         for place in places:
-            after = max(after, Register.at(core.operands[place >> 1], place & 1).after)
+            after = max(after, register_at(core, place).after)
         note_codes(address_of(core.operands), address_of(transfer), core.dry)
         transfer.start, transfer.stop = start, start + length
         transfers.follow(core, core.operands[first], after)
