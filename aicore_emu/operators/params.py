@@ -27,6 +27,7 @@ _OPTIONS = """
     jobs json l2 no-reference out pipe-csv python python-core report restart rtol save scheduler
     seed set shapes soc strategy threads tiling tiling-form tiling-key tiling-struct tokens
     trace trace-limit trace-nan ub-size work-limit keep-going suppressions by-line vary
+    cases fail-fast lcov range seconds where
 """
 """Of the commands that take an operator. A parameter of such a name is `--param-NAME` in all."""
 
