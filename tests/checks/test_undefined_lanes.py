@@ -99,9 +99,8 @@ def test_arithmetic_on_a_mask_mixes_its_bits():
     assert undefined_lanes(doubled) == list(range(16, 32))
 
 
-@pytest.mark.parametrize("kept", [0, -1])
-def test_the_count_of_gather_mask_depends_on_every_bit_of_its_pattern(kept):
-    def kernel(lanes):
+def test_the_count_of_gather_mask_depends_on_every_bit_of_its_pattern():
+    def kernel(lanes, kept):
         pipe = asc.TPipe()
         values, bits = compared(pipe, [60])
         words, other = bits.reinterpret_cast(asc.int16), scratch(pipe, 16, "other", asc.int16)
@@ -110,8 +109,9 @@ def test_the_count_of_gather_mask_depends_on_every_bit_of_its_pattern(kept):
         pattern = bits.reinterpret_cast(asc.uint32)
         asc.gather_mask(values, values, pattern, True, lanes, asc.GatherMaskParams())
 
-    assert not check(kernel, 60)
-    only(check(kernel, 61), "undefined-data", "compare_scalar", "gather_mask")
+    assert not check(kernel, 60, -1)
+    assert not check(kernel, 61, 0)
+    only(check(kernel, 61, -1), "undefined-data", "compare_scalar", "gather_mask")
 
 
 def test_an_undefined_offset_of_gather():
@@ -125,7 +125,7 @@ def test_an_undefined_offset_of_gather():
         asc.duplicate(src, 1, 8)
         asc.duplicate(offsets, 0, 14)
         if bounded:
-            asc.duplicate(limit, 0, 16)
+            asc.duplicate(limit.reinterpret_cast(asc.uint32), 4, 8)
             asc.bitwise_and(offsets, offsets, limit, 16)
         asc.gather(dst, src, offsets.reinterpret_cast(asc.uint32), 0, 8)
         dst.get_value(used)

@@ -53,3 +53,9 @@ def test_a_counted_loop_on_a_volatile_word_polls():
     found = faults_of(kernel_from("rarer_calls.cpp", "in_turns"), [order], block_dim=3)
     assert any("DataCacheCleanAndInvalid in the loop" in fault.repair for fault in found)
     assert order.tolist() == [2, 1, 0]
+
+
+def test_cores_take_turns_in_their_order():
+    total, kernel = np.zeros(8, np.int32), kernel_from("rarer_calls.cpp", "in_core_order")
+    assert faults_of(kernel, [total, np.full(24, 7, np.int32)], block_dim=3, checks="full") == []
+    assert total[0] == 123

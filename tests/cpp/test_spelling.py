@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import aicore_emu as ae
-from aicore_emu.cpp.spelling import in_cpp, text_in_cpp
+from aicore_emu.cpp.spelling import in_cpp, instruction_names, text_in_cpp
 from aicore_emu.errors import Fault
 from aicore_emu.machine.faults import _checks
 from tests.support.cpp import faults_of, kernel_from
@@ -55,6 +55,7 @@ def test_phrases(python, cpp):
 
 
 def test_no_check_keeps_a_python_name_or_option():
+    instruction_names()  # loads the library and the register API, and so their checks
     for check in _checks.values():
         said = Fault(
             kind=check.kind,
@@ -63,5 +64,6 @@ def test_no_check_keeps_a_python_name_or_option():
             message=re.sub(r"\{.*?\}", "1", check.message),
             repair=re.sub(r"\{.*?\}", "1", check.repair),
         )
-        text = str(in_cpp(said)).replace("cpp_kernel", "").replace("trans_quant_param", "")
+        text = str(in_cpp(said))
+        text = re.sub("cpp_kernel|trans_quant_param|__simd_vf__", "", text)
         assert not re.search(r"[a-z]_[a-z]{2}|steers=|True|False|@kernel", text), text

@@ -10,6 +10,7 @@ from aicore_emu import lang as ac
 from aicore_emu.isa import table
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.library.global_fill import FillGlobal
+from aicore_emu.isa.library.signals import Barrier, Signal, Turns
 from aicore_emu.jit import words
 from aicore_emu.machine.state import Core
 from aicore_emu.runtime import launch
@@ -21,7 +22,7 @@ VECTOR_FORMS = {
     for form in instruction.forms
     if form.cls.__module__.startswith(("aicore_emu.isa.vector.", "aicore_emu.isa.library."))
     # A GlobalTensor's record states no end in C++, so these are compared by their values.
-    and not issubclass(form.cls, FillGlobal)
+    and not issubclass(form.cls, (FillGlobal, Barrier, Signal, Turns))
 }
 BITS = (5, 9)
 THREE = Number(3.0, 0)  # C++ leaves out the whole part, which float operands do not use
@@ -162,7 +163,24 @@ def moves(a, b, c):
         ac.arith_progression(a, THREE, Number(2.0, 0), 100)
 
 
-PARTS = arithmetic, operators, scalars, mixed_types, reductions, choices, moves
+def records(a, b, c):
+    indices = c.reinterpret_cast(ac.uint32)
+    ac.sort32(a, b, indices, 2)
+    for merge in (ac.mrg_sort, ac.mrg_sort4):
+        lists = ac.MrgSortSrcList(b, c, b[32:], c[64:])
+        merge(a, lists, ac.MrgSort4Info((2, 3, 4, 5), True, 0b111, 6))
+    ac.get_mrg_sort_result()
+    ac.rp_sort16(a, b, 2)
+    ac.proposal_concat(a, b, 2, 3)
+    ac.proposal_extract(a, b, 2, 3)
+    ac.gatherb(a, b, indices, 2, ac.GatherRepeatParams(3, 4))
+    ac.get_reduce_max_min_count()
+    narrow, wide = a.reinterpret_cast(ac.int8), b.reinterpret_cast(ac.int16)
+    ac.cast_deq(narrow, wide, 100, is_vec_deq=False)
+    ac.cast_deq(narrow, wide, BITS, 2, UNARY, half_block=False, **UNSET)
+
+
+PARTS = arithmetic, operators, scalars, mixed_types, reductions, choices, moves, records
 
 
 @ac.kernel

@@ -144,7 +144,7 @@ NOTHING_TO_BORROW = Check(
     FaultKind.NOT_EMULATED,
     "the emulator's version of this call needs {a} B of unallocated UB, and {b} B are left; "
     "a chip needs none",
-    "leave that much of UB unallocated, or emulate a chip with a larger ub_size",
+    "leave that much of UB unallocated, or emulate a chip with a larger UB",
 )
 IN_THE_SCRATCH = Check(
     FaultKind.OPERAND_OVERLAP,

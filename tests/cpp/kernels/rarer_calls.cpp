@@ -164,3 +164,16 @@ extern "C" __global__ __aicore__ void in_turns(GM_ADDR order)
                                  GetBlockIdx());
     turns[0] = mine + 1;
 }
+
+// Each core adds its number to the total as one more digit.
+extern "C" __global__ __aicore__ void in_core_order(GM_ADDR digits, GM_ADDR signals)
+{
+    auto* const total = reinterpret_cast<__gm__ int32_t*>(digits);
+    GlobalTensor<int32_t> slots;
+    slots.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(signals));
+    const LocalTensor<int32_t> local(TPosition::VECCALC, 0, 32);
+    InitDetermineComputeWorkspace(slots, local);
+    WaitPreBlock(slots, local);
+    WriteGmByPassDCache<int32_t>(total, 10 * ReadGmByPassDCache(total) + GetBlockIdx() + 1);
+    NotifyNextBlock(slots, local);
+}

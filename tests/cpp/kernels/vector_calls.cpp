@@ -237,6 +237,24 @@ public:
         ArithProgression<half>(a, 3, 2, 100);
     }
 
+    __aicore__ void Records()
+    {
+        Sort32(a, b, As<uint32_t>(c), 2);
+        uint16_t lengths[] = {2, 3, 4, 5};
+        const MrgSortSrcList<half> lists(b, c, b[32], c[64]);
+        MrgSort(a, lists, {lengths, true, 0b111, 6});
+        MrgSort4(a, lists, {lengths, true, 0b111, 6});
+        GetMrgSortResult(lengths[0], lengths[1], lengths[2], lengths[3]);
+        RpSort16(a, b, 2);
+        ProposalConcat(a, b, 2, 3);
+        ProposalExtract(a, b, 2, 3);
+        Gatherb(a, b, As<uint32_t>(c), 2, {3, 4});
+        half extreme = 0;
+        GetReduceMaxMinCount(extreme);
+        CastDeq<int8_t, int16_t, false, true>(As<int8_t>(a), As<int16_t>(b), 100);
+        CastDeq<int8_t, int16_t, false, true, false>(As<int8_t>(a), As<int16_t>(b), bits, 2, unary);
+    }
+
     __aicore__ void Refused(int which)
     {
         const auto flags = As<uint8_t>(a);
@@ -288,6 +306,8 @@ extern "C" __global__ __aicore__ void vector_calls(int32_t part)
             return calls.Choices();
         case 6:
             return calls.Moves();
+        case 7:
+            return calls.Records();
         default:
             return calls.Refused(part - 100);
     }
