@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,9 @@ class Installation:
             [sys.executable, WORKER], cwd=scratch, env=self.variables, **pipes
         )
         self.version, imported = self._answer()
+        # A checkout that is not installed would report the version of the one that is.
+        if (project := self.root / "pyproject.toml").exists():
+            self.version = tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
         assert Path(imported).is_relative_to(packages), f"the worker imported {imported}"
 
     def python(self, *arguments, **variables):
