@@ -131,9 +131,11 @@ static ge::graphStatus Tile(gert::TilingContext* context)
         keptOuter.get_row()[length % 3] = 1;
         Save(context, Outer(keptOuter));
     } else if (deed == "variable array") {
+#ifndef __clang_analyzer__  // only g++ and the emulator take this
         int64_t counts[length] = {};
         counts[1] += length;
         Show(context, {counts[0], counts[1]});
+#endif
     } else if (deed == "past the array") {
         Outer outer;
         outer.get_row()[length] = 1;

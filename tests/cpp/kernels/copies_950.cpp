@@ -1,4 +1,5 @@
 // The 950's copies and mutexes. x holds 0, 1, 2 and so on, and y gets the first 256 words of UB.
+// lint: -U__NPU_ARCH__ -D__NPU_ARCH__=3510
 #include "kernel_operator.h"
 
 using namespace AscendC;

@@ -1,7 +1,9 @@
 // Writes its template arguments, and a field of the struct that its key selects.
 #include "ascendc/host_api/tiling/template_argument.h"
 #include "kernel_operator.h"
+#ifndef __clang_analyzer__
 #include "register/tilingdata_base.h"  // as from a header that the host side shares
+#endif
 
 namespace own {
 struct Narrow {

@@ -1,4 +1,5 @@
 // The 950's own calls on tensors. Each fills COUNT elements of a row of the result.
+// lint: -U__NPU_ARCH__ -D__NPU_ARCH__=3510
 #include "kernel_operator.h"
 
 using namespace AscendC;

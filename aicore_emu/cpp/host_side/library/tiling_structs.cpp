@@ -160,8 +160,10 @@ TilingArray::TilingArray(const TilingArray& other)
 
 TilingArray& TilingArray::operator=(const TilingArray& other)
 {
-    isSet_ = other.isSet_;
-    memmove(Elements(), other.Elements(), isSet_ ? size_ + GUARD_BYTES : 0);
+    if (this != &other) {
+        isSet_ = other.isSet_;
+        memcpy(Elements(), other.Elements(), isSet_ ? size_ + GUARD_BYTES : 0);
+    }
     return *this;
 }
 
