@@ -33,9 +33,10 @@ def test_per_token(compare, rows, length):
 @pytest.mark.parametrize(("rows", "length"), [(4096, 4096), (16384, 16384)])
 def test_peak_memory(figure, rows, length):
     line = f"run dynamic_quant --shape {rows},{length} --checks basic --no-reference"
-    done = subprocess.run(
-        [sys.executable, "-c", _PEAK, *line.split()], capture_output=True, text=True, check=True
-    )
+    for _ in range(2):  # the first may have to compile, which takes memory of its own
+        done = subprocess.run(
+            [sys.executable, "-c", _PEAK, *line.split()], capture_output=True, text=True, check=True
+        )
     beyond = 1024 * int(done.stdout.split()[-1]) - rows * (3 * length + 4)
     work = f"DynamicQuant {rows}x{length}: peak memory beyond inputs and outputs"
     figure(work, f"{rounded(beyond / 1e6)} MB")
