@@ -11,7 +11,8 @@ from typing import Any
 from aicore_emu.files.strict_json import strict
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.sweeps.evaluate import Batch, BatchResult
-from aicore_emu.sweeps.pools import Pool, ProcessPool
+from aicore_emu.sweeps.pools import Pool
+from aicore_emu.sweeps.processes import ProcessPool
 from aicore_emu.sweeps.runner import Workers
 
 Document = dict[str, Any]

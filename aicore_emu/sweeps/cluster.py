@@ -18,11 +18,10 @@ from aicore_emu.defaults import package_version
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files import sources
 from aicore_emu.sweeps.evaluate import Batch, BatchResult, Evaluator
-from aicore_emu.sweeps.pools import Pool
+from aicore_emu.sweeps.pools import BATCHES_IN_FLIGHT, Pool
 from aicore_emu.sweeps.references import file_of
 
 _log = logging.getLogger("aicore_emu")
-_BATCHES_IN_FLIGHT = 4
 _SECONDS_TO_FETCH = 2
 _BATCHES_BETWEEN_COUNTS = 50
 
@@ -120,7 +119,7 @@ class ClusterPool(Pool):
                 patience *= 2  # for a slow link
 
     def window(self) -> int:
-        return _BATCHES_IN_FLIGHT * max(2, self._threads)
+        return BATCHES_IN_FLIGHT * max(2, self._threads)
 
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may be gone

@@ -18,7 +18,8 @@ from aicore_emu.files.atomic import atomic_write, check_writable, remove_quietly
 from aicore_emu.files.sources import libraries_stamp
 from aicore_emu.machine.threads import usable_cpus
 from aicore_emu.sweeps.evaluate import Evaluator
-from aicore_emu.sweeps.pools import Pool, ProcessPool
+from aicore_emu.sweeps.pools import Pool
+from aicore_emu.sweeps.processes import ProcessPool
 from aicore_emu.sweeps.provenance import Provenance
 from aicore_emu.sweeps.rows import Row, from_lines, to_line
 

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -27,6 +27,17 @@ def has_ended(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE
     return True
+
+
+@contextmanager
+def running(line):
+    command = [sys.executable, "-m", "aicore_emu", *line.split()]
+    with psutil.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 @pytest.fixture
@@ -91,6 +102,23 @@ def test_a_case_that_always_kills_its_worker_becomes_a_row(cli):
     assert rows()[2]["crashed"]
 
 
+def test_a_worker_that_dies_in_the_middle_of_its_answer_is_replaced(cli):
+    write_shapes(5)
+    top = """
+from multiprocessing.connection import Connection
+def send_half(pipe, message):
+    os.write(pipe.fileno(), message[: len(message) // 2])
+    os.rename("armed", "died")
+    os._exit(1)
+"""
+    arm = "if params.rows == 3 and os.path.exists('armed'): Connection._send = send_half"
+    write_strategy(arm, top=top)
+    Path("armed").touch()
+    assert cli(f"{SWEEP} --depth tiling --out out.jsonl --jobs 2").status == 0
+    assert [row["ok"] for row in rows()] == [True] * 5
+    assert Path("died").exists()
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_sweep_leaves_no_worker_and_goes_on(cli, how):
     write_shapes(40)
@@ -102,12 +130,11 @@ def test_a_stopped_sweep_leaves_no_worker_and_goes_on(cli, how):
     Path("hold").touch()
     Path("out.jsonl").write_text("the old one")
     line, journal = f"{SWEEP} --depth tiling --out out.jsonl", Path("out.jsonl.partial")
-    command = [sys.executable, "-m", "aicore_emu", *line.split(), "--jobs", "2"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as sweep:
+    with running(f"{line} --jobs 2") as sweep:
         try:
             wait_until(lambda: journal.exists() and journal.read_text().count("\n") > 5)
             assert "another sweep is writing" in cli(line).refusal
-            workers = psutil.Process(sweep.pid).children()
+            workers = sweep.children()
             (os.killpg if how == signal.SIGINT else os.kill)(sweep.pid, how)
             assert sweep.wait(60) == (130 if how == signal.SIGINT else -9)
             wait_until(lambda: all(map(has_ended, workers)))
@@ -155,14 +182,13 @@ def test_a_cluster_is_sent_cpp_headers_and_suppressions(cli, cluster):
 def test_forked_workers_are_replaced_and_end_with_their_parent(cli, how):
     write_shapes(120_000)  # so that it is far from its end when it is stopped
     line = "sweep dynamic_quant --shapes shapes.txt --depth tiling --out out.jsonl --jobs 2"
-    command = [sys.executable, "-m", "aicore_emu", *line.split()]
     journal = Path("out.jsonl.partial")
-    with psutil.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as sweep:
+    with running(line) as sweep:
         wait_until(lambda: journal.exists() and journal.stat().st_size > 1000)
         first = sweep.children()
-        assert [worker.cmdline() for worker in first] == [command] * 2
+        assert [worker.cmdline() for worker in first] == [sweep.cmdline()] * 2
         first[0].kill()
-        wait_until(lambda: len(set(sweep.children()) - set(first)) == 2)
+        wait_until(lambda: set(sweep.children()) - set(first))
         workers, size = sweep.children(), journal.stat().st_size
         wait_until(lambda: journal.stat().st_size > size)
         (os.killpg if how == signal.SIGINT else os.kill)(sweep.pid, how)
