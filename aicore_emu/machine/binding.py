@@ -64,7 +64,6 @@ class Binding:
         self.kinds = tuple(kind for kind, _ in added)
         self._words = ctypes.create_string_buffer(b"".join(words for _, words in added))
         self.core.arguments = ctypes.addressof(self._words)
-        self.core.tensor_count = self.core.buffer_count = len(self.tensors)
 
     def add_system_workspace(self, name: str, nbytes: int) -> None:
         """GM that is no argument. It is left out where the arguments take every place."""
@@ -74,7 +73,6 @@ class Binding:
             data = None if self.core.dry else _untouched_pages(nbytes)
             tensor = GlobalMemory(dtype=DType.uint8, nbytes=nbytes, data=data, role="workspace")
             self._add_tensor(name, tensor)
-            self.core.tensor_count = self.core.buffer_count = len(self.tensors)
 
     def write_back(self) -> None:
         """Give the results to the arrays whose layout the cores could not use."""
@@ -110,6 +108,7 @@ class Binding:
         if index == MAX_TENSORS:
             raise EmulatorError(f"a kernel takes at most {MAX_TENSORS} tensors")
         self.tensors[name] = tensor
+        self.core.tensor_count = self.core.buffer_count = index + 1
         buffer = self.core.buffers[index]
         buffer.name, buffer.parent = text_address(name), -1
         if tensor:

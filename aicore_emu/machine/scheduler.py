@@ -98,9 +98,8 @@ class Scheduler:
         for run in ready:
             self._advance(run)
         # Suspended cores stay on their thread, so each thread takes only its share of them.
-        while start and not self.turn_wanted and len(self.suspended[thread]) < self.share:
-            if not self.unstarted:
-                return
+        suspended = self.suspended[thread]
+        while start and self.unstarted and not self.turn_wanted and len(suspended) < self.share:
             if started := self.unstarted.start_next():
                 started.thread = thread
                 self._note(started)

@@ -28,8 +28,8 @@ from aicore_emu.timing import recorder, replay
 
 _COMMON: Sequence[tuple[Callable[[Any], None], type[Struct], str]] = (
     (step.observe, Core, "the checks"),
-    (replay._replay, replay.Replay, "the timing model's replay"),
-    (recorder._record, Core, "the timing model"),
+    (replay.replay_cores, replay.Replay, "the timing model's replay"),
+    (recorder.record_instruction, Core, "the timing model"),
     (undefined.follow, Core, "the checks"),
     (find_gaps, GapScan, "the checks between cores"),
 )

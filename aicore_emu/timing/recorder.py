@@ -86,7 +86,7 @@ class _TraceWriter(Struct):
 _ZEROED_COUNTERS = bytes(ctypes.sizeof(_TraceWriter) - 3 * ctypes.sizeof(ByteBuffer))
 
 
-def _record(core: Core) -> None:
+def record_instruction(core: Core) -> None:
     writer, cost = _TraceWriter.at(core.observing), Decoded.at(core.variant).cost
     if cost == Cost.NONE or writer.steps.size + writer.transfers.size > writer.room:
         return
@@ -303,7 +303,7 @@ def _add_auto_sync(writer: _TraceWriter, core: Core) -> None:
 
 @cache
 def _native() -> Native:
-    return Native(_record, Core, "the timing model")
+    return Native(record_instruction, Core, "the timing model")
 
 
 class CoreTrace(NamedTuple):

@@ -25,7 +25,7 @@ _TRACK, _SPAN, _TILE_USE = np.dtype(Track), np.dtype(Span), np.dtype(memory.Tile
 _MOST_TILE_BITS = 20
 
 
-def _replay(replay: Replay) -> None:
+def replay_cores(replay: Replay) -> None:
     memory.find_hit_rates(replay)
     # Blocks beyond those that the chip runs at once follow in waves, on the same cores.
     for first in range(0, replay.track_count, replay.clock_count):
@@ -94,7 +94,7 @@ def _advance(replay: Replay) -> bool:
 
 @cache
 def _native() -> Native:
-    return Native(_replay, Replay, "the timing model's replay")
+    return Native(replay_cores, Replay, "the timing model's replay")
 
 
 class Replayed(NamedTuple):

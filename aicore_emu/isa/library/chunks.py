@@ -11,6 +11,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.library import scratch
+from aicore_emu.isa.library.binary import issue_binary
 from aicore_emu.isa.library.calls import WHOLE
 from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.library.operands import PARTLY_OVERLAPS
@@ -221,22 +222,8 @@ def _issue(
     is_operand = NO_PLACE < step.second < MOST_OPERANDS
     scalar = operands[step.second].number if is_operand else step.constant
     op, count = step.op, elements * step.lanes
-    if op == Op.ADD:
-        arithmetic.add(dst, a, b, count)
-    elif op == Op.SUB:
-        arithmetic.sub(dst, a, b, count)
-    elif op == Op.MUL:
-        arithmetic.mul(dst, a, b, count)
-    elif op == Op.DIV:
-        arithmetic.div(dst, a, b, count)
-    elif op == Op.MAX:
-        arithmetic.max_(dst, a, b, count)
-    elif op == Op.MIN:
-        arithmetic.min_(dst, a, b, count)
-    elif op == Op.AND:
-        arithmetic.bitwise_and(dst, a, b, count)
-    elif op == Op.OR:
-        arithmetic.bitwise_or(dst, a, b, count)
+    if op <= Op.OR:
+        issue_binary(op, dst, a, b, count)
     elif op == Op.ADDS:
         arithmetic.adds(dst, a, scalar, count)
     elif op == Op.MULS:

@@ -126,13 +126,9 @@ def params_class(definition: OpDefinition) -> type:
     )
 
 
-def field_names(params: type) -> Mapping[str, Mapping[str, str]]:
-    """By aspect, such as `shape` or `attr`, and then by the OpDef's name."""
-    return _field_names(params)
-
-
 @cache
-def _field_names(params: type) -> Mapping[str, Mapping[str, str]]:
+def field_names(params: Any) -> Mapping[str, Mapping[str, str]]:
+    """Of a params class: by aspect, such as `shape` or `attr`, and then by the OpDef's name."""
     found: dict[str, dict[str, str]] = {
         aspect: {} for aspect in ("shape", "dtype", "format", "values", "alias", "attr")
     }

@@ -16,9 +16,10 @@ from aicore_emu.isa.library.norms.planes import NormShape
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.library import norms
 from aicore_emu.machine.forms import form_class
-from aicore_emu.machine.hardware import BLOCK, Count
+from aicore_emu.machine.hardware import BLOCK, Count, PipeID
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
 from aicore_emu.tiling.arithmetic import align_down
@@ -124,7 +125,7 @@ def groupnorm(core: Core, op: OverGroups) -> None:
 @routine
 def _by_each_row(op: Op, plane: Tensor, row: Tensor, spare: Tensor, shape: NormShape) -> None:
     copy_rows(spare, row, shape.rows, shape.pitch, shape.pitch, 0)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     rows.apply(op, plane, plane, spare, shape.size)
 
 
@@ -148,7 +149,7 @@ def batchnorm(core: Core, op: OverBatch) -> None:
         spare, deviations = y[shape.size :], y[2 * shape.size :]
         strip = planes.end_of(y, dtype, shape.size)
         copy_rows(strip, op.src[column:], batch, width, width, columns)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
         rows.convert(y, strip, shape.size)
         _column_means(means[column:], y, spare, shape)
         _by_each_row(Op.SUB, y, means[column:], spare, shape)
@@ -161,7 +162,7 @@ def batchnorm(core: Core, op: OverBatch) -> None:
         strip = y.reinterpret_cast(dtype)
         rows.convert(strip, y, shape.size)
         copy_rows(op.dst[column:], strip, batch, width, columns, width)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
     rows.convert(op.mean, means, columns)
     rows.convert(op.variance, variances, columns)
     scratch.give_up(space)

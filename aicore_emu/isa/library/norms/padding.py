@@ -13,12 +13,13 @@ from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.moves import duplicate
 from aicore_emu.library.layouts import PAD_BYTES
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import form_class
-from aicore_emu.machine.hardware import BLOCK, U16, Count
+from aicore_emu.machine.hardware import BLOCK, U16, Count, PipeID
 from aicore_emu.machine.state import Core
 from aicore_emu.machine.variants import FAMILIES
 from aicore_emu.tiling.arithmetic import align_up
@@ -98,7 +99,7 @@ def pad(core: Core, op: Padding) -> None:
     duplicate(values, op.params.pad_value, block)
     if op.dst.start != op.src.start or width != pitch:
         copy_rows(op.dst[left:], op.src, height, width, pitch, width)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     copy_rows(op.dst, values, height, left, pitch, 0)
     copy_rows(op.dst[left + kept :], values, height, right, pitch, 0)
     scratch.give_up(space)
@@ -117,7 +118,7 @@ def unpad(core: Core, op: Unpadding) -> None:
     elif height:
         strides = GatherMaskParams(1, height, width * op.src.dtype.sizeof() // BLOCK, 0)
         gather_mask(op.dst, op.src, EVERY_LANE, True, kept, strides)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
 
 
 TOO_WIDE = Check(

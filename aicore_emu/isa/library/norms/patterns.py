@@ -12,9 +12,10 @@ from aicore_emu.isa.library.norms.serial import reduce_serially
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.library.reductions import ReducePattern, Reduction, pattern_bytes, power_below
 from aicore_emu.machine.forms import Call, form_class
-from aicore_emu.machine.hardware import BLOCK, REPEAT
+from aicore_emu.machine.hardware import BLOCK, REPEAT, PipeID
 from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.state import Core
 from aicore_emu.tiling.arithmetic import align_up
@@ -40,7 +41,7 @@ def _along_rows(op: Op, call: ByPattern, work: Tensor, pitch: int) -> None:
         return
     width = power_below(length) if op == Op.ADD else lanes
     copy_rows(work, call.src, count, width, width, pitch)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     for done in range(width, length, width):
         rows.accumulate(op, work, call.src[done:], count, min(width, length - done), width, pitch)
     rows.reduce_rows(op, call.dst, work, count, width, width)
@@ -66,7 +67,7 @@ def _reduce(core: Core, call: ByPattern, kind: Reduction, op: Op) -> None:
     scratch.require_both_outside(core, work, result, matrix, count * pitch)
     if serial:
         reduce_serially(op, dst, src, count, length, pitch, along_rows)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
     elif along_rows:
         _along_rows(op, call, work, pitch)
     else:

@@ -11,8 +11,9 @@ from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.library.norms import rows
 from aicore_emu.isa.library.strided import spread_column
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector import arithmetic
-from aicore_emu.machine.hardware import Count
+from aicore_emu.machine.hardware import Count, PipeID
 from aicore_emu.machine.instruction import routine
 
 
@@ -67,7 +68,7 @@ def spread(plane: Tensor, column: Tensor, shape: NormShape) -> None:
     """Fills each row with its element of the column."""
     narrow = end_of(plane, column.dtype, shape.size)
     spread_column(narrow, column, shape.rows, shape.pitch, shape.pitch, 1)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     rows.convert(plane, narrow, shape.size)
 
 
@@ -102,9 +103,9 @@ def by_row(op: Op, plane: Tensor, row: Tensor, spare: Tensor, shape: NormShape) 
 @routine
 def deviation(dst: Tensor, variance: Tensor, epsilon: float, count: int) -> None:
     arithmetic.adds(dst, variance, epsilon, count)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     arithmetic.sqrt(dst, dst, count)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
 
 
 @routine

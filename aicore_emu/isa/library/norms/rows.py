@@ -4,6 +4,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common.addressing import BinaryRepeatParams
 from aicore_emu.isa.library import operands
+from aicore_emu.isa.library.binary import issue_binary
 from aicore_emu.isa.library.calls import MOST_REPEATS, MOST_STRIDE
 from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.library.strided import copy_rows
@@ -36,42 +37,21 @@ def check_rows(core: Core, length: int, pitch: int, dtype: DType) -> None:
 
 
 @routine
-def barrier() -> None:
-    pipe_barrier(PipeID.PIPE_V)
-
-
-@routine
-def _by_count(op: Op, dst: Tensor, a: Tensor, b: Tensor, count: int) -> None:
-    if op == Op.ADD:
-        arithmetic.add(dst, a, b, count)
-    elif op == Op.SUB:
-        arithmetic.sub(dst, a, b, count)
-    elif op == Op.MUL:
-        arithmetic.mul(dst, a, b, count)
-    elif op == Op.DIV:
-        arithmetic.div(dst, a, b, count)
-    elif op == Op.MAX:
-        arithmetic.max_(dst, a, b, count)
-    else:
-        arithmetic.min_(dst, a, b, count)
-
-
-@routine
 def apply(op: Op, dst: Tensor, a: Tensor, b: Tensor, count: int) -> None:
-    _by_count(op, dst, a, b, count)
-    barrier()
+    issue_binary(op, dst, a, b, count)
+    pipe_barrier(PipeID.PIPE_V)
 
 
 @routine
 def scale(dst: Tensor, src: Tensor, factor: float, count: int) -> None:
     arithmetic.muls(dst, src, factor, count)
-    barrier()
+    pipe_barrier(PipeID.PIPE_V)
 
 
 @routine
 def fill(dst: Tensor, value: float, count: int) -> None:
     duplicate(dst, value, count)
-    barrier()
+    pipe_barrier(PipeID.PIPE_V)
 
 
 @routine
@@ -82,7 +62,7 @@ def convert(dst: Tensor, src: Tensor, count: int) -> None:
         cast(dst, src, RoundMode.CAST_RINT if rounds else RoundMode.CAST_NONE, count)
     elif dst.start != src.start:
         copy_rows(dst, src, 1, count, 0, 0)
-    barrier()
+    pipe_barrier(PipeID.PIPE_V)
 
 
 @routine
@@ -104,7 +84,7 @@ def accumulate(
     if rows <= ceil_div(length, lanes) or max(down, src_down) > MOST_STRIDE:
         for row in range(rows):
             target = dst[row * dst_pitch :]
-            _by_count(op, target, target, src[row * src_pitch :], length)
+            issue_binary(op, target, target, src[row * src_pitch :], length)
     else:  # a repeat for each row takes fewer instructions
         strides = BinaryRepeatParams(1, 1, 1, down, down, src_down)
         set_mask_norm()
@@ -121,7 +101,7 @@ def accumulate(
                 else:
                     arithmetic.min_(a, a, b, mask, repeats, strides)
         reset_mask()
-    barrier()
+    pipe_barrier(PipeID.PIPE_V)
 
 
 @routine
@@ -138,7 +118,7 @@ def reduce_short_rows(op: Op, dst: Tensor, src: Tensor, rows: int, length: int, 
         else:
             whole_reduce_min(target, source, length, repeats, 1, 1, stride, only)
     reset_mask()
-    barrier()
+    pipe_barrier(PipeID.PIPE_V)
 
 
 @routine

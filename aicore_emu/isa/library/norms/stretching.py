@@ -8,13 +8,13 @@ from aicore_emu.isa.common import rules
 from aicore_emu.isa.library import operands
 from aicore_emu.isa.library.broadcast import DTYPES
 from aicore_emu.isa.library.calls import LibraryForm
-from aicore_emu.isa.library.norms import rows
 from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.strided import copy_rows, spread_column
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import form_class
-from aicore_emu.machine.hardware import Count, Range
+from aicore_emu.machine.hardware import Count, PipeID, Range
 from aicore_emu.machine.state import Core
 
 _MOST_AXES = 9
@@ -78,7 +78,7 @@ def broadcast_to(core: Core, op: Stretching) -> None:
             copy_rows(target, source, count, columns, columns, pitch)
         else:
             spread_column(target, source, count, columns, columns, pitch)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
 
 
 DOES_NOT_STRETCH = Check(

@@ -14,12 +14,13 @@ from aicore_emu.isa.library.norms.serial import reduce_serially
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows, transpose_rows
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.arithmetic import bitwise_and, bitwise_or
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.library import reductions
 from aicore_emu.library.reductions import CUMSUM_ROWS
 from aicore_emu.machine.forms import Call, form_class, not_emulated, not_on_chip
-from aicore_emu.machine.hardware import BLOCK, REPEAT, Count, Template
+from aicore_emu.machine.hardware import BLOCK, REPEAT, Count, PipeID, Template
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics.formats import RoundMode
@@ -70,7 +71,7 @@ def _sum_rows(dst: Tensor, src: Tensor, shape: SumParams, space: Tensor) -> None
         rows.reduce_short_rows(Op.ADD, dst, src, shape.outter, shape.n, shape.inner)
     elif space.get_size() < reductions.sum_bytes(shape.n, size):  # Mean is promised less
         reduce_serially(Op.ADD, dst, src, shape.outter, shape.n, shape.inner, True)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
     else:
         partials = space.reinterpret_cast(src.dtype)
         for row in range(shape.outter):
@@ -154,9 +155,9 @@ def reduce_xor_sum(core: Core, op: XorSum) -> None:
     both, total = space.reinterpret_cast(DType.int16), space.reinterpret_cast(DType.float32)
     either = op.src0 if op.is_reuse_source else both[align_up(count, BLOCK // 2) :]
     bitwise_and(both, op.src0, op.src1, count)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     bitwise_or(either, op.src0, op.src1, count)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     rows.apply(Op.SUB, either, either, both, count)
     rows.convert(total, either, count)
     rows.reduce_rows(Op.ADD, total, total, 1, count, align_up(count, BLOCK // 4))
@@ -212,12 +213,12 @@ def _add_across(op: RunningSums, space: Tensor) -> None:
         pitch = align_up(count, CUMSUM_ROWS)
         columns = space[4 * step * length :].reinterpret_cast(op.src.dtype)
         transpose_rows(columns, op.src[row * length :], length, count, pitch, length)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
         sums = rows.widened(space.reinterpret_cast(DType.float32), columns, length * pitch)
         _add_down(sums, length, pitch, op.sklansky)
         rows.convert(columns, sums, length * pitch)
         transpose_rows(op.dst[row * length :], columns, count, length, length, pitch)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
 
 
 def _check_algorithm(call: Call) -> None:
@@ -245,5 +246,5 @@ def cumsum(core: Core, op: RunningSums) -> None:
         rows.convert(op.dst, sums, count * length)
     if op.output_last_row:
         copy_rows(op.last_row, op.dst[(count - 1) * length :], 1, length, 0, 0)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
     scratch.give_up(space)

@@ -14,10 +14,11 @@ from aicore_emu.isa.library.norms.padding import WORDS
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows, transpose_rows
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.library import layouts
 from aicore_emu.library.layouts import SIDE, TransposeType, VolumeFormat
 from aicore_emu.machine.forms import Call, form_class, not_on_chip
-from aicore_emu.machine.hardware import Count, Template
+from aicore_emu.machine.hardware import Count, PipeID, Template
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
 from aicore_emu.tiling.arithmetic import align_up, ceil_div
@@ -154,7 +155,7 @@ def transpose(core: Core, op: Transposition) -> None:
         _move_heads(core, op)
     else:
         _swap_axes(op)
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     scratch.give_up(space)
 
 
@@ -226,5 +227,5 @@ def trans_data(core: Core, op: Reformatting) -> None:
                     transpose_rows(
                         op.dst[plain:], op.src[packed:], channels, area, d * plane, pitch
                     )
-    rows.barrier()
+    pipe_barrier(PipeID.PIPE_V)
     scratch.give_up(space)

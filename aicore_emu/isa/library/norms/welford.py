@@ -15,12 +15,13 @@ from aicore_emu.isa.library.norms.layers import WITH_BFLOAT
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows, spread_column
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.library import norms
 from aicore_emu.library.norms import FLOATS_IN_BLOCK
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, form_class, not_on_chip
-from aicore_emu.machine.hardware import Count, Template
+from aicore_emu.machine.hardware import Count, PipeID, Template
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics.formats import RoundMode
@@ -136,7 +137,7 @@ def _weigh(op: Finalize, terms: Tensor, weights: Tensor, at: int, count: int) ->
             rows.fill(weights, float(op.para.head_count), head)
     else:
         cast(weights, op.counts[at:], RoundMode.CAST_NONE, count)
-        rows.barrier()
+        pipe_barrier(PipeID.PIPE_V)
     rows.apply(Op.MUL, terms, terms, weights, count)
 
 
@@ -166,7 +167,7 @@ def welford_finalize(core: Core, op: Finalize) -> None:
             count = min(step, length - at)
             if of_variance:
                 spread_column(terms, op.mean, 1, count, 0, 0)
-                rows.barrier()
+                pipe_barrier(PipeID.PIPE_V)
                 rows.apply(Op.SUB, terms, op.input_mean[at:], terms, count)
                 rows.apply(Op.MUL, terms, terms, terms, count)
                 _weigh(op, terms, weights, at, count)
