@@ -3,18 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
+from aicore_emu.operators.cancellation import AbsoluteTolerance
 from aicore_emu.operators.tolerance import Tolerance
 from aicore_emu.tensors import TensorSpec, unpack_int4
 
 _CHUNK = 1 << 20
-_SHORTEST_ROW = 32
-"""The median of fewer values may be small by chance."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -68,7 +66,8 @@ def compare(
     check_expected(name, spec, want)
 
     wrong, max_error, first = [np.empty(0, np.int64)], 0.0, None
-    absolute, applied = _AbsoluteTolerance(spec, want, tolerance), tolerance
+    absolute = AbsoluteTolerance(tolerance, spec, _chunks(spec, got), _chunks(spec, want))
+    applied = tolerance
     for index, (ours, theirs) in enumerate(
         zip(_chunks(spec, got), _chunks(spec, want), strict=True)
     ):
@@ -86,14 +85,15 @@ def compare(
                 relative = tolerance.rtol * abs(b)
                 missed = np.isinf(error) | (error > relative)
                 at, over = at[missed], error[missed]
-                atol = absolute.at(at + index * _CHUNK)
+                atol = absolute.at(at + index * _CHUNK, over)
                 at = at[np.isinf(over) | (over > atol + relative[missed])]
         max_error = max(max_error, float(error.max(initial=0)))
         wrong.append(at + index * _CHUNK)
         if first is None and at.size:
             first = ours[at[0]].item(), theirs[at[0]].item()
             if tolerance.atol_share is not None:
-                held = absolute.at(at[:1] + index * _CHUNK).item()
+                off = np.array([abs(first[0] - first[1])])
+                held = absolute.at(at[:1] + index * _CHUNK, off).item()
                 applied = tolerance.overridden(float(f"{held:.2g}"), None)
 
     return Comparison(
@@ -105,51 +105,6 @@ def compare(
         got=first[0] if first else None,
         want=first[1] if first else None,
     )
-
-
-@dataclass
-class _AbsoluteTolerance:
-    """`atol` is room for sums that cancel, whose error goes with the size of their neighbours."""
-
-    spec: TensorSpec
-    want: np.ndarray
-    tolerance: Tolerance
-
-    def at(self, indices: np.ndarray) -> np.ndarray:
-        atol, share = self.tolerance.atol, self.tolerance.atol_share
-        if share is None or not indices.size:
-            return np.full(indices.shape, atol)
-        typical = np.full(indices.shape, self._overall)
-        if self.spec.shape and (length := self.spec.shape[-1]) < self.spec.size:
-            rows, row_of = np.unique(indices // length, return_inverse=True)
-            by_row = _median_magnitudes(self._values.reshape(-1, length)[rows], _SHORTEST_ROW)
-            typical = np.minimum(typical, by_row[row_of])
-        step = 0.0
-        if self._values.dtype.kind not in "biu":
-            from ml_dtypes import finfo
-
-            step = float(finfo(self._values.dtype).smallest_subnormal)
-        return np.fmin(atol, np.maximum(share * typical, 2 * step))
-
-    @cached_property
-    def _values(self) -> np.ndarray:
-        return np.concatenate(list(_chunks(self.spec, self.want)))
-
-    @cached_property
-    def _overall(self) -> float:
-        stride = self._values.size // _CHUNK | 1  # odd, as rows seldom are
-        return float(_median_magnitudes(self._values[None, ::stride], 1)[0])
-
-
-def _median_magnitudes(rows: np.ndarray, fewest: int) -> np.ndarray:
-    """Of each row's finite values that are not 0. Infinite for a row with too few of them."""
-    sizes = abs(rows.astype(np.float32))
-    counted = np.isfinite(sizes) & (sizes > 0)
-    sizes[~counted] = np.inf
-    sizes.sort()
-    counts = counted.sum(1)
-    medians = sizes[np.arange(len(sizes)), (counts - 1) // 2].astype(np.float64)
-    return np.where(counts >= fewest, medians, np.inf)
 
 
 def check_expected(name: str, spec: TensorSpec, want: np.ndarray) -> None:

@@ -53,6 +53,29 @@ def test_neither_large_neighbours_nor_zeros_hide_a_small_row():
     assert judge(got, want, atol=1e-5)
 
 
+@pytest.mark.parametrize("size", [1e-2, 1e-4, 1e-9])
+@pytest.mark.parametrize(("count", "rounding"), [(4, 0), (64, 0), (1024, 1e-7)])
+def test_one_small_float32_that_is_wrong_in_the_third_digit_fails(size, count, rounding):
+    want = NORMAL.ravel()[:count].copy()
+    want[2] = size
+    got = want * (1 + rounding * NORMAL.ravel()[-count:])
+    assert judge(got, want)
+    got[2] *= 1.001
+    assert judge(got, want).wrong.tolist() == [2]
+
+
+@pytest.mark.parametrize("count", [16, 300, NORMAL.size])
+@pytest.mark.parametrize(
+    "formula", [lambda x: (np.exp(2 * x) - 1) / (np.exp(2 * x) + 1), lambda x: (x + 3) - 3]
+)
+def test_a_formula_that_cancels_passes_where_its_result_is_small(formula, count):
+    x = NORMAL.ravel()[:count].astype("f4")
+    x[:2] = 1.03e-5, -3e-7
+    got, want = formula(x), formula(x.astype("f8"))
+    assert abs(got[1] / want[1] - 1) > 1e-3
+    assert judge(got, want)
+
+
 @pytest.mark.parametrize("size", [1e-6, 1])
 def test_sums_that_cancel_pass(size):
     a, b = (NORMAL * size).astype("f4"), NORMAL[::-1].astype("f4")
