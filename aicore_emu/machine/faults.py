@@ -37,6 +37,8 @@ class Check(int):
     severity: Severity
     message: str
     repair: str
+    fatal: bool
+    """Only for a kind of fault that the core usually survives."""
     details: Callable[[Core, Finding], Iterable[str]] | None
 
     def __new__(
@@ -46,11 +48,12 @@ class Check(int):
         repair: str = "",
         *,
         severity: Severity = Severity.ERROR,
+        fatal: bool = False,
         details: Callable[[Core, Finding], Iterable[str]] | None = None,
     ) -> Self:
         check = super().__new__(cls, stable_number(f"{kind} {severity} {message} {repair}"))
         check.kind, check.severity, check.message, check.repair = kind, severity, message, repair
-        check.details = details
+        check.fatal, check.details = fatal, details
         _checks[check] = check
         return check
 
@@ -131,6 +134,7 @@ def describe(core: Core, finding: Finding) -> Fault:
         core=core.index,
         cores=(core.index,),
         count=finding.count,
+        fatal=check.fatal,
         instruction=form.name if form else None,
         pipe=str(PipeID(finding.pipe)) if form else None,
         site=site_at(finding.site),

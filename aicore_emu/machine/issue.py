@@ -6,7 +6,7 @@ from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import call_native, cold, inlined
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine import dry_run, kept_plans
+from aicore_emu.machine import dry_run, kept_plans, tail_overruns
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.forms import When
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, setting_pipe
@@ -15,6 +15,7 @@ from aicore_emu.machine.lazy_zeros import clear_under
 from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
 from aicore_emu.machine.state import ABSENT, NOWHERE, Access, BufferState, Core, Finding, Request
+from aicore_emu.machine.tail_overruns import PAST_END
 from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
 
 
@@ -151,7 +152,7 @@ def _report_no_buffer(core: Core, access: Access) -> None:
 
 @cold
 def _report_bad_access(core: Core, access: Access) -> None:
-    """Say what is wrong with an access. Returns only when it ends where it harms nothing."""
+    """Say what is wrong with an access. Returns only if it is safe to carry out."""
     index, buffer = access.buffer, core.buffers[access.buffer]
     start, end = access.start >> 3, min(access.stop >> 3, buffer.stop)
     stop = start + access.extent
@@ -188,8 +189,11 @@ def _report_bad_access(core: Core, access: Access) -> None:
         check = LOCAL_OVERRUN
     elif 0 < excess <= buffer.slack and access.extent > 0:
         return
+    elif excess < BLOCK and access.length % BLOCK == 0:
+        tail_overruns.report(core, access, excess)
+        return
     else:
-        check = GM_TAIL_OVERRUN if excess < BLOCK and access.length % BLOCK == 0 else GM_OVERRUN
+        check = GM_OVERRUN
     core.fail(check, excess, size, buffer=index, start=first, stop=last)
 
 
@@ -230,7 +234,6 @@ def _neighbours(core: Core, finding: Finding) -> Iterator[str]:
             yield f"on a chip it would land in {name_of(other.name, other.site)}"
 
 
-_PAST_END = "the access runs {a} B past the end of {buffer}, which holds {b} B"
 _PAST_VIEW = "the access runs {a} B past the end of a view of {buffer}, which ends at byte {b}"
 _BEFORE = "the access starts {a} B before {buffer}"
 _SHORTEN = "shorten the last tile, and check each core's offset and share"
@@ -281,23 +284,18 @@ MISALIGNED = Check(
 )
 HALF_BYTE = Check(FaultKind.MISALIGNED, "the operand starts in the middle of byte {a} of {buffer}")
 GM_UNDERRUN = Check(FaultKind.GM_OVERRUN, _BEFORE, _SHORTEN)
-GM_OVERRUN = Check(FaultKind.GM_OVERRUN, _PAST_END, _SHORTEN)
+GM_OVERRUN = Check(FaultKind.GM_OVERRUN, PAST_END, _SHORTEN)
 GM_VIEW_OVERRUN = Check(FaultKind.GM_OVERRUN, _PAST_VIEW, _SHORTEN)
-GM_TAIL_OVERRUN = Check(
-    FaultKind.GM_TAIL_OVERRUN,
-    _PAST_END,
-    "copy the exact bytes with data_copy_pad, or declare that the tensor has slack",
-)
 LOCAL_UNDERRUN = Check(FaultKind.LOCAL_OVERRUN, _BEFORE, details=_neighbours)
 LOCAL_OVERRUN = Check(
     FaultKind.LOCAL_OVERRUN,
-    _PAST_END,
+    PAST_END,
     "enlarge the buffer, or lower the count",
     details=_neighbours,
 )
 INTO_UNUSED_L0 = Check(
     FaultKind.LOCAL_OVERRUN,
-    _PAST_END + ", into memory that no tensor uses",
+    PAST_END + ", into memory that no tensor uses",
     "declare the tensor in whole fractals",
     severity=Severity.WARNING,
 )

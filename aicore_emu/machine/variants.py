@@ -50,6 +50,7 @@ class Decoded(Struct):
     shape: RecordShape
     overlap: int
     past_cache: bool
+    cuts_tail: bool
     propagation: int
     custom_propagation: int
     operand_count: int
@@ -158,6 +159,7 @@ def _compile(form: Form, variant: Variant) -> Decoded:
         if function:
             LANE_FUNCTIONS[decoded.loop] = function
     decoded.overlap, decoded.past_cache = variant.overlap, variant.past_cache
+    decoded.cuts_tail = variant.cuts_tail
     if isinstance(variant.propagation, Propagation):
         decoded.propagation = variant.propagation
     else:

@@ -173,6 +173,8 @@ def _roster(runs: Sequence[CoreRun], observers: Sequence[Observer], may_be_twins
 
 
 def _as_fatal(fault: Fault) -> Fault:
+    if fault.kind is FaultKind.GM_TAIL_OVERRUN:  # its check says whether the core went on
+        return fault
     return replace(fault, fatal=fault.severity is Severity.ERROR)
 
 

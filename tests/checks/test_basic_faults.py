@@ -139,6 +139,43 @@ def test_a_rounded_up_tail_is_a_kind_of_its_own_that_slack_allows():
     assert not faults(kernel, memory("output", 20, slack=16))
 
 
+@pytest.mark.parametrize(("first", "severity"), [(0, "warning"), (2, "error")])
+def test_a_read_past_the_end_is_a_warning_only_within_the_last_block(first, severity):
+    def kernel(x, y, used):
+        t = filled(8)
+        asc.data_copy(t, x[first:], 8)
+        drain()
+        copy_exactly(y, t, used)
+
+    x, y = memory("input", 5), memory("output", 5 - first)
+    x.data[:] = floats(5)
+    fault = only(faults(kernel, x, y, 5 - first), "gm-tail-overrun", severity=severity)
+    assert not fault.fatal
+    assert y.data.tolist() == list(range(first, 5))
+    y = memory("output", 8)
+    assert {each.kind for each in faults(kernel, x, y, 8)} == {"gm-tail-overrun", "undefined-data"}
+    assert np.isnan(y.data[5 - first :]).all()
+
+
+@pytest.mark.parametrize("atomic", [False, True])
+@pytest.mark.parametrize("bursts", [1, 2])
+def test_a_tail_overrun_hides_no_later_fault_and_writes_nothing_past_the_end(bursts, atomic):
+    def kernel(y):
+        t = filled(16)
+        if atomic:
+            asc.set_atomic_add(asc.float32)
+        asc.data_copy(y[16 * (2 - bursts) :], t, asc.DataCopyParams(bursts, 1, 0, 1))
+        asc.duplicate(t, 0, 24)
+
+    data = np.zeros(24, np.float32)
+    found = faults(kernel, data[:19], checks="basic")
+    assert [(f.kind, f.fatal) for f in found] == [
+        ("gm-tail-overrun", False),
+        ("local-overrun", True),
+    ]
+    assert data.tolist() == [bursts - 1] * 8 + [0] * 8 + [1] * 3 + [0] * 5
+
+
 def test_an_input_is_read_only():
     def kernel(x):
         asc.data_copy(x, filled(8), 8)

@@ -241,7 +241,7 @@ def _decode_copy(call: Call) -> Variant:
     if route[1] == Memory.GM and call.atomic != Atomic.NONE:
         saturate = rules.saturates(call, call.atomic_dtype)
         loop = transfers.atomic_loop(call.atomic, call.atomic_dtype, saturate)
-        return Variant(pipe, loop, Cost.TRANSFER, propagation=Propagation.BYTES)
+        return Variant(pipe, loop, Cost.TRANSFER, propagation=Propagation.BYTES, cuts_tail=True)
     return Variant(
         pipe,
         transfers.move,
@@ -249,6 +249,7 @@ def _decode_copy(call: Call) -> Variant:
         When.STEERING,
         propagation=Propagation.BYTES,
         overlap=Overlap.IN_PLACE,
+        cuts_tail=True,
     )
 
 

@@ -8,11 +8,11 @@ from aicore_emu.dtypes import DType
 from aicore_emu.isa.common.look_ahead import expect_more, is_scattered, move_scattered
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
-from aicore_emu.jit.primitives import exchange, fill_bytes, move_bytes, peek, poke
+from aicore_emu.jit.primitives import cold, exchange, fill_bytes, move_bytes, peek, poke
 from aicore_emu.machine.hardware import Atomic, Memory
 from aicore_emu.machine.propagation import copies
 from aicore_emu.machine.queueing import Queueing, queueable
-from aicore_emu.machine.state import POISON, Core, Request
+from aicore_emu.machine.state import POISON, Access, Core, Request
 from aicore_emu.numerics import formats
 
 _STEP = 16
@@ -23,6 +23,9 @@ def move(core: Core) -> None:
     length = min(dst.length, src.length)
     if dst.memory == Memory.GM or src.memory == Memory.GM:
         in_gm = dst if dst.memory == Memory.GM else src
+        if in_gm.last_length < in_gm.length:
+            _move_cut(dst, src, in_gm.last_length)
+            return
         if is_scattered(in_gm) and length == in_gm.length:
             move_scattered(dst, src, in_gm)
             return
@@ -32,6 +35,17 @@ def move(core: Core) -> None:
         return
     for row in range(dst.rows):
         move_bytes(dst.host + row * dst.row_stride, src.host + row * src.row_stride, length)
+
+
+@cold
+def _move_cut(dst: Access, src: Access, last_length: int) -> None:
+    """The last burst runs past the end of its tensor, where the host has no memory."""
+    last = dst.rows - 1
+    for row in range(last):
+        move_bytes(dst.host + row * dst.row_stride, src.host + row * src.row_stride, dst.length)
+    target = dst.host + last * dst.row_stride
+    move_bytes(target, src.host + last * src.row_stride, last_length)
+    fill_bytes(target + last_length, POISON, dst.last_length - last_length)
 
 
 queueable(move, Queueing.COPY)
@@ -121,13 +135,14 @@ def atomic_loop(operation: Atomic, dtype: DType, saturate: bool) -> Callable[[Co
 
     def loop(core: Core) -> None:
         dst, src = core.accesses[0], core.accesses[1]
-        bulk = dst.length - dst.length % (_STEP * size)
         begin_atomic(core, adds_floats)
         for row in range(dst.rows):
             target, source = dst.host + row * dst.row_stride, src.host + row * src.row_stride
+            length = dst.last_length if row == dst.rows - 1 else dst.length
+            bulk = length - length % (_STEP * size)
             for offset in range(0, bulk, _STEP * size):
                 combine_many(target + offset, source + offset)
-            for offset in range(bulk, dst.length - size + 1, size):
+            for offset in range(bulk, length - size + 1, size):
                 combine_one(target + offset, source + offset)
         end_atomic(core)
 
