@@ -1,4 +1,4 @@
-"""The command line. A command is one module with a function `command`, listed in `COMMANDS`.
+"""The command line. A command is one module with a Click `command`, listed in `COMMANDS`.
 
 A command's module imports NumPy and the emulator inside its function, so that `--help` is quick.
 """
@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from aicore_emu.cli.interrupts import prompt_interrupts
+from aicore_emu.cli.options import Group
 from aicore_emu.cli.progress import log_to_stderr
 from aicore_emu.defaults import package_version
 from aicore_emu.errors import Crash, EmulatorError, KernelFault
@@ -42,37 +42,34 @@ COMMANDS = (
 GOOD, FOUND, REFUSED, INTERRUPTED = 0, 1, 2, 130
 
 
-def _version(asked: bool) -> None:
+_HELP = """Run Ascend AI Core kernels and their tilings on a CPU.
+
+Exit status: 0 good; 1 a fault, crash or mismatch was found; 2 the request was refused.
+"""
+
+
+def _print_version(ctx: click.Context, option: click.Parameter, asked: bool) -> None:
     if asked:
         print(package_version())
-        raise typer.Exit
+        ctx.exit()
 
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """Run Ascend AI Core kernels and their tilings on a CPU.
-
-    Exit status: 0 good; 1 a fault, crash or mismatch was found; 2 the request was refused.
-    """
-
-
-def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+def build_app(commands: Sequence[str] = COMMANDS) -> click.Group:
+    version = click.Option(
+        ["--version"],
+        is_flag=True,
+        expose_value=False,
+        callback=_print_version,
+        help="Print the version.",
     )
-    app.callback()(_root)
+    settings = {
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    }
+    app = Group(help=_HELP, no_args_is_help=False, params=[version], context_settings=settings)
     for name in commands:
-        module = import_module(f"{__name__}.{name.replace('-', '_')}")
-        if isinstance(module.command, typer.Typer):
-            app.add_typer(module.command, name=name)
-        else:
-            app.command(name, cls=getattr(module, "COMMAND_CLASS", None))(module.command)
+        app.add_command(import_module(f"{__name__}.{name.replace('-', '_')}").command, name)
     return app
 
 
@@ -94,14 +91,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(crash), FOUND, args, prefix="crash: ")
     except EmulatorError as error:
         return _fail(str(error), REFUSED, args)
-    except typer.TyperException as error:
-        return _fail(getattr(error, "format_message", error.__str__)(), REFUSED, args)
+    except click.ClickException as error:
+        return _fail(error.format_message(), REFUSED, args)
     except OSError as error:  # a name too long, a folder that may not be entered, a full disk
         where = f"{error.filename}: " if error.filename else ""
         return _fail(f"{where}{error.strerror or error}", REFUSED, args)
     except MemoryError:
         return _fail("the host ran out of memory; try a smaller shape", REFUSED, args)
-    except (KeyboardInterrupt, typer.Abort, BdbQuit):
+    except (KeyboardInterrupt, click.Abort, BdbQuit):
         status = INTERRUPTED
     return _fail("interrupted", status, args, "") if status == INTERRUPTED else status or GOOD
 

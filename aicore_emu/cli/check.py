@@ -1,17 +1,29 @@
 """`check`: whether operator folders build, and what they use that is not emulated."""
 
+from collections.abc import Sequence
+
+import click
+
 from aicore_emu.cli import options, suite_flags, sweep_flags
 from aicore_emu.cli.progress import count_cases
 
 
+@click.command()
+@suite_flags.folders
+@suite_flags.soc
+@suite_flags.include
+@suite_flags.define
+@suite_flags.source
+@sweep_flags.jobs
+@options.as_json
 def command(
-    folders: suite_flags.Folders,
-    soc: suite_flags.Soc = None,
-    include: suite_flags.Include = None,
-    define: suite_flags.Define = None,
-    source: suite_flags.Source = None,
-    jobs: sweep_flags.Jobs = None,
-    as_json: options.Json = False,
+    folders: Sequence[str],
+    soc: str | None,
+    include: Sequence[str],
+    define: Sequence[str],
+    source: Sequence[str],
+    jobs: int | None,
+    as_json: bool,
 ) -> None:
     """Build operator folders for a chip, and list what they use that is not emulated."""
     from aicore_emu import chips

@@ -1,26 +1,30 @@
 """`compare`: two strategies side by side."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+
+import click
 
 from aicore_emu.cli import options, sweep_flags
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.errors import EmulatorError, extra
-
-Sweeps = Annotated[
-    list[Path],
-    options.file_argument("SWEEP [SWEEP]", "One sweep of two strategies, or two sweeps."),
-]
-Strategies = Annotated[
-    list[str] | None, sweep_flags.many("--strategy", "NAME", "Which two, and in which order.")
-]
-Plot = Annotated[
-    Path | None, options.file_option(help="Plot the speed-up, as .png, .svg, .pdf or .html.")
-]
+from aicore_emu.files.paths import user_path
 
 
+@click.command()
+@click.argument(
+    "sweeps",
+    type=user_path,
+    nargs=-1,
+    required=True,
+    metavar="SWEEP [SWEEP]",
+    help="One sweep of two strategies, or two sweeps.",
+)
+@sweep_flags.many("--strategy", "strategies", metavar="NAME", help="Which two, and in which order.")
+@options.file_option("--plot", help="Plot the speed-up, as .png, .svg, .pdf or .html.")
+@options.as_json
 def command(
-    sweeps: Sweeps, strategies: Strategies = None, plot: Plot = None, as_json: options.Json = False
+    sweeps: Sequence[Path], strategies: Sequence[str], plot: Path | None, as_json: bool
 ) -> None:
     """Show the predicted times of two strategies side by side."""
     from aicore_emu.reports.sweep_text import render_side_by_side

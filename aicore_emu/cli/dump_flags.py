@@ -1,48 +1,34 @@
 """The flags that read a tiling from a file, such as a device's dump, and write one."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from aicore_emu.cli.options import file_option
+from aicore_emu.cli import options
 from aicore_emu.errors import EmulatorError
 
 if TYPE_CHECKING:
     from aicore_emu.cases.dump import Dump
     from aicore_emu.operators.definition import Operator
 
-File = Annotated[
-    Path | None,
-    file_option(
-        "--tiling",
-        help="Take the tiling from a file, such as a device's dump. Needs --tiling-key and --soc.",
-    ),
-]
-Key = Annotated[
-    int | None, typer.Option("--tiling-key", min=0, metavar="KEY", help="The file's tiling key.")
-]
-BlockDim = Annotated[
-    int | None,
-    typer.Option(
-        "--block-dim", metavar="N", help="The file's block dim. By default, its core count."
-    ),
-]
-Form = Annotated[
-    str | None,
-    typer.Option(
-        "--tiling-form", metavar="FORM", help="bin, hex, int64, int32 or header, if in doubt."
-    ),
-]
-Struct = Annotated[
-    str | None,
-    typer.Option(
-        "--tiling-struct", metavar="NAME", help="The file's struct, if a key has several."
-    ),
-]
-Save = Annotated[
-    Path | None, file_option("--save", help="Write the tiling's bytes to a .bin or .hex file.")
-]
+tiling = options.file_option(
+    "--tiling",
+    help="Take the tiling from a file, such as a device's dump. Needs --tiling-key and --soc.",
+)
+tiling_key = click.option(
+    "--tiling-key", type=click.IntRange(0), metavar="KEY", help="The file's tiling key."
+)
+block_dim = click.option(
+    "--block-dim", type=int, metavar="N", help="The file's block dim. By default, its core count."
+)
+tiling_form = click.option(
+    "--tiling-form", metavar="FORM", help="bin, hex, int64, int32 or header, if in doubt."
+)
+tiling_struct = click.option(
+    "--tiling-struct", metavar="NAME", help="The file's struct, if a key has several."
+)
+save = options.file_option("--save", help="Write the tiling's bytes to a .bin or .hex file.")
 
 
 def read_dump(

@@ -1,39 +1,42 @@
 """`estimate`: the predicted time, from a dry run."""
 
-import typer
+from pathlib import Path
+from typing import Any
 
-from aicore_emu.cli import dump_flags, options, time_flags
+import click
+
+from aicore_emu.cli import operator_flags, options, time_flags
 from aicore_emu.cli.destinations import check_destinations
-from aicore_emu.cli.operator_flags import OperatorCommand
-from aicore_emu.defaults import DEFAULT_TRACED
-
-COMMAND_CLASS = OperatorCommand
 
 
+@click.command(cls=operator_flags.OperatorCommand)
+@operator_flags.one_case
+@time_flags.l2
+@time_flags.calibration
+@time_flags.trace
+@time_flags.trace_limit
+@time_flags.pipe_csv
+@time_flags.page
+@time_flags.by_line
+@options.checks(default="basic")
+@options.threads
+@options.suppressions
+@options.as_json
+@click.pass_context
 def command(
-    ctx: typer.Context,
-    op: options.Op,
-    soc: options.Soc = None,
-    cores: options.Cores = None,
-    ub_size: options.UbSize = None,
-    strategy: options.Strategy = None,
-    settings: options.Set = None,
-    tiling: dump_flags.File = None,
-    tiling_key: dump_flags.Key = None,
-    block_dim: dump_flags.BlockDim = None,
-    tiling_form: dump_flags.Form = None,
-    tiling_struct: dump_flags.Struct = None,
-    l2: time_flags.L2 = "cold",
-    calibration: time_flags.Calibration = None,
-    trace: time_flags.Trace = None,
-    trace_limit: time_flags.TraceLimit = DEFAULT_TRACED,
-    pipe_csv: time_flags.PipeCsv = None,
-    report: time_flags.Report = None,
-    by_line: time_flags.ByLine = False,
-    checks: options.Checks = "basic",
-    threads: options.Threads = None,
-    suppressions: options.Suppressions = None,
-    as_json: options.Json = False,
+    ctx: click.Context,
+    l2: str,
+    calibration: Path | None,
+    trace: Path | None,
+    trace_limit: int,
+    pipe_csv: Path | None,
+    page: Path | None,
+    by_line: bool,
+    checks: str,
+    threads: int | None,
+    suppressions: Path | None,
+    as_json: bool,
+    **_case: Any,
 ) -> None:
     """Predict the time on the chip, and show where it goes, with no data."""
     from aicore_emu.cli.request import Request
@@ -41,7 +44,7 @@ def command(
     from aicore_emu.runtime.execute import launch_options
 
     with options.keep_stdout_clean(as_json):
-        timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, report, by_line)
+        timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page, by_line)
         request = Request.from_flags(ctx)
         check_destinations(timing.paths.values(), request.files)
         launch = timing.options(launch_options(checks, threads, False, False, dry=True))

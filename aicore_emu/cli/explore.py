@@ -1,58 +1,64 @@
 """`explore`: a search for a case that breaks an operator."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from aicore_emu.cli import options, sweep_flags
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.progress import count_cases
 from aicore_emu.errors import EmulatorError
 
-COMMAND_CLASS = sweep_flags.CrossingCommand
 
-Seconds = Annotated[
-    float | None, typer.Option(metavar="N", help="How long to search; 30 unless --cases is given.")
-]
-Cases = Annotated[int | None, typer.Option(metavar="N", help="How many cases to run.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="With --cases, it decides the whole search.")]
-Where = Annotated[
-    list[str] | None,
-    sweep_flags.many("--where", "RULE", "What every case must meet, as 'shape[-1] % 16 == 0'."),
-]
-Ranges = Annotated[
-    list[str] | None,
-    sweep_flags.many("--range", "NAME=LOW..HIGH", "Bounds, as 'shape[-1]=1..4096'."),
-]
-NoReference = Annotated[bool, typer.Option("--no-reference", help="Compare no values.")]
-FailFast = Annotated[bool, typer.Option("--fail-fast", help="Stop at the first finding.")]
-Out = Annotated[
-    Path | None, options.file_option(help="Save few cases that cover all, as a baseline.")
-]
-Lcov = Annotated[Path | None, options.file_option(help="Save the coverage as an lcov file.")]
-
-
+@click.command(cls=sweep_flags.CrossingCommand)
+@options.op
+@click.option(
+    "--seconds", type=float, metavar="N", help="How long to search; 30 unless --cases is given."
+)
+@click.option("--cases", type=int, metavar="N", help="How many cases to run.")
+@click.option(
+    "--seed", type=int, default=0, metavar="N", help="With --cases, it decides the whole search."
+)
+@sweep_flags.many(
+    "--where", metavar="RULE", help="What every case must meet, as 'shape[-1] % 16 == 0'."
+)
+@sweep_flags.many(
+    "--range", "ranges", metavar="NAME=LOW..HIGH", help="Bounds, as 'shape[-1]=1..4096'."
+)
+@options.soc
+@options.cores
+@options.ub_size
+@options.strategy
+@click.option("--no-reference", is_flag=True, help="Compare no values.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first finding.")
+@options.file_option("--out", help="Save few cases that cover all, as a baseline.")
+@options.file_option("--lcov", help="Save the coverage as an lcov file.")
+@sweep_flags.jobs
+@sweep_flags.scheduler
+@options.suppressions
+@options.as_json
+@click.pass_context
 def command(
-    ctx: typer.Context,
-    op: options.Op,
-    seconds: Seconds = None,
-    cases: Cases = None,
-    seed: Seed = 0,
-    where: Where = None,
-    ranges: Ranges = None,
-    soc: options.Soc = None,
-    cores: options.Cores = None,
-    ub_size: options.UbSize = None,
-    strategy: options.Strategy = None,
-    no_reference: NoReference = False,
-    fail_fast: FailFast = False,
-    out: Out = None,
-    lcov: Lcov = None,
-    jobs: sweep_flags.Jobs = None,
-    scheduler: sweep_flags.Scheduler = None,
-    suppressions: options.Suppressions = None,
-    as_json: options.Json = False,
+    ctx: click.Context,
+    op: str,
+    seconds: float | None,
+    cases: int | None,
+    seed: int,
+    where: Sequence[str],
+    ranges: Sequence[str],
+    soc: str | None,
+    cores: int | None,
+    ub_size: int | None,
+    strategy: str | None,
+    no_reference: bool,
+    fail_fast: bool,
+    out: Path | None,
+    lcov: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    suppressions: Path | None,
+    as_json: bool,
 ) -> None:
     """Search for a shape that breaks an operator, and say what of it never ran.
 
@@ -71,7 +77,7 @@ def command(
         job = Job(
             op=op,
             options=sweep_flags.crossed_options(ctx, op),
-            where=[*(where or ()), *map(range_as_constraint, ranges or ())],
+            where=[*(where), *map(range_as_constraint, ranges)],
             soc=soc,
             cores=cores,
             ub_size=ub_size,

@@ -1,13 +1,13 @@
 """Commands that take an operator, and so also the flags that its params dataclass defines."""
 
-import inspect
 import itertools
 from collections.abc import Collection
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
+from aicore_emu.cli import dump_flags, options
 from aicore_emu.cli.options import add_once, keep_stdout_clean, split_name
 from aicore_emu.errors import EmulatorError
 
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from aicore_emu.operators.folders.references import FolderReference
 
 _PREFIX = "param_"
-_Flags = dict[str, tuple[Any, Any]]
-"""By the name of the value: its type, and its option."""
+_Flags = dict[str, click.Option]
+"""By the name of the parameter, or of the aspect, that each sets."""
 _NAMED_HELP = {
     "attr": ("NAME=VALUE", "An attribute, whatever it is called."),
     "format": ("NAME=FORMAT", "The format of one tensor, such as NCHW."),
@@ -25,14 +25,21 @@ _NAMED_HELP = {
     "alias": ("OUTPUT=INPUT", "Give an output the memory of an input."),
 }
 
+one_case = options.together(
+    *(options.op, options.soc, options.cores, options.ub_size, options.strategy, options.settings),
+    *(dump_flags.tiling, dump_flags.tiling_key, dump_flags.block_dim),
+    *(dump_flags.tiling_form, dump_flags.tiling_struct),
+)
+"""What `Request.from_flags` reads from the context."""
 
-class OperatorCommand(TyperCommand):
+
+class OperatorCommand(click.Command):
     """Finds the operator among the arguments first, then parses with its flags added."""
 
     repeatable = False
     """Whether each of those flags gives a list."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         name = self._operator_name(args)
         if name is None:
             return super().parse_args(ctx, args)
@@ -45,21 +52,21 @@ class OperatorCommand(TyperCommand):
             op = find_operator(name)
         taken = {flag for param in self.params for flag in param.opts} | {f"--{n}" for n in added}
         own = _own_flags(op, taken, self.repeatable)
-        self.params[1:1] = _options({_PREFIX + key: flag for key, flag in own.items()} | added)
-        rest = super().parse_args(ctx, args)
-        for key in added:
-            del ctx.params[key]
+        # A copy takes them, since this command may be run again with another operator.
+        ctx.command = command = copy(self)
+        command.params = [self.params[0], *own.values(), *added.values(), *self.params[1:]]
+        rest = click.Command.parse_args(command, ctx, args)
         if folder:
             ctx.params["op"] = name
         flags = {key: ctx.params.pop(_PREFIX + key) for key in own}
-        typed = {key: value for key, value in flags.items() if value not in (None, (), [])}
+        typed = {key: value for key, value in flags.items() if value not in (None, ())}
         ctx.meta[__name__] = _by_parameter(op, typed, self.repeatable)
         return rest
 
     def _operator_name(self, args: list[str]) -> str | None:
         """The first word that is no flag's value. Unknown flags may or may not take one."""
-        options = [param for param in self.params if hasattr(param, "is_flag")]
-        takes_value = {flag: not getattr(p, "is_flag", False) for p in options for flag in p.opts}
+        known = [param for param in self.params if isinstance(param, click.Option)]
+        takes_value = {flag: not option.is_flag for option in known for flag in option.opts}
         for before, word in zip(["", *args], args, strict=False):
             if word.startswith("-") or takes_value.get(before):
                 continue
@@ -71,11 +78,11 @@ class OperatorCommand(TyperCommand):
             if split_reference(word) or installed_name(word) or as_folder(word):
                 return word
         if "--help" not in args and "-h" not in args:
-            raise typer.BadParameter("name an operator; `ops` lists them", param_hint="OP")
+            raise click.BadParameter("name an operator; `ops` lists them", param_hint="OP")
         return None
 
 
-def given_params(ctx: typer.Context) -> dict[str, Any]:
+def given_params(ctx: click.Context) -> dict[str, Any]:
     """The operator's parameters that the user typed, not yet parsed."""
     return dict(ctx.meta[__name__])
 
@@ -93,7 +100,9 @@ def _with_build_flags(folder: "FolderReference", args: list[str]) -> tuple[str, 
             if before == flag or word.startswith(f"{flag}=")
         ]
         folder = folder.adding(name, values)
-        flags[name] = list[str], typer.Option(None, flag, metavar=metavar, help=text)
+        flags[name] = click.Option(
+            [flag], multiple=True, expose_value=False, metavar=metavar, help=text
+        )
     return str(folder), flags
 
 
@@ -108,18 +117,19 @@ def _own_flags(op: "Operator[Any]", taken: Collection[str], repeat: bool) -> _Fl
         if not each.has_own_flag or (may_yield and any(flag in taken for flag in flags)):
             continue
         default = flags[not each.default][2:] if is_flag else plain(each.default)
-        option = typer.Option(
-            None,
-            "/".join(flags),
+        found[each.name] = click.Option(
+            ["/".join(flags), _PREFIX + each.name],
+            default=None,
+            multiple=repeat or each.name in named,
             metavar=None if is_flag else each.kind if "|" in each.kind else each.kind.upper(),
             help=each.help + ("" if default is None else f"  [default: {default}]"),
             show_default=False,
         )
-        kind: Any = bool if is_flag else str
-        found[each.name] = list[kind] if repeat or each.name in named else kind, option
     for aspect in (aspect for aspect in named if aspect not in found):
         metavar, text = _NAMED_HELP.get(aspect, ("NAME=VALUE", ""))
-        found[aspect] = list[str], typer.Option(None, f"--{aspect}", metavar=metavar, help=text)
+        found[aspect] = click.Option(
+            [f"--{aspect}", _PREFIX + aspect], multiple=True, metavar=metavar, help=text
+        )
     return found
 
 
@@ -142,20 +152,3 @@ def _by_parameter(op: "Operator[Any]", typed: dict[str, Any], repeat: bool) -> d
             else:
                 add_once(given, key, value, f"--{aspect}")
     return given
-
-
-def _options(flags: _Flags) -> list[Any]:
-    """Typer builds options only from a function's signature, so make one up."""
-
-    def holder() -> None: ...
-
-    signature = [
-        inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None
-        )
-        for name, (kind, option) in flags.items()
-    ]
-    holder.__signature__ = inspect.Signature(signature)  # type: ignore[attr-defined]
-    app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.command()(holder)
-    return typer.main.get_command(app).params

@@ -1,20 +1,17 @@
 """`ops`: the operators that are known."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import typer
+import click
 
 from aicore_emu.cli import options
 
 
-def command(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[OP]...", help="Only these: names or FILE.py[:NAME]."),
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
+@click.command()
+@click.argument("names", nargs=-1, metavar="[OP]...", help="Only these: names or FILE.py[:NAME].")
+@options.as_json
+def command(names: Sequence[str], as_json: bool) -> None:
     """List the operators, with their tensors, strategies and flags."""
     from aicore_emu.operators.registry import find_operator, operator_names
     from aicore_emu.reports.documents import describe_operator

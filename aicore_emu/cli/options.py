@@ -12,71 +12,76 @@ from contextlib import (
     redirect_stdout,
     suppress,
 )
-from pathlib import Path
-from typing import Annotated, Any
+from functools import partial, reduce
+from typing import Any
 
-import typer
+import click
+from click.exceptions import Exit
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.paths import user_path
 
-
-def file_option(*flags: str, help: str, metavar: str = "FILE") -> Any:
-    return typer.Option(*flags, metavar=metavar, help=help, parser=user_path)
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def file_argument(metavar: str, help: str) -> Any:
-    return typer.Argument(metavar=metavar, help=help, parser=user_path, show_default=False)
+class Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which they were added."""
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # for which Click would print an empty line
+            raise click.Abort from None
 
 
-Op = Annotated[
-    str,
-    typer.Argument(
-        metavar="OP",
-        help="An operator's name, FILE.py[:NAME], or its folder of C++. Put it before --help to "
-        "see its own flags.",
-    ),
-]
-Soc = Annotated[
-    str | None,
-    typer.Option(
-        "--soc",
-        metavar="CHIP",
-        help="A chip's name or a platform .ini. By default Ascend910B1, or one that has the "
-        "options asked for.",
-    ),
-]
-Cores = Annotated[
-    int | None, typer.Option("--cores", metavar="N", help="What if the chip had N vector cores?")
-]
-UbSize = Annotated[
-    int | None,
-    typer.Option("--ub-size", metavar="BYTES", help="What if a core had this much usable UB?"),
-]
-Strategy = Annotated[
-    str | None,
-    typer.Option("--strategy", metavar="NAME", help="A strategy, FILE.py:FUNCTION or FILE.jsonl."),
-]
-Set = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="FIELD=VALUE",
-        help="Change a tiling field, block_dim, tiling_key or workspace. May be repeated.",
-    ),
-]
-Checks = Annotated[
-    str, typer.Option("--checks", metavar="basic|full", help="How much the machine checks.")
-]
-Threads = Annotated[
-    int | None,
-    typer.Option("--threads", metavar="N", help="Host threads. By default, one for each CPU."),
-]
-Suppressions = Annotated[
-    Path | None, file_option("--suppressions", help="Silence the findings that this file lists.")
-]
-Junit = Annotated[Path | None, file_option(help="Write JUnit XML.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+def file_option(*flags: str, metavar: str = "FILE", **settings: Any) -> Decorator:
+    return click.option(*flags, type=user_path, metavar=metavar, **settings)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator. The help lists them in this order."""
+    return lambda command: reduce(lambda inner, add: add(inner), reversed(decorators), command)
+
+
+op = click.argument(
+    "op",
+    metavar="OP",
+    help="An operator's name, FILE.py[:NAME], or its folder of C++. Put it before --help to "
+    "see its own flags.",
+)
+soc = click.option(
+    "--soc",
+    metavar="CHIP",
+    help="A chip's name or a platform .ini. By default Ascend910B1, or one that has the "
+    "options asked for.",
+)
+cores = click.option("--cores", type=int, metavar="N", help="What if the chip had N vector cores?")
+ub_size = click.option(
+    "--ub-size", type=int, metavar="BYTES", help="What if a core had this much usable UB?"
+)
+strategy = click.option(
+    "--strategy", metavar="NAME", help="A strategy, FILE.py:FUNCTION or FILE.jsonl."
+)
+settings = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="FIELD=VALUE",
+    help="Change a tiling field, block_dim, tiling_key or workspace. May be repeated.",
+)
+checks = partial(
+    click.option, "--checks", metavar="basic|full", help="How much the machine checks."
+)
+threads = click.option(
+    "--threads", type=int, metavar="N", help="Host threads. By default, one for each CPU."
+)
+suppressions = file_option("--suppressions", help="Silence the findings that this file lists.")
+junit = file_option("--junit", help="Write JUnit XML.")
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."
+)
 
 
 def split_name(text: str) -> tuple[str | None, str]:
@@ -153,4 +158,4 @@ def finish(
 
             show(render(document))
     if not document.get("ok", True):
-        raise typer.Exit(1)
+        raise Exit(1)

@@ -1,34 +1,16 @@
 """`regress`: a saved sweep run again, and what has changed."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from aicore_emu.cli import options, sweep_flags, time_flags
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.progress import count_cases
 from aicore_emu.defaults import DEFAULT_TOLERANCE
 from aicore_emu.errors import EmulatorError
-
-Baseline = Annotated[Path, options.file_argument("BASELINE", "A file that `sweep` wrote.")]
-Strategy = Annotated[
-    str | None,
-    typer.Option("--strategy", metavar="NAME", help="Run this one in place of the baseline's."),
-]
-FailOn = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="CAUSE,CAUSE",
-        help="Of faults, values, refusals, template, fields, block-dim, ub, warnings and time; "
-        "or all, none, default. The default is the first six.",
-    ),
-]
-Tolerance = Annotated[
-    str, typer.Option(metavar="PERCENT", help="The change in predicted time that is ignored.")
-]
-Update = Annotated[bool, typer.Option("--update", help="Accept the changes into the baseline.")]
-NoShrink = Annotated[bool, typer.Option("--no-shrink", help="Leave failing shapes as they are.")]
+from aicore_emu.files.paths import user_path
 
 
 def _share(percent: str) -> float:
@@ -41,18 +23,41 @@ def _share(percent: str) -> float:
     return number / 100
 
 
+@click.command()
+@click.argument("baseline", type=user_path, metavar="BASELINE", help="A file that `sweep` wrote.")
+@click.option("--strategy", metavar="NAME", help="Run this one in place of the baseline's.")
+@click.option(
+    "--fail-on",
+    multiple=True,
+    metavar="CAUSE,CAUSE",
+    help="Of faults, values, refusals, template, fields, block-dim, ub, warnings and time; "
+    "or all, none, default. The default is the first six.",
+)
+@click.option(
+    "--tolerance",
+    default=f"{DEFAULT_TOLERANCE:.0%}",
+    metavar="PERCENT",
+    help="The change in predicted time that is ignored.",
+)
+@time_flags.calibration
+@click.option("--update", is_flag=True, help="Accept the changes into the baseline.")
+@options.junit
+@click.option("--no-shrink", is_flag=True, help="Leave failing shapes as they are.")
+@sweep_flags.jobs
+@sweep_flags.scheduler
+@options.as_json
 def command(
-    baseline: Baseline,
-    strategy: Strategy = None,
-    fail_on: FailOn = None,
-    tolerance: Tolerance = f"{DEFAULT_TOLERANCE:.0%}",
-    calibration: time_flags.Calibration = None,
-    update: Update = False,
-    junit: options.Junit = None,
-    no_shrink: NoShrink = False,
-    jobs: sweep_flags.Jobs = None,
-    scheduler: sweep_flags.Scheduler = None,
-    as_json: options.Json = False,
+    baseline: Path,
+    strategy: str | None,
+    fail_on: Sequence[str],
+    tolerance: str,
+    calibration: Path | None,
+    update: bool,
+    junit: Path | None,
+    no_shrink: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    as_json: bool,
 ) -> None:
     """Run a saved sweep again, and explain what has changed."""
     from aicore_emu.reports.sweep_files import JUnit

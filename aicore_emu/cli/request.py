@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import click
 import numpy as np
-import typer
 
 from aicore_emu.cases.dump import Dump
 from aicore_emu.cases.request import choose_soc, find_strategy, make_case
@@ -46,7 +46,7 @@ class Request:
     """The arguments that may name a file to read."""
 
     @classmethod
-    def from_flags(cls, ctx: typer.Context) -> "Request":
+    def from_flags(cls, ctx: click.Context) -> "Request":
         """From the options that `run`, `tile` and `estimate` declare under the same names."""
         flags = ctx.params
         operator, given = find_operator(flags["op"]), given_params(ctx)

@@ -1,118 +1,117 @@
 """`run`: an operator on random data or files, with a verdict on its outputs."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-import typer
+import click
 
-from aicore_emu.cli import dump_flags, options, time_flags
-from aicore_emu.cli.operator_flags import OperatorCommand
-from aicore_emu.cli.tolerance_flags import Atol, Rtol
-from aicore_emu.defaults import DEFAULT_CHECKS, DEFAULT_TRACED
-
-COMMAND_CLASS = OperatorCommand
-
-Input = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--input",
-        metavar="NAME=FILE[:TENSOR]",
-        help="An input from a .npy, .npz, .safetensors or raw .bin file. The rest are random.",
-    ),
-]
-Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The seed of the random inputs.")]
-Expect = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="NAME=FILE[:TENSOR]",
-        help="Compare an output with a device dump or golden file instead of the reference.",
-    ),
-]
-NoReference = Annotated[
-    bool,
-    typer.Option("--no-reference", help="Skip the reference and the notes, for time and memory."),
-]
-Save = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="[NAME=]FILE",
-        help="Write the outputs to .npz or .safetensors, or one tensor to .npy or .bin.",
-    ),
-]
-KeepGoing = Annotated[
-    bool,
-    typer.Option(
-        "--keep-going", help="Compare and save the outputs after errors that stopped no core."
-    ),
-]
-Python = Annotated[
-    bool, typer.Option("--python", help="Run the kernel as Python, for print and pdb.")
-]
-PythonCore = Annotated[
-    list[int] | None,
-    typer.Option(min=0, metavar="N", help="Run only this core as Python. May be repeated."),
-]
-Engine = Annotated[
-    str,
-    typer.Option(
-        metavar="emulated|direct",
-        help="direct gives the same values sooner, but runs no kernel, no checks and no clock.",
-    ),
-]
-TraceNan = Annotated[
-    bool, typer.Option("--trace-nan", help="Report the line at which each core's first NaN arises.")
-]
-WorkLimit = Annotated[
-    int | None,
-    typer.Option(min=1, metavar="N", help="Units of work after which a core is a runaway."),
-]
-Saturate = Annotated[
-    bool | None,
-    typer.Option(
-        "--saturate/--no-saturate",
-        help="Clamp float16 and bfloat16 results that would overflow to infinity.",
-        show_default=False,
-    ),
-]
+from aicore_emu.cli import operator_flags, options, time_flags, tolerance_flags
+from aicore_emu.defaults import DEFAULT_CHECKS
 
 
+@click.command(cls=operator_flags.OperatorCommand)
+@operator_flags.one_case
+@click.option(
+    "--input",
+    "inputs",
+    multiple=True,
+    metavar="NAME=FILE[:TENSOR]",
+    help="An input from a .npy, .npz, .safetensors or raw .bin file. The rest are random.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of the random inputs."
+)
+@click.option(
+    "--expect",
+    multiple=True,
+    metavar="NAME=FILE[:TENSOR]",
+    help="Compare an output with a device dump or golden file instead of the reference.",
+)
+@tolerance_flags.atol
+@tolerance_flags.rtol
+@click.option(
+    "--no-reference", is_flag=True, help="Skip the reference and the notes, for time and memory."
+)
+@click.option(
+    "--save",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="Write the outputs to .npz or .safetensors, or one tensor to .npy or .bin.",
+)
+@click.option(
+    "--keep-going",
+    is_flag=True,
+    help="Compare and save the outputs after errors that stopped no core.",
+)
+@time_flags.l2
+@time_flags.calibration
+@time_flags.trace
+@time_flags.trace_limit
+@time_flags.pipe_csv
+@time_flags.page
+@time_flags.by_line
+@options.checks(default=DEFAULT_CHECKS)
+@click.option(
+    "--engine",
+    default="emulated",
+    metavar="emulated|direct",
+    help="direct gives the same values sooner, but runs no kernel, no checks and no clock.",
+)
+@click.option(
+    "--saturate/--no-saturate",
+    default=None,
+    help="Clamp float16 and bfloat16 results that would overflow to infinity.",
+)
+@click.option(
+    "--trace-nan", is_flag=True, help="Report the line at which each core's first NaN arises."
+)
+@click.option(
+    "--work-limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Units of work after which a core is a runaway.",
+)
+@options.threads
+@click.option("--python", is_flag=True, help="Run the kernel as Python, for print and pdb.")
+@click.option(
+    "--python-core",
+    type=click.IntRange(0),
+    multiple=True,
+    metavar="N",
+    help="Run only this core as Python. May be repeated.",
+)
+@options.suppressions
+@options.as_json
+@click.pass_context
 def command(
-    ctx: typer.Context,
-    op: options.Op,
-    soc: options.Soc = None,
-    cores: options.Cores = None,
-    ub_size: options.UbSize = None,
-    strategy: options.Strategy = None,
-    settings: options.Set = None,
-    tiling: dump_flags.File = None,
-    tiling_key: dump_flags.Key = None,
-    block_dim: dump_flags.BlockDim = None,
-    tiling_form: dump_flags.Form = None,
-    tiling_struct: dump_flags.Struct = None,
-    inputs: Input = None,
-    seed: Seed = 0,
-    expect: Expect = None,
-    atol: Atol = None,
-    rtol: Rtol = None,
-    no_reference: NoReference = False,
-    save: Save = None,
-    keep_going: KeepGoing = False,
-    l2: time_flags.L2 = "cold",
-    calibration: time_flags.Calibration = None,
-    trace: time_flags.Trace = None,
-    trace_limit: time_flags.TraceLimit = DEFAULT_TRACED,
-    pipe_csv: time_flags.PipeCsv = None,
-    page: time_flags.Report = None,
-    by_line: time_flags.ByLine = False,
-    checks: options.Checks = DEFAULT_CHECKS,
-    engine: Engine = "emulated",
-    saturate: Saturate = None,
-    trace_nan: TraceNan = False,
-    work_limit: WorkLimit = None,
-    threads: options.Threads = None,
-    python: Python = False,
-    python_core: PythonCore = None,
-    suppressions: options.Suppressions = None,
-    as_json: options.Json = False,
+    ctx: click.Context,
+    inputs: Sequence[str],
+    seed: int,
+    expect: Sequence[str],
+    atol: Sequence[str],
+    rtol: Sequence[str],
+    no_reference: bool,
+    save: Sequence[str],
+    keep_going: bool,
+    l2: str,
+    calibration: Path | None,
+    trace: Path | None,
+    trace_limit: int,
+    pipe_csv: Path | None,
+    page: Path | None,
+    by_line: bool,
+    checks: str,
+    engine: str,
+    saturate: bool | None,
+    trace_nan: bool,
+    work_limit: int | None,
+    threads: int | None,
+    python: bool,
+    python_core: Sequence[int],
+    suppressions: Path | None,
+    as_json: bool,
+    **_case: Any,
 ) -> None:
     """Run an operator, compare its outputs with the reference, and predict its time."""
     from aicore_emu.cli.request import Request

@@ -1,21 +1,20 @@
 """`socs`: the chips that are known."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from aicore_emu.cli import options
 
 
-def command(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[CHIP]...", help="Only these: names or platform .ini files."),
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
+@click.command()
+@click.argument(
+    "names", nargs=-1, metavar="[CHIP]...", help="Only these: names or platform .ini files."
+)
+@options.as_json
+def command(names: Sequence[str], as_json: bool) -> None:
     """List the chips, with their cores and memories."""
     from aicore_emu.chips import DEFAULT_SOC, PARTS, soc
 

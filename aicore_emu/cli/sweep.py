@@ -1,64 +1,79 @@
 """`sweep`: many shapes, crossed with chips, options and strategies, into one file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from aicore_emu.cli import options, sweep_flags, time_flags
+from aicore_emu.cli import options, sweep_flags, time_flags, tolerance_flags
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.progress import count_cases
-from aicore_emu.cli.tolerance_flags import Atol, Rtol, parse_bounds
+from aicore_emu.cli.tolerance_flags import parse_bounds
 from aicore_emu.errors import EmulatorError
 
-COMMAND_CLASS = sweep_flags.CrossingCommand
 
-Out = Annotated[Path, options.file_option(help="The rows, as JSON Lines or as .csv.")]
-Csv = Annotated[Path | None, options.file_option(help="Also write them as CSV.")]
-Strategies = Annotated[
-    list[str] | None,
-    sweep_flags.many("--strategy", "NAME", "A strategy, FILE.py:FUNCTION or RECORDED.jsonl."),
-]
-Depth = Annotated[
-    str,
-    typer.Option(
-        metavar="tiling|dry|values",
-        help="The tiling alone; also a checked, timed dry run; also values against the reference.",
-    ),
-]
-Data = Annotated[
-    str,
-    typer.Option(
-        metavar="normal|extremes", help="For values: add zero, constant, huge, NaN and inf rows."
-    ),
-]
-Restart = Annotated[bool, typer.Option("--restart", help="Discard an interrupted sweep's rows.")]
-
-
+@click.command(cls=sweep_flags.CrossingCommand)
+@options.op
+@options.file_option("--out", required=True, help="The rows, as JSON Lines or as .csv.")
+@sweep_flags.shapes
+@sweep_flags.tokens
+@sweep_flags.socs
+@sweep_flags.cores
+@sweep_flags.ub_sizes
+@sweep_flags.many(
+    "--strategy",
+    "strategies",
+    metavar="NAME",
+    help="A strategy, FILE.py:FUNCTION or RECORDED.jsonl.",
+)
+@options.settings
+@click.option(
+    "--depth",
+    default="dry",
+    metavar="tiling|dry|values",
+    help="The tiling alone; also a checked, timed dry run; also values against the reference.",
+)
+@click.option(
+    "--data",
+    default="normal",
+    metavar="normal|extremes",
+    help="For values: add zero, constant, huge, NaN and inf rows.",
+)
+@tolerance_flags.atol
+@tolerance_flags.rtol
+@time_flags.l2
+@time_flags.calibration
+@options.file_option("--csv", help="Also write them as CSV.")
+@sweep_flags.jobs
+@sweep_flags.scheduler
+@click.option("--restart", is_flag=True, help="Discard an interrupted sweep's rows.")
+@options.suppressions
+@options.as_json
+@click.pass_context
 def command(
-    ctx: typer.Context,
-    op: options.Op,
-    out: Out,
-    shapes: sweep_flags.Shapes = None,
-    tokens: sweep_flags.Tokens = None,
-    socs: sweep_flags.Socs = None,
-    cores: sweep_flags.Cores = None,
-    ub_sizes: sweep_flags.UbSizes = None,
-    strategies: Strategies = None,
-    settings: options.Set = None,
-    depth: Depth = "dry",
-    data: Data = "normal",
-    atol: Atol = None,
-    rtol: Rtol = None,
-    l2: time_flags.L2 = "cold",
-    calibration: time_flags.Calibration = None,
-    csv: Csv = None,
-    jobs: sweep_flags.Jobs = None,
-    scheduler: sweep_flags.Scheduler = None,
-    restart: Restart = False,
-    suppressions: options.Suppressions = None,
-    as_json: options.Json = False,
+    ctx: click.Context,
+    op: str,
+    out: Path,
+    shapes: Sequence[str],
+    tokens: Sequence[str],
+    socs: Sequence[str],
+    cores: Sequence[str],
+    ub_sizes: Sequence[str],
+    strategies: Sequence[str],
+    settings: Sequence[str],
+    depth: str,
+    data: str,
+    atol: Sequence[str],
+    rtol: Sequence[str],
+    l2: str,
+    calibration: Path | None,
+    csv: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    restart: bool,
+    suppressions: Path | None,
+    as_json: bool,
 ) -> None:
     """Tile, check and time many shapes, and save the rows. Flags that are repeated are crossed."""
     from aicore_emu.sweeps.evaluate import Evaluator

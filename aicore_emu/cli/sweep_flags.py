@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from aicore_emu.cli.operator_flags import OperatorCommand, given_params
+from aicore_emu.cli.options import Decorator
 from aicore_emu.errors import EmulatorError
 
 if TYPE_CHECKING:
@@ -21,32 +22,30 @@ class CrossingCommand(OperatorCommand):
     repeatable = True
 
 
-def many(flag: str, metavar: str, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=f"{text} May be repeated.")
+def many(*flags: str, metavar: str, help: str) -> Decorator:
+    return click.option(*flags, multiple=True, metavar=metavar, help=f"{help} May be repeated.")
 
 
-Shapes = Annotated[
-    list[str] | None,
-    many(
-        "--shapes",
-        "SOURCE",
-        "A text or CSV list, a profiler's CSV, recorded tilings, edges, presets, or one model "
-        "such as llama3-8b.",
-    ),
-]
-Tokens = Annotated[list[str] | None, many("--tokens", "N,N", "Token counts, for presets.")]
-Socs = Annotated[list[str] | None, many("--soc", "CHIP", "A chip's name or a platform .ini.")]
-Cores = Annotated[list[str] | None, many("--cores", "N", "What if it had N vector cores?")]
-UbSizes = Annotated[list[str] | None, many("--ub-size", "BYTES", "What if UB had this much room?")]
-Jobs = Annotated[
-    int | None,
-    typer.Option(
-        "--jobs", "-j", min=1, max=1024, metavar="N", help="Processes. By default, one a CPU."
-    ),
-]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
-]
+shapes = many(
+    "--shapes",
+    metavar="SOURCE",
+    help="A text or CSV list, a profiler's CSV, recorded tilings, edges, presets, or one model "
+    "such as llama3-8b.",
+)
+tokens = many("--tokens", metavar="N,N", help="Token counts, for presets.")
+socs = many("--soc", "socs", metavar="CHIP", help="A chip's name or a platform .ini.")
+cores = many("--cores", metavar="N", help="What if it had N vector cores?")
+ub_sizes = many("--ub-size", "ub_sizes", metavar="BYTES", help="What if UB had this much room?")
+jobs = click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Processes. By default, one a CPU.",
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster of this scheduler."
+)
 
 
 def listed(values: Iterable[Any] | None) -> list[Any]:
@@ -70,7 +69,7 @@ def _counts(flag: str, values: Sequence[str] | None) -> list[int]:
     return list(dict.fromkeys(int(word[:40]) for word in words))
 
 
-def crossed_options(ctx: typer.Context, op: str) -> dict[str, list[Any]]:
+def crossed_options(ctx: click.Context, op: str) -> dict[str, list[Any]]:
     """The values that were typed for each of the operator's parameters."""
     from aicore_emu.operators.params import parameters
     from aicore_emu.operators.registry import find_operator
@@ -83,7 +82,7 @@ def crossed_options(ctx: typer.Context, op: str) -> dict[str, list[Any]]:
 
 
 def make_plan(
-    ctx: typer.Context,
+    ctx: click.Context,
     op: str,
     shapes: Sequence[str] | None,
     tokens: Sequence[str] | None,

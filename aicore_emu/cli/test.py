@@ -1,31 +1,46 @@
 """`test`: the case tables of operator folders, against their goldens."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
 
-import typer
+import click
 
 from aicore_emu.cli import options, suite_flags, sweep_flags
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.progress import count_cases
 
-Only = Annotated[
-    str, typer.Option("--only", "-k", metavar="TEXT", help="Run the cases whose names hold this.")
-]
-Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Seeds the inputs.")]
 
-
+@click.command()
+@suite_flags.folders
+@suite_flags.soc
+@click.option(
+    "--only",
+    "-k",
+    default="",
+    show_default=False,
+    metavar="TEXT",
+    help="Run the cases whose names hold this.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the inputs.")
+@options.junit
+@options.suppressions
+@suite_flags.include
+@suite_flags.define
+@suite_flags.source
+@sweep_flags.jobs
+@options.as_json
 def command(
-    folders: suite_flags.Folders,
-    soc: suite_flags.Soc = None,
-    only: Only = "",
-    seed: Seed = 0,
-    junit: options.Junit = None,
-    suppressions: options.Suppressions = None,
-    include: suite_flags.Include = None,
-    define: suite_flags.Define = None,
-    source: suite_flags.Source = None,
-    jobs: sweep_flags.Jobs = None,
-    as_json: options.Json = False,
+    folders: Sequence[str],
+    soc: str | None,
+    only: str,
+    seed: int,
+    junit: Path | None,
+    suppressions: Path | None,
+    include: Sequence[str],
+    define: Sequence[str],
+    source: Sequence[str],
+    jobs: int | None,
+    as_json: bool,
 ) -> None:
     """Run the case tables of operator folders against their goldens, under full checks."""
     from aicore_emu import chips

@@ -1,40 +1,32 @@
 """`tile`: a tiling, and what a dry run of it shows."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Any
 
-import typer
+import click
 
-from aicore_emu.cli import dump_flags, options
+from aicore_emu.cli import dump_flags, operator_flags, options
 from aicore_emu.cli.destinations import check_destinations
-from aicore_emu.cli.operator_flags import OperatorCommand
-
-COMMAND_CLASS = OperatorCommand
-
-Check = Annotated[
-    bool,
-    typer.Option(
-        "--check", help="Also look for races, overlap between cores and outputs left unwritten."
-    ),
-]
 
 
+@click.command(cls=operator_flags.OperatorCommand)
+@operator_flags.one_case
+@dump_flags.save
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Also look for races, overlap between cores and outputs left unwritten.",
+)
+@options.suppressions
+@options.as_json
+@click.pass_context
 def command(
-    ctx: typer.Context,
-    op: options.Op,
-    soc: options.Soc = None,
-    cores: options.Cores = None,
-    ub_size: options.UbSize = None,
-    strategy: options.Strategy = None,
-    settings: options.Set = None,
-    tiling: dump_flags.File = None,
-    tiling_key: dump_flags.Key = None,
-    block_dim: dump_flags.BlockDim = None,
-    tiling_form: dump_flags.Form = None,
-    tiling_struct: dump_flags.Struct = None,
-    save: dump_flags.Save = None,
-    check: Check = False,
-    suppressions: options.Suppressions = None,
-    as_json: options.Json = False,
+    ctx: click.Context,
+    save: Path | None,
+    check: bool,
+    suppressions: Path | None,
+    as_json: bool,
+    **_case: Any,
 ) -> None:
     """Show a tiling, each core's share and the UB budget, with no data."""
     from aicore_emu.cases.dump import write_dump

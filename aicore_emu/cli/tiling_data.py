@@ -7,9 +7,9 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-import typer
+import click
 
 from aicore_emu.cli import options
 from aicore_emu.cli.destinations import check_destinations
@@ -19,39 +19,38 @@ from aicore_emu.files.paths import user_path
 if TYPE_CHECKING:
     from aicore_emu.headers.header import TilingHeader
 
-command = typer.Typer(help="Lay out, decode and encode the tiling structs of a C++ header.")
+command = options.Group(
+    no_args_is_help=False, help="Lay out, decode and encode the tiling structs of a C++ header."
+)
 
-Header = Annotated[Path, options.file_argument("HEADER", "The C++ header with the structs.")]
-Struct = Annotated[
-    str | None,
-    typer.Option(
-        "--struct",
-        "--key",
-        metavar="NAME",
-        help="A struct's name, a registered key such as Range_1001, or a tiling key.",
-    ),
-]
-Include = Annotated[
-    list[Path] | None,
-    options.file_option("-I", "--include", metavar="FOLDER", help="Look for includes here too."),
-]
-Define = Annotated[
-    list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")
-]
-Output = Annotated[
-    Path | None, options.file_option("-o", "--output", help="Write here, not to standard output.")
-]
+_header = click.argument(
+    "header", type=user_path, metavar="HEADER", help="The C++ header with the structs."
+)
+_struct = click.option(
+    "--struct",
+    "--key",
+    metavar="NAME",
+    help="A struct's name, a registered key such as Range_1001, or a tiling key.",
+)
+_include = options.file_option(
+    "-I", "--include", multiple=True, metavar="FOLDER", help="Look for includes here too."
+)
+_define = click.option(
+    "-D", "--define", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."
+)
+_output = options.file_option("-o", "--output", help="Write here, not to standard output.")
 _FORMS = "bin|hex|int64|int32|header"
 _VALUES = "A JSON file, JSON text, or - for standard input. Fields left out are zero."
 
 
 @command.command()
+@_header
+@_struct
+@_include
+@_define
+@options.as_json
 def layout(
-    header: Header,
-    struct: Struct = None,
-    include: Include = None,
-    define: Define = None,
-    as_json: options.Json = False,
+    header: Path, struct: str | None, include: Sequence[Path], define: Sequence[str], as_json: bool
 ) -> None:
     """Show the offset and size of every field and placeholder."""
     from aicore_emu.reports.tiling_data import describe_header, render_header
@@ -62,23 +61,27 @@ def layout(
 
 # So that a string which starts with a negative number is not taken for an option.
 @command.command(context_settings={"ignore_unknown_options": True})
+@_header
+@click.argument(
+    "data",
+    required=False,
+    metavar="[DATA]",
+    help="A file, the text itself, or - for standard input. "
+    "If left out, HEADER is a static header, with the values in it.",
+)
+@_struct
+@click.option("--form", metavar=_FORMS, help="What DATA is, where it does not show.")
+@_include
+@_define
+@options.as_json
 def decode(
-    header: Header,
-    data: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[DATA]",
-            help="A file, the text itself, or - for standard input. "
-            "If left out, HEADER is a static header, with the values in it.",
-        ),
-    ] = None,
-    struct: Struct = None,
-    form: Annotated[
-        str | None, typer.Option(metavar=_FORMS, help="What DATA is, where it does not show.")
-    ] = None,
-    include: Include = None,
-    define: Define = None,
-    as_json: options.Json = False,
+    header: Path,
+    data: str | None,
+    struct: str | None,
+    form: str | None,
+    include: Sequence[Path],
+    define: Sequence[str],
+    as_json: bool,
 ) -> None:
     """Turn tiling bytes into named fields."""
     from aicore_emu.headers import forms
@@ -96,18 +99,23 @@ def decode(
 
 
 @command.command()
+@_header
+@click.argument("values", metavar="VALUES", help=_VALUES)
+@_struct
+@click.option("--form", metavar=_FORMS, help="By default what the output's suffix says, or hex.")
+@_output
+@_include
+@_define
+@options.as_json
 def encode(
-    header: Header,
-    values: Annotated[str, typer.Argument(metavar="VALUES", help=_VALUES)],
-    struct: Struct = None,
-    form: Annotated[
-        str | None,
-        typer.Option(metavar=_FORMS, help="By default what the output's suffix says, or hex."),
-    ] = None,
-    output: Output = None,
-    include: Include = None,
-    define: Define = None,
-    as_json: options.Json = False,
+    header: Path,
+    values: str,
+    struct: str | None,
+    form: str | None,
+    output: Path | None,
+    include: Sequence[Path],
+    define: Sequence[str],
+    as_json: bool,
 ) -> None:
     """Turn fields in JSON into tiling bytes."""
     from aicore_emu.headers.forms import WORD_SIZES, check_form, form_by_suffix
@@ -125,17 +133,21 @@ def encode(
 
 
 @command.command("header")
+@_header
+@click.argument("values", required=False, metavar="[VALUES]", help=f"Makes it static. {_VALUES}")
+@_struct
+@_output
+@_include
+@_define
+@options.as_json
 def kernel_header(
-    header: Header,
-    values: Annotated[
-        str | None,
-        typer.Argument(metavar="[VALUES]", help=f"Makes it static. {_VALUES}"),
-    ] = None,
-    struct: Struct = None,
-    output: Output = None,
-    include: Include = None,
-    define: Define = None,
-    as_json: options.Json = False,
+    header: Path,
+    values: str | None,
+    struct: str | None,
+    output: Path | None,
+    include: Sequence[Path],
+    define: Sequence[str],
+    as_json: bool,
 ) -> None:
     """Generate a kernel's tiling header: dynamic, or static with values compiled in."""
     parsed = _parse(header, struct, include, define)

@@ -2,38 +2,34 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from aicore_emu.cli.options import file_option
-from aicore_emu.defaults import TRACED_FOR_LINES
+from aicore_emu.cli import options
+from aicore_emu.defaults import DEFAULT_TRACED, TRACED_FOR_LINES
 
 if TYPE_CHECKING:
     from aicore_emu.runtime.execute import Result
     from aicore_emu.runtime.results import LaunchOptions
 
-L2 = Annotated[
-    str,
-    typer.Option("--l2", metavar="cold|warm", help="Whether L2 holds the tensors at the start."),
-]
-Calibration = Annotated[
-    Path | None, file_option("--calibration", help="Constants that `calibrate` wrote.")
-]
-Trace = Annotated[Path | None, file_option("--trace", help="Write a Chrome trace, for Perfetto.")]
-TraceLimit = Annotated[
-    int,
-    typer.Option(
-        "--trace-limit", min=1, max=2_000_000, metavar="N", help="The most instructions in a trace."
-    ),
-]
-PipeCsv = Annotated[
-    Path | None, file_option("--pipe-csv", help="Write msprof's PipeUtilization.csv.")
-]
-Report = Annotated[Path | None, file_option("--report", help="Write one self-contained HTML page.")]
-ByLine = Annotated[
-    bool, typer.Option("--by-line", help="Show the predicted time of each line of the kernel.")
-]
+l2 = click.option(
+    "--l2", default="cold", metavar="cold|warm", help="Whether L2 holds the tensors at the start."
+)
+calibration = options.file_option("--calibration", help="Constants that `calibrate` wrote.")
+trace = options.file_option("--trace", help="Write a Chrome trace, for Perfetto.")
+trace_limit = click.option(
+    "--trace-limit",
+    type=click.IntRange(1, 2_000_000),
+    default=DEFAULT_TRACED,
+    metavar="N",
+    help="The most instructions in a trace.",
+)
+pipe_csv = options.file_option("--pipe-csv", help="Write msprof's PipeUtilization.csv.")
+page = options.file_option("--report", "page", help="Write one self-contained HTML page.")
+by_line = click.option(
+    "--by-line", is_flag=True, help="Show the predicted time of each line of the kernel."
+)
 
 
 class Timing:

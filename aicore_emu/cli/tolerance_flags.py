@@ -1,21 +1,24 @@
 """`--atol` and `--rtol`, which `run`, `sweep` and `tune` share."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
-import typer
+import click
 
 from aicore_emu.cli.options import add_once, split_name
 from aicore_emu.errors import EmulatorError
 
-Atol = Annotated[
-    list[str] | None,
-    typer.Option(metavar="[NAME=]NUMBER", help="Absolute tolerance, for all outputs or for one."),
-]
-Rtol = Annotated[
-    list[str] | None,
-    typer.Option(metavar="[NAME=]NUMBER", help="Relative tolerance, for all outputs or for one."),
-]
+atol = click.option(
+    "--atol",
+    multiple=True,
+    metavar="[NAME=]NUMBER",
+    help="Absolute tolerance, for all outputs or for one.",
+)
+rtol = click.option(
+    "--rtol",
+    multiple=True,
+    metavar="[NAME=]NUMBER",
+    help="Relative tolerance, for all outputs or for one.",
+)
 _UNNAMED = "a value"
 
 

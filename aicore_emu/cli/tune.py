@@ -1,74 +1,81 @@
 """`tune`: the tiling of least predicted time."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from aicore_emu.cli import options, sweep_flags, time_flags
+from aicore_emu.cli import options, sweep_flags, time_flags, tolerance_flags
 from aicore_emu.cli.destinations import check_destinations
 from aicore_emu.cli.progress import count_cases
-from aicore_emu.cli.tolerance_flags import Atol, Rtol, parse_bounds
+from aicore_emu.cli.tolerance_flags import parse_bounds
 from aicore_emu.defaults import DEFAULT_BUDGET
 
-COMMAND_CLASS = sweep_flags.CrossingCommand
 
-Strategy = Annotated[
-    str | None, typer.Option("--strategy", metavar="NAME", help="The strategy to beat.")
-]
-Vary = Annotated[
-    list[str] | None,
-    sweep_flags.many(
-        "--vary",
-        "FIELD=VALUES",
-        "Search a field, block_dim, soc.cores or soc.ub_size over 1,2,4 or LOW..HIGH[:STEP|:xN]; "
-        "or derive it, as block_dim=ceil_div(total,perCore).",
-    ),
-]
-Data = Annotated[
-    str,
-    typer.Option(
-        metavar="normal|extremes", help="With normal, a winner need not be right on extreme data."
-    ),
-]
-Budget = Annotated[
-    int,
-    typer.Option(
-        min=16, max=10**6, metavar="N", help="Tilings of one template; a larger space is sampled."
-    ),
-]
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="For that sample.")]
-Save = Annotated[
-    Path | None,
-    options.file_option(
-        "--save",
-        "--out",
-        help="The winner as .bin or .hex, or the winners as a strategy, in .json or .jsonl.",
-    ),
-]
-
-
+@click.command(cls=sweep_flags.CrossingCommand)
+@options.op
+@sweep_flags.shapes
+@sweep_flags.tokens
+@sweep_flags.socs
+@sweep_flags.cores
+@sweep_flags.ub_sizes
+@click.option("--strategy", metavar="NAME", help="The strategy to beat.")
+@sweep_flags.many(
+    "--vary",
+    metavar="FIELD=VALUES",
+    help="Search a field, block_dim, soc.cores or soc.ub_size over 1,2,4 or LOW..HIGH[:STEP|:xN]; "
+    "or derive it, as block_dim=ceil_div(total,perCore).",
+)
+@click.option(
+    "--data",
+    default="extremes",
+    metavar="normal|extremes",
+    help="With normal, a winner need not be right on extreme data.",
+)
+@tolerance_flags.atol
+@tolerance_flags.rtol
+@time_flags.l2
+@time_flags.calibration
+@click.option(
+    "--budget",
+    type=click.IntRange(16, 10**6),
+    default=DEFAULT_BUDGET,
+    metavar="N",
+    help="Tilings of one template; a larger space is sampled.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="For that sample."
+)
+@options.file_option(
+    "--save",
+    "--out",
+    help="The winner as .bin or .hex, or the winners as a strategy, in .json or .jsonl.",
+)
+@sweep_flags.jobs
+@options.suppressions
+@options.as_json
+@click.pass_context
 def command(
-    ctx: typer.Context,
-    op: options.Op,
-    shapes: sweep_flags.Shapes = None,
-    tokens: sweep_flags.Tokens = None,
-    socs: sweep_flags.Socs = None,
-    cores: sweep_flags.Cores = None,
-    ub_sizes: sweep_flags.UbSizes = None,
-    strategy: Strategy = None,
-    vary: Vary = None,
-    data: Data = "extremes",
-    atol: Atol = None,
-    rtol: Rtol = None,
-    l2: time_flags.L2 = "cold",
-    calibration: time_flags.Calibration = None,
-    budget: Budget = DEFAULT_BUDGET,
-    seed: Seed = 0,
-    save: Save = None,
-    jobs: sweep_flags.Jobs = None,
-    suppressions: options.Suppressions = None,
-    as_json: options.Json = False,
+    ctx: click.Context,
+    op: str,
+    shapes: Sequence[str],
+    tokens: Sequence[str],
+    socs: Sequence[str],
+    cores: Sequence[str],
+    ub_sizes: Sequence[str],
+    strategy: str | None,
+    vary: Sequence[str],
+    data: str,
+    atol: Sequence[str],
+    rtol: Sequence[str],
+    l2: str,
+    calibration: Path | None,
+    budget: int,
+    seed: int,
+    save: Path | None,
+    jobs: int | None,
+    suppressions: Path | None,
+    as_json: bool,
 ) -> None:
     """Search for the sound tiling of least predicted time."""
     from aicore_emu.reports.sweep_text import render_tuning
@@ -95,7 +102,7 @@ def command(
             budget,
             seed,
             DATA[:1] if one_of("data", data, DATA) == DATA[0] else DATA,
-            Variations.parse(vary or ()),
+            Variations.parse(vary),
         )
         workers = Workers(jobs=jobs, progress=progress)
         report = tune_all(plan.requests(tuner.references), tuner, workers, save)

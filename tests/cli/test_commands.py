@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 
 import aicore_emu as ae
 from aicore_emu.cli import build_app, main
@@ -23,7 +22,7 @@ SMALL = f"{RUN} --shape 100,50"
 def test_start_up_never_imports_numba(line):
     command = [sys.executable, "-X", "importtime", "-m", "aicore_emu", *line.split()]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "typer" in imports
+    assert "click" in imports
     assert "numba" not in imports
 
 
@@ -159,7 +158,7 @@ def test_the_command_that_a_sweep_prints_gives_the_same_parameters(cli):
 
 
 def test_no_parameter_can_take_the_flag_of_an_option():
-    commands = typer.main.get_command(build_app()).commands.values()
+    commands = build_app().commands.values()
     options = [p for each in commands if isinstance(each, OperatorCommand) for p in each.params]
     taken = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
     some = parameters(ae.find_operator("arange"))["start"]
