@@ -27,7 +27,7 @@ class ClipTiling(TilingData):
     high: float32
 
 
-def whole_grains(soc, params):
+def whole_grains(soc: ae.Chip, params: Params) -> ae.Tiling:
     total, grain = math.prod(params.shape), GRAIN_BYTES // params.dtype.sizeof()
     share = ceil_div(ceil_div(total, grain), soc.cores) * grain
     step = min(share, soc.ub_size // BUFFERS // GRAIN_BYTES * grain)
@@ -38,7 +38,7 @@ def whole_grains(soc, params):
 
 
 @asc.kernel
-def no_kernel(x, y, tiling):
+def no_kernel(x: asc.Tensor, y: asc.Tensor, tiling: ClipTiling) -> None:
     pass
 
 

@@ -1,24 +1,36 @@
 """Times a call beside its baseline, once their results have been compared, and words the row."""
 
 import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+Call = Callable[[], Any]
+Rows = Sequence[Sequence[str]]
 
 SECONDS_FOR_A_PAIR = 0.6
 HEADING = "Work", "Measured", "Comparison"
 BEGIN, END = "<!-- figures: begin -->", "<!-- figures: end -->"
 
 
-def _timed(call):
+def _timed(call: Call) -> tuple[Any, float]:
     start = time.perf_counter()
     result = call()
     return result, time.perf_counter() - start
 
 
-def _seconds(call):
+def _seconds(call: Call) -> float:
     """A call that runs in a worker times itself, so that the pipe's delay is left out."""
     return call.seconds() if hasattr(call, "seconds") else _timed(call)[1]
 
 
-def time_pair(ours, theirs, check, rounds=None, warm=True):
+def time_pair(
+    ours: Call,
+    theirs: Call,
+    check: Callable[[Any, Any], object],
+    rounds: int | None = None,
+    warm: bool = True,
+) -> tuple[float, ...]:
     """The best seconds of each call, over rounds in which they take turns.
 
     `check(our result, their result)` raises, or returns a false verdict, if either is wrong.
@@ -36,15 +48,15 @@ def time_pair(ours, theirs, check, rounds=None, warm=True):
     return tuple(map(min, zip(*times, strict=True)))
 
 
-def rounded(number, digits=2):
+def rounded(number: float, digits: int = 2) -> str:
     return f"{float(f'{number:.{digits}g}'):,.10g}"
 
 
-def duration(seconds):
+def duration(seconds: float) -> str:
     return f"{rounded(seconds)} s" if seconds >= 0.995 else f"{rounded(1e3 * seconds)} ms"
 
 
-def comparison(ours, theirs, baseline):
+def comparison(ours: float, theirs: float, baseline: str) -> str:
     ratio = max(ours / theirs, theirs / ours)
     if ratio < 1.1:
         return f"about as fast as {baseline}"
@@ -52,11 +64,11 @@ def comparison(ours, theirs, baseline):
     return f"about {times} times as {'fast' if ours < theirs else 'slow'} as {baseline}"
 
 
-def table(rows):
+def table(rows: Rows) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (HEADING, ["---"] * 3, *rows))
 
 
-def write_table(page, rows):
+def write_table(page: Path, rows: Rows) -> None:
     before, rest = page.read_text(encoding="utf-8").split(BEGIN)
     _, after = rest.split(END)
     page.write_text(f"{before}{BEGIN}\n\n{table(rows)}\n\n{END}{after}", encoding="utf-8")

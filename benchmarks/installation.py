@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ WORKER = Path(__file__).with_name("worker.py")
 class Installation:
     """`root` is a checkout, or a folder into which a release was installed."""
 
-    def __init__(self, root, scratch):
+    def __init__(self, root: Path, scratch: Path) -> None:
         self.root, self.scratch, self.cache = root.resolve(), scratch, scratch / "cache"
         packages = scratch / "packages"
         packages.mkdir()
@@ -43,41 +44,47 @@ class Installation:
             self.version = tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
         assert Path(imported).is_relative_to(packages), f"the worker imported {imported}"
 
-    def python(self, *arguments, **variables):
+    def python(self, *arguments: str | Path, **variables: str) -> bytes:
         command, variables = [sys.executable, *arguments], self.variables | variables
         done = subprocess.run(command, cwd=self.scratch, env=variables, capture_output=True)
         assert done.returncode == 0, (done.stdout + done.stderr).decode()
         return done.stdout
 
-    def command(self, line, **variables):
+    def command(self, line: str, **variables: str) -> dict[str, Any]:
         """The JSON report of an `aicore-emu` command, which runs in `scratch`."""
         return json.loads(self.python("-m", "aicore_emu", *line.split(), "--json", **variables))
 
-    def ask(self, request, **arguments):
+    def ask(self, request: str, **arguments: Any) -> Any:
         print(json.dumps([request, arguments]), file=self.worker.stdin, flush=True)
         return self._answer()
 
-    def _answer(self):
+    def _answer(self) -> Any:
         line = self.worker.stdout.readline()
         assert line, f"the worker for {self.root} has stopped"
         return json.loads(line)
 
-    def close(self):
+    def close(self) -> None:
         self.worker.communicate()
 
 
 class RemoteRun:
     """An `ae.run` in an installation's worker. Calling it gives the outputs."""
 
-    def __init__(self, installation, op, inputs, **options):
+    def __init__(
+        self,
+        installation: Installation,
+        op: str | Path,
+        inputs: dict[str, np.ndarray],
+        **options: Any,
+    ) -> None:
         self.installation = installation
         np.savez(installation.scratch / "inputs.npz", **inputs)
         installation.ask("prepare", op=str(op), options=options)
 
-    def __call__(self):
+    def __call__(self) -> dict[str, np.ndarray]:
         self.installation.ask("save_outputs")
         with np.load(self.installation.scratch / "outputs.npz") as outputs:
             return dict(outputs)
 
-    def seconds(self):
+    def seconds(self) -> float:
         return self.installation.ask("seconds")

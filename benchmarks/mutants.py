@@ -4,6 +4,7 @@ They were chosen without sight of the search. Never drop or alter one because a 
 """
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,21 +21,21 @@ class Mutant:
     old: str
     """Occurs once in the file. It may take in a neighbouring line, to be unique."""
     new: str
-    witness: dict
+    witness: dict[str, object]
     """A case, worked out from the source, that the original passes and the mutant should fail."""
 
     @property
-    def name(self):
+    def name(self) -> str:
         return f"{self.subject}/{self.bug}"
 
-    def mutated(self):
+    def mutated(self) -> str:
         text = (ROOT / self.file).read_text(encoding="utf-8")
         if (count := text.count(self.old)) != 1:
             raise ValueError(f"{self.name}: {self.file} has {self.old!r} {count} times")
         return text.replace(self.old, self.new)
 
 
-def copy_sources(folder, mutant=None):
+def copy_sources(folder: Path, mutant: Mutant | None = None) -> None:
     for source, name in COPIED.items():
         shutil.copytree(ROOT / source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     if mutant:
@@ -42,11 +43,11 @@ def copy_sources(folder, mutant=None):
         (folder / COPIED[source] / rest).write_text(mutant.mutated(), encoding="utf-8")
 
 
-MUTANTS = []
+MUTANTS: list[Mutant] = []
 
 
-def _in(subject, file):
-    def plant(bug, old, new, **witness):
+def _in(subject: str, file: str) -> Callable[..., None]:
+    def plant(bug: str, old: str, new: str, **witness: object) -> None:
         MUTANTS.append(Mutant(subject, bug, file, old, new, witness))
 
     return plant

@@ -9,9 +9,10 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mutants import MUTANTS, copy_sources
+from mutants import MUTANTS, Mutant, copy_sources
 from mutation_trials import SEARCHES
 
 TRIALS = Path(__file__).with_name("mutation_trials.py")
@@ -21,7 +22,7 @@ WITNESS = "witness"
 class Results:
     """The outcome of each trial. Those that the journal already has are not run again."""
 
-    def __init__(self, journal, seconds, seed):
+    def __init__(self, journal: Path, seconds: float, seed: int) -> None:
         self.journal, self.settings = journal, {"seconds": seconds, "seed": seed}
         lines = journal.read_text(encoding="utf-8").splitlines() if journal.exists() else []
         self.rows = {
@@ -30,10 +31,10 @@ class Results:
             if self.settings.items() <= row.items()
         }
 
-    def found(self, name, trial):
+    def found(self, name: str, trial: str) -> str | None:
         return self.rows[name, trial]["found"]
 
-    def run(self, subject, mutant, trials):
+    def run(self, subject: str, mutant: Mutant | None, trials: Mapping[str, object]) -> None:
         name = mutant.name if mutant else subject
         trials = {label: each for label, each in trials.items() if (name, label) not in self.rows}
         if not trials:
@@ -57,7 +58,7 @@ class Results:
             with self.journal.open("a", encoding="utf-8") as stream:
                 print(json.dumps(row), file=stream)
 
-    def show(self, name, trials):
+    def show(self, name: str, trials: Sequence[str]) -> None:
         cells = [
             f"{trial} {self.rows[name, trial]['took']} s" if self.found(name, trial) else ""
             for trial in trials
@@ -65,7 +66,7 @@ class Results:
         print(f"{name:48}", *(f"{cell:16}" for cell in cells), flush=True)
 
 
-def try_mutants(results, mutants, searches):
+def try_mutants(results: Results, mutants: Sequence[Mutant], searches: Sequence[str]) -> None:
     changed = []
     for mutant in mutants:
         results.run(mutant.subject, mutant, {WITNESS: mutant.witness})
@@ -81,7 +82,9 @@ def try_mutants(results, mutants, searches):
         print(f"{search} finds {count} ({count / len(changed):.0%}).")
 
 
-def originals_are_sound(results, mutants, searches):
+def originals_are_sound(
+    results: Results, mutants: Sequence[Mutant], searches: Sequence[str]
+) -> bool:
     sound = True
     for subject in dict.fromkeys(mutant.subject for mutant in mutants):
         trials = {mutant.bug: mutant.witness for mutant in mutants if mutant.subject == subject}
@@ -96,7 +99,7 @@ def originals_are_sound(results, mutants, searches):
     return sound
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", help="Only the mutants whose names hold one of these.")

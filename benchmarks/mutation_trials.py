@@ -8,8 +8,9 @@ import math
 import random
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import aicore_emu as ae
 from aicore_emu.cases.request import request_case
@@ -17,34 +18,38 @@ from aicore_emu.errors import Crash, SourceError
 from aicore_emu.sweeps.presets import MODELS, TOKENS
 from aicore_emu.testing import assert_sound
 
+Params = dict[str, Any]
+Outcome = dict[str, Any]
+Pick = Callable[..., Any]
+
 MOST_INPUT_BYTES, MOST_OUTPUT_BYTES = 65 << 20, 16 << 20
 """Of a case whose values the baselines compare."""
 LONGEST_RANDOM_DIM = 65536
 LARGEST_RANDOM_PRODUCT = 2**36
 
 
-def _matrix(tokens, inputs, outputs):
+def _matrix(tokens: int, inputs: int, outputs: int) -> Params:
     return {"shape": (tokens, inputs)}
 
 
 @dataclass(frozen=True)
 class Subject:
     op: str
-    options: Callable = lambda pick, params: {}
+    options: Callable[[Pick, Params], Params] = lambda pick, params: {}
     """What the baselines vary beside the shape. `pick` draws one of its arguments."""
-    sized: Callable = _matrix
+    sized: Callable[[int, int, int], Params] = _matrix
     """The parameters for a linear layer's three sizes."""
 
 
-def _half_or_float(pick, params):
+def _half_or_float(pick: Pick, params: Params) -> Params:
     return {"dtype": pick("float16", "float32")}
 
 
-def _scale_shift(pick, params):
+def _scale_shift(pick: Pick, params: Params) -> Params:
     return _half_or_float(pick, params) | pick({}, {"bias_shape": params["shape"][-1:]})
 
 
-def _dynamic_quant(pick, params):
+def _dynamic_quant(pick: Pick, params: Params) -> Params:
     smooth = {"smooth": True}
     return pick({}, smooth, smooth | {"groups": pick(2, 8, 256)}) | {
         "dtype": pick("float16", "bfloat16"),
@@ -53,7 +58,7 @@ def _dynamic_quant(pick, params):
     }
 
 
-def _quant_matmul(pick, params):
+def _quant_matmul(pick: Pick, params: Params) -> Params:
     bias = {"bias_dtype": "int32"}
     return pick({}, bias, bias | {"batch": 2, "batch_bias": True}) | {
         "out_dtype": pick("int8", "float16", "bfloat16", "int32"),
@@ -83,7 +88,7 @@ SUBJECTS = {
 }
 
 
-def failure(op, params):
+def failure(op: ae.Operator, params: Params) -> str | None:
     """What a dry run with full checks finds, and then the reference. A refusal is raised."""
     try:
         case = request_case(op, params, None)
@@ -95,14 +100,20 @@ def failure(op, params):
     return None
 
 
-def witness(op, params):
+def witness(op: ae.Operator, params: Params) -> Outcome:
     try:
         return {"found": failure(op, params)}
     except ae.EmulatorError:
         return {"found": None}
 
 
-def _first_failure(op, subject, sizes, rng, seconds):
+def _first_failure(
+    op: ae.Operator,
+    subject: Subject,
+    sizes: Iterable[Sequence[int]],
+    rng: random.Random,
+    seconds: float,
+) -> Outcome:
     deadline, cases, found = time.monotonic() + seconds, 0, None
     for each in sizes:
         if found or time.monotonic() > deadline:
@@ -116,8 +127,8 @@ def _first_failure(op, subject, sizes, rng, seconds):
     return {"found": found, "cases": cases}
 
 
-def random_shapes(op, subject, seconds, seed):
-    def sizes():
+def random_shapes(op: ae.Operator, subject: Subject, seconds: float, seed: int) -> Outcome:
+    def sizes() -> Iterator[list[int]]:
         while True:
             drawn = [int(LONGEST_RANDOM_DIM ** rng.random()) for _ in range(3)]
             if math.prod(drawn) <= LARGEST_RANDOM_PRODUCT:
@@ -127,14 +138,14 @@ def random_shapes(op, subject, seconds, seed):
     return _first_failure(op, subject, sizes(), rng, seconds)
 
 
-def presets(op, subject, seconds, seed):
+def presets(op: ae.Operator, subject: Subject, seconds: float, seed: int) -> Outcome:
     layers = [layer for model in MODELS.values() for layer in model.values()]
     sizes = [(tokens, *layer) for tokens in TOKENS for layer in layers]
     distinct = {str(subject.sized(*each)): each for each in sizes}
     return _first_failure(op, subject, distinct.values(), random.Random(seed), seconds)
 
 
-def explore(op, subject, seconds, seed):
+def explore(op: ae.Operator, subject: Subject, seconds: float, seed: int) -> Outcome:
     """It is told nothing of the operator's shapes or options."""
     result = ae.explore(op, seconds=seconds, seed=seed, fail_fast=True)
     return {"found": "\n".join(map(str, result.findings)) or None, "cases": result.cases}
@@ -143,7 +154,7 @@ def explore(op, subject, seconds, seed):
 SEARCHES = {"explore": explore, "random": random_shapes, "presets": presets}
 
 
-def main(subject, trials, seconds, seed):
+def main(subject: str, trials: dict[str, str | Params], seconds: float, seed: int) -> None:
     """`trials` maps a label to the name of a search, or to the parameters of a witness."""
     op = ae.find_operator(SUBJECTS[subject].op)
     for label, trial in trials.items():

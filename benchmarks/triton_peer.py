@@ -17,7 +17,7 @@ def _quantise_row(x, y, scale, length: tl.constexpr):
     tl.store(scale + row, peak / 127)
 
 
-def triton_quant(x):
+def triton_quant(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     y, scale = torch.empty_like(x, dtype=torch.int8), torch.empty(len(x))
     _quantise_row[(len(x),)](x, y, scale, x.shape[1])
     return y, scale

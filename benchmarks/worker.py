@@ -5,7 +5,9 @@ import json
 import os
 import sys
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,7 @@ import aicore_emu as ae
 
 
 class Worker:
-    def prepare(self, op, options):
+    def prepare(self, op: str, options: dict[str, Any]) -> None:
         os.environ["AICORE_EMU_FUSION"] = options.pop("fusion", "never")  # 0.1.0 ignores it
         if op.endswith(".py"):
             sys.path.insert(0, str(Path(op).parent))
@@ -21,16 +23,16 @@ class Worker:
         with np.load("inputs.npz") as inputs:
             self.op, self.inputs, self.options = op, dict(inputs), options
 
-    def run(self):
+    def run(self) -> Mapping[str, np.ndarray]:
         result = ae.run(self.op, self.inputs, **self.options)
         if self.options.get("clock"):
             assert result.profile.us > 0  # the prediction is made when it is first read
         return result.outputs
 
-    def save_outputs(self):
+    def save_outputs(self) -> None:
         np.savez("outputs.npz", **self.run())
 
-    def seconds(self):
+    def seconds(self) -> float:
         start = time.perf_counter()
         self.run()
         return time.perf_counter() - start

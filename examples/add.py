@@ -29,7 +29,7 @@ class AddTiling(TilingData):
     tileLength: uint32
 
 
-def even_split(soc, params):
+def even_split(soc: ae.Chip, params: Params) -> ae.Tiling:
     length, size = math.prod(params.shape), params.dtype.sizeof()
     per_core = align_up(max(1, ceil_div(length, soc.cores)), 32 // size)
     tile_bytes = align_down(soc.ub_size // (3 * BUFFERS), 32)
@@ -40,7 +40,7 @@ def even_split(soc, params):
 
 
 @asc.kernel
-def add_kernel(x, y, z, tiling):
+def add_kernel(x: asc.Tensor, y: asc.Tensor, z: asc.Tensor, tiling: AddTiling) -> None:
     first = asc.get_block_idx() * tiling.coreLength
     stop = min(first + tiling.coreLength, tiling.totalLength)
     tile_bytes = tiling.tileLength * x.dtype.sizeof()
@@ -68,13 +68,13 @@ def add_kernel(x, y, z, tiling):
         copy_out(z[start:], z_queue, count)
 
 
-def copy_in(queue, source, count):
+def copy_in(queue: asc.TQue, source: asc.Tensor, count: int) -> None:
     tile = queue.alloc_tensor(source.dtype)
     asc.data_copy_pad(tile, source, asc.DataCopyExtParams(1, count * tile.dtype.sizeof()))
     queue.enque(tile)
 
 
-def copy_out(target, queue, count):
+def copy_out(target: asc.Tensor, queue: asc.TQue, count: int) -> None:
     tile = queue.deque(target.dtype)
     asc.data_copy_pad(target, tile, asc.DataCopyExtParams(1, count * tile.dtype.sizeof()))
     queue.free_tensor(tile)

@@ -8,6 +8,7 @@ starts with the kind of the fault that is then reported. With `repaired` true it
 """
 
 import sys
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,11 +16,12 @@ import aicore_emu as ae
 import aicore_emu.lang as asc
 
 N = 100  # float32 elements: twelve and a half blocks of 32 bytes
-EXHIBITS = {}
+EXHIBITS: dict[str, tuple[asc.Kernel, int]] = {}  # each with its number of cores
+Exhibit = Callable[[asc.Tensor, asc.Tensor, bool], None]
 
 
-def exhibit(cores=1, auto_sync=True):
-    def add(function):
+def exhibit(cores: int = 1, auto_sync: bool = True) -> Callable[[Exhibit], Exhibit]:
+    def add(function: Exhibit) -> Exhibit:
         EXHIBITS[function.__name__] = asc.kernel(auto_sync=auto_sync)(function), cores
         return function
 
@@ -27,25 +29,25 @@ def exhibit(cores=1, auto_sync=True):
 
 
 @asc.routine
-def scratch(pipe, name, count):
+def scratch(pipe: asc.TPipe, name: str, count: int) -> asc.Tensor:
     buffer = asc.TBuf(asc.TPosition.VECCALC, name)
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 
 
 @asc.routine
-def copy(dst, src, count):
+def copy(dst: asc.Tensor, src: asc.Tensor, count: int) -> None:
     asc.data_copy_pad(dst, src, asc.DataCopyExtParams(1, 4 * count))
 
 
 @asc.routine
-def hand_over(event):
+def hand_over(event: asc.HardEvent) -> None:
     asc.set_flag(event)
     asc.wait_flag(event)
 
 
 @asc.routine
-def absolute(y, x, tile, count):
+def absolute(y: asc.Tensor, x: asc.Tensor, tile: asc.Tensor, count: int) -> None:
     """The right way through UB."""
     copy(tile, x, count)
     hand_over(asc.HardEvent.MTE2_V)
@@ -55,7 +57,7 @@ def absolute(y, x, tile, count):
 
 
 @exhibit()
-def too_much_ub(x, y, repaired):
+def too_much_ub(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """capacity: double buffering doubles what a queue takes."""
     pipe = asc.TPipe()
     spare = asc.TQue(asc.TPosition.VECIN, 2)
@@ -64,7 +66,7 @@ def too_much_ub(x, y, repaired):
 
 
 @exhibit()
-def elements_for_bytes(x, y, repaired):
+def elements_for_bytes(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """local-overrun: init_buffer counts bytes, so the copy runs on into the next buffer."""
     pipe = asc.TPipe()
     tile = asc.TBuf()
@@ -74,7 +76,7 @@ def elements_for_bytes(x, y, repaired):
 
 
 @exhibit()
-def full_last_tile(x, y, repaired):
+def full_last_tile(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """gm-overrun: the last tile is shorter than the others."""
     tile = scratch(asc.TPipe(), "tile", 64)
     for start in range(0, N, 64):
@@ -83,7 +85,7 @@ def full_last_tile(x, y, repaired):
 
 
 @exhibit()
-def off_a_block(x, y, repaired):
+def off_a_block(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """misaligned: an operand in UB starts on a block, though one in GM need not."""
     tile = scratch(asc.TPipe(), "tile", 128)
     absolute(y, x, tile, 50)
@@ -91,7 +93,7 @@ def off_a_block(x, y, repaired):
 
 
 @exhibit()
-def dropped_tail(x, y, repaired):
+def dropped_tail(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """copy-rounded-down: data_copy moves whole blocks, so y's last four are never written."""
     tile = scratch(asc.TPipe(), "tile", N)
     copy(tile, x, N)
@@ -105,7 +107,7 @@ def dropped_tail(x, y, repaired):
 
 
 @exhibit()
-def missing_flag(x, y, repaired):
+def missing_flag(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """race: nothing makes the vector pipe wait for the copy."""
     tile = scratch(asc.TPipe(), "tile", N)
     copy(tile, x, N)
@@ -117,7 +119,7 @@ def missing_flag(x, y, repaired):
 
 
 @exhibit()
-def reused_too_soon(x, y, repaired):
+def reused_too_soon(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """race: the second tile comes in while the first may still be going out."""
     tile = scratch(asc.TPipe(), "tile", 50)
     for start in (0, 50):
@@ -127,7 +129,7 @@ def reused_too_soon(x, y, repaired):
 
 
 @exhibit(auto_sync=False)
-def missing_barrier(x, y, repaired):
+def missing_barrier(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """race: without auto-sync, even two vector instructions overlap."""
     pipe = asc.TPipe()
     tile, negated = scratch(pipe, "tile", N), scratch(pipe, "negated", N)
@@ -142,7 +144,7 @@ def missing_barrier(x, y, repaired):
 
 
 @exhibit()
-def never_cleared(x, y, repaired):
+def never_cleared(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """undefined-data: UB holds what the last kernel left there, not zeros."""
     pipe = asc.TPipe()
     tile, total = scratch(pipe, "tile", N), scratch(pipe, "total", N)
@@ -157,7 +159,7 @@ def never_cleared(x, y, repaired):
 
 
 @exhibit()
-def freed_too_soon(x, y, repaired):
+def freed_too_soon(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """use-after-free: a tensor goes back to its queue after its last use."""
     pipe = asc.TPipe()
     queue = asc.TQue(asc.TPosition.VECIN)
@@ -177,7 +179,7 @@ def freed_too_soon(x, y, repaired):
 
 
 @exhibit(cores=3)
-def lost_remainder(x, y, repaired):
+def lost_remainder(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """output-unwritten: three cores at 33 elements each leave one over."""
     share = asc.ceil_div(N, 3) if repaired else N // 3
     start = asc.get_block_idx() * share
@@ -185,7 +187,7 @@ def lost_remainder(x, y, repaired):
 
 
 @exhibit(cores=2)
-def scalar_stores(x, y, repaired):
+def scalar_stores(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """shared-cache-line: a core writes back whole lines of 64 bytes, over its neighbour's."""
     share = 64 if repaired else 50
     start = asc.get_block_idx() * share
@@ -194,7 +196,7 @@ def scalar_stores(x, y, repaired):
 
 
 @exhibit(cores=3)
-def idle_core_leaves(x, y, repaired):
+def idle_core_leaves(x: asc.Tensor, y: asc.Tensor, repaired: bool) -> None:
     """deadlock: a core with no work must still come to the barrier."""
     start = asc.get_block_idx() * 50
     if start < N:
@@ -204,7 +206,7 @@ def idle_core_leaves(x, y, repaired):
     asc.sync_all()
 
 
-def faults_of(name, repaired, python=True):
+def faults_of(name: str, repaired: bool, python: bool = True) -> Sequence[ae.Fault]:
     """As Python by default, since compiling kernels this small takes longer than running them."""
     kernel, cores = EXHIBITS[name]
     x, y = np.linspace(-1, 1, N, dtype=np.float32), np.zeros(N, np.float32)

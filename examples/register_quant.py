@@ -3,6 +3,8 @@
 python examples/register_quant.py
 """
 
+from typing import Any
+
 import numpy as np
 
 import aicore_emu as ae
@@ -13,20 +15,18 @@ LANES = 64  # of float32, in one register
 TILE = 16384  # elements, and so the longest row
 
 
-def load_as_float(values, halves, x, mask):
+def load_as_float(
+    values: reg.RegTensor, halves: reg.RegTensor, x: asc.Tensor, mask: reg.MaskReg
+) -> None:
     """Each float16 lands in the low half of a lane of 32 bits."""
     reg.load_align(halves, x, reg.LoadDist.DIST_UNPACK_B16)
     reg.cast(values, halves, mask)
 
 
 @reg.vector_function
-def quantise(y, scale, x, rows, columns):
-    values, peak, factor, top = (
-        reg.RegTensor(asc.float32),
-        reg.RegTensor(asc.float32),
-        reg.RegTensor(asc.float32),
-        reg.RegTensor(asc.float32),
-    )
+def quantise(y: asc.Tensor, scale: asc.Tensor, x: asc.Tensor, rows: int, columns: int) -> None:
+    values, peak = reg.RegTensor(asc.float32), reg.RegTensor(asc.float32)
+    factor, top = reg.RegTensor(asc.float32), reg.RegTensor(asc.float32)
     halves, shorts = reg.RegTensor(asc.float16), reg.RegTensor(asc.int16)
     result, mask, everything = reg.RegTensor(asc.int8), reg.MaskReg(), reg.MaskReg()
     reg.create_mask(everything, asc.float32)
@@ -59,7 +59,9 @@ def quantise(y, scale, x, rows, columns):
 
 
 @asc.kernel
-def register_quant(x, y, scale, rows, columns):
+def register_quant(
+    x: asc.Tensor, y: asc.Tensor, scale: asc.Tensor, rows: int, columns: int
+) -> None:
     share, tile_rows = asc.ceil_div(rows, asc.get_block_num()), TILE // asc.align_up(columns, 32)
     first = asc.get_block_idx() * share
     stop = min(first + share, rows)
@@ -88,7 +90,7 @@ def register_quant(x, y, scale, rows, columns):
         scale_queue.free_tensor(scale_tile)
 
 
-def run(kernel, x, **options):
+def run(kernel: Any, x: np.ndarray, **options: Any) -> tuple[Any, dict[str, np.ndarray]]:
     """The launch, and its outputs by name. `x` is float16, with at most TILE columns."""
     y, scale = np.empty(x.shape, np.int8), np.empty(len(x), np.float32)
     arguments = [x, y, scale, *x.shape]

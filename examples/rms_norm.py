@@ -5,6 +5,7 @@ aicore-emu run examples/rms_norm.py --shape 1000,4100
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,7 +31,7 @@ class RmsNormTiling(TilingData):
     epsilon: float32
 
 
-def head_and_tail(soc, params):
+def head_and_tail(soc: ae.Chip, params: Params) -> ae.Tiling:
     rows, length = math.prod(params.shape[:-1]), params.shape[-1]
     if not rows * length:
         raise ae.EmulatorError("rms_norm needs at least one element")
@@ -50,7 +51,7 @@ def head_and_tail(soc, params):
 
 
 @asc.kernel(auto_sync=False)
-def rms_norm_kernel(x, gamma, y, tiling):
+def rms_norm_kernel(x: asc.Tensor, gamma: asc.Tensor, y: asc.Tensor, tiling: RmsNormTiling) -> None:
     core, length = asc.get_block_idx(), tiling.rowLength
     first = core * tiling.rowsPerTailCore + min(core, tiling.headCoreNum)
     stop = first + tiling.rowsPerTailCore + (1 if core < tiling.headCoreNum else 0)
@@ -98,7 +99,7 @@ def rms_norm_kernel(x, gamma, y, tiling):
         y_queue.free_tensor(y_rows)
 
 
-def load(queue, source, rows, length):
+def load(queue: asc.TQue, source: asc.Tensor, rows: int, length: int) -> asc.Tensor:
     local = queue.alloc_tensor(source.dtype)
     asc.data_copy_pad(local, source, asc.DataCopyExtParams(rows, 2 * length))
     queue.enque(local)
@@ -106,30 +107,30 @@ def load(queue, source, rows, length):
 
 
 @asc.routine
-def floats(pipe, name, count):
+def floats(pipe: asc.TPipe, name: str, count: int) -> asc.Tensor:
     buffer = asc.TBuf(asc.TPosition.VECCALC, name)
     pipe.init_buffer(buffer, 4 * count)
     return buffer.get(asc.float32)
 
 
 @asc.routine
-def barrier():
+def barrier() -> None:
     asc.pipe_barrier(asc.PipeID.PIPE_V)
 
 
 @asc.routine
-def hand_over(event):
+def hand_over(event: asc.HardEvent) -> None:
     event_id = asc.fetch_event_id(event)
     asc.set_flag(event, event_id)
     asc.wait_flag(event, event_id)
 
 
-def tensors(soc, params):
+def tensors(soc: ae.Chip, params: Params) -> dict[str, ae.TensorSpec]:
     rows = ae.TensorSpec(params.shape, "float16")
     return {"x": rows, "gamma": ae.TensorSpec(params.shape[-1], "float16"), "y": rows}
 
 
-def reference(case, inputs):
+def reference(case: ae.Case[Params], inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     x = inputs["x"].astype(np.float64)
     root = np.sqrt(np.square(x).mean(-1, keepdims=True) + case.params.epsilon)
     return {"y": (x / root * inputs["gamma"]).astype(np.float16)}

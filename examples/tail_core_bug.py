@@ -9,31 +9,33 @@ aicore-emu run examples/tail_core_bug.py:repaired --shape 100,4100
 import numpy as np
 
 import aicore_emu as ae
+import aicore_emu.lang as asc
 from aicore_kernels.dynamic_quant import b910
-from aicore_kernels.dynamic_quant.shares import Share
+from aicore_kernels.dynamic_quant.shares import Share, ShareRule
+from aicore_tilings.dynamic_quant import DynamicQuantTilingData
 
 
-def forgets_the_head_cores(tiling, core):
+def forgets_the_head_cores(tiling: DynamicQuantTilingData, core: int) -> Share:
     rows = rows_of(tiling, core)
     start = core * rows  # the bug: as if every earlier core had taken as many rows as this one
     return Share(start, rows, tiling.multiRowNumHeadCore)
 
 
-def counts_the_head_cores(tiling, core):
+def counts_the_head_cores(tiling: DynamicQuantTilingData, core: int) -> Share:
     heads = min(core, tiling.headCoreNum)
     start = heads * tiling.rowPerHeadCore + (core - heads) * tiling.rowPerTailCore
     return Share(start, rows_of(tiling, core), tiling.multiRowNumHeadCore)
 
 
-def rows_of(tiling, core):
+def rows_of(tiling: DynamicQuantTilingData, core: int) -> int:
     return tiling.rowPerHeadCore if core < tiling.headCoreNum else tiling.rowPerTailCore
 
 
-def derive(name, share):
+def derive(name: str, share: ShareRule) -> ae.Operator:
     """The built-in operator, with another share rule in the template that it picks most often."""
     base, own = ae.find_operator("dynamic_quant"), b910.double_buffer(share=share)
 
-    def kernel(soc, tiling):
+    def kernel(soc: ae.Chip, tiling: ae.Tiling) -> asc.Kernel:
         return own if tiling.template == own.name else base.kernel(soc, tiling)
 
     return base.replace(name=name, kernel=kernel)

@@ -4,11 +4,12 @@ The vendor fills a core's UB before it starts another core, so a small input use
 """
 
 import aicore_emu as ae
+from aicore_tilings.dynamic_quant import Params
 
 vendor = ae.find_operator("dynamic_quant").strategies["vendor"]
 
 
-def all_cores(soc, params):
+def all_cores(soc: ae.Chip, params: Params) -> ae.Tiling:
     """Spread the rows over every core."""
     tiling = vendor(soc, params)
     if tiling.template != "b910_multi_row" or not params.rows:
@@ -26,7 +27,7 @@ def all_cores(soc, params):
     )
 
 
-def all_cores_tidied(soc, params):
+def all_cores_tidied(soc: ae.Chip, params: Params) -> ae.Tiling:
     """The same, after a tidying with a planted bug: tail cores take one row fewer everywhere.
 
     When the rows divide evenly, all cores are tail cores, and so each is then a row short.
