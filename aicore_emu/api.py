@@ -20,8 +20,8 @@ from aicore_emu.operators.lists import spread
 from aicore_emu.operators.params import parameters
 from aicore_emu.operators.registry import OperatorLike, find_operator, is_built_in
 from aicore_emu.runtime.direct.engine import find_engine
-from aicore_emu.runtime.execute import Arrays, Result, dry_run, launch_options, raise_on_error
-from aicore_emu.runtime.results import Launch, LaunchOptions
+from aicore_emu.runtime.execute import Arrays, Result, dry_run, raise_on_error
+from aicore_emu.runtime.results import Launch, LaunchOptions, launch_options
 from aicore_emu.tensors import as_array
 from aicore_emu.tiling import Tiling, TilingData
 
@@ -91,7 +91,14 @@ def run(
     case = case.with_suppressions(read_suppressions(suppressions))
     saturate = getattr(case.params, "saturate", saturate)
     options = launch_options(
-        checks, threads, python, saturate, False, clock, auto_sync, trace_nan, work_limit
+        checks=checks,
+        threads=threads,
+        python=python,
+        saturate=saturate,
+        clock=clock,
+        auto_sync=auto_sync,
+        trace_nan=trace_nan,
+        work_limit=work_limit,
     )
     result = execute(case, arrays, _traceable(options))
     raise_on_error(result.faults, result)
@@ -118,7 +125,7 @@ def estimate(
     A fault of error severity raises `KernelFault`; warnings are in the profile's `faults`.
     """
     case = request_case(op, params, soc, strategy, tiling)
-    options = launch_options(checks, threads, False, False, dry=True, clock=True)
+    options = launch_options(checks=checks, threads=threads, dry=True, clock=True)
     result = dry_run(case.with_suppressions(read_suppressions(suppressions)), options)
     profile = result.predict(l2=l2, calibration=calibration)
     return replace(profile, faults=result.faults, silenced=result.silenced)
@@ -257,6 +264,17 @@ def launch(
     if block_dim is None:
         raise EmulatorError("launch needs block_dim, or a Tiling among the arguments")
 
+    options = launch_options(
+        checks=checks,
+        threads=threads,
+        python=python,
+        saturate=saturate,
+        dry=dry,
+        clock=clock,
+        auto_sync=auto_sync,
+        trace_nan=trace_nan,
+        work_limit=work_limit,
+    )
     launched = machine.launch(
         kernel,
         passed,
@@ -265,11 +283,7 @@ def launch(
         tiling_key=tiling_key,
         schedule_mode=schedule_mode,
         suppressions=read_suppressions(suppressions),
-        options=_traceable(
-            launch_options(
-                checks, threads, python, saturate, dry, clock, auto_sync, trace_nan, work_limit
-            )
-        ),
+        options=_traceable(options),
     )
     raise_on_error(tuple(launched.faults), launched)
     return launched

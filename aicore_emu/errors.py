@@ -94,6 +94,10 @@ class FaultKind(StrEnum):
     UNREAD_FIELD = "unread-field"
 
 
+_SEVERITIES = tuple(Severity)
+_KINDS = {kind: kind for kind in FaultKind}
+
+
 @dataclass(frozen=True)
 class Site:
     """A line of a kernel."""
@@ -152,6 +156,12 @@ class Fault:
     """Whether it stopped a core, or kept the launch from starting."""
     silenced_by: str | None = None
     """The rule of a suppressions file."""
+
+    def __post_init__(self) -> None:
+        # An operator's own warnings may spell these as text, and they are compared by identity.
+        if self.severity not in _SEVERITIES:
+            raise EmulatorError(f"a fault's severity is error or warning, not {self.severity!r}")
+        vars(self).update(severity=Severity(self.severity), kind=_KINDS.get(self.kind, self.kind))
 
     def __str__(self) -> str:
         where = []

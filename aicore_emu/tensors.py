@@ -86,6 +86,9 @@ def array_of(name: str, numbers: Sequence[float], spec: TensorSpec) -> np.ndarra
     """The tensor that holds these numbers, in C order."""
     if len(numbers) != math.prod(spec.storage_shape):
         raise EmulatorError(f"{name} is {spec}, but {len(numbers)} values are given for it")
+    for number in numbers:
+        if not hasattr(number, "__float__"):
+            raise EmulatorError(f"{name} is {spec.dtype}, which cannot hold {number!r:.60}")
     if spec.storage.kind in "iu":
         limits = np.iinfo(spec.storage)
         for number in numbers:

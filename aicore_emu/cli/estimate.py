@@ -41,13 +41,13 @@ def command(
     """Predict the time on the chip, and show where it goes, with no data."""
     from aicore_emu.cli.request import Request
     from aicore_emu.reports.case_text import render_case
-    from aicore_emu.runtime.execute import launch_options
+    from aicore_emu.runtime.results import launch_options
 
     with options.keep_stdout_clean(as_json):
         timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page, by_line)
         request = Request.from_flags(ctx)
         check_destinations(timing.paths.values(), request.files)
-        launch = timing.options(launch_options(checks, threads, False, False, dry=True))
+        launch = timing.options(launch_options(checks=checks, threads=threads, dry=True))
         result, document = request.dry_run(request.case(), launch)
         timing.complete(document, result)
     options.finish(document, render_case, as_json)

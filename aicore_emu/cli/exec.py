@@ -68,8 +68,8 @@ def command(
     from aicore_emu.reports.output import show
     from aicore_emu.reports.program_text import render_event, render_outcome
     from aicore_emu.reports.standard_output import printing
-    from aicore_emu.runtime.execute import launch_options
     from aicore_emu.runtime.programs.run import ProgramRun
+    from aicore_emu.runtime.results import launch_options
     from aicore_emu.timing.calibration import find_calibration
     from aicore_emu.timing.predict import check_l2
 
@@ -82,7 +82,11 @@ def command(
     main = cpp_kernel(file, defines=defines, include=include, auto_sync=auto_sync)
     others = [cpp_kernel(other).path for other in source]
     launch = launch_options(
-        checks, threads, False, saturate, trace_nan=trace_nan, work_limit=work_limit
+        checks=checks,
+        threads=threads,
+        saturate=saturate,
+        trace_nan=trace_nan,
+        work_limit=work_limit,
     )
     rules = read_suppressions(suppressions)
     run = ProgramRun(

@@ -117,7 +117,7 @@ def command(
     from aicore_emu.cli.request import Request
     from aicore_emu.cli.run_job import RunJob
     from aicore_emu.reports.case_text import render_case
-    from aicore_emu.runtime.execute import launch_options
+    from aicore_emu.runtime.results import launch_options
 
     with options.keep_stdout_clean(as_json):
         timing = time_flags.Timing(l2, calibration, trace, trace_limit, pipe_csv, page, by_line)
@@ -133,10 +133,10 @@ def command(
         )
         clamp = bool(getattr(job.case.params, "saturate", saturate))
         launch = launch_options(
-            checks,
-            threads,
-            python_core or python,
-            clamp,
+            checks=checks,
+            threads=threads,
+            python=python_core or python,
+            saturate=clamp,
             trace_nan=trace_nan,
             work_limit=work_limit,
         )

@@ -120,7 +120,8 @@ class RunJob:
                 report["ok"] &= bool(verdict)
         report["not_compared"] = self._not_compared(expected, why_not)
         if use_reference and case.operator.notes:
-            report["notes"] = dict(call_hook(case.operator, "notes", case, tensors, gives=Mapping))
+            notes = call_hook(case.operator, "notes", case, tensors, gives=Mapping)
+            report["notes"] = {str(label): str(text) for label, text in notes.items()}
         return result, report
 
     def _not_compared(self, expected: Collection[str], why_not: str) -> list[dict[str, str]]:

@@ -243,6 +243,12 @@ class Case(Generic[P]):
         starts: dict[str, str | float] = {}
         for name, start in {**said, **{n: n for n in op.in_place}}.items():
             outputs = members(op, name, self.outputs)
+            with returned_by(op, "starts_as"):
+                if not outputs and name not in op.outputs:
+                    hint = suggest(str(name), op.outputs)
+                    raise EmulatorError(f"there is no output {name}; {hint}")
+                for output in () if isinstance(start, str) else outputs:
+                    _check_fill(output, self.outputs[output].dtype, start)
             if not isinstance(start, str):
                 starts |= dict.fromkeys(outputs, start)
                 continue
@@ -375,6 +381,15 @@ class Case(Generic[P]):
         if isinstance(function, OtherVersion):
             op, params = function.operator, function.translate(params)
         return cls(operator=op, soc=soc, params=params, tiling=tiling, strategy=name)
+
+
+def _check_fill(name: str, dtype: DType, number: Any) -> None:
+    """NumPy has no type for int4 or hifloat8, so it would store the wrong bits."""
+    if dtype not in (DType.int4, DType.hifloat8):
+        with np.errstate(over="ignore"):
+            array_of(name, [number], TensorSpec(1, dtype))
+    elif not (isinstance(number, int | float) and number == 0):
+        raise EmulatorError(f"{name} is {dtype}, which can only be filled with 0")
 
 
 def _is_names(value: object) -> bool:

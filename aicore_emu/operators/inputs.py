@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import EmulatorError, suggest
+from aicore_emu.errors import Crash, EmulatorError, suggest
 from aicore_emu.operators.definition import Arrays, Case, Operator
 from aicore_emu.operators.hooks import call_hook, returned_by
 from aicore_emu.operators.lists import with_members
@@ -31,6 +31,8 @@ def random_inputs(
         if data is None:
             limited = op.integers_below and not spec.dtype.is_float and spec.dtype is not DType.int4
             below = call_hook(op, "integers_below", case, name, gives=int) if limited else None
+            if below is not None and below < 1:
+                raise Crash(f"integers_below of {op.name} must be 1 or more, not {below}")
             made[name] = _random(spec, rng, below)
             continue
         with returned_by(op, "random_input or steering_inputs"):
@@ -42,7 +44,8 @@ def random_inputs(
 def _random(spec: TensorSpec, rng: "np.random.Generator", below: int | None = None) -> np.ndarray:
     """Standard normal floats, or integers: from 0 up to `below`, or over the whole range."""
     if below is not None:
-        return np.asarray(rng.integers(0, below, spec.shape, spec.storage))
+        most = min(below - 1, np.iinfo(spec.storage).max)
+        return np.asarray(rng.integers(0, most, spec.shape, spec.storage, endpoint=True))
     if spec.dtype is DType.hifloat8 or not spec.dtype.is_float:
         limits = np.iinfo(spec.dtype.storage)
         return rng.integers(limits.min, limits.max, spec.storage_shape, limits.dtype, endpoint=True)

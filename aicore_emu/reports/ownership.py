@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from aicore_emu.errors import Crash
 from aicore_emu.machine.kernels import CORES
 from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.definition import Case
@@ -20,7 +21,7 @@ from aicore_emu.tensors import TensorSpec
 def shares(case: Case[Any], writes: Mapping[str, np.ndarray] | None) -> dict[str, Any] | None:
     """Neighbouring cores with equal work, by the operator's own account or its largest output."""
     if case.operator.shares:
-        unit, amounts = call_hook(case.operator, "shares", case, gives=tuple)
+        unit, amounts = _declared_shares(case)
         return {"unit": unit, "tensor": None, "groups": _groups(amounts, None)}
     written = [name for name in case.outputs if writes and len(writes.get(name, ()))]
     if not writes or not written:
@@ -41,6 +42,18 @@ def shares(case: Case[Any], writes: Mapping[str, np.ndarray] | None) -> dict[str
     else:
         unit, counts = "element", nbytes * 8 // case.outputs[name].dtype.bits
     return {"unit": unit, "tensor": name, "groups": _groups(counts.tolist(), loads.tolist())}
+
+
+def _declared_shares(case: Case[Any]) -> tuple[str, list[int]]:
+    given = call_hook(case.operator, "shares", case, gives=tuple)
+    try:
+        unit, amounts = given
+        return str(unit), [int(amount) for amount in amounts]
+    except (TypeError, ValueError, OverflowError):
+        raise Crash(
+            f"shares of {case.operator.name} must return a unit and a number for each core, "
+            f"not {given!r:.60}"
+        ) from None
 
 
 def _row_bytes(spec: TensorSpec, log: np.ndarray, nbytes: np.ndarray) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,6 +50,7 @@ class Result:
     outputs: Arrays
     faults: tuple[Fault, ...]
     launch: Launch = field(repr=False)
+    options: LaunchOptions = field(repr=False)
     engine: str = "emulated"
     """On the direct engine no kernel ran, and so no checks."""
     silenced: tuple[Fault, ...] = ()
@@ -116,7 +117,13 @@ class Result:
 
     def _record_again(self, traced: int) -> "Recording":
         steering = {name: self.inputs[name] for name in self.case.steering_inputs}
-        options = LaunchOptions(dry=True, clock=True, traced=traced)
+        options = LaunchOptions(
+            dry=True,
+            clock=True,
+            traced=traced,
+            auto_sync=self.options.auto_sync,
+            work_limit=self.options.work_limit,
+        )
         again = dry_run(self.case, options, steering)
         if has_error(again.faults) or (self.launch.work is None and needs_data(again.faults)):
             raise EmulatorError(
@@ -192,47 +199,6 @@ def raise_on_error(faults: Sequence[Fault], result: Any = None) -> None:
         raise KernelFault(faults, result)
 
 
-def launch_options(
-    checks: str,
-    threads: int | None,
-    python: Any,
-    saturate: bool | None,
-    dry: bool = False,
-    clock: bool = False,
-    auto_sync: bool | None = None,
-    trace_nan: bool = False,
-    work_limit: int | None = None,
-) -> LaunchOptions:
-    if not isinstance(python, bool):
-        several = isinstance(python, Collection) and getattr(python, "shape", None) != ()
-        python = tuple(python) if several else (python,)
-    switches = {"saturate": saturate, "dry": dry, "clock": clock, "trace_nan": trace_nan}
-    for name, value in (*switches.items(), ("auto_sync", auto_sync)):
-        if not (value is None or (isinstance(value, (int, np.bool_)) and value in (0, 1))):
-            raise EmulatorError(f"{name} must be True, False or None, not {value!r}")
-    if not isinstance(checks, str) or checks not in ("basic", "full"):
-        raise EmulatorError(f"checks must be basic or full, not {checks!r}")
-    if threads is not None and not (isinstance(threads, (int, np.integer)) and threads >= 1):
-        raise EmulatorError(f"threads must be a whole number of 1 or more, not {threads!r}")
-    if isinstance(python, tuple) and not all(isinstance(n, (int, np.integer)) for n in python):
-        raise EmulatorError(f"python must be True, False or some core numbers, not {python!r}")
-    options = _options(checks, threads, python, bool(saturate), dry, bool(clock))
-    if auto_sync is None and not trace_nan and work_limit is None:
-        return options
-    if work_limit is not None and not (isinstance(work_limit, int) and 1 <= work_limit <= 2**62):
-        raise EmulatorError(f"work_limit must be a whole number of 1 or more, not {work_limit!r}")
-    return replace(options, auto_sync=auto_sync, trace_nan=bool(trace_nan), work_limit=work_limit)
-
-
-@lru_cache(maxsize=64, typed=True)
-def _options(
-    checks: Any, threads: Any, python: Any, saturate: bool, dry: bool, clock: bool
-) -> LaunchOptions:
-    return LaunchOptions(
-        checks=checks, threads=threads, python=python, saturate=saturate, dry=dry, clock=clock
-    )
-
-
 def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
     """Run on inputs that have passed `check_inputs`. Faults are returned, never raised."""
     from aicore_emu.machine.lazy_zeros import LazyZeros  # see `_launch`
@@ -265,7 +231,7 @@ def execute(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> Result:
         name: np.ndarray(spec.storage_shape, spec.storage, outputs[name])
         for name, spec in case.outputs.items()
     }
-    return result_of(case, inputs, Tensors(op, outputs) if op.lists else outputs, launch)
+    return result_of(case, inputs, Tensors(op, outputs) if op.lists else outputs, launch, options)
 
 
 def _starting_data(case: Case[Any], output: str, inputs: Arrays) -> Any:
@@ -302,7 +268,7 @@ def dry_run(case: Case[Any], options: LaunchOptions, inputs: Arrays | None = Non
     tensors |= _started(case, {name: _starting_data(case, name, steering) for name in steered})
     tensors["workspace"] = _memory(case.workspace, "workspace", None)
     launch = _launch(case, tensors | _prepared(case, steering), options)
-    return result_of(case, steering, {}, launch)
+    return result_of(case, steering, {}, launch, options)
 
 
 def _prepared(case: Case[Any], inputs: Arrays) -> dict[str, GlobalMemory]:
@@ -429,7 +395,12 @@ def _omitted_outputs(case: Case[Any], kernel: "Launchable") -> list[Fault]:
 
 
 def result_of(
-    case: Case[Any], inputs: Arrays, outputs: Arrays, launch: Launch, engine: str = "emulated"
+    case: Case[Any],
+    inputs: Arrays,
+    outputs: Arrays,
+    launch: Launch,
+    options: LaunchOptions,
+    engine: str = "emulated",
 ) -> Result:
     """With the warnings of the tiling and of the operator. A dry run has no outputs."""
     op = case.operator
@@ -438,7 +409,8 @@ def result_of(
     if not all(isinstance(fault, Fault) for fault in own):
         raise Crash(f"warnings of {op.name} must return a list of Fault, not {own!r}")
     found = _with_faults(launch, case, (*case.tiling.warnings, *own))
-    return Result(case, inputs, outputs, tuple(found.faults), launch, engine, tuple(found.silenced))
+    faults, silenced = tuple(found.faults), tuple(found.silenced)
+    return Result(case, inputs, outputs, faults, launch, options, engine, silenced)
 
 
 def unread_fields(result: Result, names: Collection[str]) -> list[Fault]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -50,6 +50,39 @@ class LaunchOptions:
     """Stop each core, with no fault, after about so many accesses; see `Launch.cut_short`."""
     trace_nan: bool = False
     """Report the instruction at which each core's first NaN arises."""
+
+
+def launch_options(
+    *,
+    checks: Any,
+    threads: Any = None,
+    python: Any = False,
+    work_limit: Any = None,
+    auto_sync: Any = None,
+    **switches: Any,
+) -> LaunchOptions:
+    """From what a user gives. The `switches` are the other options that are true or false."""
+    for name, value in (*switches.items(), ("auto_sync", auto_sync)):
+        if not (value is None or (isinstance(value, (int, np.bool_)) and value in (0, 1))):
+            raise EmulatorError(f"{name} must be True, False or None, not {value!r}")
+    if not isinstance(checks, str) or checks not in ("basic", "full"):
+        raise EmulatorError(f"checks must be basic or full, not {checks!r}")
+    for name, value in ("threads", threads), ("work_limit", work_limit):
+        if not (value is None or (isinstance(value, (int, np.integer)) and 1 <= value <= 2**62)):
+            raise EmulatorError(f"{name} must be a whole number of 1 or more, not {value!r}")
+    if not isinstance(python, bool):
+        several = isinstance(python, Collection) and getattr(python, "shape", None) != ()
+        python = tuple(python) if several else (python,)
+        if not all(isinstance(core, (int, np.integer)) for core in python):
+            raise EmulatorError(f"python must be True, False or some core numbers, not {python!r}")
+    return LaunchOptions(
+        checks="full" if checks == "full" else "basic",
+        threads=threads,
+        python=python,
+        work_limit=None if work_limit is None else int(work_limit),
+        auto_sync=auto_sync,
+        **{name: bool(value) for name, value in switches.items()},
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

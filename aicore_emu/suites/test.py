@@ -20,7 +20,8 @@ from aicore_emu.operators.folders.references import FolderReference
 from aicore_emu.operators.folders.units import ARCH_FOLDERS
 from aicore_emu.operators.inputs import check_inputs
 from aicore_emu.operators.tolerance import Tolerance
-from aicore_emu.runtime.execute import execute, launch_options, reference_outputs
+from aicore_emu.runtime.execute import execute, reference_outputs
+from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.suites.cases import RowCase
 from aicore_emu.suites.folders import Found, shown, why_not_for
 from aicore_emu.suites.tables import OtherInterface, TableOutput, TableRow, find_tables, read_table
@@ -136,7 +137,7 @@ class _Tester:
             notes.append(f"the OpDef has no attribute {surplus}, which only the golden is given")
         case = case.with_suppressions(self.suppressions)
         check_inputs(case, inputs)
-        result = execute(case, inputs, launch_options("full", 1, False, False))
+        result = execute(case, inputs, LaunchOptions(checks="full", threads=1))
         errors = [fault for fault in result.faults if fault.severity is Severity.ERROR]
         notes += (
             f"warning[{fault.kind}]" + (f" at {fault.site}" if fault.site else f": {fault.message}")

@@ -28,10 +28,10 @@ from aicore_emu.runtime.execute import (
     dry_run,
     execute,
     has_error,
-    launch_options,
     needs_data,
     reference_outputs,
 )
+from aicore_emu.runtime.results import launch_options
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import BOUNDS, FORMAT_VERSION, Row, from_lines, request_of, to_line
 from aicore_emu.timing.calibration import Calibration, find_calibration
@@ -48,7 +48,7 @@ class BatchResult(NamedTuple):
 
 
 def launch_dry(case: Case[Any], *, checks: str = "full", clock: bool = True) -> Result:
-    return dry_run(case, launch_options(checks, 1, False, False, dry=True, clock=clock))
+    return dry_run(case, launch_options(checks=checks, threads=1, dry=True, clock=clock))
 
 
 def launch_with_data(case: Case[Any], data: str = "normal", *, clock: bool = False) -> Result:
@@ -62,7 +62,9 @@ def launch_with_data(case: Case[Any], data: str = "normal", *, clock: bool = Fal
     if data == "extremes":
         _plant_extremes(case, inputs)
     saturate = getattr(case.params, "saturate", False)
-    return execute(case, inputs, launch_options("full", 1, False, saturate, clock=clock))
+    return execute(
+        case, inputs, launch_options(checks="full", threads=1, saturate=saturate, clock=clock)
+    )
 
 
 def wrong_outputs(

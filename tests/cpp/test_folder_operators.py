@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import aicore_emu as ae
+from aicore_emu.cases.request import request_case
 
 FOLDERS = Path(__file__).with_name("folders")
 GAP, EACH = FOLDERS / "squared_gap", FOLDERS / "repository/lists/add_to_each"
@@ -66,6 +67,12 @@ def test_a_list_is_updated_in_place_by_values_that_the_tiling_reads():
     assert [each.tolist() for each in result.outputs["x"]] == [(each + 10).tolist() for each in x]
     assert result.outputs["seen"].tolist() == [2, 7, 7]
     assert x[1].tolist() == [1] * 40
+
+
+@pytest.mark.parametrize(("dtype", "fill"), [("float32", 7), ("int32", 9)])
+def test_each_column_has_its_own_initial_value(dtype, fill):
+    params = {"x": (8,), "x_dtype": dtype, "amounts_values": [1], "seen": (3,)}
+    assert request_case(EACH, params, None).starts_as["seen"] == fill
 
 
 def test_an_opdef_without_outputs_updates_its_inputs():

@@ -121,6 +121,41 @@ def test_a_bug_in_a_hook_is_a_crash(op, hook):
 
 
 @pytest.mark.parametrize(
+    ("hook", "result", "says"),
+    [
+        ("starts_as", {"y": None}, "y is int16, which cannot hold None"),
+        ("starts_as", {"y": 10**6}, "y is int16, which cannot hold 1000000"),
+        ("starts_as", {"y": 0.5}, "y is int16, which cannot hold 0.5"),
+        ("starts_as", {"yy": 0}, "there is no output yy"),
+        ("integers_below", 0, "must be 1 or more"),
+        ("shares", ("row", 3), "a unit and a number for each core"),
+        ("shares", ("row",), "a unit and a number for each core"),
+        ("integers_below", 10**6, None),
+        ("notes", {"error": 0.25}, None),
+    ],
+)
+def test_a_hooks_odd_result_is_used_or_is_a_crash(cli, file, hook, result, says):
+    Path("odd.py").write_text(
+        f"import aicore_emu as ae\nodd = ae.find_operator({str(file)!r})"
+        f".replace({hook}=lambda *_: {result!r})"
+    )
+    outcome = cli("run odd.py --shape 64 --dtype int16")
+    assert (outcome.status, (says or "") in outcome.err) == (1 if says else 0, True)
+
+
+def test_an_operators_own_error_counts_however_it_is_spelt(op):
+    def warning(severity):
+        fault = {"kind": "vendor-differs", "severity": severity, "message": "mine"}
+        return op.replace(warnings=lambda *_: [ae.Fault(**fault)])
+
+    assert ae.run(warning("warning"), X).faults[0].kind is ae.FaultKind.VENDOR_DIFFERS
+    with pytest.raises(ae.KernelFault, match="mine"):
+        ae.run(warning("error"), X)
+    with pytest.raises(ae.EmulatorError, match="severity is error or warning"):
+        ae.run(warning("fatal"), X)
+
+
+@pytest.mark.parametrize(
     "state",
     [
         "SEEN.append(params.rows); unused = len(SEEN)",

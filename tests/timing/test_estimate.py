@@ -97,6 +97,22 @@ def test_a_kernel_that_needs_its_data_is_timed_on_the_real_run():
     assert long.basis == "no measurement of steered on the A2 family"
 
 
+def test_the_dry_run_behind_a_profile_keeps_the_runs_options():
+    @asc.kernel
+    def doubling(x):
+        ub = whole_ub(256, asc.float32)
+        for _ in range(50):
+            asc.adds(ub, ub, 1, 64)
+
+    op = ae.find_operator("dynamic_quant").replace(name="doubling", kernel=doubling, warnings=None)
+
+    def time(**more):
+        inputs = {"x": np.ones((1, 64), np.float16)}
+        return ae.run(op, inputs, checks="basic", **more).profile.us
+
+    assert time(auto_sync=False) == time(auto_sync=False, clock=True) < time()
+
+
 def test_a_dry_run_that_takes_another_path_is_not_passed_off_as_the_run():
     @asc.kernel
     def branching(x):

@@ -25,8 +25,8 @@ class TensorDefinition:
     """Whether the tiling or the inference is declared to read its values."""
     shape_follows: str | None = None
     """The input whose shape an output has, by `Follow`."""
-    initial_value: float | None = None
-    """With what the framework fills an output before the launch, by `InitValue`."""
+    initial_values: tuple[float, ...] = ()
+    """For each column, what `InitValue` has an output filled with before the launch."""
     has_computed_shape: bool = False
     """Whether only the kernel knows how much of an output it fills."""
 

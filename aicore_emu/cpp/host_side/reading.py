@@ -100,12 +100,18 @@ def _tensors(
             columns[index, "formats"],
             bool(tensor.get("value_dependent")),
             tensor.get("shape", {}).get("follows"),
-            next(map(float.fromhex, tensor.get("initial_values", ())), None),
+            _by_column(tensor.get("initial_values", ()), len(columns[index, "dtypes"])),
             bool(tensor.get("has_computed_shape")),
         )
         for index, tensor in enumerate(declared)
     )
     return tensors[: len(inputs)], tensors[len(inputs) :]
+
+
+def _by_column(values: Sequence[str], columns: int) -> tuple[float, ...]:
+    """One value serves them all. A `DataTypeList` makes several columns of each that is listed."""
+    places = range(columns if values else 0)
+    return tuple(float.fromhex(values[place * len(values) // columns]) for place in places)
 
 
 def _columns(op_type: str, tensors: Sequence[_Declared]) -> dict[tuple[int, str], tuple[str, ...]]:

@@ -16,6 +16,8 @@ class Column(NamedTuple):
 
     dtypes: Mapping[str, str]
     formats: Mapping[str, str]
+    initial_values: Mapping[str, float]
+    """Only for the outputs that have an `InitValue`."""
 
 
 def columns_of(tensors: Sequence[TensorDefinition]) -> list[Column]:
@@ -26,6 +28,7 @@ def columns_of(tensors: Sequence[TensorDefinition]) -> list[Column]:
         Column(
             {tensor.name: at(tensor.dtypes, index, "DT_UNDEFINED") for tensor in tensors},
             {tensor.name: at(tensor.formats, index, _PLAIN_FORMAT) for tensor in tensors},
+            {t.name: t.initial_values[index] for t in tensors if t.initial_values},
         )
         for index in range(max(len(tensor.dtypes) for tensor in tensors))
     ]

@@ -65,7 +65,7 @@ class GoldenHooks:
         host = self.project.host(case.soc)
         if not host.outputs:
             raise NoReference(f"the OpDef has no outputs to match with those of {GOLDEN.name}")
-        settled = host.settle(case.soc, case.params).call
+        settled, column = host.settle(case.soc, case.params)
         copies = {
             name: _for_golden(inputs[name], instance)
             for tensor, instances in zip(host.inputs, settled.inputs, strict=True)
@@ -85,7 +85,7 @@ class GoldenHooks:
         )
         for tensor in host.outputs:
             if tensor.has_computed_shape and tensor.name in expected:
-                spec, fill = case.outputs[tensor.name], tensor.initial_value or 0
+                spec, fill = case.outputs[tensor.name], column.initial_values.get(tensor.name, 0)
                 expected[tensor.name] = _at_the_start(expected[tensor.name], spec, fill)
         if not expected:
             raise NoReference(f"{GOLDEN.name} gives no output for this case")

@@ -95,8 +95,7 @@ class FolderOperator:
         return specs
 
     def starts_as(self, case: Case[Any]) -> dict[str, str | float]:
-        outputs = self.project.host(case.soc).outputs
-        filled = {t.name: t.initial_value for t in outputs if t.initial_value is not None}
+        filled = dict(self.settled(case).column.initial_values)
         if self._computed:  # the kernel rightly leaves their ends unwritten
             filled = dict.fromkeys([*self._computed, _SHAPES], 0.0) | filled
         return filled | given(case.params, "alias")

@@ -39,7 +39,7 @@ def execute_direct(case: Case[Any], inputs: Arrays, options: LaunchOptions) -> R
     prepared = call_hook(op, "prepare", case, inputs, gives=Mapping) if op.prepare else {}
     tensors, threads = {**inputs, **prepared, **outputs}, int(options.threads or usable_cpus())
     call_user_code(f"direct of {op.name}", program, tensors, threads)
-    return result_of(case, inputs, outputs, _NO_LAUNCH, engine="direct")
+    return result_of(case, inputs, outputs, _NO_LAUNCH, options, engine="direct")
 
 
 def check_direct(case: Case[Any], options: LaunchOptions) -> Callable[[Arrays, int], None]:

@@ -18,7 +18,7 @@ public:
         Output("seen")
             .ParamType(REQUIRED)
             .DataType({ge::DT_INT32, ge::DT_INT32})
-            .InitValue({ScalarType::INT32, int64_t{7}});
+            .InitValue(std::vector<ScalarVar>{{ScalarType::INT32, 7}, {ScalarType::INT32, 9}});
         Attr("strategy").AttrType(OPTIONAL).Int(1);
         AICore().AddConfig("ascend910b");
     }
