@@ -14,16 +14,18 @@ class Use(IntEnum):
     READ = 0
     WRITE = 1
     CACHED_READ = 5
-    """A scalar read, counted from when its line was loaded."""
+    """A read through a cache, counted from when its bytes were loaded."""
     UNFLUSHED = 6
     """A scalar store, counted until its line is written back."""
     DIRTY_LINE = 7
     """The whole of that line, from its loading to its writing back."""
+    UNREFRESHED_READ = 8
+    """A multi-dimensional copy's read, counted from the last NdDmaDci."""
 
 
-USES = 8
+USES = 9
 DIRECT_USES = Use.CACHED_READ.value
-"""The uses below this are reads, writes and atomic writes. The rest concern the scalar cache."""
+"""The uses below this are reads, writes and atomic writes. The rest concern the caches."""
 
 
 def use_on_pipe(use: int, pipe: int) -> int:

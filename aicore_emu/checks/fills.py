@@ -24,7 +24,7 @@ def follow(checker: Checker, core: Core, access: Access) -> None:
     """Keep `Checker.fills` up to date with one access."""
     fills, start = checker.fills, access.address
     if not access.write:
-        fills.took_scalar |= access.pipe == PipeID.PIPE_S
+        fills.took_scalar |= core.pipe == PipeID.PIPE_S
     elif access.memory == Memory.UB:
         if (start < fills.stop) & (fills.start < start + access.extent):
             _forget(fills, start, start + access.extent)

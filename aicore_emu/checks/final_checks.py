@@ -53,6 +53,7 @@ _CACHE_CONFLICTS = _conflict_sets(
         (Use.UNFLUSHED, Use.CACHED_READ),
         (Use.DIRTY_LINE, Use.DIRTY_LINE),
         *((use, write) for use in (Use.CACHED_READ, Use.DIRTY_LINE) for write in _WRITES),
+        *((Use.UNREFRESHED_READ, write) for write in _WRITES),
     ]
 )
 

@@ -9,14 +9,16 @@ from aicore_emu.jit.primitives import cold, move_bytes
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.hardware import FLAG_COUNT, Memory, PipeID, flag_setting_pipe
 from aicore_emu.machine.state import Access, Core
+from aicore_emu.machine.variants import Decoded
 
 _COALESCED_FROM = 256
 """Accesses. Coalescing fewer would cost more than it saves."""
 
 
 def use_of(core: Core, access: Access) -> int:
-    if access.write and access.memory == Memory.GM and access.pipe != PipeID.PIPE_S:
-        return Use.WRITE + core.atomic
+    if access.write and access.memory == Memory.GM:
+        is_scalar = access.pipe == PipeID.PIPE_S
+        return Use.WRITE + (Decoded.at(core.variant).scalar_atomic if is_scalar else core.atomic)
     return int(access.write)
 
 

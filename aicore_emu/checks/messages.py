@@ -166,7 +166,8 @@ def _undefined_data(
     filler = Origin.at(read.before) if read.before else read
     if read.stage == Stage.COMBINED:
         message, repair = _atomic_on_undefined(reader, region)
-        details.append(f"the atomic mode was set at {site_at(read.mode_site)}")
+        if reader.pipe != PipeID.PIPE_S:
+            details.append(f"the atomic mode was set at {site_at(read.mode_site)}")
     elif filler.stage == Stage.FILLER:
         instruction = filler.location.instruction
         where = f"{instruction_name(instruction)} at {site_at(instruction.site)}"

@@ -1,4 +1,4 @@
-"""Races and faults of the scalar cache, put into words."""
+"""Races and faults of the caches, put into words."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +24,7 @@ PROBLEMS = (
 )
 """The problems that this module's `within_core` describes."""
 _CLEAN = "data_cache_clean_and_invalid"
+_DROP = "call NdDmaDci between the write, or the sync that follows it, and this copy"
 _ATOMIC = range(Use.WRITE + 1, DIRECT_USES)
 
 
@@ -61,7 +62,7 @@ def _on_pipe(instruction: InstructionRef) -> str:
 
 def _atomic_modes(*instructions: InstructionRef) -> Iterator[str]:
     for instruction in instructions:
-        if instruction.use in _ATOMIC:
+        if instruction.use in _ATOMIC and instruction.pipe != PipeID.PIPE_S:
             mode = Atomic(instruction.use - Use.WRITE).name.lower()
             yield (
                 f"{instruction_name(instruction)} is an atomic {mode}, since set_atomic_{mode} at "
@@ -105,6 +106,8 @@ def _cache_message(finding: CheckerFinding, region: Region) -> tuple[str, str]:
             message = f"{own} stores in a cache line that may hold {region} from before {other}"
             repair = f"{after_copy}; then call {_CLEAN} before the store"
             return f"{message} wrote there; {lost}", repair
+        case _ if finding.location.instruction.pipe == PipeID.PIPE_MTE2:
+            return f"the NDDMA cache may hold {region} from before {other} wrote there", _DROP
         case _:
             message = f"the scalar cache may hold {region} from before {other} wrote there"
             return message, f"call {_CLEAN} before the read"
@@ -184,7 +187,8 @@ def between_cores(
     race: Race, cores: Sequence[int], name: str, tensor: GlobalMemory, layout: Layout
 ) -> Fault:
     # The one that is reported comes first: the reader, the scalar store, or the lower core.
-    rank: dict[int, int] = {Use.READ: 0, Use.CACHED_READ: 0, Use.DIRTY_LINE: 1}
+    rank: dict[int, int] = {Use.READ: 0, Use.CACHED_READ: 0, Use.UNREFRESHED_READ: 0}
+    rank[Use.DIRTY_LINE] = 1
     own, other = sorted(
         map(GmAccess.at, (race.first, race.second)), key=lambda v: (rank.get(v.use, 2), v.core)
     )
@@ -202,12 +206,18 @@ def between_cores(
             " writes back its own copy of the whole line, so values are lost"
         )
         repair = f"give each core aligned {LINE} B of its own, or store with data_copy_pad"
+    elif own.use == Use.UNREFRESHED_READ:
+        kind, repair = FaultKind.STALE_CACHE, _DROP
+        message = f"core {own.core} reads {region} through its NDDMA cache, which it has not"
+        message += f" emptied since core {other.core} wrote there"
     elif own.use == Use.CACHED_READ:
         kind, repair = FaultKind.STALE_CACHE, f"call {_CLEAN} between the sync and the read"
         message = f"core {own.core} may have {region} in its cache from before core {other.core}"
         message += " wrote there"
         if own.polls:
             repair = f"call {_CLEAN} in the loop, before each read"
+        if own.pipe == PipeID.PIPE_MTE2:
+            repair = _DROP
     elif other.use == Use.UNFLUSHED:
         kind, repair = FaultKind.STALE_CACHE, f"call {_CLEAN} between the store and the sync"
         message = f"core {own.core} reads {region}, while core {other.core}'s scalar store may"
@@ -238,4 +248,5 @@ def between_cores(
         details=tuple(details),
         repair=repair,
     )
-    return replace(fault, severity=Severity.WARNING) if race.same_fill else fault
+    is_probably_safe = race.same_fill or own.use == Use.UNREFRESHED_READ
+    return replace(fault, severity=Severity.WARNING) if is_probably_safe else fault

@@ -15,7 +15,13 @@ from aicore_emu.checks import defined_runs, races, step, undefined
 from aicore_emu.checks.access_history import ALL_LOGS, find_history, logs_of_pipe
 from aicore_emu.checks.accesses import PastAccess, Use
 from aicore_emu.checks.findings import Origin, Stage
-from aicore_emu.checks.memory_barriers import UNBARRED_LOAD, Blocks, bits_of_block, blocks_of
+from aicore_emu.checks.memory_barriers import (
+    LOAD_AFTER_SCALAR_STORE,
+    LOAD_AFTER_STORE,
+    Blocks,
+    bits_of_block,
+    blocks_of,
+)
 from aicore_emu.checks.state import Checker, Shared
 from aicore_emu.checks.strided_ranges import contiguous
 from aicore_emu.jit import lanes, words
@@ -24,7 +30,16 @@ from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import call_native, cold, fill_bytes, lowest_bit, peek
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.hardware import BLOCK, Memory, PipeID
-from aicore_emu.machine.registers import MIXED, UNKNOWN, UNSET, WIDTH, RegisterFile, file_of
+from aicore_emu.machine.registers import (
+    MIXED,
+    SCALAR_STORE,
+    STORE,
+    UNKNOWN,
+    UNSET,
+    WIDTH,
+    RegisterFile,
+    file_of,
+)
 from aicore_emu.machine.state import Access, Core
 
 _LINES, _FOR_A_LINE = 24, 8
@@ -50,8 +65,8 @@ class _Race(Struct):
     site: int
     form: int
     other_site: int
-    with_store: bool
-    """Whether the other is a store of the same function, and not another pipe's write."""
+    check: int
+    """If the other is a store of the same function; 0 for another pipe's write."""
     buffer: int
     dtype: int
     start: int
@@ -91,7 +106,9 @@ def check_transfer(core: Core) -> None:
         watch.begun, watch.line_count, watch.race_count = file.begun, 0, 0
         if not checker.started or checker.phase != core.phase:
             step.begin_phase(checker, core)
-    if file.transfer.write:
+    if not file.transfer.register:
+        watch.blocks.scalar(core, file.transfer.start, file.transfer.stop)
+    elif file.transfer.write:
         _store(checker, core, watch)
     else:
         _load(checker, core, watch)
@@ -142,7 +159,8 @@ def _load_defined(checker: Checker, core: Core, watch: _Watch, start: int, stop:
         _access(core, start, stop, False)
         _observe(core, watch)
     if watch.blocks.load(core, start, stop):
-        _mark_unbarred(core, watch, start, stop)
+        _mark_unbarred(core, watch, STORE, LOAD_AFTER_STORE, start, stop)
+        _mark_unbarred(core, watch, SCALAR_STORE, LOAD_AFTER_SCALAR_STORE, start, stop)
 
 
 @cold
@@ -174,7 +192,7 @@ def _mark_pipe_races(checker: Checker, core: Core, watch: _Watch, start: int, st
         end = min((start | BLOCK - 1) + 1, stop)
         other_site = _unfinished_write(checker, core, start, end)
         if other_site:
-            _mark(core, start, end, _race_code(core, watch, other_site, False, start, end))
+            _mark(core, start, end, _race_code(core, watch, other_site, 0, start, end))
         else:
             _access(core, start, end, False)
             _observe(core, watch)
@@ -182,19 +200,19 @@ def _mark_pipe_races(checker: Checker, core: Core, watch: _Watch, start: int, st
 
 
 @cold
-def _mark_unbarred(core: Core, watch: _Watch, start: int, stop: int) -> None:
+def _mark_unbarred(core: Core, watch: _Watch, kind: int, check: int, start: int, stop: int) -> None:
     for block in blocks_of(start, stop):
-        bits = watch.blocks.unbarred(core, block) & bits_of_block(block, start, stop)
+        bits = watch.blocks.overtaken(core, kind, block) & bits_of_block(block, start, stop)
         while bits:
             low = lowest_bit(bits)
             high = low + lowest_bit(~(bits >> low))
             first, end, bits = BLOCK * block + low, BLOCK * block + high, bits >> high << high
-            other_site = watch.blocks.store_site(block)
-            _mark(core, first, end, _race_code(core, watch, other_site, True, first, end))
+            other_site = watch.blocks.past(kind, block).site
+            _mark(core, first, end, _race_code(core, watch, other_site, check, first, end))
 
 
 def _race_code(
-    core: Core, watch: _Watch, other_site: int, with_store: bool, start: int, stop: int
+    core: Core, watch: _Watch, other_site: int, check: int, start: int, stop: int
 ) -> int:
     transfer = file_of(core).transfer
     for index in range(watch.race_count):
@@ -206,7 +224,7 @@ def _race_code(
     watch.race_count = min(watch.race_count + 1, _RACES)
     race = watch.races[watch.race_count - 1]
     race.site, race.form, race.other_site = core.site, core.form, other_site
-    race.buffer, race.dtype, race.with_store = transfer.buffer, transfer.dtype, with_store
+    race.buffer, race.dtype, race.check = transfer.buffer, transfer.dtype, check
     race.start, race.stop = start, stop
     return _FIRST_RACE + watch.race_count - 1
 
@@ -315,12 +333,10 @@ def _report_race(core: Core, watch: _Watch, race: _Race) -> None:
     """At the line of the load."""
     site, form = core.site, core.form
     core.site, core.form = race.site, race.form
-    if race.with_store:
+    if race.check:
         first = core.buffers[race.buffer].start
         start, stop = race.start - first, race.stop - first
-        core.report(
-            UNBARRED_LOAD, start, stop - 1, 0, 0, race.buffer, start, stop, 0, race.other_site
-        )
+        core.report(race.check, start, stop - 1, 0, 0, race.buffer, start, stop, 0, race.other_site)
     else:
         access = _access(core, race.start, race.stop, False)
         access.buffer, access.dtype = race.buffer, race.dtype

@@ -99,6 +99,27 @@ class Fills(Struct):
     kept: Annotated[list[Fill], KEPT_FILLS]
 
 
+KEPT_NDDMA_READS = 32
+
+
+@struct
+class NdDmaRead(Struct):
+    tensor: int
+    view: int
+    read: PastAccess
+    changed: PastAccess
+    """Some of those bytes that the core has since written, if its stop is not 0."""
+
+
+@struct
+class NdDmaCache(Struct):
+    dropped: int
+    """The core's view at its last NdDmaDci."""
+    count: int
+    """Of the reads since, in tensors that can be written."""
+    reads: Annotated[list[NdDmaRead], KEPT_NDDMA_READS]
+
+
 @struct
 class Shared(Struct):
     """The checker's state that all the cores of a launch share."""
@@ -176,6 +197,7 @@ class Checker(Struct):
     line_of: Map
     cached: Annotated[list[int], MAX_TENSORS]
     """How many lines of each tensor the scalar cache holds."""
+    nddma: NdDmaCache
 
     clocks: Clocks
 

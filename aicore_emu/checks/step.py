@@ -6,6 +6,7 @@ from aicore_emu.checks import (
     defined_runs,
     fills,
     gm_accesses,
+    nddma_cache,
     overlap,
     races,
     scalar_cache,
@@ -120,6 +121,8 @@ def _track_gm(
         view = cross_core.view_number(checker, core, pipe)
     else:
         gm_accesses.add(checker, core, tensor, use, pipe, byte_range, site, form, view, fill)
+    if checker.nddma.count and access.write:
+        nddma_cache.write(checker, core, access, byte_range)
     if pipe == PipeID.PIPE_S and not Decoded.at(core.variant).past_cache:
         scalar_cache.scalar_access(checker, core, access, byte_range, view, fill)
         return
@@ -177,6 +180,10 @@ def _sync_rare(checker: Checker, core: Core, kind: int, subject: int) -> None:
         checker.clocks.learn(core.pipe, checker.clocks.flags[flag_of_mutex(subject % MUTEX_IDS)])
     elif kind == SyncKind.CLEAN:
         scalar_cache.clean(checker, core, subject)
+    elif kind == SyncKind.NDDMA_READ:
+        nddma_cache.read(checker, core)
+    elif kind == SyncKind.NDDMA_DROP:
+        nddma_cache.drop(checker, core)
     elif kind == SyncKind.END:
         scalar_cache.clean(checker, core, -1)
         gm_accesses.seal(checker, True)

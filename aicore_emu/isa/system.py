@@ -1,6 +1,7 @@
 """A core's place in the launch, and the end of its kernel."""
 
 from aicore_emu.chips import Family
+from aicore_emu.isa.dma import loop_mode
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.scalar import modes
 from aicore_emu.isa.sync import flags, mutexes
@@ -83,6 +84,7 @@ class End:
             flags.report_flags_left_set(core)
             mutexes.report_left_locked(core)
             modes.report_modes_left_set(core)
+            loop_mode.report_left_set(core)
         core.ending = True
         flush(core)
         core.sync(SyncKind.BARRIER, PipeID.PIPE_ALL)

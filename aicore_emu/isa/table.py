@@ -10,6 +10,9 @@ from typing import Any, NamedTuple, get_args
 
 from aicore_emu.isa import basic_api, unemulated
 from aicore_emu.isa.debugging import dump_tensor, fail_assertion, print_text
+from aicore_emu.isa.dma.loop_mode import repeat_copy, reset_loop_mode, set_loop_mode
+from aicore_emu.isa.dma.nddma import begin_nd_dma, drop_nd_dma_cache
+from aicore_emu.isa.dma.scalar_atomics import update_element
 from aicore_emu.isa.dma.unaligned import copy_box, copy_compact
 from aicore_emu.isa.library import topics
 from aicore_emu.isa.library.scratch import discard, spare_ub
@@ -69,6 +72,12 @@ INTERNAL: tuple[Instruction[Any], ...] = (
     order_pipes,
     copy_box,
     copy_compact,
+    begin_nd_dma,
+    drop_nd_dma_cache,
+    set_loop_mode,
+    reset_loop_mode,
+    repeat_copy,
+    update_element,
     count_iterations,
     load_bits,
     store_bits,

@@ -106,9 +106,11 @@ class _Wording(string.Formatter):
 _SHAPED_BY_THE_MASK = (FaultKind.LOCAL_OVERRUN, FaultKind.FIELD_RANGE)
 
 
-def _mask_modes(finding: Finding, check: Check) -> Iterator[str]:
+def _inherited_modes(finding: Finding, check: Check) -> Iterator[str]:
     if finding.pipe == PipeID.PIPE_V and check.kind in _SHAPED_BY_THE_MASK:
         yield from describe_mask(finding.counter_mode_site, finding.mask_site)
+    if finding.loop_mode_site:
+        yield f"the loop mode is on; it was set at {site_at(finding.loop_mode_site)}"
 
 
 def describe_mask(counter_mode_site: int, mask_site: int) -> Iterator[str]:
@@ -143,7 +145,7 @@ def describe(core: Core, finding: Finding) -> Fault:
         byte_range=(finding.start, finding.stop) if finding.stop != finding.start else None,
         details=(
             *(check.details(core, finding) if check.details else ()),
-            *_mask_modes(finding, check),
+            *_inherited_modes(finding, check),
         ),
         repair=wording.format(check.repair, **values) or None,
     )

@@ -87,8 +87,9 @@ class VectorFunctionFigures(Struct):
 @struct
 class PaddingFigures(Struct):
     left: int
-    right: int
     """Bytes."""
+    gives_value: bool
+    """Whether the padding and the filler come from the pad register."""
     from_bits: bool
     """Whether the padding value is given as its bits."""
     sets_register: bool

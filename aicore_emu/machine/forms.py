@@ -104,6 +104,8 @@ class Variant:
     overlap: Overlap = Overlap.NONE
     past_cache: bool = False
     """Its scalar access to GM does not go through the scalar cache."""
+    scalar_atomic: Atomic = Atomic.NONE
+    """How its scalar write combines with GM."""
     cuts_tail: bool = False
     """It copies bursts from access 1 to access 0, and its loop heeds `last_length` in GM."""
     step: Callable[[str], tuple[int, int]] | None = None

@@ -276,7 +276,12 @@ READ_LATE = Check(
     "free it after its last use",
     severity=Severity.WARNING,
 )
-READ_ONLY = Check(FaultKind.READ_ONLY, "{buffer} is read-only, and this writes to it")
+READ_ONLY = Check(
+    FaultKind.READ_ONLY,
+    "{buffer} is read-only, and this writes to it",
+    "write to an output; if the kernel is meant to update {buffer}, make it inout, which "
+    "--mutable does for an operator's folder",
+)
 MISALIGNED = Check(
     FaultKind.MISALIGNED,
     "the operand starts {a} B into {buffer}, and its address must be a multiple of {b} B",

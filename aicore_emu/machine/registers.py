@@ -42,6 +42,10 @@ UNKNOWN = 1
 UNSET = 255
 MIXED = 256
 
+ACCESS_KINDS = 4
+STORE, LOAD, SCALAR_STORE, SCALAR_LOAD = range(ACCESS_KINDS)
+"""What a LocalMemBar orders."""
+
 
 @struct
 class Register(Struct):
@@ -113,6 +117,7 @@ class Transfer(Struct):
     probing: bool
     """The load asks only whether all is sound, and wants no codes."""
     register: int
+    """0 for a scalar's access."""
     after: int
     code: int
     """As in `Register`. The arrays begin at `start`."""
@@ -155,10 +160,13 @@ class RegisterFile(Struct):
     site: int
     work: Annotated[list[int], len(Work._fields)]
     transfers: int
-    """Counts loads, stores and barriers. The next three are its value at the last barrier."""
-    store_then_load: int
-    load_then_store: int
-    store_then_store: int
+    """Counts loads, stores and barriers."""
+    barriers: Annotated[list[int], ACCESS_KINDS * ACCESS_KINDS]
+    """See `barrier`."""
+    earlier_store_then_load: int
+    """Its value at the last but one barrier from stores to loads."""
+    latest: Annotated[list[int], ACCESS_KINDS]
+    """Under the full checks, its value at the last access of each kind."""
     begun: int
     """Its value at the start of the present function."""
     open_stores: int
@@ -178,6 +186,12 @@ class RegisterFile(Struct):
 @inlined
 def file_of(core: Core) -> RegisterFile:
     return RegisterFile.at(core.registers)
+
+
+@inlined
+def barrier(file: RegisterFile, earlier: int, later: int) -> int:
+    """The `transfers` before which accesses of the one kind hold up new ones of the other."""
+    return file.barriers[ACCESS_KINDS * earlier + later]
 
 
 @struct
@@ -252,8 +266,16 @@ def _issue_other(core: Core, variant: Decoded) -> None:
     if variant.pipe != PipeID.PIPE_S:
         core.pipe = variant.pipe
         core.fail(INSIDE_FUNCTION, other_site=file_of(core).site)
-    call_native(file_of(core).outer_issue, core)
+    file, access = file_of(core), core.accesses[0]
+    core.access_count = 0
+    call_native(file.outer_issue, core)
     core.pipe = PipeID.PIPE_V
+    if file.checker and core.access_count and access.pipe == PipeID.PIPE_V:
+        transfer = file.transfer
+        transfer.start, transfer.stop = access.address, access.address + access.extent
+        transfer.buffer, transfer.write, transfer.register = access.buffer, access.write, 0
+        file.transfers += 1
+        call_native(file.check_transfer, core)
 
 
 @inlined

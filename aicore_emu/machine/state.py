@@ -7,7 +7,7 @@ from aicore_emu.dtypes import Named, bytes_of
 from aicore_emu.jit.primitives import Halt, call_native, cold
 from aicore_emu.jit.structs import Struct, struct
 from aicore_emu.machine.figures import Figures
-from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, MUTEX_IDS, Operand
+from aicore_emu.machine.hardware import BLOCK, EVENT_IDS, MUTEX_IDS, Operand, PipeID
 from aicore_emu.machine.record import Record
 
 MAX_TENSORS = 64
@@ -205,6 +205,10 @@ class SyncKind(IntEnum):
     CLEAN = 20
     """The scalar cache writes back and drops a line: `subject` is `byte * MAX_TENSORS + tensor`,
     or -1 for every line."""
+    NDDMA_READ = 21
+    """The instruction has read GM through the cache of the multi-dimensional copy."""
+    NDDMA_DROP = 22
+    """That cache is emptied."""
 
 
 @struct
@@ -252,6 +256,7 @@ class Finding(Struct):
     values: Annotated[list[int], 4]
     mask_site: int
     counter_mode_site: int
+    loop_mode_site: int
 
 
 @struct
@@ -350,6 +355,15 @@ class Extreme(Struct):
 
 
 @struct
+class LoopMode(Struct):
+    """The lines that have set and used the loop mode of one route, since it was last reset."""
+
+    site: int
+    first_copy: int
+    later_copy: int
+
+
+@struct
 class KeptPlan(Struct):
     """What `Core.accesses` were planned from. See `machine.kept_plans`."""
 
@@ -387,6 +401,7 @@ class Core(Record):
     """0, or the `Script` that the core writes or is held to. See `machine.twins`."""
     registers: int
     """0, or the `RegisterFile`. See `machine.registers`."""
+    in_vector_function: bool
     fusion: int
     enqueue: int
     flush_queue: int
@@ -438,6 +453,8 @@ class Core(Record):
     wrap_casts_site: int
     cast_control_site: int
     """Where the kernel changed each of these modes, while it differs from the launch's."""
+    loop_modes: Annotated[list[LoopMode], 2]
+    """Outward, and inward."""
     deq_scale: float
     deq_scale_set: bool
     deq_source: int
@@ -602,6 +619,9 @@ class Core(Record):
         finding.values[0], finding.values[1], finding.values[2], finding.values[3] = a, b, c, d
         finding.mask_site = self.mask_site
         finding.counter_mode_site = self.counter_mode_site if self.counter_mode else 0
+        loop_mode = self.loop_modes[int(self.pipe == PipeID.PIPE_MTE2)]
+        is_copy = self.pipe == PipeID.PIPE_MTE2 or self.pipe == PipeID.PIPE_MTE3
+        finding.loop_mode_site = loop_mode.site if is_copy else 0
         if buffer >= 0:
             finding.buffer_name = self.buffers[buffer].name
             finding.buffer_site = self.buffers[buffer].site

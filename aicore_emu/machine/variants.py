@@ -50,6 +50,7 @@ class Decoded(Struct):
     shape: RecordShape
     overlap: int
     past_cache: bool
+    scalar_atomic: int
     cuts_tail: bool
     propagation: int
     custom_propagation: int
@@ -159,6 +160,7 @@ def _compile(form: Form, variant: Variant) -> Decoded:
         if function:
             LANE_FUNCTIONS[decoded.loop] = function
     decoded.overlap, decoded.past_cache = variant.overlap, variant.past_cache
+    decoded.scalar_atomic = variant.scalar_atomic
     decoded.cuts_tail = variant.cuts_tail
     if isinstance(variant.propagation, Propagation):
         decoded.propagation = variant.propagation

@@ -1,4 +1,4 @@
-"""The 950's copies in several dimensions, its compact and loop modes, and its mutexes."""
+"""The 950's copies in several dimensions, compact and loop modes, mutexes and atomics."""
 
 import numpy as np
 import pytest
@@ -18,12 +18,15 @@ EXPECTED = {
     5: [0, 1, 2, 5, 6, 7, 10, 11, 12, *[-7] * 7],
     7: LOOPED,
     8: [0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, *[0] * 14, 16, 17, 18, 0, 19, 20, 21, 0, 22, 23, 24],
+    14: [0, 0, 3, 1, 6, 4, 2, 7, 5, 0, 8],
 }
 
 
-def run(which):
+def run(which, cores=1):
     y, kernel = np.zeros_like(X), kernel_from("copies_950.cpp", auto_sync=False)
-    return y, faults_of(kernel, [X, y, which], block_dim=1, soc="Ascend950PR_9599", checks="full")
+    return y, faults_of(
+        kernel, [X, y, which], block_dim=cores, soc="Ascend950PR_9599", checks="full"
+    )
 
 
 @pytest.mark.parametrize("which", EXPECTED)
@@ -43,8 +46,37 @@ def test_values(which):
         (10, "mutex 0 is locked already"),
         (11, "has not locked mutex 0"),
         (12, "still locked"),
+        (15, "error[operand-overlap]: loopDstStride[0] is 4"),
     ],
 )
 def test_faults(which, words):
     (fault,) = run(which)[1]
     assert words in str(fault)
+
+
+def test_padding_counts_towards_rows_that_overlap():
+    assert any("is 3, and what that loop repeats spans 4" in str(fault) for fault in run(13)[1])
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_the_cache_of_these_copies_keeps_what_it_read_until_it_is_emptied(cores):
+    (fault,) = run(31, cores)[1]
+    assert (fault.kind, fault.severity, fault.byte_range) == ("stale-cache", "error", (64, 96))
+    assert "the second read" in fault.site.text
+    assert "the write" in fault.other_site.text
+    assert "NdDmaDci" in fault.repair
+    assert run(32, cores)[1] == []
+
+
+def test_a_first_read_of_what_another_core_wrote_is_only_a_warning():
+    (fault,) = run(33, 2)[1]
+    assert (fault.kind, fault.severity) == ("stale-cache", "warning")
+
+
+def test_scalar_atomics_return_the_old_value_and_do_not_race():
+    y, faults = run(30, 3)
+    assert faults == []
+    assert y[:3].tolist() == [3, 1, -2]
+    assert (y.view(np.float32)[3], y.view(np.int64)[2]) == (1.5, 3 << 31)
+    assert y.view(np.uint32)[6:9].tolist() == [0xF0000000, 9, 0x80000000]
+    assert (y[16:19].tolist(), y[24:27].tolist()) == ([1, 2, 3], [0, 7, 8])

@@ -61,6 +61,18 @@ def test_a_store_that_steps_on_into_the_next_buffer_is_an_overrun(kernel):
     assert (fault.kind, fault.buffer) == ("local-overrun", "outward")
 
 
+@pytest.mark.parametrize(("which", "kind"), [(15, "local-overrun"), (16, "undefined-data")])
+def test_indices_that_all_reach_the_next_buffer_have_left_their_own(kernel, which, kind):
+    (fault,) = faults_of(kernel, [X, X.copy(), which, 0], block_dim=1, **ON_950)
+    assert (fault.kind, fault.buffer) == (kind, "outward")
+
+
+def test_a_store_through_a_pointer_is_a_scalar_store(kernel):
+    (fault,) = faults_of(kernel, [X, X.copy(), 17, 0], block_dim=1, **ON_950)
+    assert "the racing scalar" in fault.site.text
+    assert "LocalMemBar<MemType::VEC_STORE, MemType::SCALAR_STORE>()" in fault.repair
+
+
 def test_other_chips_have_no_registers():
     with pytest.raises(ae.EmulatorError, match=r"RegTensor .* only the 950"):
         ae.launch(kernel_from("register_transfers.cpp"), [X, X.copy(), 0, 1], block_dim=1)

@@ -8,9 +8,9 @@ from aicore_emu.runtime.launch import launch
 from aicore_emu.runtime.results import LaunchOptions
 
 
-def faults(function, *arguments, blocks=1, soc=None, cores="vector", **options):
-    """Those of a plain function, run as Python under the full checks with auto-sync off."""
-    kernel = asc.kernel(cores=cores, auto_sync=False)(function)
+def faults(function, *arguments, blocks=1, soc=None, cores="vector", auto_sync=False, **options):
+    """Those of a plain function, run as Python under the full checks."""
+    kernel = asc.kernel(cores=cores, auto_sync=auto_sync)(function)
     launched = launch(
         kernel,
         dict(zip(kernel.parameters, arguments, strict=True)),

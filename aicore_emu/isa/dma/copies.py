@@ -33,6 +33,7 @@ from aicore_emu.machine.hardware import (
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Access, Core
+from aicore_emu.machine.variants import FAMILIES
 
 Bursts = Annotated[int, Range(0, 4095)]
 _LONGEST_BURST = 2**21 - 1
@@ -146,6 +147,10 @@ class CopyBursts:
             )
 
 
+_A950 = FAMILIES.index(Family.A950)
+"""There `is_pad` gives the filler its value even with no padding."""
+
+
 def _plan_padded(
     core: Core, dst: Operand, src: Operand, params: DataCopyExtParams, pad: DataCopyPadExtParams
 ) -> None:
@@ -169,10 +174,11 @@ def _plan_padded(
     slot = left + length + right + BLOCK - 1 & -BLOCK
     slots = _touch_bursts(core, dst, True, count, slot, slot + params.dst_stride * BLOCK)
     _touch_bursts(core, src, False, count, length, length + params.src_stride)
-    core.figures.padding.left, core.figures.padding.right = left, right
+    core.figures.padding.left = left
     core.figures.padding.sets_register = pad.is_pad
     core.pad_set |= pad.is_pad
-    if not (core.pad_set and left + right):
+    core.figures.padding.gives_value = left + right > 0 or (pad.is_pad and core.family == _A950)
+    if not (core.pad_set and core.figures.padding.gives_value):
         slots.with_undefined_ends(left, slot - left - length)
 
 

@@ -72,10 +72,7 @@ def padding_loop(dtype: DType) -> Callable[[Core], None]:
 
     def loop(core: Core) -> None:
         dst, src = core.accesses[0], core.accesses[1]
-        left, padded = (
-            core.figures.padding.left,
-            core.figures.padding.left + core.figures.padding.right > 0,
-        )
+        left, padded = core.figures.padding.left, core.figures.padding.gives_value
         if core.figures.padding.sets_register:
             core.pad = (
                 core.scalar_int
@@ -116,9 +113,9 @@ def combining(operation: Atomic, dtype: DType, saturate: bool, count: int) -> la
     return combine
 
 
-def begin_atomic(core: Core, adds_floats: bool) -> None:
-    """Only a float sum depends on the order of the cores, so only that waits for its turn."""
-    if adds_floats and not core.has_turn:
+def begin_atomic(core: Core, order_shows: bool) -> None:
+    """The cores take turns only where their order shows, as in a float sum."""
+    if order_shows and not core.has_turn:
         core.ask_host(Request.ATOMIC_ORDER)
     while exchange(core.atomic_lock, 1):
         pass

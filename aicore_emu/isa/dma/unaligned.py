@@ -14,7 +14,7 @@ from aicore_emu.machine.forms import Call, Cost, Variant, When, form_class, not_
 from aicore_emu.machine.hardware import BLOCK, Atomic, Memory, Operand, PipeID, Range
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import copies
-from aicore_emu.machine.state import POISON, Access, Core
+from aicore_emu.machine.state import POISON, Access, Core, SyncKind
 
 Count = Annotated[int, Range(0, 2**20 - 1)]
 GmStride = Annotated[int, Range(0, 2**40 - 1)]
@@ -51,6 +51,8 @@ class CopyBox:
     def plan(self, core: Core) -> None:
         _touch_box(core, self.dst, True, self.box)
         _touch_box(core, self.src, False, self.box)
+        if core.access_count:
+            core.sync(SyncKind.NDDMA_READ, 0)
 
 
 @form_class

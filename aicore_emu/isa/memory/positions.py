@@ -43,6 +43,8 @@ def ready_event(call: Call, src: TPosition, dst: TPosition) -> HardEvent:
     """What `enque` sets. `free_tensor` sets the event that runs the other way."""
     if (src, dst) == (TPosition.VECIN, TPosition.VECOUT):
         return HardEvent.MTE2_MTE3
+    if (src, dst) == (TPosition.VECIN, TPosition.VECCALC):
+        return HardEvent.MTE2_V
     position = home(call, src, dst)
     if position == TPosition.CO1 and call.family == Family.P310:
         return HardEvent.M_V

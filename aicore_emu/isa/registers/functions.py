@@ -17,14 +17,18 @@ from aicore_emu.machine.hardware import Memory, Operand, PipeID
 from aicore_emu.machine.instruction import Constructed, Instruction
 from aicore_emu.machine.queueing import flush
 from aicore_emu.machine.registers import (
+    ACCESS_KINDS,
+    LOAD,
     MOST_DEPTH,
     MOST_REGISTERS,
     REGISTER_SIZE,
+    STORE,
     UNSET,
     WIDTH,
     Register,
     RegisterFile,
     Step,
+    barrier,
     file_of,
     issue_step,
 )
@@ -62,8 +66,10 @@ def _begin(core: Core, file: RegisterFile) -> None:
     file.site, core.pipe = core.site, PipeID.PIPE_V
     file.used_count = file.open_stores = 0
     file.work[0] = file.work[1] = file.work[2] = file.work[3] = 0
-    _bar(file, True, True, True)
-    file.begun = file.transfers
+    file.transfers += 1
+    file.begun, core.in_vector_function = file.transfers, True
+    for index in range(ACCESS_KINDS * ACCESS_KINDS):
+        file.barriers[index] = file.begun
 
 
 def _decode_enter(call: Call) -> Variant:
@@ -90,7 +96,7 @@ def _leave(core: Core) -> None:
     file.taken = file.taken_before[file.depth]
     if file.depth:
         return
-    core.issue, core.site = file.outer_issue, file.site
+    core.issue, core.site, core.in_vector_function = file.outer_issue, file.site, False
     if file.open_stores > 0:
         core.report(NEVER_FLUSHED, site=file.open_site)
     core.total_accesses += file.used_count
@@ -136,8 +142,8 @@ leave = register_instruction(
 
 
 class MemType(Named):
-    VEC_STORE = 0
-    VEC_LOAD = 1
+    VEC_STORE = STORE
+    VEC_LOAD = LOAD
     SCALAR_STORE = 2
     SCALAR_LOAD = 3
     VEC_ALL = 4
@@ -150,14 +156,24 @@ class LocalMemBar:
     dst: MemType
 
 
-def _bar(file: RegisterFile, store_load: bool, load_store: bool, store_store: bool) -> None:
+def _bar(file: RegisterFile, sources: int, targets: int) -> None:
+    """Each has a bit for each kind of access."""
     file.transfers += 1
-    if store_load:
-        file.store_then_load = file.transfers
-    if load_store:
-        file.load_then_store = file.transfers
-    if store_store:
-        file.store_then_store = file.transfers
+    if sources >> STORE & targets >> LOAD & 1:
+        file.earlier_store_then_load = barrier(file, STORE, LOAD)
+    for earlier in range(ACCESS_KINDS):
+        until = file.transfers if sources >> earlier & 1 else 0
+        for between in range(ACCESS_KINDS):  # what a source has waited for, the targets do too
+            if sources >> between & 1 and barrier(file, earlier, between) < file.latest[between]:
+                until = max(until, barrier(file, earlier, between))
+        for later in range(ACCESS_KINDS):
+            if targets >> later & 1 and until > barrier(file, earlier, later):
+                file.barriers[ACCESS_KINDS * earlier + later] = until
+
+
+def _kinds(named: MemType) -> int:
+    prefix = named.name.removesuffix("ALL")
+    return sum(1 << kind for kind in range(ACCESS_KINDS) if MemType(kind).name.startswith(prefix))
 
 
 def _decode_bar(call: Call) -> Step:
@@ -165,13 +181,11 @@ def _decode_bar(call: Call) -> Step:
     units, uses = zip(*(name.split("_") for name in names), strict=True)
     if "VEC" not in units or uses == ("LOAD", "LOAD") or uses.count("ALL") == 1:
         raise not_on_chip(call, f"run {call.name} from {names[0]} to {names[1]}")
-    store_load, load_store, store_store = (
-        units == ("VEC", "VEC") and uses in (ordered, ("ALL", "ALL"))
-        for ordered in (("STORE", "LOAD"), ("LOAD", "STORE"), ("STORE", "STORE"))
-    )
+    sources, targets = _kinds(call.op.src), _kinds(call.op.dst)
 
     def run(core: Core) -> None:
-        _bar(file_of(core), store_load, load_store, store_store)
+        if file_of(core).checker:
+            _bar(file_of(core), sources, targets)
 
     return Step(run)
 

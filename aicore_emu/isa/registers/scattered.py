@@ -140,6 +140,7 @@ def _gather_step(call: Call, pieces: Pieces, work: Work) -> Step:
             if offset != _OFF:
                 move_bytes(data + piece * slot, base + offset, size)
         if low < high:
+            src = transfers.held_to_base(core, src)
             transfers.reach(core, src, low, high, False)
         take(address_of(core.operands), data)
         if file.follows:
@@ -202,7 +203,7 @@ def _scatter_step(call: Call, pieces: Pieces, work: Work) -> Step:
             transfers.forget_from(core, dst.start >> 3)
         if low >= high:
             return
-        transfers.reach(core, dst, low, high, True)
+        transfers.reach(core, transfers.held_to_base(core, dst), low, high, True)
         stage(address_of(core.operands), data)
         for piece in range(count):
             offset = peek(offsets + 4 * piece, np.int32)

@@ -90,6 +90,17 @@ def reach(core: Core, pointer: Operand, start: int, stop: int, write: bool) -> T
 
 
 @inlined
+def held_to_base(core: Core, pointer: Operand) -> Operand:
+    """For an access by offsets: a C++ pointer belongs to the buffer that its base lies in."""
+    if pointer.buffer != NOWHERE:
+        return pointer
+    base = reach(core, pointer, pointer.start >> 3, (pointer.start >> 3) + 1, False)
+    return Operand(
+        base.buffer, base.generation, pointer.start, pointer.stop, pointer.dtype, pointer.memory
+    )
+
+
+@inlined
 def _stream_of(core: Core, buffer: int) -> Stream:
     slot = (core.site + buffer) * KEY_FACTOR >> 64 - STREAM_BITS & (1 << STREAM_BITS) - 1
     return file_of(core).streams[slot]

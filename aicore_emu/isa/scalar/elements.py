@@ -25,6 +25,7 @@ from aicore_emu.machine.forms import (
 from aicore_emu.machine.hardware import (
     Memory,
     Operand,
+    PipeID,
 )
 from aicore_emu.machine.instruction import Instruction
 from aicore_emu.machine.propagation import Propagation
@@ -42,7 +43,10 @@ def offset_bits(index: int, dtype: DType) -> int:
 
 def _touch_element(core: Core, tensor: Operand, index: int, write: bool) -> None:
     size = tensor.dtype.sizeof()
-    core.touch(tensor, write, size, 1).start += offset_bits(index, tensor.dtype)
+    access = core.touch(tensor, write, size, 1)
+    access.start += offset_bits(index, tensor.dtype)
+    if core.in_vector_function and tensor.memory == Memory.UB:  # whose scalars are its own
+        access.pipe = PipeID.PIPE_V
 
 
 @form_class

@@ -31,9 +31,59 @@ void CopyIn(int which, const Local& ub, const Global& x)
         DataCopy(ub, x, 8);
         ResetLoopModePara(DataCopyMVType::OUT_TO_UB);
         DataCopy(ub[16], x, 8);
+    } else if (which == 13) {  // the padding takes each row into the next
+        DataCopy(ub, x, NdDmaParams<int32_t, 2>{{{1, 3}, {1, 3}, {3, 2}, {0, 0}, {1, 0}}, 0});
+    } else if (which == 14 || which == 15) {  // the rows interleave, and in 15 they meet
+        DataCopy(ub, x, NdDmaParams<int32_t, 2>{{{1, 3}, {which == 14 ? 3U : 4U, 2}, {3, 3}}});
+    } else if (which >= 16 && which <= 20) {
+        SetLoopModePara({2, 1, 32, which == 20 ? 1 << 21 : 32, 0, 0}, DataCopyMVType::OUT_TO_UB);
+        DataCopy(ub, x, 8);
+        if (which != 16) {
+            DataCopy(ub[which == 19 ? COUNT - 8 : 16], x, 8);  // the later copy
+        }
+        if (which == 18) {
+            SetLoopModePara({2, 1, 32, 32, 0, 0}, DataCopyMVType::OUT_TO_UB);
+            InitSocState();
+        }
     } else {
         DataCopy(ub, x, COUNT);
     }
+}
+
+// The last core writes y, and then core 0 reads it in several dimensions.
+void Reread(bool readsBefore, bool drops, const Local& ub, const Global& x, const Global& y)
+{
+    const NdDmaParams<int32_t, 2> box = {{{1, 16}, {1, 8}, {8, 2}}};
+    if (GetBlockIdx() == 0 && readsBefore) {
+        DataCopy(ub, y, box);
+    }
+    SyncAll();
+    if (GetBlockIdx() == GetBlockNum() - 1) {
+        DataCopy(ub, x, 8);
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(y[16], ub, 8);  // the write
+    }
+    SyncAll();
+    if (GetBlockIdx() == 0) {
+        if (drops) {
+            NdDmaDci();
+        }
+        DataCopy(ub, y, box);  // the second read
+    }
+}
+
+void Update(__gm__ int32_t* y)
+{
+    const auto core = static_cast<int32_t>(GetBlockIdx());
+    auto* words = reinterpret_cast<__gm__ uint32_t*>(y);
+    WriteGmByPassDCache(y + 16 + AtomicAdd(y, 1), core + 1);
+    AtomicMax(y + 1, core - 1);
+    AtomicMin(y + 2, -core);
+    AtomicAdd(reinterpret_cast<__gm__ float*>(y + 3), 0.5F);
+    AtomicAdd(reinterpret_cast<__gm__ int64_t*>(y + 4), int64_t{1} << 31);
+    AtomicCas(words + 6, 0U, 0xF0000000U + core);
+    WriteGmByPassDCache(words + 24 + core, AtomicExch(words + 7, core + 7U));
+    AtomicMax(words + 8, core == 1 ? 0x80000000U : 1U);
 }
 
 extern "C" __global__ __aicore__ void copies(GM_ADDR xGm, GM_ADDR yGm, int which)
@@ -43,6 +93,14 @@ extern "C" __global__ __aicore__ void copies(GM_ADDR xGm, GM_ADDR yGm, int which
     x.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(xGm));
     y.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(yGm));
     const Local ub(TPosition::VECCALC, 0, COUNT);
+    if (which == 30) {
+        Update(reinterpret_cast<__gm__ int32_t*>(yGm));
+        return;
+    }
+    if (which > 30) {
+        Reread(which != 33, which == 32, ub, x, y);
+        return;
+    }
     const MutexID id = AllocMutexID();
     Mutex::Lock<PIPE_V>(id);
     Duplicate(ub, 0, COUNT);

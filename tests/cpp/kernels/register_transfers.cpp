@@ -98,6 +98,21 @@ __aicore__ inline void Move(int which, Words dst, Words src)
             StoreAlign(dst + 64, a, all);  // the earlier store
             LoadAlign(b, dst + 64);        // the racing load
             StoreAlign(dst, b, all);
+        } else if (which == 15 || which == 16) {  // src lies right after dst
+            LoadAlign(a, src);
+            Adds(b, a, COUNT, all);
+            if (which == 15) {
+                Scatter(dst, a, b, all);
+            } else {
+                Gather(a, dst, b, all);
+                StoreAlign(dst, a, all);
+            }
+        } else if (which == 17) {
+            LoadAlign(a, src);
+            StoreAlign(dst, a, all);
+            LocalMemBar<MemType::VEC_STORE, MemType::SCALAR_LOAD>();
+            dst[64] = dst[5];
+            dst[7] = 0;  // the racing scalar
         }
     }
 }
@@ -114,8 +129,13 @@ extern "C" __global__ __aicore__ void transfers(GM_ADDR x, GM_ADDR y, int which,
     to.SetGlobalBuffer((__gm__ Word*)y + COUNT * GetBlockIdx());
     LocalTensor<Word> in = inward.AllocTensor<Word>(), out = outward.AllocTensor<Word>();
     DataCopy(in, from, COUNT);
-    inward.EnQue(in);
-    in = inward.DeQue<Word>();
+    if (which == 1) {
+        inward.EnQue<TPosition::VECIN, TPosition::VECCALC>(in);
+        in = inward.DeQue<TPosition::VECIN, TPosition::VECCALC, Word>();
+    } else {
+        inward.EnQue(in);
+        in = inward.DeQue<Word>();
+    }
     Duplicate(out, 0U, COUNT);
 
     auto dst = (Words)out.GetPhyAddr(), src = (Words)in.GetPhyAddr();

@@ -187,23 +187,119 @@ def test_a_barrier_the_same_register_or_a_mask_removes_that_race():
     assert [fault.kind for fault in found(through_ub(lambda: None))] == ["undefined-data"]
 
 
-@pytest.mark.parametrize("earlier", [MemType.VEC_STORE, MemType.VEC_LOAD])
-def test_an_unrelated_store_over_an_earlier_access_is_a_warning(earlier):
-    def storing(barred):
-        def body(dst, src):
-            zeros = reg.RegTensor(F32)
-            reg.duplicate(zeros, 0)
-            reg.store_align(dst, loaded(src), first(40))
-            if barred:
-                reg.local_mem_bar(earlier, MemType.VEC_STORE)
-            reg.store_align(dst if earlier == MemType.VEC_STORE else src, zeros, first(8))
+def zeros():
+    return made(reg.duplicate, F32, 0)
 
-        return body
 
-    fault = only(storing(False))
-    assert (fault.kind, fault.severity) == ("race", "warning")
-    assert f"{earlier}, reg.MemType.VEC_STORE" in fault.repair
-    assert found(storing(True)) == []
+def access(kind, tile, dst):
+    """To the first elements of the tile. What is loaded goes on to dst."""
+    if kind == MemType.VEC_STORE:
+        reg.store_align(tile, zeros(), first(8))
+    elif kind == MemType.VEC_LOAD:
+        reg.store_align(dst[64:], loaded(tile), first(8))
+    elif kind == MemType.SCALAR_STORE:
+        tile.set_value(1, 2)
+    else:
+        tile.get_value(1)
+
+
+def in_turn(earlier, later, *barriers, offset=0):
+    def body(dst, src):
+        reg.store_align(dst, zeros(), first(40))
+        access(earlier, src, dst)
+        for barrier in barriers:
+            reg.local_mem_bar(*barrier)
+        access(later, src[offset:], dst[8:])
+
+    return body
+
+
+@pytest.mark.parametrize("auto_sync", [False, True])
+@pytest.mark.parametrize(
+    ("earlier", "later", "severity"),
+    [
+        (MemType.VEC_STORE, MemType.VEC_LOAD, "error"),
+        (MemType.VEC_STORE, MemType.VEC_STORE, "error"),
+        (MemType.VEC_STORE, MemType.SCALAR_LOAD, "error"),
+        (MemType.VEC_STORE, MemType.SCALAR_STORE, "error"),
+        (MemType.SCALAR_STORE, MemType.VEC_LOAD, "error"),
+        (MemType.SCALAR_STORE, MemType.VEC_STORE, "error"),
+        (MemType.VEC_LOAD, MemType.VEC_STORE, "warning"),
+        (MemType.VEC_LOAD, MemType.SCALAR_STORE, "warning"),
+        (MemType.SCALAR_LOAD, MemType.VEC_STORE, "warning"),
+    ],
+)
+def test_each_pair_of_accesses_needs_its_own_barrier(earlier, later, severity, auto_sync):
+    fault = only(in_turn(earlier, later), auto_sync=auto_sync)
+    assert (fault.kind, fault.severity, fault.buffer) == ("race", severity, "src")
+    assert fault.site
+    assert fault.other_site
+    assert f"{earlier}, reg.MemType.{later}" in fault.repair
+    units = [MemType[f"{kind.name.partition('_')[0]}_ALL"] for kind in (earlier, later)]
+    for barrier in ((earlier, later), units):
+        assert found(in_turn(earlier, later, barrier), auto_sync=auto_sync) == []
+    if earlier != later:
+        assert only(in_turn(earlier, later, (later, earlier)), auto_sync=auto_sync).kind == "race"
+    if earlier != MemType.VEC_LOAD:
+        assert found(in_turn(earlier, later, offset=8), auto_sync=auto_sync) == []
+
+
+def test_a_scalar_of_a_vector_function_waits_for_copies_as_the_vector_pipe_does():
+    def settle():
+        asc.set_flag(asc.HardEvent.MTE2_V)
+        asc.wait_flag(asc.HardEvent.MTE2_V)
+
+    body = in_turn(MemType.SCALAR_STORE, MemType.SCALAR_LOAD)
+    assert found(body, settle=settle) == []
+    fault = only(body, settle=lambda: None, auto_sync=True)
+    assert (fault.kind, fault.pipe) == ("race", "PIPE_V")
+
+
+def test_loaded_data_over_a_fill_is_only_a_warning():
+    def body(dst, src):
+        reg.store_align(dst, zeros(), first(64))
+        reg.store_align(dst, loaded(src), first(8))
+
+    assert only(body).severity == "warning"
+
+
+@pytest.mark.parametrize("order", ["register", "reloaded", "two barriers", "chain of barriers"])
+def test_stores_may_be_in_order_without_a_barrier_of_their_own(order):
+    def body(dst, src):
+        values = loaded(src)
+        reg.store_align(dst, values, first(40))
+        if order == "register":
+            second = values
+        elif order == "reloaded":
+            reg.load_align(values, dst)
+            second = made(reg.abs, F32, values, first(40))
+        else:
+            reg.local_mem_bar(MemType.VEC_STORE, MemType.VEC_LOAD)
+            second = loaded(src)
+            if order == "two barriers":
+                reg.local_mem_bar(MemType.VEC_STORE, MemType.VEC_LOAD)
+            else:
+                reg.local_mem_bar(MemType.VEC_LOAD, MemType.VEC_STORE)
+                second = zeros()
+        reg.store_align(dst, second, first(40))
+
+    assert found(body) == []
+
+
+@pytest.mark.parametrize(
+    ("soc", "is_pad"), [("Ascend950", True), ("Ascend950", False), ("Ascend910B2", True)]
+)
+def test_only_on_the_950_does_is_pad_alone_give_the_filler_its_value(soc, is_pad):
+    def kernel(x, y):
+        tile, padding = scratch(asc.TPipe(), 8), asc.DataCopyPadExtParams(is_pad, 0, 0, 7)
+        asc.data_copy_pad(tile, x, asc.DataCopyExtParams(1, 12), padding)
+        drain()
+        asc.data_copy(y, tile, 8)
+
+    y, is_given = np.zeros(8, np.float32), soc == "Ascend950" and is_pad
+    kinds = [fault.kind for fault in faults(kernel, np.float32([1, 2, 3]), y, soc=soc)]
+    assert kinds == ([] if is_given else ["undefined-data"])
+    assert y.tolist() == [1, 2, 3, *[7 if is_given else 1] * 5]
 
 
 def test_a_store_that_depends_on_its_load_needs_no_barrier():

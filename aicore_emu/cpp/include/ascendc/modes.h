@@ -3,6 +3,7 @@
 
 #include "aicore/types.h"
 #include "ascendc/constants.h"
+#include "ascendc/loop_mode.h"
 
 namespace aicore {
 
@@ -103,6 +104,8 @@ inline void InitSocState()
 #endif
 #if __NPU_ARCH__ == 3510
     aicore::isa::set_deq_scale(1);
+    ResetLoopModePara(DataCopyMVType::OUT_TO_UB);
+    ResetLoopModePara(DataCopyMVType::UB_TO_OUT);
     SetSaturationFlag<SaturationMode::CAST>(true);
 #endif
 }

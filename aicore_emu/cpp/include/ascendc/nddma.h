@@ -93,6 +93,28 @@ inline void CopyRegionOf(const AscendC::LocalTensor<T>& dst, const AscendC::Glob
     }
 }
 
+template <uint8_t dim>
+inline Array<int64_t, 3> PaddedParts(const AscendC::NdDmaLoopInfo<dim>& info,
+                                     const AscendC::NdDmaConfig& config, int axis)
+{
+    return {{config.loopLpSize == config.unsetPad ? info.loopLpSize[axis] : config.loopLpSize,
+             info.loopSize[axis],
+             config.loopRpSize == config.unsetPad ? info.loopRpSize[axis] : config.loopRpSize}};
+}
+
+template <uint8_t dim>
+inline void BeginNdDma(const AscendC::NdDmaLoopInfo<dim>& info, const AscendC::NdDmaConfig& config)
+{
+    Array<int64_t, CopyRegion::AXES> sizes = {{1, 1, 1, 1, 1}};
+    Array<int64_t, CopyRegion::AXES> strides = {};
+    for (int axis = 0; axis < dim; ++axis) {
+        const auto [parts] = PaddedParts(info, config, axis);
+        sizes.items[axis] = parts[1] == 0 ? 0 : parts[0] + parts[1] + parts[2];
+        strides.items[axis] = info.loopDstStride[axis];
+    }
+    isa::begin_nd_dma(sizes, strides);
+}
+
 // Cuts each dimension from `axis` on into its left padding, its data and its right padding.
 template <typename T, uint8_t dim>
 inline void CopyPaddedAxes(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src,
@@ -107,9 +129,7 @@ inline void CopyPaddedAxes(const AscendC::LocalTensor<T>& dst, const AscendC::Gl
     const int64_t size = info.loopSize[axis];
     const int64_t dstStride = info.loopDstStride[axis];
     const auto srcStride = static_cast<int64_t>(info.loopSrcStride[axis]);
-    const int64_t sizes[] = {
-        config.loopLpSize == config.unsetPad ? info.loopLpSize[axis] : config.loopLpSize, size,
-        config.loopRpSize == config.unsetPad ? info.loopRpSize[axis] : config.loopRpSize};
+    const auto [sizes] = PaddedParts(info, config, axis);
     int64_t done = 0;
     for (int part = 0; part < 3 && size > 0; done += sizes[part++]) {
         if (sizes[part] > 0) {
@@ -131,10 +151,10 @@ template <typename T, uint8_t dim, const NdDmaConfig& config = kDefaultNdDmaConf
 inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                      const NdDmaParams<T, dim>& params)
 {
+    aicore::BeginNdDma(params.loopInfo, config);
     aicore::CopyPaddedAxes(dst, src, params, config, {}, 0);
 }
 
-// The machine keeps no cache for these copies.
-inline void NdDmaDci() {}
+inline void NdDmaDci() { aicore::isa::drop_nd_dma_cache(); }
 
 }  // namespace AscendC

@@ -4,6 +4,19 @@
 #include "ascendc/raw_copies.h"
 #include "ascendc/sync.h"
 
+namespace aicore {
+
+template <typename T>
+T UpdateElement(isa::ScalarAtomic operation, __gm__ T* address, T value, T expected = {})
+{
+    const int64_t bits =
+        isa::update_element(operation, Pointee<T>(address), RawBits(value), RawBits(expected));
+    __builtin_memcpy(&value, &bits, sizeof(T));
+    return value;
+}
+
+}  // namespace aicore
+
 namespace AscendC {
 
 template <typename T>
@@ -17,6 +30,28 @@ void WriteGmByPassDCache(__gm__ T* addr, T value)
 {
     aicore::isa::write_gm_by_pass_dcache(aicore::Pointee<T>(addr), 0, aicore::NumberOf(value));
 }
+
+#if __NPU_ARCH__ == 3510
+// Each returns what the element held before.
+#define AICORE_SCALAR_ATOMIC(name, operation)                                               \
+    template <typename T>                                                                   \
+    T name(__gm__ T* address, T value)                                                      \
+    {                                                                                       \
+        return aicore::UpdateElement(aicore::isa::ScalarAtomic::operation, address, value); \
+    }
+AICORE_SCALAR_ATOMIC(AtomicAdd, ADD)
+AICORE_SCALAR_ATOMIC(AtomicMax, MAX)
+AICORE_SCALAR_ATOMIC(AtomicMin, MIN)
+AICORE_SCALAR_ATOMIC(AtomicExch, EXCHANGE)
+#undef AICORE_SCALAR_ATOMIC
+
+template <typename T>
+T AtomicCas(__gm__ T* address, T value1, T value2)
+{
+    return aicore::UpdateElement(aicore::isa::ScalarAtomic::COMPARE_AND_SWAP, address, value2,
+                                 value1);
+}
+#endif
 
 template <bool isAIVOnly = true>
 void IBSet(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
