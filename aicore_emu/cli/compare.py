@@ -27,7 +27,7 @@ def command(
     sweeps: Sequence[Path], strategies: Sequence[str], plot: Path | None, as_json: bool
 ) -> None:
     """Show the predicted times of two strategies side by side."""
-    from aicore_emu.reports.sweep_text import render_side_by_side
+    from aicore_emu.reports.speedup_text import render_side_by_side
     from aicore_emu.sweeps.side_by_side import side_by_side
 
     check_destinations([plot], sweeps)

@@ -78,7 +78,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Search for the sound tiling of least predicted time."""
-    from aicore_emu.reports.sweep_text import render_tuning
+    from aicore_emu.reports.speedup_text import render_tuning
     from aicore_emu.sweeps.references import References
     from aicore_emu.sweeps.rows import DATA, one_of
     from aicore_emu.sweeps.runner import Workers

@@ -170,13 +170,7 @@ def _statement(code: str) -> str:
 def _initialiser(field: Field, data: bytes, base: int) -> str:
     if isinstance(field.type, Layout):
         entries = [_initialiser(each, data, base + field.offset) for each in _members(field.type)]
-        is_opaque = LIBRARY.get(field.type.name) is field.type and field.type.fields[0].shape
-        if is_opaque and any(data[base + field.offset :][: field.size]):
-            raise EmulatorError(
-                f"the fields of {field.type.name} are unknown, so it cannot be given values; "
-                "include the header that defines it"
-            )
-        return "{}" if is_opaque else f"{{{', '.join(entries)}}}"
+        return f"{{{', '.join(entries)}}}"
     value = field.read(data, base)
     return f"{{{', '.join(map(_literal, value))}}}" if field.shape else _literal(value)
 

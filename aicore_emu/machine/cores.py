@@ -350,9 +350,8 @@ class CoreRun:
             if not self._grant_work():
                 return False
         elif not self.cancelled and (core.request != Request.POLL or self.polls.must_wait(self)):
-            self.alone &= (
-                core.request == Request.ATOMIC_ORDER
-            )  # whose round has no other core either
+            # The round of an atomic write has no other core either.
+            self.alone &= core.request == Request.ATOMIC_ORDER
             if core.request == Request.SYNC_ALL:
                 self.barrier_site = self.barrier_site or core.site
             self.waiting, core.has_turn = Request(core.request), False

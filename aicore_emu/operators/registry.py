@@ -11,6 +11,7 @@ from aicore_emu.files.python import describe_error, load_module, load_object, sp
 from aicore_emu.files.sources import OWN_PACKAGES, import_current
 from aicore_emu.operators.definition import Operator
 from aicore_emu.operators.folders.references import FOLDERS, FolderReference, folder_reference
+from aicore_emu.operators.names import letters
 
 OperatorLike = Operator[Any] | str | os.PathLike[str]
 Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
@@ -41,10 +42,6 @@ def operator_names() -> list[str]:
 
 def installed_name(spelling: str) -> str | None:
     """The installed operator that `DynamicQuant` or `dynamic-quant` means, if there is one."""
-
-    def letters(name: str) -> str:
-        return name.lower().replace("_", "").replace("-", "")
-
     matches = [name for name in operator_names() if letters(name) == letters(spelling)]
     return spelling if spelling in matches else next(iter(matches), None)
 

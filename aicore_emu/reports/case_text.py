@@ -13,9 +13,17 @@ from aicore_emu.operators.tolerance import Tolerance
 from aicore_emu.reports.dump import render_dump
 from aicore_emu.reports.fields import shown_fields
 from aicore_emu.reports.line_times import render_lines
-from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
+from aicore_emu.reports.output import (
+    Line,
+    columns,
+    counted,
+    dim,
+    printable,
+    render_silenced,
+    sections,
+    spans,
+)
 from aicore_emu.reports.shares import name_cores, summarise
-from aicore_emu.reports.sweep_text import printable, render_silenced
 from aicore_emu.reports.time_text import render_time
 
 Document = Mapping[str, Any]

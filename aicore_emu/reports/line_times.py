@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from aicore_emu.reports.output import Line, columns, counted, dim
-from aicore_emu.reports.sweep_text import printable
+from aicore_emu.reports.output import Line, columns, counted, dim, printable
 
 Document = Mapping[str, Any]
 _MOST_BUSY, _MOST_WAITS = 10, 5

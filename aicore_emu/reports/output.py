@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.console import Console
 from rich.text import Text
@@ -17,6 +17,11 @@ def show(lines: Iterable[Line]) -> None:
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     for line in lines:
         console.print(line)
+
+
+def printable(text: str) -> str:
+    """A label from a user's file must not steer a terminal, or be illegal in XML."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
 def dim(text: str) -> Text:
@@ -54,13 +59,27 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def spans(numbers: Sequence[int], limit: int = 6) -> str:
-    """Sorted numbers as `0-3, 7`."""
+def render_silenced(by_rule: Mapping[str, int], unused_rules: Sequence[str]) -> list[Line]:
+    lines: list[Line] = [f"{counted(n, 'finding')} by {printable(r)}" for r, n in by_rule.items()]
+    return [*lines, *(Text(f"nothing by {printable(rule)}", "yellow") for rule in unused_rules)]
+
+
+def runs_of(numbers: Sequence[int]) -> list[list[int]]:
+    """The first and last of each run of consecutive numbers."""
     runs: list[list[int]] = []
     for number in numbers:
         if runs and runs[-1][1] == number - 1:
             runs[-1][1] = number
         else:
             runs.append([number, number])
-    parts = [str(first) if first == last else f"{first}-{last}" for first, last in runs]
+    return runs
+
+
+def span(first: int, last: int) -> str:
+    return str(first) if first == last else f"{first}-{last}"
+
+
+def spans(numbers: Sequence[int], limit: int = 6) -> str:
+    """Sorted numbers as `0-3, 7`."""
+    parts = [span(*run) for run in runs_of(numbers)]
     return ", ".join(parts[:limit] + ["..."] * (len(parts) > limit))

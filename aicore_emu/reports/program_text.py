@@ -4,8 +4,7 @@ from rich.text import Text
 
 from aicore_emu.errors import Fault, Severity
 from aicore_emu.files.suppressions import Suppressions, count_by_rule
-from aicore_emu.reports.output import Line, counted, dim
-from aicore_emu.reports.sweep_text import render_silenced
+from aicore_emu.reports.output import Line, counted, dim, render_silenced
 from aicore_emu.runtime.programs.run import Launched, Outcome
 
 

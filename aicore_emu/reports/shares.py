@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from aicore_emu.reports.output import counted
+from aicore_emu.reports.output import counted, runs_of, span
 
 Document = Mapping[str, Any]
 _MOST_ROWS = 8
@@ -58,9 +58,8 @@ def name_cores(cores: Sequence[int]) -> str:
     """As `cores 0-46`, `cores 2, 5, ..., 47` or `cores 0-1, 3-4, ..., 45-46`."""
     if len(cores) == 1:
         return f"core {cores[0]}"
-    breaks = [index for index in range(1, len(cores)) if cores[index] > cores[index - 1] + 1]
-    runs = [(cores[a], cores[b - 1]) for a, b in pairwise([0, *breaks, len(cores)])]
-    words = [f"{first}-{last}" if last > first else f"{first}" for first, last in runs]
+    runs = runs_of(cores)
+    words = [span(*run) for run in runs]
     if len(runs) <= _MOST_LISTED:
         return f"cores {', '.join(words)}"
     steps = {(after[0] - run[0], run[1] - run[0]) for run, after in pairwise(runs)}

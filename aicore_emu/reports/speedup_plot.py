@@ -19,7 +19,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.files.atomic import atomic_write
-from aicore_emu.reports.sweep_text import printable, render_side_by_side
+from aicore_emu.reports.output import printable
+from aicore_emu.reports.speedup_text import render_side_by_side
 from aicore_emu.sweeps.rows import size_of
 
 Pair = Mapping[str, Any]

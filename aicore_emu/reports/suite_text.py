@@ -9,9 +9,8 @@ from xml.etree import ElementTree
 
 from rich.text import Text
 
-from aicore_emu.reports.output import Line, columns, counted, dim
+from aicore_emu.reports.output import Line, columns, counted, dim, printable
 from aicore_emu.reports.sweep_files import write_junit
-from aicore_emu.reports.sweep_text import printable
 
 Document = Mapping[str, Any]
 _MOST_BLOCKERS = 15

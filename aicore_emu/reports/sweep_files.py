@@ -8,7 +8,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from aicore_emu.files.atomic import atomic_write
-from aicore_emu.reports.sweep_text import printable, render_regression
+from aicore_emu.reports.output import printable
+from aicore_emu.reports.sweep_text import render_regression
 from aicore_emu.sweeps.changes import Change
 from aicore_emu.sweeps.messages import case_text, command_for
 from aicore_emu.sweeps.references import References

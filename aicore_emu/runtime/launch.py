@@ -57,6 +57,7 @@ def launch(
     """Faults are returned, never raised. A request that cannot be met raises `EmulatorError`."""
     block_dim = whole_number("block_dim", block_dim, 1, MAX_BLOCK_DIM)
     bound = Binding(kernel.name, kernel.parameters, kernel.adapt(arguments), options.dry)
+    given_tensors = list(bound.tensors)  # without the system workspace
     if soc.split_cores and (vectors := len(CORES[kernel.cores]) - 1):
         shares = vectors * min(block_dim, letters.MOST_BLOCKS)
         bound.add_system_workspace(letters.WORKSPACE, shares * letters.WORKSPACE_OF_A_CORE)
@@ -66,7 +67,7 @@ def launch(
     if options.checks == "full":
         observers.append(checks := FullChecks(bound.tensors, runs, auto_sync))
     if options.log_writes:
-        observers.append(write_log := WriteLog(list(bound.tensors)))
+        observers.append(write_log := WriteLog(given_tensors))
     if options.trace_nan:
         if options.dry:
             raise EmulatorError("trace_nan needs data, and a dry run has none")
@@ -77,10 +78,8 @@ def launch(
 
     core = bound.core
     core.issue, core.atomic_lock = _compiled_issue().address, ctypes.addressof(_atomic_lock)
-    core.block_dim, core.tiling_key = (
-        block_dim,
-        signed(whole_number("tiling_key", tiling_key, 0, 2**64 - 1)),
-    )
+    core.block_dim = block_dim
+    core.tiling_key = signed(whole_number("tiling_key", tiling_key, 0, 2**64 - 1))
     core.family, core.saturate = FAMILIES.index(soc.family), options.saturate
     polls = Polls(kernel.polling_lines())
     core.may_poll = bool(polls.lines)
@@ -148,18 +147,14 @@ def launch(
         suppressions=suppressions,
         allocations=Allocations([run.allocations for run in runs]),
         tiling_reads=bound.tiling_reads(),
-        writes=_of_arguments(write_log.writes()) if options.log_writes else {},
-        reach=_of_arguments(write_log.reach()) if options.log_writes else {},
+        writes=write_log.writes() if options.log_writes else {},
+        reach=write_log.reach() if options.log_writes else {},
         cut_short=options.sample is not None and any(run.cut_short for run in runs),
         work=None if in_python else work,
         recording=clock.recording(core.physical_blocks, kernel.instruction_names())
         if options.clock
         else None,
     )
-
-
-def _of_arguments(by_tensor: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: one for name, one in by_tensor.items() if name != letters.WORKSPACE}
 
 
 def _roster(runs: Sequence[CoreRun], observers: Sequence[Observer], may_be_twins: bool) -> Roster:

@@ -23,6 +23,8 @@ _RECORD_SIZE = WRITE.itemsize
 
 @struct
 class _Log(Struct):
+    tensors: int
+    """How many are logged, from the first."""
     stores: Annotated[list[int], MAX_TENSORS]
     records: Annotated[list[ByteBuffer], MAX_TENSORS]
 
@@ -31,7 +33,7 @@ def _note_writes(core: Core) -> None:
     log = _Log.at(core.observing)
     for index in range(core.access_count):
         access = core.accesses[index]
-        if access.write and access.memory == Memory.GM:
+        if access.write and access.memory == Memory.GM and access.buffer < log.tensors:
             records, load = log.records[access.buffer], log.stores[access.buffer]
             stride, short = access.row_stride, access.last_length < access.length
             for plane in range(access.planes):
@@ -66,7 +68,7 @@ class WriteLog:
         self.ends: dict[int, list[int]] = {}
 
     def start(self, run: CoreRun) -> int:
-        log = self.logs[run.index] = _Log()
+        log = self.logs[run.index] = _Log(len(self.tensors))
         run.record_sizes.append(lambda: sum(records.size for records in log.records))
         return ctypes.addressof(log)
 

@@ -14,7 +14,7 @@ from aicore_emu.errors import EmulatorError
 from aicore_emu.tiling.arithmetic import align_up
 from aicore_emu.tiling.scalars import SCALARS, Scalar
 
-ONCE_WORDS = frozenset(
+STORED_AS_WORDS = frozenset(
     f"{call}Tiling"
     for call in (
         *("BatchNorm", "DeepNorm", "GroupNorm", "LayerNorm", "LayerNormGrad", "LayerNormSeparate"),
@@ -118,7 +118,7 @@ class Layout:
         """The field of that name. With a dotted path, its offset counts from this struct."""
         if path in self._by_name:
             return self._by_name[path]
-        if path == "words" and self.name in ONCE_WORDS:
+        if path == "words" and self.name in STORED_AS_WORDS:
             return Field(path, 0, self.size, SCALARS["uint32"], (self.size // 4,))
         name, _, rest = str(path).partition(".")
         outer = self._by_name.get(name)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from struct import pack
 from typing import Any
 
-from aicore_emu.tiling.layout import ONCE_WORDS
+from aicore_emu.tiling.layout import STORED_AS_WORDS
 from aicore_emu.tiling.norm_structs import NORM_STRUCTS
 from aicore_emu.tiling.scalars import int32, uint16, uint32
 from aicore_emu.tiling.structs import TilingData
@@ -160,7 +160,7 @@ LIBRARY = {
 
 
 def with_words_named(stored: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
-    """Stored fields, where each struct of `ONCE_WORDS` has its own fields instead of `words`.
+    """Stored fields, where each struct of `STORED_AS_WORDS` has its own fields instead of `words`.
 
     What is stored does not name the struct, so its size and the `names` that are set now tell.
     """
@@ -169,7 +169,7 @@ def with_words_named(stored: dict[str, Any], names: Collection[str]) -> dict[str
         if path.endswith(".words") and path not in names:
             prefix, data = path.removesuffix("words"), pack(f"<{len(words)}I", *words)
             wanted = {name.removeprefix(prefix) for name in names if name.startswith(prefix)}
-            for layout in map(LIBRARY.__getitem__, sorted(ONCE_WORDS)):
+            for layout in map(LIBRARY.__getitem__, sorted(STORED_AS_WORDS)):
                 if layout.size == len(data) and wanted <= layout.read(data).keys():
                     del fields[path]
                     fields |= {prefix + name: one for name, one in layout.read(data).items() if one}

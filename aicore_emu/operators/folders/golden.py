@@ -15,9 +15,10 @@ import numpy as np
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Crash, EmulatorError, NoReference
 from aicore_emu.files.python import load_module
-from aicore_emu.operators.folders.layout import Layout, letters, snake_case
+from aicore_emu.operators.folders.layout import Layout, snake_case
 from aicore_emu.operators.folders.texts import read_text
 from aicore_emu.operators.hooks import call_user_code
+from aicore_emu.operators.names import letters
 from aicore_emu.operators.tolerance import Tolerance
 
 GOLDEN, INPUT = Path("tests/assets/golden.py"), Path("tests/assets/input.py")

@@ -19,12 +19,12 @@ from aicore_emu.operators.folders.layout import (
     Layout,
     code_of,
     files_under,
-    letters,
     snake_case,
     sources_under,
 )
 from aicore_emu.operators.folders.texts import matching, read_text
 from aicore_emu.operators.folders.units import ARCH_FOLDERS, compute_units
+from aicore_emu.operators.names import letters
 
 _ENTRY = re.compile(r"\b__global__\b[^;{}]{0,2000}?\bvoid\s+(\w+)\s*\(")
 _CLIMBING_INCLUDE = re.compile(r'#\s*include\s*"(?:\.\./)+(\w+)/')

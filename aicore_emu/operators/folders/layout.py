@@ -11,6 +11,7 @@ from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.operators.folders.cmake import Command, read_commands
 from aicore_emu.operators.folders.references import folder_reference
 from aicore_emu.operators.folders.texts import matching, read_text
+from aicore_emu.operators.names import letters
 
 HOST, KERNEL, CMAKE = "op_host", "op_kernel", "CMakeLists.txt"
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
@@ -37,11 +38,6 @@ def sources_under(folder: Path) -> list[Path]:
 
 def snake_case(op_type: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()
-
-
-def letters(name: str) -> str:
-    """What `AddV2`, `add_v2` and `addv2` have in common."""
-    return name.lower().replace("_", "").replace("-", "")
 
 
 @dataclass(frozen=True)
@@ -130,17 +126,11 @@ class Layout:
         return f"{self.folder.path}:{self.op_type}" if several else str(self.folder.path)
 
 
-def split_folder(text: str) -> tuple[Path, str | None] | None:
-    """The folder and the type in `DIR[:OpType]`, or None if the text names no folder."""
-    found = folder_reference(text)
-    return (found.path, found.op_type) if found else None
-
-
 def read_layout(text: str | os.PathLike[str]) -> Layout:
     """From `DIR`, or `DIR:OpType` where the folder has several operators."""
-    given, wanted = split_folder(os.fspath(text)) or (None, None)
-    if given is None:
+    if not (reference := folder_reference(os.fspath(text))):
         raise EmulatorError(f"there is no folder {text}")
+    given, wanted = reference.path, reference.op_type
     folder = Folder(given.resolve())
     types = list(folder.op_types) if _may_hold_operators(folder.path) else []
     if not types:
@@ -163,11 +153,11 @@ def _may_hold_operators(path: Path) -> bool:
 
 def find_layouts(text: str | os.PathLike[str]) -> list[Layout]:
     """Every operator in a folder, or anywhere under it."""
-    given, wanted = split_folder(os.fspath(text)) or (None, None)
-    if given is None or wanted:
+    reference = folder_reference(os.fspath(text))
+    if not reference or reference.op_type:
         return [read_layout(text)]
     found: list[Layout] = []
-    for parent, folders, _ in os.walk(given.resolve()):
+    for parent, folders, _ in os.walk(reference.path.resolve()):
         folders[:] = sorted(f for f in folders if f not in _NOT_BUILT and not f.startswith("."))
         if _may_hold_operators(Path(parent)) and (folder := Folder(Path(parent))).op_types:
             found += (Layout(folder, op_type) for op_type in folder.op_types)

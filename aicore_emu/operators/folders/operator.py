@@ -12,6 +12,7 @@ from aicore_emu.cpp.host_side import Presence
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError
 from aicore_emu.in_force import recordings
+from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.operators.definition import Arrays, Case, KernelByCase, Operator
 from aicore_emu.operators.folders.golden_hooks import with_golden
 from aicore_emu.operators.folders.host import Settled
@@ -24,7 +25,6 @@ from aicore_emu.tensors import TensorSpec
 from aicore_emu.tiling import Tiling
 
 STRATEGY = "host"
-_BLOCK = 32
 _SMALL_INTEGERS = 8
 _SHAPES = "shape_out"
 """The last output of a kernel that computes shapes, with a rank and 8 dims for each of them."""
@@ -87,7 +87,7 @@ class FolderOperator:
             for index, instance in enumerate(instances):
                 spec = TensorSpec(instance.shape, STORED_AS[instance.dtype])
                 if chip.family is Family.P310:  # which copies only whole blocks
-                    spec = TensorSpec(spec.shape, spec.dtype, -spec.nbytes % _BLOCK)
+                    spec = TensorSpec(spec.shape, spec.dtype, -spec.nbytes % BLOCK)
                 is_list = tensor.presence is Presence.DYNAMIC
                 specs[member_name(tensor.name, index) if is_list else tensor.name] = spec
         if self._computed:

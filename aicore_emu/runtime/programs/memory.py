@@ -13,13 +13,12 @@ from aicore_emu.cpp import spelling
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, KernelFault, Severity, Site
 from aicore_emu.host_memory import new_bytes, require_memory
+from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.machine.lasting_memory import LastingMemory
 from aicore_emu.machine.state import MAX_TENSORS
 
 # As in include/aicore/operands.h.
 _FIRST_WINDOW, _WINDOW = 1 << 62, 1 << 48
-_BLOCK = 32
-"""A device allocation is padded to whole blocks, and by one more."""
 _HOST_ALIGNMENT = 64
 _VARIABLE = re.compile(r"aclrtMalloc\w*\s*\([^,&]*&[\s(]*((?:[\w.\[\]]|->)+)")
 _libc = ctypes.CDLL(None)
@@ -58,7 +57,7 @@ class ProgramMemory:
                     f"at most {MAX_TENSORS} device allocations can exist at once\n  at {site}"
                 )
             del self._device[window]
-        slack = -size % _BLOCK + _BLOCK
+        slack = -size % BLOCK + BLOCK  # padded to whole blocks, and by one more
         data = new_bytes(size + slack, np.zeros)
         tensor = LastingMemory(dtype=DType.uint8, nbytes=size, slack=slack, data=data)
         address = _FIRST_WINDOW + window * _WINDOW + _WINDOW // 2
