@@ -252,7 +252,7 @@ def _hook_accesses(lines: Iterable[str]) -> Iterator[str]:
                 yield f"  {access['name']} = load {kind}, ptr {own}, align 1{debug}"
             else:
                 size = size_of(type_of(access["value"]))
-                yield f"  {own} = call ptr @aicore_stored_value(){debug}"
+                yield f"  {own} = call ptr @aicore_stored_value(i64 {size}){debug}"
                 yield f"  store {access['value']}, ptr {own}, align 1{debug}"
                 yield f"  call void @aicore_store({where}, i64 {size}){debug}"
         elif _BLOCK_MOVE.match(line):

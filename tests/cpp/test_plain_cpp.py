@@ -102,6 +102,7 @@ def fault_of(which, **options):
         (15, "kernel-error", "// walk", "4 B are used at byte 16 of 16"),
         (16, "kernel-error", "// dropped", "lost its __gm__"),
         (17, "kernel-error", "// row", "'__gm__ int32_t[2]'"),
+        (18, "kernel-error", "// wide", "1024 B is moved at once"),
     ],
 )
 def test_a_mistake_is_a_report_at_its_line(which, kind, line, says, threads):

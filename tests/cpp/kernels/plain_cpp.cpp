@@ -159,6 +159,11 @@ __global__ __aicore__ void mistakes(__gm__ int32_t* y, __gm__ int32_t* absent, i
         case 17:
             y[0] = reinterpret_cast<__gm__ int32_t (*)[2]>(y)[0][which];  // row
             break;
+        case 18: {
+            using Wide = int32_t __attribute__((vector_size(1024)));
+            *reinterpret_cast<__gm__ Wide*>(y) = Wide{};  // wide
+            break;
+        }
     }
 }
 // NOLINTEND

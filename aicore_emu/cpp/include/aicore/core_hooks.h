@@ -40,7 +40,15 @@ AICORE_HOOK void aicore_count_iteration()
     }
 }
 
-AICORE_HOOK void* aicore_stored_value() { return aicore_task->storedValue; }
+AICORE_HOOK void* aicore_stored_value(int64_t size)
+{
+    constexpr int64_t ROOM = sizeof(aicore_task->storedValue);
+    if (size > ROOM) {
+        aicore_fail("a value of %ld B is moved at once, and more than %ld B is not emulated", size,
+                    ROOM);
+    }
+    return aicore_task->storedValue;
+}
 
 AICORE_HOOK void aicore_step(int64_t space, int64_t address, int64_t base)
 {
@@ -49,13 +57,13 @@ AICORE_HOOK void aicore_step(int64_t space, int64_t address, int64_t base)
 
 AICORE_HOOK void* aicore_load(int64_t space, uint64_t address, int64_t size, int64_t isFloat)
 {
-    aicore::LoadBytes(aicore_stored_value(), space, address, size, isFloat != 0);
-    return aicore_stored_value();
+    aicore::LoadBytes(aicore_stored_value(size), space, address, size, isFloat != 0);
+    return aicore_stored_value(size);
 }
 
 AICORE_HOOK void aicore_store(int64_t space, uint64_t address, int64_t size)
 {
-    aicore::StoreBytes(space, address, aicore_stored_value(), size);
+    aicore::StoreBytes(space, address, aicore_stored_value(size), size);
 }
 
 AICORE_HOOK void aicore_copy(int64_t targetSpace, uint64_t target, int64_t sourceSpace,
