@@ -18,6 +18,8 @@ from aicore_emu.machine.hardware import BLOCK, REPEAT
 from aicore_emu.machine.variants import LANE_FUNCTIONS
 from aicore_emu.numerics import formats
 
+_STORES_AHEAD = 16 * LINE
+
 
 class Read(IntEnum):
     DENSE = 0
@@ -118,6 +120,14 @@ def _evaluate(node: Node, dtype: DType, at: tuple[Lanes, ...], lane: Lanes, coun
     return lanes.opaque(raw) if raw.dtype.kind == "f" else raw
 
 
+def _look_ahead(root: Node, at: tuple[Lanes, ...], lane: Lanes, count: int) -> None:
+    """Prefetch so many lanes of the next turn's streams."""
+    for node in dict.fromkeys(_nodes(root)):
+        if isinstance(node, Leaf) and node.read == Read.STREAM:
+            for line in range(0, count * node.dtype.bits // 8, LINE):
+                prefetch(at[node.operand + 1] + (lane * node.dtype.bits >> 3) + line)
+
+
 def fused_loop(formula: Formula) -> Callable[[Queue], None]:
     formula = formula._replace(root=_with_functions(formula.root))
     return (_folding_loop if formula.folds else _mapping_loop)(formula)
@@ -134,10 +144,8 @@ def _mapping_loop(formula: Formula) -> Callable[[Queue], None]:
     def step(at: tuple[Lanes, ...], lane: Lanes, last: Lanes, tail: Lanes) -> None:
         target = where(lane < 0, tail, at[0] + (lane * dtype.bits >> 3))
         lane = where(lane < 0, last, lane)
-        for node in dict.fromkeys(_nodes(root)):
-            if isinstance(node, Leaf) and node.read == Read.STREAM:
-                for line in range(0, STEP * node.dtype.bits // 8, LINE):
-                    prefetch(at[node.operand + 1] + (lane * node.dtype.bits >> 3) + line)
+        _look_ahead(root, at, lane, STEP)
+        prefetch(target + _STORES_AHEAD)
         formats.store_raw(target, _evaluate(root, dtype, at, lane, STEP), dtype)
 
     @traced
@@ -177,6 +185,8 @@ def _folding_loop(formula: Formula) -> Callable[[Queue], None]:
 
     @traced
     def step(at: tuple[Lanes, ...], lane: Lanes, total: Lanes) -> Lanes:
+        # Half, as a map usually reads the stream next, and memory is best kept busy in both.
+        _look_ahead(many, at, lane >> 1, count // 2)
         total = fold.combine(fold.enter(_evaluate(many, dtype, at, lane, count)), total)
         return total
 

@@ -6,9 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from aicore_emu.fusion.accounts import Savings
+from aicore_emu.host_memory import LINE
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
-from aicore_emu.jit.primitives import call_native, fill_bytes, inlined, peek_acquire
+from aicore_emu.jit.primitives import call_native, fill_bytes, inlined, peek_acquire, prefetch
 from aicore_emu.jit.structs import Struct, address_of, struct
 from aicore_emu.machine.forms import KEY_FACTOR
 from aicore_emu.machine.hardware import Memory
@@ -19,6 +20,7 @@ from aicore_emu.machine.variants import Decoded
 CAPACITY = 4096
 _NEARLY_FULL = 3072
 """From here the queue is flushed before a load, so that each window starts as the last did."""
+_LINES_AHEAD = 8
 OPERANDS = 3
 SLOTS = 1 << 12
 HALF = 32
@@ -114,6 +116,9 @@ class Queue(Struct):
     """The addresses of UB and of `values`, from which fused loops find their operands."""
     pieces: int
     piece_count: int
+    ahead: int
+    ahead_stop: int
+    """What is yet to be prefetched of the last load."""
     tail: Annotated[list[int], 128]
     stand_in: Core
     """Queued loops run on this, since the core itself is in the middle of an instruction."""
@@ -129,6 +134,7 @@ def enqueue(core: Core) -> None:
     if not core.loop_queue:
         core.ask_host(Request.FUSION)
     queue, variant = Queue.at(core.loop_queue), Decoded.at(core.variant)
+    _look_ahead(queue)
     if core.plan_was_moved and core.queued and queue.loops < CAPACITY:
         _enqueue_again(core, queue)
         return
@@ -147,6 +153,9 @@ def enqueue(core: Core) -> None:
     shape.variant, shape.flags = core.variant, core.access_count
     if copies:
         shape.repeats = shape.active = shape.low = shape.high = 0
+        source = core.accesses[1]
+        if source.memory == Memory.GM and source.row_stride == source.length:
+            queue.ahead, queue.ahead_stop = source.host, source.host + source.extent
     else:
         iteration = core.iteration
         shape.flags |= iteration.sparse << 2 | core.counter_mode << 3 | iteration.lanes << HALF
@@ -163,6 +172,15 @@ def enqueue(core: Core) -> None:
     first = shape.operands[0]
     key = queue.key if core.queued > 1 else 0
     queue.key = (key + core.variant + first.place_and_rows + first.lengths) * KEY_FACTOR
+
+
+@inlined
+def _look_ahead(queue: Queue) -> None:
+    """The host's memory would be idle while instructions are only queued."""
+    if queue.ahead < queue.ahead_stop:
+        for line in range(_LINES_AHEAD):
+            prefetch(queue.ahead + line * LINE)
+        queue.ahead += _LINES_AHEAD * LINE
 
 
 @inlined

@@ -329,6 +329,8 @@ class CoreRun:
         elif core.request == Request.FUSION:
             with cancelled_when(lambda: self.cancelled):
                 self.prototype.serve_fusion(core)
+            core.request = Request.NONE
+            return True  # even if cancelled: `lazy_zeros` counts on the queued copies
         elif core.request == Request.REGISTERS:
             self._serve_registers()
         elif core.request == Request.RELAY:

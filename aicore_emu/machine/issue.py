@@ -6,13 +6,12 @@ from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import call_native, cold, inlined
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine import dry_run, kept_plans, tail_overruns
+from aicore_emu.machine import dry_run, kept_plans, lazy_zeros, tail_overruns
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.forms import When
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, setting_pipe
 from aicore_emu.machine.kept_plans import PlanKind
-from aicore_emu.machine.lazy_zeros import clear_under
-from aicore_emu.machine.queueing import flush
+from aicore_emu.machine.queueing import Queueing, flush
 from aicore_emu.machine.runaway import INSTRUCTION, note_gm_access, spend
 from aicore_emu.machine.state import ABSENT, NOWHERE, Access, BufferState, Core, Finding, Request
 from aicore_emu.machine.tail_overruns import PAST_END
@@ -75,6 +74,10 @@ def carry_out(core: Core) -> None:
         core.observing = core.observer_states[index]
         call_native(core.observers[index], core)
     if variant.loop and _runs(core, variant.when):
+        if variant.queueing == Queueing.COPY and core.access_count:
+            dst, buffer = core.accesses[0], core.buffers[core.accesses[0].buffer]
+            if lazy_zeros.is_overwritten(buffer, dst, variant.queueing):
+                lazy_zeros.clear_before(buffer, dst)
         call_native(core.enqueue if core.enqueue and variant.queueing else variant.loop, core)
 
 
@@ -123,8 +126,9 @@ def admit(core: Core, access: Access) -> None:
     access.host = buffer.host + start
     if access.memory == Memory.GM:
         note_gm_access(core, buffer, access)
-        if buffer.pages:
-            clear_under(buffer, access)
+        queueing = Decoded.at(core.variant).queueing
+        if buffer.pages and not lazy_zeros.is_overwritten(buffer, access, queueing):
+            lazy_zeros.clear_under(buffer, access)
         if buffer.parent >= 0:  # from here on, arguments that share memory are one tensor
             access.buffer = buffer.parent
         if core.may_poll and not core.buffers[access.buffer].read_only:

@@ -45,3 +45,31 @@ def test_rows_that_a_tiling_leaves_out_do_not_show_the_run_before():
     y = ae.run("dynamic_quant", {"x": x}, checks="basic", tiling=short).outputs["y"]
     assert (y[:480] == 127).all()
     assert not y[480:].any()
+
+
+@asc.kernel
+def copy_ones(out, length, pitch, faulty):
+    """Each core copies one run. With a negative pitch, the last core's lies first."""
+    core, pipe, ones = asc.get_block_idx(), asc.TPipe(), asc.TBuf()
+    pipe.init_buffer(ones, 4 * length)
+    asc.duplicate(ones.get(asc.int32), 1, length)
+    source = ones.get(asc.int32)[8 if core == faulty else 0 :]
+    start = (asc.get_block_num() - 1 - core if pitch < 0 else core) * abs(pitch) + 100
+    asc.data_copy_pad(out[start:], source, asc.DataCopyExtParams(1, 4 * length))
+
+
+@pytest.mark.parametrize("fusion", ["never", "always"])
+@pytest.mark.parametrize(("length", "pitch"), [(1000, 1000), (1000, -1300), (9000, 9500)])
+def test_long_copies_leave_zeros_around_them(length, pitch, fusion, monkeypatch):
+    monkeypatch.setenv("AICORE_EMU_FUSION", fusion)
+    out = LazyZeros.like(ae.GlobalMemory(dtype=asc.int32, nbytes=4 * COUNT), at_once=False)
+    out.data[:] = 0xAB
+    arguments = {"out": out, "length": length, "pitch": pitch, "faulty": 4}
+    options = LaunchOptions(checks="basic", threads=3)
+    (fault,) = launch(copy_ones, arguments, soc=ae.soc(), block_dim=9, options=options).faults
+    assert (fault.kind, fault.cores) == ("local-overrun", (4,))
+    out.clear_rest()
+
+    expected = np.zeros(COUNT, np.int32)
+    expected[100 + abs(pitch) * np.delete(np.arange(9), 4)[:, None] + np.arange(length)] = 1
+    np.testing.assert_array_equal(out.data.view(np.int32), expected)
