@@ -9,10 +9,10 @@ import re
 import struct
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cache, cached_property, partial, partialmethod
-from itertools import repeat
+from itertools import chain, repeat
 from operator import call, is_
 from types import (
     BuiltinFunctionType,
@@ -34,8 +34,8 @@ from aicore_emu.jit.words import is_value_class, members
 _ATOMIC_TYPES = {type(None), bool, int, complex, str, bytes, range}
 _NUMPY_ATOMS = np.generic, np.dtype
 _MISSING = object()
-_LAZY_LANGUAGE = ("aicore_emu.lang.adv", "aicore_emu.lang.reg")
-_LANGUAGE = ("aicore_emu.lang", *_LAZY_LANGUAGE)
+_LAZY_LANGUAGE = {"adv", "reg"}
+_LANGUAGE = ("aicore_emu.lang", "aicore_emu.lang.adv", "aicore_emu.lang.reg")
 _LOAD_GLOBAL, _IMPORT_NAME = dis.opmap["LOAD_GLOBAL"], dis.opmap["IMPORT_NAME"]
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _IGNORED_ATTRIBUTES = re.compile(
@@ -134,7 +134,7 @@ class _GraphWalk:
         self._expand = expand
         self._parts: list[str] = []
         self._seen: dict[int, tuple[int, Any]] = {}
-        self._names: dict[str, None] = {}
+        self._names: set[str] = set()
         self._modules: list[ModuleType] = []
         self._walk(root)
         self._walk_modules()
@@ -166,7 +166,7 @@ class _GraphWalk:
                         add(f"{value.__module__}.{value.__qualname__}")
                         continue
                     add(f"({cls.__name__}")
-                    stack.append(self._children(value))
+                    stack.append(iter(self._children(value)))
                     break
             else:
                 stack.pop()
@@ -178,35 +178,49 @@ class _GraphWalk:
         while pending := [
             (module, name)
             for module in self._modules
-            for name in self._names
-            if (module, name) not in done and _exports(module, name)
+            for name in _exports(module, self._names)
+            if (module, name) not in done
         ]:
             done.update(pending)
-            self._walk(tuple((m.__name__, n, self._read_name(vars(m), n)) for m, n in pending))
+            found = ((f"{m.__name__}.{n}", self._read_name(vars(m), n)) for m, n in pending)
+            self._walk(tuple(chain.from_iterable(found)))
 
-    def _children(self, value: Any) -> Iterator[Any]:
+    def _children(self, value: Any) -> Iterable[Any]:
+        cls = type(value)
+        if cls is FunctionType:
+            return self._definition(value, self._function)
         if isinstance(value, ModuleType):
-            yield value.__name__
-            if is_library(value):
-                self.is_complete &= value is math
-            else:
-                self._modules.append(value)
-                is_ours = value.__name__.startswith("aicore_emu")
-                self.is_complete &= is_ours or "__getattr__" not in vars(value)
-        elif type(value) is not FunctionType and get_origin(value):
-            yield from (get_origin(value), *get_args(value))
-        elif isinstance(value, type | FunctionType):
-            yield f"{value.__module__}.{value.__qualname__}"
-            if is_library(value):
-                self.is_complete &= value in (object, bool, int, float, str, tuple, type)
-            elif not _is_part_of_jit(value):
-                yield from self._class(value) if isinstance(value, type) else self._function(value)
-        elif isinstance(value, Watched):
-            yield self._watch(value.read)
-        elif hasattr(type(value), "__fingerprint__"):
-            yield value.__fingerprint__()
+            return self._module(value)
+        if isinstance(value, Enum) and _is_internal(cls):
+            return value._name_, value._value_, cls
+        if get_origin(value):
+            return get_origin(value), *get_args(value)
+        if isinstance(value, type):
+            return self._definition(value, self._class)
+        if isinstance(value, Watched):
+            return (self._watch(value.read),)
+        if hasattr(cls, "__fingerprint__"):
+            return (value.__fingerprint__(),)
+        if _is_internal(cls) and "__wrapped__" in getattr(value, "__dict__", ()):
+            return (self._read_name(vars(value), "__wrapped__"),)
+        return self._object(value)
+
+    def _module(self, module: ModuleType) -> Iterable[Any]:
+        if is_library(module):
+            self.is_complete &= module is math
         else:
-            yield from self._object(value)
+            self._modules.append(module)
+            is_ours = module.__name__.startswith("aicore_emu")
+            self.is_complete &= is_ours or "__getattr__" not in vars(module)
+        return (module.__name__,)
+
+    def _definition(self, value: Any, contents: Callable[[Any], Iterable[Any]]) -> Iterable[Any]:
+        """Of a function or a class."""
+        name = f"{value.__module__}.{value.__qualname__}"
+        if is_library(value):
+            self.is_complete &= value in (object, bool, int, float, str, tuple, type)
+            return (name,)
+        return (name,) if _is_part_of_jit(value) else (name, *contents(value))
 
     def _object(self, value: Any) -> Iterator[Any]:
         cls = type(value)
@@ -237,9 +251,6 @@ class _GraphWalk:
                 yield value.__func__, value.__self__
             case staticmethod() | classmethod():
                 yield value.__func__
-            case _ if _is_internal(cls) and "__wrapped__" in getattr(value, "__dict__", ()):
-                yield self._read_name(vars(value), "__wrapped__")
-                return
             case _ if is_library(cls):
                 is_math = isinstance(value, BuiltinFunctionType) and value.__self__ is math
                 self.is_complete &= is_math
@@ -255,7 +266,7 @@ class _GraphWalk:
     def _instance_attributes(self, value: Any) -> Iterator[Any]:
         """The attributes of an instance."""
         cls: Any = type(value)
-        if _is_internal(cls) and (is_value_class(cls) or isinstance(value, Enum)):
+        if _is_internal(cls) and is_value_class(cls):
             yield from (getattr(value, name) for name in members(cls))  # these never change
             return
         if hasattr(value, "__dict__"):
@@ -282,48 +293,53 @@ class _GraphWalk:
     def _class(self, cls: type) -> Iterator[Any]:
         yield self._attribute(cls, "__bases__"), type(cls)
         if issubclass(cls, Enum):
-            yield tuple(cls.__members__.items())
+            yield from ((name, member._value_) for name, member in cls.__members__.items())
+            if not _is_internal(cls):
+                yield from cls.__members__.values()
         if is_value_class(cls):
             yield tuple(members(cls).items())
         own_fields = vars(cls).get("_fields_", ())  # those of a base are digested with the base
         yield tuple((name, _element_type(c_type)) for name, c_type, *_ in own_fields)
         yield from self._namespace(vars(cls), issubclass(cls, Enum))
 
-    def _function(self, function: FunctionType) -> Iterator[Any]:
-        file = function.__code__.co_filename
-        code = _summarize_code(self._attribute(function, "__code__"), file)
-        if not file.startswith(EMULATOR):
-            yield self.files.setdefault(file, len(self.files))
-        self._names.update(dict.fromkeys(code.names))
+    def _function(self, function: FunctionType) -> list[Any]:
+        file, scope, own = function.__code__.co_filename, function.__globals__, vars(function)
+        code = _summarize_code(function.__code__, file)
+        self._names.update(code.names)
         self.is_complete &= not code.imports
-        yield code.digest, _ADDRESS.sub("", repr(function.__annotations__))
-        yield self._attribute(function, "__defaults__"), self._attribute(function, "__kwdefaults__")
+        found = [code.digest, _ADDRESS.sub("", repr(function.__annotations__))]
         # A routine's `__callee__` adds nothing but its presence.
-        yield self._read_name(vars(function), "__callee__") is not _MISSING
-        for name in tuple(vars(function)):
-            if name != "__callee__":
-                yield name, self._read_name(vars(function), name)
-        for cell in function.__closure__ or ():
-            yield self._attribute(cell, "cell_contents") if _is_filled(cell) else ()
+        found += function.__defaults__, function.__kwdefaults__, "__callee__" in own
+        attributes = [name for name in own if name != "__callee__"]
+        cells = function.__closure__ or ()
+        if not file.startswith(EMULATOR):  # nobody edits a closure of the emulator's
+            found.append(self.files.setdefault(file, len(self.files)))
+            for name in ("__code__", "__defaults__", "__kwdefaults__"):
+                self._attribute(function, name)
+            for name in ("__callee__", *attributes):
+                self._read_name(own, name)
+            for cell in filter(_is_filled, cells):
+                self._attribute(cell, "cell_contents")
+        found += ((name, own[name]) for name in attributes)
+        found += [cell.cell_contents if _is_filled(cell) else () for cell in cells]
         for name in code.global_names:
             # A name that is absent is watched too: it may come to hide a built-in.
-            value = self._read_name(function.__globals__, name)
+            value = self._read_name(scope, name)
             if value is not _MISSING:
-                yield name, value
+                found += name, value
             elif hasattr(builtins, name):
                 self.is_complete &= name in _PURE_BUILT_INS
+        return found
 
     def _read_name(self, namespace: Mapping[str, Any], name: str) -> Any:
-        return self._read_and_record(type(namespace).get, namespace, name)
+        value = namespace.get(name, _MISSING)
+        self.bindings[id(namespace), name] = type(namespace).get, namespace, name, value
+        return value
 
     def _attribute(self, holder: Any, name: str) -> Any:
-        value = self._read_and_record(getattr, holder, name)
+        value = getattr(holder, name, _MISSING)
+        self.bindings[id(holder), name] = getattr, holder, name, value
         return None if value is _MISSING else value
-
-    def _read_and_record(self, read: Callable[..., Any], holder: Any, name: str) -> Any:
-        value = read(holder, name, _MISSING)
-        self.bindings[id(holder), name] = read, holder, name, value
-        return value
 
     def _watch(self, read: Callable[[], Any]) -> Any:
         self.contents.append((read, value := read()))
@@ -339,12 +355,19 @@ def _is_filled(cell: CellType) -> bool:
     return cell != CellType()
 
 
-def _exports(module: ModuleType, name: str) -> bool:
-    # Which submodules a package shows depends on what has been imported so far.
-    is_language = f"{module.__name__}.{name}" in _LAZY_LANGUAGE
-    value = getattr(module, name) if is_language else vars(module).get(name, _MISSING)
-    internal = isinstance(value, ModuleType) and value.__name__.startswith("aicore_emu.")
-    return value is not _MISSING and (not internal or value.__name__ in _LANGUAGE)
+def _exports(module: ModuleType, names: set[str]) -> list[str]:
+    """Those of the names that the module has."""
+    if module.__name__ == _LANGUAGE[0]:
+        for name in names & _LAZY_LANGUAGE:
+            getattr(module, name)
+    found = vars(module)
+    return [name for name in sorted(names.intersection(found)) if not _is_hidden(found[name])]
+
+
+def _is_hidden(value: Any) -> bool:
+    """Which submodules a package shows depends on what has been imported so far."""
+    is_internal = isinstance(value, ModuleType) and value.__name__.startswith("aicore_emu.")
+    return is_internal and value.__name__ not in _LANGUAGE
 
 
 def _element_type(c_type: Any) -> Any:
@@ -368,7 +391,7 @@ def _has_same_items(table: Any, items: list[Any]) -> bool:
 
 class _CodeSummary(NamedTuple):
     digest: str
-    names: tuple[str, ...]
+    names: frozenset[str]
     """Every name that it uses, including the names of attributes."""
     global_names: tuple[str, ...]
     imports: bool
@@ -376,14 +399,14 @@ class _CodeSummary(NamedTuple):
 
 @cache
 def _summarize_code(code: CodeType, file: str) -> _CodeSummary:
-    names, global_names = dict.fromkeys(code.co_names), dict.fromkeys(_globals_read(code))
+    names, global_names = frozenset(code.co_names), dict.fromkeys(_globals_read(code))
     imports = _IMPORT_NAME in code.co_code[::2]
     constants: list[Any] = []
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             inner = _summarize_code(constant, file)
             global_names.update(dict.fromkeys(inner.global_names))
-            names.update(dict.fromkeys(inner.names))
+            names |= inner.names
             constant, imports = inner.digest, imports or inner.imports
         constants.append(sorted(map(repr, constant)) if type(constant) is frozenset else constant)
     arguments = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
@@ -391,7 +414,7 @@ def _summarize_code(code: CodeType, file: str) -> _CodeSummary:
     # Reports quote a kernel's lines, but never the emulator's own.
     lines = () if file.startswith(EMULATOR) else (code.co_firstlineno, code.co_linetable)
     digest = _digest(repr((code.co_code, constants, code.co_names, shape, lines)).encode())
-    return _CodeSummary(digest, (*names,), (*global_names,), imports)
+    return _CodeSummary(digest, names, (*global_names,), imports)
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:

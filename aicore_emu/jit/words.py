@@ -9,11 +9,20 @@ import dataclasses
 import operator
 import struct
 from collections.abc import Iterator
-from dataclasses import MISSING
+from dataclasses import MISSING, FrozenInstanceError
 from enum import IntEnum
 from functools import cache
 from inspect import Parameter, Signature
-from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    NamedTuple,
+    TypeVar,
+    dataclass_transform,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 T = TypeVar("T")
 WORD = 8
@@ -37,7 +46,7 @@ class NoBool(NamedTuple):
 
 
 def is_value_class(cls: Any) -> bool:
-    """Whether it is a frozen dataclass, or a `bare_value_class`."""
+    """Whether it is a frozen dataclass, a `value_class` or a `bare_value_class`."""
     return isinstance(cls, type) and dataclasses.is_dataclass(cls) and _is_frozen(cls)
 
 
@@ -75,6 +84,49 @@ def bare_value_class(cls: type[T]) -> type[T]:
     dataclasses.dataclass(init=False, eq=False, repr=False)(cls)
     cls.__signature__ = _SignatureOfFields(cls)  # type: ignore[attr-defined]
     return cls
+
+
+@dataclass_transform(frozen_default=True)
+def value_class(cls: type[T]) -> type[T]:
+    """As a frozen dataclass, but all share their methods, and so a start compiles none.
+
+    It is for classes that every launch defines, and of which Python makes few instances.
+    """
+    bare_value_class(cls)
+    for name in ("__init__", "__eq__", "__hash__", "__repr__", "__setattr__", "__delattr__"):
+        setattr(cls, name, vars(_SharedMethods)[name])
+    return cls
+
+
+class _SharedMethods:
+    def __init__(self, /, *args: Any, **kwargs: Any) -> None:
+        try:
+            bound = _signature(type(self)).bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{type(self).__name__}() {error}") from None
+        bound.apply_defaults()
+        vars(self).update(bound.arguments)
+
+    def __eq__(self, other: object) -> bool:
+        return fields(self) == fields(other) if type(other) is type(self) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(fields(self))
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={getattr(self, name)!r}" for name in _signature(type(self)).parameters)
+        return f"{type(self).__qualname__}({', '.join(shown)})"
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise FrozenInstanceError(f"cannot assign to field {name!r}")
+
+    def __delattr__(self, name: str) -> None:
+        raise FrozenInstanceError(f"cannot delete field {name!r}")
+
+
+@cache
+def _signature(cls: Any) -> Signature:
+    return cls.__signature__
 
 
 def is_bare(cls: type) -> bool:
