@@ -3,17 +3,17 @@
 import difflib
 import importlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from aicore_emu.errors import EmulatorError
 from aicore_emu.isa.table import UNEMULATED
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.forms import Call, Form, Source, Variant, not_emulated
 from aicore_emu.machine.instruction import Instruction, current_core
 from aicore_emu.machine.state import Core
 
 
-@dataclass(frozen=True)
+@value_class
 class _AnyArguments:
     def plan(self, core: Core) -> None:
         """Never reached."""

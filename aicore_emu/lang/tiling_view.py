@@ -1,7 +1,6 @@
 """A tiling struct as a kernel sees it: each field is read from the bytes when it is used."""
 
 import math
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from aicore_emu.errors import FaultKind
 from aicore_emu.jit.primitives import peek, poke
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Cost, Variant
 from aicore_emu.machine.instruction import Instruction, routine
@@ -17,7 +17,7 @@ from aicore_emu.tiling.layout import Layout
 from aicore_emu.tiling.scalars import Scalar
 
 
-@dataclass(frozen=True)
+@value_class
 class _View:
     _address: int
     _marks: int
@@ -27,7 +27,7 @@ class _View:
 @cache
 def view_class(layout: Layout) -> type:
     properties = {f.name: _property(_reader(f.type, f.shape), f.offset) for f in layout.fields}
-    return dataclass(frozen=True)(type(layout.name, (_View,), properties))
+    return value_class(type(layout.name, (_View,), properties))
 
 
 def _property(read: Any, offset: int) -> property:
@@ -55,7 +55,7 @@ def _reader(kind: Scalar | Layout, shape: tuple[int, ...]) -> Any:
 
 
 def _array_class(read: Any, length: int, stride: int) -> type:
-    @dataclass(frozen=True)
+    @value_class
     class TilingArray(_View):
         def __len__(self) -> int:
             return length
@@ -68,7 +68,7 @@ def _array_class(read: Any, length: int, stride: int) -> type:
     return TilingArray
 
 
-@dataclass(frozen=True)
+@value_class
 class Subscript:
     index: int
     length: int

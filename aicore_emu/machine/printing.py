@@ -5,7 +5,6 @@ import math
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from aicore_emu.dtypes import DType, bytes_of
 from aicore_emu.jit import words
 from aicore_emu.jit.structs import address_of
-from aicore_emu.jit.words import text_at
+from aicore_emu.jit.words import text_at, value_class
 from aicore_emu.machine.hardware import Memory, Operand
 from aicore_emu.machine.state import Core, Request
 
@@ -33,7 +32,7 @@ class PrintedType(IntEnum):
     TEXT = 3
 
 
-@dataclass(frozen=True)
+@value_class
 class Message:
     format: int
     """The address of a format for printf."""
@@ -56,7 +55,7 @@ class Message:
         return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-@dataclass(frozen=True)
+@value_class
 class Dump:
     tensor: Operand
     label: int

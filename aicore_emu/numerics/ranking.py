@@ -1,18 +1,17 @@
 """Elements as signed integer keys, on which a maximum or a minimum is one CPU instruction."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from aicore_emu.dtypes import DType
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes
+from aicore_emu.jit.words import value_class
 from aicore_emu.numerics import formats
 
 _MANTISSA_BITS = {DType.float16: 10, DType.bfloat16: 7, DType.float32: 23}
 
 
-@dataclass(frozen=True)
+@value_class
 class Ranking:
     """The winner has the largest key. NaN beats everything, and +0 is larger than -0."""
 

@@ -1,7 +1,6 @@
 """How a vector instruction addresses its operands: masks, repeats and strides. For plans."""
 
 import ctypes
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from aicore_emu.dtypes import DType, bytes_of, log2_bits
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit.primitives import bit_length, inlined, move_bytes, peek
 from aicore_emu.jit.structs import address_of
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import (
     BLOCK,
@@ -26,7 +26,7 @@ _A950 = FAMILIES.index(Family.A950)
 _LARGEST_WHOLE = 2.0**63 - 1024
 
 
-@dataclass(frozen=True)
+@value_class
 class Number:
     """A scalar operand, before its instruction's dtype is known."""
 
@@ -45,7 +45,7 @@ class Number:
     from_bool = from_int
 
 
-@dataclass(frozen=True)
+@value_class
 class Mask:
     """A number of lanes, or `(low, high)` with a bit for each lane."""
 
@@ -63,7 +63,7 @@ class Mask:
         return Mask(low, high, 1)
 
 
-@dataclass(frozen=True)
+@value_class
 class UnaryRepeatParams:
     """Strides in 32-byte blocks, start to start: between the blocks of a repeat, and repeats."""
 
@@ -73,7 +73,7 @@ class UnaryRepeatParams:
     src_rep_stride: U8 = 8
 
 
-@dataclass(frozen=True)
+@value_class
 class BinaryRepeatParams:
     dst_blk_stride: U8 = 1
     src0_blk_stride: U8 = 1

@@ -4,7 +4,6 @@ They take no time, and every pipe is drained before and after each.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -17,6 +16,7 @@ from aicore_emu.isa.dma import transfers
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes, prefetch
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Refusal, Variant, When, form_class
 from aicore_emu.machine.hardware import (
@@ -37,7 +37,7 @@ _STRIP_WIDTH = 0
 """Which constant holds the width of a strip of NZ."""
 
 
-@dataclass(frozen=True)
+@value_class
 class NzMatrix:
     """A matrix that is row-major in GM and NZ in the local memory.
 

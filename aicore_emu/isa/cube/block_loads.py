@@ -1,7 +1,6 @@
 """The 950's LoadData with LoadData2DParamsV2: a rectangle of NZ fractals, from L1 to L0."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -12,6 +11,7 @@ from aicore_emu.isa.common import rules
 from aicore_emu.isa.cube.fractals import FRACTAL, SIDE, overlaps, touch_at
 from aicore_emu.isa.dma import transfers
 from aicore_emu.jit.primitives import peek, poke
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U8, U16, U32, Memory, Operand, PipeID
@@ -19,7 +19,7 @@ from aicore_emu.machine.propagation import Propagation, copies
 from aicore_emu.machine.state import Core
 
 
-@dataclass(frozen=True)
+@value_class
 class LoadData2DParamsV2:
     """`m_step` fractals of each of `k_step` strips. The strides are fractals, from one strip to
     the next. With `if_transpose`, dst holds the transpose of the whole rectangle."""

@@ -1,7 +1,6 @@
 """Fill, once called InitConstValue: one value over blocks of L1, or fractals of L0A or L0B."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.cube.fractals import FRACTAL, block_filler
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, Range
 from aicore_emu.machine.instruction import Instruction
@@ -21,7 +21,7 @@ _ELSEWHERE = (*_ON_310P, DType.bfloat16, DType.int32, DType.uint32, DType.float3
 _DTYPES = {Family.A2: _ELSEWHERE, Family.P310: _ON_310P, Family.A950: _ELSEWHERE}
 
 
-@dataclass(frozen=True)
+@value_class
 class InitConstValueParams:
     """`block_num` and `dst_gap` count blocks in L1, and fractals in L0A and L0B. The 310P ignores
     both, and fills one fractal in each repeat."""

@@ -1,6 +1,5 @@
 """Fixpipe: from NZ in L0C, converted, to GM or L1. Both of its structs come to the same plan."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
@@ -18,6 +17,7 @@ from aicore_emu.isa.cube.fractals import (
     read_l0c,
 )
 from aicore_emu.isa.cube.quantisation import CONVERSIONS, SCALE_MASK, QuantModes, has_legal_scale
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import (
     Call,
@@ -55,7 +55,7 @@ class FixpipeConfig(Named):
     CFG_NZ = 1
 
 
-@dataclass(frozen=True)
+@value_class
 class FixpipeParamsV220:
     """Strides run start to start. `src_stride` is rows of L0C. `dst_stride` is blocks between the
     strips of NZ, or elements between the rows of ND. `src_nd_stride` counts 1024 B."""
@@ -74,13 +74,13 @@ class FixpipeParamsV220:
     is_channel_split: bool = False
 
 
-@dataclass(frozen=True)
+@value_class
 class QuantParams:
     quant_pre: QuantModes = QuantModes.NoQuant
     deq_scalar: int = 0
 
 
-@dataclass(frozen=True)
+@value_class
 class Nz2NdParams:
     nz2nd_en: bool = False
     nd_num: U16 = 1
@@ -92,7 +92,7 @@ class Nz2NdParams:
 _NO_QUANT, _STAY_NZ = QuantParams(), Nz2NdParams()
 
 
-@dataclass(frozen=True)
+@value_class
 class FixpipeParams:
     """The older struct. A burst is a strip, and `burst_len` its blocks in L0C, two to a row.
 

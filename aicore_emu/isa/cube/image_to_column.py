@@ -5,7 +5,6 @@ row for each window. Along k it has the strips in turn, with a block for each ta
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Annotated
 
@@ -18,6 +17,7 @@ from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.cube.fractals import FRACTAL, SIDE, block_filler, padded, scratch, touch_at
 from aicore_emu.jit.primitives import fill_bytes, move_bytes, peek, poke
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand, PipeID, Range
@@ -37,7 +37,7 @@ _DTYPES = {
 }
 
 
-@dataclass(frozen=True)
+@value_class
 class LoadData3DParamsV2:
     """Of the unrolled matrix, `m_extension` rows from `m_start_pt` and `k_extension` columns from
     `k_start_pt`. With `en_transpose` L0A gets the transpose. L0B gets it as B, with k its rows."""

@@ -1,7 +1,6 @@
 """LoadData and LoadDataWithTranspose, which bring fractals into L0A, L0B or L1."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Annotated
 
@@ -21,6 +20,7 @@ from aicore_emu.isa.dma import transfers
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
@@ -44,7 +44,7 @@ _BACKWARDS = 0
 _AS_BITS = {4: DType.int4, 8: DType.uint8, 16: DType.uint16, 32: DType.uint32}
 
 
-@dataclass(frozen=True)
+@value_class
 class LoadData2DParams:
     """Repeat r copies fractal `start_index + r * src_stride` to fractal `r * (1 + dst_gap)`.
     With `addr_mode`, from GM to L1, the source steps backwards."""
@@ -58,7 +58,7 @@ class LoadData2DParams:
     addr_mode: bool = False
 
 
-@dataclass(frozen=True)
+@value_class
 class LoadData2dTransposeParams:
     """Repeat r transposes square `start_index + r * src_stride`. Part p of the result goes to
     fractal `r * (1 + dst_gap) + p * (1 + dst_frac_gap)`. With `addr_mode` the source steps

@@ -3,7 +3,6 @@
 The sizes alone fix the layouts.
 """
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
@@ -21,7 +20,7 @@ from aicore_emu.isa.cube.fractals import (
     touch_at,
 )
 from aicore_emu.isa.cube.products import FROM_BIAS, FROM_L0C, FROM_ZERO
-from aicore_emu.jit.words import NoBool
+from aicore_emu.jit.words import NoBool, value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import (
@@ -50,7 +49,7 @@ _INPUTS = {
 }
 
 
-@dataclass(frozen=True)
+@value_class
 class MmadParams:
     """C starts from 0 if `cmatrix_init_val`; else from the bias table if `cmatrix_source`; else
     from what L0C holds, as it also does with the older `is_bias`."""

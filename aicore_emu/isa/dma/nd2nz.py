@@ -1,6 +1,5 @@
 """The copy from row-major matrices in GM to NZ in L1 or UB."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +10,7 @@ from aicore_emu.isa.common import rules, ub_scratch
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import fill_bytes, move_bytes, prefetch
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U16, Memory, Operand, PipeID, Range
@@ -23,7 +23,7 @@ _BORROWS_UB = 0
 """Which constant of the variant says so."""
 
 
-@dataclass(frozen=True)
+@value_class
 class Nd2NzParams:
     """`nd_num` matrices of `n_value` rows and `d_value` columns. All strides run start to start:
     those of the strips and rows of NZ in blocks, the others in elements. int4 counts in bytes."""

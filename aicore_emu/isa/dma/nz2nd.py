@@ -1,12 +1,12 @@
 """The copy from NZ in UB, in strips of 16 elements, to row-major matrices in GM."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind
 from aicore_emu.isa.common import rules
 from aicore_emu.jit.primitives import move_bytes
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import Atomic, Memory, Operand, PipeID, Range
@@ -18,7 +18,7 @@ Side = Annotated[int, Range(1, 8192)]
 Stride = Annotated[int, Range(1, 65535)]
 
 
-@dataclass(frozen=True)
+@value_class
 class Nz2NdParamsFull:
     """`nd_num` matrices of `n_value` rows and `d_value` columns. Strides run start to start:
     between matrices of NZ in 256 elements, between strips in 16, and in ND in elements."""

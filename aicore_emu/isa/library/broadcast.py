@@ -1,7 +1,6 @@
 """Broadcast: one row repeated down a matrix, or one column repeated across it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
@@ -17,6 +16,7 @@ from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.arithmetic import bitwise_or
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.moves import CopyRepeatParams, brcb, copy
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, form_class
 from aicore_emu.machine.hardware import BLOCK, Count, PipeID, Range, Template
@@ -33,7 +33,7 @@ _BRCB_ROWS = 8
 Axis = Template[Annotated[int, Range(0, 1)]]
 
 
-@dataclass(frozen=True)
+@value_class
 class Shape:
     """A tuple of sizes. One size alone is a single row."""
 

@@ -1,13 +1,12 @@
 """GetReduceMaxMinCount, which reads the winner that a reduction leaves in a register."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from aicore_emu.chips import Family
 from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.jit import words
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Variant, When, form_class
 from aicore_emu.machine.instruction import Instruction
@@ -18,7 +17,7 @@ NO_INDEX = -1
 _DTYPES = dict.fromkeys((Family.A2, Family.P310), rules.FLOATS)
 
 
-@dataclass(frozen=True)
+@value_class
 class Winner:
     value: float
     index: int

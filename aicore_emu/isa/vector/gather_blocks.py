@@ -1,7 +1,6 @@
 """Gatherb, which gathers whole blocks. The plan admits the offsets before it reads them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from aicore_emu.isa.common.addressing import advance, iterate_unmasked, touch_st
 from aicore_emu.isa.common.rules import BYTES, LONGS, WORDS
 from aicore_emu.isa.vector.gather import OVERWRITTEN, SPLIT_OFFSET
 from aicore_emu.jit.primitives import move_bytes, peek
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import BLOCK, REPEAT, U8, Operand
@@ -24,7 +24,7 @@ _DTYPES = {Family.A2: WORDS, Family.A950: (*WORDS, *BYTES, *LONGS)}
 _BLOCKS = REPEAT // BLOCK
 
 
-@dataclass(frozen=True)
+@value_class
 class GatherRepeatParams:
     """Strides in 32-byte blocks, start to start. A block stride of 0 counts as 1."""
 

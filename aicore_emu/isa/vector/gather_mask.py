@@ -4,7 +4,6 @@ The plan admits the pattern before it reads it, and refuses a dst that would cha
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
@@ -25,6 +24,7 @@ from aicore_emu.isa.common.rules import BYTES
 from aicore_emu.isa.vector.elements import Action, moved_dtypes, mover
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.dry_run import has_data
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
@@ -41,7 +41,7 @@ _MASK_IS_TOTAL = 0
 """Which constant says that `mask` counts the lanes of all repeats, as on the 310P."""
 
 
-@dataclass(frozen=True)
+@value_class
 class GatherMaskParams:
     """The strides are 32-byte blocks, start to start."""
 

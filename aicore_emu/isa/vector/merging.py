@@ -5,7 +5,6 @@ the lists and goes through them once.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from aicore_emu.isa.vector.sorting import PAIR_DTYPES, PROPOSAL_DTYPES, Records,
 from aicore_emu.jit import words
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, When, form_class
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand
@@ -36,7 +36,7 @@ _RECORDS_A_GATHER = 8
 _LOWEST = -(2**40)
 
 
-@dataclass(frozen=True)
+@value_class
 class MrgSortSrcList:
     src1: Operand
     src2: Operand
@@ -44,7 +44,7 @@ class MrgSortSrcList:
     src4: Operand = _UNUSED
 
 
-@dataclass(frozen=True)
+@value_class
 class MrgSort4Info:
     """The lengths count records, and `valid_bit` has a bit for each list that takes part."""
 

@@ -1,7 +1,6 @@
 """Vector instructions that fill or rearrange, and compute nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -25,6 +24,7 @@ from aicore_emu.isa.vector.lanewise import lanewise_loop, scalar_of
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import (
     BLOCK,
@@ -92,7 +92,7 @@ duplicate = vector_instruction(
 )
 
 
-@dataclass(frozen=True)
+@value_class
 class CopyRepeatParams:
     """In 32-byte blocks, start to start: between the blocks of a repeat, then between repeats."""
 
@@ -179,7 +179,7 @@ copy = vector_instruction(
 )
 
 
-@dataclass(frozen=True)
+@value_class
 class BrcbRepeatParams:
     """In 32-byte blocks, start to start."""
 

@@ -1,7 +1,6 @@
 """Sorting in groups: Sort32, and the 310P's RpSort16. Both give records, by falling score."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from aicore_emu.isa.common.rules import FLOATS
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes, peek, poke
+from aicore_emu.jit.words import value_class
 from aicore_emu.library.sorting import PAIR_BYTES, PROPOSAL_FIELDS
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import U8, Operand
@@ -28,7 +28,7 @@ SCORE_FIELD = 4
 INDEX_BYTES = 4
 
 
-@dataclass(frozen=True)
+@value_class
 class Records:
     """The layout of what is sorted: a score and an index, or on the 310P a region proposal."""
 

@@ -1,7 +1,6 @@
 """Transposes of sixteen blocks: adjacent ones, or ones that are each given an address."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from aicore_emu.isa.vector import repeats
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.structs import address_of
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U8, U16, Memory, Operand
 from aicore_emu.machine.propagation import Overlap, copies
@@ -107,7 +107,7 @@ def _places(tensors: Sequence[Operand], at: int) -> Places:
     )
 
 
-@dataclass(frozen=True)
+@value_class
 class BlockList:
     """Sixteen tensors. Two whole lists would not fit in a record, so only the shortest view keeps
     its end. All are used to the same length, so it is the first to overrun."""
@@ -141,7 +141,7 @@ class BlockList:
                 advance(core.touch(tensor, write, length).in_rows(times, stride * BLOCK), skipped)
 
 
-@dataclass(frozen=True)
+@value_class
 class TransDataTo5HDParams:
     """The halves choose 16 bytes of each block, for 8-bit types. The strides are blocks."""
 

@@ -1,13 +1,13 @@
 """What the reductions share: one repeat of the source, and the chip's balanced sum."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.vector import repeats
 from aicore_emu.isa.vector.repeats import Cursor
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, where
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.state import Iteration
 from aicore_emu.numerics import formats
 
@@ -53,7 +53,7 @@ def pair_up(values: Lanes, combine: Callable[[Lanes, Lanes], Lanes], results: in
     return values
 
 
-@dataclass(frozen=True)
+@value_class
 class Adder:
     """Sums of raw lanes, rounded at every step."""
 

@@ -5,7 +5,6 @@ the same bits, taken as integers, say as much for one each, and need no widening
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -14,6 +13,7 @@ from aicore_emu.dtypes import DType
 from aicore_emu.isa.vector.trees import pair_up
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, where
+from aicore_emu.jit.words import value_class
 from aicore_emu.numerics import formats
 
 Reduction = Literal["max", "min", "sum"]
@@ -25,7 +25,7 @@ COMBINE: dict[str, Callable[[Lanes, Lanes], Lanes]] = {
 _INFINITY = {DType.float32: 0x7F800000, DType.bfloat16: 0x7F80, DType.float16: 0x7C00}
 
 
-@dataclass(frozen=True)
+@value_class
 class Term:
     """What is reduced: a result of the arithmetic, or the raw source that it merely widens."""
 
@@ -43,7 +43,7 @@ class Term:
         return np.dtype(f"u{self.dtype.sizeof()}")
 
 
-@dataclass(frozen=True)
+@value_class
 class Accumulator:
     term: Term
     operation: str
@@ -72,7 +72,7 @@ class Accumulator:
         return lanes.call(name, running.dtype, 0, running)
 
 
-@dataclass(frozen=True)
+@value_class
 class Fold:
     reduction: str
     term: Term

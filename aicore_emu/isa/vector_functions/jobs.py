@@ -1,7 +1,7 @@
 """A vector function with the kinds of its operands settled: what it computes and what it costs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +13,10 @@ from aicore_emu.isa.vector_functions.registers import LANES, Arithmetic, Registe
 from aicore_emu.isa.vector_functions.tiles import Per
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes
+from aicore_emu.jit.words import value_class
 
 
-@dataclass(frozen=True)
+@value_class
 class Slot:
     """An operand that was given."""
 
@@ -27,7 +28,7 @@ class Slot:
     dtype: DType
 
 
-@dataclass(frozen=True)
+@value_class
 class Job:
     arithmetic: Arithmetic
     results: tuple[Slot, ...]

@@ -1,6 +1,5 @@
 """The operands of a vector function, and the plan that declares their bytes."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.dtypes import DType, Named
@@ -8,6 +7,7 @@ from aicore_emu.errors import FaultKind
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.jit import words
 from aicore_emu.jit.structs import address_of
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import BLOCK, Memory, Range
 from aicore_emu.machine.state import ABSENT, Access, Core
@@ -28,7 +28,7 @@ class Per(Named):
     TILE = 3
 
 
-@dataclass(frozen=True)
+@value_class
 class Tile:
     """How a tensor lies over the rows and columns of a vector function.
 
@@ -47,7 +47,7 @@ class Given(Named):
     TENSOR = 2
 
 
-@dataclass(frozen=True)
+@value_class
 class Argument:
     """Whatever was passed for an operand. Its enums choose the variant."""
 
