@@ -59,15 +59,14 @@ def make_case(
         if strategy is not None and not (isinstance(strategy, str) and strategy in op.strategies):
             with returned_by(op, "default_strategy"):
                 find_strategy(op, strategy)
-    if strategy is None:
-        strategy = next(iter(op.strategies))
-    return Case.from_strategy(op, soc, params, find_strategy(op, strategy))
+    named = next(iter(op.strategies.items())) if strategy is None else find_strategy(op, strategy)
+    return Case.from_strategy(op, soc, params, named)
 
 
 def find_strategy(operator: Operator[Any], strategy: str | Strategy) -> NamedStrategy:
     """One of the operator's, an entry point, `file.py:function`, a folder, or recorded tilings."""
     if callable(strategy):
-        return getattr(strategy, "__name__", repr(strategy)), strategy
+        return getattr(strategy, "__name__", None) or repr(strategy), strategy
     if not isinstance(strategy, (str, os.PathLike)):
         raise EmulatorError(f"a strategy is a name, a file or a function, not {strategy!r}")
     name = str(strategy)

@@ -76,6 +76,10 @@ class Chip:
                 raise EmulatorError(f"{name} must be from {least} to {most}, not {given}")
             object.__setattr__(self, name, operator.index(given))
 
+    def __hash__(self) -> int:
+        """A sweep looks chips up several times a case, and few differ only in other figures."""
+        return hash((self.name, self.cores, self.ub_size))
+
     def __str__(self) -> str:
         return self.name
 

@@ -23,7 +23,7 @@ def soc(name: SocLike | None = None, **overrides: int | None) -> Chip:
     are the usable sizes, and the physical ones move with them. Given one of `cores` and
     `cube_cores`, the other keeps the chip's ratio. None changes nothing.
     """
-    chip = _resolve(DEFAULT_SOC if name is None else name)
+    chip = _find_part(DEFAULT_SOC) if name is None else _resolve(name)
     changes = {key: value for key, value in overrides.items() if value is not None}
     if not changes:
         return chip

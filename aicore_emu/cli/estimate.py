@@ -39,8 +39,7 @@ def command(
     **_case: Any,
 ) -> None:
     """Predict the time on the chip, and show where it goes, with no data."""
-    from aicore_emu.cli.request import Request
-    from aicore_emu.reports.case_text import render_case
+    from aicore_emu.cli.request import Request, render
     from aicore_emu.runtime.results import launch_options
 
     with options.keep_stdout_clean(as_json):
@@ -50,4 +49,4 @@ def command(
         launch = timing.options(launch_options(checks=checks, threads=threads, dry=True))
         result, document = request.dry_run(request.case(), launch)
         timing.complete(document, result)
-    options.finish(document, render_case, as_json)
+    options.finish(document, render, as_json)

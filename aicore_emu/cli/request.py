@@ -1,6 +1,6 @@
 """From the shared options to a case, and from a launch to the shared part of its report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,6 @@ from aicore_emu.operators.definition import Case, NamedStrategy, Operator
 from aicore_emu.operators.params import make_params, parameters
 from aicore_emu.operators.registry import find_operator
 from aicore_emu.reports.documents import describe_case, describe_fault
-from aicore_emu.reports.dump import describe_dump
 from aicore_emu.reports.ownership import shares
 from aicore_emu.runtime.budget import budgets
 from aicore_emu.runtime.execute import Result, dry_run, has_error, unread_fields
@@ -87,6 +86,11 @@ class Request:
     def _found_strategy(self) -> NamedStrategy | None:
         return None if self.strategy is None else find_strategy(self.operator, self.strategy)
 
+    def _describe(self, dump: Dump, result: Result) -> dict[str, Any]:
+        from aicore_emu.reports.dump import describe_dump
+
+        return describe_dump(dump, result, self._found_strategy())
+
     def dry_run(self, case: Case[Any], options: LaunchOptions) -> tuple[Result, dict[str, Any]]:
         logged = case.allocated_bytes <= _LARGEST_LOGGED
         result = dry_run(case, replace(options, log_writes=logged))
@@ -111,7 +115,7 @@ class Request:
             "ok": not has_error(faults),
             **describe_case(result.case, sources),
             "changed": list(self.changes),
-            "dump": self.dump and describe_dump(self.dump, result, self._found_strategy()),
+            "dump": self.dump and self._describe(self.dump, result),
             "engine": result.engine,
             "checks": options.checks if emulated else None,
             "dry": options.dry,
@@ -121,3 +125,9 @@ class Request:
             "silenced": [describe_fault(fault) for fault in silenced],
             "unused_rules": self.suppressions.unused(fault.silenced_by for fault in silenced),
         }
+
+
+def render(report: Mapping[str, Any]) -> Iterable[Any]:
+    from aicore_emu.reports.case_text import render_case  # which --json does not need
+
+    return render_case(report)

@@ -114,9 +114,8 @@ def command(
     **_case: Any,
 ) -> None:
     """Run an operator, compare its outputs with the reference, and predict its time."""
-    from aicore_emu.cli.request import Request
+    from aicore_emu.cli.request import Request, render
     from aicore_emu.cli.run_job import RunJob
-    from aicore_emu.reports.case_text import render_case
     from aicore_emu.runtime.results import launch_options
 
     with options.keep_stdout_clean(as_json):
@@ -141,4 +140,4 @@ def command(
             work_limit=work_limit,
         )
         report = job.run(engine, launch, timing, seed, use_reference=not no_reference)
-    options.finish(report, render_case, as_json)
+    options.finish(report, render, as_json)

@@ -30,8 +30,7 @@ def command(
 ) -> None:
     """Show a tiling, each core's share and the UB budget, with no data."""
     from aicore_emu.cases.dump import write_dump
-    from aicore_emu.cli.request import Request
-    from aicore_emu.reports.case_text import render_case
+    from aicore_emu.cli.request import Request, render
     from aicore_emu.runtime.results import LaunchOptions
 
     with options.keep_stdout_clean(as_json):
@@ -44,4 +43,4 @@ def command(
             saved = [{"path": str(save), "tensors": ["tiling"]}]
         launch = LaunchOptions(checks="full" if check else "basic", dry=True)
         report = request.dry_run(case, launch)[1] | {"saved": saved}
-    options.finish(report, render_case, as_json)
+    options.finish(report, render, as_json)

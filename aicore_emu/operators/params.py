@@ -127,6 +127,7 @@ class Parameter:
             raise EmulatorError(f"{self.name} must be {wanted}, not {value!r}") from None
 
 
+_NO_MAPPINGS = {bool, int, float, str, list, tuple}
 _WANTED = {
     "shape": "whole numbers of 0 or more, as in 4096,4096 or 4096x4096",
     "shapes": "a list of shapes, as in 2x3/4x5",
@@ -218,7 +219,9 @@ def find_named(op: Operator[Any], aspect: str, name: str) -> str:
 def spell_out(op: Operator[Any], given: Mapping[str, Any]) -> Mapping[str, Any]:
     """By the parameters' own names: `shape={"x": ...}`, and `x=` a tensor or a shape."""
     named = named_parameters(op)
-    if not named:
+    if not named or (
+        given.keys() <= parameters(op).keys() and {*map(type, given.values())} <= _NO_MAPPINGS
+    ):
         return given
     spelt: dict[str, Any] = {}
     for key, value in given.items():

@@ -198,7 +198,7 @@ class HostSide:
         request = self._requests[op_type].pack(action, call)
         with self._lock:
             reply = self._call(action, op_type, call, request, packed_platform(soc or self._soc))
-        return iter(array("q", reply[HEAD.size :]))
+        return iter(memoryview(reply)[HEAD.size :].cast("q"))
 
     def _call(
         self,
