@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from aicore_emu.checks.accesses import Use
@@ -17,6 +16,7 @@ from aicore_emu.checks.findings import (
 from aicore_emu.checks.scans import UndefinedOutput
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.faults import describe_mask, name_of, site_at
 from aicore_emu.machine.forms import FORMS
@@ -34,7 +34,7 @@ def _span(noun: str, first: int, last: int) -> str:
     return f"{noun} {first}" if first == last else f"{noun}s {first} to {last}"
 
 
-@dataclass(frozen=True)
+@value_class
 class Region:
     """Some bytes of a buffer or a tensor."""
 

@@ -1,7 +1,7 @@
 """Races and faults of the caches, put into words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from aicore_emu.checks.accesses import DIRECT_USES, GmAccess, Use
 from aicore_emu.checks.core_races import Race
@@ -9,6 +9,7 @@ from aicore_emu.checks.findings import AccessLocation, CheckerFinding, Instructi
 from aicore_emu.checks.messages import Region, fault_of, instruction_name
 from aicore_emu.checks.scalar_cache import LINE
 from aicore_emu.errors import Fault, FaultKind, Severity
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.arguments import GlobalMemory
 from aicore_emu.machine.cross_core import spell_cores
 from aicore_emu.machine.faults import site_at
@@ -28,7 +29,7 @@ _DROP = "call NdDmaDci between the write, or the sync that follows it, and this 
 _ATOMIC = range(Use.WRITE + 1, DIRECT_USES)
 
 
-@dataclass(frozen=True)
+@value_class
 class Layout:
     """The cores of a launch, as far as they decide which barrier works."""
 

@@ -1,6 +1,6 @@
 """DataCopy and DataCopyPad. Their strides are gaps, from the end of a burst to the next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from aicore_emu.chips import Family
@@ -9,6 +9,7 @@ from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.dma import nd2nz, nz2nd, tables, transfers
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import (
     Call,
@@ -58,7 +59,7 @@ _PADDED_ROUTES_NOT_EMULATED = {
 }
 
 
-@dataclass(frozen=True)
+@value_class
 class DataCopyParams:
     """The strides are gaps. For `data_copy` all but the first count 32-byte blocks. For
     `data_copy_pad` the units are those of `DataCopyExtParams`."""
@@ -69,7 +70,7 @@ class DataCopyParams:
     dst_stride: U16 = 0
 
 
-@dataclass(frozen=True)
+@value_class
 class DataCopyExtParams:
     """The strides are gaps: bytes on the GM side, blocks on the UB side. `block_len` is bytes."""
 
@@ -80,7 +81,7 @@ class DataCopyExtParams:
     rsv: U32 = 0
 
 
-@dataclass(frozen=True)
+@value_class
 class DataCopyPadExtParams:
     """The paddings are elements, at most 32 bytes each."""
 
@@ -90,7 +91,7 @@ class DataCopyPadExtParams:
     padding_value: float = 0.0
 
 
-@dataclass(frozen=True)
+@value_class
 class DataCopyPadParams:
     """Here `padding_value` is a bit pattern."""
 

@@ -1,6 +1,6 @@
 """The 950's copies whose rows need not start on a block of UB: compact ones, and NDDMA's boxes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -10,6 +10,7 @@ from aicore_emu.isa.common import rules
 from aicore_emu.isa.dma import copies as plain
 from aicore_emu.isa.dma.copies import DataCopyExtParams
 from aicore_emu.jit.primitives import fill_bytes, move_bytes, peek, poke
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.forms import Call, Cost, Variant, When, form_class, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, Atomic, Memory, Operand, PipeID, Range
 from aicore_emu.machine.instruction import Instruction
@@ -20,7 +21,7 @@ Count = Annotated[int, Range(0, 2**20 - 1)]
 GmStride = Annotated[int, Range(0, 2**40 - 1)]
 
 
-@dataclass(frozen=True)
+@value_class
 class Box:
     """Planes of rows of adjacent elements. Strides count elements, from start to start."""
 
