@@ -57,6 +57,10 @@ class Check(int):
         _checks[check] = check
         return check
 
+    def __fingerprint__(self) -> int:
+        """Its class would lead to `_checks`, which differs with what a process has imported."""
+        return int(self)
+
 
 def site_of(text: str) -> Site | None:
     own, *callers = text.split(CALLER_MARK)

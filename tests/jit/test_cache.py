@@ -69,6 +69,21 @@ def test_a_cache_that_cannot_be_written_only_costs_time(start, tmp_path):
     assert output_of(start(cache=tmp_path / "main.py" / "cache")) == "11 True"
 
 
+DIGESTS = """
+from aicore_emu.checks.step import observe
+from aicore_emu.jit.fingerprint import Fingerprint
+from aicore_emu.machine.issue import issue
+print(Fingerprint(observe).digest, Fingerprint(issue).digest)
+"""
+
+
+def test_a_digest_does_not_depend_on_what_else_a_process_has_imported():
+    def digests(first):
+        return subprocess.check_output([sys.executable, "-c", first + DIGESTS])
+
+    assert digests("") == digests("import aicore_emu.lang.adv, aicore_emu.lang.reg")
+
+
 SOURCE = """
 from dataclasses import dataclass
 from enum import IntEnum
