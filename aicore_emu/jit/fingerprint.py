@@ -307,7 +307,7 @@ class _GraphWalk:
         code = _summarize_code(function.__code__, file)
         self._names.update(code.names)
         self.is_complete &= not code.imports
-        found = [code.digest, _ADDRESS.sub("", repr(function.__annotations__))]
+        found: list[Any] = [code.digest, _ADDRESS.sub("", repr(function.__annotations__))]
         # A routine's `__callee__` adds nothing but its presence.
         found += function.__defaults__, function.__kwdefaults__, "__callee__" in own
         attributes = [name for name in own if name != "__callee__"]

@@ -80,7 +80,7 @@ def bare_value_class(cls: type[T]) -> type[T]:
 
     Only compiled code and `assemble` can make its instances.
     """
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work out a signature for it
+    cls.__doc__ = cls.__doc__ or f"{cls.__name__}(...)"  # or `dataclass` would work out the rest
     dataclasses.dataclass(init=False, eq=False, repr=False)(cls)
     cls.__signature__ = _SignatureOfFields(cls)  # type: ignore[attr-defined]
     return cls
@@ -99,9 +99,9 @@ def value_class(cls: type[T]) -> type[T]:
 
 
 class _SharedMethods:
-    def __init__(self, /, *args: Any, **kwargs: Any) -> None:
+    def __init__(self: Any, /, *args: Any, **kwargs: Any) -> None:
         try:
-            bound = _signature(type(self)).bind(*args, **kwargs)
+            bound = _signature(self.__class__).bind(*args, **kwargs)
         except TypeError as error:
             raise TypeError(f"{type(self).__name__}() {error}") from None
         bound.apply_defaults()
@@ -113,8 +113,10 @@ class _SharedMethods:
     def __hash__(self) -> int:
         return hash(fields(self))
 
-    def __repr__(self) -> str:
-        shown = (f"{name}={getattr(self, name)!r}" for name in _signature(type(self)).parameters)
+    def __repr__(self: Any) -> str:
+        shown = (
+            f"{name}={getattr(self, name)!r}" for name in _signature(self.__class__).parameters
+        )
         return f"{type(self).__qualname__}({', '.join(shown)})"
 
     def __setattr__(self, name: str, value: Any) -> None:
