@@ -31,7 +31,8 @@ def command(
     from aicore_emu.suites.check import check_folders
     from aicore_emu.sweeps.runner import Workers
 
-    chip, found = chips.soc(soc), suite_flags.operators(folders, include, define, source)
+    chip = chips.soc(soc)
+    found = suite_flags.operators(folders, include=include, define=define, source=source)
     with options.keep_stdout_clean(as_json), count_cases("operators") as progress:
         report = check_folders(found, chip, Workers(jobs=jobs, progress=progress))
     suite_flags.finish(report, render_check, as_json)

@@ -33,14 +33,18 @@ define = click.option(
 source = click.option(
     "--source", multiple=True, metavar="FILE", help="Also build this file into the host side."
 )
+mutable = click.option(
+    "--mutable",
+    multiple=True,
+    metavar="INPUT",
+    help="Let the kernel update this input, and treat it as an output too.",
+)
 
 
-def operators(
-    folders: Sequence[str], include: Sequence[str], define: Sequence[str], source: Sequence[str]
-) -> "list[Found]":
+def operators(folders: Sequence[str], **additions: Sequence[str]) -> "list[Found]":
     from aicore_emu.suites.folders import find_operators
 
-    return find_operators(folders, {"include": include, "define": define, "source": source})
+    return find_operators(folders, additions)
 
 
 def finish(

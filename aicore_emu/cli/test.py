@@ -27,6 +27,7 @@ from aicore_emu.cli.progress import count_cases
 @suite_flags.include
 @suite_flags.define
 @suite_flags.source
+@suite_flags.mutable
 @sweep_flags.jobs
 @options.as_json
 def command(
@@ -39,6 +40,7 @@ def command(
     include: Sequence[str],
     define: Sequence[str],
     source: Sequence[str],
+    mutable: Sequence[str],
     jobs: int | None,
     as_json: bool,
 ) -> None:
@@ -51,7 +53,10 @@ def command(
     from aicore_emu.suites.test import run_tests
     from aicore_emu.sweeps.runner import Workers
 
-    chip, found = chips.soc(soc), suite_flags.operators(folders, include, define, source)
+    chip = chips.soc(soc)
+    found = suite_flags.operators(
+        folders, include=include, define=define, source=source, mutable=mutable
+    )
     paths = [each.layout.folder.path for each in found]
     read = [file for path in paths for file in (path / GOLDEN, *find_tables(path))]
     check_destinations([junit], [*read, suppressions])

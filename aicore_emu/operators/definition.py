@@ -79,8 +79,8 @@ class Operator(Generic[P]):
     outputs: tuple[str, ...]
     in_place: tuple[str, ...] = ()
     """The inputs that the kernel updates. Each is among the outputs too."""
-    passes_outputs: bool = True
-    """Whether a kernel that takes tensors by position gets the outputs, after the inputs."""
+    unpassed: tuple[str, ...] = ()
+    """Those of `in_place` that a kernel which takes tensors by position gets only as inputs."""
     lists: tuple[str, ...] = ()
     """The inputs and outputs that are lists. The members of `x` are `x_0`, `x_1` and so on."""
     tensors: Callable[[Chip, P], Mapping[str, TensorSpec]]
@@ -172,6 +172,8 @@ class Operator(Generic[P]):
             )
         if not (_is_names(self.in_place) and {*self.in_place} <= {*self.inputs} & {*self.outputs}):
             raise EmulatorError(f"{self.name}: in_place must name inputs that are outputs too")
+        if not (_is_names(self.unpassed) and {*self.unpassed} <= {*self.in_place}):
+            raise EmulatorError(f"{self.name}: unpassed must name some of in_place")
         names = [*self.inputs, *self.outputs, "workspace", "tiling"]
         if repeated := {name for name in names if names.count(name) > 1 + (name in self.in_place)}:
             raise EmulatorError(f"{self.name}: the tensor name {min(repeated)} is taken")

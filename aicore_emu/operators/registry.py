@@ -73,15 +73,19 @@ def as_folder(op: OperatorLike) -> FolderReference | None:
 
 
 def with_additions(
-    op: OperatorLike, include: Paths, defines: Mapping[str, Any], sources: Paths
+    op: OperatorLike,
+    include: Paths,
+    defines: Mapping[str, Any],
+    sources: Paths,
+    mutable: str | Iterable[str],
 ) -> str:
     folder = as_folder(op)
     if folder is None:
         raise EmulatorError(f"only a folder's build can be added to, and {op} is no folder")
     if not isinstance(defines, Mapping):
         raise EmulatorError(f"defines must map names to values, not {defines!r}")
-    for flag, paths in (("include", include), ("source", sources)):
-        folder = folder.adding(flag, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    for flag, given in (("include", include), ("source", sources), ("mutable", mutable)):
+        folder = folder.adding(flag, [given] if isinstance(given, str | os.PathLike) else given)
     values = {
         name: 1 if value is None else int(value) if isinstance(value, bool) else value
         for name, value in defines.items()
@@ -95,13 +99,14 @@ def find_operator(
     include: Paths = (),
     defines: Mapping[str, Any] | None = None,
     sources: Paths = (),
+    mutable: str | Iterable[str] = (),
 ) -> Operator[Any]:
     """The operator for an installed name, `file.py`, `file.py:name`, or a folder of C++.
 
-    The keywords add to a folder's build, as `--include`, `--define` and `--source` do.
+    The keywords are a folder's `--include`, `--define`, `--source` and `--mutable`.
     """
-    if include or defines or sources:
-        op = with_additions(op, include, defines or {}, sources)
+    if include or defines or sources or mutable:
+        op = with_additions(op, include, defines or {}, sources, mutable)
     if isinstance(op, Operator):
         if op.refresh:
             op.refresh()

@@ -364,7 +364,8 @@ def _output_parameters(op: Operator[Any]) -> list[str]:
 
 def kernel_parameters(op: Operator[Any]) -> tuple[str, ...]:
     """In the order in which the vendor's runtime passes them."""
-    outputs = _output_parameters(op) if op.passes_outputs else ()
+    named = zip(op.outputs, _output_parameters(op), strict=True)
+    outputs = (parameter for name, parameter in named if name not in op.unpassed)
     return (*op.inputs, *outputs, "workspace", "tiling")
 
 

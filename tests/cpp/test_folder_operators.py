@@ -82,6 +82,25 @@ def test_an_opdef_without_outputs_updates_its_inputs():
     assert inputs["counter"] == 40
 
 
+def test_only_an_input_that_is_named_mutable_may_be_updated(tmp_path, cli):
+    folder = shutil.copytree(FOLDERS / "keep_positive", tmp_path / "op")
+    kernel, anchor = folder / "op_kernel/keep_positive.cpp", "kept.SetValue(count++, value);"
+    kernel.write_text(kernel.read_text().replace(anchor, anchor + " source.SetValue(index, 0);"))
+    golden = "def keep_positive_golden(x):\n    return x[x > 0], x.clip(None, 0)\n"
+    (folder / "tests/assets/golden.py").write_text(golden)
+    x = np.array([[1, -2, 3], [-4, 5, -6]], np.float32)
+    with pytest.raises(ae.KernelFault, match=r"(?s)x is read-only.*--mutable"):
+        ae.run(folder, {"x": x})
+    result = ae.run(ae.find_operator(folder, mutable="x"), {"x": x}, checks="full")
+    assert result.outputs["x"].tolist() == [[0, -2, 0], [-4, 0, -6]]
+    assert result.outputs["shape_out"][0, 1] == 3
+    assert result.compare()["x"]
+    assert x[0, 0] == 1
+    assert cli("run --shape 2,3 --mutable x", folder).status == 0
+    with pytest.raises(ae.EmulatorError, match="KeepPositive has no input y"):
+        ae.find_operator(folder, mutable=["y"])
+
+
 def test_a_kernel_may_compute_the_shape_of_an_output():
     x = np.array([[1, -2, 3], [-4, 5, -6]], np.float32)
     result = ae.run(FOLDERS / "keep_positive", {"x": x}, checks="full")

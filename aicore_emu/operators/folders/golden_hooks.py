@@ -78,6 +78,11 @@ class GoldenHooks:
             instance_names(tensor, len(instances))
             for tensor, instances in zip(host.outputs, settled.outputs, strict=True)
         ]
+        names += [
+            instance_names(tensor, len(instances))
+            for tensor, instances in zip(host.inputs, settled.inputs, strict=True)
+            if tensor.name in case.operator.unpassed
+        ]
         expected = SomeOutputs(
             (name, _from_golden(name, value, case.outputs[name]))
             for name, value in _by_name(names, made)

@@ -10,7 +10,7 @@ from aicore_emu import chips
 from aicore_emu.chips import Chip, Family
 from aicore_emu.cpp.host_side import Presence
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import EmulatorError
+from aicore_emu.errors import EmulatorError, suggest
 from aicore_emu.in_force import recordings
 from aicore_emu.machine.hardware import BLOCK
 from aicore_emu.operators.definition import Arrays, Case, KernelByCase, Operator
@@ -39,8 +39,14 @@ class FolderOperator:
         definition = self.project.definition
         tensors = (*definition.inputs, *definition.outputs)
         inputs = tuple(tensor.name for tensor in definition.inputs)
+        outputs, mutable = tuple(tensor.name for tensor in definition.outputs), reference.mutable
+        for name in sorted(mutable.difference(inputs)):
+            raise EmulatorError(
+                f"mutable: {definition.op_type} has no input {name}; {suggest(name, inputs)}"
+            )
         # An OpDef without outputs does not say which of its inputs the kernel updates.
-        outputs = tuple(tensor.name for tensor in definition.outputs) or inputs
+        unpassed = tuple(n for n in inputs if not outputs or (n in mutable and n not in outputs))
+        outputs += unpassed
         self._computed = [t.name for t in definition.outputs if t.has_computed_shape]
         outputs += (_SHAPES,) * bool(self._computed)
         usual = self.project.usual_chip.name
@@ -51,7 +57,7 @@ class FolderOperator:
             inputs=inputs,
             outputs=outputs,
             in_place=tuple(name for name in outputs if name in inputs),
-            passes_outputs=bool(definition.outputs),
+            unpassed=unpassed,
             lists=tuple({t.name: t for t in tensors if t.presence is Presence.DYNAMIC}),
             tensors=self.tensors,
             strategies={STRATEGY: self.tile},

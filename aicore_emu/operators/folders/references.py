@@ -15,7 +15,9 @@ BUILD_FLAGS = {
     "include": ("DIR", "Also search this folder for headers."),
     "define": ("NAME=VALUE", "Define a macro for the host side and the kernel."),
     "source": ("FILE", "Also build this file into the host side."),
+    "mutable": ("INPUT", "Let the kernel update this input, and treat it as an output too."),
 }
+PATH_FLAGS = "include", "source"
 PATH_STARTS = ("/", "./", "../")
 _ADDITION = re.compile(f" --({'|'.join(BUILD_FLAGS)})=")
 _WITH_TYPE = re.compile(r"(.+):([A-Za-z_]\w*)", re.DOTALL)
@@ -52,7 +54,10 @@ class FolderReference:
         """With more of one of the `BUILD_FLAGS`, as typed in the current folder."""
         added = []
         for value in values:
-            if flag != "define":
+            if flag == "mutable":
+                if not re.fullmatch(r"\w+", str(value)):
+                    raise EmulatorError(f"mutable takes the name of one input, not {value!r}")
+            elif flag in PATH_FLAGS:
                 path = user_path(value)
                 if not (os.path.isdir(path) if flag == "include" else os.path.isfile(path)):
                     raise EmulatorError(
@@ -73,11 +78,15 @@ class FolderReference:
         parts = (value.partition("=") for flag, value in self.additions if flag == "define")
         return {name: value if equals else "1" for name, equals, value in parts}
 
+    @property
+    def mutable(self) -> set[str]:
+        return {value for flag, value in self.additions if flag == "mutable"}
+
     def words(self) -> list[str]:
         """As a command in the current folder takes it."""
         words = [str(replace(self, additions=()))]
         for flag, value in self.additions:
-            typed = value if flag == "define" else os.path.relpath(self.path.resolve() / value)
+            typed = os.path.relpath(self.path.resolve() / value) if flag in PATH_FLAGS else value
             words += [f"--{flag}", typed]
         return words
 

@@ -10,7 +10,7 @@ from aicore_emu.operators.declarations import same_fields
 from aicore_emu.operators.definition import Operator, OtherVersion, Strategy
 from aicore_emu.operators.folders.operator import FolderOperator, folder_behind, load_folder
 from aicore_emu.operators.folders.params import ABSENT, field_names
-from aicore_emu.operators.folders.references import FolderReference
+from aicore_emu.operators.folders.references import PATH_FLAGS, FolderReference
 from aicore_emu.operators.hooks import call_hook
 from aicore_emu.operators.params import make_params, parameters, plain_params
 from aicore_emu.tiling import Tiling
@@ -33,7 +33,7 @@ def folder_strategy(op: Operator[Any], reference: FolderReference) -> Strategy:
                 (
                     flag,
                     value
-                    if flag == "define" or (reference.path / value).exists()
+                    if flag not in PATH_FLAGS or (reference.path / value).exists()
                     else str(root / value),
                 )
                 for flag, value in added
