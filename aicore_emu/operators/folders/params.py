@@ -126,9 +126,7 @@ def params_class(definition: OpDefinition) -> type:
     )
 
 
-@cache
-def field_names(params: Any) -> Mapping[str, Mapping[str, str]]:
-    """Of a params class: by aspect, such as `shape` or `attr`, and then by the OpDef's name."""
+def _field_names(params: type) -> Mapping[str, Mapping[str, str]]:
     found: dict[str, dict[str, str]] = {
         aspect: {} for aspect in ("shape", "dtype", "format", "values", "alias", "attr")
     }
@@ -136,6 +134,11 @@ def field_names(params: Any) -> Mapping[str, Mapping[str, str]]:
         if named := field.metadata.get("named"):
             found[named[0]][named[1]] = field.name
     return found
+
+
+# Annotated, since mypy does not let a `@cache` function take a class.
+field_names: Callable[[type], Mapping[str, Mapping[str, str]]] = cache(_field_names)
+"""Of a params class: by aspect, such as `shape` or `attr`, and then by the OpDef's name."""
 
 
 def given(params: Any, aspect: str) -> dict[str, Any]:
