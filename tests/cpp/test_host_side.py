@@ -142,7 +142,7 @@ def test_what_was_never_set_draws_a_warning(host, deed, words):
     assert warning.severity is Severity.WARNING
 
 
-@pytest.mark.parametrize("deed", ["remember", "gather"])
+@pytest.mark.parametrize("deed", ["remember", "gather", "add to a table", "change a table"])
 def test_a_case_is_not_changed_by_those_before_it(host, deed):
     assert not tile(host, deed, 9).warnings
     later = tile(host, deed, 4)

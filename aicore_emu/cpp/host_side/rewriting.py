@@ -10,6 +10,7 @@ from aicore_emu.cpp.libraries import debugging
 _REPLACED = {
     **dict.fromkeys(("exit", "_exit", "_Exit", "quick_exit"), "aicore_host_quit"),
     **dict.fromkeys(("_Znwm", "_Znam"), "aicore_host_new"),
+    **dict.fromkeys(("_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm"), "aicore_host_delete"),
     **dict.fromkeys(("pthread_mutex_lock", "pthread_mutex_unlock"), "aicore_host_skip_lock"),
     **dict.fromkeys(("__cxa_atexit", "__cxa_thread_atexit"), "aicore_host_at_exit"),
     "__assert_fail": "aicore_host_assert_fail",

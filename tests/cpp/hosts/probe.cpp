@@ -32,6 +32,8 @@ REGISTER_TILING_DATA_CLASS(Probe, Outer)
 static_assert(sizeof(Inner) == 216 + 32 && sizeof(Outer) == 216 + 32 + (248 + 24) + 32);
 
 static std::map<int64_t, std::string> lengthsSeen;
+static std::map<int64_t, int64_t> lengthsKnown = {{1, 1}};
+static std::vector<std::vector<int64_t>> longestKnown = {{1}};
 static Outer keptOuter;
 
 struct Span {
@@ -127,6 +129,12 @@ static ge::graphStatus Tile(gert::TilingContext* context)
     } else if (deed == "gather") {
         lengthsSeen[length] = std::string(100, 'x');
         Show(context, {lengthsSeen.rbegin()->first});
+    } else if (deed == "add to a table") {
+        lengthsKnown[length] = length;
+        Show(context, {lengthsKnown.rbegin()->first});
+    } else if (deed == "change a table") {
+        longestKnown[0][0] = std::max(longestKnown[0][0], length);
+        Show(context, {longestKnown[0][0]});
     } else if (deed == "keep") {
         keptOuter.get_row()[length % 3] = 1;
         Save(context, Outer(keptOuter));

@@ -164,7 +164,6 @@ extern "C" void aicore_host_entry(void* /*arguments*/)
     const auto action = static_cast<Action>(reader.Word());
     if (action == Action::Describe) {
         reply += Describe();
-        SaveGlobals();
         return;
     }
     if (action == Action::RestoreGlobals) {

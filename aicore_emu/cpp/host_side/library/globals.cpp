@@ -3,9 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "aicore/host_hooks.h"
@@ -21,6 +23,9 @@ struct Global {
     size_t hasPointers;
 };
 
+// The linker gathers them.
+extern "C" void (*const __start_aicore_constructors[])() __attribute__((weak));
+extern "C" void (*const __stop_aicore_constructors[])() __attribute__((weak));
 extern "C" const Global __start_aicore_globals[] __attribute__((weak));
 extern "C" const Global __stop_aicore_globals[] __attribute__((weak));
 
@@ -38,8 +43,11 @@ struct SavedGlobal {
     }
 };
 
+std::vector<SavedGlobal> unconstructed;
+// The globals, and after them the blocks that they lead to, each after the one that owns it.
 std::vector<SavedGlobal> savedGlobals;
-// Of the globals that were constructed before they were saved, by their addresses.
+// Of the globals that were constructed before they were saved: in order, and by their addresses.
+ExitHandler* savedExitHandlers;
 std::map<void*, void (*)(void*)> destructors;
 
 // Memory that is mapped, and is no part of a loaded file.
@@ -51,74 +59,121 @@ bool IsInHeap(uintptr_t word)
            dladdr(reinterpret_cast<void*>(word), &file) == 0;
 }
 
-bool MayPointIntoHeap(const Global& global)
+std::vector<uintptr_t> WordsOf(const std::string& bytes)
 {
-    for (size_t place = 0; place + sizeof(uintptr_t) <= global.size; place += sizeof(uintptr_t)) {
-        uintptr_t word;
-        memcpy(&word, global.address + place, sizeof(word));
-        if (IsInHeap(word)) {
-            return true;
-        }
-    }
-    return false;
+    std::vector<uintptr_t> words(bytes.size() / sizeof(uintptr_t));
+    std::copy_n(bytes.data(), words.size() * sizeof(uintptr_t),
+                reinterpret_cast<char*>(words.data()));
+    return words;
 }
-
-}  // namespace
 
 void SaveGlobals()
 {
-    savedGlobals.clear();
     for (const Global* each = __start_aicore_globals; each != __stop_aicore_globals; each++) {
+        const std::string bytes(each->address, each->size);
         const bool isUnborn = each->isConstructed != nullptr && *each->isConstructed == 0;
         const bool isPlain = isUnborn || each->hasPointers == 0;
-        const bool ownsNothing = !isPlain && !MayPointIntoHeap(*each);
-        savedGlobals.push_back(
-            {each->address, {each->address, each->size}, isPlain || ownsNothing, ownsNothing});
+        const auto words = WordsOf(isPlain ? "" : bytes);
+        const bool canBeRestored = std::none_of(words.begin(), words.end(), IsInHeap);
+        savedGlobals.push_back({each->address, bytes, canBeRestored, canBeRestored && !isPlain});
     }
     for (const ExitHandler* each = lastExitHandler; each != nullptr; each = each->earlier) {
         destructors[each->argument] = each->run;
     }
-    lastExitHandler = nullptr;  // what has been constructed by now stays
+    savedExitHandlers = std::exchange(lastExitHandler, nullptr);
 }
+
+// A case may change an element of a container, and leave the container's own bytes alone.
+void SaveBlocks(std::map<void*, size_t>& blocks)
+{
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows
+    for (size_t index = 0; index < savedGlobals.size(); index++) {
+        if (savedGlobals[index].canBeRestored) {
+            continue;
+        }
+        for (const uintptr_t word : WordsOf(savedGlobals[index].bytes)) {
+            if (const auto block = blocks.extract(reinterpret_cast<void*>(word))) {
+                auto* start = static_cast<char*>(block.key());
+                savedGlobals.push_back({start, {start, block.mapped()}, false, false});
+            }
+        }
+    }
+}
+
+void RunAll(ExitHandler*& handlers)
+{
+    while (const ExitHandler* last = handlers) {
+        const ExitHandler handler = *last;
+        handlers = handler.earlier;
+        delete last;
+        handler.run(handler.argument);
+    }
+}
+
+void CopyBack(const std::vector<SavedGlobal>& globals)
+{
+    for (const SavedGlobal& saved : globals) {
+        if (saved.canBeRestored) {
+            memcpy(saved.address, saved.bytes.data(), saved.bytes.size());
+        }
+    }
+}
+
+}  // namespace
 
 // Whether there is something to put back.
 AICORE_EXPORT int aicore_host_has_leftovers()
 {
-    int found = 0;
-    for (const SavedGlobal& saved : savedGlobals) {
-        if (saved.HasChanged()) {
-            if (!saved.canBeRestored) {
-                SaveGlobals();  // the others may go with it, and so must stay too
-                return 0;
-            }
-            found = 1;
-        }
-    }
-    return found;
+    const auto hasChanged = [](const SavedGlobal& saved) { return saved.HasChanged(); };
+    return std::any_of(savedGlobals.begin(), savedGlobals.end(), hasChanged) ? 1 : 0;
 }
 
 void RestoreGlobals()
 {
-    if (aicore_host_has_leftovers() == 0) {
+    const auto isLost = [](const SavedGlobal& saved) {
+        return !saved.canBeRestored && saved.HasChanged();
+    };
+    if (std::any_of(savedGlobals.begin(), savedGlobals.end(), isLost)) {
+        // So all of them end as in a process that exits, and the next call constructs them anew.
+        globalsConstructed = false;
+        savedGlobals.clear();
+        RunAll(lastExitHandler);
+        RunAll(savedExitHandlers);
         return;
     }
-    while (const ExitHandler* last = lastExitHandler) {
-        const ExitHandler destructor = *last;
-        lastExitHandler = destructor.earlier;
-        delete last;
-        destructor.run(destructor.argument);
-    }
+    RunAll(lastExitHandler);
     for (const SavedGlobal& saved : savedGlobals) {
         const auto destructor = destructors.find(saved.address);
         if (saved.ownsNothing && destructor != destructors.end() && saved.HasChanged()) {
             destructor->second(saved.address);  // which frees what it has gathered since
         }
     }
-    for (const SavedGlobal& saved : savedGlobals) {
-        if (saved.canBeRestored) {
-            memcpy(saved.address, saved.bytes.data(), saved.bytes.size());
+    CopyBack(savedGlobals);
+}
+
+extern "C" void aicore_construct_globals()
+{
+    if (unconstructed.empty()) {
+        for (const Global* each = __start_aicore_globals; each != __stop_aicore_globals; each++) {
+            unconstructed.push_back({each->address, {each->address, each->size}, true, false});
         }
     }
+    CopyBack(unconstructed);
+    registry.clear();
+    structsByKey.clear();
+    destructors.clear();
+    lastExitHandler = nullptr;
+
+    static std::map<void*, size_t> blocks;  // not on the stack, since a constructor may crash
+    constructorsBlocks = &blocks;
+    for (const auto* each = __start_aicore_constructors; each != __stop_aicore_constructors;
+         each++) {
+        (*each)();
+    }
+    constructorsBlocks = nullptr;
+    SaveGlobals();
+    SaveBlocks(blocks);
+    blocks.clear();
 }
 
 }  // namespace aicore::host

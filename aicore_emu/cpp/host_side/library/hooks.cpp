@@ -7,17 +7,6 @@
 
 extern "C" {
 
-// The linker gathers them.
-extern void (*const __start_aicore_constructors[])() __attribute__((weak));
-extern void (*const __stop_aicore_constructors[])() __attribute__((weak));
-
-void aicore_construct_globals()
-{
-    for (auto* each = __start_aicore_constructors; each != __stop_aicore_constructors; each++) {
-        (*each)();
-    }
-}
-
 void aicore_count_iteration() { aicore_host_count_iteration(); }
 
 void aicore_host_leave_unset(void* variable, uint64_t size)
@@ -31,7 +20,19 @@ void* aicore_host_new(size_t size)
     if (size > MOST_BYTES) {
         aicore_fail("the host code asks for %zu B of memory at once", size);
     }
-    return memset(::operator new(size), aicore::host::call.unsetByte, size);
+    void* block = ::operator new(size);
+    if (auto* blocks = aicore::host::constructorsBlocks) {
+        (*blocks)[block] = size;
+    }
+    return memset(block, aicore::host::call.unsetByte, size);
+}
+
+void aicore_host_delete(void* block)
+{
+    if (auto* blocks = aicore::host::constructorsBlocks) {
+        blocks->erase(block);
+    }
+    ::operator delete(block);
 }
 
 void aicore_host_quit(int status) { aicore_fail("the host code calls exit(%d)", status); }

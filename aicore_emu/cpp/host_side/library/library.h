@@ -54,7 +54,9 @@ inline std::string Quoted(const std::string& text)
 // The registry and the registered structs, as JSON.
 std::string Describe();
 
-void SaveGlobals();
+// The blocks that the constructors of globals hold so far, with their sizes. Null at other times.
+inline std::map<void*, size_t>* constructorsBlocks;
+
 void RestoreGlobals();
 
 }  // namespace aicore::host
