@@ -158,6 +158,11 @@ def test_partial_sums_then_an_atomic_write():
     assert faults(kernel, a, b, c, tiling, cores="cube") == []
     assert (c == a.astype(float) @ b + 1).all()
 
+    for base in ((16, 32, 48), (32, 16, 48)):
+        tiling = tiled((30, 20, 40), whole=(30, 20, 80, 80), base=base)
+        found = faults(kernel, a, b, c, tiling, cores="cube")
+        assert "must be the one tile" in only(found, "field-range", at="iterate(").message
+
 
 def halves_by_tiles(a, b, c, workspace, tiling, ahead):
     """Each vector core negates the tiles of its own columns."""

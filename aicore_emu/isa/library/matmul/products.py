@@ -129,6 +129,8 @@ def iterate(core: Core, op: Iterate) -> bool:
         return False
     job = begin(core, own)
     job.computes, job.accumulates = True, op.en_partial_sum
+    if job.accumulates and (job.m > job.blocks.base_m or job.n > job.blocks.base_n):
+        core.fail(SUMS_OF_MANY_TILES, job.m, job.n, job.blocks.base_m, job.blocks.base_n)
     if core.kind == CoreKind.VECTOR and not op.sync:
         _run_ahead(core, own, job)
         return job.stop > 0
@@ -290,6 +292,12 @@ NO_BASE = Check(
     FaultKind.FIELD_RANGE,
     "baseM, baseN and baseK of the tiling are {a}, {b} and {c}, and each must be positive",
     "check that the host's tiling succeeded, and that the kernel has read it",
+)
+SUMS_OF_MANY_TILES = Check(
+    FaultKind.FIELD_RANGE,
+    "with en_partial_sum, C must be the one tile that waits in L0C, but it is {a} by {b} and a "
+    "tile is {c} by {d}",
+    "make baseM and baseN cover this core's part of C, or add the products atomically in GM",
 )
 NO_TILE = Check(
     FaultKind.QUEUE_MISUSE, "there is no tile to take", "take one for each that is computed"
