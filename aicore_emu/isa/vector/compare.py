@@ -7,7 +7,7 @@ import numpy as np
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType, Named
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import (
     BinaryRepeatParams,
@@ -34,6 +34,7 @@ from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class, not_on_chip
 from aicore_emu.machine.hardware import (
+    BLOCK,
     REPEAT,
     U8,
     Count,
@@ -91,22 +92,32 @@ def _begin_count(core: Core, dst: Operand, count: int, dtype: DType) -> bool:
     return work
 
 
-def _iterate(core: Core, mask: Mask, times: int, is_set_mask: bool, dtype: DType) -> bool:
+def _is_short(src: Operand, times: int, block_stride: int, repeat_stride: int) -> bool:
+    """Whether whole repeats would run past its end."""
+    blocks = (times - 1) * repeat_stride + (REPEAT // BLOCK - 1) * block_stride + 1
+    return src.start + 8 * BLOCK * blocks > src.stop
+
+
+def _either_is_short(src0: Operand, src1: Operand, times: int, strides: BinaryRepeatParams) -> bool:
+    return _is_short(src0, times, strides.src0_blk_stride, strides.src0_rep_stride) or _is_short(
+        src1, times, strides.src1_blk_stride, strides.src1_rep_stride
+    )
+
+
+def _iterate(
+    core: Core, mask: Mask, times: int, is_set_mask: bool, dtype: DType, is_short: bool
+) -> bool:
     before = core.mask_low, core.mask_high, core.mask_site
     work = iterate_repeats(core, mask, times, is_set_mask, dtype)
-    if not constant(core, _HONOURS_MASK):  # the mask is then held to its range, and no more
-        core.mask_low, core.mask_high, core.mask_site = before
-        work = iterate_unmasked(core, times, dtype)
-    return work
-
-
-def _begin_repeats(
-    core: Core, dst: Operand, mask: Mask, times: int, is_set_mask: bool, dtype: DType
-) -> bool:
-    work = _iterate(core, mask, times, is_set_mask, dtype)
-    if work:
-        touch_bits(core, dst, True, core.iteration.lanes)
-    return work
+    if constant(core, _HONOURS_MASK):
+        return work
+    # The mask is held to its range, and no more.
+    core.mask_low, core.mask_high, core.mask_site = before
+    # Shipped kernels size a source by the mask, and never use the bits of the other lanes.
+    if is_short and work and not core.counter_mode and core.iteration.full_repeats == 0:
+        core.report(PAST_THE_MASK)
+        return work
+    return iterate_unmasked(core, times, dtype)
 
 
 @form_class
@@ -135,8 +146,10 @@ class CompareRepeats:
     is_set_mask: Template[bool] = True
 
     def plan(self, core: Core) -> None:
-        strides, dtype = self.repeat_params, self.src0.dtype
-        if _begin_repeats(core, self.dst, self.mask, self.repeat_times, self.is_set_mask, dtype):
+        strides, times = self.repeat_params, self.repeat_times
+        is_short = _either_is_short(self.src0, self.src1, times, strides)
+        if _iterate(core, self.mask, times, self.is_set_mask, self.src0.dtype, is_short):
+            touch_bits(core, self.dst, True, core.iteration.lanes)
             touch_strided(core, self.src0, False, strides.src0_blk_stride, strides.src0_rep_stride)
             touch_strided(core, self.src1, False, strides.src1_blk_stride, strides.src1_rep_stride)
 
@@ -154,7 +167,8 @@ class CompareIntoMask:
 
     def plan(self, core: Core) -> None:
         strides = self.repeat_params
-        if _iterate(core, self.mask, 1, self.is_set_mask, self.src0.dtype):
+        is_short = _either_is_short(self.src0, self.src1, 1, strides)
+        if _iterate(core, self.mask, 1, self.is_set_mask, self.src0.dtype, is_short):
             if core.iteration.repeats > 1:
                 core.fail(PAST_THE_COMPARE_MASK, core.mask_low, core.iteration.lanes)
             core.compare_mask_set = True
@@ -189,8 +203,10 @@ class CompareScalarRepeats:
 
     def plan(self, core: Core) -> None:
         core.scalar_float, core.scalar_int = self.src1_scalar.real, self.src1_scalar.whole
-        strides, dtype = self.repeat_params, self.src0.dtype
-        if _begin_repeats(core, self.dst, self.mask, self.repeat_times, self.is_set_mask, dtype):
+        strides, times = self.repeat_params, self.repeat_times
+        is_short = _is_short(self.src0, times, strides.src_blk_stride, strides.src_rep_stride)
+        if _iterate(core, self.mask, times, self.is_set_mask, self.src0.dtype, is_short):
+            touch_bits(core, self.dst, True, core.iteration.lanes)
             touch_strided(core, self.src0, False, strides.src_blk_stride, strides.src_rep_stride)
 
 
@@ -306,6 +322,13 @@ PART_OF_A_REPEAT = Check(
     FaultKind.FIELD_RANGE,
     "count is {a}, and the chip compares only whole repeats of {b}, so it would drop the last {c}",
     "round the count up to a multiple of {b}",
+)
+PAST_THE_MASK = Check(
+    FaultKind.LOCAL_OVERRUN,
+    "this chip compares whole repeats whatever the mask, and so reads past the end of a source; "
+    "the bits of the lanes outside the mask may be anything there, and are 0 here",
+    "give each source whole repeats of 256 B",
+    severity=Severity.WARNING,
 )
 PAST_THE_COMPARE_MASK = Check(
     FaultKind.FIELD_RANGE,

@@ -107,3 +107,22 @@ def test_an_address_in_the_compare_mask_is_refused():
         asc.select(t, t, t, 1, STRIDES, sel_mode=asc.SelMode.VSEL_TENSOR_TENSOR_MODE)
 
     only(check(kernel), "not-emulated", "VSEL_TENSOR_TENSOR_MODE")
+
+
+@pytest.mark.parametrize("with_scalar", [False, True])
+@pytest.mark.parametrize("lanes", [5, 9, 64])
+def test_a_source_may_be_only_as_long_as_the_mask(lanes, with_scalar):
+    seen = []
+
+    def kernel():
+        pipe = asc.TPipe()
+        x, zeros = holding(pipe, X[0, :8], asc.float32), holding(pipe, [0] * 8, asc.float32)
+        bits = scratch(pipe, 32, dtype=asc.uint8)
+        compare, other = (asc.compare_scalar, 0.0) if with_scalar else (asc.compare, zeros)
+        compare(bits, x, other, asc.CMPMODE.GT, lanes, 1)
+        seen.append(bits.get_value(0))
+
+    found = check(kernel)
+    assert {fault.kind for fault in found} == {"local-overrun"}
+    assert any(fault.fatal for fault in found) == (lanes > 8)
+    assert seen == ([np.packbits(X[0, :5] > 0, bitorder="little")[0]] if lanes == 5 else [])
