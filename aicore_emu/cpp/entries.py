@@ -27,7 +27,9 @@ class Entry:
 
 
 def find_entry(source: Preprocessed, name: str | None) -> Entry:
-    entries = {entry.name: entry for entry in find_entries(source)}
+    # A template stands for its specialisations, and for a plain function of its name.
+    found = sorted(find_entries(source), key=lambda entry: bool(entry.template_parameters))
+    entries = {entry.name: entry for entry in found}
     if not entries:
         raise EmulatorError(f"{source.path} defines no __global__ function")
     if name is None and len(entries) > 1:

@@ -4,6 +4,9 @@
 kernel gains an overload that takes those arguments: its stub. So the compiler itself deduces the
 template arguments and converts the values. On the host a stub asks for the launch, and in a core's
 build it lists the kernel's instance. `include/aicore/launch.h` has the rest.
+
+A kernel that is taken as a value, to be launched under another name, must not be overloaded. So it
+becomes a function of its own, which calls the stub.
 """
 
 import re
@@ -36,6 +39,8 @@ _SIGNATURE = re.compile(
     re.DOTALL,
 )
 _LAUNCH = re.compile(r"(?<!operator)(<<<)(?:(?!<<<)[^;])*?(>>>\s*\()(\s*\))?")
+_TEMPLATE_ARGUMENTS = r"(?:<[^;{}]*?>\s*)?"
+_VALUE_PREFIX = "aicore_value_of_"
 _ONLY_ON_THE_HOST = re.compile(r"<<<|\baclrt[A-Z]")
 _FUNCTION_HEAD = re.compile(r"\)[\w\s]*(?:->[^()]*)?$")
 
@@ -56,6 +61,7 @@ class Launches:
         self._source, self._entries = source, entries
         self._code = _NOT_CODE.sub(lambda m: m[0] if m[0] == _ENTRY else _blank(m[0]), source.text)
         self._functions = list(_functions(self._code))
+        self._values = self._kernels_as_values()
 
     def has_main(self) -> bool:
         heads = (self._code[f.start : f.body] for f in self._functions if f.stop > f.body + 1)
@@ -67,6 +73,15 @@ class Launches:
     def for_core(self, entries: Collection[int]) -> str:
         """With the kernels of these numbers."""
         return self._rewritten(entries)
+
+    def _kernels_as_values(self) -> list[re.Match[str]]:
+        names = "|".join(entry.name.rpartition("::")[2] for entry in self._entries)
+        kernel = rf"\b({names})\b\s*{_TEMPLATE_ARGUMENTS}"
+        direct = re.findall(rf"{kernel}<<<", self._code)
+        if not names or len(direct) == len(_LAUNCH.findall(self._code)):
+            return []
+        value = rf"(?:\breturn|[=?:,({{])\s*&?(?:\w+::)*{kernel}(?=[;,)}}]|:(?!:))"
+        return list(re.finditer(value, self._code))
 
     def _rewritten(self, wanted: Collection[int] | None) -> str:
         text, done = self._source.text, 0
@@ -80,6 +95,7 @@ class Launches:
         for launch in _LAUNCH.finditer(self._code):
             yield *launch.span(1), "(aicore::LaunchConfig("
             yield *launch.span(2), ")" if launch[3] else "), "
+        yield from ((*value.span(1), _VALUE_PREFIX + value[1]) for value in self._values)
         # On the host, GM_ADDR is a pointer like any other.
         for function in self._functions:
             if _ONLY_ON_THE_HOST.search(self._code, function.body, function.stop):
@@ -114,7 +130,10 @@ class Launches:
                 body = stub.launching()
             else:
                 body = stub.listing(number) if number in wanted else ""
-            yield function.stop, function.stop, f" {stub.head()} {{ {body} }}"
+            added = f" {stub.head()} {{ {body} }}"
+            if any(value[1] == stub.name for value in self._values):
+                added += f" {stub.head(_VALUE_PREFIX)} {{ {stub.forwarding()} }}"
+            yield function.stop, function.stop, added
 
     def _number_of(self, name: str) -> int | None:
         names = [entry.name.rpartition("::")[2] for entry in self._entries]
@@ -132,26 +151,35 @@ class _Stub:
             for each, name in zip(declared, self._names, strict=True)
         )
 
-    def head(self) -> str:
+    def head(self, prefix: str = "") -> str:
         parameters = (
             f", {re.sub(_ADDRESS_SPACE, '', kind)} {name} {default}"
             for kind, name, default in zip(self.types, self._names, self._defaults, strict=True)
         )
         template = f"template <{self._template}>" if self._template else ""
-        first = "aicore::LaunchConfig aicore_config"
-        return f'extern "C++" {template} inline void {self.name}({first}{"".join(parameters)})'
+        listed = "".join(["aicore::LaunchConfig aicore_config", *parameters])
+        return f'extern "C++" {template} inline void {prefix}{self.name}({listed})'
 
-    def launching(self) -> str:
-        values = "".join(f", {name}" for name in _expanded(self._names, self.types))
-        return f"aicore::Launch(__PRETTY_FUNCTION__, aicore_config{values});"
+    @property
+    def _arguments(self) -> str:
+        return ", ".join(["aicore_config", *_expanded(self._names, self.types)])
 
-    def listing(self, number: int) -> str:
+    @property
+    def _instance(self) -> str:
         declared = split_list(self._template or "")
         names = _expanded(parameter_names(declared), declared)
         # Those without a name come last, and have defaults.
         given = [name for name in names if not re.fullmatch(r"argument\d+", name)]
-        kernel = f"{self.name}<{', '.join(given)}>" if self._template else self.name
-        run = f"aicore::Launched<void({', '.join(self.types)}), &{kernel}>::Run"
+        return f"{self.name}<{', '.join(given)}>" if self._template else self.name
+
+    def launching(self) -> str:
+        return f"aicore::Launch(__PRETTY_FUNCTION__, {self._arguments});"
+
+    def forwarding(self) -> str:
+        return f"{self._instance}({self._arguments});"
+
+    def listing(self, number: int) -> str:
+        run = f"aicore::Launched<void({', '.join(self.types)}), &{self._instance}>::Run"
         fields = f"__PRETTY_FUNCTION__, {number}, {run}"
         # No core runs this. It has the compiler keep the constant, and shows what a launch reaches.
         return (

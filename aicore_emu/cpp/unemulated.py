@@ -32,7 +32,9 @@ _REGISTERS = """
 """
 ONLY_ON_THE_950 = frozenset(_REGISTERS.split())
 _SIMT = "Simt __simt_vf__ __simt_callee__ __launch_bounds__ LAUNCH_BOUND threadIdx blockIdx"
-_RAW = "get_ctrl set_ctrl get_max_min_cnt get_vms4_sr set_va_reg_sb vmrgsort4 vreduce mad"
+_RAW = """
+    get_ctrl set_ctrl get_max_min_cnt get_para_base get_vms4_sr set_va_reg_sb vmrgsort4 vreduce mad
+"""
 _PREFIXED = re.compile(
     r"(__)?asc_\w+|__cvta_\w+"
     r"|v(add|sub|mul)?(relu)?conv_\w+|(copy|load)_(gm|cbuf|matrix_cc)_to_\w+|scatter_vnchwconv_\w+"
