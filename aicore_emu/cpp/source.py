@@ -20,6 +20,7 @@ INCLUDE = Path(__file__).with_name("include")
 DIALECT = (
     "-std=gnu++17",
     "-fsigned-char",
+    "-fdeclspec",  # for the properties of include/aicore/fields.h
     "-w",
     *diagnostics.FLAGS,
     # The vendor's compiler lets these pass.

@@ -8,7 +8,7 @@ from support.cpp import faults_of, kernel_from
 X = (np.random.default_rng(0).permutation(256).astype(np.float32) - 128) / 32
 X[[100, 128, 129]], X[[0, 2]] = 0, 0
 x, other = X[:77].astype(float), X[128:205].astype(float)
-ACTIVATIONS, REDUCTIONS, CONFIGS, SHIFTED_SOFTMAX = range(4)
+ACTIVATIONS, REDUCTIONS, CONFIGS, SHIFTED_SOFTMAX, SOFTMAXES, QUANTISING = range(6)
 
 
 def slots(group=0, soc="910B1"):
@@ -54,6 +54,29 @@ def test_the_shifted_softmax():
     check(slots(SHIFTED_SOFTMAX), [*statistics, powers], rtol=1e-3)
 
 
+def test_the_softmaxes_leave_the_padding_out():
+    first, second = X[:144].reshape(2, 3, 24)[..., :19].astype(float)
+    peak, later = first.max(1, keepdims=True), np.c_[first, second].max(1, keepdims=True)
+    total, powers = np.exp(first - peak).sum(1, keepdims=True), np.exp(second - later)
+    shares, factor = np.exp(first - peak) / total, np.exp(peak - later)
+    front, both = (first * shares).sum(1)[:, None], factor * total + powers.sum(1)[:, None]
+    expected = [total, peak, shares, shares, np.log10(shares), (first - front) * shares, front]
+    expected += [both, later, factor, powers / both, powers, 0 * first + [[0], [7], [0]]]
+    for slot, (result, exact) in enumerate(zip(slots(SOFTMAXES), expected, strict=False)):
+        rows = result[:24].reshape(3, 8) if exact.size == 3 else result[:72].reshape(3, 24)[:, :19]
+        np.testing.assert_allclose(rows, exact + 0 * rows, 1e-5, 1e-6, err_msg=f"slot {slot}")
+
+
+def test_quantising_and_masking():
+    y, rows = slots(QUANTISING), X[:72].reshape(3, 24).astype(float)
+    quantised = np.pad(np.rint(X[:93] / 2), (0, 3)).astype(np.int8)
+    is_set, words = quantised.reshape(3, 32)[:, :24] != 0, np.arange(-100, 116, 3, np.int32)
+    expected = [quantised, np.where(is_set, 2 * rows, 0), np.where(is_set, 9, rows)]
+    check(y, [*expected, ((quantised + 2) / 2).astype(np.float16), words])
+    dequantised = words.reshape(3, 24)[:, :19] * x[:19]
+    np.testing.assert_array_equal(y[5, :72].reshape(3, 24)[:, :19], dequantised)
+
+
 def test_the_calls_of_the_950():
     rows, a, b = X[:96].reshape(3, 32).astype(float), X[:77].view("i4"), X[128:205].view("i4")
     quantised = np.floor(rows * other[:32] + 3).astype(np.int8)
@@ -64,9 +87,8 @@ def test_the_calls_of_the_950():
         quotients = x / other
     assert np.isinf(quotients).any()
     assert np.isnan(quotients).any()
-    check(
-        slots(soc="950"), [*expected, x == 0, quotients, np.isinf(quotients), np.isnan(quotients)]
-    )
+    expected += [x == 0, quotients, np.isinf(quotients), np.isnan(quotients), x != 0]
+    check(slots(soc="950"), expected)
 
 
 def test_the_proposals_of_the_310p():

@@ -27,7 +27,11 @@ def modes(y, flags):
     asc.data_copy(y, data, 128)
     asc.set_atomic_min(asc.half)
     asc.data_copy(y[128:], data, 128)
+    asc.set_atomic_add(asc.float32)
+    asc.set_atomic_type(asc.half)
+    asc.data_copy(y[256:], data, 128)
     asc.set_atomic_none()
+    asc.data_sync_barrier()
 
     before = asc.get_ctrl_spr(48, 48)
     asc.set_saturation_flag(asc.SaturationMode.FLOAT, True)
@@ -38,19 +42,19 @@ def modes(y, flags):
 
 @pytest.mark.parametrize("in_cpp", [True, False])
 def test_masks_atomics_and_saturation(in_cpp):
-    y, flags = np.full((2, 128), 1.5, np.float16), np.full(2, -1, np.int32)
+    y, flags = np.full((3, 128), 1.5, np.float16), np.full(2, -1, np.int32)
     kernel = kernel_from("modes.cpp", "modes") if in_cpp else modes
     assert not ae.launch(kernel, [y, flags], block_dim=1, python=not in_cpp).faults
     lanes = np.arange(128)
     added = sum([lanes < 5, np.isin(lanes, [1, 2, 64]), lanes < 100])
-    assert np.array_equal(y, [np.maximum(added, 1.5), np.minimum(added, 1.5)])
+    assert np.array_equal(y, [np.maximum(added, 1.5), np.minimum(added, 1.5), added + 1.5])
     assert flags.tolist() == [1, 0]
 
 
 def test_a_cube_core_signals_the_vector_cores_of_its_block():
     mail, y = np.zeros((2, 16), np.int32), np.zeros((4, 16), np.int32)
     assert not ae.launch(kernel_from("modes.cpp", "relay"), [mail, y], block_dim=2).faults
-    assert y[:, 0].tolist() == [1020, 1021, 2020, 2021]
+    assert y[:, 0].tolist() == [1220, 1221, 2220, 2221]
 
 
 def test_numeric_limits_are_those_of_numpy():

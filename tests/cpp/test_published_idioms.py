@@ -13,6 +13,7 @@ EXPECTED = {
     "raw vector instructions": abs(3 * X - 20),
     "a signed mask in Select": np.where(X < 9, X, -1),
     "the bits of the accumulator": [X.sum()] * 64,
+    "fields in a kernel's own templates": np.where(X % 16 < 8, 2 * X, X),
 }
 
 
@@ -21,3 +22,13 @@ def test_idiom(part, name):
     y = np.ones(64, np.float32)
     assert faults_of(kernel_from("published_idioms.cpp"), [X, y, part], block_dim=1) == []
     np.testing.assert_array_equal(y, EXPECTED[name])
+
+
+@pytest.mark.parametrize(
+    ("part", "kind", "words"),
+    [(7, "field-range", "dstRepStride is 258"), (8, "kernel-error", "never set?) * 8")],
+)
+def test_a_value_that_cannot_be_meant(part, kind, words):
+    (fault,) = faults_of(kernel_from("published_idioms.cpp"), [X, X.copy(), part], block_dim=1)
+    assert fault.kind == kind
+    assert words in fault.message

@@ -9,7 +9,7 @@ from support.cpp import faults_of, kernel_from
 def test_each_call_fills_its_count():
     x = np.random.default_rng(0).uniform(-9, 9, (3, 96)).astype(np.float32)
     x[2] *= np.float32(1e-40)
-    y, (a, b, tiny) = np.ones((15, 96), np.float32), x
+    y, (a, b, tiny) = np.ones((18, 96), np.float32), x
     options = {"block_dim": 1, "soc": "Ascend950PR_9599", "checks": "full"}
     assert faults_of(kernel_from("vector_950.cpp", "calls"), [x, y], **options) == []
     expected = np.stack(
@@ -17,10 +17,12 @@ def test_each_call_fills_its_count():
             *(-a, np.floor(a), abs(a - b), np.where(a > 0, a, a * b), 1 - a, a - b[3], b[3] - a),
             *(np.full_like(a, b[5]), b, abs(a), tiny / b, -abs(a), np.where(a < b, a, 0)),
             *x[:2].reshape(96, 2).T,
+            *(abs(a - b), np.exp(a - b), np.exp(b - a)),
         ]
     )
     expected[:, 70:] = 0
-    np.testing.assert_array_equal(y, expected)
+    np.testing.assert_array_equal(y[:16], expected[:16])
+    np.testing.assert_allclose(y[16:], expected[16:], 1e-6)
 
 
 def test_a_tensor_of_complex_numbers_is_refused_by_name():

@@ -1,5 +1,6 @@
 // The calls that clang's -fsanitize makes on undefined behaviour, put into words.
 #include <stdio.h>
+#include <string.h>
 
 #include "runtime.h"
 
@@ -36,12 +37,19 @@ public:
         } else {
             snprintf(text_, sizeof(text_), "%lu", value);
         }
+        if (type.kind == 0 && unused >= 0 && value << unused == NEVER_SET << unused) {
+            const size_t used = strlen(text_);
+            snprintf(text_ + used, sizeof(text_) - used, " (a variable that was never set?)");
+        }
     }
 
     [[nodiscard]] const char* Text() const { return text_; }
 
 private:
-    char text_[24] = {};
+    // What -ftrivial-auto-var-init=pattern leaves in a kernel's variables.
+    static constexpr uintptr_t NEVER_SET = 0xAAAAAAAAAAAAAAAA;
+
+    char text_[64] = {};
 };
 
 [[noreturn]] void Overflow(const Check* check, uintptr_t left, char operation, uintptr_t right)

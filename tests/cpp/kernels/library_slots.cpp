@@ -17,6 +17,13 @@ __aicore__ LocalTensor<T> Take(uint32_t count)
     return buffer.Get<T>();
 }
 
+template <typename T>
+__aicore__ LocalTensor<T> First(LocalTensor<T> tensor, uint32_t count)
+{
+    tensor.SetSize(count);
+    return tensor;
+}
+
 class Slots {
 public:
     explicit Slots(const Floats& all) : all_(all) {}
@@ -34,14 +41,18 @@ private:
 
 __aicore__ void Activations(Slots& y, const Floats& x)
 {
-    Sigmoid(y.Next(), x, COUNT);
+    // With no count, the sizes of the tensors decide. This scratch lies just before the result.
+    const auto tmp = Take<uint8_t>(2 * 1024);
+    const Floats sigmoids = tmp[1024].ReinterpretCast<float>();
+    Sigmoid(sigmoids, First(x, COUNT), First(tmp, 1024));
+    Adds(y.Next(), sigmoids, 0.0F, COUNT);
     Silu(y.Next(), x, COUNT);
     Swish(y.Next(), x, COUNT, 2.0F);
     Gelu(y.Next(), x, COUNT);
     FasterGelu(y.Next(), x, COUNT);
     FasterGeluV2(y.Next(), x, COUNT);
     SwiGLU(y.Next(), x[128], x, 2.0F, COUNT);
-    GeGLU(y.Next(), x[128], x, COUNT);
+    GeGLU(y.Next(), First(x[128], COUNT), x);
     ReGlu(y.Next(), x[128], x, COUNT);
 }
 
@@ -88,6 +99,47 @@ __aicore__ void ShiftedSoftmax(Slots& y, const Floats& x)
     Cast(y.Next(), rows[7 * 512], RoundMode::CAST_NONE, 64);
 }
 
+// Three rows of 19, padded to 24. The flash forms take the next 72 of x as their second piece.
+__aicore__ void Softmaxes(Slots& y, const Floats& x)
+{
+    const SoftMaxShapeInfo shape = {3, 24, 3, 19};
+    const SoftMaxTiling tiling = {};
+    const auto tmp = Take<uint8_t>(8192);
+    const Floats sum = y.Next();
+    const Floats max = y.Next();
+    const Floats shares = y.Next();
+    SoftMax<float>(shares, sum, max, x, tmp, tiling, shape);
+    SimpleSoftMax<float>(y.Next(), sum, max, x, tmp, tiling, shape);
+    LogSoftMax(y.Next(), sum, max, x, tmp, LogSoftMaxTiling{}, shape);
+    SoftmaxGrad(y.Next(), x, shares, tmp, tiling, false, shape);
+    SoftmaxGradFront(y.Next(), x, shares, tmp, tiling, shape);
+
+    const Floats totals = y.Next();
+    const Floats peaks = y.Next();
+    const Floats factors = y.Next();
+    SoftmaxFlash(y.Next(), totals, peaks, x[72], factors, sum, max, tmp, tiling, true, shape);
+    SoftmaxFlashV2<float, true>(y.Next(), totals, peaks, x[72], factors, sum, max, tmp, tiling,
+                                shape);
+    PipeBarrier<PIPE_ALL>();
+    AdjustSoftMaxRes(y.Next(), max, max.ReinterpretCast<uint32_t>().GetValue(8), 7.0F, shape);
+}
+
+// The first result is also the mask: three rows of 32 bytes, of which 24 count.
+__aicore__ void Quantising(Slots& y, const Floats& x)
+{
+    const auto tmp = Take<uint8_t>(8192);
+    const auto bytes = y.Next<int8_t>();
+    AscendQuant(bytes, First(x, 93), tmp, 0.5F, 0.0F);
+    DropOut(y.Next(), x, bytes.ReinterpretCast<uint8_t>(), tmp, 0.5F, {3, 24, 32});
+    SelectWithBytesMask<float, int8_t, false>(y.Next(), x, 9.0F, bytes, tmp, {3, 24, 32});
+    AscendAntiQuant<int8_t, half, false>(y.Next<half>(), First(bytes, 96), half(2), half(0.5), tmp,
+                                         3);
+    const auto words = y.Next<int32_t>();
+    ArithProgression(words, -100, 3, 72);
+    PipeBarrier<PIPE_V>();
+    AscendDequant(y.Next(), words, x, tmp, {3, 24, 19});
+}
+
 #if __NPU_ARCH__ == 3510
 constexpr QuantizeConfig QUANTISE = {QuantizePolicy::PER_CHANNEL, true, RoundMode::CAST_FLOOR};
 constexpr DequantizeConfig BY_TOKEN = {QuantizePolicy::PER_TOKEN};
@@ -117,6 +169,7 @@ __aicore__ void Only950(Slots& y, const Floats& x)
     PipeBarrier<PIPE_V>();
     IsInf(y.Next<bool>(), quotients, COUNT);
     IsNan(y.Next<bool>(), quotients, COUNT);
+    LogicalOrs(y.Next<bool>(), x, 0.0F, COUNT);
 }
 #endif
 
@@ -156,8 +209,8 @@ extern "C" __global__ __aicore__ void calls(__gm__ float* x, __gm__ float* y, in
 #elif __NPU_ARCH__ == 2002
     Proposals(slots, source);
 #else
-    constexpr void (*GROUPS[])(Slots&, const Floats&) = {Activations, Reductions, Configs,
-                                                         ShiftedSoftmax};
+    constexpr void (*GROUPS[])(Slots&, const Floats&) = {Activations,    Reductions, Configs,
+                                                         ShiftedSoftmax, Softmaxes,  Quantising};
     GROUPS[group](slots, source);
 #endif
     PipeBarrier<PIPE_ALL>();

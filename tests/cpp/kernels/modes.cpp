@@ -27,7 +27,11 @@ extern "C" __global__ __aicore__ void modes(__gm__ half* y, __gm__ int32_t* flag
     DataCopy(yGm, data, 128);
     SetAtomicMin<half>();
     DataCopy(yGm[128], data, 128);
+    SetAtomicAdd<float>();
+    SetAtomicType<half>();
+    DataCopy(yGm[256], data, 128);
     DisableDmaAtomic();
+    DataSyncBarrier<MemDsbT::ALL>();
 
     const int64_t before = GetCtrlSpr<48, 48>();
     SetSaturationFlag<SaturationMode::FLOAT>(true);
@@ -48,7 +52,8 @@ extern "C" __global__ __mix__(1, 2) void relay(__gm__ int32_t* mail, __gm__ int3
     }
     if ASCEND_IS_AIV {
         CrossCoreWaitFlag(3);
-        y[16 * GetBlockIdx()] = box(0) + 10 * GetTaskRation() + GetSubBlockIdx();
+        y[16 * GetBlockIdx()] =
+            box(0) + 100 * GetSubBlockNum() + 10 * GetTaskRatio() + GetSubBlockIdx();
     }
     SyncAll<false>();
 }

@@ -28,6 +28,35 @@ OLD_QUALIFIER T max(T a, T b)
     return a + b;
 }
 
+template <typename T>
+__aicore__ inline T RoundUp(T value, T unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+__aicore__ inline void Halve(uint16_t& count) { count /= 2; }
+
+// Fields have their documented types. This doubles every other block, and copies the rest.
+__aicore__ inline void WithFields(const Tile& dst, const Tile& src, int stride)
+{
+    DataCopyParams copy;
+    copy.blockLen = 13;
+    copy.blockLen = RoundUp(copy.blockLen, uint16_t{8});
+    Halve(copy.blockLen);
+    DataCopy(dst, src, copy);
+
+    UnaryRepeatParams strides;
+    strides.srcRepStride = strides.dstRepStride = 1;
+    strides.srcRepStride++;
+    strides.dstRepStride += stride;
+    Muls(dst, src, 2.0F, 8, 4, strides);
+
+    constexpr Nd2NzParams LAYOUT = {1, 20, 30, 0, 30, 32, 1, 0};
+    constexpr FixpipeParamsV220 ROWS = {16, 16, 16, 70000, false};
+    static_assert(std::is_same_v<decltype(LAYOUT.nValue), uint16_t> && LAYOUT.nValue == 20);
+    static_assert(std::is_same_v<decltype(ROWS.dstStride), uint32_t> && ROWS.dstStride == 70000);
+}
+
 // An entry may have the name of one of the compiler's functions.
 extern "C" __global__ __aicore__ void abs(GM_ADDR x, GM_ADDR y, int part)
 {
@@ -71,6 +100,11 @@ extern "C" __global__ __aicore__ void abs(GM_ADDR x, GM_ADDR y, int part)
         pipe.InitBuffer(bits, 32);
         CompareScalar(bits.Get<int8_t>(), src, 9.0F, CMPMODE::LT, 64);
         Select(dst, bits.Get<int8_t>(), src, -1.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);
+    } else if (part == 6 || part == 7) {
+        WithFields(dst, src, part == 6 ? 1 : 257);
+    } else if (part == 8) {
+        int unset;
+        Duplicate(dst, 0.0F, unset * part);  // NOLINT(clang-analyzer-core.*)
     } else {
         ReduceSum(dst, src, dst, 64);
         PipeBarrier<PIPE_ALL>();

@@ -6,7 +6,7 @@ using namespace AscendC;
 
 constexpr int ROW = 96;
 constexpr int COUNT = 70;
-constexpr int ROWS = 15;
+constexpr int ROWS = 18;
 constexpr BinaryConfig SCALAR_FIRST = {0};
 constexpr DivConfig SUBNORMAL = {DivAlgo::PRECISION_0ULP_FTZ_FALSE};
 
@@ -36,8 +36,11 @@ extern "C" __global__ __aicore__ void calls(GM_ADDR xGm, GM_ADDR yGm)
     Div<float, SUBNORMAL>(y[10 * ROW], a[2 * ROW], b, COUNT);
     Ors(y[11 * ROW].ReinterpretCast<int32_t>(), INT32_MIN, a.ReinterpretCast<int32_t>(), COUNT);
 
+    FusedAbsSub(y[15 * ROW], a, b, COUNT);
+    ExpSub(y[16 * ROW], a, b, COUNT);
+    FusedExpSub(y[17 * ROW], b, a, COUNT);
     DeInterleave(y[13 * ROW], y[14 * ROW], a, 2 * COUNT);
-    const LocalTensor<uint8_t> bits(TPosition::VECCALC, 8192, 32);
+    const LocalTensor<uint8_t> bits(TPosition::VECCALC, 16384, 32);
     Compare(bits, a, b, CMPMODE::LT, COUNT);
     PipeBarrier<PIPE_V>();
     Select(y[12 * ROW], bits, a, 0.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, ROW);

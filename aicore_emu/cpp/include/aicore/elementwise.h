@@ -21,17 +21,17 @@ inline constexpr int ANY_FORMULA = 0;
 
 // With and without a scratch, and with and without a count. Kernels take the addresses of these,
 // so each is an overload of its own, with the vendor's exact types.
-// `parameters` and `operands` are in parentheses.
-#define AICORE_ELEMENTWISE(Name, call, parameters, operands)                             \
+// `parameters` and `operands` are in parentheses, and the size of `source` is the default count.
+#define AICORE_ELEMENTWISE(Name, call, parameters, operands, source)                     \
     AICORE_OVERLOAD(Name, call,                                                          \
                     (AICORE_ALL parameters, const aicore::Scratch& tmp, uint32_t count), \
-                    (AICORE_ALL operands, count, tmp))                                   \
+                    (AICORE_ALL operands, count, aicore::Sized(tmp)))                    \
     AICORE_OVERLOAD(Name, call, (AICORE_ALL parameters, const aicore::Scratch& tmp),     \
-                    (AICORE_ALL operands, aicore::isa::WHOLE, tmp))                      \
+                    (AICORE_ALL operands, (source).GetSize(), aicore::Sized(tmp)))       \
     AICORE_OVERLOAD(Name, call, (AICORE_ALL parameters, uint32_t count),                 \
                     (AICORE_ALL operands, count, aicore::isa::SPARE_UB))                 \
     AICORE_OVERLOAD(Name, call, parameters,                                              \
-                    (AICORE_ALL operands, aicore::isa::WHOLE, aicore::isa::SPARE_UB))
+                    (AICORE_ALL operands, (source).GetSize(), aicore::isa::SPARE_UB))
 
 #define AICORE_ALL(...) __VA_ARGS__
 #define AICORE_OVERLOAD(Name, call, parameters, arguments)                                      \
@@ -43,10 +43,10 @@ inline constexpr int ANY_FORMULA = 0;
 
 #define AICORE_OF_ONE_TENSOR(Name, call)                                                   \
     AICORE_ELEMENTWISE(Name, call, (const LocalTensor<T>& dst, const LocalTensor<T>& src), \
-                       ({dst}, {src}))
+                       ({dst}, {src}), src)
 
 #define AICORE_OF_TWO_TENSORS(Name, call)                                                    \
     AICORE_ELEMENTWISE(                                                                      \
         Name, call,                                                                          \
         (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1), \
-        ({dst}, {src0}, {src1}))
+        ({dst}, {src0}, {src1}), src0)

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "aicore/fields.h"
 #include "aicore/refusals.h"
 #include "aicore/types.h"
 #include "ascendc/tensors.h"
@@ -26,6 +27,17 @@ struct LaneMask : isa::Mask {
 template <typename T>
 using ScalarFor = typename AscendC::LocalTensor<T>::PrimType;
 
+// The library takes a scratch, and a source that has no count, to be as long as GetSize says.
+template <typename T>
+Operand Sized(const AscendC::LocalTensor<T>& tensor)
+{
+    Operand operand = tensor;
+    if (const int64_t size = tensor.GetSize()) {  // it is 0 for a view from past a SetSize
+        operand.stop = operand.start + size * BITS<ScalarFor<T>>;
+    }
+    return operand;
+}
+
 // The widest operand decides how many lanes a repeat has.
 template <typename T, typename U = T>
 using MaskFor = LaneMask<(sizeof(ScalarFor<T>) > sizeof(ScalarFor<U>) ? sizeof(ScalarFor<T>)
@@ -35,8 +47,25 @@ using MaskFor = LaneMask<(sizeof(ScalarFor<T>) > sizeof(ScalarFor<U>) ? sizeof(S
 
 namespace AscendC {
 
-using aicore::isa::BinaryRepeatParams;
-using aicore::isa::UnaryRepeatParams;
+struct BinaryRepeatParams : aicore::isa::BinaryRepeatParams {
+    using Bound = aicore::isa::BinaryRepeatParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint8_t, dstBlkStride);
+    AICORE_BOUND_FIELD(uint8_t, src0BlkStride);
+    AICORE_BOUND_FIELD(uint8_t, src1BlkStride);
+    AICORE_BOUND_FIELD(uint8_t, dstRepStride);
+    AICORE_BOUND_FIELD(uint8_t, src0RepStride);
+    AICORE_BOUND_FIELD(uint8_t, src1RepStride);
+};
+
+struct UnaryRepeatParams : aicore::isa::UnaryRepeatParams {
+    using Bound = aicore::isa::UnaryRepeatParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint16_t, dstBlkStride);
+    AICORE_BOUND_FIELD(uint16_t, srcBlkStride);
+    AICORE_BOUND_FIELD(uint8_t, dstRepStride);
+    AICORE_BOUND_FIELD(uint8_t, srcRepStride);
+};
 
 // What a call takes as its mask when isSetMask is false.
 inline constexpr uint64_t MASK_PLACEHOLDER = 0;

@@ -30,7 +30,7 @@ void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint3
     } else {
         aicore::isa::broadcast(dst, src, {dim, dim > 1 ? dstShape[0] : 1, dstShape[dim - 1]},
                                {dim, dim > 1 ? srcShape[0] : 1, srcShape[dim - 1]},
-                               sharedTmpBuffer..., axis);
+                               aicore::Sized(sharedTmpBuffer)..., axis);
     }
 }
 

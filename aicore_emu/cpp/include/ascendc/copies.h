@@ -15,7 +15,7 @@ inline Operand Retyped(Operand operand)
     return operand;
 }
 
-inline isa::DataCopyExtParams Extended(const AscendC::DataCopyParams& params)
+inline isa::DataCopyExtParams Extended(const isa::DataCopyParams& params)
 {
     return {params.blockCount, params.blockLen, params.srcStride, params.dstStride};
 }
@@ -94,7 +94,7 @@ inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
         aicore::CopyCompact(dst, src, params, pad.isPad, aicore::RawBits(pad.paddingValue));
     } else {
         const aicore::isa::DataCopyPadExtParams padding = {
-            pad.isPad, pad.leftPadding, pad.rightPadding, static_cast<double>(pad.paddingValue)};
+            pad.isPad, pad.leftPadding_, pad.rightPadding_, static_cast<double>(pad.paddingValue)};
         aicore::CopyPadded(aicore::Retyped<Value>(dst), aicore::Retyped<Value>(src), params,
                            padding);
     }

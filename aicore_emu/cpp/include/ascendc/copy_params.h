@@ -1,6 +1,7 @@
 // The parameter structs of DataCopy and DataCopyPad.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/types.h"
 
 // The vendor's compiler declares this one, outside the namespace.
@@ -20,6 +21,8 @@ namespace aicore {
 
 template <typename Struct, int count>
 struct AllOrNone : Struct {
+    using Bound = Struct;
+
     constexpr AllOrNone() = default;
     template <typename... Fields, typename = std::enable_if_t<sizeof...(Fields) == count>>
     constexpr AllOrNone(Fields... fields)
@@ -32,39 +35,72 @@ struct AllOrNone : Struct {
 
 namespace AscendC {
 
-using aicore::isa::DataCopyPadParams;
+struct DataCopyPadParams : aicore::isa::DataCopyPadParams {
+    using Bound = aicore::isa::DataCopyPadParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint8_t, leftPadding);
+    AICORE_BOUND_FIELD(uint8_t, rightPadding);
+    AICORE_BOUND_FIELD(uint64_t, paddingValue);
+};
 
 // These structs take all their fields or none, so that a list in braces picks its overload.
 struct DataCopyExtParams : aicore::AllOrNone<aicore::isa::DataCopyExtParams, 5> {
     using AllOrNone::AllOrNone;
+    AICORE_BOUND_FIELD(uint16_t, blockCount);
+    AICORE_BOUND_FIELD(uint32_t, blockLen);
+    AICORE_BOUND_FIELD(uint32_t, rsv);
+#if __NPU_ARCH__ != 3510
+    AICORE_BOUND_FIELD(uint32_t, srcStride);
+    AICORE_BOUND_FIELD(uint32_t, dstStride);
+#endif
 };
-using Nd2NzParams = aicore::AllOrNone<aicore::isa::Nd2NzParams, 8>;
-using Nz2NdParamsFull = aicore::AllOrNone<aicore::isa::Nz2NdParamsFull, 7>;
 
-// Each gap has two names.
-struct DataCopyParams {
+struct Nd2NzParams : aicore::AllOrNone<aicore::isa::Nd2NzParams, 8> {
+    using AllOrNone::AllOrNone;
+    AICORE_BOUND_FIELD(uint16_t, ndNum);
+    AICORE_BOUND_FIELD(uint16_t, nValue);
+    AICORE_BOUND_FIELD(uint16_t, dstNzC0Stride);
+    AICORE_BOUND_FIELD(uint16_t, dstNzNStride);
+#if __NPU_ARCH__ == 3510
+    AICORE_BOUND_FIELD(uint32_t, dValue);
+    AICORE_BOUND_FIELD(uint32_t, dstNzMatrixStride);
+    AICORE_BOUND_FIELD(uint64_t, srcNdMatrixStride);
+    AICORE_BOUND_FIELD(uint64_t, srcDValue);
+#else
+    AICORE_BOUND_FIELD(uint16_t, dValue);
+    AICORE_BOUND_FIELD(uint16_t, dstNzMatrixStride);
+    AICORE_BOUND_FIELD(uint16_t, srcNdMatrixStride);
+    AICORE_BOUND_FIELD(uint16_t, srcDValue);
+#endif
+};
+
+struct Nz2NdParamsFull : aicore::AllOrNone<aicore::isa::Nz2NdParamsFull, 7> {
+    using AllOrNone::AllOrNone;
+    AICORE_BOUND_FIELD(uint16_t, ndNum);
+    AICORE_BOUND_FIELD(uint16_t, nValue);
+    AICORE_BOUND_FIELD(uint16_t, dValue);
+    AICORE_BOUND_FIELD(uint16_t, srcNdMatrixStride);
+    AICORE_BOUND_FIELD(uint16_t, srcNStride);
+    AICORE_BOUND_FIELD(uint16_t, dstDStride);
+    AICORE_BOUND_FIELD(uint16_t, dstNdMatrixStride);
+};
+
+struct DataCopyParams : aicore::isa::DataCopyParams {
+    using Bound = aicore::isa::DataCopyParams;
+
     constexpr DataCopyParams() = default;
     constexpr DataCopyParams(int64_t count, int64_t length, int64_t srcGap, int64_t dstGap)
-        : blockCount(count), blockLen(length), srcStride(srcGap), dstStride(dstGap)
+        : Bound(count, length, srcGap, dstGap)
     {
     }
 
-    // NOLINTNEXTLINE(google-explicit-constructor)
-    operator aicore::isa::DataCopyParams() const
-    {
-        return {blockCount, blockLen, srcStride, dstStride};
-    }
-
-    int64_t blockCount = 1;
-    int64_t blockLen = 0;
-    union {
-        int64_t srcStride = 0;
-        int64_t srcGap;
-    };
-    union {
-        int64_t dstStride = 0;
-        int64_t dstGap;
-    };
+    AICORE_BOUND_FIELD(uint16_t, blockCount);
+    AICORE_BOUND_FIELD(uint16_t, blockLen);
+    AICORE_BOUND_FIELD(uint16_t, srcStride);
+    AICORE_BOUND_FIELD(uint16_t, dstStride);
+    // Each gap has two names.
+    AICORE_FIELD_AT(uint16_t, srcGap, Bound::srcStride);
+    AICORE_FIELD_AT(uint16_t, dstGap, Bound::dstStride);
 };
 
 template <typename T>
@@ -76,15 +112,15 @@ struct DataCopyPadExtParams {
     template <typename Given = Value>
     constexpr DataCopyPadExtParams(bool isPad, int64_t left, int64_t right, Given value)
         : isPad(isPad),
-          leftPadding(left),
-          rightPadding(right),
+          leftPadding_(left),
+          rightPadding_(right),
           paddingValue(static_cast<Value>(value))
     {
     }
 
     bool isPad = false;
-    int64_t leftPadding = 0;
-    int64_t rightPadding = 0;
+    AICORE_FIELD(uint8_t, leftPadding) = 0;
+    AICORE_FIELD(uint8_t, rightPadding) = 0;
     Value paddingValue = 0;
 };
 
@@ -107,7 +143,7 @@ struct DataCopyEnhancedParams {
     BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
     DeqScale deqScale = DeqScale::DEQ_NONE;
     uint64_t deqValue = 0;
-    int64_t sidStoreMode = 0;
+    uint8_t sidStoreMode = 0;
     bool isRelu = false;
     pad_t padMode = PAD_NONE;
     uint64_t padValue = 0;

@@ -1,14 +1,44 @@
 // LoadData and its kin, and Fill: what brings the operands of Mmad into place.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/refusals.h"
 #include "ascendc/tensors.h"
 
 namespace AscendC {
 
-using aicore::isa::LoadData2DParams;
-using aicore::isa::LoadData2DParamsV2;
-using aicore::isa::LoadData2dTransposeParams;
+struct LoadData2DParams : aicore::isa::LoadData2DParams {
+    using Bound = aicore::isa::LoadData2DParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint16_t, startIndex);
+    AICORE_BOUND_FIELD(uint8_t, repeatTimes);
+    AICORE_BOUND_FIELD(uint16_t, srcStride);
+    AICORE_BOUND_FIELD(uint8_t, sid);
+    AICORE_BOUND_FIELD(uint16_t, dstGap);
+};
+
+struct LoadData2DParamsV2 : aicore::isa::LoadData2DParamsV2 {
+    using Bound = aicore::isa::LoadData2DParamsV2;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint32_t, mStartPosition);
+    AICORE_BOUND_FIELD(uint32_t, kStartPosition);
+    AICORE_BOUND_FIELD(uint16_t, mStep);
+    AICORE_BOUND_FIELD(uint16_t, kStep);
+    AICORE_BOUND_FIELD(int32_t, srcStride);
+    AICORE_BOUND_FIELD(uint16_t, dstStride);
+    AICORE_BOUND_FIELD(uint8_t, sid);
+};
+
+struct LoadData2dTransposeParams : aicore::isa::LoadData2dTransposeParams {
+    using Bound = aicore::isa::LoadData2dTransposeParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint16_t, startIndex);
+    AICORE_BOUND_FIELD(uint8_t, repeatTimes);
+    AICORE_BOUND_FIELD(uint16_t, srcStride);
+    AICORE_BOUND_FIELD(uint16_t, dstGap);
+    AICORE_BOUND_FIELD(uint16_t, dstFracGap);
+};
+
 using LoadData2dParams = LoadData2DParams;
 
 template <typename T>
@@ -29,24 +59,24 @@ template <typename T>
 struct InitConstValueParams {
     constexpr InitConstValueParams() = default;
     constexpr InitConstValueParams(int64_t repeatTimes, T initValue)
-        : repeatTimes(repeatTimes), initValue(initValue)
+        : repeatTimes_(repeatTimes), initValue(initValue)
     {
     }
     constexpr InitConstValueParams(int64_t repeatTimes, int64_t blockNum, int64_t dstGap, T value)
-        : repeatTimes(repeatTimes), blockNum(blockNum), dstGap(dstGap), initValue(value)
+        : repeatTimes_(repeatTimes), blockNum_(blockNum), dstGap_(dstGap), initValue(value)
     {
     }
 
-    int64_t repeatTimes = 0;
-    int64_t blockNum = 0;
-    int64_t dstGap = 0;
+    AICORE_FIELD(uint16_t, repeatTimes) = 0;
+    AICORE_FIELD(uint16_t, blockNum) = 0;
+    AICORE_FIELD(uint16_t, dstGap) = 0;
     T initValue{};
 };
 
 template <typename T, typename U = T>
 inline void Fill(const LocalTensor<T>& dst, const InitConstValueParams<U>& params)
 {
-    aicore::isa::fill(dst, {params.repeatTimes, params.blockNum, params.dstGap,
+    aicore::isa::fill(dst, {params.repeatTimes_, params.blockNum_, params.dstGap_,
                             static_cast<double>(params.initValue)});
 }
 
@@ -66,19 +96,19 @@ struct LoadData3DParamsV2 {
                                  bool transpose, bool smallK, T padValue, bool wideFilter = false,
                                  bool tallFilter = false, bool fMatrixCtrl = false)
         : padList{pads[0], pads[1], pads[2], pads[3]},
-          l1H(l1H),
-          l1W(l1W),
-          channelSize(channels),
-          kExtension(kExtension),
-          mExtension(mExtension),
-          kStartPt(kStart),
-          mStartPt(mStart),
-          strideW(strideW),
-          strideH(strideH),
-          filterW(filterW),
-          filterH(filterH),
-          dilationFilterW(dilationW),
-          dilationFilterH(dilationH),
+          l1H_(l1H),
+          l1W_(l1W),
+          channelSize_(channels),
+          kExtension_(kExtension),
+          mExtension_(mExtension),
+          kStartPt_(kStart),
+          mStartPt_(mStart),
+          strideW_(strideW),
+          strideH_(strideH),
+          filterW_(filterW),
+          filterH_(filterH),
+          dilationFilterW_(dilationW),
+          dilationFilterH_(dilationH),
           enTranspose(transpose),
           enSmallK(smallK),
           padValue(padValue),
@@ -89,19 +119,19 @@ struct LoadData3DParamsV2 {
     }
 
     uint8_t padList[4] = {};  // left, right, top and bottom; bytes, as SetFmatrix takes it
-    int64_t l1H = 0;
-    int64_t l1W = 0;
-    int64_t channelSize = 0;
-    int64_t kExtension = 0;
-    int64_t mExtension = 0;
-    int64_t kStartPt = 0;
-    int64_t mStartPt = 0;
-    int64_t strideW = 1;
-    int64_t strideH = 1;
-    int64_t filterW = 1;
-    int64_t filterH = 1;
-    int64_t dilationFilterW = 1;
-    int64_t dilationFilterH = 1;
+    AICORE_FIELD(uint16_t, l1H) = 0;
+    AICORE_FIELD(uint16_t, l1W) = 0;
+    AICORE_FIELD(uint16_t, channelSize) = 0;
+    AICORE_FIELD(uint16_t, kExtension) = 0;
+    AICORE_FIELD(uint16_t, mExtension) = 0;
+    AICORE_FIELD(uint16_t, kStartPt) = 0;
+    AICORE_FIELD(uint16_t, mStartPt) = 0;
+    AICORE_FIELD(uint8_t, strideW) = 1;
+    AICORE_FIELD(uint8_t, strideH) = 1;
+    AICORE_FIELD(uint8_t, filterW) = 1;
+    AICORE_FIELD(uint8_t, filterH) = 1;
+    AICORE_FIELD(uint8_t, dilationFilterW) = 1;
+    AICORE_FIELD(uint8_t, dilationFilterH) = 1;
     bool enTranspose = false;
     bool enSmallK = false;
     T padValue{};
@@ -112,7 +142,7 @@ struct LoadData3DParamsV2 {
 
 // The same, with the extents in 16 bits each of one word, and the filter in 8 bits each of another.
 struct LoadData3DParamsV2Pro {
-    int64_t channelSize = 0;
+    AICORE_FIELD(uint16_t, channelSize) = 0;
     bool enTranspose = false;
     bool enSmallK = false;
     bool filterSizeW = false;
@@ -131,9 +161,9 @@ constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG = {true, true};
 enum class FmatrixMode : uint8_t { FMATRIX_LEFT, FMATRIX_RIGHT };
 
 struct LoadDataRepeatParam {
-    int64_t repeatStride = 0;
-    int64_t repeatTime = 1;
-    int64_t repeatMode = 0;
+    AICORE_FIELD(uint16_t, repeatStride) = 0;
+    AICORE_FIELD(uint8_t, repeatTime) = 1;
+    AICORE_FIELD(uint8_t, repeatMode) = 0;
 };
 
 }  // namespace AscendC
@@ -168,7 +198,7 @@ inline void SetLoadDataPaddingValue(T padValue)
 
 inline void SetLoadDataRepeat(const LoadDataRepeatParam& params)
 {
-    if (params.repeatTime != 1) {
+    if (params.repeatTime_ != 1) {
         aicore::NotEmulated("SetLoadDataRepeat with a repeatTime other than 1");
     }
 }
@@ -189,7 +219,7 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src,
         aicore::NotEmulated("LoadData with enSmallK, filterSizeW or filterSizeH");
     }
     if constexpr (config.isSetFMatrix) {
-        SetFmatrix(params.l1H, params.l1W, params.padList, FmatrixMode::FMATRIX_LEFT);
+        SetFmatrix(params.l1H_, params.l1W_, params.padList, FmatrixMode::FMATRIX_LEFT);
     }
     if constexpr (config.isSetPadding) {
         SetLoadDataPaddingValue(params.padValue);
@@ -202,9 +232,9 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src,
     aicore::isa::load_data(
         dst, src,
         aicore::isa::LoadData3DParamsV2(
-            map.height, map.width, params.channelSize, params.kExtension, params.mExtension,
-            params.kStartPt, params.mStartPt, params.strideW, params.strideH, params.filterW,
-            params.filterH, params.dilationFilterW, params.dilationFilterH, params.enTranspose,
+            map.height, map.width, params.channelSize_, params.kExtension_, params.mExtension_,
+            params.kStartPt_, params.mStartPt_, params.strideW_, params.strideH_, params.filterW_,
+            params.filterH_, params.dilationFilterW_, params.dilationFilterH_, params.enTranspose,
             aicore::loadPadding, map.pads[0], map.pads[1], map.pads[2], map.pads[3]));
 }
 
@@ -219,7 +249,7 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
     const auto filter = [&](int index) { return uint8_t(params.filterConfig >> 8 * index); };
     LoadData<T, KEEP>(
         dst, src,
-        LoadData3DParamsV2<T>(pads, 0, 0, params.channelSize, extent(0), extent(1), extent(2),
+        LoadData3DParamsV2<T>(pads, 0, 0, params.channelSize_, extent(0), extent(1), extent(2),
                               extent(3), filter(0), filter(1), filter(2), filter(3), filter(4),
                               filter(5), params.enTranspose, params.enSmallK, T{},
                               params.filterSizeW, params.filterSizeH, params.fMatrixCtrl));

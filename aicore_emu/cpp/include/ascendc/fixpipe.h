@@ -1,6 +1,7 @@
 // Fixpipe in its three structs, and the DataCopy from L0C that takes its settings ahead.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/refusals.h"
 #include "ascendc/tensors.h"
 
@@ -60,32 +61,32 @@ struct FixpipeParamsV220 {
                                 bool reluEn, QuantMode_t quantPre = NoQuant, uint64_t deqScalar = 0,
                                 int64_t ndNum = 1, int64_t srcNdStride = 0, int64_t dstNdStride = 0,
                                 int64_t unitFlag = 0, bool isChannelSplit = false)
-        : nSize(nSize),
-          mSize(mSize),
-          srcStride(srcStride),
-          dstStride(dstStride),
+        : nSize_(nSize),
+          mSize_(mSize),
+          srcStride_(srcStride),
+          dstStride_(dstStride),
           reluEn(reluEn),
           quantPre(quantPre),
           deqScalar(deqScalar),
-          ndNum(ndNum),
-          srcNdStride(srcNdStride),
-          dstNdStride(dstNdStride),
-          unitFlag(unitFlag),
+          ndNum_(ndNum),
+          srcNdStride_(srcNdStride),
+          dstNdStride_(dstNdStride),
+          unitFlag_(unitFlag),
           isChannelSplit(isChannelSplit)
     {
     }
 
-    int64_t nSize = 0;
-    int64_t mSize = 0;
-    int64_t srcStride = 0;
-    int64_t dstStride = 0;
+    AICORE_FIELD(uint16_t, nSize) = 0;
+    AICORE_FIELD(uint16_t, mSize) = 0;
+    AICORE_FIELD(uint16_t, srcStride) = 0;
+    AICORE_FIELD(uint32_t, dstStride) = 0;
     bool reluEn = false;
     QuantMode_t quantPre = NoQuant;
     uint64_t deqScalar = 0;
-    int64_t ndNum = 1;
-    int64_t srcNdStride = 0;
-    int64_t dstNdStride = 0;
-    int64_t unitFlag = 0;
+    AICORE_FIELD(uint16_t, ndNum) = 1;
+    AICORE_FIELD(uint16_t, srcNdStride) = 0;
+    AICORE_FIELD(uint16_t, dstNdStride) = 0;
+    AICORE_FIELD(uint8_t, unitFlag) = 0;
     bool isChannelSplit = false;
 };
 using FixpipeParamsM300 = FixpipeParamsV220;
@@ -98,35 +99,36 @@ struct QuantParams {
 
 #if __NPU_ARCH__ == 3510
 struct Nz2NdParams {
-    int64_t ndNum = 1;
-    int64_t srcNdStride = 0;  // rows of L0C, where the other structs count fractals
-    int64_t dstNdStride = 0;
+    AICORE_FIELD(uint16_t, ndNum) = 1;
+    AICORE_FIELD(uint16_t, srcNdStride) = 0;  // rows of L0C, where the other structs count fractals
+    AICORE_FIELD(uint32_t, dstNdStride) = 0;
 };
 
 struct Nz2DnParams {
-    int64_t dnNum = 1;
-    int64_t srcNzMatrixStride = 0;
-    int64_t dstDnMatrixStride = 0;
-    int64_t srcNzC0Stride = 0;
+    AICORE_FIELD(uint16_t, dnNum) = 1;
+    AICORE_FIELD(uint16_t, srcNzMatrixStride) = 0;
+    AICORE_FIELD(uint32_t, dstDnMatrixStride) = 0;
+    AICORE_FIELD(uint16_t, srcNzC0Stride) = 0;
 };
 
 template <CO2Layout format = CO2Layout::ROW_MAJOR>
 struct FixpipeParamsArch3510 {
     constexpr FixpipeParamsArch3510() = default;
     constexpr FixpipeParamsArch3510(int64_t n, int64_t m, int64_t srcStride, int64_t dstStride)
-        : nSize(n), mSize(m), srcStride(srcStride), dstStride(dstStride)
+        : nSize_(n), mSize_(m), srcStride_(srcStride), dstStride_(dstStride)
     {
     }
 
-    int64_t nSize = 0;
-    int64_t mSize = 0;
-    int64_t srcStride = 0;
-    int64_t dstStride = 0;
+    AICORE_FIELD(uint16_t, nSize) = 0;
+    AICORE_FIELD(uint16_t, mSize) = 0;
+    AICORE_FIELD(uint16_t, srcStride) = 0;
+    AICORE_FIELD(uint32_t, dstStride) = 0;
     QuantMode_t quantPre = NoQuant;
     uint64_t deqScalar = 0;
     bool reluEn = false;
-    int64_t unitFlag = 0;
-    int64_t dualDstCtl = 0;  // this and the next are for UB, which the machine refuses
+    AICORE_FIELD(uint8_t, unitFlag) = 0;
+    AICORE_FIELD(uint8_t,
+                 dualDstCtl) = 0;  // this and the next are for UB, which the machine refuses
     bool subBlockId = false;
     std::conditional_t<format == CO2Layout::COLUMN_MAJOR, Nz2DnParams, Nz2NdParams> params;
     bool isChannelSplit = false;
@@ -135,19 +137,27 @@ struct FixpipeParamsArch3510 {
 template <CO2Layout format = CO2Layout::ROW_MAJOR>
 using FixpipeParamsC310 = FixpipeParamsArch3510<format>;
 #else
-using aicore::isa::Nz2NdParams;
+
+struct Nz2NdParams : aicore::isa::Nz2NdParams {
+    using Bound = aicore::isa::Nz2NdParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint16_t, ndNum);
+    AICORE_BOUND_FIELD(uint16_t, srcNdStride);
+    AICORE_BOUND_FIELD(uint16_t, dstNdStride);
+    AICORE_BOUND_FIELD(uint16_t, originalNSize);
+};
 
 // The oldest struct.
 template <typename T = int32_t>
 struct FixpipeParams {
-    int64_t cburstNum = 1;
-    int64_t burstLen = 1;
-    int64_t srcStride = 0;
-    int64_t dstStride = 0;
+    AICORE_FIELD(uint16_t, cburstNum) = 1;
+    AICORE_FIELD(uint16_t, burstLen) = 1;
+    AICORE_FIELD(uint16_t, srcStride) = 0;
+    AICORE_FIELD(uint32_t, dstStride) = 0;
     QuantParams quantParams{};
     bool reluEn = false;
     Nz2NdParams nz2ndParams{};
-    int64_t unitFlag = 0;
+    AICORE_FIELD(uint8_t, unitFlag) = 0;
 };
 #endif
 
@@ -156,29 +166,29 @@ struct DataCopyCO12DstParams {
     constexpr DataCopyCO12DstParams(int64_t nSize, int64_t mSize, int64_t dstStride,
                                     int64_t srcStride, QuantMode_t quantPre, int64_t reluPre,
                                     bool channelSplit, bool nz2ndEn)
-        : nSize(nSize),
-          mSize(mSize),
-          dstStride(dstStride),
-          srcStride(srcStride),
+        : nSize_(nSize),
+          mSize_(mSize),
+          dstStride_(dstStride),
+          srcStride_(srcStride),
           quantPre(quantPre),
-          reluPre(reluPre),
+          reluPre_(reluPre),
           channelSplit(channelSplit),
           nz2ndEn(nz2ndEn)
     {
     }
 
-    int64_t nSize = 0;
-    int64_t mSize = 0;
-    int64_t dstStride = 0;
-    int64_t srcStride = 0;
+    AICORE_FIELD(uint16_t, nSize) = 0;
+    AICORE_FIELD(uint16_t, mSize) = 0;
+    AICORE_FIELD(uint32_t, dstStride) = 0;
+    AICORE_FIELD(uint16_t, srcStride) = 0;
     QuantMode_t quantPre = NoQuant;
-    int64_t reluPre = 0;
+    AICORE_FIELD(uint8_t, reluPre) = 0;
     bool channelSplit = false;
     bool nz2ndEn = false;
-    int64_t sid = 0;
-    int64_t unitFlag = 0;
-    int64_t clipReluPre = 0;
-    int64_t eltWiseOp = 0;
+    AICORE_FIELD(uint8_t, sid) = 0;
+    AICORE_FIELD(uint8_t, unitFlag) = 0;
+    AICORE_FIELD(uint8_t, clipReluPre) = 0;
+    AICORE_FIELD(uint8_t, eltWiseOp) = 0;
 };
 
 }  // namespace AscendC
@@ -201,10 +211,10 @@ inline void Fix(AscendC::CO2Layout layout, const Operand& dst, const Operand& sr
     if (layout == AscendC::CO2Layout::COLUMN_MAJOR) {
         NotEmulated("Fixpipe with CFG_COLUMN_MAJOR");
     }
-    const isa::FixpipeParamsV220 params(given.nSize, given.mSize, given.srcStride, given.dstStride,
-                                        given.reluEn, ModeOf(given.quantPre),
-                                        ToWord(given.deqScalar), given.ndNum, given.srcNdStride,
-                                        given.dstNdStride, given.unitFlag, given.isChannelSplit);
+    const isa::FixpipeParamsV220 params(given.nSize_, given.mSize_, given.srcStride_,
+                                        given.dstStride_, given.reluEn, ModeOf(given.quantPre),
+                                        ToWord(given.deqScalar), given.ndNum_, given.srcNdStride_,
+                                        given.dstNdStride_, given.unitFlag_, given.isChannelSplit);
     const bool toNz = layout == AscendC::CO2Layout::NZ;
     isa::fixpipe(dst, src, words..., params,
                  toNz ? isa::FixpipeConfig::CFG_NZ : isa::FixpipeConfig::CFG_ROW_MAJOR);
@@ -223,23 +233,23 @@ template <typename T, AscendC::CO2Layout format, typename... Words>
 inline void Fix(AscendC::CO2Layout layout, const View<T>& dst, const Operand& src,
                 const AscendC::FixpipeParamsArch3510<format>& given, const Words&... words)
 {
-    AscendC::FixpipeParamsV220 params(given.nSize, given.mSize, given.srcStride, given.dstStride,
-                                      given.reluEn, given.quantPre, given.deqScalar, 1, 0, 0,
-                                      given.unitFlag, given.isChannelSplit);
+    AscendC::FixpipeParamsV220 params(
+        given.nSize_, given.mSize_, given.srcStride_, given.dstStride_, given.reluEn,
+        given.quantPre, given.deqScalar, 1, 0, 0, given.unitFlag_, given.isChannelSplit);
     if constexpr (format == AscendC::CO2Layout::ROW_MAJOR) {
         if (static_cast<const Operand&>(dst).memory == Memory::L1) {
             NotEmulated("Fixpipe to L1 in ND");
         }
-        params.ndNum = given.params.ndNum;
-        params.srcNdStride = params.ndNum > 1 ? FractalsOf(given.params.srcNdStride) : 0;
-        params.dstNdStride = params.ndNum > 1 ? given.params.dstNdStride : 0;
+        params.ndNum_ = given.params.ndNum_;
+        params.srcNdStride_ = params.ndNum_ > 1 ? FractalsOf(given.params.srcNdStride_) : 0;
+        params.dstNdStride_ = params.ndNum_ > 1 ? given.params.dstNdStride_ : 0;
     } else if constexpr (format == AscendC::CO2Layout::NZ) {
         // This struct counts elements between strips, and the machine's counts blocks.
-        const int64_t bytes = given.dstStride * BITS<T> / 8;
+        const int64_t bytes = given.dstStride_ * BITS<T> / 8;
         if (bytes % 32 != 0) {
             NotEmulated("Fixpipe to strips that are no whole number of blocks apart");
         }
-        params.dstStride = bytes / 32;
+        params.dstStride_ = bytes / 32;
     }
     Fix(layout, dst, src, params, words...);
 }
@@ -254,8 +264,8 @@ inline void Fix(AscendC::CO2Layout /*layout*/, const Operand& dst, const Operand
                                  ToWord(given.quantParams.deqScalar));
     isa::fixpipe(
         dst, src, words...,
-        isa::FixpipeParams(given.cburstNum, given.burstLen, given.srcStride, given.dstStride, quant,
-                           given.reluEn, given.nz2ndParams, given.unitFlag));
+        isa::FixpipeParams(given.cburstNum_, given.burstLen_, given.srcStride_, given.dstStride_,
+                           quant, given.reluEn, given.nz2ndParams, given.unitFlag_));
 }
 #endif
 
@@ -328,7 +338,7 @@ inline void DataCopy(const aicore::View<T>& dst, const LocalTensor<U>& src, cons
 {
     const aicore::FixpipeSettings& settings = aicore::fixpipeSettings;
     const QuantMode_t mode = given.quantPre;
-    if (given.clipReluPre != 0 || given.eltWiseOp != 0 || given.reluPre > 1) {
+    if (given.clipReluPre_ != 0 || given.eltWiseOp_ != 0 || given.reluPre_ > 1) {
         aicore::NotEmulated("DataCopy with clipReluPre, eltWiseOp or a reluPre above 1");
     }
     if (given.nz2ndEn && static_cast<const aicore::Operand&>(dst).memory != aicore::Memory::GM) {
@@ -339,10 +349,10 @@ inline void DataCopy(const aicore::View<T>& dst, const LocalTensor<U>& src, cons
         aicore::NotEmulated("DataCopy from L0C with the settings of an earlier kernel",
                             "call SetFixpipeNz2ndFlag and SetFixpipePreQuantFlag first");
     }
-    const FixpipeParamsV220 params(given.nSize, given.mSize, given.srcStride, given.dstStride,
-                                   given.reluPre != 0, mode, settings.deqScalar,
+    const FixpipeParamsV220 params(given.nSize_, given.mSize_, given.srcStride_, given.dstStride_,
+                                   given.reluPre_ != 0, mode, settings.deqScalar,
                                    given.nz2ndEn ? settings.ndNum : 1, settings.srcNdStride,
-                                   settings.dstNdStride, given.unitFlag, given.channelSplit);
+                                   settings.dstNdStride, given.unitFlag_, given.channelSplit);
     const CO2Layout layout = given.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ;
     if (mode == VDEQF16 || mode == VQF322B8_PRE || mode == VREQ8) {
         aicore::Fix(layout, dst, src, params, settings.words);

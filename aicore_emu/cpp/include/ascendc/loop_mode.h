@@ -1,6 +1,7 @@
 // The 950's loop mode, which repeats each copy between GM and UB in two outer loops.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/refusals.h"
 
 namespace AscendC {
@@ -12,21 +13,21 @@ struct LoopModeParams {
     constexpr LoopModeParams() = default;
     constexpr LoopModeParams(int64_t size1, int64_t size2, int64_t src1, int64_t dst1, int64_t src2,
                              int64_t dst2)
-        : loop1Size(size1),
-          loop2Size(size2),
-          loop1SrcStride(src1),
-          loop1DstStride(dst1),
-          loop2SrcStride(src2),
-          loop2DstStride(dst2)
+        : loop1Size_(size1),
+          loop2Size_(size2),
+          loop1SrcStride_(src1),
+          loop1DstStride_(dst1),
+          loop2SrcStride_(src2),
+          loop2DstStride_(dst2)
     {
     }
 
-    int64_t loop1Size = 0;
-    int64_t loop2Size = 0;
-    int64_t loop1SrcStride = 0;
-    int64_t loop1DstStride = 0;
-    int64_t loop2SrcStride = 0;
-    int64_t loop2DstStride = 0;
+    AICORE_FIELD(uint32_t, loop1Size) = 0;
+    AICORE_FIELD(uint32_t, loop2Size) = 0;
+    AICORE_FIELD(uint64_t, loop1SrcStride) = 0;
+    AICORE_FIELD(uint64_t, loop1DstStride) = 0;
+    AICORE_FIELD(uint64_t, loop2SrcStride) = 0;
+    AICORE_FIELD(uint64_t, loop2DstStride) = 0;
 };
 
 }  // namespace AscendC
@@ -43,12 +44,12 @@ inline void InLoopMode(const Operand& dst, const Operand& src, Copy copy)
     const bool inward = src.memory == isa::Memory::GM && dst.memory == isa::Memory::UB;
     const bool outward = src.memory == isa::Memory::UB && dst.memory == isa::Memory::GM;
     const AscendC::LoopModeParams loops = inward || outward ? loopModes[inward ? 1 : 0] : ONCE;
-    for (int64_t outer = 0; outer < loops.loop2Size; ++outer) {
-        for (int64_t inner = 0; inner < loops.loop1Size; ++inner) {
+    for (int64_t outer = 0; outer < loops.loop2Size_; ++outer) {
+        for (int64_t inner = 0; inner < loops.loop1Size_; ++inner) {
             Operand to = dst;
             Operand from = src;
-            to.start += 8 * (outer * loops.loop2DstStride + inner * loops.loop1DstStride);
-            from.start += 8 * (outer * loops.loop2SrcStride + inner * loops.loop1SrcStride);
+            to.start += 8 * (outer * loops.loop2DstStride_ + inner * loops.loop1DstStride_);
+            from.start += 8 * (outer * loops.loop2SrcStride_ + inner * loops.loop1SrcStride_);
             copy(to, from);
         }
     }

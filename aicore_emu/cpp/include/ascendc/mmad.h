@@ -1,21 +1,24 @@
 // Mmad and its settings.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/refusals.h"
 #include "ascendc/tensors.h"
 
 namespace AscendC {
 
 struct MmadParams : aicore::isa::MmadParams {
+    using Bound = aicore::isa::MmadParams;
+
     constexpr MmadParams() = default;
     constexpr MmadParams(int64_t m, int64_t n, int64_t k, int64_t unitFlag, bool cmatrixSource,
                          bool cmatrixInitVal)
-        : aicore::isa::MmadParams(m, n, k, unitFlag, cmatrixSource, cmatrixInitVal)
+        : Bound(m, n, k, unitFlag, cmatrixSource, cmatrixInitVal)
     {
     }
-    constexpr MmadParams(int64_t m, int64_t n, int64_t k, bool isBias, int64_t fmOffset,
+    constexpr MmadParams(int64_t m, int64_t n, int64_t k, bool isBias, int32_t fmOffset,
                          bool sparse, bool winogradA, bool winogradB)
-        : aicore::isa::MmadParams(m, n, k, 0, false, true, isBias),
+        : Bound(m, n, k, 0, false, true, isBias),
           fmOffset(fmOffset),
           enSsparse(sparse),
           enWinogradA(winogradA),
@@ -23,8 +26,13 @@ struct MmadParams : aicore::isa::MmadParams {
     {
     }
 
+    AICORE_BOUND_FIELD(uint16_t, m);
+    AICORE_BOUND_FIELD(uint16_t, n);
+    AICORE_BOUND_FIELD(uint16_t, k);
+    AICORE_BOUND_FIELD(uint8_t, unitFlag);
+
     // Reserved.
-    int64_t fmOffset = 0;
+    int32_t fmOffset = 0;
     bool enSsparse = false;
     bool enWinogradA = false;
     bool enWinogradB = false;

@@ -1,6 +1,7 @@
 // DataCopy of slices. The chip has no such instruction, so this is a loop of plain copies.
 #pragma once
 
+#include "aicore/fields.h"
 #include "ascendc/copies.h"
 
 namespace AscendC {
@@ -8,11 +9,11 @@ namespace AscendC {
 // One dimension, innermost first: runs from startIndex to endIndex, with gaps of `stride`.
 // A run is burstLen blocks in the first dimension, and one index in the others.
 struct SliceInfo {
-    int64_t startIndex = 0;
-    int64_t endIndex = 31;
-    int64_t stride = 0;
-    int64_t burstLen = 32;
-    int64_t shapeValue = 0;
+    AICORE_FIELD(uint32_t, startIndex) = 0;
+    AICORE_FIELD(uint32_t, endIndex) = 31;
+    AICORE_FIELD(uint32_t, stride) = 0;
+    AICORE_FIELD(uint32_t, burstLen) = 32;
+    AICORE_FIELD(uint32_t, shapeValue) = 0;
 };
 
 }  // namespace AscendC
@@ -21,7 +22,7 @@ namespace aicore {
 
 inline int64_t CountRuns(const AscendC::SliceInfo& slice, int64_t run)
 {
-    return (slice.endIndex - slice.startIndex + 1 + slice.stride) / (run + slice.stride);
+    return (slice.endIndex_ - slice.startIndex_ + 1 + slice.stride_) / (run + slice.stride_);
 }
 
 // The elements from one index of that dimension to the next.
@@ -29,10 +30,10 @@ inline int64_t PitchOf(const AscendC::SliceInfo slices[], int64_t dimension)
 {
     int64_t pitch = 1;
     for (int64_t inner = 0; inner < dimension; ++inner) {
-        if (slices[inner].shapeValue == 0) {
+        if (slices[inner].shapeValue_ == 0) {
             NotEmulated("a SliceInfo with no shapeValue", "give each its shapeValue");
         }
-        pitch *= slices[inner].shapeValue;
+        pitch *= slices[inner].shapeValue_;
     }
     return pitch;
 }
@@ -43,10 +44,10 @@ inline void CopySlices(const Dst& dst, const Src& src, const AscendC::SliceInfo 
 {
     const AscendC::SliceInfo& target = to[dimension];
     const AscendC::SliceInfo& source = from[dimension];
-    const int64_t run = dimension == 0 ? source.burstLen * 256 / BITS<typename Src::PrimType> : 1;
-    const bool fits = source.burstLen > 0 && source.stride >= 0 && target.stride >= 0 &&
-                      source.burstLen == target.burstLen &&
-                      (dimension == 0 || source.burstLen == 1);
+    const int64_t run = dimension == 0 ? source.burstLen_ * 256 / BITS<typename Src::PrimType> : 1;
+    const bool fits = source.burstLen_ > 0 && source.stride_ >= 0 && target.stride_ >= 0 &&
+                      source.burstLen_ == target.burstLen_ &&
+                      (dimension == 0 || source.burstLen_ == 1);
     if (!fits || CountRuns(source, run) != CountRuns(target, run)) {
         NotEmulated(
             "a DataCopy between slices that do not match",
@@ -54,9 +55,9 @@ inline void CopySlices(const Dst& dst, const Src& src, const AscendC::SliceInfo 
     }
     for (int64_t index = 0; index < CountRuns(source, run); ++index) {
         const Dst into =
-            dst[(target.startIndex + index * (run + target.stride)) * PitchOf(to, dimension)];
+            dst[(target.startIndex_ + index * (run + target.stride_)) * PitchOf(to, dimension)];
         const Src outOf =
-            src[(source.startIndex + index * (run + source.stride)) * PitchOf(from, dimension)];
+            src[(source.startIndex_ + index * (run + source.stride_)) * PitchOf(from, dimension)];
         if (dimension == 0) {
             AscendC::DataCopy(into, outOf, run);
         } else {

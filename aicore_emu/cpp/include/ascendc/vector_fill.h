@@ -1,6 +1,7 @@
 // Calls that fill a tensor: with one value, a sequence, or copies of another tensor's parts.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/on_registers.h"
 #include "aicore/vector_arguments.h"
 
@@ -18,8 +19,21 @@ inline constexpr auto KEEP = [](auto& result, const auto& source, const auto& /*
 
 namespace AscendC {
 
-using aicore::isa::BrcbRepeatParams;
-using aicore::isa::CopyRepeatParams;
+struct BrcbRepeatParams : aicore::isa::BrcbRepeatParams {
+    using Bound = aicore::isa::BrcbRepeatParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint16_t, dstBlkStride);
+    AICORE_BOUND_FIELD(uint16_t, dstRepStride);
+};
+
+struct CopyRepeatParams : aicore::isa::CopyRepeatParams {
+    using Bound = aicore::isa::CopyRepeatParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint16_t, dstStride);
+    AICORE_BOUND_FIELD(uint16_t, srcStride);
+    AICORE_BOUND_FIELD(uint16_t, dstRepeatSize);
+    AICORE_BOUND_FIELD(uint16_t, srcRepeatSize);
+};
 
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, aicore::ScalarFor<T> scalarValue, int64_t count)

@@ -2,13 +2,27 @@
 // bits.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/vector_arguments.h"
 #include "ascendc/modes.h"
 
 namespace AscendC {
 
-using aicore::isa::GatherMaskParams;
-using aicore::isa::GatherRepeatParams;
+struct GatherMaskParams : aicore::isa::GatherMaskParams {
+    using Bound = aicore::isa::GatherMaskParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint8_t, src0BlockStride);
+    AICORE_BOUND_FIELD(uint16_t, repeatTimes);
+    AICORE_BOUND_FIELD(uint16_t, src0RepeatStride);
+    AICORE_BOUND_FIELD(uint8_t, src1RepeatStride);
+};
+
+struct GatherRepeatParams : aicore::isa::GatherRepeatParams {
+    using Bound = aicore::isa::GatherRepeatParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint8_t, dstBlkStride);
+    AICORE_BOUND_FIELD(uint16_t, dstRepStride);
+};
 
 // Each chip has one version, which the machine follows.
 enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };

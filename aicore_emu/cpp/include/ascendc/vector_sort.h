@@ -1,6 +1,7 @@
 // The instructions that sort and merge records, and the 310P's for region proposals.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/vector_arguments.h"
 
 namespace AscendC {
@@ -27,8 +28,8 @@ struct MrgSort4Info {
                  int64_t repeatTimes)
         : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
           ifExhaustedSuspension(ifExhaustedSuspension),
-          validBit(validBit),
-          repeatTimes(repeatTimes)
+          validBit_(validBit),
+          repeatTimes_(repeatTimes)
     {
     }
 
@@ -36,14 +37,14 @@ struct MrgSort4Info {
     {
         return {{{elementLengths[0], elementLengths[1], elementLengths[2], elementLengths[3]}},
                 ifExhaustedSuspension,
-                validBit,
-                repeatTimes};
+                validBit_,
+                repeatTimes_};
     }
 
     uint16_t elementLengths[MRG_SORT_ELEMENT_LEN] = {};
     bool ifExhaustedSuspension = false;
-    int64_t validBit = 0;
-    int64_t repeatTimes = 1;
+    AICORE_FIELD(uint16_t, validBit) = 0;
+    AICORE_FIELD(uint8_t, repeatTimes) = 1;
 };
 
 template <typename T>

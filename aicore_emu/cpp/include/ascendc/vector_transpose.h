@@ -1,6 +1,7 @@
 // Transposes of 16 by 16 elements, whose rows lie together or in a list of blocks.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/vector_arguments.h"
 
 namespace aicore {
@@ -43,7 +44,13 @@ inline isa::BlockList BlockListAt(const uint64_t* addresses)
 
 namespace AscendC {
 
-using aicore::isa::TransDataTo5HDParams;
+struct TransDataTo5HDParams : aicore::isa::TransDataTo5HDParams {
+    using Bound = aicore::isa::TransDataTo5HDParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint8_t, repeatTimes);
+    AICORE_BOUND_FIELD(uint16_t, dstRepStride);
+    AICORE_BOUND_FIELD(uint16_t, srcRepStride);
+};
 
 enum class TransposeType : uint8_t {
     TRANSPOSE_TYPE_NONE,
@@ -66,10 +73,10 @@ enum class TransposeType : uint8_t {
 };
 
 struct TransposeParamsExt {
-    int64_t nSize = 0;
-    int64_t cSize = 0;
-    int64_t hSize = 0;
-    int64_t wSize = 0;
+    uint16_t nSize = 0;
+    uint16_t cSize = 0;
+    uint16_t hSize = 0;
+    uint16_t wSize = 0;
     TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
 };
 

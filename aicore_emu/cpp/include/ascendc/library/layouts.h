@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aicore/axes.h"
+#include "aicore/fields.h"
 #include "aicore/optional_scratch.h"
 #include "ascendc/vector_transpose.h"
 #include "kernel_tiling/kernel_tiling.h"
@@ -31,8 +32,20 @@ isa::VolumeShape VolumeOf(const Layout& layout)
 
 namespace AscendC {
 
-using aicore::isa::PadParams;
-using aicore::isa::UnPadParams;
+struct PadParams : aicore::isa::PadParams {
+    using Bound = aicore::isa::PadParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint16_t, leftPad);
+    AICORE_BOUND_FIELD(uint16_t, rightPad);
+    AICORE_BOUND_FIELD(int32_t, padValue);
+};
+
+struct UnPadParams : aicore::isa::UnPadParams {
+    using Bound = aicore::isa::UnPadParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint16_t, leftPad);
+    AICORE_BOUND_FIELD(uint16_t, rightPad);
+};
 
 AICORE_WITH_SCRATCH((template <typename T> void Pad),
                     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const PadParams& params),

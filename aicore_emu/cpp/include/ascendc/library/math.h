@@ -62,23 +62,23 @@ AICORE_OF_TWO_TENSORS(Xor, xor_)
 
 AICORE_ELEMENTWISE(Power, AICORE_POWER,
                    (const LocalTensor<T>& dst, const LocalTensor<T>& base, const T& exponent),
-                   ({dst}, {base}, aicore::ValueOf(exponent)))
+                   ({dst}, {base}, aicore::ValueOf(exponent)), base)
 AICORE_ELEMENTWISE(Power, AICORE_POWER,
                    (const LocalTensor<T>& dst, const T& base, const LocalTensor<T>& exponent),
-                   ({dst}, aicore::ValueOf(base), {exponent}))
+                   ({dst}, aicore::ValueOf(base), {exponent}), exponent)
 
-#define AICORE_CLAMP(Name, call)                                                                 \
-    template <typename T, bool isReuseSource = false>                                            \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const aicore::Scratch& tmp,  \
-              aicore::ScalarFor<T> scalar, uint32_t count)                                       \
-    {                                                                                            \
-        aicore::isa::adv::call({dst}, {src}, aicore::ValueOf(scalar), count, tmp);               \
-    }                                                                                            \
-    template <typename T, bool isReuseSource = false>                                            \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, aicore::ScalarFor<T> scalar, \
-              uint32_t count)                                                                    \
-    {                                                                                            \
-        aicore::isa::adv::call({dst}, {src}, aicore::ValueOf(scalar), count);                    \
+#define AICORE_CLAMP(Name, call)                                                                  \
+    template <typename T, bool isReuseSource = false>                                             \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const aicore::Scratch& tmp,   \
+              aicore::ScalarFor<T> scalar, uint32_t count)                                        \
+    {                                                                                             \
+        aicore::isa::adv::call({dst}, {src}, aicore::ValueOf(scalar), count, aicore::Sized(tmp)); \
+    }                                                                                             \
+    template <typename T, bool isReuseSource = false>                                             \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, aicore::ScalarFor<T> scalar,  \
+              uint32_t count)                                                                     \
+    {                                                                                             \
+        aicore::isa::adv::call({dst}, {src}, aicore::ValueOf(scalar), count);                     \
     }
 
 AICORE_CLAMP(ClampMax, clamp_max)
@@ -89,7 +89,7 @@ template <typename T, typename U, bool isReuseSource = false>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, aicore::ScalarFor<U> scalar,
           const aicore::Scratch& tmp, uint32_t count)
 {
-    aicore::isa::adv::axpy({dst}, {src}, aicore::ValueOf(scalar), count, tmp);
+    aicore::isa::adv::axpy({dst}, {src}, aicore::ValueOf(scalar), count, aicore::Sized(tmp));
 }
 
 template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
@@ -100,6 +100,13 @@ void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const aicore::Ope
     constexpr auto LEVEL = static_cast<TaylorLevel>(taylorExpandLevel);
     aicore::isa::adv::exp({dst}, {src}, count, tmp, isReuseSource,
                           LEVEL < TaylorLevel::L12 ? LEVEL : TaylorLevel::L12);
+}
+
+template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
+void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const aicore::Scratch& tmp,
+         uint32_t count)
+{
+    Exp<T, taylorExpandLevel, isReuseSource>(dst, src, aicore::Sized(tmp), count);
 }
 
 template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>

@@ -53,7 +53,7 @@ isa::Value TruthOperand(const Given& given, const Other& /*other*/)
               typename S = U>                                                                   \
     void Name(AICORE_ALL parameters, const aicore::Scratch& tmp, uint32_t count)                \
     {                                                                                           \
-        aicore::isa::adv::call(AICORE_ALL operands, count, tmp);                                \
+        aicore::isa::adv::call(AICORE_ALL operands, count, aicore::Sized(tmp));                 \
     }
 
 #define AICORE_OF_ONE(Name, NAME, call)                                                   \

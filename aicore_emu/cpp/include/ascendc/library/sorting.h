@@ -1,13 +1,20 @@
 // Sorting, and the k best of each row.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/sort_options.h"
 #include "ascendc/vector_sort.h"
 #include "kernel_tiling/kernel_tiling.h"
 
 namespace AscendC {
 
-using aicore::isa::TopKInfo;
+struct TopKInfo : aicore::isa::TopKInfo {
+    using Bound = aicore::isa::TopKInfo;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(int32_t, outter);
+    AICORE_BOUND_FIELD(int32_t, inner);
+    AICORE_BOUND_FIELD(int32_t, n);
+};
 
 inline constexpr TopKConfig defaultTopKConfig;
 
@@ -84,8 +91,8 @@ void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex,
         return isGiven ? tensor : aicore::isa::SPARE_UB;
     };
     aicore::isa::adv::top_k(dstValue, dstIndex, src, k, topKInfo, isLargest,
-                            given(isInitIndex, srcIndex), given(isHasfinish, finish), tmp,
-                            static_cast<aicore::isa::TopKMode>(topkMode));
+                            given(isInitIndex, srcIndex), given(isHasfinish, finish),
+                            aicore::Sized(tmp), static_cast<aicore::isa::TopKMode>(topkMode));
 }
 
 template <typename T, bool isInitIndex = false, bool isHasfinish = false, bool isReuseSrc = false,

@@ -11,7 +11,7 @@ AICORE_OF_TWO_TENSORS(ReGlu, reglu)
 AICORE_ELEMENTWISE(SwiGLU, swiglu,
                    (const LocalTensor<T>& dst, const LocalTensor<T>& src0,
                     const LocalTensor<T>& src1, const float& beta),
-                   ({dst}, {src0}, {src1}, aicore::ValueOf(beta)))
+                   ({dst}, {src0}, {src1}, aicore::ValueOf(beta)), src0)
 
 template <typename T, bool isReuseSource = false>
 void Silu(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count)
@@ -31,7 +31,7 @@ void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const aicore::Scratch& tmp, \
               uint32_t count)                                                                   \
     {                                                                                           \
-        aicore::isa::adv::call({dst}, {src}, count, tmp);                                       \
+        aicore::isa::adv::call({dst}, {src}, count, aicore::Sized(tmp));                        \
     }                                                                                           \
     template <typename T, bool highPrecision = false, bool highPerformance = false>             \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count)             \

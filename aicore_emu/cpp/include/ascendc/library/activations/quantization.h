@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aicore/elementwise.h"
+#include "aicore/fields.h"
 
 namespace AscendC {
 
@@ -34,16 +35,16 @@ isa::Value TermOf(const AscendC::LocalTensor<T>& tensor)
 // Takes AscendQuant's arguments after src, in any of their forms.
 class Quantiser {
 public:
-    Quantiser(const isa::Operand& dst, const isa::Operand& src,
+    Quantiser(const isa::Operand& dst, const isa::Operand& src, int64_t size,
               const AscendC::AscendQuantConfig& config = {})
-        : dst_(dst), src_(src), config_(config)
+        : dst_(dst), src_(src), size_(size), config_(config)
     {
     }
 
     template <typename... Rest>
     void Run(const Scratch& tmp, const Rest&... rest)
     {
-        tmp_ = tmp;
+        tmp_ = Sized(tmp);
         Run(rest...);
     }
 
@@ -52,7 +53,8 @@ public:
         if (HasConstantCount()) {
             count = config_.calcCount;
         }
-        isa::adv::quant(dst_, src_, ValueOf(scale), ValueOf(offset), count, isa::WHOLE, tmp_);
+        isa::adv::quant(dst_, src_, ValueOf(scale), ValueOf(offset), Or(count, size_), isa::WHOLE,
+                        tmp_);
     }
 
     template <typename T, typename Offset>
@@ -64,7 +66,8 @@ public:
             count = config_.calcCount;
             scaleCount = config_.scaleCount;
         }
-        isa::adv::quant(dst_, src_, {scale}, TermOf(offset), count, scaleCount, tmp_);
+        isa::adv::quant(dst_, src_, {scale}, TermOf(offset), Or(count, size_),
+                        Or(scaleCount, scale.GetSize()), tmp_);
     }
 
     template <typename T>
@@ -79,10 +82,12 @@ public:
     }
 
 private:
+    static int64_t Or(int64_t count, int64_t size) { return count == isa::WHOLE ? size : count; }
     bool HasConstantCount() const { return config_.calcCount != 0 && config_.workLocalSize != 0; }
 
     isa::Operand dst_;
     isa::Operand src_;
+    int64_t size_;
     AscendC::AscendQuantConfig config_;
     isa::Operand tmp_ = isa::SPARE_UB;
 };
@@ -103,21 +108,36 @@ isa::AntiQuantShapeInfo GroupsOf(const isa::AntiQuantShapeInfo& given,
 
 namespace AscendC {
 
-using aicore::isa::AntiQuantShapeInfo;
+struct AntiQuantShapeInfo : aicore::isa::AntiQuantShapeInfo {
+    using Bound = aicore::isa::AntiQuantShapeInfo;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint32_t, offsetHeight);
+    AICORE_BOUND_FIELD(uint32_t, offsetWidth);
+    AICORE_BOUND_FIELD(uint32_t, scaleHeight);
+    AICORE_BOUND_FIELD(uint32_t, scaleWidth);
+};
+
 using aicore::isa::DeQuantMode;
-using aicore::isa::DequantParams;
+
+struct DequantParams : aicore::isa::DequantParams {
+    using Bound = aicore::isa::DequantParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint32_t, m);
+    AICORE_BOUND_FIELD(uint32_t, n);
+    AICORE_BOUND_FIELD(uint32_t, calCount);
+};
 
 template <typename T, bool isReuseSource = false,
           const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG, typename... Rest>
 void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, const Rest&... rest)
 {
-    aicore::Quantiser(dst, src, config).Run(rest...);
+    aicore::Quantiser(dst, src, src.GetSize(), config).Run(rest...);
 }
 
 template <typename Dst, typename Src, bool isReuseSource = false, typename... Rest>
 void AscendQuant(const LocalTensor<Dst>& dst, const LocalTensor<Src>& src, const Rest&... rest)
 {
-    aicore::Quantiser(dst, src).Run(rest...);
+    aicore::Quantiser(dst, src, src.GetSize()).Run(rest...);
 }
 
 #define AICORE_DEQUANT(parameters, arguments)                                                   \
@@ -130,15 +150,16 @@ void AscendQuant(const LocalTensor<Dst>& dst, const LocalTensor<Src>& src, const
     }
 
 AICORE_DEQUANT((const LocalTensor<Scale>& scale, const aicore::Scratch& tmp, DequantParams params),
-               (params, tmp))
+               (params, aicore::Sized(tmp)))
 AICORE_DEQUANT((const LocalTensor<Scale>& scale, DequantParams params),
                (params, aicore::isa::SPARE_UB))
-AICORE_DEQUANT((const Scale scale, const aicore::Scratch& tmp, DequantParams params), (params, tmp))
+AICORE_DEQUANT((const Scale scale, const aicore::Scratch& tmp, DequantParams params),
+               (params, aicore::Sized(tmp)))
 AICORE_DEQUANT((const Scale scale, DequantParams params), (params, aicore::isa::SPARE_UB))
 AICORE_DEQUANT((const LocalTensor<Scale>& scale, const aicore::Scratch& tmp, int64_t count),
-               ({1, src.GetSize(), count}, tmp))
+               ({1, src.GetSize(), count}, aicore::Sized(tmp)))
 AICORE_DEQUANT((const LocalTensor<Scale>& scale, const aicore::Scratch& tmp),
-               ({1, src.GetSize(), scale.GetSize()}, tmp))
+               ({1, src.GetSize(), scale.GetSize()}, aicore::Sized(tmp)))
 AICORE_DEQUANT((const LocalTensor<Scale>& scale, int64_t count),
                ({1, src.GetSize(), count}, aicore::isa::SPARE_UB))
 AICORE_DEQUANT((const LocalTensor<Scale>& scale),
@@ -151,26 +172,34 @@ AICORE_DEQUANT((const LocalTensor<Scale>& scale),
     void AscendAntiQuant(const LocalTensor<Dst>& dst, const LocalTensor<Src>& src,               \
                          AICORE_ALL parameters, int64_t k, const AntiQuantShapeInfo& shape = {}) \
     {                                                                                            \
-        aicore::isa::adv::anti_quant(dst, src, aicore::TermOf(offset), aicore::TermOf(scale), k, \
-                                     groups, tmp, isTranspose);                                  \
+        aicore::isa::adv::anti_quant(dst, aicore::Sized(src), aicore::TermOf(offset),            \
+                                     aicore::TermOf(scale), k, groups, tmp, isTranspose);        \
     }
 
 AICORE_ANTI_QUANT((const LocalTensor<Dst>& offset, const LocalTensor<Dst>& scale,
                    const aicore::Scratch& tmp),
-                  offset, aicore::GroupsOf(shape, scale), tmp)
+                  offset, aicore::GroupsOf(shape, scale), aicore::Sized(tmp))
 AICORE_ANTI_QUANT((const LocalTensor<Dst>& offset, const LocalTensor<Dst>& scale), offset,
                   aicore::GroupsOf(shape, scale), aicore::isa::SPARE_UB)
 AICORE_ANTI_QUANT((const LocalTensor<Dst>& scale, const aicore::Scratch& tmp), 0,
-                  aicore::GroupsOf(shape, scale), tmp)
+                  aicore::GroupsOf(shape, scale), aicore::Sized(tmp))
 AICORE_ANTI_QUANT((const Dst offset, const Dst scale, const aicore::Scratch& tmp), offset, shape,
-                  tmp)
+                  aicore::Sized(tmp))
 AICORE_ANTI_QUANT((const Dst offset, const Dst scale), offset, shape, aicore::isa::SPARE_UB)
-AICORE_ANTI_QUANT((const Dst scale, const aicore::Scratch& tmp), 0, shape, tmp)
+AICORE_ANTI_QUANT((const Dst scale, const aicore::Scratch& tmp), 0, shape, aicore::Sized(tmp))
 
 #undef AICORE_ANTI_QUANT
 
 // The 950's.
-using aicore::isa::QuantizeParams;
+
+struct QuantizeParams : aicore::isa::QuantizeParams {
+    using Bound = aicore::isa::QuantizeParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint32_t, m);
+    AICORE_BOUND_FIELD(uint32_t, n);
+    AICORE_BOUND_FIELD(uint32_t, groupSize);
+};
+
 using aicore::isa::QuantizePolicy;
 using AntiQuantizeParams = QuantizeParams;
 using AntiQuantizePolicy = QuantizePolicy;
@@ -203,16 +232,18 @@ using AntiQuantizeConfig = DequantizeConfig;
     }
 
 AICORE_BY_POLICY(Quantize, quantize,
-                 (const aicore::Scratch& tmp, const Scale& scale, const Offset& offset), tmp,
-                 config.roundMode)
+                 (const aicore::Scratch& tmp, const Scale& scale, const Offset& offset),
+                 aicore::Sized(tmp), config.roundMode)
 AICORE_BY_POLICY(Quantize, quantize, (const Scale& scale, const Offset& offset),
                  aicore::isa::SPARE_UB, config.roundMode)
 AICORE_BY_POLICY(Dequantize, dequantize,
-                 (const Scale& scale, const Offset& offset, const aicore::Scratch& tmp), tmp)
+                 (const Scale& scale, const Offset& offset, const aicore::Scratch& tmp),
+                 aicore::Sized(tmp))
 AICORE_BY_POLICY(Dequantize, dequantize, (const Scale& scale, const Offset& offset),
                  aicore::isa::SPARE_UB)
 AICORE_BY_POLICY(AntiQuantize, anti_quantize,
-                 (const Scale& scale, const Offset& offset, const aicore::Scratch& tmp), tmp)
+                 (const Scale& scale, const Offset& offset, const aicore::Scratch& tmp),
+                 aicore::Sized(tmp))
 AICORE_BY_POLICY(AntiQuantize, anti_quantize, (const Scale& scale, const Offset& offset),
                  aicore::isa::SPARE_UB)
 

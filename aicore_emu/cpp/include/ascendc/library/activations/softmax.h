@@ -3,12 +3,23 @@
 #pragma once
 
 #include "aicore/elementwise.h"
+#include "aicore/fields.h"
 #include "ascendc/library/activations/softmax_tiling.h"
 
 namespace AscendC {
 
 using aicore::isa::SoftmaxMode;
-using aicore::isa::SoftMaxParams;
+
+struct SoftMaxParams : aicore::isa::SoftMaxParams {
+    using Bound = aicore::isa::SoftMaxParams;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint32_t, srcM);
+    AICORE_BOUND_FIELD(uint32_t, srcK);
+    AICORE_BOUND_FIELD(uint32_t, oriSrcM);
+    AICORE_BOUND_FIELD(uint32_t, oriSrcK);
+    AICORE_BOUND_FIELD(uint32_t, loopCnt);
+    AICORE_BOUND_FIELD(uint32_t, splitMeanCnt);
+};
 
 struct SoftmaxConfig {
     bool isCheckTiling = true;
@@ -59,8 +70,9 @@ inline isa::SoftMaxShapeInfo Configured(isa::SoftMaxShapeInfo rows,
 // With and without a scratch. `arguments` may use `tmp`. All but the names are in parentheses.
 #define AICORE_SOFTMAX(Name, call, options, tensors, rest, arguments)              \
     template <AICORE_ALL options, typename Data = half, typename Statistic = half> \
-    void Name(AICORE_ALL tensors, const aicore::Scratch& tmp, AICORE_ALL rest)     \
+    void Name(AICORE_ALL tensors, const aicore::Scratch& given, AICORE_ALL rest)   \
     {                                                                              \
+        const aicore::isa::Operand tmp = aicore::Sized(given);                     \
         aicore::isa::adv::call arguments;                                          \
     }                                                                              \
     template <AICORE_ALL options, typename Data = half, typename Statistic = half> \

@@ -2,12 +2,20 @@
 // `flash_v2_tiling` of aicore_emu.library.softmax, and must give the same.
 #pragma once
 
+#include "aicore/fields.h"
 #include "aicore/vector_arguments.h"
 #include "kernel_tiling/kernel_tiling.h"
 
 namespace AscendC {
 
-using aicore::isa::SoftMaxShapeInfo;
+struct SoftMaxShapeInfo : aicore::isa::SoftMaxShapeInfo {
+    using Bound = aicore::isa::SoftMaxShapeInfo;
+    using Bound::Bound;
+    AICORE_BOUND_FIELD(uint32_t, srcM);
+    AICORE_BOUND_FIELD(uint32_t, srcK);
+    AICORE_BOUND_FIELD(uint32_t, oriSrcM);
+    AICORE_BOUND_FIELD(uint32_t, oriSrcK);
+};
 
 constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t typeSize,
                                                  uint32_t statisticSize, uint32_t scratchSize,
@@ -16,8 +24,8 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, 
                                                  bool /*isDataFormatNZ*/ = false,
                                                  bool withoutBrc = false)
 {
-    const auto m = static_cast<uint32_t>(shape.srcM);
-    const auto k = static_cast<uint32_t>(shape.srcK);
+    const uint32_t m = shape.srcM;
+    const uint32_t k = shape.srcK;
     const uint32_t block = 32 / statisticSize;
     const bool isBasic = isBasicBlock && k % 64 == 0 && m % 8 == 0;
     uint32_t floatsPerRow = block + (isBasic && k == 1024 ? 128 : 64);
