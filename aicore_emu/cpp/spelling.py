@@ -72,7 +72,7 @@ def _fields_of(cls: Any) -> Iterator[str]:
 
 @cache
 def _names() -> Mapping[str, str]:
-    forms = (form for instruction in _public() for form in instruction.forms)
+    forms = (form for instruction in (*_public(), *table.INTERNAL) for form in instruction.forms)
     fields = {name: camel_case(name) for form in forms for name in _fields_of(form.cls)}
     return {**fields, **instruction_names()}
 

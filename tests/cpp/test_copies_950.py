@@ -47,6 +47,11 @@ def test_values(which):
         (11, "has not locked mutex 0"),
         (12, "still locked"),
         (15, "error[operand-overlap]: loopDstStride[0] is 4"),
+        (16, "warning[mode-left-set]: the kernel ends with the loop mode on"),
+        (17, "error[mode-left-set]: this copy is repeated"),
+        (18, "warning[mode-left-set]: this copy is repeated"),
+        (19, "the loop mode is on"),
+        (20, "loop1DstStride is 2097152"),
     ],
 )
 def test_faults(which, words):

@@ -44,6 +44,9 @@ inline void InLoopMode(const Operand& dst, const Operand& src, Copy copy)
     const bool inward = src.memory == isa::Memory::GM && dst.memory == isa::Memory::UB;
     const bool outward = src.memory == isa::Memory::UB && dst.memory == isa::Memory::GM;
     const AscendC::LoopModeParams loops = inward || outward ? loopModes[inward ? 1 : 0] : ONCE;
+    if (loops.loop1Size_ != 1 || loops.loop2Size_ != 1) {
+        isa::repeat_copy(inward);
+    }
     for (int64_t outer = 0; outer < loops.loop2Size_; ++outer) {
         for (int64_t inner = 0; inner < loops.loop1Size_; ++inner) {
             Operand to = dst;
@@ -69,10 +72,18 @@ namespace AscendC {
 
 inline void SetLoopModePara(const LoopModeParams& loopParams, DataCopyMVType type)
 {
+    aicore::isa::set_loop_mode(type == DataCopyMVType::OUT_TO_UB, loopParams.loop1Size_,
+                               loopParams.loop2Size_, loopParams.loop1SrcStride_,
+                               loopParams.loop1DstStride_, loopParams.loop2SrcStride_,
+                               loopParams.loop2DstStride_);
     aicore::loopModes[static_cast<int>(type)] = loopParams;
 }
 
-inline void ResetLoopModePara(DataCopyMVType type) { SetLoopModePara(aicore::ONCE, type); }
+inline void ResetLoopModePara(DataCopyMVType type)
+{
+    aicore::isa::reset_loop_mode(type == DataCopyMVType::OUT_TO_UB);
+    aicore::loopModes[static_cast<int>(type)] = aicore::ONCE;
+}
 
 }  // namespace AscendC
 #endif
