@@ -184,7 +184,7 @@ def record(
         AccessHistory.at(checker.history_of[access.buffer]),
         use_on_pipe(use, access.pipe),
     )
-    log = history.logs[number]
+    log, ascending_from = history.logs[number], 0
     covers_all = (
         byte_range.is_contiguous & (byte_range.start <= log.low) & (log.high <= byte_range.stop)
     )
@@ -208,11 +208,14 @@ def record(
                 return
         if log.entries.count == log.entries.capacity and log.entries.count >= _PRUNED_FROM:
             _prune(checker, log, access.memory)
-    past = PastAccess.at(log.entries.append(checker.arena, _ENTRY_SIZE))
+            last = Entry.at(log.entries.address, log.entries.count - 1)
+        ascends = last.stop <= byte_range.start
+        ascending_from = last.ascending_from if ascends else log.entries.count
+    past = Entry.at(log.entries.append(checker.arena, _ENTRY_SIZE))
     past.cover(byte_range)
     past.site, past.form, past.atomic_site = core.site, core.form, core.atomic_site
     past.stamp = log.latest = stamp
-    _mark_ascending(log, log.entries.count - 1)
+    past.ascending_from = ascending_from
 
 
 def _mark_ascending(log: Log, index: int) -> None:

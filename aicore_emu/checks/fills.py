@@ -9,7 +9,7 @@ from aicore_emu.checks.footprints import is_dense
 from aicore_emu.checks.sorted_runs import NO_ADDRESS
 from aicore_emu.checks.state import KEPT_FILLS, Checker, Fills, Shared
 from aicore_emu.jit import words
-from aicore_emu.jit.primitives import cold
+from aicore_emu.jit.primitives import cold, inlined
 from aicore_emu.jit.structs import address_of
 from aicore_emu.machine.hardware import Memory, PipeID
 from aicore_emu.machine.state import Access, Core
@@ -20,6 +20,7 @@ _NOT_ZEROS = 2
 """Set in every other fill, to keep it apart from 0 and `_ZEROS`."""
 
 
+@inlined
 def follow(checker: Checker, core: Core, access: Access) -> None:
     """Keep `Checker.fills` up to date with one access."""
     fills, start = checker.fills, access.address

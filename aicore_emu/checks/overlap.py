@@ -13,6 +13,7 @@ from aicore_emu.checks.state import Checker
 from aicore_emu.checks.strided_ranges import first_overlap
 from aicore_emu.dtypes import log2_bits
 from aicore_emu.jit.primitives import cold, inlined
+from aicore_emu.machine import kept_plans
 from aicore_emu.machine.hardware import BLOCK, Memory
 from aicore_emu.machine.propagation import Overlap, Propagation
 from aicore_emu.machine.state import Access, Core, Iteration
@@ -22,8 +23,9 @@ from aicore_emu.machine.variants import Decoded
 @inlined
 def check(checker: Checker, core: Core) -> None:
     rule = Decoded.at(core.variant).overlap
-    if rule == Overlap.IN_PLAN:
+    if rule == Overlap.IN_PLAN or (kept_plans.moved_as_one(core) and not checker.overlapped):
         return
+    checker.overlapped = False
     for written in range(core.access_count):
         dst = core.accesses[written]
         # Outside UB an instruction reads what it writes only to accumulate. Scratch is no operand.
@@ -65,6 +67,7 @@ def _examine(checker: Checker, core: Core, rule: int, written: int, read: int) -
     if stop:
         # What the report suggests for a widening holds only for dense operands.
         strided = rule == Overlap.WIDENING and not (is_dense(dst) and is_dense(source))
+        checker.overlapped = True
         finding = checker.report(core, Problem.OVERLAP, dst, start, stop, 0)
         finding.detail = int(Overlap.IN_PLACE) if strided else rule
 

@@ -47,7 +47,8 @@ def _may_conflict(
 def _conflicting_logs(checker: Checker, history: AccessHistory, pipe: int, use: int) -> int:
     """The set of the logs that this use could race with."""
     logs = history.used if conflict(use, use) else history.used & ~logs_of_use(use)
-    if _is_automatic(checker, pipe, pipe):
+    has_drained = checker.clocks.known[pipe].stamps[pipe] == checker.clocks.now
+    if has_drained | _is_automatic(checker, pipe, pipe):
         logs &= ~logs_of_pipe(pipe)
     return logs
 

@@ -153,6 +153,8 @@ class Checker(Struct):
     pending_marks: ArenaList
     recent_origin: int
     recent_source: int
+    overlapped: bool
+    """Whether its operands overlap as they must not."""
 
     # Order within the core.
     automatic_events: int

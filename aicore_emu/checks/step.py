@@ -42,6 +42,8 @@ def observe(core: Core) -> None:
     checker = Checker.at(core.observing)
     if checker.waiting:
         cross_core.end_wait(checker, core)
+    if core.after_barrier:
+        checker.clocks.barrier(PipeID.PIPE_V)
     synced = 0
     if not core.access_count:
         if Decoded.at(core.variant).propagation == Propagation.FROM_ACCUMULATOR:

@@ -6,7 +6,7 @@ from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import call_native, cold, inlined
 from aicore_emu.jit.structs import address_of
-from aicore_emu.machine import dry_run, kept_plans, lazy_zeros, tail_overruns
+from aicore_emu.machine import barriers, dry_run, kept_plans, lazy_zeros, tail_overruns
 from aicore_emu.machine.faults import Check, name_of
 from aicore_emu.machine.forms import When
 from aicore_emu.machine.hardware import BLOCK, Memory, Operand, PipeID, setting_pipe
@@ -21,7 +21,7 @@ from aicore_emu.machine.variants import SLOTS, Decoded, Table, first_slot
 def issue(core: Core) -> None:
     """Decode the core's record, check it, show it to the observers, and carry it out."""
     spend(core, INSTRUCTION)
-    if core.skips_barrier and core.key == core.barrier_key and not core.when_stalled:
+    if barriers.skip(core):
         return
     again = core.last_planned != 0 and _fits(core, core.last_planned)
     core.variant = core.last_planned if again else look_up(core)
@@ -30,14 +30,16 @@ def issue(core: Core) -> None:
         return
     core.pipe = variant.pipe
     if variant.plan_kind == PlanKind.ORDERING and not (core.observer_count or core.when_stalled):
-        core.skips_barrier, core.barrier_key = True, core.key
+        barriers.remember(core)
         return
     core.plan_was_moved = (
         again and core.has_kept_plan and kept_plans.move(core, address_of(variant.fixed_words))
     )
     if not core.plan_was_moved:
         _plan(core, variant)
-        if variant.plan_kind != PlanKind.ORDERING:
+        if variant.plan_kind == PlanKind.ORDERING:
+            barriers.remember(core)
+        else:
             core.last_planned, core.has_kept_plan = core.variant, False
             movable = again and variant.plan_kind == PlanKind.MOVABLE
             if movable and not (core.when_stalled or core.library_call):
@@ -73,6 +75,7 @@ def carry_out(core: Core) -> None:
     for index in range(core.observer_count):
         core.observing = core.observer_states[index]
         call_native(core.observers[index], core)
+    core.after_barrier = False
     if variant.loop and _runs(core, variant.when):
         if variant.queueing == Queueing.COPY and core.access_count:
             dst, buffer = core.accesses[0], core.buffers[core.accesses[0].buffer]

@@ -92,3 +92,14 @@ def move(core: Core, fixed: int) -> bool:
     core.total_accesses += kept.access_count
     core.work += kept.work
     return True
+
+
+@inlined
+def moved_as_one(core: Core) -> bool:
+    """Whether the present instruction is the one before, with all operands moved equally far."""
+    moved_by, unlike = core.kept.moved_by, 0
+    if not core.plan_was_moved:
+        return False
+    for index in range(1, core.access_count):
+        unlike |= moved_by[index] ^ moved_by[0]
+    return not unlike

@@ -427,6 +427,9 @@ class Core(Record):
     observer_states: Annotated[list[int], MAX_OBSERVERS]
     observing: int
     """The state of the observer that is being called."""
+    shows_every_barrier: bool
+    after_barrier: bool
+    """A barrier on the vector pipe came before the present instruction, unseen by the observers."""
 
     # Modes that choose among an instruction's variants; `rekey` must follow a change.
     family: int
@@ -486,7 +489,7 @@ class Core(Record):
     plan_was_moved: bool
     skips_barrier: bool
     barrier_key: int
-    """Of the last barrier, if nothing observes the core. It then matters only during a stall."""
+    """Of the last barrier that may be skipped. See `machine.barriers`."""
 
     # Buffers and flags.
     tensor_count: int

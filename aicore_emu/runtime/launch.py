@@ -85,6 +85,7 @@ def launch(
     core.may_poll = bool(polls.lines)
     core.auto_sync, core.saturates_at_launch = auto_sync, options.saturate
     core.observer_count = len(observers)
+    core.shows_every_barrier = options.trace_nan  # which looks at each result one instruction later
     for slot, observer in enumerate(observers):
         core.observers[slot] = observer.native.address
 

@@ -74,6 +74,11 @@ class _TraceWriter(Struct):
         poke(self.steps.append(STEP_SIZE), np.int64, step)
         self.calls = 0
 
+    def count_call(self) -> None:
+        if self.calls & trace.MOST_CALLS == trace.MOST_CALLS:
+            self.add(Cost.SCALAR, PipeID.PIPE_S, 0, 0)
+        self.calls += 1
+
     def add_vector_barrier(self) -> None:
         self.calls |= trace.AFTER_BARRIER
         self.barrier_tick = self.tick
@@ -88,11 +93,12 @@ _ZEROED_COUNTERS = bytes(ctypes.sizeof(_TraceWriter) - 3 * ctypes.sizeof(ByteBuf
 
 def record_instruction(core: Core) -> None:
     writer, cost = _TraceWriter.at(core.observing), Decoded.at(core.variant).cost
+    if core.after_barrier:
+        writer.count_call()
+        writer.add_vector_barrier()
     if cost == Cost.NONE or writer.steps.size + writer.transfers.size > writer.room:
         return
-    if writer.calls & trace.MOST_CALLS == trace.MOST_CALLS:
-        writer.add(Cost.SCALAR, PipeID.PIPE_S, 0, 0)
-    writer.calls += 1
+    writer.count_call()
     if cost == Cost.L2_HINT:
         hint = core.figures.l2_hint
         writer.bypassed = writer.bypassed & ~(1 << hint.tensor) | hint.bypasses << hint.tensor
@@ -108,7 +114,7 @@ def record_instruction(core: Core) -> None:
         _label_new_steps(writer, core)
 
 
-@cold
+@inlined
 def _label_new_steps(writer: _TraceWriter, core: Core) -> None:
     """Only the steps of work count against `labels_wanted`."""
     for index in range(writer.labels.size // LABEL_SIZE, writer.steps.size // STEP_SIZE):

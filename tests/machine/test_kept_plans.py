@@ -77,3 +77,18 @@ def test_a_missing_barrier_between_rows_is_found():
     (fault,) = run(twice, "full")[0]
     assert "asc.muls" in fault.site.text
     assert "asc.muls" in fault.other_site.text
+
+
+@pytest.mark.parametrize(("first_bad_row", "count"), [(0, 6), (4, 2), (6, 0)])
+def test_an_overlap_is_counted_in_every_row(first_bad_row, count):
+    def shift_rows():
+        rows = scratch(asc.TPipe(), 1024)
+        asc.duplicate(rows, 1, 1024)
+        for row in range(6):
+            asc.pipe_barrier(asc.PipeID.PIPE_V)
+            times(rows[128 * row + (8 if row >= first_bad_row else 64) :], rows[128 * row :])
+
+    found = faults(shift_rows, python=True)
+    assert [(fault.kind, fault.count) for fault in found] == [("operand-overlap", count)] * bool(
+        count
+    )
