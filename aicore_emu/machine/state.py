@@ -80,6 +80,8 @@ class Buffer(Struct):
     """The buffer that a region is cut from, or the memory that GM tensors share; else -1."""
     ticket: int
     """Its place in the queue's order."""
+    was_dequeued: bool
+    """Since it was allocated."""
     flag: int
     """`event * 8 + id` of the flag that its queue has set for it, or -1."""
     name: int

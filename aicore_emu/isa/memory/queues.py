@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
+from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.memory import buffers, positions
 from aicore_emu.isa.memory.buffers import Handle
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.jit import words
+from aicore_emu.jit.primitives import cold
 from aicore_emu.machine.faults import Check, site_at
 from aicore_emu.machine.forms import Call, Variant, form_class
 from aicore_emu.machine.hardware import (
@@ -23,11 +25,12 @@ from aicore_emu.machine.hardware import (
 )
 from aicore_emu.machine.instruction import Constructed, Instruction
 from aicore_emu.machine.state import Buffer, BufferState, Core, Finding, Queue, SyncKind
-from aicore_emu.machine.variants import constant
+from aicore_emu.machine.variants import FAMILIES, constant
 
 Depth = Annotated[int, Range(0, buffers.MAX_LOCAL_BUFFERS)]
 _POSITION, _MEMORY, _READY_EVENT = range(3)
 """The constants of a call that names positions."""
+_A950 = FAMILIES.index(Family.A950)
 _OWN_EVENT = 0
 """Stands for the queue's ready event."""
 
@@ -93,7 +96,7 @@ class AllocTensor:
             core.fail(TOO_MANY_HELD, self.queue.index, queue.position)
         buffer = core.buffers[index]
         buffers.wait_flag(core, buffer)
-        buffer.state, buffer.taken_site = BufferState.HELD, core.site
+        buffer.state, buffer.taken_site, buffer.was_dequeued = BufferState.HELD, core.site, False
         core.sync(SyncKind.FRESH, index)
         buffers.give_tensor(core, index, self.dtype, buffer.start, buffer.stop)
 
@@ -110,8 +113,19 @@ def _held(core: Core, handle: Handle, tensor: Operand, if_freed: int) -> Buffer:
     if tensor.generation != buffer.generation:
         core.fail(if_freed, handle.index, buffer=tensor.buffer, other_site=buffer.freed_site)
     if buffer.state != BufferState.HELD:
-        core.fail(STILL_ENQUEUED, handle.index, buffer=tensor.buffer)
+        _withdraw(core, handle, tensor.buffer, if_freed == DOUBLE_FREE)
     return buffer
+
+
+@cold
+def _withdraw(core: Core, handle: Handle, index: int, frees: bool) -> None:
+    """Shipped kernels of the 950 put a tensor back in a queue of depth 1, and then free it."""
+    buffer, queue = core.buffers[index], core.queues[handle.index]
+    if not (frees and core.family == _A950 and queue.depth == 1 and buffer.was_dequeued):
+        core.fail(STILL_ENQUEUED, handle.index, buffer=index)
+    core.report(FREED_IN_QUEUE, handle.index, buffer=index)
+    queue.dequeued += 1
+    buffers.wait_flag(core, buffer)
 
 
 def _is_full(queue: Queue) -> bool:
@@ -145,7 +159,7 @@ def _deque(core: Core, handle: Handle, dtype: DType, event: int) -> None:
     if buffer.flag >= 0 and flag_event(buffer.flag) != event:
         core.fail(OTHER_ROUTE, handle.index, flag_event(buffer.flag), event)
     queue.dequeued += 1
-    buffer.state = BufferState.HELD
+    buffer.state, buffer.was_dequeued = BufferState.HELD, True
     buffers.wait_flag(core, buffer)
     buffers.give_tensor(core, index, dtype, buffer.start, buffer.stop)
 
@@ -342,6 +356,12 @@ EMPTY = _misuse("{a:queue} is empty", "enque before each deque")
 FULL = _misuse("{a:queue} already holds its depth of {b}", "deque first, or raise the depth")
 FOREIGN_TENSOR = _misuse("the tensor is not from {a:queue}", "use the queue that allocated it")
 STILL_ENQUEUED = _misuse("the tensor is still in {a:queue}", "deque it first")
+FREED_IN_QUEUE = Check(
+    FaultKind.QUEUE_MISUSE,
+    "the tensor is freed after it was put back in {a:queue}",
+    "leave out the second enque",
+    severity=Severity.WARNING,
+)
 OTHER_ROUTE = _misuse(
     "{a:queue} set {b:event} for this tensor, but deque waits for {c:event}",
     "give enque and deque the same positions",

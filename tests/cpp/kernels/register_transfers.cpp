@@ -113,6 +113,15 @@ __aicore__ inline void Move(int which, Words dst, Words src)
             LocalMemBar<MemType::VEC_STORE, MemType::SCALAR_LOAD>();
             dst[64] = dst[5];
             dst[7] = 0;  // the racing scalar
+        } else if (which == 18) {
+            uint32_t left = 70;
+            const MaskReg whole = plt_b32(left, POST_UPDATE);
+            LoadAlign(a, src);
+            StoreAlign(dst, a, whole);
+            mem_bar(VST_VLD);
+            LoadAlign(b, dst);
+            StoreAlign(dst + 64, b, plt_b32(left, POST_UPDATE));
+            StoreAlign(dst + 72, b, pset_b8(PAT_VL16));
         }
     }
 }

@@ -302,6 +302,25 @@ def test_only_on_the_950_does_is_pad_alone_give_the_filler_its_value(soc, is_pad
     assert y.tolist() == [1, 2, 3, *[7 if is_given else 1] * 5]
 
 
+@pytest.mark.parametrize(
+    ("soc", "put_back", "severity"),
+    [("Ascend950", True, "warning"), ("Ascend950", False, "error"), ("Ascend910B2", True, "error")],
+)
+def test_only_the_950_may_free_a_tensor_that_it_has_put_back_in_its_queue(soc, put_back, severity):
+    def kernel():
+        pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECOUT)
+        pipe.init_buffer(queue, 2, 32)
+        for _ in range(10):
+            tile = queue.alloc_tensor(F32)
+            queue.enque(tile)
+            if put_back:
+                queue.enque(queue.deque(F32))
+            queue.free_tensor(tile)
+
+    (fault,) = faults(kernel, soc=soc)
+    assert (fault.kind, fault.severity) == ("queue-misuse", severity)
+
+
 def test_a_store_that_depends_on_its_load_needs_no_barrier():
     def body(dst, src):
         for _ in range(2):

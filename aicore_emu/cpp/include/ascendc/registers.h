@@ -9,6 +9,7 @@
 #include "ascendc/registers/functions.h"
 #include "ascendc/registers/loads.h"
 #include "ascendc/registers/logic.h"
+#include "ascendc/registers/raw.h"
 #include "ascendc/registers/reductions.h"
 #include "ascendc/registers/scattered.h"
 #include "ascendc/registers/shuffles.h"
