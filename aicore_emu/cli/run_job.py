@@ -156,7 +156,8 @@ class RunJob:
         if result.engine == "direct":
             return None
         if not options.python and not has_error(result.faults):
-            dry = replace(options, dry=True, log_writes=True, clock=False, trace_nan=False)
+            plain = replace(options, checks="basic", clock=False, trace_nan=False)
+            dry = replace(plain, dry=True, log_writes=True)
             result = dry_run(self.case, dry, result.inputs)
         return (
             None if has_error(result.faults) or needs_data(result.faults) else result.launch.writes

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -98,7 +99,7 @@ def _named_by(function: FunctionType) -> list[tuple[str, Any]]:
 def _source_lines(function: FunctionType) -> list[str]:
     code = function.__code__
     lines = linecache.getlines(code.co_filename, function.__globals__)
-    last = max(end or 0 for _, end, _, _ in code.co_positions())
+    last = max(filter(None, map(itemgetter(1), code.co_positions())), default=0)
     return lines[code.co_firstlineno - 1 : last]
 
 

@@ -6,12 +6,8 @@ from collections.abc import Sequence
 from aicore_emu.chips import Chip, Family
 from aicore_emu.dtypes import Named
 from aicore_emu.library.scratch import Sizes
+from aicore_emu.library.sort_records import PAIR_BYTES, PROPOSAL_FIELDS
 from aicore_emu.tiling.library import TopkTiling
-
-PAIR_BYTES = 8
-"""A record of a score and its index, for float16 as for float32."""
-PROPOSAL_FIELDS = 8
-"""The elements of the 310P's record, a region proposal."""
 
 
 class TopKMode(Named):

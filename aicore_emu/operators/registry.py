@@ -17,9 +17,13 @@ OperatorLike = Operator[Any] | str | os.PathLike[str]
 Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 
+_all_entry_points = cache(entry_points)
+"""A look for one group would read every installed package's file all the same."""
+
+
 @cache
 def _entry_points(group: str) -> dict[str, EntryPoint]:
-    return {point.name: point for point in entry_points(group=f"aicore_emu.{group}")}
+    return {point.name: point for point in _all_entry_points().select(group=f"aicore_emu.{group}")}
 
 
 def load_entry_point(point: EntryPoint) -> Any:

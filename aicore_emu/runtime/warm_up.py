@@ -4,6 +4,7 @@ The checks and the timing model are the same for every kernel, so other processe
 the cache. Meanwhile a dry run finds and compiles the kernel's own instructions.
 """
 
+import gc
 import io
 import os
 import subprocess
@@ -79,5 +80,6 @@ def _compiling_elsewhere(spare_cpus: int) -> Iterator[None]:
 
 
 if __name__ == "__main__":
+    gc.disable()  # the process is short, and its garbage is mostly Numba's lasting tables
     for common in _COMMON[int(sys.argv[1]) :]:
         Native(*common)

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from aicore_emu.errors import Crash
 from aicore_emu.files.checkouts import fresh_copies
-from aicore_emu.sweeps.changes import find_changes
 from aicore_emu.sweeps.evaluate import Evaluator
 from aicore_emu.sweeps.messages import case_text
 from aicore_emu.sweeps.rows import Row, request_of
@@ -52,6 +51,8 @@ class PurityCheck:
 
 
 def _first_difference(sample: list[tuple[int, Row]], evaluator: Evaluator) -> str | None:
+    from aicore_emu.sweeps.changes import find_changes  # which built-in strategies do not need
+
     for _, row in sorted(sample, key=lambda each: -each[0]):
         again = evaluator.evaluate(request_of(row) | {"depth": "tiling"})
         for change in find_changes(row, again, 0):

@@ -10,7 +10,7 @@ from aicore_emu.isa.common import rules
 from aicore_emu.isa.common.addressing import advance, iterate_unmasked
 from aicore_emu.isa.vector.sorting import PROPOSAL_DTYPES, PROPOSAL_GROUP
 from aicore_emu.jit.primitives import move_bytes
-from aicore_emu.library.sorting import PROPOSAL_FIELDS
+from aicore_emu.library.sort_records import PROPOSAL_FIELDS
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import U8, Operand, Range
 from aicore_emu.machine.instruction import Instruction

@@ -13,7 +13,7 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.jit.primitives import move_bytes, peek, poke
 from aicore_emu.jit.words import value_class
-from aicore_emu.library.sorting import PAIR_BYTES, PROPOSAL_FIELDS
+from aicore_emu.library.sort_records import PAIR_BYTES, PROPOSAL_FIELDS
 from aicore_emu.machine.forms import Call, Cost, Variant, form_class
 from aicore_emu.machine.hardware import U8, Operand
 from aicore_emu.machine.propagation import copies, depends

@@ -107,6 +107,8 @@ class FolderOperator:
         return filled | given(case.params, "alias")
 
     def params_from_inputs(self, inputs: Mapping[str, TensorSpec]) -> dict[str, Any]:
+        if not inputs:  # as for each case of a sweep
+            return {}
         fields, said = field_names(self.operator.params), dict[str, Any]()
         for tensor in self.project.definition.inputs:
             name, is_list = tensor.name, tensor.presence is Presence.DYNAMIC

@@ -26,7 +26,8 @@ from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.indices import create_vec_index
 from aicore_emu.isa.vector.moves import duplicate
 from aicore_emu.isa.vector.sorting import INDEX_BYTES, PAIR_DTYPES, PAIR_GROUP, sort32
-from aicore_emu.library.sorting import PAIR_BYTES, TopKMode, top_k_bytes
+from aicore_emu.library.sort_records import PAIR_BYTES
+from aicore_emu.library.sorting import TopKMode, top_k_bytes
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, form_class, not_emulated, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, U16, Count, HardEvent, PipeID, Template
