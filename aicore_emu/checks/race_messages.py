@@ -177,7 +177,10 @@ def _repair_between_cores(
     own: GmAccess, other: GmAccess, cores: Sequence[int], layout: Layout
 ) -> str:
     repair = layout.barrier(cores)
-    if any(access.pipe == PipeID.PIPE_S and access.use for access in (own, other)):
+    if any(
+        access.pipe == PipeID.PIPE_S and access.use not in (Use.READ, *_ATOMIC)
+        for access in (own, other)
+    ):
         repair += f"; and call {_CLEAN} right after the scalar store"
     if any(access.pipe == PipeID.PIPE_S and not access.use for access in (own, other)):
         repair += f"; and call {_CLEAN} right before the scalar read"

@@ -126,7 +126,9 @@ def _resolve_latest(
         excused = _SCALAR_READS  # the loop repeats only after that read has ended
     found, found_in = latest_conflict(checker, buffer, pipe, use, byte_range, ~excused)
     if found:
-        if not _is_automatic(checker, log_pipe(found_in), pipe):
+        # Auto-sync does not see a scalar atomic.
+        is_unseen = (use if pipe == PipeID.PIPE_S else log_use(found_in)) > Use.WRITE
+        if is_unseen or not _is_automatic(checker, log_pipe(found_in), pipe):
             _report(checker, core, access, use, byte_range, PastAccess.at(found), found_in)
         checker.clocks.order(log_pipe(found_in), pipe)
         return True

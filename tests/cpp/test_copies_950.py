@@ -22,11 +22,10 @@ EXPECTED = {
 }
 
 
-def run(which, cores=1):
-    y, kernel = np.zeros_like(X), kernel_from("copies_950.cpp", auto_sync=False)
-    return y, faults_of(
-        kernel, [X, y, which], block_dim=cores, soc="Ascend950PR_9599", checks="full"
-    )
+def run(which, cores=1, auto_sync=False):
+    y, kernel = np.zeros_like(X), kernel_from("copies_950.cpp", auto_sync=auto_sync)
+    options = {"block_dim": cores, "soc": "Ascend950PR_9599", "checks": "full"}
+    return y, faults_of(kernel, [X, y, which], **options)
 
 
 @pytest.mark.parametrize("which", EXPECTED)
@@ -76,6 +75,12 @@ def test_the_cache_of_these_copies_keeps_what_it_read_until_it_is_emptied(cores)
 def test_a_first_read_of_what_another_core_wrote_is_only_a_warning():
     (fault,) = run(33, 2)[1]
     assert (fault.kind, fault.severity) == ("stale-cache", "warning")
+
+
+def test_auto_sync_does_not_order_a_scalar_atomic_with_a_copy():
+    (fault,) = run(29, auto_sync=True)[1]
+    assert (fault.kind, fault.severity) == ("race", "error")
+    assert "MTE2_S" in fault.repair
 
 
 def test_scalar_atomics_return_the_old_value_and_do_not_race():

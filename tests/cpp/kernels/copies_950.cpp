@@ -97,6 +97,11 @@ extern "C" __global__ __aicore__ void copies(GM_ADDR xGm, GM_ADDR yGm, int which
         Update(reinterpret_cast<__gm__ int32_t*>(yGm));
         return;
     }
+    if (which == 29) {
+        DataCopy(ub, y, 8);
+        AtomicAdd(reinterpret_cast<__gm__ int32_t*>(yGm), 1);
+        return;
+    }
     if (which > 30) {
         Reread(which != 33, which == 32, ub, x, y);
         return;
