@@ -2,13 +2,17 @@
 
 import hashlib
 import importlib.util
+import math
 import os
 import platform
 import re
 import shlex
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -45,8 +49,26 @@ class Toolchain:
     """Links a shared object with the C++ standard library."""
 
 
+class OutOfTime(BaseException):
+    """No `Exception`, so that nothing takes it for a fault of the code that was being built."""
+
+
+_deadline = ContextVar("deadline", default=math.inf)
+
+
+@contextmanager
+def until(deadline: float) -> Iterator[None]:
+    """A tool that still runs at this `time.time()` is stopped, and `OutOfTime` is raised."""
+    before = _deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _deadline.reset(before)
+
+
 def run(command: Sequence[str | Path], source: str = "") -> str:
     """What a tool prints, given `source` as its input."""
+    seconds = min(_SECONDS_TO_BUILD, _deadline.get() - time.time())
     try:
         done = subprocess.run(
             command,
@@ -54,9 +76,11 @@ def run(command: Sequence[str | Path], source: str = "") -> str:
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
-            timeout=_SECONDS_TO_BUILD,
+            timeout=seconds,
         )
     except subprocess.TimeoutExpired:
+        if seconds < _SECONDS_TO_BUILD:
+            raise OutOfTime from None
         raise ToolError(f"{command[0]} did not end within {_SECONDS_TO_BUILD} s") from None
     except OSError as error:
         raise ToolError(f"cannot run {command[0]}: {error.strerror}") from None

@@ -11,6 +11,9 @@ from aicore_emu.reports.sweep_text import printable
 Document = Mapping[str, Any]
 _MOST_SHOWN = 8
 _LONGEST_REFUSAL = 160
+_HOW_TO_GUARD = (
+    "If such cases are not meant, refuse them in the tiling or exclude them with --where."
+)
 
 
 def _first(lines: Sequence[Line]) -> list[Line]:
@@ -26,6 +29,8 @@ def _told(findings: Sequence[Document], style: str) -> list[Line]:
         report = finding["report"].split("\n")
         if finding["doubt"]:
             report = [report[0], f"in doubt: {finding['doubt']}"]
+        if finding["caveat"]:
+            report.append(f"perhaps a case to refuse: {finding['caveat']}")
         lines += (f"  {printable(line)}" for line in report)
         lines.append(Text(f"  {printable(finding['command'])}", "cyan"))
     return lines
@@ -65,6 +70,11 @@ def render_exploration(report: Document) -> list[Text]:
     verdict = Text("nothing found", "green")
     if report["findings"]:
         verdict = Text(counted(len(report["findings"]), "finding"), "bold red")
+    unguarded = [each for each in report["findings"] if each["caveat"]]
+    if unguarded:
+        verdict.append(f"; {len(unguarded)} in cases that the host side perhaps should refuse")
+    if report["unreached"]:
+        verdict.append("; not all was reached", "yellow")
     if report["doubts"]:
         verdict.append(f"; {counted(len(report['doubts']), 'failure')} in doubt", "yellow")
     refusals = [
@@ -78,7 +88,7 @@ def render_exploration(report: Document) -> list[Text]:
         f"{counted(report['tally']['behaviours'], 'behaviour')}"
     )
     return [
-        Text.assemble(heading, dim(f"  ({again} repeats this search)")),
+        Text.assemble(heading, dim(f"  ({again} repeats this search)" * report["is_repeatable"])),
         *sections(
             [
                 ("Learnt", _first([*map(printable, report["learnt"])])),
@@ -87,7 +97,12 @@ def render_exploration(report: Document) -> list[Text]:
                 ("Keys", _keys(report)),
                 ("Warnings", columns(warnings)),
                 ("Doubts", _told(report["doubts"], "yellow")),
-                ("Findings", _told(report["findings"], "bold red")),
+                ("Findings", _told([f for f in report["findings"] if not f["caveat"]], "bold red")),
+                (
+                    "Unguarded",
+                    [*_told(unguarded, "bold red"), *([dim(_HOW_TO_GUARD)] if unguarded else ())],
+                ),
+                ("Unreached", _first([*map(printable, report["unreached"])])),
                 ("Coverage", [*map(printable, report["coverage"]["text"].split("\n"))]),
                 ("Saved", report["saved"]),
                 ("Verdict", [verdict]),

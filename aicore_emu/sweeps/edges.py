@@ -17,6 +17,7 @@ from aicore_emu.operators.hooks import call_hook, call_user_code
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.stored import parse_params
 from aicore_emu.operators.sweeping import Axis
+from aicore_emu.sweeps import steps
 from aicore_emu.sweeps.messages import case_text
 from aicore_emu.sweeps.rows import EXTREME_ROWS, Row
 from aicore_emu.tiling import Tiling
@@ -147,7 +148,8 @@ def thresholds(search: range, key: Callable[[int], object]) -> Iterator[tuple[in
 
 def _first_change(search: range, key: Callable[[int], object], low: int, high: int) -> int:
     start = key(search[low])
-    return bisect.bisect_left(search, True, low + 1, high, key=lambda at: key(at) != start)
+    step = steps.bisect(low, high, search.__getitem__, lambda found: found != start)
+    return steps.run_step(step, lambda positions: [*map(key, positions)])[1]
 
 
 def _grid(search: range) -> list[int]:

@@ -31,7 +31,7 @@ from aicore_emu.sweeps.purity import PurityCheck
 from aicore_emu.sweeps.references import References
 from aicore_emu.sweeps.rows import Row, is_broken, read_sweep, request_of, to_line
 from aicore_emu.sweeps.runner import Workers, spooled
-from aicore_emu.sweeps.shrink import SHRINKABLE, shrink
+from aicore_emu.sweeps.shrink import SHRINKABLE, shrink_row
 from aicore_emu.sweeps.summary import Group, add_to, describe_groups
 
 _MOST_SHRUNK = 4
@@ -119,7 +119,7 @@ def _add_shrunk(
     recorded = isinstance(references.strategy(row["op"], row.get("strategy")), Recording)
     if recorded:  # it has no tilings at other shapes
         return
-    small, detail = shrink(row, Change(cause, group["what"], group["detail"]), evaluate)
+    small, detail = shrink_row(row, Change(cause, group["what"], group["detail"]), evaluate)
     if small is not row:
         command = command_for(small, references)
         group["shrunk"] = {"case": case_text(small), "detail": detail, "command": command}

@@ -3,13 +3,17 @@
 import json
 import shlex
 import shutil
+import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import aicore_emu as ae
+from aicore_emu.cpp import toolchain
 from aicore_emu.sweeps import edges
-from aicore_emu.sweeps.explore import hangs
+from aicore_emu.sweeps.explore import clock, hangs, probe
 from aicore_emu.testing import assert_sound
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -99,6 +103,10 @@ def rounds_up(soc, params):
     return sound(soc, params, length=align_up(params.shape[-1], 16))
 
 
+def too_long(soc, params):
+    return sound(soc, params, length=params.shape[-1] + 16 * (getattr(params, "more", 1) > 0))
+
+
 def with_key(tiling, key):
     return ae.Tiling(tiling.data, block_dim=tiling.block_dim, tiling_key=key)
 
@@ -133,7 +141,7 @@ def copy_rows(x, y, tiling):
 
 
 STRATEGIES = sound, unaligned, one_length, wraps, wrong_values, divides
-STRATEGIES += hangs, dies, two_dims, square, rounds_up, many_keys, two_options
+STRATEGIES += hangs, dies, two_dims, square, rounds_up, many_keys, two_options, too_long
 copy = ae.Operator(
     name="copy",
     params=Params,
@@ -199,6 +207,40 @@ def test_a_bug_that_needs_two_options_and_a_threshold_is_found_early(cli):
     cases = [each["params"] for each in explore(cli, flags, cases=300).json["findings"]]
     assert {each["shape"][-1] + each["spare"] for each in cases} == {9000}
     assert all(each["wide"] and each["spare"] >= 200 for each in cases)
+
+
+def test_a_flag_that_needs_two_other_options_is_tried_early(cli):
+    flags = "".join(f"    {name}: bool = False\n" for name in ("first", "second", "third"))
+    rule = """
+    def __post_init__(self):
+        if self.third and not (self.first and self.second):
+            raise ae.EmulatorError("third needs the others")
+"""
+    text = OPERATOR.replace("int, ...]\n", f"int, ...]\n{flags}{rule}")
+    Path("op.py").write_text(text.replace("params.shape[-1] > 1000", "params.third"))
+    report = explore(cli, f"--strategy wrong_values --where 'rank == 2' {SMALL} --fail-fast").json
+    assert [each["params"]["third"] for each in report["findings"]] == [True]
+
+
+def test_dims_whose_product_no_tensor_holds_are_large_together():
+    """The shape is M, K and N, and rows are lost only where all three are large."""
+    strategy = """
+def banded(soc, params):
+    m, k, n = params.shape
+    band = min(m, 2**24 // max(1, k))
+    rows = band if n > 512 and band < m < 2 * band else m
+    return sound(soc, Params((m, k)), rows=rows, band=band)
+
+STRATEGIES = (banded,)
+copy = ae"""
+    text = OPERATOR.replace("copy = ae", strategy).replace(
+        "    skipped:", "    band: uint64\n    skipped:"
+    )
+    Path("op.py").write_text(
+        text.replace("TensorSpec(params.shape,", "TensorSpec(params.shape[:2],")
+    )
+    found = ae.explore("op.py", cases=150, shape=(8, 16, 64), values=False, fail_fast=True)
+    assert [each.kind for each in found.findings] == ["output-unwritten"]
 
 
 def test_an_overrun_is_told_once_though_its_length_varies(cli):
@@ -280,6 +322,71 @@ def test_a_rank_that_the_tiling_was_not_written_for_is_only_a_doubt(cli):
     assert (done.status, len(done.json["doubts"])) == (0, 1)
 
 
+@pytest.mark.parametrize(
+    ("parameter", "caveat"),
+    [
+        ("more: int = 0", "it refuses no value of more"),
+        ("", "even the plain shape 32x128"),
+    ],
+)
+def test_a_fault_in_a_case_that_the_host_should_refuse_is_a_finding_told_apart(
+    cli, parameter, caveat
+):
+    Path("op.py").write_text(OPERATOR.replace("int, ...]\n", f"int, ...]\n    {parameter}\n"))
+    flags = "--where 'rank == 2' --range size=1..5000 --no-reference --fail-fast"
+    done = explore(cli, f"--strategy too_long {flags}", 300)
+    assert (done.status, done.json["doubts"]) == (1, [])
+    assert [(f["kind"], f["caveat"][: len(caveat)]) for f in done.json["findings"]] == [
+        ("gm-overrun", caveat)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rule", "dtypes"),
+    [("dtype != 'fp32'", {"float16"}), ("dtype in ['int16', 'bf16']", {"bfloat16"})],
+)
+def test_a_rule_that_excludes_the_usual_dtype_leaves_sensible_ones(rule, dtypes):
+    field = "int, ...]\n    dtype: ae.DType = ae.DType.float32\n"
+    Path("op.py").write_text(OPERATOR.replace("int, ...]\n", field))
+    found = ae.explore("op.py", cases=10, where=[rule, "rank == 2 and size < 5000"], values=False)
+    assert {request["params"]["dtype"] for request in found.cover} == dtypes
+
+
+def test_the_time_bounds_learning_and_the_report_says_what_it_missed(cli, monkeypatch):
+    """On a clock of its own, by which each launch takes three seconds."""
+    now, dry_run = [time.monotonic()], probe.dry_run
+
+    def slow(*arguments):
+        now[0] += 3
+        return dry_run(*arguments)
+
+    monkeypatch.setattr(probe, "dry_run", slow)
+    monkeypatch.setattr(clock, "time", SimpleNamespace(monotonic=lambda: now[0], time=time.time))
+    start = now[0]
+    done = cli(f"explore op.py --seconds 10 {SMALL} --jobs 1")
+    assert now[0] - start <= 18
+    assert "learning how to call it at rank 5" in done.out
+    assert "nothing found; not all was reached" in done.out
+    assert "repeats this search" not in done.out
+
+
+def test_a_build_that_outlasts_the_time_is_stopped_and_is_no_finding(monkeypatch):
+    dry_run = probe.dry_run
+
+    def build_first(case, options):
+        if case.tiling.tiling_key:
+            toolchain.run([sys.executable, "-c", "import time; time.sleep(600)"])
+        return dry_run(case, options)
+
+    text = OPERATOR.replace("key=key)", "key=key, templates={0: 'short', 1: 'long'})")
+    Path("op.py").write_text(text)
+    monkeypatch.setattr(probe, "dry_run", build_first)
+    found = ae.explore("op.py", seconds=2, where="rank == 2 and size < 50000", values=False)
+    assert found.ok
+    assert {each["key"] for each in found.keys} == {0}
+    assert [text.partition(",")[0] for text in found.unreached] == ["launching key 1"]
+
+
 def test_a_parameter_that_the_kernel_ignores_is_no_mere_doubt():
     text = OPERATOR.replace("tuple[int, ...]\n", "tuple[int, ...]\n    alpha: float = 1.0\n")
     Path("op.py").write_text(text.replace('inputs["x"]}', 'inputs["x"] * case.params.alpha}'))
@@ -358,6 +465,17 @@ def test_a_host_that_takes_any_shapes_gives_no_false_finding(cli):
     assert {each["key"] for each in report["keys"]} == {0, 1}
     stated = ae.explore("lax", dtype="float16", cases=8, where="bias == x[-1:]", shape=(8, 64))
     assert stated.learnt == ["rank 2: y == shape", "rank 2: y == shape, bias == x[-1:]"]
+
+
+def test_a_rank_that_a_folder_takes_and_gets_wrong_is_a_finding_told_apart(cli):
+    shutil.copytree(EXAMPLES / "folders" / "scale_shift", "flat")
+    tiling = Path("flat/op_host/scale_shift_tiling.cpp")
+    tiling.write_text(
+        tiling.read_text().replace("shape.GetShapeSize() / columns", "shape.GetDim(0)")
+    )
+    done = cli("explore flat --dtype float16 --cases 5 --no-reference --jobs 1")
+    assert done.status == 1
+    assert "perhaps a case to refuse: it accepts every rank" in done.out
 
 
 def test_a_shape_can_be_held():

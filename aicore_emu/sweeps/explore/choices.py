@@ -31,9 +31,10 @@ _NUMBER_LISTS = (
     *([0], [1], [-1], [2], [0, 1], [1, 1], [2, 2], [0, 0], [1, 1, 1], [0, 0, 0, 0], [1, 1, 1, 1]),
     *(SAME, Tie("shape[-1:]"), Tie("shape[:1]"), Tie("shape[-2:]"), Tie("shape[2:]")),
 )
+USUAL_DTYPES = ("float16", "float32", "bfloat16", "int32", "int8")
 _BY_KIND: dict[str, Sequence[Any]] = {
     "flag": (False, True),
-    "dtype": [dtype.name for dtype in DType],
+    "dtype": [*dict.fromkeys((*USUAL_DTYPES, *(dtype.name for dtype in DType)))],
     "integer": (1, 2, 0, -1, 3, 4, 8, 32),
     "number": (1, 0.5, 2, 0),
     "list": _NUMBER_LISTS,

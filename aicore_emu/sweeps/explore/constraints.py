@@ -37,6 +37,9 @@ class Constraints:
         self.texts = tuple(texts)
         trees = (_with_full_dtypes(parse(text), dtypes) for text in texts)
         self._rules = [rule for tree in trees for rule in _split(tree)]
+        nodes = (node for rule in self._rules for node in ast.walk(rule))
+        self.words = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        """The constants in the rules."""
         for rule in self._rules:
             if not isinstance(rule, (ast.Compare, ast.BoolOp, ast.UnaryOp, ast.Name)):
                 raise EmulatorError(f"{ast.unparse(rule)} is no condition such as 'rank == 2'")
@@ -57,6 +60,11 @@ class Constraints:
                     self._rules.remove(rule)
                     break
         return ties
+
+    def allow(self, about: Collection[str], names: Names) -> bool:
+        """Whether the rules hold that speak of these names alone."""
+        own = (rule for rule in self._rules if set() < names_in(rule) <= set(about))
+        return all(_holds(rule, names) for rule in own)
 
     def bend(self, point: Point, names: Callable[[Point], Names], axis_of: AxisOf) -> Point | None:
         """A case near this one that meets all rules, if one is found."""

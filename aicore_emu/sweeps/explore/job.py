@@ -18,6 +18,7 @@ from aicore_emu.operators.params import parameters
 from aicore_emu.operators.registry import OperatorLike, find_operator, is_built_in
 from aicore_emu.operators.stored import parse_params, store_chip
 from aicore_emu.sweeps.evaluate import Evaluator
+from aicore_emu.sweeps.explore.clock import Clock
 from aicore_emu.sweeps.explore.findings import Judge
 from aicore_emu.sweeps.explore.learning import learn
 from aicore_emu.sweeps.explore.probe import Prober
@@ -31,11 +32,6 @@ from aicore_emu.sweeps.runner import Workers, run_sweep, spooled
 
 _log = logging.getLogger("aicore_emu")
 DEFAULT_SECONDS = 30
-_SHARE_TO_SEARCH = 0.9
-"""Of the time. The rest is for the last values, and for shrinking."""
-_SECONDS_TO_SHRINK = 10
-"""Past the time, if need be, since a finding that is not shrunk is of far less use."""
-_LEAST_SECONDS_TO_COMPARE = 2
 _SECONDS_BETWEEN_LINES = 10
 _LAST_BYTES_TO_COMPARE = 64 << 20
 _ENDLESS = 1 << 30
@@ -49,7 +45,6 @@ def as_options(op: OperatorLike, params: Mapping[str, Any]) -> dict[str, Sequenc
 
 
 def _telling_of_learning(op: str) -> Callable[[], None]:
-    """Learning has no deadline, since a seed must give the same search anywhere."""
     due, tried = time.monotonic() + _SECONDS_BETWEEN_LINES, 0
 
     def note_case() -> None:
@@ -92,9 +87,9 @@ class Job:
 
     def run(self, workers: Workers, out: Path | None = None) -> Exploration:
         """`workers.progress` is told the cases so far, or with no number of cases the seconds."""
-        started, is_here = time.monotonic(), workers.jobs == 1
+        clock = Clock(self.seconds or (math.inf if self.cases else DEFAULT_SECONDS))
         is_object = isinstance(self.op, Operator) and not is_built_in(self.op)
-        if not is_here and (is_object or callable(self.strategy)):
+        if workers.jobs != 1 and (is_object or callable(self.strategy)):
             raise EmulatorError("workers load code from files: give FILE.py:NAME, and no object")
         if out:
             check_writable(out)
@@ -106,16 +101,14 @@ class Job:
             spooled([shared | {"depth": "values"}], prober) as spool,
             workers.open(prober, replace(spool, count=_ENDLESS)) as pool,
         ):
-            runner = Runner(space, pool, shared)
-            lessons = runner.run(learn(space), _telling_of_learning(space.op.name))
+            runner = Runner(space, pool, shared, clock)
+            lessons = runner.run(learn(space, clock), _telling_of_learning(space.op.name))
             lessons.crashes += runner.stalled.values()
             search = Search(space, lessons, self.seed, self.cases, self.values)
-            judge = Judge(space, lessons, search.record)
-            end = self._search(runner, search, judge, started, workers.progress)
-            runner.deadline = math.inf  # whether a failure counts must not hang on the clock
-            verdicts = runner.run(judge.verdicts())
-            runner.deadline = max(end, time.monotonic()) + _SECONDS_TO_SHRINK
-            verdicts = runner.run(judge.to_tell(verdicts))
+            judge = Judge(space, lessons, search.record, clock)
+            self._search(runner, search, judge, clock, workers.progress)
+            clock.judge()
+            verdicts = runner.run(judge.to_tell(runner.run(judge.verdicts())))
         found = conclude(space, lessons, search, verdicts, runner.known, references, self.seed)
         if out:
             quietly = replace(workers, progress=Workers.progress)
@@ -127,24 +120,20 @@ class Job:
         runner: Runner,
         search: Search,
         judge: Judge,
-        started: float,
+        clock: Clock,
         progress: Callable[[int, int], None],
-    ) -> float:
-        """Returns the time at which it was due to end."""
-        seconds = self.seconds or (math.inf if self.cases else DEFAULT_SECONDS)
-        # A first build may take longer than all the time that was given.
-        end = max(started + seconds, time.monotonic() + seconds / 2)
-        runner.deadline = end - (1 - _SHARE_TO_SEARCH) * seconds if end < math.inf else end
-
+    ) -> None:
         def should_stop() -> bool:
-            spent = min(time.monotonic() - started, seconds)
-            progress(*((search.cases, self.cases) if self.cases else (int(spent), round(seconds))))
-            return runner.is_late or (self.fail_fast and runner.run(judge.has_new_finding()))
+            if self.cases:
+                progress(search.cases, self.cases)
+            else:
+                progress(int(min(clock.spent, clock.seconds)), round(clock.seconds))
+            return clock.is_late or (self.fail_fast and runner.run(judge.has_new_finding()))
 
+        clock.search()
         runner.run(search.steps(should_stop))
-        runner.deadline = max(end, time.monotonic() + _LEAST_SECONDS_TO_COMPARE)
+        clock.compare()
         runner.run(search.last_comparisons(_LAST_BYTES_TO_COMPARE))
-        return end
 
     def _shared(self, references: References) -> Row:
         shared: Row = {"op": (name := references.name_operator(self.op))}

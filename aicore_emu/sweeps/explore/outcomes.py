@@ -48,6 +48,8 @@ class Outcome:
     """A digest of each thing that the case did."""
     block: int = 16
     """Elements of the first tensor in 32 bytes."""
+    largest: int | None = None
+    """The elements of the largest tensor."""
     nbytes: int = 0
     written: int = 0
     to_write: int = 0
@@ -73,6 +75,15 @@ class Outcome:
     @property
     def cores(self) -> int:
         return self.chip.get("cores", 1)
+
+    @property
+    def size(self) -> int:
+        """In elements. Where the shape is such as M, K and N, no tensor holds its product."""
+        return min(self.point.size, self.largest or self.point.size)
+
+    @property
+    def misfits(self) -> list[Problem]:
+        return [each for each in self.problems if each.kind in MISFITS]
 
     @property
     def tiled(self) -> bool:

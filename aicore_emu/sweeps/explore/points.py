@@ -87,6 +87,8 @@ class Pattern:
     """The integer options."""
     guessed: frozenset[str]
     """The tensors for which the host side takes shapes of several sizes."""
+    fits: bool
+    """Whether the kernel keeps to the tensors of the plain case, and fills its outputs."""
 
     @property
     def start(self) -> Point:

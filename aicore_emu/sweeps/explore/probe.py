@@ -1,17 +1,19 @@
 """In a worker: running one case, and saying all that it did."""
 
+import math
 import threading
 import time
 import traceback
 from bdb import BdbQuit
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from aicore_emu import coverage
 from aicore_emu.cases.request import choose_soc, make_case
+from aicore_emu.cpp import toolchain
 from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, Severity, SourceError
 from aicore_emu.files.python import describe_error
 from aicore_emu.files.sources import is_library
@@ -48,9 +50,16 @@ class Prober(Evaluator):
         with _one_at_a_time:
             for request in from_lines(batch):
                 # What follows a hang is dropped by the search, and may well hang too.
-                rows.append(rows[-1] if rows and "stalled" in rows[-1] else self.evaluate(request))
+                rows.append(rows[-1] if rows and "stalled" in rows[-1] else self._in_time(request))
         stamps = self.references.loaded_stamps()
         return BatchResult([*map(to_line, rows)], time.perf_counter() - start, stamps)
+
+    def _in_time(self, request: Row) -> Row:
+        until = request.get("until", math.inf)
+        with suppress(toolchain.OutOfTime), toolchain.until(until):
+            if time.time() < until:
+                return self.evaluate(request)
+        return {"late": True}
 
     def crashed(self, request: bytes) -> bytes:
         return to_line({"problems": [_crash("the process that ran it died")], "stalled": True})
@@ -95,6 +104,7 @@ class Prober(Evaluator):
         tiling, fields = case.tiling, behaviour.tiling_fields(case)
         row |= {"key": tiling.tiling_key, "template": tiling.template, "fields": fields}
         facts.append(behaviour.use_of_cores(case))
+        row["largest"] = max((t.size for t in {**case.inputs, **case.outputs}.values()), default=0)
         if request["depth"] == "tiling":
             return
         row["templates"] = sorted(tiling.templates or ())
@@ -177,9 +187,12 @@ def _reach(result: Result) -> Row:
 
 
 def _faults(faults: Sequence[Fault]) -> Row:
-    """What stopped a core comes first, since the rest may follow from it."""
+    """What stopped a core comes first, since the rest may follow from it.
+
+    A tail overrun comes last, since it would hide the rest at every unaligned size.
+    """
     found: Row = {"problems": [], "warnings": []}
-    for fault in sorted(faults, key=lambda each: not each.fatal):
+    for fault in sorted(faults, key=lambda f: (not f.fatal, f.kind is FaultKind.GM_TAIL_OVERRUN)):
         site, tensor = fault.site, fault.buffer or ""
         place = f"{site.file.rpartition('/')[2]}:{site.line}" if site else tensor
         problem = Problem(fault.kind.value, fault.message, str(fault), place, tensor)

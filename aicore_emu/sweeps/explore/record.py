@@ -15,7 +15,7 @@ _MOST_AT_A_THRESHOLD = 1 << 24
 
 
 def sort_of(outcome: Outcome) -> str:
-    size = outcome.point.size
+    size = outcome.size
     return "empty" if size == 0 else "huge" if size >= HUGE else "ordinary"
 
 

@@ -37,9 +37,12 @@ class Finding:
     cases: int = field(repr=False)
     """How many of the search's cases failed in this way."""
     doubt: str = field(default="", repr=False)
+    caveat: str = field(default="", repr=False)
+    """Why the case may be outside the operator's contract, though its host side accepts it."""
 
     def __str__(self) -> str:
-        return f"{self.case}\n{self.report}\n{self.command}"
+        caveat = f"\nperhaps a case to refuse: {self.caveat}" if self.caveat else ""
+        return f"{self.case}\n{self.report}{caveat}\n{self.command}"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -47,7 +50,11 @@ class Exploration:
     op: str
     seed: int
     cases: int
-    """With `seed`, this repeats the search."""
+    """With `seed`, this repeats the search, if it `is_repeatable`."""
+    is_repeatable: bool
+    """False if the time ran out while it was still learning."""
+    unreached: Sequence[str]
+    """What there was no time for."""
     findings: Sequence[Finding]
     doubts: Sequence[Finding]
     """Failures for which the case may be to blame, and not the operator."""
@@ -91,9 +98,10 @@ def conclude(
 ) -> Exploration:
     record = search.record
     findings = [_finding(each, references) for each in verdicts]
-    real = [each for each in verdicts if not each.doubt]
+    real = [each for each in verdicts if not each.blame.doubt]
     if not (real or record.tally["sound"]):
-        why = f"{findings[0].doubt}\n{findings[0]}" if findings else "every one was refused"
+        why = "every one was refused" if record.tally["refused"] else "the time ran out"
+        why = f"{findings[0].doubt}\n{findings[0]}" if findings else why
         raise EmulatorError(f"no case of {space.op.name} could be checked: {why}")
     counts = {branch: n for branch in known if (n := record.counts[place_digest(branch)])}
     report = coverage.Report.of(counts, known)
@@ -102,6 +110,8 @@ def conclude(
         op=space.op.name,
         seed=seed,
         cases=search.cases,
+        is_repeatable=not lessons.unlearnt,
+        unreached=[*_unreached(lessons, search, real)],
         findings=[each for each in findings if not each.doubt],
         doubts=[each for each in findings if each.doubt],
         warnings=[
@@ -121,6 +131,13 @@ def conclude(
     )
 
 
+def _unreached(lessons: Lessons, search: Search, found: Sequence[Verdict]) -> Iterator[str]:
+    yield from (f"learning {what}" for what in lessons.unlearnt)
+    for tiled in search.unlaunched:
+        yield f"launching key {tiled.key}, as for {case_text(tiled.row)}"
+    yield from (f"shrinking {case_text(e.outcome.row)}" for e in found if not e.is_shrunk)
+
+
 def _finding(verdict: Verdict, references: References) -> Finding:
     row, problem = verdict.outcome.row, verdict.problem
     return Finding(
@@ -132,7 +149,8 @@ def _finding(verdict: Verdict, references: References) -> Finding:
         case=case_text(row),
         command=command_for(row | {"ok": True, "needs_data": True}, references),
         cases=verdict.cases,
-        doubt=verdict.doubt,
+        doubt=verdict.blame.doubt,
+        caveat=verdict.blame.caveat,
     )
 
 
@@ -154,7 +172,9 @@ def _cover(space: Space, record: Record, found: Sequence[Verdict], compares: boo
 def _lessons_in_words(space: Space, lessons: Lessons) -> Iterator[str]:
     ranks: dict[str, list[int]] = {}
     for pattern in lessons.patterns:
-        ranks.setdefault(", ".join(_rules(space, pattern)), []).append(len(pattern.plain.shape))
+        rules = ", ".join(_rules(space, pattern))
+        rules += " (a guess, since no case fitted)" * bool(pattern.guessed and not pattern.fits)
+        ranks.setdefault(rules, []).append(len(pattern.plain.shape))
     for rules, own in ranks.items():
         yield f"rank {', '.join(map(str, sorted(set(own))))}" + f": {rules}" * bool(rules)
 

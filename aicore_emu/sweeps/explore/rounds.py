@@ -4,16 +4,17 @@ A step is a generator. It yields the cases that it wants run, and is sent their 
 advance together, so each round is one list of requests for the sweep's pool.
 """
 
-import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from aicore_emu.coverage import Branch
+from aicore_emu.sweeps.explore.clock import Clock
 from aicore_emu.sweeps.explore.outcomes import Outcome
 from aicore_emu.sweeps.explore.points import Point
 from aicore_emu.sweeps.explore.space import Space
 from aicore_emu.sweeps.pools import Pool
 from aicore_emu.sweeps.rows import Row, from_lines, to_line
+from aicore_emu.sweeps.steps import run_step
 
 SAMPLE = 100_000
 """The accesses, of all cores together, after which a dry run is cut short."""
@@ -76,25 +77,18 @@ def together(steps: Iterable[Step[T]]) -> Step[list[T]]:
 
 
 class Runner:
-    def __init__(self, space: Space, pool: Pool, shared: Row) -> None:
+    def __init__(self, space: Space, pool: Pool, shared: Row, clock: Clock) -> None:
         """`shared` is what all requests have in common."""
         self._space, self._pool, self._shared = space, pool, shared
-        self.deadline = float("inf")
+        self._clock = clock
+        self._ready: set[bool] = set()
+        """Whether a tiling (True) and a launch (False) have come back. Each first needs builds."""
         self.known: set[Branch] = set()
         self.stalled: dict[str, Outcome] = {}
         """The cases that have hung or killed a worker, and are not tried again."""
 
-    @property
-    def is_late(self) -> bool:
-        return time.monotonic() > self.deadline
-
     def run(self, step: Step[T], after_each: Callable[[], None] = lambda: None) -> T:
-        answers: Any = None
-        try:
-            while True:
-                answers = self._answer(step.send(answers), after_each)
-        except StopIteration as end:
-            return end.value
+        return run_step(step, lambda asks: self._answer(asks, after_each))
 
     def _answer(self, asks: Sequence[Ask], after_each: Callable[[], None]) -> Answers:
         answers: list[Outcome | None] = [None] * len(asks)
@@ -110,23 +104,28 @@ class Runner:
     def _outcomes(self, asks: Sequence[tuple[int, Ask]]) -> Iterator[tuple[int, Outcome]]:
         """Up to the deadline or the first hang, so that what was run is always a prefix."""
         sent: list[tuple[int, Point, Row]] = []
-        stalled = False
+        ended, is_tiling = False, asks[0][1].depth == "tiling"
 
         def lines() -> Iterator[bytes]:
             for at, each in asks:
-                if stalled or self.is_late:
+                until = self._clock.last_moment if is_tiling in self._ready else None
+                if ended or (until and self._clock.is_late):
                     return
                 admitted = self._space.admit(each.point)
                 if admitted and not (self.stalled and repr(admitted[1]) in self.stalled):
                     sent.append((at, admitted[0], self._request(each, admitted[1])))
-                    yield to_line(sent[-1][2])
+                    yield to_line(sent[-1][2] | ({"until": until} if until else {}))
 
         rows = (row for batch in self._pool.map(lines()) for row in from_lines(batch))
         for number, row in enumerate(rows):
             self.known.update(Branch(*each) for each in row.pop("known", ()))
-            if not stalled:
+            if is_tiling not in self._ready:
+                self._ready.add(is_tiling)
+                self._clock.note_ready()
+            ended |= "late" in row
+            if not ended:
                 at, point, request = sent[number]
-                stalled = "stalled" in row
+                ended = stalled = "stalled" in row
                 outcome = Outcome.read(point, request, row)
                 if stalled:
                     self.stalled[repr(request["params"])] = outcome

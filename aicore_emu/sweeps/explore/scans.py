@@ -9,7 +9,8 @@ from itertools import pairwise
 
 from aicore_emu.sweeps.explore.outcomes import Outcome
 from aicore_emu.sweeps.explore.points import Axis, Point
-from aicore_emu.sweeps.explore.rounds import Step, ask, together
+from aicore_emu.sweeps.explore.rounds import Ask, Step, ask, together
+from aicore_emu.sweeps.steps import bisect
 
 _ROUND = 64
 """A bisection keeps to multiples of this at first, or it would find only changes of alignment."""
@@ -23,16 +24,28 @@ Test = Callable[[Outcome], bool]
 def scan(start: Point, axis: Axis, bisected: Counter[object]) -> Step[list[Point]]:
     """Both sides of each change of path, and each size where a field stops or starts moving."""
     others = start.size // max(1, start.at(axis)) if isinstance(axis, int) else 1 << 8
-    most, grain = _MOST_ELEMENTS // max(1, others), start.grain(axis)
-    sizes = sorted({grain * times << bit for bit in range(most.bit_length()) for times in (1, 3)})
-    answers = yield from ask((start.moved(axis, n) for n in sizes if n <= most), "tiling")
-    rungs = [each for each in answers if each]
+    most = _MOST_ELEMENTS // max(1, others)
+    rungs: list[Outcome] = []
+    reached = 0
+    while reached < most:
+        rungs += yield from _ladder(start, axis, reached, most)
+        reached = most
+        # The tensors of a matmul are far smaller than the product of its dims.
+        for top in rungs[-1:] if isinstance(axis, int) else ():
+            most = top.point.at(axis) * (_MOST_ELEMENTS // max(1, top.size))
     searches = []
     for what, low, high, is_past in _changes(rungs):
         bisected[what, axis] += 1
         if bisected[what, axis] <= _REPEATS:
-            searches.append(_bisect(low.point, axis, high.point.at(axis), is_past))
+            searches.append(_sides(low.point, axis, high.point.at(axis), is_past))
     return [point for sides in (yield from together(searches)) for point in sides]
+
+
+def _ladder(start: Point, axis: Axis, above: int, most: int) -> Step[list[Outcome]]:
+    grain = start.grain(axis)
+    sizes = sorted({grain * times << bit for bit in range(most.bit_length()) for times in (1, 3)})
+    answers = yield from ask((start.moved(axis, n) for n in sizes if above < n <= most), "tiling")
+    return [each for each in answers if each]
 
 
 def _changes(rungs: Sequence[Outcome]) -> Iterator[tuple[object, Outcome, Outcome, Test]]:
@@ -72,12 +85,16 @@ def _changes_sign(name: str, value: int) -> Test:
     return lambda outcome: (outcome.fields.get(name, -value) > 0) != (value > 0)
 
 
-def _bisect(start: Point, axis: Axis, high: int, is_past: Test) -> Step[list[Point]]:
+def _sides(start: Point, axis: Axis, high: int, is_past: Test) -> Step[list[Point]]:
+    def tiling_at(size: int) -> Ask:
+        return Ask(start.moved(axis, size), "tiling")
+
+    def is_past_or_excluded(outcome: Outcome | None) -> bool:
+        return outcome is None or is_past(outcome)
+
     low, grain, sides = start.at(axis), start.grain(axis), list[int]()
     for step in (max(_ROUND, grain), grain):
-        while low < (middle := (low + high) // 2 // step * step):
-            (outcome,) = yield from ask([start.moved(axis, middle)], "tiling")
-            low, high = (low, middle) if outcome is None or is_past(outcome) else (middle, high)
+        low, high = yield from bisect(low, high, tiling_at, is_past_or_excluded, step)
         sides += low, high
     return [start.moved(axis, size) for size in sorted(set(sides))]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from aicore_emu.errors import FaultKind
 from aicore_emu.sweeps.explore import scans, survey
-from aicore_emu.sweeps.explore.compilations import Compilations, kernel_of
+from aicore_emu.sweeps.explore.compilations import Compilations, Kernel, kernel_of
 from aicore_emu.sweeps.explore.draws import MOST_BITS, Draws
 from aicore_emu.sweeps.explore.learning import Lessons
 from aicore_emu.sweeps.explore.outcomes import Outcome
@@ -33,6 +33,7 @@ _LEAST_BYTES_TO_COMPARE = 128 << 10
 _CASES_BETWEEN_HUGE_ONES = 60
 _CASES_BETWEEN_LONG_RUNS = 1500
 _LONG_SAMPLE = 40 * SAMPLE
+_LARGE_DIM = 1024
 _SMALL_BYTES = 256 << 10
 _MOST_STALLS = 3
 _IDLE_ROUNDS = 40
@@ -51,6 +52,8 @@ class Search:
         self._draws = Draws(space, seed)
         self._random = self._draws.random
         self._compilations = Compilations(space)
+        self._kernels: dict[Kernel, Outcome] = {}
+        """A launch of each, or else a case that needs it."""
         self._is_surveyed = False
         self._tried: set[str] = set()
         self._done = Counter[object]()
@@ -80,6 +83,11 @@ class Search:
                 launches = any(each.depth != "tiling" for each in asks)
                 group.advance((yield from self._round(asks)))
             idle = 0 if self._asked > before else idle + 1
+
+    @property
+    def unlaunched(self) -> list[Outcome]:
+        """A case for each kernel that a tiling has chosen, and whose turn never came."""
+        return [each for each in self._kernels.values() if each.request["depth"] == "tiling"]
 
     @property
     def _is_spent(self) -> bool:
@@ -116,6 +124,9 @@ class Search:
         point = outcome.point
         if outcome.tiled:
             self._draws.note_accepted(point)
+            code = kernel_of(self._space, outcome)
+            if code not in self._kernels or outcome.request["depth"] != "tiling":
+                self._kernels[code] = outcome
         if outcome.stalled:
             self._stalls += 1
         if outcome.request["depth"] == "tiling" and not outcome.stalled:
@@ -185,12 +196,15 @@ class Search:
         """Each value of each option, and then the values and pairs that change the tiling."""
         start = self._patterns[0].start
         singles = [each.point for each in (yield from survey.each_option(self._space, start))]
-        pairs = self._draws.pairs_of_options(start)
-        distinct = yield from survey.distinct_settings(start, singles + pairs)
+        pairs = self._draws.pairs_of_options
+        common = singles + pairs(start)
+        rare = yield from survey.with_two_more(self._space, start, pairs, singles)
+        distinct = yield from survey.distinct_settings(start, rare + common)
         settings = [each.point for each in distinct if self._compilations.is_on_usual_chip(each)]
         self._to_scan += ((p, axis) for p in settings + singles for axis in reversed(p.axes()))
         steps = map(self._survey_setting, settings[:_SETTINGS_TO_SURVEY])
-        yield from together([*steps, self._run(singles)])
+        beyond = (self._beyond_thresholds(each) for each in distinct[:1])
+        yield from together([*beyond, *steps, self._run(singles)])
         self._is_surveyed = True
 
     def _survey_setting(self, point: Point) -> Step[Answers]:
@@ -205,6 +219,21 @@ class Search:
                 self._urgent.append(self._fill(each))
         small = (each for each in smallest.values() if each.nbytes <= _MOST_BYTES_IN_A_SURVEY)
         return (yield from ask((each.point for each in small if self.compares), "values"))
+
+    def _beyond_thresholds(self, plain: Outcome) -> Step[None]:
+        """Each dim past its last threshold with the others large too, for dims such as M, K and N.
+
+        Random cases never get there, since they bound the product, which no tensor of these holds.
+        """
+        large = plain.point
+        for dim in (dims := _dims(large) if plain.size < plain.point.size else []):
+            large = large.moved(dim, _LARGE_DIM).on_grain()
+        sides = yield from together(scans.scan(large, dim, Counter()) for dim in dims)
+        last = {
+            dim: max(p.at(dim) for p in some) for dim, some in zip(dims, sides, strict=True) if some
+        }
+        beyond = (large.moved(dim, 3 * size // 2 + 1).on_grain() for dim, size in last.items())
+        yield from self._run(beyond, _LONG_SAMPLE // 4)
 
     def _fill(self, case: Outcome) -> Step[None]:
         """All options at once, and then with the first or the last dim huge as well."""
@@ -286,12 +315,16 @@ class Search:
         dims = _dims(parent.point)
         extra = self._draws.size(self._random.randrange(8))
         tried = yield from ask((scans.past(parent.point, d, HUGE, extra) for d in dims), "tiling")
-        if not (able := [d for d, each in zip(dims, tried, strict=True) if each and each.tiled]):
+        able = [(d, each) for d, each in zip(dims, tried, strict=True) if each and each.tiled]
+        if not able:
             return
-        axis = self._random.choice(able)
-        sizes = (5 * HUGE // 2, extra), (2 * HUGE, extra), (HUGE, extra)
+        axis, large = self._random.choice(able)
+        huge = HUGE * (
+            large.point.size // large.size if large.size else 1
+        )  # for its largest tensor
+        sizes = (5 * huge // 2, extra), (2 * huge, extra), (huge, extra)
         # In this one the middle core starts at 2^32, and so on top of the first if that wraps.
-        points = [scans.past(parent.point, axis, *each) for each in (*sizes, (4 * HUGE, 0))]
+        points = [scans.past(parent.point, axis, *each) for each in (*sizes, (4 * huge, 0))]
         outcomes = yield from self._run(points, SAMPLE // 4)
         for outcome in filter(None, outcomes):
             fits = outcome.to_write * SAMPLE // 3 < outcome.written * _LONG_SAMPLE

@@ -22,7 +22,8 @@ _PLAIN_SHAPES = ((32, 128), (1024,), (8, 16, 64), (4, 16, 8, 256), (2, 16, 4, 8,
 """Round, and with no two runs of dims of one size, so that a tensor's size tells its shape."""
 _PLAIN_FREE = 96
 _LIST_LENGTHS = (1, 2, 3, 5)
-_MOST_ELEMENTS = 1 << 36
+_MOST_ELEMENTS = 1 << 48
+"""For the product of the dims, which is far more than any tensor holds if they are M, K and N."""
 
 
 class Space:
@@ -61,6 +62,8 @@ class Space:
         for name, options in self.choices.items():
             if not options:
                 raise EmulatorError(f"{op.name} needs a value for {name}, which cannot be guessed")
+        for name in self.knobs():
+            self.choices[name] = self._allowed(name) or self.choices[name]
 
     def _find_dims(self) -> list[str]:
         """The parameter that is the shape, or else the integers that stand for its dims."""
@@ -117,6 +120,18 @@ class Space:
             self.choices[name] = [None] * (is_optional and self.choices[name][0] is None) + [tie]
         self.stated = {*given, *ties} - {*leads}
         return [tuple(each) for each in examples]
+
+    def _allowed(self, name: str) -> list[Any]:
+        """The values that no rule excludes, so that the usual one is among them."""
+        about = [name, *(alias for alias, to in self._aliases.items() if to == name)]
+        start = self.starts()[0]
+        return [
+            value
+            for value in self.choices[name]
+            if isinstance(value, Tie)
+            or name in self.counts()  # which are bent to the rules
+            or self.constraints.allow(about, self._names(start.having({name: value})))
+        ]
 
     def plain_shapes(self, examples: Sequence[tuple[int, ...]]) -> Sequence[tuple[int, ...]]:
         if self._has_shape:
@@ -194,6 +209,11 @@ class Space:
         """The integer options that are left to the search."""
         known = (self.parameters[name] for name in self.choices if name in self.parameters)
         return tuple(p.name for p in known if p.kind == "integer" and p.name not in self.stated)
+
+    def is_enumerated(self, name: str) -> bool:
+        """Whether the operator itself has named its values, so that each must be of some use."""
+        kind = getattr(self.parameters.get(name), "kind", "")
+        return kind == "flag" or "|" in kind
 
     def knobs(self) -> list[str]:
         """The options that can change while the shapes agree as before."""

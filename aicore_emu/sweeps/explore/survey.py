@@ -1,6 +1,7 @@
 """Which settings of its options an operator treats differently. Only tilings are asked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from aicore_emu.sweeps.explore.compilations import kernel_of
@@ -11,6 +12,8 @@ from aicore_emu.sweeps.explore.seeking import seek
 from aicore_emu.sweeps.explore.space import Space
 
 _LARGE_COUNTS = (4096, 1024, 256)
+_MOST_RARE_VALUES, _SETTINGS_OF_A_RARE_VALUE = 8, 3
+Pairs = Callable[[Point], Iterable[Point]]
 
 
 def _tiled(answers: Answers) -> list[Outcome]:
@@ -33,6 +36,26 @@ def _with(space: Space, start: Point, name: str, value: Any) -> Step[Outcome | N
     """If the operator refuses this value, it may take it together with another."""
     turns = int(getattr(space.parameters.get(name), "kind", "") != "dtype")
     return seek(space, start.having({name: value}), turns, [name, *space.tensors])
+
+
+def with_two_more(
+    space: Space, start: Point, pairs: Pairs, taken: Sequence[Point]
+) -> Step[list[Point]]:
+    """A named value that no one change has made acceptable may need two, as a batched bias does."""
+    wanted = [
+        start.having({name: value})
+        for name in space.knobs()
+        if space.is_enumerated(name)
+        for value in space.choices[name]
+        if all(each.options[name] != value for each in taken)
+    ]
+    found = []
+    for point in wanted[:_MOST_RARE_VALUES]:
+        changed = next(n for n, value in point.options.items() if value != start.options[n])
+        others = (p for p in pairs(point) if p.options[changed] == point.options[changed])
+        tiled = _tiled((yield from ask(others, "tiling")))
+        found += [each.point for each in islice(_distinct(tiled), _SETTINGS_OF_A_RARE_VALUE)]
+    return found
 
 
 def distinct_settings(start: Point, points: Sequence[Point]) -> Step[list[Outcome]]:
