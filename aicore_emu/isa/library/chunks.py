@@ -4,7 +4,6 @@ The steps are data, so this one loop is compiled once and serves every element-w
 """
 
 import ctypes
-from dataclasses import dataclass
 from functools import cache
 
 from aicore_emu.dtypes import DType
@@ -25,6 +24,7 @@ from aicore_emu.isa.vector.multiply_add import axpy
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import call_native
 from aicore_emu.jit.structs import address_of
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import BLOCK, PipeID
 from aicore_emu.machine.instruction import routine
@@ -33,7 +33,7 @@ from aicore_emu.machine.variants import constant
 from aicore_emu.tiling.arithmetic import align_down, align_up
 
 
-@dataclass(frozen=True)
+@value_class
 class Value:
     """An operand of an element-wise call: a tensor, or one number for every element."""
 
@@ -56,7 +56,7 @@ class Value:
     from_bool = from_int
 
 
-@dataclass(frozen=True)
+@value_class
 class Steps:
     """A `Schedule`, in the host's memory."""
 
@@ -71,7 +71,7 @@ class Steps:
         return Steps(address, len(schedule.steps), schedule.slots, schedule.widest)
 
 
-@dataclass(frozen=True)
+@value_class
 class Recipe:
     """All that decoding a call has settled. Its address is the variant's first constant."""
 
@@ -91,7 +91,7 @@ class Recipe:
     gives_up_source: bool
 
 
-@dataclass(frozen=True)
+@value_class
 class _AfterOperands:
     count: int
     shared_tmp_buffer: Tensor

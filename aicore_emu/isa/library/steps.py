@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common.addressing import Number
 from aicore_emu.isa.library.formulas import Op, Vector
 from aicore_emu.jit import words
+from aicore_emu.jit.words import value_class
 from aicore_emu.numerics.formats import RoundMode
 
 MOST_OPERANDS = 4
@@ -16,7 +16,7 @@ MOST_OPERANDS = 4
 NO_PLACE = -1
 
 
-@dataclass(frozen=True)
+@value_class
 class Step:
     op: Op
     target: int

@@ -1,7 +1,5 @@
 """A matrix times scales and plus offsets, between two casts: quantising and its inverses."""
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.library import operands, scratch
 from aicore_emu.isa.library.chunks import Value
@@ -12,6 +10,7 @@ from aicore_emu.isa.sync.ordering import order_pipes
 from aicore_emu.isa.vector.arithmetic import add, adds, mul, muls
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.hardware import BLOCK, HardEvent, PipeID
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
@@ -22,7 +21,7 @@ _EVEN_LANES = 1
 """GatherMask's pattern."""
 
 
-@dataclass(frozen=True)
+@value_class
 class Groups:
     """The matrix, and how many of its rows and columns share a scale. Pitches count elements."""
 
@@ -34,7 +33,7 @@ class Groups:
     columns_in_group: int
 
 
-@dataclass(frozen=True)
+@value_class
 class Affine:
     dst: Tensor
     src: Tensor

@@ -1,6 +1,5 @@
 """The library's Select, and DropOut: masks that have an element, or a bit, for each value."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.dtypes import DType
@@ -16,6 +15,7 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector import select as by_bits
 from aicore_emu.isa.vector.arithmetic import muls
+from aicore_emu.jit.words import value_class
 from aicore_emu.library.masking import drop_out_scratch, select_scratch
 from aicore_emu.library.scratch import Copies
 from aicore_emu.machine.faults import Check
@@ -47,7 +47,7 @@ def _blend(if_0: Vector, other: Vector, mask: Vector) -> Vector:
     return (other.stored() & ones) | (if_0.stored() & ~ones)
 
 
-@dataclass(frozen=True)
+@value_class
 class MaskShapeInfo:
     """The rows, and how many elements a row has in the source and in the mask."""
 

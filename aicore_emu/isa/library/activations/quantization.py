@@ -1,7 +1,5 @@
 """AscendQuant, AscendDequant and AscendAntiQuant."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType, Named
 from aicore_emu.errors import FaultKind
@@ -12,6 +10,7 @@ from aicore_emu.isa.library.calls import WHOLE, Body, LibraryForm, library_call
 from aicore_emu.isa.library.chunks import Value
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.jit.words import value_class
 from aicore_emu.library.quantization import anti_quant_scratch, dequant_scratch, quant_scratch
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, form_class, not_on_chip
@@ -96,7 +95,7 @@ class DeQuantMode(Named):
     DEQUANT_WITH_MULTI_ROW = 1
 
 
-@dataclass(frozen=True)
+@value_class
 class DequantParams:
     """src has `m` rows of `n`, and the first `cal_count` of each are taken."""
 
@@ -136,7 +135,7 @@ def _specialise_dequant(call: Call) -> Body:
     return body
 
 
-@dataclass(frozen=True)
+@value_class
 class AntiQuantShapeInfo:
     """Without a shape, all of `k` is one group."""
 

@@ -1,6 +1,5 @@
 """The 950's Quantize, Dequantize and AntiQuantize, whose scales may go by token or by group."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.chips import Family
@@ -19,6 +18,7 @@ from aicore_emu.isa.library.calls import Body, LibraryForm, library_call
 from aicore_emu.isa.library.chunks import Value
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.jit.words import value_class
 from aicore_emu.library.quantization import dequant_scratch, quant_scratch
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, Refusal, form_class, not_emulated
@@ -42,7 +42,7 @@ class QuantizePolicy(Named):
     PER_TENSOR, PER_CHANNEL, PER_TOKEN, PER_GROUP = range(4)
 
 
-@dataclass(frozen=True)
+@value_class
 class QuantizeParams:
     """`m` rows of `n`. A group is `group_size` rows, or as many columns if `k_dim` is 1."""
 

@@ -1,6 +1,5 @@
 """Softmax over the rows of a matrix: at once, from known statistics, or piece by piece."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from aicore_emu.chips import Family
@@ -15,6 +14,7 @@ from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.library.scratch import NOT_GIVEN, SPARE_UB, is_given
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.scalar.mask import reset_mask, set_mask_norm
+from aicore_emu.jit.words import value_class
 from aicore_emu.library.softmax import flash_scratch, flash_v2_scratch
 from aicore_emu.machine.forms import Call, form_class, not_on_chip
 from aicore_emu.machine.hardware import BLOCK, Template
@@ -34,7 +34,7 @@ class _Kind(Named):
     PLAIN, SIMPLE, LOG, FLASH, FLASH_V2 = range(5)
 
 
-@dataclass(frozen=True)
+@value_class
 class _Update:
     """What a flash softmax adds to the plain one."""
 
@@ -46,7 +46,7 @@ class _Update:
     reduce_max: Tensor
 
 
-@dataclass(frozen=True)
+@value_class
 class _Job:
     dst: Tensor
     sum: Tensor

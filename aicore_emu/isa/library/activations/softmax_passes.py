@@ -1,7 +1,6 @@
 """The passes over a few rows that make up the softmax calls, and the checks that they share."""
 
 import math
-from dataclasses import dataclass
 
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
@@ -11,6 +10,7 @@ from aicore_emu.isa.library.activations import tiles
 from aicore_emu.isa.library.activations.tiles import Matrix, Space, Strip, Tile
 from aicore_emu.isa.library.formulas import Op
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.hardware import Count
 from aicore_emu.machine.instruction import routine
@@ -20,7 +20,7 @@ DTYPES = rules.everywhere(rules.FLOATS)
 _LOG10_E = math.log10(math.e)
 
 
-@dataclass(frozen=True)
+@value_class
 class SoftMaxShapeInfo:
     """The rows and columns as they are stored, then without padding. `(m, k)` has no padding."""
 

@@ -1,7 +1,5 @@
 """SoftmaxFlashV3: the flash softmax of rows that were shifted by their pieces' means."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
@@ -18,6 +16,7 @@ from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.isa.vector.group_reductions import block_reduce_sum
 from aicore_emu.isa.vector.repeat_reductions import whole_reduce_sum
+from aicore_emu.jit.words import value_class
 from aicore_emu.library.softmax import flash_v3_scratch
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, form_class
@@ -32,7 +31,7 @@ _LEAST_COLUMNS = LANES * PER_BLOCK
 _MAX, _SUM, _MEAN, _SHIFT, _EARLIER, _OTHER, _STATISTICS = range(1, 8)
 
 
-@dataclass(frozen=True)
+@value_class
 class SoftMaxParams:
     """The shape, how many pieces of the rows there have been with this one, and the shift."""
 

@@ -4,8 +4,6 @@ A tile is what one instruction covers. Its repeats run down several rows, or alo
 takes fewer instructions. A statistic, such as a maximum, is a block of equal floats for each row.
 """
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common.addressing import BinaryRepeatParams, Mask, UnaryRepeatParams
 from aicore_emu.isa.library import scratch
@@ -17,6 +15,7 @@ from aicore_emu.isa.vector import arithmetic
 from aicore_emu.isa.vector.cast import cast
 from aicore_emu.isa.vector.moves import brcb, duplicate
 from aicore_emu.isa.vector.repeat_reductions import ReduceOrder, whole_reduce_max, whole_reduce_sum
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.hardware import BLOCK, PipeID
 from aicore_emu.machine.instruction import routine
 from aicore_emu.machine.state import Core
@@ -28,7 +27,7 @@ _MOST_ROWS = 240
 _FLOAT = 4
 
 
-@dataclass(frozen=True)
+@value_class
 class Matrix:
     rows: int
     columns: int
@@ -37,7 +36,7 @@ class Matrix:
     is_nz: bool
 
 
-@dataclass(frozen=True)
+@value_class
 class Space:
     """The scratch: a running total, then the statistics, then tiles widened from float16."""
 
@@ -50,7 +49,7 @@ class Space:
     statistics: int
 
 
-@dataclass(frozen=True)
+@value_class
 class Tile:
     row: int
     column: int
@@ -60,7 +59,7 @@ class Tile:
     """The column after it."""
 
 
-@dataclass(frozen=True)
+@value_class
 class Strip:
     """An operand of a tile's instruction. The strides count blocks."""
 

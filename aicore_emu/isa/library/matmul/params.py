@@ -1,8 +1,7 @@
 """What describes a Matmul object: its matrices, its options and its tiling."""
 
-from dataclasses import dataclass
-
 from aicore_emu.dtypes import DType, Named
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.hardware import TPosition
 
 
@@ -39,7 +38,7 @@ class Triangle(Named):
     LOWER = 2
 
 
-@dataclass(frozen=True)
+@value_class
 class MatmulType:
     """`is_trans` allows a transposed matrix. Where A and B both have `ib_share`, the two vector
     cores of a block make each call together, and the product is computed once."""
@@ -52,7 +51,7 @@ class MatmulType:
     ib_share: bool = False
 
 
-@dataclass(frozen=True)
+@value_class
 class MatmulConfig:
     """The options that change results. With `cube_only`, the cube core of a mixed kernel makes
     the calls itself, as with MatmulImpl, and the vector cores pass over them."""
@@ -66,7 +65,7 @@ class MatmulConfig:
     triangle: Triangle = Triangle.WHOLE_MATRIX
 
 
-@dataclass(frozen=True)
+@value_class
 class CubeBlocks:
     """What TCubeTiling says of the cube's memories."""
 
@@ -85,7 +84,7 @@ class CubeBlocks:
     db_l0c: int
 
 
-@dataclass(frozen=True)
+@value_class
 class BatchAxes:
     b: int
     s: int
@@ -94,7 +93,7 @@ class BatchAxes:
     d: int
 
 
-@dataclass(frozen=True)
+@value_class
 class CubeShapes:
     """The rest of TCubeTiling that a core reads."""
 

@@ -1,15 +1,14 @@
 """Which tile of C has each number, and where its elements go."""
 
-from dataclasses import dataclass
-
 from aicore_emu.isa.cube.fractals import padded
 from aicore_emu.isa.library.matmul.params import Triangle
 from aicore_emu.isa.library.matmul.state import Job
 from aicore_emu.jit.primitives import cold
+from aicore_emu.jit.words import value_class
 from aicore_emu.tiling.arithmetic import align_up, ceil_div
 
 
-@dataclass(frozen=True)
+@value_class
 class Tile:
     row: int
     column: int
@@ -20,7 +19,7 @@ class Tile:
     is_wanted: bool
 
 
-@dataclass(frozen=True)
+@value_class
 class Place:
     """Runs of elements in C."""
 

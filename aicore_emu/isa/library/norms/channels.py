@@ -1,6 +1,5 @@
 """GroupNorm and BatchNorm, whose gamma and beta have an element for each row."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from aicore_emu.chips import Family
@@ -17,6 +16,7 @@ from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
+from aicore_emu.jit.words import value_class
 from aicore_emu.library import norms
 from aicore_emu.machine.forms import form_class
 from aicore_emu.machine.hardware import BLOCK, Count, PipeID
@@ -25,7 +25,7 @@ from aicore_emu.machine.state import Core
 from aicore_emu.tiling.arithmetic import align_down
 
 
-@dataclass(frozen=True)
+@value_class
 class GroupShape:
     """What GroupNorm reads of its tiling. `group` has a row for each channel."""
 
@@ -39,7 +39,7 @@ class GroupShape:
         return GroupShape(tiling.n, tiling.g, group)
 
 
-@dataclass(frozen=True)
+@value_class
 class BatchShape:
     """What BatchNorm reads of its tiling."""
 

@@ -1,7 +1,5 @@
 """The normalisations of each row: RmsNorm, LayerNorm, DeepNorm and Normalize."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
@@ -13,6 +11,7 @@ from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.norms.planes import NormShape
 from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.memory.tensors import Tensor
+from aicore_emu.jit.words import value_class
 from aicore_emu.library import norms
 from aicore_emu.machine.forms import Call, form_class, not_on_chip
 from aicore_emu.machine.hardware import Count, Template
@@ -147,7 +146,7 @@ def deepnorm(core: Core, op: WithResidual) -> None:
     _layernorm(core, plain, True, op.alpha, op.gx)
 
 
-@dataclass(frozen=True)
+@value_class
 class NormalizePara:
     """`a_length` rows of `r_length` elements."""
 

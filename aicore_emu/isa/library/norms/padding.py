@@ -1,6 +1,5 @@
 """Pad and UnPad: between rows that follow each other closely, and rows of whole blocks."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from aicore_emu.chips import Family
@@ -16,6 +15,7 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.moves import duplicate
+from aicore_emu.jit.words import value_class
 from aicore_emu.library.layouts import PAD_BYTES
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import form_class
@@ -28,7 +28,7 @@ WORDS = rules.everywhere((*rules.FLOATS, *rules.SIGNED, *rules.UNSIGNED))
 _P310 = FAMILIES.index(Family.P310)
 
 
-@dataclass(frozen=True)
+@value_class
 class PadParams:
     """In elements."""
 
@@ -37,7 +37,7 @@ class PadParams:
     pad_value: int = 0
 
 
-@dataclass(frozen=True)
+@value_class
 class UnPadParams:
     """In elements. `left_pad` has no effect, as on a chip."""
 
@@ -45,7 +45,7 @@ class UnPadParams:
     right_pad: U16 = 0
 
 
-@dataclass(frozen=True)
+@value_class
 class PadShape:
     """What Pad and UnPad read of their tilings, which a kernel passes in its place."""
 

@@ -3,7 +3,6 @@
 They work on planes: float32 matrices in the scratch, with the padded rows of the operands.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 from aicore_emu.dtypes import DType
@@ -13,11 +12,12 @@ from aicore_emu.isa.library.strided import spread_column
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector import arithmetic
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.hardware import Count, PipeID
 from aicore_emu.machine.instruction import routine
 
 
-@dataclass(frozen=True)
+@value_class
 class NormShape:
     """What a normalisation reads of its tiling, which a kernel passes in its place."""
 

@@ -1,6 +1,5 @@
 """The 950's Broadcast, along any of up to nine axes."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from aicore_emu.errors import FaultKind
@@ -12,6 +11,7 @@ from aicore_emu.isa.library.norms.definitions import defines
 from aicore_emu.isa.library.strided import copy_rows, spread_column
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import form_class
 from aicore_emu.machine.hardware import Count, PipeID, Range
@@ -20,7 +20,7 @@ from aicore_emu.machine.state import Core
 _MOST_AXES = 9
 
 
-@dataclass(frozen=True)
+@value_class
 class Extents:
     """A tuple of one to nine sizes."""
 

@@ -1,7 +1,5 @@
 """Sum, Mean, ReduceXorSum and CumSum."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.isa.common import rules
@@ -17,6 +15,7 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.arithmetic import bitwise_and, bitwise_or
 from aicore_emu.isa.vector.cast import cast
+from aicore_emu.jit.words import value_class
 from aicore_emu.library import reductions
 from aicore_emu.library.reductions import CUMSUM_ROWS
 from aicore_emu.machine.forms import Call, form_class, not_emulated, not_on_chip
@@ -29,7 +28,7 @@ from aicore_emu.tiling.arithmetic import align_down, align_up, ceil_div
 _BOTH = ("dst", "src")
 
 
-@dataclass(frozen=True)
+@value_class
 class SumParams:
     """`outter` rows of `n` elements, each padded to `inner`."""
 
@@ -168,7 +167,7 @@ def reduce_xor_sum(core: Core, op: XorSum) -> None:
         scratch.give_up_source(op.src1[:count], op.dst[:1])
 
 
-@dataclass(frozen=True)
+@value_class
 class CumSumInfo:
     """Rows and columns."""
 

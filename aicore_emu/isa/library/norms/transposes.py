@@ -1,6 +1,5 @@
 """The library's Transpose, which also splits and merges attention heads, and TransData."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from aicore_emu.chips import Family
@@ -15,6 +14,7 @@ from aicore_emu.isa.library.scratch import SPARE_UB
 from aicore_emu.isa.library.strided import copy_rows, transpose_rows
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
+from aicore_emu.jit.words import value_class
 from aicore_emu.library import layouts
 from aicore_emu.library.layouts import SIDE, TransposeType, VolumeFormat
 from aicore_emu.machine.forms import Call, form_class, not_on_chip
@@ -24,7 +24,7 @@ from aicore_emu.machine.state import Core
 from aicore_emu.tiling.arithmetic import align_up, ceil_div
 
 
-@dataclass(frozen=True)
+@value_class
 class TransposeShape:
     """What Transpose reads of its tiling; see `layouts.transpose_tiling`."""
 
@@ -50,7 +50,7 @@ class Transposition(LibraryForm):
     shared_tmp_buffer: Tensor = SPARE_UB
 
 
-@dataclass(frozen=True)
+@value_class
 class _Heads:
     """One batch. Each method gives where a column of a head starts, and the pitch of its rows."""
 
@@ -159,7 +159,7 @@ def transpose(core: Core, op: Transposition) -> None:
     scratch.give_up(space)
 
 
-@dataclass(frozen=True)
+@value_class
 class VolumeShape:
     """The sizes of the NCDHW side, or a tuple of them."""
 

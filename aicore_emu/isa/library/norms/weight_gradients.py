@@ -1,6 +1,5 @@
 """LayerNormGradBeta, which follows its tiling chunk by chunk and gives the vendor's bits."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from aicore_emu.dtypes import DType
@@ -12,6 +11,7 @@ from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.arithmetic import add, adds, mul
 from aicore_emu.isa.vector.cast import cast
+from aicore_emu.jit.words import value_class
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import form_class
 from aicore_emu.machine.hardware import Count, PipeID
@@ -20,7 +20,7 @@ from aicore_emu.machine.state import Core
 from aicore_emu.numerics.formats import RoundMode
 
 
-@dataclass(frozen=True)
+@value_class
 class GradBetaChunks:
     """What LayerNormGradBeta reads of its tiling, which a kernel passes in its place."""
 

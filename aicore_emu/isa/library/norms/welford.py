@@ -1,7 +1,5 @@
 """Welford's running means and variances: one for each lane, and then one for all."""
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
@@ -17,6 +15,7 @@ from aicore_emu.isa.library.strided import copy_rows, spread_column
 from aicore_emu.isa.memory.tensors import Tensor
 from aicore_emu.isa.sync.flags import pipe_barrier
 from aicore_emu.isa.vector.cast import cast
+from aicore_emu.jit.words import value_class
 from aicore_emu.library import norms
 from aicore_emu.library.norms import FLOATS_IN_BLOCK
 from aicore_emu.machine.faults import Check
@@ -32,7 +31,7 @@ _GRANULE = 16
 """So many elements fill whole blocks in every dtype."""
 
 
-@dataclass(frozen=True)
+@value_class
 class WelfordUpdateParam:
     """`n_rec` is 1 over the number of this update."""
 
@@ -42,7 +41,7 @@ class WelfordUpdateParam:
     n_rec: float = 0.0
 
 
-@dataclass(frozen=True)
+@value_class
 class WelfordFinalizePara:
     """Each of `ab_length` lanes had `rn_length` updates, or else those of its head or tail."""
 

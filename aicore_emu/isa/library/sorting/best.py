@@ -3,8 +3,6 @@
 The smallest are the largest of the negated row.
 """
 
-from dataclasses import dataclass
-
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
 from aicore_emu.errors import FaultKind
@@ -26,6 +24,7 @@ from aicore_emu.isa.vector.gather_mask import GatherMaskParams, gather_mask
 from aicore_emu.isa.vector.indices import create_vec_index
 from aicore_emu.isa.vector.moves import duplicate
 from aicore_emu.isa.vector.sorting import INDEX_BYTES, PAIR_DTYPES, PAIR_GROUP, sort32
+from aicore_emu.jit.words import value_class
 from aicore_emu.library.sort_records import PAIR_BYTES
 from aicore_emu.library.sorting import TopKMode, top_k_bytes
 from aicore_emu.machine.faults import Check
@@ -36,7 +35,7 @@ from aicore_emu.machine.state import Core
 from aicore_emu.tiling.arithmetic import align_up
 
 
-@dataclass(frozen=True)
+@value_class
 class TopKInfo:
     """The source has `outter` rows of `inner` elements, of which `n` are not padding."""
 
