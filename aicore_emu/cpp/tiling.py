@@ -79,11 +79,7 @@ def with_tiling_struct(
         text = text.replace(DEFAULT_STRUCT, default)
     known = {each.name: each for each in (*others, launched) if each}
     used = [
-        each
-        for name, each in known.items()
-        if name in text
-        and re.search(rf"\b{re.escape(name)}\b", text)
-        and not _defines(source, each)
+        each for name, each in known.items() if _has_word(text, name) and not _defines(source, each)
     ]
     needed = {each.name: each for each in in_dependency_order(used) if not _defines(source, each)}
     if needed:
@@ -92,6 +88,12 @@ def with_tiling_struct(
         ahead = "\n".join(lines)
         text = _END_OF_PRELUDE.sub(lambda end: f"{ahead}\n{end[0]}", text, count=1)
     return source.with_text(text)
+
+
+def _has_word(text: str, word: str) -> bool:
+    """A pattern that starts with the letters, not with a boundary, is found far sooner."""
+    letters = re.escape(word)
+    return word in text and bool(re.search(rf"{letters}\b(?<!\w{letters})", text))
 
 
 def _defines(source: Preprocessed, layout: Layout) -> bool:

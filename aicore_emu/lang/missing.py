@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from aicore_emu.errors import EmulatorError
-from aicore_emu.isa import unemulated
+from aicore_emu.isa.table import UNEMULATED  # the table is made before the classes get stand-ins
 from aicore_emu.jit.words import value_class
 from aicore_emu.machine.forms import Call, Form, Source, Variant, not_emulated
 from aicore_emu.machine.instruction import Instruction, current_core
@@ -51,7 +51,7 @@ def _letters(name: str) -> str:
 def refuse_missing(namespace: Mapping[str, Any]) -> Callable[[str], Any]:
     """A module's `__getattr__`. The module's classes get the methods that they lack, too."""
     lacking = {}
-    for names, instead, owner, is_call in unemulated.listed():
+    for names, instead, owner, is_call in UNEMULATED:
         for name in names:
             if owner:
                 setattr(namespace[owner], name, Unemulated(f"{owner}.{name}", instead))
