@@ -474,6 +474,8 @@ class Core(Record):
     ahead: Annotated[list[int], 2]
     ahead_left: Annotated[list[int], 2]
     """The GM bytes that are likely to be read, and written, next. See `isa.common.look_ahead`."""
+    went_backwards: bool
+    """Whether the last long loop ended at the start of its operands."""
 
     # What the plan of the present instruction found.
     variant: int

@@ -2,6 +2,9 @@
 
 A large copy guesses that the next one goes on where it ended. Vector loops then prefetch a little
 of that at every step. A wrong guess costs nothing but time, as a prefetch cannot fault.
+
+Long element-wise loops also take turns to run backwards, so that each starts on the bytes that the
+one before has left in the host's first cache.
 """
 
 import numpy as np
@@ -9,11 +12,12 @@ import numpy as np
 from aicore_emu.host_memory import LINE
 from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
-from aicore_emu.jit.primitives import inlined, prefetch
+from aicore_emu.jit.primitives import cold, inlined, prefetch
 from aicore_emu.machine.state import Access, Core
 
 _LEAST_BYTES = 2048
 _ROWS_AHEAD = 48
+_LEAST_REPEATS = 64
 
 
 @inlined
@@ -22,6 +26,7 @@ def expect_more(core: Core, access: Access) -> None:
     if access.extent >= _LEAST_BYTES and access.extent == access.rows * access.length:
         stream = 1 if access.write else 0
         core.ahead[stream], core.ahead_left[stream] = access.host + access.extent, access.extent
+        core.went_backwards = False
 
 
 @inlined
@@ -33,6 +38,28 @@ def next_stretch(core: Core, steps: int, pace: int) -> tuple[int, int]:
     core.ahead[stream] += steps * pace
     core.ahead_left[stream] -= steps * pace
     return start, pace
+
+
+@inlined
+def turns_back(core: Core, repeats: int) -> bool:
+    """Whether a loop over so many repeats should start with the last."""
+    if repeats < _LEAST_REPEATS:
+        return False
+    core.went_backwards = not core.went_backwards and _is_order_free(core)
+    return core.went_backwards
+
+
+@cold
+def _is_order_free(core: Core) -> bool:
+    """Whether no repeat writes what another one touches."""
+    dst = core.accesses[0]
+    for index in range(core.access_count):
+        other = core.accesses[index]
+        is_apart = other.host + other.extent <= dst.host or dst.host + dst.extent <= other.host
+        in_step = other.host == dst.host and other.row_stride == dst.row_stride >= other.length
+        if not (is_apart or in_step):
+            return False
+    return True
 
 
 @inlined

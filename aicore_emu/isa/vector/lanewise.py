@@ -16,7 +16,7 @@ from aicore_emu.isa.common.addressing import (
     touch_dense,
     touch_strided,
 )
-from aicore_emu.isa.common.look_ahead import next_stretch
+from aicore_emu.isa.common.look_ahead import next_stretch, turns_back
 from aicore_emu.isa.vector import repeats
 from aicore_emu.isa.vector.repeats import Cursor
 from aicore_emu.jit import lanes
@@ -285,9 +285,11 @@ def lanewise_loop(
                     total = combine(load(at[1], repeat), total)
                 store(at[0], 0, total)
                 first = whole
-        for repeat in range(first, whole):
-            prefetch(ahead + repeat * pace)
+        repeat, step = (whole - 1, -1) if turns_back(core, whole - first) else (first, 1)
+        for done in range(first, whole):
+            prefetch(ahead + done * pace)
             step_dense(at, operand, repeat)
+            repeat += step
         if spreads and not whole:
             whole = _unmasked_repeats(core, source_count)
             for repeat in range(whole):
