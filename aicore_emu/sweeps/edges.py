@@ -148,7 +148,11 @@ def thresholds(search: range, key: Callable[[int], object]) -> Iterator[tuple[in
 
 def _first_change(search: range, key: Callable[[int], object], low: int, high: int) -> int:
     start = key(search[low])
-    step = steps.bisect(low, high, search.__getitem__, lambda found: found != start)
+
+    def has_changed(found: object) -> bool:
+        return found != start
+
+    step = steps.bisect(low, high, lambda at: search[at], has_changed)
     return steps.run_step(step, lambda positions: [*map(key, positions)])[1]
 
 

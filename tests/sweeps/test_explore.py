@@ -396,6 +396,14 @@ def test_a_parameter_that_the_kernel_ignores_is_no_mere_doubt():
     ]
 
 
+def test_an_offset_that_wraps_into_an_input_is_a_doubt():
+    Path("op.py").write_text(OPERATOR.replace("else row * length :", "else row * length % 2**32 :"))
+    found = ae.explore("op.py", cases=250, where="rank == 2", values=False)
+    assert [(each.kind, "of x" in each.message) for each in found.doubts] == [
+        ("input-unread", True)
+    ]
+
+
 def test_assert_sound_warns_of_a_doubt():
     with pytest.warns(RuntimeWarning, match="in doubt: it accepts every rank"):
         assert_sound("op.py", strategy="two_dims", where="size < 200000", cases=10)

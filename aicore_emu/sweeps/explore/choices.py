@@ -21,7 +21,8 @@ _OTHER_SHAPES = """
     shape[:-2] + [1] + shape[-1:]; shape[:1] + [1] + shape[2:]; [1] + shape[1:];
     [shape[-1], free]; [free, shape[-1]]; shape[:-1] + [free]; [free]; shape[:1] + [free];
     [free] + shape[1:]; shape + [free]; shape[:-2] + [shape[-1], free]; shape[::-1];
-    shape[:-1] + [2 * shape[-1]]; shape[:-1] + [(shape[-1] + 1) // 2]; [len(members)]; [2]; []
+    shape[:-1] + [2 * shape[-1]]; shape[:-1] + [(shape[-1] + 1) // 2]; [len(members)]; [2]; [];
+    [2 * shape[-1]]; [(shape[-1] + 1) // 2]
 """
 SHAPES = (*BROADCASTS, *(Tie(text.strip()) for text in _OTHER_SHAPES.split(";")))
 """How one tensor's shape may follow from the first input's, the likeliest first."""

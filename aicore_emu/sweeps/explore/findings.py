@@ -19,6 +19,7 @@ _MOST_SLOW_TRIES = 6
 _TRIES_AT_ONCE = 6
 _BYTES_OF_A_TRY = 1 << 20
 _MOST_SHRUNK = 24
+_MAY_HAVE_WRAPPED = Blame("a 32-bit offset has probably wrapped, which no dry run shows as a fault")
 
 
 @dataclass
@@ -64,6 +65,8 @@ class Judge:
         ranks = self._lessons.odd_ranks
         odd = [Verdict(e, e.problems[0], blame=self._inquiry.of_odd_rank(e)) for e in ranks]
         found += sorted(odd, key=lambda each: bool(each.blame.doubt))[:1]
+        if not any(sort_of(e.outcome) == "huge" and e.problem.kind != CRASH for e in found):
+            found += (Verdict(*each, blame=_MAY_HAVE_WRAPPED) for each in self._record.unread[:1])
         told: list[Verdict] = []
         for verdict in sorted(found, key=_order):
             if same := next((each for each in told if verdict.is_like(each)), None):

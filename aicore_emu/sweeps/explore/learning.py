@@ -170,6 +170,7 @@ def _fit(space: Space, accepted: Outcome) -> Step[list[Outcome]]:
             is_checked = len(others) < len(space.choices[name]) // 2
             failing = [e for e in runs if is_checked and e.problems and not _misfits(e)]
             alike = [e for e in runs if e.sound and _fitness(e) == _fitness(best)]
+            alike = [e for e in alike if is_checked or reach(e, space.tensors[name]) == 1]
             broadcasts[name] = [e for e in alike + failing if e.point.options[name] in BROADCASTS]
         if best.request == before.request:
             break
@@ -306,6 +307,7 @@ def _pattern(space: Space, case: Outcome, clock: Clock) -> Step[Pattern]:
         counts=space.counts(),
         guessed=frozenset(guessed),
         fits=not any(each.kind in (*MISFITS, FaultKind.NO_WORK) for each in case.problems),
+        is_confirmed=not case.misfits and all(reach(case, each) in (0, 1) for each in guessed),
     )
 
 

@@ -89,6 +89,8 @@ class Pattern:
     """The tensors for which the host side takes shapes of several sizes."""
     fits: bool
     """Whether the kernel keeps to the tensors of the plain case, and fills its outputs."""
+    is_confirmed: bool
+    """Whether it also goes to the end of each guessed tensor that it uses."""
 
     @property
     def start(self) -> Point:

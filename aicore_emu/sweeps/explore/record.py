@@ -50,6 +50,8 @@ class Record:
         self.counts = Counter[int]()
         self.suspects: dict[tuple[str, ...], Suspects] = {}
         self.warnings: dict[str, tuple[Problem, Outcome]] = {}
+        self.unread: list[tuple[Outcome, Problem]] = []
+        """The huge cases that left the end of an input unread."""
         self.novel: list[Outcome] = []
         """The sound cases that did something first, or did it with far less."""
         self._smallest: dict[int, Outcome] = {}

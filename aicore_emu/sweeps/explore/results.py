@@ -25,7 +25,7 @@ _MOST_BYTES_IN_A_BASELINE = 16 << 20
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     kind: str
-    """A `FaultKind`, or `crash`, `hang`, `wrong-values` or `reference-crash`."""
+    """A `FaultKind`, or `crash`, `hang`, `wrong-values`, `reference-crash` or `input-unread`."""
     message: str
     report: str = field(repr=False)
     """The message with its lines and its repair."""
@@ -173,7 +173,8 @@ def _lessons_in_words(space: Space, lessons: Lessons) -> Iterator[str]:
     ranks: dict[str, list[int]] = {}
     for pattern in lessons.patterns:
         rules = ", ".join(_rules(space, pattern))
-        rules += " (a guess, since no case fitted)" * bool(pattern.guessed and not pattern.fits)
+        if pattern.guessed and not (pattern.fits and pattern.is_confirmed):
+            rules += " (a guess, since no case fitted)"
         ranks.setdefault(rules, []).append(len(pattern.plain.shape))
     for rules, own in ranks.items():
         yield f"rank {', '.join(map(str, sorted(set(own))))}" + f": {rules}" * bool(rules)

@@ -18,6 +18,7 @@ from aicore_emu.sweeps.explore.points import Axis, Point
 from aicore_emu.sweeps.explore.record import HUGE, MOST_BYTES_WITH_DATA, Record, sort_of
 from aicore_emu.sweeps.explore.rounds import SAMPLE, Answers, Ask, SideBySide, Step, ask, together
 from aicore_emu.sweeps.explore.space import Space
+from aicore_emu.sweeps.explore.unread import unread_input
 from aicore_emu.sweeps.rows import EXTREME_ROWS
 
 _STEPS_AT_ONCE = 24
@@ -325,12 +326,21 @@ class Search:
         sizes = (5 * huge // 2, extra), (2 * huge, extra), (huge, extra)
         # In this one the middle core starts at 2^32, and so on top of the first if that wraps.
         points = [scans.past(parent.point, axis, *each) for each in (*sizes, (4 * huge, 0))]
-        outcomes = yield from self._run(points, SAMPLE // 4)
-        for outcome in filter(None, outcomes):
+        outcomes = [*filter(None, (yield from self._run(points, SAMPLE // 4)))]
+        if outcomes and self._first_time("control", parent.key, axis):
+            below = scans.past(parent.point, axis, huge // 8, extra)
+            for control in filter(None, (yield from self._run([below], SAMPLE // 4))):
+                self._note_unread(outcomes, control)
+        for outcome in outcomes:
             fits = outcome.to_write * SAMPLE // 3 < outcome.written * _LONG_SAMPLE
             due = "long", self._asked // _CASES_BETWEEN_LONG_RUNS
             if outcome.sound and outcome.cut_short and fits and self._first_time(*due):
-                yield from self._run([outcome.point], _LONG_SAMPLE)
+                self._note_unread((yield from self._run([outcome.point], _LONG_SAMPLE)), parent)
+
+    def _note_unread(self, huge: Answers, smaller: Outcome) -> None:
+        for each in filter(None, huge):
+            if problem := unread_input(each, smaller, self._space.op.outputs):
+                self.record.unread.append((each, problem))
 
     def _to_compare(self, nbytes: int) -> list[Ask]:
         """The smallest case of each behaviour; when those are done, any novel case."""
