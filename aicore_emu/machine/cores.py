@@ -39,7 +39,10 @@ _carriers = threading.local()
 
 
 class Observer(Protocol):
-    """Sees every instruction of a launch, after its checks and before its loop."""
+    """Sees every instruction of a launch, after its checks and before its loop.
+
+    Of some barriers it learns only through `Core.after_barrier`.
+    """
 
     native: Native
     """Called with the core, whose `observing` is what `start` returned."""
