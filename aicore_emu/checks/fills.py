@@ -7,7 +7,7 @@ excuses nothing, and a dry run gives the same verdict. A *fill* is a digest of i
 from aicore_emu.checks.arena import mix
 from aicore_emu.checks.footprints import is_dense
 from aicore_emu.checks.sorted_runs import NO_ADDRESS
-from aicore_emu.checks.state import KEPT_FILLS, Checker, Fills, Shared
+from aicore_emu.checks.state import FILLING_FORMS, KEPT_FILLS, Checker, Fills, Shared
 from aicore_emu.jit import words
 from aicore_emu.jit.primitives import cold, inlined
 from aicore_emu.jit.structs import address_of
@@ -53,8 +53,10 @@ def _scalar_operand(fills: Fills, core: Core, access: Access) -> int:
 
 @cold
 def _remember(checker: Checker, core: Core, access: Access) -> None:
-    fills, forms = checker.fills, Shared.at(checker.shared).filling_forms
-    if (core.form != forms[0] and core.form != forms[1]) or not is_dense(access):
+    fills, is_fill = checker.fills, False
+    for index in range(FILLING_FORMS):
+        is_fill |= core.form == Shared.at(checker.shared).filling_forms[index]
+    if not (is_fill and is_dense(access)):
         return
     start, stop = access.address, access.address + access.extent
     fills.start, fills.stop = min(fills.start, start), max(fills.stop, stop)

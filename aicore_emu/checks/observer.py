@@ -34,7 +34,9 @@ def _natives() -> tuple[Native, Native]:
 
 @cache
 def _filling_forms() -> list[int]:
-    return [form.id for form in FORMS.values() if form.name == "duplicate"]
+    """A `duplicate` inside a library call goes by that call's form."""
+    names = "duplicate", "init_global_memory", "init_output"
+    return [form.id for form in FORMS.values() if form.name in names]
 
 
 def _to_fault(finding: CheckerFinding, core: int) -> Fault:

@@ -71,6 +71,7 @@ class DefinedRuns(Struct):
 
 
 KEPT_FILLS = 8
+FILLING_FORMS = 4
 
 
 @struct
@@ -126,7 +127,7 @@ class Shared(Struct):
 
     arena: Arena
     auto_sync: bool
-    filling_forms: Annotated[list[int], 2]
+    filling_forms: Annotated[list[int], FILLING_FORMS]
     """The forms of `duplicate`."""
     tensors: Annotated[list[Shadow], MAX_TENSORS]
     is_result: Annotated[list[bool], MAX_TENSORS]

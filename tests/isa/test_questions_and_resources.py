@@ -100,3 +100,12 @@ def test_a_region_of_a_buffer_and_a_fill_of_an_output():
 def test_an_int32_holds_its_ends_and_no_more():
     assert faults(lambda: (asc.i32(2**31 - 1), asc.i32(-(2**31)))) == []
     only(faults(lambda: asc.i32(2**31)), "integer-wrap")
+
+
+@pytest.mark.parametrize("fill", [asc.init_global_memory, asc.init_output])
+@pytest.mark.parametrize(("step", "severity"), [(0, "warning"), (1, "error")])
+def test_cores_may_all_fill_one_place_with_one_value(fill, step, severity):
+    def kernel(y):
+        fill(y, 21, 2.0 + step * asc.get_block_idx())
+
+    only(faults(kernel, floats(24), blocks=3), "core-race", severity=severity)

@@ -325,7 +325,7 @@ PART_OF_A_REPEAT = Check(
 )
 PAST_THE_MASK = Check(
     FaultKind.LOCAL_OVERRUN,
-    "this chip compares whole repeats whatever the mask, and so reads past the end of a source; "
+    "this chip reads whole repeats whatever the mask, and so runs past the end of a source; "
     "the bits of the lanes outside the mask may be anything there, and are 0 here",
     "give each source whole repeats of 256 B",
     severity=Severity.WARNING,
