@@ -130,6 +130,7 @@ def mutate(monkeypatch):
 
             def observe(self, address):
                 core, events = Core.at(address), []
+                core.shows_every_barrier = True
                 syncs = core.syncs[: core.sync_count]
                 effects = [Effect(core.site, sync.kind, sync.subject) for sync in syncs]
                 if mutant is None and core.index == 0:
