@@ -91,6 +91,6 @@ def test_the_calls_of_the_950():
     check(slots(soc="950"), expected)
 
 
-def test_the_proposals_of_the_310p():
+def test_the_proposals_and_the_saturation_of_the_310p():
     taken = np.r_[x[:16], np.sort(x[16:32])[3:]]
-    check(slots(soc="310P3")[3:], [np.sort(taken)[::-1]])
+    check(slots(soc="310P3")[3:], [np.sort(taken)[::-1], np.full(13, 65504, np.float16)])

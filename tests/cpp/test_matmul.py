@@ -30,6 +30,10 @@ def settings(a, b, c, more, tiling, part):
     layout = adv.LayoutMode.NORMAL if part in (4, 5) else adv.LayoutMode.NONE
     kind = asc.TPosition.GM, adv.CubeFormat.ND
     matmul = adv.Matmul(*(adv.MatmulType(*kind, x.dtype, False, layout) for x in (a, b, c)))
+    if part == 7:
+        asc.set_hf32_mode(True)
+        asc.set_hf32_trans_mode(True)
+        asc.set_mm_layout_transform(True)
     adv.register_matmul(pipe, None, matmul, tiling)
     if asc.is_cube_core() or asc.get_block_idx():
         return
@@ -46,8 +50,8 @@ def settings(a, b, c, more, tiling, part):
         matmul.set_quant_scalar(int(np.float32(0.25).view(np.uint32)))
     elif part == 2:
         matmul.set_quant_vector(more)
-    elif part == 3:
-        matmul.set_hf32(True, 1)
+    elif part in (3, 7):
+        matmul.set_hf32(part == 3, 1)
     elif part == 4:
         matmul.iterate_batch(c, 2, 1)
     elif part == 5:
@@ -62,7 +66,7 @@ def settings(a, b, c, more, tiling, part):
         matmul.wait_get_tensor_c()
         asc.muls(local, local, -1.0, 32 * N)
         asc.data_copy(local[32 * N :], matmul.get_workspace_c(), (2 * M - 32) * N)
-    if part < 4:
+    if part < 4 or part == 7:
         matmul.iterate_all(c)
     elif part >= 5:
         drain()
@@ -80,15 +84,16 @@ def case(part):
         scales = 2.0 ** -(np.arange(N) % 4 if part == 2 else 2 + np.zeros(N))
         words = ae.trans_quant_param(scales)
         return a.astype("i1"), b.astype("i1"), words, (a[0] @ b[0] * scales).astype("f2")
-    if part == 3:  # HF32 has 11 bits after the point, so it rounds the excess away
-        return a.astype("f4") * (1 + 2**-14), b.astype("f4"), more, (a[0] @ b[0]).astype("f4")
+    if part in (3, 7):  # HF32 has 11 bits after the point, and these ties go away from zero
+        signs, b = np.sign(a[0]).astype("f4"), b[0].astype("f4")
+        return signs * (1 + 2**-12), b, more, signs @ b * (1 + 2**-11)
     c = (a @ (b if part == 5 else b[0])).astype("f4").reshape(2 * M, N)
     c[:32] *= -1 if part == 6 else 1
     return a, b, more, c
 
 
 @pytest.mark.parametrize("in_cpp", [True, False])
-@pytest.mark.parametrize("part", range(7))
+@pytest.mark.parametrize("part", range(8))
 def test_settings_batches_and_workspaces(part, in_cpp):
     a, b, more, expected = case(part)
     shape, axes = (2 * M if part == 6 else M, N, K), (2, M, 1, 1, K, 1, K, 1, 1, N, 2, M, 1, 1, N)

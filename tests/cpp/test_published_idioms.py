@@ -26,9 +26,13 @@ def test_idiom(part, name):
 
 @pytest.mark.parametrize(
     ("part", "kind", "words"),
-    [(7, "field-range", "dstRepStride is 258"), (8, "kernel-error", "never set?) * 8")],
+    [
+        (7, "field-range", "dstRepStride is 258"),
+        (8, "kernel-error", "never set?) * 8"),
+        (9, "race", "before DataCopy"),
+    ],
 )
-def test_a_value_that_cannot_be_meant(part, kind, words):
+def test_mistakes(part, kind, words):
     (fault,) = faults_of(kernel_from("published_idioms.cpp"), [X, X.copy(), part], block_dim=1)
     assert fault.kind == kind
     assert words in fault.message

@@ -188,6 +188,13 @@ __aicore__ void Proposals(Slots& y, const Floats& x)
     MrgSort4(merged, MrgSortSrcList<float>(groups, groups[128], {}, {}), {lengths, false, 0b11, 1});
     PipeBarrier<PIPE_V>();
     ProposalExtract(y.Next(), merged, 2, 4);
+
+    const auto saturated = y.Next<half>();
+    Duplicate(saturated, half(300), 13);
+    PipeBarrier<PIPE_V>();
+    AscendCUtils::SetOverflow(0);
+    Mul(saturated, saturated, saturated, 13);
+    AscendCUtils::SetOverflow(1);
 }
 #endif
 

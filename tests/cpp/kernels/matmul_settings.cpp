@@ -37,6 +37,11 @@ extern "C" __global__ __aicore__ void settings(GM_ADDR a, GM_ADDR b, GM_ADDR c, 
     Matmul<InGm<int8_t>, InGm<int8_t>, InGm<half>, InGm<int32_t>> bytes;
     Matmul<InGm<float>, InGm<float>, InGm<float>> floats;
     Matmul<Batched<half>, Batched<half>, Batched<float>> batches;
+    if (part == 7) {  // the cube core's own modes hold for the products that it serves
+        SetHF32Mode(HF32Mode::ENABLE);
+        SetHF32TransMode(HF32TransMode::NEAREST_ZERO);
+        SetMMLayoutTransform(true);
+    }
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), halves, &tiling, bytes, &tiling, floats, &tiling,
                       batches, &tiling);
     if (GetBlockIdx() != 0) {
@@ -60,8 +65,8 @@ extern "C" __global__ __aicore__ void settings(GM_ADDR a, GM_ADDR b, GM_ADDR c, 
     } else if (part == 2) {
         bytes.SetQuantVector(At<uint64_t>(more));
         Given<int8_t>(bytes, a, b).IterateAll(At<half>(c));
-    } else if (part == 3) {
-        floats.SetHF32(true, 1);
+    } else if (part == 3 || part == 7) {
+        floats.SetHF32(part == 3, 1);
         Given<float>(floats, a, b).IterateAll(At<float>(c));
     } else if (part == 4) {
         Given<half>(batches, a, b).IterateBatch<false, true>(At<float>(c), 2, 1, false);
@@ -79,7 +84,7 @@ extern "C" __global__ __aicore__ void settings(GM_ADDR a, GM_ADDR b, GM_ADDR c, 
         Muls(local, local, -1.0F, 32 * N);
         DataCopy(local[32 * N], halves.GetTensorC<false>(), (2 * M - 32) * N);
     }
-    if (part >= 5) {
+    if (part == 5 || part == 6) {
         PipeBarrier<PIPE_ALL>();
         DataCopy(At<float>(c), local, 2 * M * N);
     }

@@ -113,4 +113,12 @@ extern "C" __global__ __aicore__ void abs(GM_ADDR x, GM_ADDR y, int part)
     PipeBarrier<PIPE_ALL>();
     DataCopyUB2GMImpl(out.GetPhyAddr(), to, {1, 8, 0, 0});
     queue.FreeTensor(src);
+    queue.FreeAllEvent();
+    part == 9 ? pipe.DestroyWithoutPipeAll() : pipe.Destroy();
+
+    // A second pipe takes the same bytes, which the first one's copy may still be reading.
+    TPipe second;
+    TBuf<> again;
+    second.InitBuffer(again, 512);
+    Duplicate(again.Get<float>(), 0.0F, 128);
 }
