@@ -164,6 +164,8 @@ class CppKernel:
     ) -> Preprocessed:
         defines = targets.chip_macros(target.soc.family, kind)
         defines["TILING_KEY_VAR"] = f"{target.tiling_key}UL"
+        # Or libc++ would declare all of libc's functions, and no entry could be called `abs`.
+        defines["_LIBCPP_REMOVE_TRANSITIVE_INCLUDES"] = "1"
         if deterministic:
             defines["DETERMINISTIC_MODE"] = "1"
         defines |= tiling.tensor_macros(target.dtypes, self.defines)
