@@ -103,7 +103,21 @@ def held_to_base(core: Core, pointer: Operand) -> Operand:
 @inlined
 def _stream_of(core: Core, buffer: int) -> Stream:
     slot = (core.site + buffer) * KEY_FACTOR >> 64 - STREAM_BITS & (1 << STREAM_BITS) - 1
+    if file_of(core).streams[slot].site != core.site:
+        slot = _slot_from(core, slot)
     return file_of(core).streams[slot]
+
+
+@cold
+def _slot_from(core: Core, first: int) -> int:
+    """The next that no other line of this function holds. A C++ line is a host address, so which
+    lines meet in a slot changes from run to run, and must not change a verdict."""
+    file = file_of(core)
+    for step in range(1 << STREAM_BITS):
+        slot = first + step & (1 << STREAM_BITS) - 1
+        if file.streams[slot].site == core.site or file.streams[slot].begun != file.begun:
+            return slot
+    return first
 
 
 @inlined
