@@ -27,6 +27,7 @@ from typing import (
 T = TypeVar("T")
 WORD = 8
 """Bytes."""
+_text_buffers: dict[str, ctypes.Array[ctypes.c_char]] = {}
 
 
 class Word(NamedTuple):
@@ -171,12 +172,9 @@ def words(annotation: Any) -> tuple[Word, ...]:
 @cache
 def text_address(text: str) -> int:
     """The address of a C string that lives as long as the process."""
-    return ctypes.addressof(_text_buffer(text))
-
-
-@cache
-def _text_buffer(text: str) -> ctypes.Array[ctypes.c_char]:
-    return ctypes.create_string_buffer(text.encode(errors="surrogateescape"))
+    fresh = ctypes.create_string_buffer(text.encode(errors="surrogateescape"))
+    # Two threads may get here at once, and only the buffer that is kept may be handed out.
+    return ctypes.addressof(_text_buffers.setdefault(text, fresh))
 
 
 def text_at(address: int) -> str:

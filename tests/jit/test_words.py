@@ -1,11 +1,14 @@
-"""A `value_class` is held to the frozen dataclass that it stands for."""
+"""Value classes, held to the frozen dataclasses that they stand for, and the addresses of text."""
 
 import copy
+import ctypes
 import dataclasses
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from aicore_emu.jit.words import is_value_class, value_class
+from aicore_emu.jit.words import is_value_class, text_address, text_at, value_class
 
 
 @pytest.fixture(params=[value_class, dataclasses.dataclass(frozen=True)])
@@ -38,3 +41,18 @@ def test_it_cannot_be_changed(span):
         value.start = 2
     with pytest.raises(dataclasses.FrozenInstanceError):
         del value.start
+
+
+def test_two_threads_get_one_address_for_a_new_text(monkeypatch):
+    both_have_come, create = threading.Barrier(2, timeout=60), ctypes.create_string_buffer
+
+    def create_together(data):
+        buffer = create(data)
+        both_have_come.wait()
+        return buffer
+
+    monkeypatch.setattr(ctypes, "create_string_buffer", create_together)
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(text_address, ["asked for by two threads"] * 2)
+    assert first == second
+    assert text_at(first) == "asked for by two threads"
