@@ -5,8 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from aicore_emu.reports.output import Line, columns, counted, dim, sections, spans
-from aicore_emu.reports.sweep_text import printable
+from aicore_emu.reports.output import Line, columns, counted, dim, printable, sections, spans
 
 Document = Mapping[str, Any]
 _MOST_SHOWN = 8
