@@ -2,6 +2,8 @@
 
 import math
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,6 +40,18 @@ def test_a_program_runs_with_its_output_among_its_launches(run):
         "ok: the program ended with status 0; 4 launches; 0 errors; 0 warnings",
     ]
     assert status == 0
+
+
+def test_arguments_reach_cores_whose_stacks_lie_over_the_hosts():
+    """Cores keep the place on the stack at which the process first launched."""
+    script = (
+        "import sys, aicore_emu as ae, aicore_emu.cli as cli\n"
+        "ae.run('arange', start=0, end=8, step=1, threads=1)\n"
+        "sys.exit(cli.main(['exec', sys.argv[1], '--threads', '1']))"
+    )
+    done = subprocess.run([sys.executable, "-c", script, PROGRAM], capture_output=True, text=True)
+    assert "9 2 9 c000" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0
 
 
 def test_a_program_has_the_library_on_both_sides(run):

@@ -27,12 +27,18 @@ struct KernelInstance {
     void (*run)(void* record);
 };
 
+// A launch's arguments live on the heap, since the host's stack is moved away while a core runs.
 template <typename... Types>
 void Launch(const char* signature, LaunchConfig config, const Types&... values)
 {
-    const void* addresses[] = {&values..., nullptr};
-    int64_t words[] = {WordOf(signature), config.blocks, WordOf(addresses)};
-    Request("launch", words);
+    const auto request = [&](const Types*... copies) {
+        const auto* addresses = new const void*[]{copies..., nullptr};
+        int64_t words[] = {WordOf(signature), config.blocks, WordOf(addresses)};
+        Request("launch", words);
+        delete[] addresses;
+        (delete copies, ...);
+    };
+    request(new Types(values)...);
 }
 
 void Keep(const KernelInstance& instance);  // never called, since a core runs no host code
