@@ -13,6 +13,7 @@ from aicore_emu.operators.folders.layout import find_layouts, read_layout
 
 REPOSITORY = Path(__file__).with_name("folders") / "repository"
 A2, A950 = chips.soc("Ascend910B1"), chips.soc("Ascend950PR_9599")
+FAST = {"HIGH_PERFORMANCE": "1"}
 
 
 def write(root, files):
@@ -26,8 +27,8 @@ def test_the_chip_picks_the_host_folder_and_the_options():
     for chip, folder in ((A2, "arch22"), (A950, "arch35")):
         assert [f.parent.name for f in host_files(layout, chip).sources] == ["op_host", folder]
     on_a2, on_950 = kernel_files(layout, A2), kernel_files(layout, A950)
-    assert (on_a2.auto_sync, on_a2.defines) == (False, {"MOST_DIMS": "8"})
-    assert (on_950.auto_sync, on_950.defines) == (True, {})
+    assert (on_a2.auto_sync, on_a2.defines) == (False, FAST | {"MOST_DIMS": "8"})
+    assert (on_950.auto_sync, on_950.defines) == (True, FAST)
 
 
 def test_a_tiling_is_found_where_a_sibling_registers_it(tmp_path):
@@ -55,6 +56,31 @@ def test_a_tiling_is_found_where_a_sibling_registers_it(tmp_path):
     assert kernel_files(layout, A2, op_file="named").file.name == "named.cpp"
 
 
+@pytest.mark.parametrize(
+    ("in_table", "in_cmake", "macros"),
+    [
+        ("", "", FAST),
+        ("high_precision", "", {"HIGH_PRECISION": "1"}),
+        ("high_precision", "IMPL_MODE high_performance,high_precision AUTO_SYNC true", FAST),
+        ("", "IMPL_MODE keep_fp16", {}),
+        ("", "OPTIONS -DHIGH_PERFORMANCE=0", {"HIGH_PERFORMANCE": "0"}),
+    ],
+)
+def test_a_kernel_is_told_its_implementation_mode(tmp_path, in_table, in_cmake, macros):
+    table = [{"name": "One", "impl_mode": in_table}]
+    write(
+        tmp_path,
+        {
+            "common/inc/empty.h": "",
+            "scripts/kernel/binary_config/ascendc_config.json": json.dumps(table),
+            "math/one/op_host/one_def.cpp": "OP_ADD(One);",
+            "math/one/op_kernel/one.cpp": "",
+            "math/one/op_kernel/CMakeLists.txt": f"add_kernel_sources({in_cmake})",
+        },
+    )
+    assert kernel_files(read_layout(tmp_path / "math/one"), A2).defines == macros
+
+
 def test_one_of_a_projects_operators_is_picked_by_name(tmp_path):
     write(
         tmp_path,
@@ -75,7 +101,7 @@ def test_one_of_a_projects_operators_is_picked_by_name(tmp_path):
     one, other = read_layout(f"{tmp_path}:one_custom"), read_layout(f"{tmp_path}:Other")
     assert host_files(one, A2).sources == (tmp_path / "op_host/one/host.cpp",)
     files = kernel_files(one, A2)
-    assert (files.file.name, files.auto_sync, files.defines) == ("main.cpp", True, {})
+    assert (files.file.name, files.auto_sync, files.defines) == ("main.cpp", True, FAST)
     assert not kernel_files(other, A2).auto_sync
 
 

@@ -36,6 +36,8 @@ _STAGING_COPY = re.compile(
 _REPOSITORY_OPTIONS = "scripts/kernel/binary_config/ascendc_config.json"
 _SCRIPTS = "cmake/*.cmake"
 _OFF = ("false", "off", "0", "no")
+_MODES_WITH_A_MACRO = ("high_performance", "high_precision")
+"""The first is the default."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,17 @@ def kernel_files(layout: Layout, chip: Chip, op_file: str | None = None) -> Kern
         file=file,
         entry=next((name for name in names if letters(name) == letters(layout.op_type)), None),
         include=tuple(filter(os.path.isdir, dict.fromkeys(include))),
-        defines=defines_among(options),
+        defines=_mode_macro(configured, settings) | defines_among(options),
         auto_sync=switches[-1].lower() not in _OFF,
     )
+
+
+def _mode_macro(configured: Mapping[str, object], settings: Sequence[Command]) -> dict[str, str]:
+    """The build tells a kernel its implementation mode. Of several modes, the first is built."""
+    lists = [str(configured.get("impl_mode", ""))]
+    lists += (word for command in settings for word in command.after("IMPL_MODE")[:1])
+    mode = lists[-1].partition(",")[0] or _MODES_WITH_A_MACRO[0]
+    return {mode.upper(): "1"} if mode in _MODES_WITH_A_MACRO else {}
 
 
 def _kernel_settings(layout: Layout, units: Sequence[str]) -> list[Command]:
