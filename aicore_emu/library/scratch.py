@@ -8,11 +8,13 @@ from typing import NamedTuple
 from aicore_emu.chips import Chip, Family
 
 REPEAT = 256
-"""The bytes of one repeat, which is the least that a call works on at a time."""
+"""The bytes of one repeat, which is the least that a call asks for to hold a copy."""
+_SMALLEST_PART = 32
+"""The fewest elements that an element-wise call works on at a time."""
 
 
 class Sizes(NamedTuple):
-    """In bytes. A call is fastest with the first, and faults with less than the second."""
+    """In bytes. A call is fastest with the first, and reports a fault with less than the second."""
 
     max_value: int
     min_value: int
@@ -68,6 +70,10 @@ class Copies:
         most = int(copies * math.prod(shape) * type_size) + rule.extra
         least = int(copies * (rule.half_least if type_size == 2 else REPEAT)) + rule.extra
         return Sizes(most, most) if rule.at_once else Sizes(max(most, least), least)
+
+    def bare(self, type_size: int, is_reuse_source: bool = False) -> int:
+        """The bytes for the smallest part that the call works on."""
+        return int(self.count(type_size, is_reuse_source) * type_size * _SMALLEST_PART) + self.extra
 
     def factor(self, type_size: int, soc: Chip | None = None) -> Factor:
         """As `Get...TmpBufferFactorSize`."""

@@ -89,6 +89,8 @@ class Recipe:
     at_once: bool
     """These four describe the vendor's scratch, in bytes."""
     gives_up_source: bool
+    bare: int
+    """The bytes that the call can do with, which may be fewer than the `least` that it asks for."""
 
 
 @value_class
@@ -160,7 +162,11 @@ def _scratch(core: Core, recipe: Recipe, operands: _Operands, count: int, tmp: T
     if most == 0:
         return scratch.SPARE_UB
     space = scratch.given_or_spare(tmp).reinterpret_cast(DType.uint8)
-    held = scratch.require(core, space, most if recipe.at_once else recipe.least)
+    least, held = most if recipe.at_once else recipe.least, space.get_size()
+    if recipe.bare <= held < least and not recipe.at_once:
+        core.report(scratch.TIGHT, least, held, buffer=space.buffer)
+    else:
+        scratch.require(core, space, least)
     if scratch.is_spare(tmp):
         return space
     space = space[: min(held, align_up(most, BLOCK))]

@@ -128,13 +128,15 @@ class elementwise:
         rule, size = rule.on(call.family), traced.dtype.sizeof()
         copies = rule.count(size, call.op.is_reuse_source)
         least = rule.sizes((0,), size, call.op.is_reuse_source).min_value
-        if apart.slots * apart.widest * granule > least and not in_registers:
+        ours = [steps.slots * steps.widest * granule for steps in (apart, in_place)]
+        if ours[0] > least and not in_registers:
             raise not_emulated(f"{call.name} on {traced.dtype} within {least} B of scratch")
         return Recipe(
             len(traced.operands),
             *(apart, in_place, form, in_registers, granule),
             *(least, copies * size, rule.extra, rule.at_once),
             gives_up_source=copies < rule.count(size),
+            bare=least if in_registers else max(*ours, rule.bare(size, call.op.is_reuse_source)),
         )
 
 

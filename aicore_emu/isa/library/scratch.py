@@ -1,7 +1,7 @@
 """The scratch of a library call: its `shared_tmp_buffer`, or else the spare UB."""
 
 from aicore_emu.dtypes import DType
-from aicore_emu.errors import FaultKind
+from aicore_emu.errors import FaultKind, Severity
 from aicore_emu.isa.library.operands import overlap
 from aicore_emu.isa.memory import buffers
 from aicore_emu.isa.memory.tensors import Tensor
@@ -139,6 +139,12 @@ TOO_SMALL = Check(
     FaultKind.LOCAL_OVERRUN,
     "the call needs {a} B of scratch, and has {b} B in {buffer}",
     "pass a larger shared_tmp_buffer, or without one leave that much of UB unallocated",
+)
+TIGHT = Check(
+    FaultKind.LOCAL_OVERRUN,
+    "the call asks for {a} B of scratch, and has {b} B in {buffer}; a chip probably does with that",
+    "pass a larger shared_tmp_buffer, or without one leave that much of UB unallocated",
+    severity=Severity.WARNING,
 )
 NOTHING_TO_BORROW = Check(
     FaultKind.NOT_EMULATED,

@@ -26,6 +26,18 @@ def test_any_scratch_from_the_least_gives_the_same(tmp_bytes):
     assert not result[201:].any()
 
 
+@pytest.mark.parametrize(("tmp_bytes", "severity"), [(1504, "warning"), (864, "error")])
+def test_a_short_scratch_is_an_error_only_if_it_holds_no_part(tmp_bytes, severity):
+    def call(y, x, tmp):
+        asc.adv.power(y, x, 2.0, 200, tmp)
+
+    x, y = np.abs(X) + 1, np.zeros_like(X)
+    assert math.power(False, False).sizes((200,), 4).min_value == 1536
+    (fault,) = findings(call, y, x, tmp_bytes=tmp_bytes)
+    assert (fault.kind, fault.severity) == ("local-overrun", severity)
+    assert np.allclose(y[:200], x[:200] ** 2) == (severity == "warning")
+
+
 def test_dst_may_be_the_source():
     x = X.copy()
     assert findings(lambda x, tmp: asc.adv.tanh(x, x, temp_buffer=tmp), x, tmp_bytes=256) == []
@@ -35,7 +47,7 @@ def test_dst_may_be_the_source():
 @pytest.mark.parametrize(
     ("call", "kind"),
     [
-        (lambda y, x, tmp: asc.adv.tanh(y, x, 64, tmp[:224]), "local-overrun"),
+        (lambda y, x, tmp: asc.adv.tanh(y, x, 64, tmp[:96]), "local-overrun"),
         (lambda y, x, tmp: asc.adv.tanh(y, x, 300, tmp), "local-overrun"),
         (lambda y, x, tmp: asc.adv.tanh(y, x, -1, tmp), "field-range"),
         (lambda y, x, tmp: asc.adv.tanh(x[8:], x, 64, tmp), "operand-overlap"),
