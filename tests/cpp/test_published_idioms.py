@@ -24,6 +24,12 @@ def test_idiom(part, name):
     np.testing.assert_array_equal(y, EXPECTED[name])
 
 
+def test_and_and_or_count_halves_whatever_the_integers():
+    y = np.ones(64, np.float32)
+    assert faults_of(kernel_from("published_idioms.cpp"), [X, y, 10], block_dim=1) == []
+    np.testing.assert_array_equal(y, X)
+
+
 @pytest.mark.parametrize(
     ("part", "kind", "words"),
     [

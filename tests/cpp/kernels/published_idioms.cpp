@@ -100,6 +100,13 @@ extern "C" __global__ __aicore__ void abs(GM_ADDR x, GM_ADDR y, int part)
         pipe.InitBuffer(bits, 32);
         CompareScalar(bits.Get<int8_t>(), src, 9.0F, CMPMODE::LT, 64);
         Select(dst, bits.Get<int8_t>(), src, -1.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);
+    } else if (part == 10) {
+        // Both counts are of 16-bit lanes, so each call covers all 256 bytes.
+        Duplicate(dst, 0.0F, 64);
+        const auto bytes = dst.ReinterpretCast<uint8_t>();
+        const auto words = dst.ReinterpretCast<int32_t>();
+        Or(bytes, bytes, src.ReinterpretCast<uint8_t>(), 128);
+        And(words, words, src.ReinterpretCast<int32_t>(), 128);
     } else if (part == 6 || part == 7) {
         WithFields(dst, src, part == 6 ? 1 : 257);
     } else if (part == 8) {

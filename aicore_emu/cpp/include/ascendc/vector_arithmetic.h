@@ -34,13 +34,7 @@
         aicore::isa::instruction(dst, src, mask, repeatTime, repeatParams, isSetMask);           \
     }
 
-#define AICORE_BINARY(Name, instruction)                                                           \
-    template <typename T, const auto& config = aicore::PLAIN_INSTRUCTION>                          \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,   \
-              int64_t count)                                                                       \
-    {                                                                                              \
-        AICORE_BY_ALGO(instruction, src0, src1)                                                    \
-    }                                                                                              \
+#define AICORE_BINARY_REPEATS(Name, instruction)                                                   \
     template <typename T, bool isSetMask = true, const auto& config = aicore::PLAIN_INSTRUCTION>   \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,   \
               aicore::MaskFor<T> mask, int64_t repeatTime, const BinaryRepeatParams& repeatParams) \
@@ -48,6 +42,28 @@
         AICORE_REQUIRE_PLAIN(Name)                                                                 \
         aicore::isa::instruction(dst, src0, src1, mask, repeatTime, repeatParams, isSetMask);      \
     }
+
+#define AICORE_BINARY(Name, instruction)                                                         \
+    template <typename T, const auto& config = aicore::PLAIN_INSTRUCTION>                        \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
+              int64_t count){                                                                    \
+        AICORE_BY_ALGO(instruction, src0, src1)} AICORE_BINARY_REPEATS(Name, instruction)
+
+// On the A2 the count is one of 16-bit lanes, whatever integers the tensors hold.
+#define AICORE_BITWISE(Name, instruction)                                                        \
+    template <typename T>                                                                        \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
+              int64_t count)                                                                     \
+    {                                                                                            \
+        if constexpr (__NPU_ARCH__ == 2201 && std::is_integral_v<T> && sizeof(T) != 2) {         \
+            aicore::isa::instruction(dst.template ReinterpretCast<uint16_t>(),                   \
+                                     src0.template ReinterpretCast<uint16_t>(),                  \
+                                     src1.template ReinterpretCast<uint16_t>(), count);          \
+        } else {                                                                                 \
+            aicore::isa::instruction(dst, src0, src1, count);                                    \
+        }                                                                                        \
+    }                                                                                            \
+    AICORE_BINARY_REPEATS(Name, instruction)
 
 // dst may have another type than the sources.
 #define AICORE_MIXED_BINARY(Name, instruction)                                                   \
@@ -78,7 +94,6 @@ AICORE_UNARY(Sqrt, sqrt)
 
 AICORE_BINARY(Add, add)
 AICORE_BINARY(AddRelu, add_relu)
-AICORE_BINARY(And, bitwise_and)
 AICORE_BINARY(Div, div)
 AICORE_BINARY(FusedMulAdd, fused_mul_add)
 AICORE_BINARY(FusedMulAddRelu, fused_mul_add_relu)
@@ -86,9 +101,11 @@ AICORE_BINARY(Max, max)
 AICORE_BINARY(Min, min)
 AICORE_BINARY(Mul, mul)
 AICORE_BINARY(MulAddRelu, fused_mul_add_relu)
-AICORE_BINARY(Or, bitwise_or)
 AICORE_BINARY(Sub, sub)
 AICORE_BINARY(SubRelu, sub_relu)
+
+AICORE_BITWISE(And, bitwise_and)
+AICORE_BITWISE(Or, bitwise_or)
 
 AICORE_MIXED_BINARY(AddDeqRelu, add_deq_relu)
 AICORE_MIXED_BINARY(AddReluCast, add_relu_cast)
