@@ -12,8 +12,8 @@ import pytest
 
 import aicore_emu as ae
 from aicore_emu.cpp import toolchain
-from aicore_emu.sweeps import edges
-from aicore_emu.sweeps.explore import clock, hangs, probe
+from aicore_emu.sweeps import edges, steps
+from aicore_emu.sweeps.explore import clock, hangs, probe, record
 from aicore_emu.testing import assert_sound
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -207,6 +207,29 @@ def test_a_bug_that_needs_two_options_and_a_threshold_is_found_early(cli):
     cases = [each["params"] for each in explore(cli, flags, cases=300).json["findings"]]
     assert {each["shape"][-1] + each["spare"] for each in cases} == {9000}
     assert all(each["wide"] and each["spare"] >= 200 for each in cases)
+
+
+def test_a_dim_that_the_first_input_lacks_is_shrunk_too():
+    text = OPERATOR.replace("int, ...]\n", "int, ...]\n    other: tuple[int, ...] = (1,)\n")
+    Path("op.py").write_text(text.replace('getattr(params, "more", 1) > 0', "params.other[0] > 64"))
+    rules = "shape == [3, 5]", "other == [free]"
+    found = ae.explore("op.py", strategy="too_long", cases=40, where=rules, values=False)
+    assert [each.params["other"] for each in found.findings] == [[65]]
+
+
+def test_an_unchecked_value_is_not_blamed_for_what_another_option_does(monkeypatch):
+    """As when the tries run out before the value has been shrunk away."""
+    options = "    wide: bool = False\n    more: int = 0\n"
+    text = OPERATOR.replace("int, ...]\n", f"int, ...]\n{options}")
+    Path("op.py").write_text(text.replace('getattr(params, "more", 1) > 0', "params.wide"))
+    add = record.Record.add
+    monkeypatch.setattr(steps, "MOST_TRIES", 0)
+    monkeypatch.setattr(
+        record.Record, "add", lambda self, e: (e.sound or e.point.options["more"]) and add(self, e)
+    )
+    rules = "rank == 2", "0 < size < 5000"
+    found = ae.explore("op.py", strategy="too_long", cases=200, where=rules, values=False)
+    assert {(each.kind, each.caveat) for each in found.findings} == {("gm-overrun", "")}
 
 
 def test_a_flag_that_needs_two_other_options_is_tried_early(cli):
@@ -473,6 +496,32 @@ def test_a_host_that_takes_any_shapes_gives_no_false_finding(cli):
     assert {each["key"] for each in report["keys"]} == {0, 1}
     stated = ae.explore("lax", dtype="float16", cases=8, where="bias == x[-1:]", shape=(8, 64))
     assert stated.learnt == ["rank 2: y == shape", "rank 2: y == shape, bias == x[-1:]"]
+
+
+def folder_that_reads_its_bias(bias_count="count"):
+    """Its host side takes any bias. Its kernel reads one value of that, and then faults."""
+    shutil.copytree(EXAMPLES / "folders" / "scale_shift", "reads")
+    shutil.rmtree("reads/tests")
+    tiling = Path("reads/op_host/scale_shift_tiling.cpp")
+    tiling.write_text(tiling.read_text().replace("OP_CHECK_IF(hasBias", "OP_CHECK_IF(false"))
+    kernel, free = Path("reads/op_kernel/scale_shift.cpp"), "biasQueue.FreeTensor(bias);"
+    text = kernel.read_text().replace(free, f"Duplicate(bias[1], bias.GetValue(0), 1); {free}")
+    kernel.write_text(text.replace("biasGm[column], count", f"biasGm[column], {bias_count}"))
+    return ae.explore("reads", dtype="float16", cases=60, shape=(32, 128))
+
+
+def test_a_tensor_is_not_learnt_too_large_because_that_hides_a_fault(monkeypatch):
+    monkeypatch.setattr(probe, "_MOST_BYTES_FOR_NEEDED_DATA", 256 << 10)
+    found = folder_that_reads_its_bias()
+    assert "rank 2: bias == shape[-1:]" in found.learnt
+    assert [(each.kind, each.caveat) for each in found.findings] == [("misaligned", "")]
+
+
+def test_a_fault_under_a_guess_that_could_not_be_tested_is_told_apart(monkeypatch):
+    monkeypatch.setattr(probe, "_MOST_BYTES_FOR_NEEDED_DATA", 8 << 10)
+    found = folder_that_reads_its_bias("count - count / 4")
+    assert found.findings
+    assert all("no plain case could test" in each.caveat for each in found.findings)
 
 
 def test_a_rank_that_a_folder_takes_and_gets_wrong_is_a_finding_told_apart(cli):

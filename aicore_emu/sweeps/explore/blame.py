@@ -68,6 +68,8 @@ class Inquiry:
         if (pattern := outcome.point.pattern) is None or problem.kind in (*_NEVER_IN_DOUBT, *SLOW):
             return Blame()
         blame = yield from self._at_a_plain_shape(outcome, pattern)
+        if pattern.is_undecided and not (any(blame) or pattern.is_confirmed):
+            return Blame(caveat="its shapes are a guess, which no plain case could test")
         if any(blame) or pattern.fits or problem.kind not in _OF_SIZES:
             return blame
         shape = "x".join(map(str, pattern.plain.shape))
@@ -83,15 +85,17 @@ class Inquiry:
             return Blame()
         plain = point.shaped(pattern.plain.shape).having({FREE: usual[FREE]})
         depth = outcome.request["depth"]
-        asks = Ask(plain, "dry"), *(Ask(each, depth) for each in (plain, pattern.start))
-        dry, control, usually = yield asks
+        controls = plain, pattern.start, plain.having({name: usual[name] for name in changed})
+        asks = Ask(plain, "dry"), *(Ask(each, depth) for each in controls)
+        dry, control, usually, unchanged = yield asks
         if not (dry and control and usually):
             if self._clock.is_late:
                 return Blame(caveat="there was no time to test the shapes and values it was given")
             is_guess = problem.kind in MISFITS and pattern.guessed
             return Blame("its shapes were guessed" if is_guess else "")
         misfit = [t for t in sorted(pattern.guessed) if _misfits(t, dry, problem)]
-        if changed and control.problems and usually.sound:
+        fails_anyway = unchanged and unchanged.problems  # for another option, then
+        if changed and control.problems and usually.sound and not fails_anyway:
             names = " or ".join(changed)
             why = f"it refuses no value of {names}, and this one fails for a plain shape too"
             if problem.kind in _LIKE_A_REFUSAL:
@@ -119,4 +123,4 @@ def _misfits(tensor: str, plain: Outcome, problem: Problem) -> bool:
     if any(is_about(each.tensor, tensor) for each in plain.misfits):
         return True
     is_its = problem.kind in MISFITS and is_about(problem.tensor, tensor)
-    return is_its and reach(plain, tensor) < 1
+    return is_its and (plain.undecided or reach(plain, tensor) < 1)

@@ -102,7 +102,7 @@ class Judge:
         return steps.shrink(
             outcome,
             lambda failure: (Ask(point, *how) for point in self._simpler(failure)),
-            lambda found, best: _fails_alike(found, problem) and found.cost < best.cost,
+            lambda found, best: _fails_alike(found, problem) and _size(found) < _size(best),
             key=lambda asked: repr((asked.point.shape, asked.point.options)),
             tries=_MOST_SLOW_TRIES if is_slow else steps.MOST_TRIES,
             weight=lambda found: max(1, found.with_data * found.nbytes // _BYTES_OF_A_TRY),
@@ -124,6 +124,11 @@ class Judge:
         sizes = {axis: point.at(axis) for axis in point.axes()}
         for axis, size in steps.smaller_sizes(sizes, outcome.cores):
             yield point.moved(axis, size).on_grain()
+
+
+def _size(outcome: Outcome) -> tuple[int, ...]:
+    """The cost knows only the first input, so a dim that other tensors alone have comes on top."""
+    return *outcome.cost, outcome.point.options[FREE]
 
 
 def _mark(problem: Problem) -> tuple[str, str]:

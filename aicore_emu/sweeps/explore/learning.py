@@ -138,7 +138,7 @@ def _fitness(outcome: Outcome) -> tuple[float, ...]:
     reached = outcome.reached.values()
     return (
         not outcome.refusal,
-        outcome.sound,
+        outcome.sound and not outcome.undecided,  # or a tensor that is far too large would win
         sum(part == 1 for part in reached),
         -_misfits(outcome),
         -sum(each.kind == FaultKind.GM_TAIL_OVERRUN for each in outcome.warnings),
@@ -308,6 +308,7 @@ def _pattern(space: Space, case: Outcome, clock: Clock) -> Step[Pattern]:
         guessed=frozenset(guessed),
         fits=not any(each.kind in (*MISFITS, FaultKind.NO_WORK) for each in case.problems),
         is_confirmed=not case.misfits and all(reach(case, each) in (0, 1) for each in guessed),
+        is_undecided=case.undecided,
     )
 
 

@@ -59,6 +59,8 @@ class Outcome:
     cut_short: bool = False
     lacked_data: bool = False
     """The kernel read data, and the run went on without."""
+    undecided: bool = False
+    """It failed for want of data or for a bug, and is too large to run with data to tell which."""
     with_data: bool = False
     compared: bool = False
     stalled: bool = False

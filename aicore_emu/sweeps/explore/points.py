@@ -91,6 +91,8 @@ class Pattern:
     """Whether the kernel keeps to the tensors of the plain case, and fills its outputs."""
     is_confirmed: bool
     """Whether it also goes to the end of each guessed tensor that it uses."""
+    is_undecided: bool
+    """Whether the plain case was too large for the run with data that would have judged it."""
 
     @property
     def start(self) -> Point:

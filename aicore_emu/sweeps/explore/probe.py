@@ -124,7 +124,8 @@ class Prober(Evaluator):
         elif errors and row["nbytes"] <= _MOST_BYTES_FOR_NEEDED_DATA:
             _run_with_data(case, request, row)  # which tells whether the lack has caused them
         else:
-            row |= {"lacked_data": True, "cut_short": row["cut_short"] or bool(errors)}
+            row |= {"lacked_data": True, "undecided": bool(errors)}
+            row["cut_short"] |= bool(errors)
 
     def _covered(self, request: Row, row: Row, facts: list[Fact], seen: coverage.Recording) -> Row:
         tiling = {branch_digest(b): n for b, n in seen.counts.items() if b.role == "tiling"}
