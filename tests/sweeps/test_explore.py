@@ -232,6 +232,25 @@ def test_an_unchecked_value_is_not_blamed_for_what_another_option_does(monkeypat
     assert {(each.kind, each.caveat) for each in found.findings} == {("gm-overrun", "")}
 
 
+def test_a_buffer_in_a_calls_scratch_is_tried_with_data():
+    """Only long rows reach the bytes that `select` overwrites."""
+    crowded = """
+    filler = asc.TBuf(asc.TPosition.VECCALC)
+    pipe.init_buffer(filler, 188416 - 2048)
+    pipe.init_buffer(buffer, 8192)
+    tile = buffer.get(asc.float16)
+    asc.duplicate(tile, 0.0, min(length + 32, 4096))
+    mode = asc.SelMode.VSEL_TENSOR_SCALAR_MODE
+    asc.select(tile, tile[16:].reinterpret_cast(asc.uint8), tile, 0.0, mode, 16)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+"""
+    own = "\n    pipe.init_buffer(buffer, 2 * tiling.loadRows * asc.align_up(length, 16))\n"
+    Path("op.py").write_text(OPERATOR.replace(own, crowded))
+    rules = "rank == 1", "size <= 4096"
+    found = ae.explore("op.py", cases=100, where=rules, shape=(64,), values=False)
+    assert [(f.kind, f.params["shape"]) for f in found.findings] == [("capacity", [993])]
+
+
 def test_a_flag_that_needs_two_other_options_is_tried_early(cli):
     flags = "".join(f"    {name}: bool = False\n" for name in ("first", "second", "third"))
     rule = """

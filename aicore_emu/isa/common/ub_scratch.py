@@ -31,7 +31,8 @@ def borrow(core: Core, written: int = SIZE) -> None:
         if buffer.memory == Memory.UB and buffer.stop > start and holds_data(buffer):
             if written == SIZE or _was_written(core, buffer, start, start + written):
                 core.fail(IN_SCRATCH, start, buffer.stop - start, buffer=index)
-            core.report(IDLE_IN_SCRATCH, start, buffer.stop - start, written, buffer=index)
+            check = PERHAPS_IN_SCRATCH if core.dry else IDLE_IN_SCRATCH
+            core.report(check, start, buffer.stop - start, written, buffer=index)
 
 
 def _was_written(core: Core, buffer: Buffer, start: int, stop: int) -> bool:
@@ -54,6 +55,13 @@ IDLE_IN_SCRATCH = Check(
     FaultKind.CAPACITY,
     "this call uses UB from byte {a} on as scratch, and {buffer} reaches {b} B into that; "
     "in this run the {c} B that it overwrites held no data",
+    "leave the last 8 KiB of UB unallocated",
+    severity=Severity.WARNING,
+)
+PERHAPS_IN_SCRATCH = Check(
+    FaultKind.CAPACITY,
+    "this call uses UB from byte {a} on as scratch, and {buffer} reaches {b} B into that; "
+    "only a run with data can tell whether the {c} B that it overwrites hold any",
     "leave the last 8 KiB of UB unallocated",
     severity=Severity.WARNING,
 )

@@ -147,6 +147,9 @@ class Search:
             self._to_scan += ((point, axis) for axis in point.axes())
             if len(point.shape) - 1 in point.axes() and self._first_time("scanned", kernel):
                 self._to_scan.appendleft((point, len(point.shape) - 1))
+        size = outcome.nbytes.bit_length()
+        if _may_lose_data(outcome) and self._first_time("crowded", kernel, size):
+            self._urgent.append(ask([point], self._with_data))
         if self._first_time("emptied", kernel, len(point.shape)):
             self._urgent.append(self._run([point.moved(axis, 0) for axis in _dims(point)]))
         if point.size >> MOST_BITS - 8 and outcome.whole and self._first_time("enlarged", kernel):
@@ -371,6 +374,12 @@ class Search:
 
 def _dims(point: Point) -> list[int]:
     return [axis for axis in point.axes() if isinstance(axis, int)]
+
+
+def _may_lose_data(outcome: Outcome) -> bool:
+    """A buffer lies in a call's scratch, and a dry run cannot tell whether that does harm."""
+    is_affordable = outcome.whole and outcome.nbytes <= _MOST_BYTES_IN_A_SURVEY
+    return is_affordable and any(each.kind == FaultKind.CAPACITY for each in outcome.warnings)
 
 
 def _may_be_running_away(outcome: Outcome) -> bool:
