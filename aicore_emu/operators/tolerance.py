@@ -5,9 +5,9 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
-from aicore_emu.dtypes import DType
+from aicore_emu.dtypes import DType, as_dtype
 from aicore_emu.errors import EmulatorError, suggest
 
 
@@ -31,9 +31,9 @@ class Tolerance:
             raise EmulatorError(f"a tolerance must be 0 or more, not {self}")
 
     @staticmethod
-    def for_dtype(dtype: DType) -> Tolerance:
+    def for_dtype(dtype: Any) -> Tolerance:
         """Room for a reference that rounds in other places than the kernel."""
-        return _BY_DTYPE.get(dtype, EXACT)
+        return _BY_DTYPE.get(as_dtype(dtype), EXACT)
 
     def overridden(self, atol: float | None, rtol: float | None) -> Tolerance:
         """With the bounds that are not None. An `atol` that is stated holds at any magnitude."""

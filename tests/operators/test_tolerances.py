@@ -32,6 +32,16 @@ def judge(got, want, dtype="float32", atol=None):
     return compare("y", spec, got.astype(dtype), want, tolerance)
 
 
+@pytest.mark.parametrize("spelling", [ae.DType.float16, "float16", "fp16", np.half, np.dtype("f2")])
+def test_the_tolerance_of_a_dtype_takes_any_spelling(spelling):
+    assert ae.Tolerance.for_dtype(spelling) == ae.Tolerance(rtol=2e-3, atol=1e-3, atol_share=1e-2)
+
+
+def test_what_is_no_dtype_has_no_tolerance():
+    with pytest.raises(ae.EmulatorError, match="no dtype flaot32"):
+        ae.Tolerance.for_dtype("flaot32")
+
+
 @pytest.mark.parametrize("size", [1e-30, 1e-9, 1e-4, 1, 1e12])
 @pytest.mark.parametrize("shape", [(), (1,), (3, 1), (64, 256)])
 def test_float32_that_is_wrong_in_the_third_digit_fails_at_any_magnitude(size, shape):
