@@ -225,7 +225,7 @@ def spell_out(op: Operator[Any], given: Mapping[str, Any]) -> Mapping[str, Any]:
         return given
     spelt: dict[str, Any] = {}
     for key, value in given.items():
-        if key in named and isinstance(value, Mapping):
+        if isinstance(value, Mapping) and (key in named or key == "attr"):
             found = {find_named(op, key, name): each for name, each in value.items()}
         elif key in parameters(op) or key not in named.get("shape", ()):
             found = {key: value}

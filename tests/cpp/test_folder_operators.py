@@ -34,6 +34,7 @@ def test_a_folder_gives_exact_values_and_is_left_as_it_was():
     [
         {"shape": (1000, 1001), "dtype": "float32"},
         {"shape": {"a": (1000, 1001), "b": "1000x1001"}, "dtype": {"gap": "fp32"}},
+        {"shape": (1000, 1001), "dtype": "float32", "attr": {}},
         {"a_shape": (1000, 1001), "b": ae.TensorSpec((1000, 1001), "float32")},
     ],
 )
@@ -48,6 +49,7 @@ def test_tensors_may_be_described_in_several_ways(said):
         (GAP, {"shape": 8, "dtype": "int8"}, r"not take a int8; .*\(float32, float32, float32\)"),
         (GAP, {"shape": 8, "a_dtype": "fp16", "b_dtype": "fp32"}, "does not take"),
         (GAP, {"shape": {"c": 8}}, "no tensor with shape c"),
+        (GAP, {"shape": 8, "attr": {"axis": 1}}, "no attribute axis"),
         (GAP, {"shape": (2**40, 2**40)}, "more elements than int64"),
         (GAP, {"shape": 8, "soc": "Ascend310P3"}, "AddConfig for ascend910b, and not for"),
         (EACH, {"shape": 8}, "reads the values of amounts; .*--values amounts="),
