@@ -32,8 +32,9 @@ template <typename... Types>
 void Launch(const char* signature, LaunchConfig config, const Types&... values)
 {
     const auto request = [&](const Types*... copies) {
-        const auto* addresses = new const void*[]{copies..., nullptr};
-        int64_t words[] = {WordOf(signature), config.blocks, WordOf(addresses)};
+        const auto* addresses = new const void*[sizeof...(Types) + 1]{copies..., nullptr};
+        const void* const list = static_cast<const void*>(addresses);
+        int64_t words[] = {WordOf(signature), config.blocks, WordOf(list)};
         Request("launch", words);
         delete[] addresses;
         (delete copies, ...);
