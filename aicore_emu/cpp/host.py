@@ -8,11 +8,12 @@ import ctypes
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from aicore_emu.cpp import instrument, libraries
+from aicore_emu.cpp import instrument, libraries, plain_pointers
 from aicore_emu.cpp.builds import digest_of_modules
 from aicore_emu.cpp.source import Preprocessed
 from aicore_emu.errors import EmulatorError, Fault, FaultKind, Severity, Site
@@ -37,7 +38,10 @@ REFUSED_CALLS = {
     r"@v?fork": "forks",
     r"@_ZN6aicore5Issue\w*": "calls Ascend C outside a kernel",
 }
-_HOOKS = ("@aicore_host_", "@aicore_at", "@aicore_caller", "@aicore_enter")
+_HOOKS = (
+    *("@aicore_host_", "@aicore_at", "@aicore_caller", "@aicore_enter"),
+    *("@aicore_arrays", "@aicore_list_array", "@aicore_unlist_arrays", "@aicore_touch"),
+)
 _ACCESS = re.compile(r"  (?:\S+ = load|store) .*, ptr (%[-\w$.]+), align")
 _BYTE_MOVER = re.compile(
     r"  (?:\S+ = )?(?:call|invoke) [^@]*@(?:(?:llvm\.)?mem(?:cpy|move|set|cmp)[.\w]*|f?read|f?write"
@@ -82,7 +86,8 @@ class HostLibrary:
         label = f"the host code of {os.path.basename(source.path)}"
         if "ziglang" in source.toolchain.linker[0]:
             label += " (the first time, ziglang takes about a minute to build its C++ library)"
-        path = libraries.build_library(source, flags, source.toolchain.linker, _prepare, label)
+        prepare = partial(_prepare, source.user_files)
+        path = libraries.build_library(source, flags, source.toolchain.linker, prepare, label)
         self._library = libraries.load_library(path, source)
         self._runtime = libraries.runtime(source.toolchain)
         run = ctypes.cast(self._library.aicore_host_run, ctypes.c_void_p)
@@ -129,7 +134,7 @@ def crash_fault(reason: bytes) -> Fault:
     )
 
 
-def _prepare(module: instrument.Module) -> None:
+def _prepare(user_files: Collection[str], module: instrument.Module) -> None:
     """Loading must run nothing, and the process's end must find nothing left to run."""
     constructors = [
         name for name in module.references("@llvm.global_ctors") if name in module.functions
@@ -152,6 +157,7 @@ def _prepare(module: instrument.Module) -> None:
             function.lines = [lines[0].replace(" comdat ", " "), *lines[1:]]
         else:
             function.lines = list(_hook_pointers(lines))
+    plain_pointers.check_plain_pointers(module, user_files)
 
 
 def _hook_pointers(lines: list[str]) -> Iterator[str]:

@@ -77,6 +77,7 @@ def test_exit_gives_the_status_and_runs_the_destructors(run):
         ("dereference", "host-error", "device pointer is used on the host"),
         ("memcpy", "host-error", "device pointer is used on the host"),
         ("pinned", "host-error", "wild pointer"),
+        ("local", "host-error", "4 B are used at byte 20 of 8"),
         ("past", "gm-overrun", "reads bytes 4 to 260 of x, which has 256 B"),
         ("past-host", "host-error", "writes bytes 4 to 260 of pinned"),
         ("count", "host-error", "its destination has 4 B"),

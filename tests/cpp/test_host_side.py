@@ -113,6 +113,17 @@ def test_a_crash_names_its_line_and_ends_only_its_case(host, deed, words, monkey
     assert tile(host, "macros").fields["first"] == 7
 
 
+@pytest.mark.parametrize("count", [9, 20_000])
+def test_writing_past_a_local_array_through_a_pointer_ends_only_its_case(host, count):
+    with pytest.raises(Crash, match=r"8 B are used at byte 64 of 64\n  at .*values\[index\] = "):
+        tile(host, "fill a local", count)
+    assert seen(host, "fill a local", 8)[0] == 7
+
+
+def test_the_local_array_of_a_function_that_threw_is_forgotten(host):
+    assert seen(host, "fill a local", 3)[0] == 512
+
+
 @pytest.mark.parametrize(
     ("deed", "words"),
     [

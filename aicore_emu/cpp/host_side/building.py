@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from aicore_emu.cpp import instrument, libraries
+from aicore_emu.cpp import instrument, libraries, plain_pointers
 from aicore_emu.cpp.builds import cached_build, digest_of_modules
 from aicore_emu.cpp.diagnostics import CompileError, explaining
 from aicore_emu.cpp.host import REFUSED_CALLS
@@ -22,7 +22,13 @@ from aicore_emu.cpp.source import DIALECT, Preprocessed
 from aicore_emu.cpp.toolchain import Toolchain, ToolError, run
 from aicore_emu.jit.store import announce_compiling
 
-_REWRITERS = (__file__, rewriting.__file__, layouts.__file__, instrument.__file__)
+_REWRITERS = (
+    __file__,
+    rewriting.__file__,
+    layouts.__file__,
+    instrument.__file__,
+    plain_pointers.__file__,
+)
 
 _LIBRARY = Path(__file__).with_name("library")
 _COMMON = (

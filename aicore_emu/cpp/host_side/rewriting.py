@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from aicore_emu.cpp import instrument
+from aicore_emu.cpp import instrument, plain_pointers
 from aicore_emu.cpp.libraries import debugging
 
 _REPLACED = {
@@ -25,6 +25,10 @@ declare ptr @aicore_caller()
 declare ptr @aicore_enter(ptr, i64)
 declare void @aicore_at(ptr, i64)
 declare void @aicore_count_iteration()
+declare ptr @aicore_arrays()
+declare void @aicore_list_array(ptr, i64)
+declare void @aicore_unlist_arrays(ptr)
+declare void @aicore_touch(ptr, ptr, i64)
 declare void @aicore_host_leave_unset(ptr, i64)
 """
 _CLEARED_BLOCK = re.compile(r"  call void @llvm\.memset\S*\(ptr [^%]*(%\S+), i8 0, (i64 \S+), i1")
@@ -50,6 +54,7 @@ def rewrite(code: str, user_files: Collection[str]) -> instrument.Module:
     for function in own.values():
         # An `invoke` has its line number on a second line of text.
         function.lines = re.sub(r"\n +(?=to label )", " ", "\n".join(function.lines)).split("\n")
+    plain_pointers.check_plain_pointers(module, user_files)
     instrument.add_hooks(replace(module, functions=own), user_files)
     for function in own.values():
         function.lines = list(_leave_locals_unset(function.lines))

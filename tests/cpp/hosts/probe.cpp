@@ -74,6 +74,38 @@ static void Show(gert::TilingContext* context, Seen seen)
     *context->GetTilingData<Seen>() = seen;
 }
 
+static void Fill(int64_t* values, int64_t count)
+{
+    for (int64_t index = 0; index < count; index++) values[index] = index;
+}
+
+static int64_t LastOfEight(int64_t count)
+{
+    int64_t values[8];
+    Fill(values, count);
+    if (count < 8) throw std::length_error("too few");
+    return values[7];
+}
+
+// Its array lies where those of the functions that threw did.
+static int64_t LastOfMany()
+{
+    int64_t values[512];
+    std::vector<int64_t> others(2);
+    Fill(values, 512);
+    Fill(others.data(), 2);
+    return values[511] + others[1];
+}
+
+static int64_t LastOfAny(int64_t count)
+{
+    try {
+        return LastOfEight(count);
+    } catch (const std::length_error&) {
+        return LastOfMany();
+    }
+}
+
 static ge::graphStatus Tile(gert::TilingContext* context)
 {
     const gert::RuntimeAttrs* attributes = context->GetAttrs();
@@ -156,6 +188,7 @@ static ge::graphStatus Tile(gert::TilingContext* context)
     if (deed == "divide") Show(context, {100 / (length - 4)});
     if (deed == "overflow") Show(context, {INT64_MAX / 2 * length});
     if (deed == "null") Show(context, {context->GetInputShape(9)->GetStorageShape()[0]});
+    if (deed == "fill a local") Show(context, {LastOfAny(length)});
     if (deed == "throw") throw std::runtime_error("no way");
     if (deed == "exit") exit(3);
     while (deed == "loop") continue;

@@ -10,6 +10,7 @@
 
 #include "aicore/call_hooks.h"
 #include "aicore/host.h"
+#include "aicore/pointer_hooks.h"
 
 // The user of cpp/host.py writes these two.
 extern "C" void aicore_construct_globals();  // NOLINT(readability-redundant-declaration)

@@ -1,4 +1,4 @@
-// The hooks that cpp/plain_pointers.py puts on a core's local arrays and ordinary pointers.
+// The hooks that cpp/plain_pointers.py puts on local arrays and ordinary pointers.
 #pragma once
 
 #include "aicore/call_hooks.h"
