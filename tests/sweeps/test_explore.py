@@ -543,6 +543,60 @@ def test_a_fault_under_a_guess_that_could_not_be_tested_is_told_apart(monkeypatc
     assert all("no plain case could test" in each.caveat for each in found.findings)
 
 
+def test_an_overrun_of_an_input_that_guessed_shapes_leave_half_read_is_told_apart():
+    shutil.copytree(EXAMPLES / "folders" / "scale_shift", "half")
+    shutil.rmtree("half/tests")
+    next(Path("half/op_host").glob("*infer*")).unlink()
+    kernel = Path("half/op_kernel/scale_shift.cpp")
+    kernel.write_text(kernel.read_text().replace("xGm[start]", "xGm[start / 2 + 64]"))
+    found = ae.explore("half", dtype="float16", cases=60, shape=(32, 128))
+    assert found.findings
+    assert all("uses only part of x" in each.caveat for each in found.findings)
+
+
+QUANTISING_GOLDEN = """
+import numpy as np
+
+__spec__ = {{"clip": "Spec"}}
+
+
+class Spec:
+    tolerance = {tolerance}
+
+    @staticmethod
+    def golden(x, *, low=0.0, high=6.0, **context):
+        y = np.rint(x.clip(low, high)).astype(np.int8)
+        y.flat[{where}] += {step}
+        return y
+"""
+
+
+@pytest.mark.parametrize(
+    ("where", "step", "standard", "is_doubt"),
+    [("0", 1, "", True), ("0", 2, "", False), (":", 1, "", False), ("0", 1, "binary_equal", False)],
+)
+def test_a_few_quantised_values_off_by_one_are_a_doubt(where, step, standard, is_doubt):
+    shutil.copytree(EXAMPLES / "folders" / "clip", "clip")
+    host, kernel = Path("clip/op_host/clip.cpp"), Path("clip/op_kernel/clip.cpp")
+    output = 'Output("y").ParamType(REQUIRED)'
+    text = host.read_text().replace("0, context->GetInputDataType(0)", "0, DT_INT8")
+    typed = f"{output}.DataType({{ge::DT_INT8, ge::DT_INT8}})"
+    host.write_text(text.replace(f"HalfOrFloat({output})", typed))
+    text = kernel.read_text().replace("xGm, yGm;", "xGm; GlobalTensor<int8_t> yGm;")
+    text = text.replace("(__gm__ T*)y", "(__gm__ int8_t*)y")
+    narrow = "y.template ReinterpretCast<int8_t>()"
+    cast = f"PipeBarrier<PIPE_V>(); Cast({narrow}, y, RoundMode::CAST_RINT, count);"
+    text = text.replace("yQueue.EnQue(y);", f"{cast} yQueue.EnQue(y);")
+    kernel.write_text(text.replace("y, burst)", f"{narrow}, {{1, count, 0, 0, 0}})"))
+    tolerance = {"int8": {"standard": standard}} if standard else {}
+    Path("clip/tests/assets").mkdir(parents=True)
+    golden = QUANTISING_GOLDEN.format(where=where, step=step, tolerance=tolerance)
+    Path("clip/tests/assets/golden.py").write_text(golden)
+    found = ae.explore("clip", dtype="float16", cases=10, where="shape == [600]")
+    kinds = [[each.kind for each in some] for some in (found.doubts, found.findings)]
+    assert kinds == ([["rounding"], []] if is_doubt else [[], ["wrong-values"]])
+
+
 def test_a_rank_that_a_folder_takes_and_gets_wrong_is_a_finding_told_apart(cli):
     shutil.copytree(EXAMPLES / "folders" / "scale_shift", "flat")
     tiling = Path("flat/op_host/scale_shift_tiling.cpp")

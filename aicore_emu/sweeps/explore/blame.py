@@ -14,6 +14,7 @@ from aicore_emu.sweeps.explore.outcomes import (
     HANG,
     MISFITS,
     REFERENCE,
+    ROUNDING,
     WRONG_VALUES,
     Outcome,
     Problem,
@@ -63,6 +64,8 @@ class Inquiry:
             return Blame("the emulator cannot run this case")
         if problem.kind == REFERENCE and self._record.tally["compared"]:
             return Blame("the reference fails, and the kernel may be right")
+        if problem.kind == ROUNDING:
+            return Blame("a few values are off by 1, as when the golden rounds in other places")
         if problem.kind == HANG and sort_of(outcome) == "huge":
             return Blame("the tiling may only be slow at this size")
         if (pattern := outcome.point.pattern) is None or problem.kind in (*_NEVER_IN_DOUBT, *SLOW):
@@ -106,6 +109,9 @@ class Inquiry:
             return Blame(
                 f"the host side takes {misfit[0]} in many sizes, and this one may be wrong"
             )
+        if pattern.guessed and problem.kind in MISFITS and _is_partly_used(problem.tensor, dry):
+            why = f"its shapes are a guess, and a plain case uses only part of {problem.tensor}"
+            return Blame(caveat=why)
         return Blame()
 
     def _may_need_another_shape(self, plain: Outcome, tensor: str) -> Step[bool]:
@@ -116,6 +122,11 @@ class Inquiry:
         others = yield from alternatives(self._space, plain.point, name)
         runs = filter(None, (yield from ask((each.point for each in others), "dry")))
         return any(each.sound and reach(each, tensor) == 1 for each in runs)
+
+
+def _is_partly_used(tensor: str, plain: Outcome) -> bool:
+    """The kernel then takes this tensor's size from others, which may have been guessed wrong."""
+    return plain.sound and plain.whole and 0 < reach(plain, tensor) < 1
 
 
 def _misfits(tensor: str, plain: Outcome, problem: Problem) -> bool:

@@ -10,6 +10,8 @@ from aicore_emu.sweeps.rows import Row
 
 CRASH, HANG, WRONG_VALUES, REFERENCE = "crash", "hang", "wrong-values", "reference-crash"
 """The kinds of problem that are no fault of a kernel."""
+ROUNDING = "rounding"
+"""Wrong values that a golden gets by rounding in other places than the kernel."""
 MISFITS = (FaultKind.GM_OVERRUN, FaultKind.GM_TAIL_OVERRUN, FaultKind.OUTPUT_UNWRITTEN)
 """The faults that a tensor of the wrong size causes in a sound operator."""
 

@@ -14,24 +14,36 @@ from typing import Any
 from aicore_emu import coverage
 from aicore_emu.cases.request import choose_soc, make_case
 from aicore_emu.cpp import toolchain
+from aicore_emu.dtypes import DType
 from aicore_emu.errors import Crash, EmulatorError, Fault, FaultKind, Severity, SourceError
 from aicore_emu.files.python import describe_error
 from aicore_emu.files.sources import is_library
+from aicore_emu.operators.compare import Comparison
 from aicore_emu.operators.definition import Case
 from aicore_emu.operators.folders.operator import folder_behind
 from aicore_emu.operators.params import make_params
 from aicore_emu.operators.stored import read_chip, store_chip
+from aicore_emu.operators.tolerance import EXACT
 from aicore_emu.runtime.execute import Result, dry_run, has_error, needs_data
 from aicore_emu.runtime.results import LaunchOptions
 from aicore_emu.sweeps.evaluate import Batch, BatchResult, Evaluator, launch_with_data
 from aicore_emu.sweeps.explore import behaviour, hangs
 from aicore_emu.sweeps.explore.behaviour import Fact, branch_digest, digest, place_digest
-from aicore_emu.sweeps.explore.outcomes import CRASH, HANG, REFERENCE, WRONG_VALUES, Problem
+from aicore_emu.sweeps.explore.outcomes import (
+    CRASH,
+    HANG,
+    REFERENCE,
+    ROUNDING,
+    WRONG_VALUES,
+    Problem,
+)
 from aicore_emu.sweeps.messages import without_numbers
 from aicore_emu.sweeps.rows import Row, from_lines, to_line
 
 _MOST_BYTES_FOR_NEEDED_DATA = 8 << 20
 _LEAST_SAMPLE = 256
+_ELEMENTS_FOR_A_TIE = 256
+"""Few values lie so close to a half that two ways of scaling them round apart."""
 _HOST_HANG = "still looping"
 _one_at_a_time = threading.Lock()
 """Coverage is counted for a whole process, and a Dask worker has several threads."""
@@ -168,9 +180,19 @@ def _run_with_data(case: Case[Any], request: Row, row: Row) -> None:
     except EmulatorError as error:
         row["warnings"].append(Problem("not-compared", str(error), str(error)))
     else:
+        kind = ROUNDING if all(_may_be_rounding(case, each) for each in wrong) else WRONG_VALUES
         texts = [(verdict.name, repr(verdict).strip("<>")) for verdict in wrong]
-        row["problems"] = [Problem(WRONG_VALUES, text, text, name, name) for name, text in texts]
+        row["problems"] = [Problem(kind, text, text, name, name) for name, text in texts]
         row["compared"] = True
+
+
+def _may_be_rounding(case: Case[Any], wrong: Comparison) -> bool:
+    """A few quantised values are off by 1, and the folder has not asked for equal bits."""
+    is_unstated = folder_behind(case.operator) and case.tolerances[wrong.name] is EXACT
+    has_floats = any(each.dtype.is_float for each in case.inputs.values())
+    is_quantised = has_floats and wrong.spec.dtype in (DType.int8, DType.int4)
+    are_few = wrong.wrong.size <= 1 + wrong.spec.size // _ELEMENTS_FOR_A_TIE
+    return bool(is_unstated) and is_quantised and are_few and wrong.max_error == 1
 
 
 def _reach(result: Result) -> Row:
