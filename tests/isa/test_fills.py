@@ -28,6 +28,24 @@ def test_init_global_memory_sets_just_its_elements(soc, size):
     np.testing.assert_array_equal(y, [1] * 8 + [-2.5] * size + [1] * 8)
 
 
+@pytest.mark.parametrize(
+    ("name", "size", "kinds"),
+    [
+        ("init_output", 2**31 + 8, []),
+        ("init_output", 2**32, ["field-range"]),
+        ("init_global_memory", 2**32 + 8, []),
+    ],
+)
+def test_a_fill_takes_every_size_that_its_argument_holds(name, size, kinds):
+    fill = getattr(asc, name)
+
+    def kernel(y):
+        fill(y, size, 0)
+
+    y = ae.GlobalMemory(dtype=asc.float16, nbytes=2 * size, role="output")
+    assert [fault.kind for fault in faults(kernel, y, dry=True, python=False)] == kinds
+
+
 @pytest.mark.parametrize(("second", "races"), [(7, False), (8, True)])
 def test_two_fills_race_only_with_different_values(second, races):
     def kernel(y):

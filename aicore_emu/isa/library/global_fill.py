@@ -1,6 +1,7 @@
 """InitGlobalMemory and InitOutput: GM set to one value, by way of the spare UB."""
 
 from functools import partial
+from typing import Annotated
 
 from aicore_emu.chips import Family
 from aicore_emu.dtypes import DType
@@ -18,7 +19,7 @@ from aicore_emu.jit import lanes
 from aicore_emu.jit.lanes import Lanes, traced
 from aicore_emu.machine.faults import Check
 from aicore_emu.machine.forms import Call, form_class, not_emulated
-from aicore_emu.machine.hardware import BLOCK, Count, HardEvent, PipeID
+from aicore_emu.machine.hardware import BLOCK, U32, HardEvent, PipeID, Range
 from aicore_emu.machine.state import Core
 from aicore_emu.numerics import formats
 
@@ -32,7 +33,7 @@ _MOST_BYTES = 255 * 256
 @form_class
 class FillGlobal(LibraryForm):
     dst: Tensor
-    size: Count
+    size: Annotated[int, Range(0, 2**63 - 1)]
     value: Number
 
 
@@ -82,7 +83,7 @@ init_global_memory = library_call(
 
 @form_class
 class FillOutput(FillGlobal):
-    pass
+    size: U32
 
 
 init_output = library_call(
