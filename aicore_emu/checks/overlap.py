@@ -39,8 +39,17 @@ def check(checker: Checker, core: Core) -> None:
                 (source.address < dst.address + dst.extent)
                 & (dst.address < source.address + source.extent)
                 & (source.memory == Memory.UB)
-            ) and not _plainly_allowed(dst, source, rule):
-                _examine(checker, core, rule, written, read)
+            ):
+                own = _rule_for(rule, dst, source, read)
+                if not _plainly_allowed(dst, source, own):
+                    _examine(checker, core, own, written, read)
+
+
+def _rule_for(rule: int, dst: Access, source: Access, read: int) -> int:
+    if rule != Overlap.OVER_OFFSETS:
+        return rule
+    is_own_offsets = read == 1 and source.element_size == dst.element_size
+    return int(Overlap.IN_PLACE) if is_own_offsets else int(Overlap.NONE)
 
 
 def _plainly_allowed(dst: Access, source: Access, rule: int) -> bool:

@@ -123,7 +123,8 @@ def within_core(finding: CheckerFinding, core: int) -> Fault:
             _repair_between_pipes(other.pipe, own.pipe),
             list(_atomic_modes(own, other)),
         )
-        if (other.pipe, other.use, own.pipe) == (PipeID.PIPE_S, Use.READ, PipeID.PIPE_V):
+        follows_a_scalar_read = (other.pipe, other.use) == (PipeID.PIPE_S, Use.READ)
+        if follows_a_scalar_read and own.pipe in (PipeID.PIPE_V, PipeID.PIPE_MTE2):
             severity = Severity.WARNING
             details.append("the read has probably ended by then, but nothing promises it")
         elif finding.detail:

@@ -116,14 +116,15 @@ def _resolve_latest(
     """Order the access after the latest access that it races with, if any, as the compiler or the
     repair would. One missing flag then makes one report, without those that follow from it."""
     buffer, pipe = access.buffer, access.pipe
-    # A scalar read has probably ended before a later vector write issues. That is only a warning,
-    # so it must order nothing: the order would hide the errors behind it.
-    lenient = pipe == PipeID.PIPE_V and not _is_automatic(checker, PipeID.PIPE_S, pipe)
+    # A scalar read has probably ended before a later vector write or load issues. That is only a
+    # warning, so it must order nothing: the order would hide the errors behind it.
+    lenient = pipe in (PipeID.PIPE_V, PipeID.PIPE_MTE2)
+    lenient = lenient and not _is_automatic(checker, PipeID.PIPE_S, pipe)
     excused = warned = _SCALAR_READS if lenient else 0
     if core.poll and access.memory == Memory.GM:  # a later iteration will see a late write
         excused, warned = ALL_LOGS, _PLAIN_WRITES
     elif core.poll and pipe == PipeID.PIPE_MTE2 and _loads_writable(core):
-        excused = _SCALAR_READS  # the loop repeats only after that read has ended
+        excused, warned = _SCALAR_READS, 0  # the loop repeats only after that read has ended
     found, found_in = latest_conflict(checker, buffer, pipe, use, byte_range, ~excused)
     if found:
         # Auto-sync does not see a scalar atomic.

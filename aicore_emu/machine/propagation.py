@@ -68,6 +68,8 @@ class Overlap(Named):
     """As IN_PLACE, where each access that is written is a part of one narrower dst."""
     LISTS = 6
     """As IN_PLACE, where the accesses that are written are together dst, and the rest src."""
+    OVER_OFFSETS = 7
+    """As IN_PLACE for the first source, if its elements are as wide as dst's. Otherwise NONE."""
 
 
 class DependenceKind(IntEnum):

@@ -173,6 +173,22 @@ def test_a_report_names_the_atomic_modes_and_their_lines(blocks):
     assert not faults(kernel, floats(8), blocks=blocks)
 
 
+def test_a_load_after_a_scalar_read_is_a_warning_and_after_a_store_an_error():
+    def kernel(x, stored):
+        t = scratch(asc.TPipe(), 16)
+        asc.data_copy(t, x, 16)
+        drain()
+        if stored:
+            t.set_value(8, 2)
+        t.get_value(0)
+        asc.data_copy(t, x, 16)
+
+    fault = only(faults(kernel, floats(16), False), "race", "data_copy", "get_value", "warning")
+    assert "S_MTE2" in fault.repair
+    only(faults(kernel, floats(16), True), "race", "data_copy", "set_value")
+    assert not faults(kernel, floats(16), True, auto_sync=True)
+
+
 def test_a_vector_write_after_a_scalar_read_is_a_warning_that_hides_no_error():
     def kernel(stored):
         t = scratch(asc.TPipe(), 16)

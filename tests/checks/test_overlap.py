@@ -8,7 +8,7 @@ import pytest
 import aicore_emu.lang as asc
 from aicore_emu.machine.forms import Variant
 from aicore_emu.machine.propagation import Overlap
-from support.faults import faults, filled, only
+from support.faults import drain, faults, filled, only, scratch
 from support.vector_unit import assert_same, run
 
 OWN_PLACE = 1024
@@ -103,3 +103,25 @@ def test_a_cast_from_the_upper_half_of_its_dst_gives_the_values():
         asc.cast(as_(t, asc.float32), t[208:], asc.RoundMode.CAST_NONE, 208)
 
     assert_same(run(body, halves, checks="full")[0].view("f4"), np.arange(208))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "start", "is_allowed"),
+    [(asc.int32, 0, True), (asc.int32, 8, False), (asc.int16, 0, False), (asc.int32, 256, False)],
+)
+def test_a_gather_may_replace_its_offsets_and_never_its_source(dtype, start, is_allowed):
+    def kernel(x):
+        t = scratch(asc.TPipe(), 512, "t", asc.int32)
+        asc.data_copy(t, x, 512)
+        drain()
+        asc.gather(as_(t[start:], dtype), as_(t[256:], dtype), as_(t, asc.uint32), 0, 200)
+        drain()
+        asc.data_copy(x, t, 512)
+
+    picks = np.arange(256, dtype=np.int32)[::-1]
+    x = np.concatenate([4 * picks, 1000 + picks])
+    expected = x[256:][picks[:200]]
+    kinds = {fault.kind for fault in faults(kernel, x)}
+    assert kinds == (set() if is_allowed else {"operand-overlap"})
+    if is_allowed:
+        np.testing.assert_array_equal(x[:200], expected)

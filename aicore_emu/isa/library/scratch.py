@@ -47,6 +47,16 @@ def take(core: Core, shared_tmp_buffer: Tensor, least: int, most: int) -> Tensor
 
 
 @routine
+def make_do(core: Core, shared_tmp_buffer: Tensor, least: int, bare: int) -> int:
+    """The bytes to insist on. From `bare` on, a scratch below `least` draws only a warning."""
+    space = given_or_spare(shared_tmp_buffer).reinterpret_cast(DType.uint8)
+    if not bare <= space.get_size() < least:
+        return least
+    core.report(TIGHT, least, space.get_size(), buffer=space.buffer)
+    return bare
+
+
+@routine
 def borrow(core: Core, least: int, most: int) -> Tensor:
     """Spare UB, where the vendor's call does with less scratch than ours, as in registers."""
     space = spare_ub()

@@ -166,7 +166,7 @@ def _decode(call: Call) -> Variant:
         cost=Cost.GATHER,
         constants=((dtype.sizeof() << 16 if has_short_indices else 2**32) - 1,),
         propagation=_propagation,
-        overlap=Overlap.NONE,
+        overlap=Overlap.OVER_OFFSETS,
     )
 
 

@@ -156,7 +156,7 @@ def test_adjusting_fills_the_rows_with_that_maximum():
 @pytest.mark.parametrize(
     ("shape", "scratch_bytes", "kind"),
     [
-        ((2, 16), 320, "local-overrun"),
+        ((2, 16), 256, "local-overrun"),
         ((2, 12), 512, "misaligned"),
         ((2, 8, 2, 9), 512, "field-range"),
     ],
@@ -167,6 +167,21 @@ def test_a_wrong_softmax_is_a_fault(shape, scratch_bytes, kind):
 
     found = findings(call, np.ones(32, SINGLE), tmp_bytes=scratch_bytes)
     assert [fault.kind for fault in found] == [kind]
+
+
+@pytest.mark.parametrize(("m", "k", "valid"), SHAPES)
+@pytest.mark.parametrize(("dtype", "severity"), [(SINGLE, "warning"), (HALF, "error")])
+def test_float32_without_statistics_does_with_a_short_scratch(m, k, valid, dtype, severity):
+    x = scores(m, k, valid, dtype)
+    power, _ = powers(x[:, :valid])
+
+    def call(x, tmp):
+        adv.softmax(x, x, (m, k, m, valid), tmp)
+
+    (fault,) = findings(call, x, tmp_bytes=288)
+    assert (fault.kind, fault.severity) == ("local-overrun", severity)
+    if severity == "warning":
+        close(x[:, :valid], power / power.sum(1, keepdims=True))
 
 
 def test_a_tiling_takes_the_rows_that_fit_in_eights():

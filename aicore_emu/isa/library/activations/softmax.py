@@ -22,6 +22,8 @@ from aicore_emu.machine.instruction import Instruction, routine
 from aicore_emu.machine.state import Core
 
 _MAX, _SUM, _FACTOR, _EARLIER, _STATISTICS = range(1, 6)
+_BARE_SCRATCH = 288
+"""The bytes that do for float32 rows of any length, if no statistics are returned."""
 
 
 class SoftmaxMode(Named):
@@ -164,6 +166,8 @@ def _run(
         most, least = flash_v2_scratch(
             m, k, size, job.sum.dtype.bits // 8, update.is_update, on_950
         )
+    if size == 4 and not (on_950 or is_given(job.sum)):
+        least = scratch.make_do(core, tmp, least, _BARE_SCRATCH)
     held = scratch.take(core, tmp, least, most)
     operands.require_apart_or_same(core, job.dst[: m * k], job.src[: m * k])
     for operand in (job.dst, job.src):
