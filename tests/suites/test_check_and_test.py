@@ -14,6 +14,7 @@ EXAMPLES = ROOT / "examples" / "folders"
 HEAD = "testcase_name,input_shapes,input_dtypes,attributes,precision_tolerances,is_enabled\n"
 ROW = 'plain,"((4, 40), None)",float16,{},,\n'
 NAMED = '__golden__ = {"kernel": {"scale_shift": "golden"}}\n'
+FOR_ACLNN = '__golden__ = {"aclnn": {"aclnnScaleShift": "%s"}}\n'
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +98,8 @@ def test_input_py_shapes_the_inputs(cli, folder):
         ("import a_package_that_is_absent", 0, 2, "a_package_that_is_absent is not installed"),
         (NAMED + "def golden(x):\n import absent_too", 0, 2, "absent_too is not installed"),
         ("answer = 1", 0, 2, "names no function for ScaleShift"),
+        (FOR_ACLNN % "scale_shift_golden" + "def scale_shift_golden(x): x.to", 0, 2, "no function"),
+        (FOR_ACLNN % "other" + "def scale_shift_golden(x): x.to", 1, 1, "AttributeError"),
         (NAMED + "def golden(x):\n return x.shap", 1, 1, "(golden.py, line 3)"),
         (NAMED + "def golden(x) return x", 1, 1, "SyntaxError"),
     ],

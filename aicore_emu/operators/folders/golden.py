@@ -51,7 +51,7 @@ class Golden:
     def function(self) -> Callable[..., Any]:
         module = _load(self.file)
         found = self._named(module, "__golden__") or getattr(self._spec(module), "golden", None)
-        found = found or getattr(module, f"{snake_case(self.layout.op_type)}_golden", None)
+        found = found or self._by_usual_name(module)
         if found is None:
             raise NoReference(
                 f'{GOLDEN} names no function for {self.layout.op_type} in __golden__["kernel"]'
@@ -97,6 +97,16 @@ class Golden:
         if not isinstance(by_interface, Mapping):
             return None
         return self._pick(module, by_interface.get("kernel"), table, alone_will_do=True)
+
+    def _by_usual_name(self, module: ModuleType) -> Any:
+        """Not one that is listed for another interface, which has other arguments and layouts."""
+        name = f"{snake_case(self.layout.op_type)}_golden"
+        found, by_interface = getattr(module, name, None), getattr(module, "__golden__", None)
+        if isinstance(by_interface, Mapping) and "kernel" not in by_interface:
+            for names in by_interface.values():
+                if isinstance(names, Mapping) and any(v in (name, found) for v in names.values()):
+                    return None
+        return found
 
     def _spec(self, module: ModuleType) -> Any:
         """The class that newer goldens name. Its table hides the name that Python has for it."""
