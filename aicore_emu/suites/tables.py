@@ -112,6 +112,8 @@ class TableRow:
         }
 
     def _outputs(self, tensors: Sequence[TensorDefinition]) -> dict[str, list[TableOutput]]:
+        if not tensors:  # its table lists the inputs that the kernel updates
+            return {}
         cell = self.cell("output_shapes")
         shapes: Sequence[Sequence[Shape | None]]
         if cell is None or isinstance(cell, str):  # a word, such as ELEWISE, asks for inference

@@ -147,8 +147,9 @@ class _Tester:
         if errors:
             lacking = all(fault.kind is FaultKind.NOT_EMULATED for fault in errors)
             return "refused" if lacking else "failed", "\n".join(map(str, errors))
-        if case.operator.reference is None:
-            return "unjudged", f"no faults; the values were not compared, as there is no {GOLDEN}"
+        if case.operator.reference is None or not planned.host.outputs:
+            why = f"there is no {GOLDEN}" if planned.host.outputs else "the OpDef has no outputs"
+            return "unjudged", f"no faults; the values were not compared, as {why}"
         return _judge(planned, case, inputs, result.outputs, notes)
 
 

@@ -83,6 +83,20 @@ def test_a_table_may_let_a_share_of_the_elements_differ(cli, folder, share, stat
     assert "1 of 160 elements of y differ" in outcome.out
 
 
+def test_a_table_runs_though_the_opdef_has_no_outputs(cli, tmp_path):
+    path = shutil.copytree(ROOT / "tests/cpp/folders/count_call", tmp_path / "op")
+    (path / "tests/assets").mkdir(parents=True)
+    (path / "tests/assets/golden.py").write_text("def count_call_golden(a, b): return a + b")
+    (path / "tests/cases.csv").write_text(
+        "testcase_name,input_shapes,input_dtypes,output_shapes,output_inplace_indexes\n"
+        'updated,"((8,), (8,))",int32,"((8,),)","(0,)"\n'
+    )
+    outcome = cli("test --jobs 1 --json", path)
+    status, why = outcomes(outcome)["updated"]
+    assert (outcome.status, status) == (0, "unjudged")
+    assert "the OpDef has no outputs" in why
+
+
 def test_input_py_shapes_the_inputs(cli, folder):
     inputs = '__input__ = {"kernel": {"scale_shift": "make"}}\n'
     inputs += "def make(x, bias, **more): return [x * 0 + 7, bias]"
