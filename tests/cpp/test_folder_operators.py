@@ -126,6 +126,14 @@ def test_an_opdef_may_leave_its_tensors_to_a_config(tmp_path):
     assert ae.find_operator(tmp_path / "op").inputs == ("counter", "step")
 
 
+def test_an_ascend_string_is_a_key_of_a_hash_table(tmp_path):
+    source = shutil.copytree(FOLDERS / "count_call", tmp_path / "op") / "op_host/count_call.cpp"
+    cores = 'std::unordered_map<ge::AscendString, int>{{"few", 2}, {"many", 9}}.at("many")'
+    text = source.read_text().replace("SetBlockDim(1)", f"SetBlockDim({cores})")
+    source.write_text("#include <unordered_map>\n" + text)
+    assert ae.tile(tmp_path / "op", shape=(8,)).block_dim == 9
+
+
 def test_flags_name_single_tensors_and_attributes(cli):
     flags = (
         "--shape x=2x3/40 --shape seen=3 --values amounts=2,3 --attr strategy=-1 --save x_1=y.npy"

@@ -80,3 +80,11 @@ private:
 class Operator;
 
 }  // namespace ge
+
+template <>
+struct std::hash<ge::AscendString> {
+    size_t operator()(const ge::AscendString& text) const
+    {
+        return hash<string>()(string(text.GetString(), text.GetLength()));
+    }
+};
