@@ -6,10 +6,10 @@ import ctypes
 import threading
 import traceback
 from bdb import BdbQuit
-from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextvars import Context
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -167,55 +167,58 @@ def _yield_to_scheduler() -> Any:
     return scheduler.switch()
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class CoreRun:
-    """Each core runs in a greenlet, so one that waits for others does not hold up its thread."""
+    """Each core runs in a greenlet, so one that waits for others does not hold up its thread.
 
-    core: Core
+    It has slots since several threads may cancel it at once. Python 3.11 makes a `__dict__` on
+    demand, and two threads that both make one free its values twice.
+    """
+
+    index: int
+    block: int
+    sub_block: int
+    prototype: Prototype
+    program: Callable[[int], bytes | None]
+    observers: Sequence[Observer]
+    as_python: bool
+    polls: Polls
+    core: Core = field(init=False)
     """Valid from the start to the end of the run."""
-    relay: Callable[[int], None]
+    relay: Callable[[int], None] = field(init=False)
     """Meets `Request.RELAY`, given the core's index. Set by the observer that asks."""
-    alone = False
+    faults: list[Fault] = field(default_factory=list)
+    record_sizes: list[Callable[[], int]] = field(default_factory=list)
+    """From each observer whose records of this core have no bound, their bytes so far."""
+    arrivals: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    """For each cross-core id, the mode and number of the sets that raised its counter."""
+    letters: list[bytes] = field(default_factory=list)
+    """Sent, and not yet delivered."""
+    alone: bool = False
     """Whether it was released by itself, to poll, and has not waited since."""
-    allocations = b""
+    allocations: bytes = b""
     printed: Printed | None = None
     error: BaseException | None = None
     """Raised on the host, and to be raised again by the launch."""
-    waiting = Request.NONE
-    live = halted = cancelled = cut_short = False
-    thread = work = total_accesses = barrier_site = 0
+    waiting: Request = Request.NONE
+    live: bool = False
+    halted: bool = False
+    cancelled: bool = False
+    cut_short: bool = False
+    thread: int = 0
+    work: int = 0
+    total_accesses: int = 0
+    barrier_site: int = 0
+    _carrier: Carrier = field(init=False)
+    _hardware: _Hardware = field(init=False)
     _last_flags: CrossFlags | None = None
     _stalls: Stalls | None = None
     _registers: Any = None
-
-    def __init__(
-        self,
-        index: int,
-        block: int,
-        sub_block: int,
-        prototype: Prototype,
-        program: Callable[[int], bytes | None],
-        observers: Sequence[Observer],
-        as_python: bool,
-        polls: Polls,
-    ) -> None:
-        self.index, self.block, self.sub_block = index, block, sub_block
-        self.prototype, self.program, self.observers = prototype, program, observers
-        self.as_python, self.polls = as_python, polls
-        self.faults: list[Fault] = []
-        self.record_sizes: list[Callable[[], int]] = []
-        """From each observer whose records of this core have no bound, their bytes so far."""
-        self.arrivals: dict[int, list[tuple[int, int]]] = {}
-        """For each cross-core id, the mode and number of the sets that raised its counter."""
 
     @property
     def cross_flags(self) -> CrossFlags | None:
         """None if the core has used none. They outlast the run."""
         return self.core.cross if self.live and self.core.cross.used else self._last_flags
-
-    @cached_property
-    def letters(self) -> deque[bytes]:
-        """Sent, and not yet delivered."""
-        return deque()
 
     @property
     def ran_away(self) -> bool:

@@ -36,7 +36,7 @@ def deliver(receiver: CoreRun, senders: Sequence[CoreRun]) -> bool:
     heard = [run for run in senders if letter.sender >> run.sub_block & 1]
     if ready := [run for run in heard if run.letters]:
         sender = min(ready, key=lambda run: core.cross.waits[KERNEL_IDS + run.sub_block])
-        data = sender.letters.popleft()
+        data = sender.letters.pop(0)
         ctypes.memmove(core.request_value, data, len(data))
         letter.sender = sender.sub_block
     elif any(run.live for run in heard):

@@ -1,6 +1,9 @@
 """Cores that meet, on any number of host threads."""
 
+import os
 import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -99,6 +102,19 @@ def test_a_core_that_runs_away_ends_the_launch(threads):
     options = LaunchOptions(threads=threads, work_limit=1000)
     (fault,) = launch(endless, {}, soc=ae.soc(), block_dim=60000, options=options).faults
     assert fault.kind == "runaway"
+
+
+def test_threads_that_cancel_the_cores_at_once_leave_the_heap_whole():
+    """The collector's callback lets another thread in at any allocation."""
+    script = (
+        "import gc, runpy, sys, time\n"
+        "run_away = runpy.run_path(sys.argv[1])['test_a_core_that_runs_away_ends_the_launch']\n"
+        "gc.callbacks.append(lambda *_: time.sleep(1e-4))\n"
+        "for _ in range(3): run_away(7); gc.collect()"
+    )
+    checked = os.environ | {"PYTHONMALLOC": "debug"}
+    done = subprocess.run([sys.executable, "-c", script, __file__], env=checked)
+    assert done.returncode == 0
 
 
 @pytest.mark.parametrize("threads", [None, 2])
