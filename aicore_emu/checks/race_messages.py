@@ -7,6 +7,7 @@ from aicore_emu.checks.accesses import DIRECT_USES, GmAccess, Use
 from aicore_emu.checks.core_races import Race
 from aicore_emu.checks.findings import AccessLocation, CheckerFinding, InstructionRef, Problem
 from aicore_emu.checks.messages import Region, fault_of, instruction_name
+from aicore_emu.checks.races import LATER_THAN_SCALAR_READS
 from aicore_emu.checks.scalar_cache import LINE
 from aicore_emu.errors import Fault, FaultKind, Severity
 from aicore_emu.jit.words import value_class
@@ -124,7 +125,7 @@ def within_core(finding: CheckerFinding, core: int) -> Fault:
             list(_atomic_modes(own, other)),
         )
         follows_a_scalar_read = (other.pipe, other.use) == (PipeID.PIPE_S, Use.READ)
-        if follows_a_scalar_read and own.pipe in (PipeID.PIPE_V, PipeID.PIPE_MTE2):
+        if follows_a_scalar_read and own.pipe in LATER_THAN_SCALAR_READS:
             severity = Severity.WARNING
             details.append("the read has probably ended by then, but nothing promises it")
         elif finding.detail:

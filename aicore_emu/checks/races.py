@@ -19,6 +19,8 @@ from aicore_emu.jit.primitives import cold, inlined, lowest_bit
 from aicore_emu.machine.hardware import Memory, PipeID, event_between
 from aicore_emu.machine.state import Access, Core
 
+LATER_THAN_SCALAR_READS = (PipeID.PIPE_V, PipeID.PIPE_MTE2)
+"""A scalar read has probably ended before a later write of these pipes issues."""
 _SCALAR_READS = logs_of_use(Use.READ) & logs_of_pipe(PipeID.PIPE_S)
 _PLAIN_WRITES = logs_of_use(Use.WRITE)
 
@@ -116,10 +118,8 @@ def _resolve_latest(
     """Order the access after the latest access that it races with, if any, as the compiler or the
     repair would. One missing flag then makes one report, without those that follow from it."""
     buffer, pipe = access.buffer, access.pipe
-    # A scalar read has probably ended before a later vector write or load issues. That is only a
-    # warning, so it must order nothing: the order would hide the errors behind it.
-    lenient = pipe in (PipeID.PIPE_V, PipeID.PIPE_MTE2)
-    lenient = lenient and not _is_automatic(checker, PipeID.PIPE_S, pipe)
+    # What is only a warning must order nothing: the order would hide the errors behind it.
+    lenient = pipe in LATER_THAN_SCALAR_READS and not _is_automatic(checker, PipeID.PIPE_S, pipe)
     excused = warned = _SCALAR_READS if lenient else 0
     if core.poll and access.memory == Memory.GM:  # a later iteration will see a late write
         excused, warned = ALL_LOGS, _PLAIN_WRITES

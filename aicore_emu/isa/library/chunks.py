@@ -162,11 +162,8 @@ def _scratch(core: Core, recipe: Recipe, operands: _Operands, count: int, tmp: T
     if most == 0:
         return scratch.SPARE_UB
     space = scratch.given_or_spare(tmp).reinterpret_cast(DType.uint8)
-    least, held = most if recipe.at_once else recipe.least, space.get_size()
-    if recipe.bare <= held < least and not recipe.at_once:
-        core.report(scratch.TIGHT, least, held, buffer=space.buffer)
-    else:
-        scratch.require(core, space, least)
+    needed = most if recipe.at_once else scratch.make_do(core, space, recipe.least, recipe.bare)
+    held = scratch.require(core, space, needed)
     if scratch.is_spare(tmp):
         return space
     space = space[: min(held, align_up(most, BLOCK))]

@@ -153,7 +153,7 @@ TOO_SMALL = Check(
 TIGHT = Check(
     FaultKind.LOCAL_OVERRUN,
     "the call asks for {a} B of scratch, and has {b} B in {buffer}; a chip probably does with that",
-    "pass a larger shared_tmp_buffer, or without one leave that much of UB unallocated",
+    TOO_SMALL.repair,
     severity=Severity.WARNING,
 )
 NOTHING_TO_BORROW = Check(

@@ -44,10 +44,13 @@
     }
 
 #define AICORE_BINARY(Name, instruction)                                                         \
+    AICORE_BINARY_REPEATS(Name, instruction)                                                     \
     template <typename T, const auto& config = aicore::PLAIN_INSTRUCTION>                        \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
-              int64_t count){                                                                    \
-        AICORE_BY_ALGO(instruction, src0, src1)} AICORE_BINARY_REPEATS(Name, instruction)
+              int64_t count)                                                                     \
+    {                                                                                            \
+        AICORE_BY_ALGO(instruction, src0, src1)                                                  \
+    }
 
 // On the A2 the count is one of 16-bit lanes, whatever integers the tensors hold.
 #define AICORE_BITWISE(Name, instruction)                                                        \
